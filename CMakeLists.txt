@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(sheaf VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+set(SHEAF_SANITIZE "" CACHE STRING "Value for -fsanitize=, or empty for none")
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+# Lowest layer first. A folder's target links only targets above it in this list.
+set(SHEAF_LAYERS base model expr engine store query http web frames client cli)
+foreach(layer IN LISTS SHEAF_LAYERS)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+    add_subdirectory(src/${layer})
+  endif()
+endforeach()
+
+enable_testing()
+add_subdirectory(tests EXCLUDE_FROM_ALL)
+if(EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
+endif()

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace sheaf {
+
+// XXH3-64. Stored keys depend on it, so it can never change.
+std::uint64_t Hash(std::string_view bytes, std::uint64_t seed = 0);
+
+// Uniform over all 64-bit values; not for secrets.
+std::uint64_t RandomNumber();
+
+}  // namespace sheaf

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+
+// Every limit that a user can meet. docs/limits.md lists the same figures.
+namespace sheaf::limits {
+
+inline constexpr std::size_t kKiB = 1024;
+inline constexpr std::size_t kMiB = 1024 * kKiB;
+inline constexpr std::size_t kGiB = 1024 * kMiB;
+
+// Names, as V3IO and Linux have them.
+inline constexpr std::size_t kContainerNameBytes = 128;
+inline constexpr std::size_t kNameBytes = 255;
+inline constexpr std::size_t kPathBytes = 4096;
+inline constexpr std::size_t kAttributeNameBytes = 255;
+
+// Items. Clients grow items past 7 MB by merging, so an item may exceed a request.
+inline constexpr std::size_t kAttributesPerItem = 65'535;
+inline constexpr std::size_t kItemBytes = 32 * kMiB;
+// A century: any expiry time then fits in 64 bits of nanoseconds.
+inline constexpr std::int64_t kTimeToLiveSeconds = 100LL * 365 * 24 * 3600;
+
+// Requests.
+inline constexpr std::size_t kHeaderBytes = 64 * kKiB;
+inline constexpr std::size_t kJsonBodyBytes = 16 * kMiB;
+inline constexpr std::size_t kJsonNesting = 64;
+inline constexpr std::uint64_t kObjectPutBytes = 5 * kGiB;
+// Clients resend writes on a closed connection, so idle ones are kept for long.
+inline constexpr std::chrono::seconds kIdleConnection{600};
+// How long a shutdown waits for a client that has stopped sending or reading.
+inline constexpr std::chrono::seconds kShutdownPatience{10};
+
+// Bounds the parser's and the evaluator's recursion.
+inline constexpr std::size_t kExpressionNesting = 100;
+
+// Scans and listings.
+inline constexpr std::size_t kPageBytes = 2 * kMiB;
+inline constexpr std::int64_t kSegments = 1024;
+inline constexpr std::size_t kListingDefaultEntries = 1000;
+inline constexpr std::size_t kListingEntries = 10'000;
+
+// Transactions and batches.
+inline constexpr std::size_t kOperations = 10'000;
+inline constexpr std::size_t kGroupsPerTransaction = 100;
+// A transaction's writes wait in memory until it commits.
+inline constexpr std::size_t kTransactionWriteBytes = 128 * kMiB;
+inline constexpr std::size_t kReplyBytes = kJsonBodyBytes;
+// Such a reply is stored with the transaction.
+inline constexpr std::size_t kIdempotentReplyBytes = 1 * kMiB;
+inline constexpr std::chrono::seconds kIdempotencyWindow{600};
+
+static_assert(kHeaderBytes > 2 * 3 * kPathBytes, "a listing sends two escaped paths");
+static_assert(kItemBytes >= kJsonBodyBytes, "whatever one request sends fits in an item");
+static_assert(kTransactionWriteBytes > 2 * kItemBytes, "two of the largest items change together");
+
+}  // namespace sheaf::limits

@@ -1,0 +1,235 @@
+#include "model/attributes.h"
+
+#include <algorithm>
+
+#include "base/bytes.h"
+#include "base/limits.h"
+
+namespace sheaf {
+namespace {
+
+// Stored, so never renumbered. 8 and up are free for null, list, map, set, decimal and
+// out-of-line values.
+enum Tag : std::uint8_t {
+  kInt = 1,
+  kDouble = 2,
+  kFalse = 3,
+  kTrue = 4,
+  kString = 5,
+  kBlob = 6,
+  kTimestamp = 7,
+};
+
+constexpr std::size_t kPreambleBytes = 3;  // The count, then the width of an end offset.
+constexpr std::size_t kTimestampBytes = 12;
+
+// Bit n is set if a value of this tag may have n bytes; bit 15 stands for 15 and more.
+constexpr std::uint16_t kAllowedSizes[] = {
+    0, 1 << 1 | 1 << 2 | 1 << 4 | 1 << 8, 1 << 8, 1, 1, 0xFFFF, 0xFFFF, 1 << kTimestampBytes};
+
+std::size_t IntBytes(std::int64_t value) {
+  if (value == static_cast<std::int8_t>(value)) return 1;
+  if (value == static_cast<std::int16_t>(value)) return 2;
+  return value == static_cast<std::int32_t>(value) ? 4 : 8;
+}
+
+std::size_t PayloadBytes(const Value& value) {
+  switch (value.type()) {
+    case Value::Type::kInt: return IntBytes(value.as_int());
+    case Value::Type::kDouble: return sizeof(double);
+    case Value::Type::kBool: return 0;
+    case Value::Type::kTimestamp: return kTimestampBytes;
+    default: return value.bytes().size();
+  }
+}
+
+// Writes the tag and the payload, and returns their end. May scribble on the 8 bytes after it.
+char* StoreValue(char* out, const Value& value) {
+  char* const payload = out + 1;
+  switch (value.type()) {
+    case Value::Type::kInt:
+      *out = kInt;
+      StoreLittle(payload, value.as_int());
+      break;
+    case Value::Type::kDouble:
+      *out = kDouble;
+      StoreLittle(payload, value.as_double());
+      break;
+    case Value::Type::kBool: *out = value.as_bool() ? kTrue : kFalse; break;
+    case Value::Type::kTimestamp:
+      *out = kTimestamp;
+      StoreLittle(payload, value.as_time().seconds);
+      StoreLittle(payload + 8, value.as_time().nanos);
+      break;
+    default:
+      *out = value.type() == Value::Type::kString ? kString : kBlob;
+      std::ranges::copy(value.bytes(), payload);
+  }
+  return payload + PayloadBytes(value);
+}
+
+std::int64_t LoadInt(std::string_view payload) {
+  switch (payload.size()) {
+    case 1: return LoadLittle<std::int8_t>(payload.data());
+    case 2: return LoadLittle<std::int16_t>(payload.data());
+    case 4: return LoadLittle<std::int32_t>(payload.data());
+    default: return LoadLittle<std::int64_t>(payload.data());
+  }
+}
+
+std::string_view NameOf(std::string_view entry) {
+  return {entry.data() + 1, static_cast<std::uint8_t>(entry[0])};
+}
+
+Value ValueOf(std::string_view entry) {
+  entry.remove_prefix(1 + NameOf(entry).size());
+  const std::string_view payload(entry.data() + 1, entry.size() - 1);
+  switch (entry[0]) {
+    case kInt: return Value::Int(LoadInt(payload));
+    case kDouble: return Value::Double(LoadLittle<double>(payload.data()));
+    case kString: return Value::String(payload);
+    case kBlob: return Value::Blob(payload);
+    case kTimestamp:
+      return Value::Time(
+          {LoadLittle<std::int64_t>(payload.data()), LoadLittle<std::int32_t>(payload.data() + 8)});
+    default: return Value::Bool(entry[0] == kTrue);
+  }
+}
+
+// Names are short, and most differ early: a loop beats a call to memcmp.
+int CompareNames(std::string_view a, std::string_view b) {
+  const std::size_t shared = std::min(a.size(), b.size());
+  for (std::size_t i = 0; i < shared; ++i) {
+    if (a[i] != b[i]) return static_cast<std::uint8_t>(a[i]) - static_cast<std::uint8_t>(b[i]);
+  }
+  return static_cast<int>(a.size()) - static_cast<int>(b.size());
+}
+
+Failure Damaged() { return Fail(Code::kStorage, "an item's stored attributes are damaged"); }
+
+}  // namespace
+
+Result<AttributesView> AttributesView::Parse(std::string_view encoded) {
+  AttributesView view;
+  if (encoded.empty()) return view;
+  ByteReader reader(encoded);
+  view.encoded_ = encoded;
+  view.count_ = reader.Little<std::uint16_t>();
+  view.end_width_ = reader.Byte();
+  view.ends_ = reader.Take(std::size_t{view.count_} * view.end_width_).data();
+  const std::string_view entries = reader.rest();
+  view.entries_ = entries.data();
+  if (!reader.ok() || (view.end_width_ != 2 && view.end_width_ != 4)) return Damaged();
+
+  std::size_t start = 0;
+  for (std::size_t i = 0; i < view.count_; ++i) {
+    const std::size_t end = view.EndOf(i);
+    if (end <= start || end > entries.size()) return Damaged();
+    const std::size_t tag_at = start + 1 + static_cast<std::uint8_t>(entries[start]);
+    if (tag_at >= end) return Damaged();
+    const auto tag = static_cast<std::uint8_t>(entries[tag_at]);
+    if (tag >= std::size(kAllowedSizes)) {
+      return Fail(Code::kStorage, "an attribute has the unknown type tag {}; upgrade Sheaf", tag);
+    }
+    if (!(kAllowedSizes[tag] >> std::min<std::size_t>(end - tag_at - 1, 15) & 1)) return Damaged();
+    start = end;
+  }
+  if (start != entries.size()) return Damaged();
+  return view;
+}
+
+inline std::size_t AttributesView::EndOf(std::size_t index) const {
+  return end_width_ == 2 ? LoadLittle<std::uint16_t>(ends_ + 2 * index)
+                         : LoadLittle<std::uint32_t>(ends_ + 4 * index);
+}
+
+inline std::string_view AttributesView::Entry(std::size_t index) const {
+  const std::size_t start = index == 0 ? 0 : EndOf(index - 1);
+  return {entries_ + start, EndOf(index) - start};
+}
+
+Attribute AttributesView::operator[](std::size_t index) const {
+  const std::string_view entry = Entry(index);
+  return {NameOf(entry), ValueOf(entry)};
+}
+
+std::optional<Value> AttributesView::Find(std::string_view name) const {
+  for (std::size_t low = 0, high = count_; low < high;) {
+    const std::size_t middle = (low + high) / 2;
+    const std::string_view entry = Entry(middle);
+    const int order = CompareNames(NameOf(entry), name);
+    if (order == 0) return ValueOf(entry);
+    if (order < 0) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return std::nullopt;
+}
+
+void SortAttributes(std::vector<Attribute>& attributes) {
+  const auto precedes = [](const Attribute& a, const Attribute& b) {
+    return CompareNames(a.name, b.name) < 0;
+  };
+  if (std::ranges::adjacent_find(attributes, std::not_fn(precedes)) == attributes.end()) return;
+  std::ranges::stable_sort(attributes, precedes);
+  const auto same_name = [](const Attribute& a, const Attribute& b) { return a.name == b.name; };
+  attributes.erase(attributes.begin(),
+                   std::unique(attributes.rbegin(), attributes.rend(), same_name).base());
+}
+
+Status EncodeAttributes(std::span<const Attribute> attributes, std::string& out) {
+  out.clear();
+  if (attributes.empty()) return {};
+  if (attributes.size() > limits::kAttributesPerItem) {
+    return Fail(Code::kTooLarge,
+                "the item would have {} attributes and the limit is {}; spread them over "
+                "several items of one row group",
+                attributes.size(), limits::kAttributesPerItem);
+  }
+  std::size_t entry_bytes = 0;
+  for (const auto& [name, value] : attributes) entry_bytes += 2 + name.size() + PayloadBytes(value);
+  if (entry_bytes > limits::kItemBytes) {
+    return Fail(Code::kTooLarge,
+                "the item's attributes would take {} bytes and the limit is {}; spread them over "
+                "several items of one row group",
+                entry_bytes, limits::kItemBytes);
+  }
+
+  const std::size_t width = entry_bytes <= UINT16_MAX ? 2 : 4;
+  const std::size_t size = kPreambleBytes + width * attributes.size() + entry_bytes;
+  out.resize(size + sizeof(std::int64_t));
+  StoreLittle(out.data(), static_cast<std::uint16_t>(attributes.size()));
+  out[2] = static_cast<char>(width);
+  char* end_slot = out.data() + kPreambleBytes;
+  char* const entries = end_slot + width * attributes.size();
+  char* next = entries;
+  for (const auto& [name, value] : attributes) {
+    *next++ = static_cast<char>(name.size());
+    next = StoreValue(std::ranges::copy(name, next).out, value);
+    if (width == 2) {
+      StoreLittle(end_slot, static_cast<std::uint16_t>(next - entries));
+    } else {
+      StoreLittle(end_slot, static_cast<std::uint32_t>(next - entries));
+    }
+    end_slot += width;
+  }
+  out.resize(size);
+  return {};
+}
+
+void MergeAttributes(const AttributesView& stored, std::span<const Attribute> set,
+                     std::span<const std::string_view> removed, std::vector<Attribute>& out) {
+  out.clear();
+  auto next = set.begin();
+  for (std::size_t i = 0; i < stored.size(); ++i) {
+    const Attribute old = stored[i];
+    while (next != set.end() && CompareNames(next->name, old.name) < 0) out.push_back(*next++);
+    const bool replaced = next != set.end() && next->name == old.name;
+    if (!replaced && !std::ranges::binary_search(removed, old.name)) out.push_back(old);
+  }
+  out.insert(out.end(), next, set.end());
+}
+
+}  // namespace sheaf

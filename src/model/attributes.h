@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "model/value.h"
+
+// An item's attributes as they are stored; docs/storage-format.md gives the bytes.
+namespace sheaf {
+
+struct Attribute {
+  std::string_view name;
+  Value value;
+
+  bool operator==(const Attribute&) const = default;
+};
+
+// Encoded attributes, in bytewise order of name. Reading one decodes no other.
+// Refers to the bytes it was parsed from.
+class AttributesView {
+ public:
+  // No attributes.
+  AttributesView() = default;
+
+  // Checks the framing and the type tags, so that no later call can fail. kStorage if damaged.
+  static Result<AttributesView> Parse(std::string_view encoded);
+
+  std::size_t size() const { return count_; }
+  Attribute operator[](std::size_t index) const;
+  std::optional<Value> Find(std::string_view name) const;
+
+  std::string_view encoded() const { return encoded_; }
+
+ private:
+  std::size_t EndOf(std::size_t index) const;
+  std::string_view Entry(std::size_t index) const;
+
+  std::string_view encoded_;
+  const char* ends_ = nullptr;
+  const char* entries_ = nullptr;
+  std::uint32_t count_ = 0;
+  std::uint32_t end_width_ = 0;
+};
+
+// Orders by name. Of several with one name, the last stays.
+void SortAttributes(std::vector<Attribute>& attributes);
+
+// Replaces `out` with the encoding of `attributes`, whose names are valid, distinct and sorted.
+// kTooLarge past the limits on an item.
+Status EncodeAttributes(std::span<const Attribute> attributes, std::string& out);
+
+// Replaces `out` with `stored` overlaid by `set`, less the names in `removed`. Both are sorted.
+void MergeAttributes(const AttributesView& stored, std::span<const Attribute> set,
+                     std::span<const std::string_view> removed, std::vector<Attribute>& out);
+
+}  // namespace sheaf

@@ -1,0 +1,103 @@
+#include "model/item.h"
+
+#include "base/bytes.h"
+#include "base/hash.h"
+
+namespace sheaf {
+namespace {
+
+constexpr std::uint8_t kRecordFormat = 1;
+
+enum Flag : std::uint8_t { kExpires = 1, kInlineBody = 2, kBlockBody = 4 };
+constexpr std::uint8_t kKnownFlags = kExpires | kInlineBody | kBlockBody;
+
+}  // namespace
+
+std::optional<Value> ItemView::System(SystemAttribute attribute) const {
+  using enum SystemAttribute;
+  switch (attribute) {
+    case kName: return Value::String(name);
+    case kShardingKey: return Value::String(ShardingKeyOf(name));
+    case kSortingKey: return Value::String(SortingKeyOf(name));
+    case kSize: return Value::Int(static_cast<std::int64_t>(header.body.size));
+    case kMtimeSecs:
+    case kAtimeSecs: return Value::Int(header.mtime / kNanosPerSecond);
+    case kMtimeNsecs:
+    case kAtimeNsecs: return Value::Int(header.mtime % kNanosPerSecond);
+    case kCtimeSecs: return Value::Int(header.ctime / kNanosPerSecond);
+    case kCtimeNsecs: return Value::Int(header.ctime % kNanosPerSecond);
+    case kMode: return Value::Int(kObjectMode);
+    case kUid:
+    case kGid: return Value::Int(0);
+    case kInodeNumber: return Value::Int(InodeOf(name, header));
+    case kCollectionId: return Value::Int(directory_inode);
+    case kObjType: return Value::Int(1);
+    case kExpiresSecs:
+      if (header.expires != 0) return Value::Int(header.expires / kNanosPerSecond);
+      break;
+    case kLastSequenceNum: break;
+  }
+  return std::nullopt;
+}
+
+std::optional<Value> ItemView::Find(std::string_view attribute) const {
+  if (const auto system = FindSystemAttribute(attribute)) return System(*system);
+  return attributes.Find(attribute);
+}
+
+std::uint32_t InodeOf(std::string_view name, const ItemHeader& header) {
+  if (header.body.inode != 0) return header.body.inode;
+  return kFirstPlainInode | static_cast<std::uint32_t>(Hash(name, header.ctime));
+}
+
+void EncodeRecord(const ItemHeader& header, std::string_view attributes, std::string& out) {
+  const Body& body = header.body;
+  std::uint8_t flags = header.expires != 0 ? kExpires : 0;
+  if (body.inode != 0) flags |= body.id == 0 ? kInlineBody : kBlockBody;
+
+  out.clear();
+  out.push_back(kRecordFormat);
+  out.push_back(static_cast<char>(flags));
+  AppendLittle(out, header.mtime);
+  AppendVarint(out, static_cast<std::uint64_t>(header.mtime) - header.ctime);
+  if (flags & kExpires) AppendLittle(out, header.expires);
+  if (body.inode != 0) AppendLittle(out, body.inode);
+  if (flags & kInlineBody) AppendSized(out, body.inline_bytes);
+  if (flags & kBlockBody) {
+    AppendLittle(out, body.id);
+    AppendVarint(out, body.size);
+  }
+  out.append(attributes);
+}
+
+Result<std::string_view> DecodeHeader(std::string_view record, ItemHeader& header) {
+  ByteReader reader(record);
+  const std::uint8_t format = reader.Byte();
+  const std::uint8_t flags = reader.Byte();
+  if (format != kRecordFormat || (flags & ~kKnownFlags) != 0) {
+    return Fail(Code::kStorage, "an item's record has the unknown format {} or flags {}", format,
+                flags);
+  }
+  header.mtime = reader.Little<Nanos>();
+  header.ctime = static_cast<Nanos>(header.mtime - reader.Varint());
+  header.expires = flags & kExpires ? reader.Little<Nanos>() : 0;
+  Body& body = header.body = {};
+  if (flags & (kInlineBody | kBlockBody)) body.inode = reader.Little<std::uint32_t>();
+  if (flags & kInlineBody) {
+    body.inline_bytes = reader.Sized();
+    body.size = body.inline_bytes.size();
+  } else if (flags & kBlockBody) {
+    body.id = reader.Little<std::uint64_t>();
+    body.size = reader.Varint();
+  }
+  if (!reader.ok()) return Fail(Code::kStorage, "an item's record is cut short");
+  return reader.rest();
+}
+
+Status DecodeRecord(std::string_view record, ItemView& item) {
+  SHEAF_ASSIGN(const std::string_view attributes, DecodeHeader(record, item.header));
+  SHEAF_ASSIGN(item.attributes, AttributesView::Parse(attributes));
+  return {};
+}
+
+}  // namespace sheaf

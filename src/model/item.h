@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/clock.h"
+#include "base/result.h"
+#include "model/attributes.h"
+#include "model/names.h"
+
+// An item's record; docs/storage-format.md gives the bytes.
+namespace sheaf {
+
+// Inode numbers are 32-bit, and each kind of thing draws from a range of its own.
+inline constexpr std::uint32_t kFirstFileInode = 1u << 30;   // Directories lie below.
+inline constexpr std::uint32_t kFirstPlainInode = 3u << 30;  // Derived, and not unique.
+
+inline constexpr std::uint32_t kObjectMode = 0100664;
+
+// The bytes of an object that was written as a file.
+struct Body {
+  std::uint32_t inode = 0;  // 0 for a plain item, which has no body.
+  std::uint64_t size = 0;
+  std::uint64_t id = 0;  // Names the rows that hold the bytes; 0 if they are inline.
+  std::string_view inline_bytes;
+
+  bool operator==(const Body&) const = default;
+};
+
+// All of a record but its attributes.
+struct ItemHeader {
+  Nanos mtime = 0;
+  Nanos ctime = 0;
+  Nanos expires = 0;  // 0 for never.
+  Body body;
+
+  bool ExpiredAt(Nanos now) const { return expires != 0 && expires <= now; }
+  bool operator==(const ItemHeader&) const = default;
+};
+
+// A stored item. Refers to bytes that whoever produced it keeps alive.
+struct ItemView {
+  std::string_view name;
+  std::uint32_t directory_inode = 0;
+  ItemHeader header;
+  AttributesView attributes;
+
+  // Nullopt for one that this item lacks.
+  std::optional<Value> System(SystemAttribute attribute) const;
+  // A system, hidden or user attribute.
+  std::optional<Value> Find(std::string_view attribute) const;
+};
+
+std::uint32_t InodeOf(std::string_view name, const ItemHeader& header);
+
+// Replaces `out` with a record. `attributes` come from EncodeAttributes.
+void EncodeRecord(const ItemHeader& header, std::string_view attributes, std::string& out);
+
+// Reads the header at the start of `record` and returns the bytes after it, so the first part of
+// a long record is enough. kStorage if it is damaged or from a newer format.
+Result<std::string_view> DecodeHeader(std::string_view record, ItemHeader& header);
+
+// Fills the item's header and attributes.
+Status DecodeRecord(std::string_view record, ItemView& item);
+
+}  // namespace sheaf

@@ -1,0 +1,73 @@
+#include "model/value.h"
+
+#include <fmt/compile.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+namespace sheaf {
+
+bool Value::operator==(const Value& other) const {
+  if (type_ != other.type_) return false;
+  if (type_ == Type::kString || type_ == Type::kBlob) return bytes() == other.bytes();
+  return number_ == other.number_ && nanos_ == other.nanos_;
+}
+
+std::string_view TypeName(Value::Type type) {
+  constexpr std::string_view kNames[] = {"int", "double", "bool", "string", "blob", "timestamp"};
+  return kNames[static_cast<std::size_t>(type)];
+}
+
+Result<Value> ParseNumber(std::string_view text) {
+  const char* const end = text.data() + text.size();
+  std::int64_t integer = 0;
+  if (const auto parsed = std::from_chars(text.data(), end, integer);
+      parsed.ptr == end && !text.empty()) {
+    if (parsed.ec == std::errc()) return Value::Int(integer);
+    return Invalid("{} does not fit a 64-bit integer; write it as a double or a string",
+                   Quote(text));
+  }
+  // Go writes infinity as "+Inf", and from_chars takes no plus sign.
+  const bool has_plus = text.starts_with("+i") || text.starts_with("+I");
+  double number = 0;
+  const auto parsed = std::from_chars(text.data() + has_plus, end, number);
+  if (parsed.ptr != end || parsed.ec == std::errc::invalid_argument || text.ends_with(')')) {
+    return Invalid("{} is not a number; write one like 12, -0.5 or 1e-07", Quote(text));
+  }
+  if (parsed.ec != std::errc()) return Invalid("{} is outside the range of a double", Quote(text));
+  return Value::Double(number);
+}
+
+void AppendDouble(std::string& out, double value) {
+  if (std::isnan(value)) {
+    out.append("nan");  // Never "-nan", which Go cannot parse.
+    return;
+  }
+  char buffer[32];
+  const char* const end = fmt::format_to(buffer, FMT_COMPILE("{}"), value);
+  out.append(buffer, end - buffer);
+  const auto marks_a_double = [](char c) { return c == '.' || c == 'e' || c == 'n'; };
+  if (std::none_of<const char*>(buffer, end, marks_a_double)) out.append(".0");
+}
+
+Result<Timestamp> ParseTimestamp(std::string_view text) {
+  std::string_view rest = text;
+  const auto seconds = ParseInt(TakeUntil(rest, ':'));
+  const auto nanos = ParseInt(rest);
+  if (!seconds || !nanos || *nanos < 0 || *nanos >= kNanosPerSecond) {
+    return Invalid("{} is not a timestamp; write <seconds>:<nanoseconds from 0 to 999999999>",
+                   Quote(text));
+  }
+  return Timestamp{*seconds, static_cast<std::int32_t>(*nanos)};
+}
+
+void AppendTimestamp(std::string& out, Timestamp time) {
+  AppendInt(out, time.seconds);
+  out.push_back(':');
+  AppendInt(out, time.nanos);
+}
+
+}  // namespace sheaf

@@ -1,0 +1,83 @@
+#include "model/value_json.h"
+
+#include "base/text.h"
+
+namespace sheaf {
+namespace {
+
+using namespace std::string_view_literals;
+
+Result<Value> ParseTagged(std::string_view tag, Json json, BlobStore& blobs) {
+  const std::optional<std::string_view> text = json.AsString();
+  if (tag == "N") {
+    if (text) return ParseNumber(*text);
+    if (const auto integer = json.AsInt()) return Value::Int(*integer);
+    if (const auto number = json.AsDouble()) return Value::Double(*number);
+    return Invalid("an N value is a 64-bit integer or a double, not {}", Quote(json.Text()));
+  }
+  if (tag == "BOOL") {
+    if (const auto flag = json.AsBool()) return Value::Bool(*flag);
+    return Invalid("a BOOL value is true or false without quotes, not {}", Quote(json.Text()));
+  }
+  if (tag != "S" && tag != "B" && tag != "TS") {
+    return Invalid("{} is not a type; use S, N, BOOL, B or TS", Quote(tag));
+  }
+  if (!text) return Invalid("a {} value is a JSON string, not {}", tag, Quote(json.Text()));
+  if (tag == "S") return Value::String(*text);
+  if (tag == "TS") {
+    SHEAF_ASSIGN(const Timestamp time, ParseTimestamp(*text));
+    return Value::Time(time);
+  }
+  std::optional<std::string> bytes = DecodeBase64(*text);
+  if (!bytes) return Invalid("{} is not padded base64 without line breaks", Quote(*text));
+  return Value::Blob(blobs.emplace_front(*std::move(bytes)));
+}
+
+}  // namespace
+
+Result<Value> ParseTypedValue(Json json, BlobStore& blobs) {
+  Value value;
+  std::size_t tags = 0;
+  SHEAF_TRY(json.ForEachMember([&](std::string_view tag, Json member) -> Status {
+    ++tags;
+    SHEAF_ASSIGN(value, ParseTagged(tag, member, blobs));
+    return {};
+  }));
+  if (tags == 1) return value;
+  return Invalid(R"(a value has exactly one type, like {{"N": "12"}} or {{"S": "text"}}, not {})",
+                 Quote(json.Text()));
+}
+
+void AppendTypedValue(std::string& out, const Value& value) {
+  switch (value.type()) {
+    case Value::Type::kBool:
+      out.append(value.as_bool() ? R"({"BOOL":true})"sv : R"({"BOOL":false})"sv);
+      return;
+    case Value::Type::kString:
+      AppendJsonString(out.append(R"({"S":)"sv), value.bytes());
+      out.push_back('}');
+      return;
+    case Value::Type::kInt: AppendInt(out.append(R"({"N":")"sv), value.as_int()); break;
+    case Value::Type::kDouble: AppendDouble(out.append(R"({"N":")"sv), value.as_double()); break;
+    case Value::Type::kBlob: AppendBase64(out.append(R"({"B":")"sv), value.bytes()); break;
+    case Value::Type::kTimestamp:
+      AppendTimestamp(out.append(R"({"TS":")"sv), value.as_time());
+      break;
+  }
+  out.push_back('"');
+  out.push_back('}');
+}
+
+void AppendTypedItem(std::string& out, const ItemView& item, const Projection& projection) {
+  char separator = '{';
+  projection.ForEach(item, [&](std::string_view name, const Value& value) {
+    out.push_back(std::exchange(separator, ','));
+    AppendJsonString(out, name);
+    out.push_back(':');
+    AppendTypedValue(out, value);
+  });
+  if (separator == '{') out.push_back('{');
+  out.push_back('}');
+}
+
+}  // namespace sheaf

@@ -1,0 +1,70 @@
+import os
+import uuid
+
+import pytest
+from harness import Api, Server
+
+
+def pytest_addoption(parser):
+    parser.addoption("--endpoint", help="test the server at this URL instead of starting one")
+    parser.addoption("--access-key", default="test-key", help="that server's access key")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session")
+def access_key(request):
+    return request.config.getoption("--access-key")
+
+
+@pytest.fixture(scope="session")
+def shared_server(access_key, tmp_path_factory):
+    data = tmp_path_factory.mktemp("shared") / "data"
+    server = Server(data, "--access-key", access_key).start()
+    yield server
+    assert server.stop() == 0, server.log.read_text()
+
+
+@pytest.fixture(scope="session")
+def endpoint(request):
+    """The URL of the server that most tests share."""
+    return request.config.getoption("--endpoint") or request.getfixturevalue("shared_server").url
+
+
+@pytest.fixture
+def api(endpoint, access_key):
+    connection = Api(endpoint, access_key)
+    yield connection
+    connection.close()
+
+
+@pytest.fixture
+def table_name():
+    """A directory name that no other test uses."""
+    return f"t{uuid.uuid4().hex[:12]}"
+
+
+@pytest.fixture
+def table(table_name):
+    """That directory's path in the container bigdata, with a slash at both ends."""
+    return f"/bigdata/{table_name}/"
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """Starts a server of the test's own, on a new store: start_server("--threads", 2)."""
+    servers = []
+
+    def start(*flags, fault=None):
+        servers.append(Server(tmp_path / f"data{len(servers)}", *flags, fault=fault))
+        return servers[-1].start()
+
+    yield start
+    for server in servers:
+        server.kill()

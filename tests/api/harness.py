@@ -1,0 +1,106 @@
+"""Starts real servers, and speaks plain HTTP to them."""
+
+import http.client
+import json
+import os
+import re
+import signal
+import subprocess
+import urllib.parse
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("SHEAF_BUILD", ROOT / "build"))
+SHEAF = BUILD / "sheaf"
+# The same server with a fault built in; tests/faulty/main.cc lists the faults.
+SHEAF_FAULTY = BUILD / "sheaf_faulty"
+
+
+class Server:
+    """A `sheaf serve` process on a free loopback port. It can be stopped and started again."""
+
+    def __init__(self, data, *flags, fault=None):
+        self.data = Path(data)
+        self.log = self.data.with_name(self.data.name + ".log")
+        self.flags = [str(flag) for flag in flags]
+        self.fault = fault
+        self.process = None
+        self.url = None
+
+    def start(self):
+        command = [SHEAF_FAULTY if self.fault else SHEAF, "serve", "--data", self.data]
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                [*command, "--listen", "127.0.0.1:0", *self.flags],
+                env={**os.environ, "SHEAF_FAULT": self.fault or ""},
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        address = re.search(r"http://[\d.]+:\d+", self.process.stdout.readline())
+        assert address, f"the server did not start: {self.log.read_text()}"
+        self.url = address.group()
+        return self
+
+    def stop(self, how=signal.SIGTERM):
+        """Returns the exit status."""
+        if self.process.poll() is None:
+            self.process.send_signal(how)
+        status = self.process.wait(timeout=60)
+        self.process.stdout.close()
+        return status
+
+    def kill(self):
+        self.stop(signal.SIGKILL)
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+class Api:
+    """One keep-alive connection. It never retries, so a test sees exactly what the server did."""
+
+    def __init__(self, url, access_key="any"):
+        self.url = url
+        self.access_key = access_key
+        self.connection = http.client.HTTPConnection(urllib.parse.urlsplit(url).netloc, timeout=60)
+
+    def request(self, method, target, body=None, headers=None):
+        """Sends `target` as it is, so the caller escapes it."""
+        key = {"X-v3io-session-key": self.access_key} if self.access_key else {}
+        self.connection.request(method, target, body, {**key, **(headers or {})})
+        response = self.connection.getresponse()
+        return Reply(response.status, response.headers, response.read())
+
+    def call(self, function, path, **members):
+        """Calls a function on an unescaped path such as /bigdata/t/key."""
+        headers = {"X-v3io-function": function}
+        return self.request("POST", urllib.parse.quote(path), json.dumps(members), headers)
+
+    def ok(self, function, path, **members):
+        """The same, for a call that must succeed. Returns its JSON, if it has any."""
+        reply = self.call(function, path, **members)
+        assert reply.status == 200, reply.body
+        return reply.json if reply.body else None
+
+    def scan(self, path, function="GetItems", **members):
+        """The items of every page."""
+        items = []
+        while True:
+            page = self.ok(function, path, **members)
+            items += page["Items"]
+            if page["LastItemIncluded"] == "TRUE":
+                return items
+            members["Marker"] = page["NextMarker"]
+
+    def close(self):
+        self.connection.close()
