@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/command.h"
+
+namespace sheaf::cli {
+
+// Every command of `sheaf`, in the order that help lists them.
+std::vector<Command> AllCommands();
+
+// item_commands.cc
+Command PutCommand();
+Command GetCommand();
+Command UpdateCommand();
+Command ScanCommand();
+
+// transact_command.cc
+Command TransactCommand();
+
+// path_commands.cc
+Command LsCommand();
+Command MvCommand();
+Command RmCommand();
+
+// copy_commands.cc
+Command CatCommand();
+Command CpCommand();
+
+// admin_commands.cc
+Command ContainerCommand();
+Command ExpiryCommand();
+Command RegionsCommand();
+
+}  // namespace sheaf::cli

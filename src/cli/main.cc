@@ -1,0 +1,5 @@
+#include "cli/commands.h"
+
+int main(int argc, char** argv) {
+  return sheaf::cli::RunCommandLine(sheaf::cli::AllCommands(), argc, argv);
+}

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace sheaf::client {
+
+// Where a server listens, and the key to show it.
+struct Endpoint {
+  // Takes "http://host:port", "host:port" or "[::1]:port", with or without a final slash.
+  // As in V3IO's SDKs, no port means 80.
+  static Result<Endpoint> Parse(std::string_view address);
+
+  // Reads V3IO_API and V3IO_ACCESS_KEY. Unset or empty, they leave the defaults below.
+  static Result<Endpoint> FromEnvironment();
+
+  // "host:port".
+  std::string Authority() const;
+
+  std::string host = "127.0.0.1";
+  std::uint16_t port = 8081;
+  std::string access_key;
+};
+
+}  // namespace sheaf::client
