@@ -1,0 +1,154 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/clock.h"
+#include "base/limits.h"
+#include "base/result.h"
+
+// Ordered, grouped, transactional bytes.
+//
+// A key is a header of kKeyHeaderBytes, any bytes but '.', a '.', and then anything. All of it up
+// to and including that '.' names the key's *group*. Keys that start with a zero byte are the
+// engine's own.
+//
+// A write is visible before it is durable. So a Session notes what it has seen in a Ticket, and
+// whoever tells the outside world anything must first wait until that ticket is durable.
+namespace sheaf::engine {
+
+inline constexpr std::size_t kKeyHeaderBytes = 10;
+inline constexpr char kGroupEnd = '.';
+inline constexpr std::size_t kValueBytes = limits::kMiB;
+
+// Empty for a bound that stops short of naming a group.
+inline std::string_view GroupOf(std::string_view key) {
+  return key.substr(0, key.find(kGroupEnd, kKeyHeaderBytes) + 1);
+}
+
+// From `begin` up to, and not including, `end`.
+struct KeyRange {
+  std::string begin;
+  std::string end;
+
+  // Every key that starts with `prefix`, which is not all 0xFF.
+  static KeyRange Prefixed(std::string_view prefix);
+
+  bool empty() const { return begin >= end; }
+  bool Contains(std::string_view key) const { return begin <= key && key < end; }
+  bool operator==(const KeyRange&) const = default;
+};
+
+enum class Direction : std::uint8_t { kForward, kReverse };
+
+// Walks a range in one direction, starting on its first row. A row's bytes last until it moves.
+class Cursor {
+ public:
+  virtual ~Cursor() = default;
+
+  // False past the last row, and after a failure: check `status` then.
+  bool valid() const { return valid_; }
+  std::string_view key() const { return key_; }
+  std::string_view value() const { return value_; }
+  virtual Status status() const = 0;
+
+  virtual void Next() = 0;
+  // Moves ahead: forward to the first key at or above `bound`, in reverse to the last below it.
+  virtual void SkipTo(std::string_view bound) = 0;
+
+ protected:
+  bool valid_ = false;
+  std::string_view key_;
+  std::string_view value_;
+};
+
+class PointReader {
+ public:
+  virtual ~PointReader() = default;
+
+  // Whether the key exists; if so, `value` is replaced.
+  virtual Result<bool> Get(std::string_view key, std::string& value) = 0;
+};
+
+class Reader : public PointReader {
+ public:
+  // The cursor must not outlive this reader. A range whose bounds share a group is cheapest.
+  virtual std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) = 0;
+
+  // Visits the range in order, until the visitor fails or returns false.
+  Status ForEach(KeyRange range,
+                 absl::FunctionRef<Result<bool>(std::string_view key, std::string_view value)>);
+};
+
+// Reads see the transaction's own writes. Write nothing while one of its cursors is open.
+//
+// It is isolated on the groups that it named. It may also touch other rows, and those writes are
+// atomic with the rest: that suits rows which only the holder of a named group can reach.
+class Transaction : public Reader {
+ public:
+  // `value` has at most kValueBytes.
+  virtual void Put(std::string_view key, std::string_view value) = 0;
+  virtual void Delete(std::string_view key) = 0;
+
+  // The time, raised if need be above every stamp that was given out for these groups, also
+  // before a restart.
+  virtual Result<Nanos> Stamp() = 0;
+};
+
+// Orders writes: once a ticket is durable, so are all lower ones.
+using Ticket = std::uint64_t;
+
+enum class Pace : std::uint8_t {
+  kImmediate,   // For an event loop: a call fails with kWouldBlock instead of waiting.
+  kPatient,     // Waits for locks and for the disk to catch up.
+  kBackground,  // Patient, and its scans leave the caches alone.
+};
+
+// One thread's way into the engine. Its Get is linearizable with transactions.
+class Session : public PointReader {
+ public:
+  // A fixed view of everything committed so far. It may move to another thread, and must not
+  // outlive the engine.
+  virtual Result<std::unique_ptr<Reader>> Snapshot() = 0;
+
+  // Runs `body` alone on `groups`, and commits all its writes if it succeeds, or else none.
+  // Any set of groups in any order is free of deadlock. The body may be run again, so it has no
+  // effect outside the transaction that a second run would not replace. Transactions do not nest.
+  virtual Status Transact(std::span<const std::string_view> groups,
+                          absl::FunctionRef<Status(Transaction&)> body) = 0;
+
+  // Covers everything that this session has read or written since the last call.
+  virtual Ticket TakeTicket() = 0;
+};
+
+// Safe to use from any thread. It must outlive its sessions.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  virtual std::unique_ptr<Session> OpenSession(Pace pace) = 0;
+
+  virtual bool IsDurable(Ticket ticket) const = 0;
+  // Calls `then`, on any thread, once the ticket is durable. If that fails, the process ends.
+  virtual void WhenDurable(Ticket ticket, std::function<void()> then) = 0;
+  void AwaitDurable(Ticket ticket);
+
+  // The calls below may take long, so keep them off event loops.
+
+  // Roughly how much storage the range takes.
+  virtual Result<std::uint64_t> EstimateBytes(const KeyRange& range) = 0;
+  // Deletes a range that nobody writes or looks up any more. Snapshots still see it.
+  virtual Status DropRange(const KeyRange& range) = 0;
+  // Returns the space of deleted rows, at a cost that follows the size of the range.
+  virtual Status Reclaim(const KeyRange& range) = 0;
+  // Makes every Reclaim, now and later, give up. For shutting down.
+  virtual void CancelReclaims() = 0;
+};
+
+}  // namespace sheaf::engine

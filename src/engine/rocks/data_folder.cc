@@ -1,0 +1,105 @@
+#include "engine/rocks/data_folder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "base/text.h"
+
+namespace sheaf::engine {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kFormatFile[] = "FORMAT";
+constexpr char kFormatDraft[] = "FORMAT.new";
+
+Failure Unusable(const std::string& path, std::string_view cause) {
+  return Fail(Code::kStorage,
+              "cannot use '{}' as the data folder: {}. Choose a writable folder with --data", path,
+              cause);
+}
+
+bool Sync(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  const bool synced = fsync(descriptor) == 0;
+  close(descriptor);
+  return synced;
+}
+
+// A new folder survives a power cut only once its parent is synced.
+Status CreateDurably(const fs::path& folder) {
+  std::error_code error;
+  if (fs::exists(folder, error)) return {};
+  SHEAF_TRY(CreateDurably(folder.parent_path()));
+  fs::create_directory(folder, error);
+  if (error) return Unusable(folder, error.message());
+  if (!Sync(folder.parent_path())) return Unusable(folder, std::strerror(errno));
+  return {};
+}
+
+}  // namespace
+
+Result<DataFolder> DataFolder::Claim(const std::string& path, int format) {
+  std::error_code error;
+  const fs::path absolute = fs::absolute(path, error);
+  if (error) return Unusable(path, error.message());
+  SHEAF_TRY(CreateDurably(absolute));
+
+  DataFolder folder(path, open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder.descriptor_ < 0) return Unusable(path, std::strerror(errno));
+  if (flock(folder.descriptor_, LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) return Unusable(path, std::strerror(errno));
+    return Fail(Code::kUnavailable,
+                "the data folder '{}' is in use by another Sheaf server. Stop that one, or choose "
+                "another folder with --data",
+                path);
+  }
+  const std::string format_line = fmt::format("sheaf {}", format);
+  SHEAF_TRY(fs::exists(absolute / kFormatFile, error) ? folder.CheckFormat(format_line)
+                                                      : folder.Initialize(format_line));
+  SHEAF_TRY(CreateDurably(absolute / "rocksdb"));
+  return folder;
+}
+
+DataFolder::~DataFolder() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+Status DataFolder::CheckFormat(const std::string& expected) const {
+  std::ifstream file(fs::path(path_) / kFormatFile);
+  if (!file) return Unusable(path_, std::strerror(errno));
+  std::string found;
+  std::getline(file, found);
+  if (Trim(found) == expected) return {};
+  return Fail(Code::kStorage,
+              "the store in '{}' has the unknown format version {}; this release reads '{}'. "
+              "Nothing was changed. Open it with the release that wrote it, or a newer one",
+              path_, Quote(found), expected);
+}
+
+Status DataFolder::Initialize(const std::string& format_line) const {
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
+    const fs::path name = entry.path().filename();
+    if (name == "lost+found" || name == kFormatDraft) continue;
+    return Invalid(
+        "the folder '{}' is not empty and is not a Sheaf store: it has no {} file. Nothing was "
+        "changed. Choose an empty or new folder with --data",
+        path_, kFormatFile);
+  }
+  const fs::path draft = fs::path(path_) / kFormatDraft;
+  if (!(std::ofstream(draft) << format_line << std::endl) || !Sync(draft) ||
+      renameat(descriptor_, kFormatDraft, descriptor_, kFormatFile) != 0 ||
+      fsync(descriptor_) != 0) {
+    return Unusable(path_, std::strerror(errno));
+  }
+  return {};
+}
+
+}  // namespace sheaf::engine

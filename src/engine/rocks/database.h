@@ -1,0 +1,58 @@
+#pragma once
+
+#include <rocksdb/db.h>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "base/hash.h"
+#include "engine/engine.h"
+#include "engine/rocks/row_cache.h"
+
+// What the sessions of one embedded engine share. They keep these invariants:
+//
+// 1. A transaction holds `transaction` on the stripes of its groups from its first read until it
+//    has committed. It takes them in ascending order, before any `publish`.
+// 2. A commit holds `publish` on the stripes of all its keys, in ascending order, while it writes
+//    to RocksDB and updates the row cache and `last_write`. A point read holds `publish` on its
+//    key's stripe. So no reader sees part of a commit, or puts a stale row in the cache, and none
+//    waits for a transaction that is still deciding.
+// 3. A session's ticket is at least `last_write` of every stripe that it read, and at least the
+//    sequence number of every snapshot that it took.
+// 4. No lock is held while the log is synced for a reply.
+namespace sheaf::engine {
+
+// Groups share a fixed number of locks, by hash.
+struct alignas(32) Stripe {
+  std::mutex transaction;
+  std::mutex publish;
+  Ticket last_write = 0;  // Guarded by `publish`.
+};
+
+struct Database {
+  static constexpr std::size_t kStripes = 4096;
+
+  Database(std::unique_ptr<rocksdb::DB> opened, std::size_t row_cache_bytes, const Clock& clock)
+      : db(std::move(opened)), cache(row_cache_bytes), clock(clock) {}
+
+  Stripe& StripeOf(std::string_view key) { return stripes[Hash(GroupOf(key)) % kStripes]; }
+
+  const std::unique_ptr<rocksdb::DB> db;
+  RowCache cache;
+  std::vector<Stripe> stripes{kStripes};
+
+  const Clock& clock;
+  std::atomic<Nanos> last_stamp = 0;
+  // No stamp above this was given out. It enters the log before any row that relies on it.
+  std::atomic<Nanos> stamp_ceiling = 0;
+  std::mutex stamp_ceiling_mutex;
+};
+
+// Reads the stamp ceiling that the last run left.
+Status RestoreStamps(Database& database);
+
+std::unique_ptr<Session> OpenRocksSession(Database& database, Pace pace);
+
+}  // namespace sheaf::engine

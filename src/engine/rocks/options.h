@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+namespace rocksdb {
+struct Options;
+}
+
+namespace sheaf::engine {
+
+// How the memory setting is shared out.
+struct MemoryPlan {
+  explicit MemoryPlan(std::size_t total_bytes);
+
+  static constexpr int kWriteBuffers = 3;
+  std::size_t write_buffer_bytes;  // Each.
+  std::size_t block_cache_bytes;
+  std::size_t row_cache_bytes;
+};
+
+rocksdb::Options MakeRocksDbOptions(const MemoryPlan& memory);
+
+}  // namespace sheaf::engine

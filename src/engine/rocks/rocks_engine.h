@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/clock.h"
+#include "engine/engine.h"
+
+namespace rocksdb {
+class Env;
+}
+
+namespace sheaf::engine {
+
+struct RocksOptions {
+  std::string folder;
+  // The version of what the caller stores. A folder that holds another is refused, untouched.
+  int format = 0;
+  // Bounds the row cache, the block cache and the write buffers together.
+  std::size_t memory_bytes = limits::kGiB;
+  const Clock* clock = &SystemClock();
+  // Replaces the real file system, to inject faults.
+  rocksdb::Env* env = nullptr;
+};
+
+// Opens the embedded engine, creating the folder if need be. One process at a time may.
+Result<std::unique_ptr<Engine>> OpenRocksEngine(const RocksOptions& options);
+
+}  // namespace sheaf::engine

@@ -1,0 +1,257 @@
+#include <rocksdb/snapshot.h>
+#include <rocksdb/write_batch.h>
+
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <chrono>
+
+#include "base/bytes.h"
+#include "engine/rocks/cursors.h"
+#include "engine/rocks/database.h"
+
+namespace sheaf::engine {
+namespace {
+
+using namespace std::literals;
+
+constexpr std::string_view kStampCeilingKey = "\0\0\0\0\0\0\0\0\0\0.stamp"sv;
+// The ceiling is rewritten this often, and stamps may run this far ahead after a quick restart.
+constexpr Nanos kStampLease = kNanosPerSecond / 20;
+// About what handing a request to another thread costs.
+constexpr auto kLongestSpin = 30us;
+
+Result<bool> ReadStored(rocksdb::DB& db, const rocksdb::ReadOptions& options, std::string_view key,
+                        std::string& value) {
+  rocksdb::PinnableSlice found;
+  const rocksdb::Status status = db.Get(options, db.DefaultColumnFamily(), key, &found);
+  if (status.IsNotFound()) return false;
+  SHEAF_TRY(ToStatus(status));
+  value.assign(found.data(), found.size());
+  return true;
+}
+
+// Fails only at the immediate pace, when the holder does not let go soon.
+bool Lock(std::mutex& mutex, Pace pace) {
+  if (pace != Pace::kImmediate) {
+    mutex.lock();
+    return true;
+  }
+  if (mutex.try_lock()) return true;
+  const auto deadline = std::chrono::steady_clock::now() + kLongestSpin;
+  while (std::chrono::steady_clock::now() < deadline) {
+    if (mutex.try_lock()) return true;
+  }
+  return false;
+}
+
+// Holds one of the two locks on a set of stripes, taken in ascending order.
+class StripeLocks {
+ public:
+  StripeLocks(std::vector<Stripe*>& stripes, std::mutex Stripe::*which, Pace pace)
+      : stripes_(stripes), which_(which) {
+    std::ranges::sort(stripes);
+    stripes.erase(std::unique(stripes.begin(), stripes.end()), stripes.end());
+    while (held_ < stripes.size() && Lock(stripes[held_]->*which, pace)) ++held_;
+  }
+  StripeLocks(const StripeLocks&) = delete;
+  ~StripeLocks() {
+    while (held_ > 0) (stripes_[--held_]->*which_).unlock();
+  }
+
+  bool complete() const { return held_ == stripes_.size(); }
+
+ private:
+  const std::vector<Stripe*>& stripes_;
+  std::mutex Stripe::*const which_;
+  std::size_t held_ = 0;
+};
+
+class RocksSnapshot final : public Reader {
+ public:
+  RocksSnapshot(rocksdb::DB& db, Pace pace) : db_(db), snapshot_(&db) {
+    options_.snapshot = snapshot_.snapshot();
+    options_.fill_cache = pace != Pace::kBackground;
+  }
+
+  Ticket ticket() const { return options_.snapshot->GetSequenceNumber(); }
+
+  Result<bool> Get(std::string_view key, std::string& value) override {
+    return ReadStored(db_, options_, key, value);
+  }
+
+  std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
+    return OpenCursor(db_, options_, std::move(range), direction);
+  }
+
+ private:
+  rocksdb::DB& db_;
+  rocksdb::ManagedSnapshot snapshot_;
+  rocksdb::ReadOptions options_;
+};
+
+class RocksSession final : public Session {
+ public:
+  RocksSession(Database& database, Pace pace)
+      : database_(database), db_(*database.db), pace_(pace) {
+    write_options_.no_slowdown = pace == Pace::kImmediate;
+    read_options_.fill_cache = pace != Pace::kBackground;
+  }
+
+  Result<bool> Get(std::string_view key, std::string& value) override {
+    Stripe& stripe = database_.StripeOf(key);
+    if (!Lock(stripe.publish, pace_)) return Fail(Code::kWouldBlock);
+    const std::lock_guard lock(stripe.publish, std::adopt_lock);
+    Observe(stripe.last_write);
+    if (database_.cache.Get(key, value)) return true;
+    SHEAF_ASSIGN(const bool found, ReadStored(db_, read_options_, key, value));
+    if (found && read_options_.fill_cache) database_.cache.Put(key, value);
+    return found;
+  }
+
+  Result<std::unique_ptr<Reader>> Snapshot() override {
+    auto snapshot = std::make_unique<RocksSnapshot>(db_, pace_);
+    Observe(snapshot->ticket());
+    return snapshot;
+  }
+
+  Status Transact(std::span<const std::string_view> groups,
+                  absl::FunctionRef<Status(Transaction&)> body) override {
+    locked_.clear();
+    for (const std::string_view group : groups) locked_.push_back(&database_.StripeOf(group));
+    const StripeLocks locks(locked_, &Stripe::transaction, pace_);
+    if (!locks.complete()) return Fail(Code::kWouldBlock);
+    OpenTransaction transaction(*this);
+    SHEAF_TRY(body(transaction));
+    return Commit(transaction.writes());
+  }
+
+  Ticket TakeTicket() override { return std::exchange(ticket_, 0); }
+
+ private:
+  class OpenTransaction final : public Transaction {
+   public:
+    explicit OpenTransaction(RocksSession& session)
+        : session_(session), arena_(session.arena_.data(), session.arena_.size()) {}
+
+    Result<bool> Get(std::string_view key, std::string& value) override {
+      const auto write = writes_.find(key);
+      if (write == writes_.end()) return session_.Get(key, value);
+      value.assign(write->second.value);
+      return !write->second.deletes;
+    }
+
+    std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
+      auto cursor = OpenOverlaidCursor(session_.db_, writes_, std::move(range), direction);
+      session_.Observe(session_.db_.GetLatestSequenceNumber());
+      return cursor;
+    }
+
+    void Put(std::string_view key, std::string_view value) override {
+      assert(value.size() <= kValueBytes);
+      Record(key, value, /*deletes=*/false);
+    }
+    void Delete(std::string_view key) override { Record(key, {}, /*deletes=*/true); }
+    Result<Nanos> Stamp() override { return session_.Stamp(); }
+
+    const PendingWrites& writes() const { return writes_; }
+
+   private:
+    void Record(std::string_view key, std::string_view value, bool deletes) {
+      auto write = writes_.lower_bound(key);
+      if (write == writes_.end() || write->first != key) {
+        write = writes_.emplace_hint(write, key, PendingWrite{std::pmr::string(&arena_)});
+      }
+      write->second.value.assign(value);
+      write->second.deletes = deletes;
+    }
+
+    RocksSession& session_;
+    std::pmr::monotonic_buffer_resource arena_;
+    PendingWrites writes_{&arena_};
+  };
+
+  void Observe(Ticket ticket) { ticket_ = std::max(ticket_, ticket); }
+
+  Status Commit(const PendingWrites& writes) {
+    if (writes.empty()) return {};
+    written_.clear();
+    for (const auto& [key, write] : writes) {
+      written_.push_back(&database_.StripeOf(key));
+      const std::string_view name = key;
+      SHEAF_TRY(ToStatus(write.deletes ? batch_.Delete(name)
+                                       : batch_.Put(name, std::string_view(write.value))));
+    }
+    Status published = Publish(writes);
+    if (batch_.GetDataSize() > limits::kMiB) batch_ = rocksdb::WriteBatch();
+    batch_.Clear();
+    return published;
+  }
+
+  Status Publish(const PendingWrites& writes) {
+    const StripeLocks locks(written_, &Stripe::publish, pace_);
+    if (!locks.complete()) return Fail(Code::kWouldBlock);
+    SHEAF_TRY(Write(batch_));
+    const Ticket ticket = db_.GetLatestSequenceNumber();
+    Observe(ticket);
+    for (Stripe* stripe : written_) stripe->last_write = ticket;
+    for (const auto& [key, write] : writes) {
+      write.deletes ? database_.cache.Erase(key) : database_.cache.Put(key, write.value);
+    }
+    return {};
+  }
+
+  Status Write(rocksdb::WriteBatch& batch) {
+    const rocksdb::Status status = db_.Write(write_options_, &batch);
+    if (status.IsIncomplete() && write_options_.no_slowdown) return Fail(Code::kWouldBlock);
+    return ToStatus(status);
+  }
+
+  Result<Nanos> Stamp() {
+    const Nanos now = database_.clock.Now();
+    Nanos last = database_.last_stamp.load();
+    while (!database_.last_stamp.compare_exchange_weak(last, std::max(now, last + 1))) {
+    }
+    const Nanos stamp = std::max(now, last + 1);
+    if (stamp <= database_.stamp_ceiling.load()) return stamp;
+
+    if (!Lock(database_.stamp_ceiling_mutex, pace_)) return Fail(Code::kWouldBlock);
+    const std::lock_guard lock(database_.stamp_ceiling_mutex, std::adopt_lock);
+    if (stamp <= database_.stamp_ceiling.load()) return stamp;
+    std::string ceiling;
+    AppendLittle(ceiling, stamp + kStampLease);
+    rocksdb::WriteBatch batch;
+    SHEAF_TRY(ToStatus(batch.Put(kStampCeilingKey, ceiling)));
+    SHEAF_TRY(Write(batch));
+    database_.stamp_ceiling.store(stamp + kStampLease);
+    return stamp;
+  }
+
+  Database& database_;
+  rocksdb::DB& db_;
+  const Pace pace_;
+  rocksdb::ReadOptions read_options_;
+  rocksdb::WriteOptions write_options_;
+  Ticket ticket_ = 0;
+
+  // Reused, so that a small transaction allocates nothing.
+  std::vector<Stripe*> locked_;
+  std::vector<Stripe*> written_;
+  rocksdb::WriteBatch batch_;
+  std::array<std::byte, 16 * limits::kKiB> arena_;
+};
+
+}  // namespace
+
+Status RestoreStamps(Database& database) {
+  std::string stored;
+  SHEAF_TRY(ReadStored(*database.db, {}, kStampCeilingKey, stored));
+  database.last_stamp = database.stamp_ceiling = ByteReader(stored).Little<Nanos>();
+  return {};
+}
+
+std::unique_ptr<Session> OpenRocksSession(Database& database, Pace pace) {
+  return std::make_unique<RocksSession>(database, pace);
+}
+
+}  // namespace sheaf::engine
