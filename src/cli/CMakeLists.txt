@@ -13,7 +13,5 @@ add_executable(sheaf main.cc)
 set_target_properties(sheaf PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(sheaf PRIVATE sheaf_cli)
 if(NOT SHEAF_SANITIZE)
-  # Nothing calls jemalloc by name, so a linker that drops unused libraries must be told not to.
-  target_link_libraries(sheaf PRIVATE
-    -Wl,--push-state,--no-as-needed PkgConfig::jemalloc -Wl,--pop-state)
+  target_link_libraries(sheaf PRIVATE PkgConfig::jemalloc)
 endif()
