@@ -35,6 +35,16 @@ inline constexpr std::chrono::seconds kShutdownPatience{10};
 
 // Bounds the parser's and the evaluator's recursion.
 inline constexpr std::size_t kExpressionNesting = 100;
+// On one item, an expression holds this much in strings and arrays at once, and reads or writes
+// this much in all: a short text can ask for far more of both.
+inline constexpr std::size_t kExpressionLiveBytes = 4 * kItemBytes;
+inline constexpr std::size_t kExpressionWorkBytes = 1 * kGiB;
+// The values bound to an expression's placeholders, counted at each use.
+inline constexpr std::size_t kExpressionBoundBytes = 2 * kItemBytes;
+// Regular expressions: how many in one expression, and the text and memory of each.
+inline constexpr std::size_t kPatternsPerExpression = 64;
+inline constexpr std::size_t kPatternBytes = 8 * kKiB;
+inline constexpr std::size_t kPatternMemoryBytes = 1 * kMiB;
 
 // Scans and listings.
 inline constexpr std::size_t kPageBytes = 2 * kMiB;

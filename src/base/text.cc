@@ -51,11 +51,16 @@ void AppendBase64(std::string& out, std::string_view bytes) {
   out.append(absl::Base64Escape(View(bytes)));
 }
 
+bool DecodeBase64(std::string_view text, std::string& bytes) {
+  if (!absl::Base64Unescape(View(text), &bytes)) return false;
+  // Abseil tolerates white space, missing padding, and periods as padding.
+  const std::string_view padding = std::string_view("==").substr(0, (3 - bytes.size() % 3) % 3);
+  return (bytes.size() + 2) / 3 * 4 == text.size() && text.ends_with(padding);
+}
+
 std::optional<std::string> DecodeBase64(std::string_view text) {
   std::string bytes;
-  if (!absl::Base64Unescape(View(text), &bytes)) return std::nullopt;
-  // Abseil tolerates white space and missing padding, which both show in the length.
-  if ((bytes.size() + 2) / 3 * 4 != text.size()) return std::nullopt;
+  if (!DecodeBase64(text, bytes)) return std::nullopt;
   return bytes;
 }
 

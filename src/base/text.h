@@ -30,6 +30,8 @@ void AppendInt(std::string& out, std::int64_t value);
 // The standard alphabet, padded, without line breaks.
 void AppendBase64(std::string& out, std::string_view bytes);
 std::optional<std::string> DecodeBase64(std::string_view text);
+// The same into a reused buffer, which it replaces. False if `text` is malformed.
+bool DecodeBase64(std::string_view text, std::string& bytes);
 
 // Opaque, URL-safe text for bytes that a client hands back later: markers and tokens. `Unseal`
 // refuses text that was altered or sealed for another `purpose`. A check for mistakes, not secrecy.
