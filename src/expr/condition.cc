@@ -1,0 +1,153 @@
+#include <absl/functional/function_ref.h>
+
+#include <algorithm>
+
+#include "expr/compare.h"
+#include "expr/evaluator.h"
+#include "expr/expression.h"
+#include "expr/parser.h"
+
+namespace sheaf::expr {
+namespace {
+
+using Test = Constraint::Test;
+
+bool AllTermsHold(const Program& program, Source source) {
+  const Tree& tree = *program.tree;
+  Workspace workspace(Workspace::Faults::kSilent);
+  Evaluator evaluator(tree, source, workspace);
+  for (const NodeId term : program.terms) {
+    if (!evaluator.IsTrue(tree[term])) return false;
+  }
+  // Tests that were cut short are false, and a NOT must not turn that into a match.
+  return !workspace.exhausted();
+}
+
+// Whether `accept` takes the symbol of every attribute in `node`.
+bool AllSymbols(const Tree& tree, const Node& node, absl::FunctionRef<bool(std::uint32_t)> accept) {
+  if (IsLeaf(node.op)) return node.op != Op::kAttribute || accept(node.payload);
+  for (NodeId child = node.payload; child != kNoNode; child = tree[child].next) {
+    if (!AllSymbols(tree, tree[child], accept)) return false;
+  }
+  return true;
+}
+
+// Whether `node` is true only if one attribute equals one of some constants, which it then adds.
+// `subject` is that attribute's node, or null until it is known.
+bool GatherOneOf(const Tree& tree, const Node& node, const Node*& subject,
+                 std::vector<Value>& values) {
+  if (node.op == Op::kOr) {
+    for (NodeId child = node.payload; child != kNoNode; child = tree[child].next) {
+      if (!GatherOneOf(tree, tree[child], subject, values)) return false;
+    }
+    return true;
+  }
+  if (node.op != Op::kEqual && node.op != Op::kIn) return false;
+  const Node& left = tree[node.payload];
+  if (left.op != Op::kAttribute || (subject != nullptr && subject->payload != left.payload)) {
+    return false;
+  }
+  subject = &left;
+  for (NodeId id = left.next; id != kNoNode; id = tree[id].next) {
+    if (tree[id].op == Op::kSet) {
+      const std::span<const Value> members = tree.MembersOf(tree[id]);
+      values.insert(values.end(), members.begin(), members.end());
+    } else if (IsConstant(tree[id].op)) {
+      values.push_back(tree.ConstantOf(tree[id]));
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::optional<Test> BoundOf(Op op) {
+  switch (op) {
+    case Op::kLess: return Test::kLess;
+    case Op::kLessOrEqual: return Test::kLessOrEqual;
+    case Op::kGreater: return Test::kGreater;
+    case Op::kGreaterOrEqual: return Test::kGreaterOrEqual;
+    case Op::kStarts: return Test::kStartsWith;
+    default: return std::nullopt;
+  }
+}
+
+std::optional<Constraint> ConstraintOf(const Tree& tree, const Node& term) {
+  if (const std::optional<Test> test = BoundOf(term.op)) {
+    const Node& left = tree[term.payload];
+    const Node& right = tree[left.next];
+    if (left.op != Op::kAttribute || !IsConstant(right.op)) return std::nullopt;
+    const Value bound = tree.ConstantOf(right);
+    if (test == Test::kStartsWith && bound.type() != Type::kString) return std::nullopt;
+    return Constraint{tree.symbols[left.payload].name, *test, {bound}};
+  }
+  const Node* subject = nullptr;
+  std::vector<Value> values;
+  if (!GatherOneOf(tree, term, subject, values)) return std::nullopt;
+  return Constraint{tree.symbols[subject->payload].name, Test::kOneOf, std::move(values)};
+}
+
+}  // namespace
+
+Condition::Condition() = default;
+Condition::Condition(Condition&&) noexcept = default;
+Condition& Condition::operator=(Condition&&) noexcept = default;
+Condition::~Condition() = default;
+
+Status Condition::Parse(std::string_view text, Bindings bindings) {
+  return expr::Parse(Grammar::kCondition, text, bindings, program_);
+}
+
+bool Condition::empty() const { return !program_ || program_->terms.empty(); }
+
+bool Condition::Matches(const ItemView* item) const {
+  return empty() || AllTermsHold(*program_, {.item = item});
+}
+
+bool Condition::Matches(std::span<const Attribute> attributes) const {
+  return empty() || AllTermsHold(*program_, {.listed = attributes});
+}
+
+Condition Condition::TermsOn(std::span<const std::string_view> names) const {
+  Condition result;
+  if (empty()) return result;
+  const Tree& tree = *program_->tree;
+  result.program_ = std::make_unique<Program>();
+  result.program_->tree = &tree;
+  const auto is_named = [&](std::uint32_t symbol) {
+    return std::ranges::find(names, tree.symbols[symbol].name) != names.end();
+  };
+  for (const NodeId term : program_->terms) {
+    if (AllSymbols(tree, tree[term], is_named)) result.program_->terms.push_back(term);
+  }
+  return result;
+}
+
+std::vector<Constraint> Condition::Constraints() const {
+  std::vector<Constraint> constraints;
+  if (empty()) return constraints;
+  const Tree& tree = *program_->tree;
+  for (const NodeId term : program_->terms) {
+    if (auto constraint = ConstraintOf(tree, tree[term])) {
+      constraints.push_back(*std::move(constraint));
+    }
+  }
+  return constraints;
+}
+
+std::vector<std::string_view> Condition::Names() const {
+  std::vector<std::string_view> names;
+  if (empty()) return names;
+  const Tree& tree = *program_->tree;
+  std::vector<bool> seen(tree.symbols.size());
+  for (const NodeId term : program_->terms) {
+    AllSymbols(tree, tree[term], [&](std::uint32_t symbol) {
+      if (!seen[symbol]) names.push_back(tree.symbols[symbol].name);
+      seen[symbol] = true;
+      return true;
+    });
+  }
+  return names;
+}
+
+}  // namespace sheaf::expr
