@@ -1,10 +1,19 @@
 sheaf_layer(cli
   SOURCES
+    arguments.cc
     command.cc
     commands.cc
+    copy_commands.cc
+    io.cc
+    item_commands.cc
+    path_commands.cc
+    plain_json.cc
+    row_printer.cc
+    table_commands.cc
     terminal.cc
-  PUBLIC sheaf_model
-  PRIVATE CLI11::CLI11)
+    transact_command.cc
+  PUBLIC sheaf_client
+  PRIVATE sheaf_expr absl::time CLI11::CLI11)
 
 # Parsing a few words needs no speed, and optimising CLI11 triples its compile time.
 set_source_files_properties(command.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -19,6 +19,7 @@ Command ScanCommand();
 Command TransactCommand();
 
 // path_commands.cc
+Command ContainerCommand();
 Command LsCommand();
 Command MvCommand();
 Command RmCommand();
@@ -27,8 +28,7 @@ Command RmCommand();
 Command CatCommand();
 Command CpCommand();
 
-// admin_commands.cc
-Command ContainerCommand();
+// table_commands.cc
 Command ExpiryCommand();
 Command RegionsCommand();
 

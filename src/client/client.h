@@ -13,6 +13,7 @@
 #include "client/connection.h"
 #include "client/endpoint.h"
 #include "client/json_object.h"
+#include "client/reply.h"
 #include "model/path.h"
 
 namespace sheaf::client {
@@ -48,6 +49,8 @@ struct DirectoryEntry {
 class Client {
  public:
   explicit Client(Endpoint endpoint) : connection_(std::move(endpoint)) {}
+
+  const Endpoint& endpoint() const { return connection_.endpoint(); }
 
   // Calls any function with a JSON body. The reply, `{}` if it was empty, is valid until this
   // client's next request.

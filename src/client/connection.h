@@ -43,7 +43,6 @@ struct ReplyHead {
 class Connection {
  public:
   explicit Connection(Endpoint endpoint);
-  Connection(Connection&&) noexcept;
   ~Connection();
 
   const Endpoint& endpoint() const;
