@@ -62,6 +62,10 @@ inline constexpr std::size_t kReplyBytes = kJsonBodyBytes;
 inline constexpr std::size_t kIdempotentReplyBytes = 1 * kMiB;
 inline constexpr std::chrono::seconds kIdempotencyWindow{600};
 
+// Frames. A message is as large as its clients allow. Calls beyond those running wait their turn.
+inline constexpr std::size_t kFramesMessageBytes = 128 * kMiB;
+inline constexpr std::size_t kFramesCalls = 64;
+
 static_assert(kHeaderBytes > 2 * 3 * kPathBytes, "a listing sends two escaped paths");
 static_assert(kItemBytes >= kJsonBodyBytes, "whatever one request sends fits in an item");
 static_assert(kTransactionWriteBytes > 2 * kItemBytes, "two of the largest items change together");
