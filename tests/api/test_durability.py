@@ -1,0 +1,226 @@
+"""What a reply promised survives a crash.
+
+kill -9 loses the process's memory. With the fault power-cut it also loses every byte that was not
+fsynced. The fault power-cut-no-fsync answers too early, and shows that these checks can fail.
+"""
+
+import http.client
+import itertools
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+
+import pytest
+from harness import Api
+from wire import (
+    CONDITION_FALSE,
+    MIB,
+    RawConnection,
+    delete,
+    error_of,
+    get,
+    listing,
+    plain,
+    put,
+    read,
+    write,
+)
+
+
+def content(step, size):
+    return random.Random(step).randbytes(size)
+
+
+# A workload writes step after step. `stored` checks that the store holds exactly the effect of
+# its first steps, and returns how many those are.
+
+
+class Counter:
+    def step(self, api, step):
+        update = f"n=if_not_exists(n,0)+1; last={step}"
+        api.ok("UpdateItem", "/bigdata/counters/k", UpdateExpression=update)
+
+    def stored(self, api):
+        item = get(api, "/bigdata/counters/k") or {"n": 0, "last": -1}
+        assert item["n"] == item["last"] + 1
+        return item["n"]
+
+
+class Inserts:
+    """Creates items, and every tenth time a directory with them."""
+
+    def __init__(self, name, size):
+        self.table = f"/bigdata/{name}/"
+        self.size = size
+
+    def step(self, api, step):
+        put(api, f"{self.table}{step // 10}/k{step}", b=content(step, self.size))
+
+    def stored(self, api):
+        for step in itertools.count():
+            item = get(api, f"{self.table}{step // 10}/k{step}")
+            if item is None:
+                return step
+            assert item == {"b": content(step, self.size)}
+
+
+class Appends:
+    SIZE = 3000
+
+    def step(self, api, step):
+        write(api, "/bigdata/log", content(step, self.SIZE), append=True)
+
+    def stored(self, api):
+        body = read(api, "/bigdata/log") or b""
+        steps = len(body) // self.SIZE
+        assert body == b"".join(content(step, self.SIZE) for step in range(steps))
+        return steps
+
+
+class Replacements:
+    def __init__(self, size):
+        self.size = size
+
+    def step(self, api, step):
+        write(api, "/bigdata/file", b"%8d" % step + content(step, self.size))
+
+    def stored(self, api):
+        body = read(api, "/bigdata/file")
+        if body is None:
+            return 0
+        assert body[8:] == content(int(body[:8]), self.size)
+        return int(body[:8]) + 1
+
+
+class Queue:
+    """Even steps add an item, and odd steps delete the one before it."""
+
+    def step(self, api, step):
+        if step % 2 == 0:
+            put(api, f"/bigdata/queue/k{step}", step=step)
+        else:
+            delete(api, f"/bigdata/queue/k{step - 3}")
+
+    def stored(self, api):
+        write(api, "/bigdata/queue/")
+        steps = sorted(plain(item)["step"] for item in api.scan("/bigdata/queue/"))
+        if not steps:
+            return 0
+        assert steps in ([steps[-1]], [steps[-1] - 2, steps[-1]])
+        # The first delete has nothing to remove, so it is never lost.
+        return steps[-1] + (2 if len(steps) == 1 else 1)
+
+
+def light_workloads():
+    return [Counter(), Queue(), Appends(), Replacements(20_000), Inserts("items", 100)]
+
+
+def crash_under_load(server, workloads, steps):
+    """Kills and restarts a busy server. Returns how many acknowledged writes it lost."""
+    warmed_up = threading.Semaphore(0)
+
+    def run(workload):
+        with closing(Api(server.url)) as api:
+            try:
+                first = acknowledged = workload.stored(api)
+                with suppress(ConnectionError, http.client.HTTPException):
+                    while True:
+                        workload.step(api, acknowledged)
+                        acknowledged += 1
+                        if acknowledged == first + steps:
+                            warmed_up.release()
+            finally:
+                warmed_up.release()
+        assert acknowledged >= first + steps, server.log.read_text()
+        return acknowledged
+
+    with ThreadPoolExecutor(len(workloads)) as pool:
+        runs = [pool.submit(run, workload) for workload in workloads]
+        for _ in workloads:
+            warmed_up.acquire()
+        server.kill()
+
+    lost = 0
+    with closing(Api(server.start().url)) as api:
+        for workload, finished in zip(workloads, runs, strict=True):
+            acknowledged, stored = finished.result(), workload.stored(api)
+            assert stored <= acknowledged + 1
+            lost += max(0, acknowledged - stored)
+    return lost
+
+
+@pytest.mark.parametrize("fault", [None, "power-cut"], ids=["kill", "power cut"])
+def test_acknowledged_writes_survive(start_server, fault):
+    server = start_server("--collect-after", 0, fault=fault)
+    for steps in [5, 60, 20, 100]:
+        assert crash_under_load(server, light_workloads(), steps) == 0
+
+
+def test_acknowledged_writes_survive_a_power_cut_while_write_buffers_turn_over(start_server):
+    server = start_server("--memory", "32MiB", "--collect-after", 0, fault="power-cut")
+    workloads = [Counter(), Queue(), Appends(), Replacements(2 * MIB), Inserts("items", 200_000)]
+    for steps in [10, 25, 15]:
+        assert crash_under_load(server, workloads, steps) == 0
+
+
+def test_a_server_that_answers_before_the_fsync_loses_writes(start_server):
+    def loses_writes():
+        return crash_under_load(start_server(fault="power-cut-no-fsync"), light_workloads(), 20) > 0
+
+    assert any(loses_writes() for _ in range(20))
+
+
+# Each way to learn that /bigdata/t/k has at least some size.
+
+
+def size_by_get_item(api, _):
+    return get(api, "/bigdata/t/k", "__size")["__size"]
+
+
+def size_by_scan(api, _):
+    return plain(api.scan("/bigdata/t/", AttributesToGet="__size")[0])["__size"]
+
+
+def size_by_head(api, _):
+    return int(api.request("HEAD", "/bigdata/t/k").headers["Content-Length"])
+
+
+def size_by_listing(api, _):
+    return int(listing(api, "t").findtext("Contents/Size"))
+
+
+def size_by_false_condition(api, goal):
+    reply = api.call("UpdateItem", "/bigdata/t/k", ConditionExpression=f"__size < {goal}")
+    return goal if reply.status != 200 and error_of(reply) == CONDITION_FALSE else 0
+
+
+def power_cut_undoes_what_was_read(server, observe):
+    """Cuts the power as soon as a reader has seen an object grow under pipelined appends."""
+    with closing(Api(server.url)) as api, ExitStack() as stack:
+        write(api, "/bigdata/t/k")
+        for _ in range(8):
+            raw = stack.enter_context(RawConnection(api))
+            raw.send(
+                (raw.head("PUT", "/bigdata/t/k", "Range: -1", "Content-Length: 1") + b"x") * 300
+            )
+        while (seen := observe(api, 200)) < 200:
+            pass
+        server.kill()
+    with closing(Api(server.start().url)) as api:
+        return len(read(api, "/bigdata/t/k") or b"") < seen
+
+
+@pytest.mark.parametrize(
+    "observe",
+    [size_by_get_item, size_by_scan, size_by_head, size_by_listing, size_by_false_condition],
+)
+def test_no_reply_shows_what_a_power_cut_undoes(start_server, observe):
+    server = start_server(fault="power-cut")
+    for _ in range(5):
+        assert not power_cut_undoes_what_was_read(server, observe)
+
+
+def test_a_server_that_answers_before_the_fsync_shows_what_a_power_cut_undoes(start_server):
+    server = start_server(fault="power-cut-no-fsync")
+    assert any(power_cut_undoes_what_was_read(server, size_by_get_item) for _ in range(20))
