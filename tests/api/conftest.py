@@ -2,6 +2,7 @@ import os
 import uuid
 
 import pytest
+from cli_harness import Cli
 from harness import Api, Server
 
 
@@ -42,6 +43,12 @@ def api(endpoint, access_key):
     connection = Api(endpoint, access_key)
     yield connection
     connection.close()
+
+
+@pytest.fixture
+def sheaf(endpoint, access_key):
+    """The command line, pointed at that server: sheaf("get", path)."""
+    return Cli(endpoint, access_key)
 
 
 @pytest.fixture
