@@ -123,8 +123,9 @@ void Declare(CLI::App& app, const Argument& argument) {
   if (const std::string text = std::visit(DefaultText(), argument.target); !text.empty()) {
     help += fmt::format(" (default: {})", text);
   }
-  const auto assign = [&argument, name](const CLI::results_t& words) {
-    std::visit(Assign{name, argument.bounds, words}, argument.target);
+  const auto assign = [&argument,
+                       long_name = name.substr(name.rfind(',') + 1)](const CLI::results_t& words) {
+    std::visit(Assign{long_name, argument.bounds, words}, argument.target);
     return true;
   };
   if (std::holds_alternative<bool*>(argument.target)) {

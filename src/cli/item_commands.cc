@@ -1,4 +1,5 @@
 #include "base/limits.h"
+#include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/plain_json.h"
@@ -11,7 +12,7 @@ using client::Client;
 using client::JsonObject;
 
 constexpr const char* kItemPathHelp = "The item, as CONTAINER/TABLE/NAME";
-constexpr const char* kColumnsHelp = "Attributes to print, with commas; * is yours and ** is all";
+constexpr const char* kColumnsHelp = "Attributes to print, with commas; ** adds system ones";
 
 // What put and update share.
 struct WriteOptions {
@@ -25,14 +26,18 @@ struct WriteOptions {
   }
 
   std::string path;
-  std::string condition;
+  std::optional<std::string> condition;
   std::optional<std::int64_t> time_to_live;
   BindingOptions bindings;
 };
 
 Status Write(Client& client, std::string_view function, PathView path, JsonObject& request,
              const WriteOptions& options) {
-  if (!options.condition.empty()) request.String("ConditionExpression", options.condition);
+  if (options.condition) {
+    // The server takes a blank one for true, so an unset shell variable would drop the guard.
+    if (Trim(*options.condition).empty()) return Invalid("--if is blank; write a condition in it");
+    request.String("ConditionExpression", *options.condition);
+  }
   if (options.time_to_live) request.Int("TimeToLive", *options.time_to_live);
   SHEAF_TRY(options.bindings.AddTo(request));
   SHEAF_TRY(client.Call(function, client::Object(path), request.Text()));
@@ -66,7 +71,7 @@ struct UpdateOptions : WriteOptions {
 };
 
 Status Update(Client& client, const UpdateOptions& options) {
-  if (options.alternate && options.condition.empty()) {
+  if (options.alternate && !options.condition) {
     return Invalid("--else runs when a condition is false; give one with --if");
   }
   SHEAF_ASSIGN(const Path path, ParseObjectPath(options.path));

@@ -1,0 +1,1 @@
+sheaf_test(client SOURCES endpoint_test.cc)
