@@ -1,0 +1,5 @@
+add_executable(bench_tools tools.cc)
+set_target_properties(bench_tools PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# The server's allocator, so that the bare iterator has every advantage that the server has.
+target_link_libraries(bench_tools PRIVATE sheaf_engine ${ROCKSDB_LIBRARY} PkgConfig::jemalloc)
+target_link_options(bench_tools PRIVATE LINKER:--no-as-needed)

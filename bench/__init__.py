@@ -1,0 +1,1 @@
+"""Measures Sheaf beside its peers. docs/performance.md describes the method."""

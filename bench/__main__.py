@@ -1,0 +1,134 @@
+"""Measures Sheaf beside its peers, and prints Markdown tables. Progress goes to standard error."""
+
+import argparse
+import os
+import platform
+import re
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from bench.figures import BenchError
+from bench.lab import Lab, Settings
+from bench.processes import run
+from bench.report import Report, say
+from bench.servers.sheaf import SHEAF, TOOLS
+from bench.suites import basics, groups
+
+Suite = Callable[[Lab], None]
+
+
+@dataclass(frozen=True)
+class Series:
+    """Suites that share servers and data, in an order that puts those which write last."""
+
+    suites: list[Suite]
+    uses_both_cores: bool = False
+
+
+SERIES = [
+    Series([basics.startup]),
+    Series([basics.get, basics.scan, basics.put]),
+    Series([groups.transact, groups.hot_group]),
+    Series([groups.latest, groups.disk]),
+    Series([groups.drop_rename]),
+]
+
+
+def name_of(suite: Suite) -> str:
+    return suite.__name__.replace("_", "-")
+
+
+def parse_arguments() -> tuple[Settings, set[Suite]]:
+    suites = {name_of(suite): suite for series in SERIES for suite in series.suites}
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description=__doc__,
+        epilog="suites:\n" + "\n".join(f"  {name:14}{it.__doc__}" for name, it in suites.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("suites", nargs="*", metavar="SUITE", help="what to measure (default: everything)")
+    add("--seconds", type=int, default=5, help="length of a run under load (default: 5)")
+    add("--rounds", type=int, default=3, help="runs of each side (default: 3)")
+    add("--scale", type=float, default=1, help="share of the full data, such as 0.01 (default: 1)")
+    add("--folder", type=Path, default="/var/tmp", help="where the data goes (default: /var/tmp)")
+    add("--valkey", type=Path, help="folder of valkey-server (default: fetched into build/valkey)")
+    given = parser.parse_args()
+
+    if unknown := [name for name in given.suites if name not in suites]:
+        parser.error(f"there is no suite named {unknown[0]!r}. Choose from {', '.join(suites)}")
+    if not (given.seconds > 0 and given.rounds > 0 and given.scale > 0):
+        parser.error("--seconds, --rounds and --scale must be above zero")
+    if not given.folder.is_dir() or file_system(given.folder) in ("tmpfs", "ramfs"):
+        parser.error(f"{given.folder} is not a folder on a disk. Name one with --folder")
+    if given.valkey and not (given.valkey / "valkey-server").exists():
+        parser.error(f"{given.valkey} does not hold valkey-server. Name its folder with --valkey")
+    if not (SHEAF.exists() and TOOLS.exists()):
+        parser.error(f"{SHEAF} or {TOOLS} is missing. ./dev bench builds them")
+    cores = sorted(os.sched_getaffinity(0))
+    if len(cores) < 2:
+        parser.error("the benchmark needs two cores: one for the server and one for the load")
+
+    folder, two_cores = given.folder.resolve(), (cores[0], cores[1])
+    settings = Settings(given.seconds, given.rounds, given.scale, folder, given.valkey, two_cores)
+    return settings, {suites[name] for name in given.suites or suites}
+
+
+def file_system(folder: Path) -> str:
+    return run(["findmnt", "--noheadings", "--output=FSTYPE", "--target", folder]).split()[-1]
+
+
+def describe(settings: Settings) -> str:
+    model = re.search(r"Model name:\s*(.*)", run(["lscpu"], env=os.environ | {"LC_ALL": "C"}))
+    return (
+        f"`{' '.join(['./dev bench', *sys.argv[1:]])}` on two cores of "
+        f"{model[1] if model else platform.machine()}, "
+        f"{psutil.virtual_memory().total / 2**30:.0f} GiB of memory, "
+        f"{file_system(settings.folder)}, Linux {platform.release()}."
+    )
+
+
+def run_suite(suite: Suite, lab: Lab) -> bool:
+    """Whether it gave its figures. A failure leaves the other suites to give theirs."""
+    start = time.monotonic()
+    say(f"{name_of(suite)}: {suite.__doc__}")
+    try:
+        suite(lab)
+    except Exception as error:
+        say(str(error) if isinstance(error, BenchError) else traceback.format_exc())
+        lab.report.add_failure(name_of(suite))
+        return False
+    say(f"{name_of(suite)} took {time.monotonic() - start:.0f} s")
+    return True
+
+
+def main() -> int:
+    settings, chosen = parse_arguments()
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+
+    report = Report()
+    outcomes = []
+    try:
+        for series in SERIES:
+            # Load generators and other clients inherit this.
+            cores = settings.cores if series.uses_both_cores else settings.client_core
+            os.sched_setaffinity(0, cores)
+            with Lab(settings, report) as lab:
+                outcomes += [run_suite(suite, lab) for suite in series.suites if suite in chosen]
+    except KeyboardInterrupt:
+        say("interrupted")
+        outcomes.append(False)
+    print(f"{describe(settings)}\n\n{report.markdown()}")
+    return 0 if all(outcomes) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
