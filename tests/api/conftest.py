@@ -2,6 +2,7 @@ import os
 import uuid
 
 import pytest
+import sheafdb
 from cli_harness import Cli
 from harness import Api, Server
 
@@ -49,6 +50,13 @@ def api(endpoint, access_key):
 def sheaf(endpoint, access_key):
     """The command line, pointed at that server: sheaf("get", path)."""
     return Cli(endpoint, access_key)
+
+
+@pytest.fixture
+def db(endpoint, access_key):
+    """The shared server, through the package sheafdb."""
+    with sheafdb.Client(endpoint, access_key) as client:
+        yield client
 
 
 @pytest.fixture

@@ -1,0 +1,114 @@
+"""The exceptions, and which of the server's errors each stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+class Error(Exception):
+    """The base of this package's exceptions."""
+
+    #: The server's `ErrorCode`, or None if the error arose in the client.
+    code: int | None = None
+    #: In a transaction, the index of the write or check that failed, counted from 0.
+    operation: int | None = None
+
+
+class InvalidArgumentError(Error):
+    """A bad name, value, expression or combination of arguments."""
+
+
+class ConditionFailedError(Error):
+    """A condition was false."""
+
+
+class AlreadyExistsError(Error):
+    """Something exists that the request was told not to replace."""
+
+
+class NotFoundError(Error):
+    """The table or item does not exist."""
+
+
+class ContainerNotFoundError(Error):
+    """The container does not exist: a mistake even where a missing item or table is not."""
+
+
+class NotEmptyError(Error):
+    """The container or directory still holds something."""
+
+
+class ConflictError(Error):
+    """Others kept changing what a transaction read until its time for retries ran out."""
+
+
+class TooLargeError(Error):
+    """A request, reply or item is past a limit."""
+
+
+class AccessDeniedError(Error):
+    """The access key is missing, wrong or not allowed to do this."""
+
+
+class UnavailableError(Error):
+    """The server is unreachable or overloaded. Nothing was written."""
+
+
+class OutcomeUnknownError(Error):
+    """A write was sent and no answer came. It may or may not have been applied."""
+
+
+class ReadAfterWriteError(Error):
+    """A transaction read something that depends on its own uncommitted writes."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """One write of a batch that failed. `index` counts the batch's writes from 0."""
+
+    index: int
+    key: str
+    error: Error
+
+
+class BatchError(Error):
+    """Some writes of a batch failed. The others that it had accepted were applied."""
+
+    failures: Sequence[Failure] = ()
+
+
+_BY_CODE: Mapping[int, type[Error]] = {
+    -1: AccessDeniedError,
+    -2: NotFoundError,
+    -11: UnavailableError,
+    -13: AccessDeniedError,
+    -22: InvalidArgumentError,
+    -27: TooLargeError,
+    -39: NotEmptyError,
+    -116: ConflictError,
+    -16777244: ConditionFailedError,
+    -369098809: AlreadyExistsError,
+}
+
+
+def is_error(body: object) -> bool:
+    """Tells an error body from an item, whose attributes are never bare numbers."""
+    return isinstance(body, dict) and isinstance(body.get("ErrorCode"), int)
+
+
+def error_from(body: Mapping[str, Any], subject: str) -> Error:
+    """The exception for an error body. `subject` says what was attempted."""
+    kind = _BY_CODE.get(body["ErrorCode"], Error)
+    if body.get("OutcomeUnknown"):
+        kind = OutcomeUnknownError
+    elif body.get("ErrorMessage") == "Container not found":
+        kind = ContainerNotFoundError
+    operation = body.get("FailedOperation")
+    if operation is not None:
+        subject += f", operation {operation}"
+    error = kind(": ".join(filter(None, [subject, body.get("ErrorMessage"), body.get("Detail")])))
+    error.code = body["ErrorCode"]
+    error.operation = operation
+    return error

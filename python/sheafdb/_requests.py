@@ -1,0 +1,128 @@
+"""Turns the arguments that tables, batches and transactions share into request members."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+from ._errors import InvalidArgumentError
+from ._values import Value, encode_item
+
+Members = dict[str, Any]
+
+_UPDATE_MODES = {
+    "replace": None,
+    "merge": "CreateOrReplaceAttributes",
+    "create": "CreateNewItemOnly",
+}
+
+
+def members(values: Mapping[str, Value] | None = None, **named: Any) -> Members:
+    """The members that are not None, with the values for their expressions' placeholders."""
+    if values:
+        named["ExpressionValues"] = encode_item(values)
+    return {name: value for name, value in named.items() if value is not None}
+
+
+def names(argument: str, given: Iterable[str]) -> list[str]:
+    if isinstance(given, str):
+        raise TypeError(f"`{argument}` takes a list of names, such as [{given!r}]")
+    return list(given)
+
+
+def projection(attributes: Iterable[str] | None) -> str | None:
+    if attributes is None:
+        return None
+    wanted = names("attributes", attributes)
+    if not wanted or any(not name.strip() or "," in name for name in wanted):
+        raise InvalidArgumentError(
+            f"`attributes` is {wanted!r}; give one or more names without commas, or None for all"
+        )
+    return ",".join(wanted)
+
+
+def component(kind: str, name: str) -> str:
+    """Checks a name that goes into a URL, where a slash would lead somewhere else."""
+    if not name or "/" in name:
+        raise InvalidArgumentError(f"the {kind} {name!r} must be non-empty and hold no '/'")
+    return name
+
+
+def key_range(group: str | None, start: str | None, end: str | None) -> Members:
+    # The server drops one trailing period, and would take a bare "" for the whole table.
+    return members(
+        ShardingKey=None if group is None else group + ".",
+        SortKeyRangeStart=start,
+        SortKeyRangeEnd=end,
+    )
+
+
+def check_limit(argument: str, limit: int | None) -> int | None:
+    """Refuses 0, which the server reads as no limit."""
+    if limit is not None and limit < 1:
+        raise InvalidArgumentError(f"`{argument}` is {limit}; give 1 or more, or None for no limit")
+    return limit
+
+
+class Writer(abc.ABC):
+    """The writes of a table, a batch and a transaction.
+
+    `condition` is an expression that must hold for the item as it stands. `values` binds the
+    `:name` placeholders of the call's expressions. `time_to_live` is in seconds, 0 for never.
+    """
+
+    def put(
+        self,
+        key: str,
+        item: Mapping[str, Value],
+        *,
+        mode: Literal["replace", "merge", "create"] = "replace",
+        condition: str | None = None,
+        values: Mapping[str, Value] | None = None,
+        time_to_live: int | None = None,
+    ) -> None:
+        """Stores an item. "merge" keeps its other attributes; "create" fails if it exists."""
+        if mode not in _UPDATE_MODES:
+            raise InvalidArgumentError(f"`mode` is {mode!r}; use 'replace', 'merge' or 'create'")
+        write = members(
+            values,
+            Item=encode_item(item),
+            UpdateMode=_UPDATE_MODES[mode],
+            ConditionExpression=condition,
+            TimeToLive=time_to_live,
+        )
+        self._write("Put", key, write)
+
+    def update(
+        self,
+        key: str,
+        expression: str,
+        *,
+        condition: str | None = None,
+        otherwise: str | None = None,
+        values: Mapping[str, Value] | None = None,
+        time_to_live: int | None = None,
+    ) -> None:
+        """Runs an update expression, or `otherwise` if the condition is false. Creates the item."""
+        write = members(
+            values,
+            UpdateExpression=expression,
+            AlternateUpdateExpression=otherwise,
+            ConditionExpression=condition,
+            TimeToLive=time_to_live,
+        )
+        self._write("Update", key, write)
+
+    def delete(
+        self,
+        key: str,
+        *,
+        condition: str | None = None,
+        values: Mapping[str, Value] | None = None,
+    ) -> None:
+        """Removes an item. A missing one is not an error."""
+        self._write("Delete", key, members(values, ConditionExpression=condition))
+
+    @abc.abstractmethod
+    def _write(self, kind: str, key: str, write: Members) -> None: ...

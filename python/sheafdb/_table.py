@@ -1,0 +1,218 @@
+"""A table: its items, scans, transactions, settings and regions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from ._batch import Batch
+from ._errors import NotFoundError, TooLargeError, error_from, is_error
+from ._requests import (
+    Members,
+    Writer,
+    check_limit,
+    component,
+    key_range,
+    members,
+    names,
+    projection,
+)
+from ._transaction import Attempt, Transaction, run
+from ._transport import REQUEST_ENTRIES, Backoff, Effect, Transport
+from ._values import Item, Value, decode_item
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Region:
+    """A range of whole row groups. Its boundaries are opaque, and empty at the table's ends."""
+
+    start: str
+    end: str
+    #: Estimated bytes.
+    size: int
+    #: Whether one group makes it larger than the server's region size.
+    oversized: bool
+
+
+@dataclass(frozen=True)
+class Description:
+    #: The default for writes, in seconds, which may be inherited; 0 if there is none.
+    time_to_live: int
+    #: In key order.
+    regions: list[Region]
+
+
+class Table(Writer):
+    """A directory of items, from `Client.table`. It exists once something is written to it.
+
+    `attributes` lists the attributes to return: names, "*" for the user's, "**" for all.
+    """
+
+    def __init__(self, transport: Transport, container: str, path: str) -> None:
+        self._transport = transport
+        self._container = component("container", container)
+        self._path = "/".join(filter(None, path.split("/")))
+        self._url = f"/{container}/{self._path}/" if self._path else f"/{container}/"
+
+    def __repr__(self) -> str:
+        return f"<Table {self._url}>"
+
+    @property
+    def container(self) -> str:
+        return self._container
+
+    @property
+    def path(self) -> str:
+        """From the container's root, with no slash at either end."""
+        return self._path
+
+    def get(self, key: str, *, attributes: Iterable[str] | None = None) -> Item | None:
+        """The item, or None if it or the table is missing."""
+        return self._get(key, projection(attributes))
+
+    def get_many(
+        self, keys: Iterable[str], *, attributes: Iterable[str] | None = None
+    ) -> list[Item | None]:
+        """`get` for any number of keys, in their order. The reads are not one snapshot."""
+        keys, wanted = names("keys", keys), projection(attributes)
+        parts = (keys[at : at + REQUEST_ENTRIES] for at in range(0, len(keys), REQUEST_ENTRIES))
+        return [item for part in parts for item in self._get_part(part, wanted)]
+
+    def scan(
+        self,
+        group: str | None = None,
+        *,
+        start: str | None = None,
+        end: str | None = None,
+        where: str | None = None,
+        values: Mapping[str, Value] | None = None,
+        attributes: Iterable[str] | None = None,
+        reverse: bool = False,
+        limit: int | None = None,
+        limit_per_group: int | None = None,
+        region: Region | None = None,
+    ) -> Iterator[Item]:
+        """The items that match `where`, with their keys as "__name", fetched a page at a time.
+
+        With `group`: that group's items in order, with sorting keys from `start` up to but not
+        including `end`. `reverse` needs `group` or `limit_per_group`. Iterating over a missing
+        table raises NotFoundError.
+        """
+        request = members(
+            values,
+            **key_range(group, start, end),
+            FilterExpression=where,
+            AttributesToGet=projection(attributes),
+            Reverse=reverse or None,
+            Limit=check_limit("limit", limit),
+            LimitPerGroup=check_limit("limit_per_group", limit_per_group),
+            RegionStart=region and region.start,
+            RegionEnd=region and region.end,
+        )
+        return self._pages(request)
+
+    def batch(self) -> Batch:
+        """For many independent writes: `with table.batch() as batch: batch.put(...)`."""
+        return Batch(self._transport, self._url)
+
+    def transact(self, function: Callable[[Transaction], T], *, cross_group: bool = False) -> T:
+        """Runs `function`, commits its writes together and once, and returns its result.
+
+        If what it read has changed, it runs again, so it should have no other effects. An
+        exception from it writes nothing. Its items are in one row group unless `cross_group`.
+        """
+        return run(
+            function,
+            lambda: Attempt(self._transport, self, self._url, cross_group),
+            Backoff(self._transport.retry_for),
+        )
+
+    def drop(self, *, missing_ok: bool = False) -> None:
+        """Removes the table and everything below it, atomically."""
+        try:
+            self._change("DropTable", {})
+        except NotFoundError:
+            if not missing_ok:
+                raise
+
+    def rename(self, to: str, *, overwrite: bool = True) -> Table:
+        """Moves the table to a path in its container, where at most an empty directory may be."""
+        self._change("Rename", {"To": to, "Overwrite": overwrite})
+        return Table(self._transport, self._container, to)
+
+    def rename_item(self, key: str, to: str, *, overwrite: bool = True) -> None:
+        """Moves an item or a file to `to`, a path from the container's root."""
+        request = {"To": to, "Overwrite": overwrite}
+        self._transport.call("Rename", self._item_url(key), request, Effect.WRITE)
+
+    def set_time_to_live(self, seconds: int | None) -> None:
+        """Sets the default for later writes: 0 for never, None to inherit. Creates the table."""
+        request = {"ClearTimeToLive": True} if seconds is None else {"TimeToLive": seconds}
+        self._change("SetTable", request)
+
+    def describe(self) -> Description:
+        reply = self._read("DescribeTable", {})
+        regions = [
+            Region(each["Start"], each["End"], each["Bytes"], each.get("Oversized", False))
+            for each in reply["Regions"]
+        ]
+        return Description(reply["TimeToLive"], regions)
+
+    def split_region(self, group: str) -> None:
+        """Puts a boundary just before a group. It stays until `merge_regions` removes it."""
+        self._change("SplitRegion", {"At": group})
+
+    def merge_regions(self, start: str, end: str) -> None:
+        """Makes one region of those between two boundaries."""
+        self._change("MergeRegions", {"Start": start, "End": end})
+
+    def _write(self, kind: str, key: str, write: Members) -> None:
+        if kind == "Delete":
+            # HTTP's DELETE takes no condition.
+            self._change("Transact", {"Operations": [{kind: {"Key": key, **write}}]})
+        else:
+            self._transport.call(f"{kind}Item", self._item_url(key), write, Effect.WRITE)
+
+    def _get(self, key: str, wanted: str | None) -> Item | None:
+        request = members(AttributesToGet=wanted)
+        try:
+            reply = self._transport.call("GetItem", self._item_url(key), request, Effect.READ)
+        except NotFoundError:
+            return None
+        return decode_item(reply["Item"])
+
+    def _get_part(self, keys: list[str], wanted: str | None) -> list[Item | None]:
+        try:
+            reply = self._read("BatchGetItem", members(Keys=keys, AttributesToGet=wanted))
+        except TooLargeError:
+            # One item may be larger than a batch's reply, and GetItem still returns it.
+            if len(keys) == 1:
+                return [self._get(keys[0], wanted)]
+            half = len(keys) // 2
+            return self._get_part(keys[:half], wanted) + self._get_part(keys[half:], wanted)
+        for key, item in zip(keys, reply["Items"]):
+            if is_error(item):
+                raise error_from(item, f"BatchGetItem {self._url}{key}")
+        return [None if item is None else decode_item(item) for item in reply["Items"]]
+
+    def _pages(self, request: Members) -> Iterator[Item]:
+        while True:
+            page = self._read("GetItems", request)
+            yield from map(decode_item, page["Items"])
+            if "Limit" in request:
+                request["Limit"] -= len(page["Items"])
+            if page["LastItemIncluded"] == "TRUE" or request.get("Limit") == 0:
+                return
+            request["Marker"] = page["NextMarker"]
+
+    def _item_url(self, key: str) -> str:
+        return self._url + component("key", key)
+
+    def _read(self, function: str, request: Members) -> Any:
+        return self._transport.call(function, self._url, request, Effect.READ)
+
+    def _change(self, function: str, request: Members) -> None:
+        self._transport.call(function, self._url, request, Effect.WRITE)
