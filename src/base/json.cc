@@ -105,7 +105,8 @@ JsonParser::~JsonParser() = default;
 Result<Json> JsonParser::Parse(std::string& text) {
   if (!state_) {
     state_ = std::make_unique<State>();
-    if (state_->parser.allocate(0, limits::kJsonNesting) != simdjson::SUCCESS) {
+    // simdjson counts the document itself as a level.
+    if (state_->parser.allocate(0, limits::kJsonNesting + 1) != simdjson::SUCCESS) {
       return Fail(Code::kUnavailable, "out of memory for parsing JSON");
     }
   }

@@ -74,10 +74,10 @@ std::string Seal(std::string_view purpose, std::string_view bytes) {
 std::optional<std::string> Unseal(std::string_view purpose, std::string_view text) {
   std::string sealed;
   if (!absl::WebSafeBase64Unescape(View(text), &sealed)) return std::nullopt;
-  ByteReader reader(sealed);
-  const auto checksum = reader.Little<std::uint32_t>();
-  if (!reader.ok() || checksum != SealChecksum(purpose, reader.rest())) return std::nullopt;
-  return std::string(reader.rest());
+  sealed.erase(0, sizeof(std::uint32_t));
+  // Comparing the texts also catches changes that decode to the same bytes.
+  if (Seal(purpose, sealed) != text) return std::nullopt;
+  return sealed;
 }
 
 std::string Quote(std::string_view text) {
