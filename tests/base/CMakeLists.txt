@@ -1,0 +1,1 @@
+sheaf_test(base SOURCES base_test.cc)

@@ -1,0 +1,1 @@
+sheaf_test(model SOURCES model_test.cc)
