@@ -9,10 +9,14 @@ find_package(spdlog CONFIG REQUIRED)
 find_package(tl-expected CONFIG REQUIRED)
 
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc_unsecure)
 pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
+pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET protobuf-lite)
 pkg_check_modules(rapidjson REQUIRED RapidJSON)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED libxxhash)
+
+find_program(PROTOC protoc REQUIRED)
 
 # RocksDB's CMake package wants the development files of every compressor, and its pkg-config
 # file forces an older C++ standard.

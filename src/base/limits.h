@@ -65,6 +65,8 @@ inline constexpr std::chrono::seconds kIdempotencyWindow{600};
 // Frames. A message is as large as its clients allow. Calls beyond those running wait their turn.
 inline constexpr std::size_t kFramesMessageBytes = 128 * kMiB;
 inline constexpr std::size_t kFramesCalls = 64;
+// A frame of nothing but constant columns takes a few bytes, however many rows it asks for.
+inline constexpr std::size_t kFramesConstantRows = 1'000'000;
 
 static_assert(kHeaderBytes > 2 * 3 * kPathBytes, "a listing sends two escaped paths");
 static_assert(kItemBytes >= kJsonBodyBytes, "whatever one request sends fits in an item");
