@@ -47,7 +47,7 @@ char* EditRange(Workspace& workspace, Operand& array, Range range) {
 
 bool StoreElement(Workspace& workspace, char* element, bool as_double, const Value& number) {
   if (as_double) {
-    StoreLittle(element, CanonicalDouble(ToDouble(number)).as_double());
+    StoreLittle(element, Canonical(ToDouble(number)));
   } else if (number.type() != Type::kDouble) {
     StoreLittle(element, ToInt(number));
   } else if (const double real = number.as_double(); real >= -0x1p63 && real < 0x1p63) {
@@ -58,22 +58,20 @@ bool StoreElement(Workspace& workspace, char* element, bool as_double, const Val
   return true;
 }
 
-// One step of a sum, a minimum or a maximum, in which a NaN loses to any number.
-bool Combine(Workspace& workspace, Op op, bool as_doubles, Value& a, const Value& b) {
-  if (as_doubles) {
-    const double x = ToDouble(a);
-    const double y = ToDouble(b);
-    const bool second_wins = std::isnan(x) || (op == Op::kMin ? y < x : y > x);
-    a = CanonicalDouble(op == Op::kSum ? x + y : second_wins ? y : x);
-    return true;
-  }
-  std::int64_t result =
-      op == Op::kMin ? std::min(a.as_int(), b.as_int()) : std::max(a.as_int(), b.as_int());
-  if (op == Op::kSum && __builtin_add_overflow(a.as_int(), b.as_int(), &result)) {
-    return workspace.Fault("the sum overflows a 64-bit int; use an array of doubles");
-  }
-  a = Value::Int(result);
-  return true;
+// One step of a sum, a minimum or a maximum. A NaN loses to any number.
+double Combine(Op op, double a, double b) {
+  if (op == Op::kSum) return a + b;
+  return std::isnan(a) || (op == Op::kMin ? b < a : b > a) ? b : a;
+}
+
+std::int64_t Combine(Op op, std::int64_t a, std::int64_t b, bool& overflowed) {
+  if (op != Op::kSum) return op == Op::kMin ? std::min(a, b) : std::max(a, b);
+  overflowed |= __builtin_add_overflow(a, b, &a);
+  return a;
+}
+
+bool Overflow(Workspace& workspace) {
+  return workspace.Fault("the sum overflows a 64-bit int; use an array of doubles");
 }
 
 }  // namespace
@@ -163,11 +161,19 @@ bool Reduce(Workspace& workspace, Op op, const ArrayView& array, Value& out) {
     return op == Op::kSum || workspace.Fault("an empty array has no least or greatest element");
   }
   if (!workspace.Spend(array.elements().size())) return false;
-  out = array[0];
-  for (std::size_t i = 1; i < array.size(); ++i) {
-    if (!Combine(workspace, op, array.holds_doubles(), out, array[i])) return false;
+  if (array.holds_doubles()) {
+    double result = array.DoubleAt(0);
+    for (std::size_t i = 1; i < array.size(); ++i) result = Combine(op, result, array.DoubleAt(i));
+    out = CanonicalDouble(result);
+    return true;
   }
-  return true;
+  bool overflowed = false;
+  std::int64_t result = array.IntAt(0);
+  for (std::size_t i = 1; i < array.size(); ++i) {
+    result = Combine(op, result, array.IntAt(i), overflowed);
+  }
+  out = Value::Int(result);
+  return !overflowed || Overflow(workspace);
 }
 
 bool Pairwise(Workspace& workspace, Op op, const ArrayView& a, const ArrayView& b, Operand& out) {
@@ -179,12 +185,16 @@ bool Pairwise(Workspace& workspace, Op op, const ArrayView& a, const ArrayView& 
   const bool as_doubles = a.holds_doubles() || b.holds_doubles();
   char* const elements = NewArray(workspace, a.size(), as_doubles, out);
   if (elements == nullptr) return false;
+  bool overflowed = false;
   for (std::size_t i = 0; i < a.size(); ++i) {
-    Value element = a[i];
-    if (!Combine(workspace, step, as_doubles, element, b[i])) return false;
-    StoreElement(workspace, elements + i * kElementBytes, as_doubles, element);
+    char* const element = elements + i * kElementBytes;
+    if (as_doubles) {
+      StoreLittle(element, Canonical(Combine(step, a.DoubleAt(i), b.DoubleAt(i))));
+    } else {
+      StoreLittle(element, Combine(step, a.IntAt(i), b.IntAt(i), overflowed));
+    }
   }
-  return true;
+  return !overflowed || Overflow(workspace);
 }
 
 }  // namespace sheaf::expr

@@ -22,9 +22,17 @@ class ArrayView {
   std::string_view elements() const { return elements_; }
 
   Value operator[](std::size_t index) const {
-    const char* const element = elements_.data() + index * kElementBytes;
-    return holds_doubles_ ? Value::Double(LoadLittle<double>(element))
-                          : Value::Int(LoadLittle<std::int64_t>(element));
+    return holds_doubles_ ? Value::Double(DoubleAt(index)) : Value::Int(IntAt(index));
+  }
+
+  // Requires an array of ints.
+  std::int64_t IntAt(std::size_t index) const {
+    return LoadLittle<std::int64_t>(elements_.data() + index * kElementBytes);
+  }
+
+  double DoubleAt(std::size_t index) const {
+    return holds_doubles_ ? LoadLittle<double>(elements_.data() + index * kElementBytes)
+                          : static_cast<double>(IntAt(index));
   }
 
  private:

@@ -37,6 +37,8 @@ Op Mirrored(Op comparison) {
 Builder::Builder(Tree& tree, std::string_view text, Bindings bindings)
     : tree_(tree), bindings_(bindings) {
   tree_.text = text;
+  // A node takes a byte of text at least. Pages never touched cost nothing, and growing would copy.
+  if (text.size() > limits::kMiB) tree_.nodes.reserve(text.size() + 1);
   tree_.nodes.emplace_back();  // kNoNode
 }
 

@@ -38,9 +38,11 @@ inline double ToDouble(const Value& value) {
 }
 
 // Processors differ in the sign of the NaN that they produce, and stored bytes must not.
-inline Value CanonicalDouble(double value) {
-  return Value::Double(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value);
+inline double Canonical(double value) {
+  return std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value;
 }
+
+inline Value CanonicalDouble(double value) { return Value::Double(Canonical(value)); }
 
 template <typename T>
 bool Holds(Op comparison, const T& a, const T& b) {

@@ -12,15 +12,27 @@ namespace {
 
 using Test = Constraint::Test;
 
-bool AllTermsHold(const Program& program, Source source) {
-  const Tree& tree = *program.tree;
+bool EvaluatesToTrue(const Tree& tree, std::span<const NodeId> terms, const Source& source) {
   Workspace workspace(Workspace::Faults::kSilent);
   Evaluator evaluator(tree, source, workspace);
-  for (const NodeId term : program.terms) {
+  for (const NodeId term : terms) {
     if (!evaluator.IsTrue(tree[term])) return false;
   }
   // Tests that were cut short are false, and a NOT must not turn that into a match.
   return !workspace.exhausted();
+}
+
+// Most rows of most scans are decided by simple terms, which need no evaluator.
+bool AllTermsHold(const Program& program, const Source& source) {
+  const Tree& tree = *program.tree;
+  for (std::span terms(program.terms); !terms.empty(); terms = terms.subspan(1)) {
+    const Node& term = tree[terms.front()];
+    if (!term.is_simple) return EvaluatesToTrue(tree, terms, source);
+    const Node& attribute = tree[term.payload];
+    const std::optional<Value> value = source.Find(tree.symbols[attribute.payload]);
+    if (!value || !Compare(term.op, *value, tree.ConstantOf(tree[attribute.next]))) return false;
+  }
+  return true;
 }
 
 // Whether `accept` takes the symbol of every attribute in `node`.

@@ -173,6 +173,7 @@ TEST(Language, AFaultFailsAnUpdateAndMakesATestFalse) {
       {"max(raw, raw)", "max cannot take a blob and a blob"},
       {"sum(n)", "sum cannot take an int"},
       {"sum(init_array(2, 'int', 9223372036854775807))", "overflows"},
+      {"psum(init_array(3, 'int', 9223372036854775807), v)", "overflows"},
       {"sqrt(yes)", "sqrt cannot take a bool"},
       {"length(n)", "length cannot take an int"},
       {"psum(v, v[0..1])", "3 and 2 elements"},
