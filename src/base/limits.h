@@ -52,6 +52,15 @@ inline constexpr std::int64_t kSegments = 1024;
 inline constexpr std::size_t kListingDefaultEntries = 1000;
 inline constexpr std::size_t kListingEntries = 10'000;
 
+// Tables.
+inline constexpr std::size_t kSchemaBytes = kJsonBodyBytes;
+inline constexpr std::uint32_t kBuckets = 4096;
+// Lookups or range scans in one partition. A filter that names more is answered by a wider plan.
+inline constexpr std::size_t kPlanKeys = 250'000;
+inline constexpr std::size_t kSplits = 10'000;
+// Such a condition or expression is parsed for every row.
+inline constexpr std::size_t kRowTemplateBytes = 64 * kKiB;
+
 // Transactions and batches.
 inline constexpr std::size_t kOperations = 10'000;
 inline constexpr std::size_t kGroupsPerTransaction = 100;
