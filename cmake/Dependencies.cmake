@@ -18,6 +18,8 @@ pkg_check_modules(xxhash REQUIRED libxxhash)
 
 find_program(PROTOC protoc REQUIRED)
 
+find_library(CSV_LIBRARY csv REQUIRED)
+
 # RocksDB's CMake package wants the development files of every compressor, and its pkg-config
 # file forces an older C++ standard.
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)

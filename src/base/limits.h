@@ -77,6 +77,10 @@ inline constexpr std::size_t kFramesCalls = 64;
 // A frame of nothing but constant columns takes a few bytes, however many rows it asks for.
 inline constexpr std::size_t kFramesConstantRows = 1'000'000;
 
+// `sheaf import`. Any row then fits in a request, even if JSON spells each byte with six.
+inline constexpr std::size_t kImportRowBytes = 2 * kMiB;
+inline constexpr std::size_t kImportColumns = 4096;
+
 static_assert(kHeaderBytes > 2 * 3 * kPathBytes, "a listing sends two escaped paths");
 static_assert(kItemBytes >= kJsonBodyBytes, "whatever one request sends fits in an item");
 static_assert(kTransactionWriteBytes > 2 * kItemBytes, "two of the largest items change together");
