@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "model/path.h"
 #include "query/schema.h"
 #include "store/store.h"
 

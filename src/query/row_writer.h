@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "expr/expression.h"
+#include "model/path.h"
 #include "query/schema.h"
 #include "query/spelling.h"
 #include "store/store.h"
@@ -42,6 +44,7 @@ struct WriteSpec {
   // pasted. A null is its type's zero under Spelling::kFrames, and otherwise fails any comparison.
   std::string condition;   // False skips the row.
   std::string expression;  // Runs instead of storing the row's cells.
+  expr::Bindings values;   // For their `:name` placeholders. They must outlast the writer.
 
   // Numeric columns that are added to the stored values, which start from 0.
   std::vector<std::string> counters;

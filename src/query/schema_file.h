@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 
+#include "model/path.h"
 #include "query/schema.h"
 #include "store/store.h"
 

@@ -1,0 +1,91 @@
+#include "query/piece_queue.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "base/text.h"
+
+namespace sheaf::query {
+namespace {
+
+// Pieces are unequal, so each lane gets a few.
+constexpr std::size_t kPiecesPerLane = 4;
+
+}  // namespace
+
+Status PieceQueue::Open(std::string_view split, std::string_view marker) {
+  const std::string purpose = PurposeOf(plan_);
+  marker_purpose_ = fmt::format("marker {} {}", Hash(split), purpose);
+  if (!split.empty()) {
+    split_ = UnsealPieces(purpose, split, plan_.keys.size());
+    if (!split_) {
+      return Invalid(
+          "the split is not from a plan for this table and filter, or the table's keys have "
+          "changed; plan the query again");
+    }
+  }
+  if (marker.empty()) return {};
+
+  std::optional<PieceList> left = UnsealPieces(marker_purpose_, marker, plan_.keys.size());
+  if (!left) {
+    return Invalid(
+        "the marker is not from an earlier page of this query, or the table's keys have changed; "
+        "start again without it");
+  }
+  ready_.assign(left->pieces.begin(), left->pieces.end());
+  if (split_) {
+    taken_from_split_ = ParseInt(left->position).value_or(0);
+    return {};
+  }
+  last_walked_ = std::move(left->position);
+  return walk_.ResumeAfter(last_walked_);
+}
+
+Status PieceQueue::AddDirectory(store::Session& session, PathView directory) {
+  last_walked_ = PathWithin(plan_.spec.table, directory);
+  if (lanes_ == 1) {
+    ready_.push_back({.directory = last_walked_, .end_key = plan_.keys.size()});
+    return {};
+  }
+  const Result<store::TableDescription> table = store::DescribeTable(session, directory);
+  if (!table) return table.error().code == Code::kNotFound ? Status() : Fail(table.error());
+  const std::size_t wanted =
+      std::min(BytesOf(table->regions) / kSmallestPieceBytes, lanes_ * kPiecesPerLane);
+  for (Piece& piece : CutRegions(last_walked_, table->regions, wanted)) {
+    ready_.push_back(std::move(piece));
+  }
+  return {};
+}
+
+Status PieceQueue::Refill(store::Session& session) {
+  if (split_) {
+    if (ready_.empty() && taken_from_split_ < split_->pieces.size()) {
+      ready_.push_back(split_->pieces[taken_from_split_++]);
+    }
+    return {};
+  }
+  const auto excluded = [&](std::string_view partition) { return pruner_.Excludes(partition); };
+  while (ready_.empty()) {
+    SHEAF_ASSIGN(const std::optional<Path> directory, walk_.Next(session, excluded));
+    if (!directory) break;
+    SHEAF_TRY(AddDirectory(session, *directory));
+  }
+  return {};
+}
+
+Result<std::optional<Piece>> PieceQueue::Take(store::Session& session) {
+  SHEAF_TRY(Refill(session));
+  if (ready_.empty()) return std::nullopt;
+  Piece piece = std::move(ready_.front());
+  ready_.pop_front();
+  return piece;
+}
+
+Result<std::string> PieceQueue::Marker(store::Session& session) {
+  SHEAF_TRY(Refill(session));
+  if (ready_.empty()) return std::string();
+  return SealPieces(marker_purpose_, {{ready_.begin(), ready_.end()},
+                                      split_ ? std::to_string(taken_from_split_) : last_walked_});
+}
+
+}  // namespace sheaf::query
