@@ -1,0 +1,83 @@
+#include "base/text.h"
+#include "frames/routes.h"
+#include "frames/service.h"
+#include "frames/wire.h"
+
+namespace sheaf::frames {
+namespace {
+
+template <typename Request>
+Result<Request> ReceiveRequest(GrpcCall& call) {
+  SHEAF_ASSIGN(const std::optional<std::string_view> message, call.Receive());
+  if (!message) return Invalid("the call ended without a request");
+  Request request;
+  SHEAF_TRY(ParseRequest(*message, request));
+  return request;
+}
+
+// What the next WriteRequest holds, which must be the field of that `number`.
+Result<std::optional<std::string_view>> ReceivePart(GrpcCall& call, int number) {
+  SHEAF_ASSIGN(const std::optional<std::string_view> message, call.Receive());
+  if (!message) return std::nullopt;
+  WireFields fields(*message);
+  if (fields.Find(number)) return fields.bytes();
+  return Invalid("a write is one message with a request, and then only messages with a frame");
+}
+
+Status Write(const Service& service, GrpcCall& call) {
+  SHEAF_ASSIGN(const auto first, ReceivePart(call, pb::WriteRequest::kRequestFieldNumber));
+  if (!first) return Invalid("the call ended without a request");
+  pb::InitialWriteRequest request;
+  SHEAF_TRY(ParseRequest(*first, request));
+  SHEAF_ASSIGN(const pb::WriteResponse response, service.Write(request, [&] {
+    return ReceivePart(call, pb::WriteRequest::kFrameFieldNumber);
+  }));
+  return call.Send(response.SerializeAsString());
+}
+
+Status Route(const Service& service, GrpcCall& call) {
+  const std::string_view method = call.method();
+  if (method == "/pb.Frames/Read") {
+    SHEAF_ASSIGN(const auto request, ReceiveRequest<pb::ReadRequest>(call));
+    return service.Read(request, call.user_agent(),
+                        [&](std::string_view frame) { return call.Send(frame); });
+  }
+  if (method == "/pb.Frames/Write") {
+    Status written = Write(service, call);
+    // Clients expect an error once they have sent everything, and not before.
+    while (!written && call.Receive().value_or(std::nullopt)) continue;
+    return written;
+  }
+  if (method == "/pb.Frames/Delete") {
+    SHEAF_ASSIGN(const auto request, ReceiveRequest<pb::DeleteRequest>(call));
+    SHEAF_TRY(service.Delete(request));
+    return call.Send("");
+  }
+  if (method == "/pb.Frames/Exec") {
+    SHEAF_ASSIGN(const auto request, ReceiveRequest<pb::ExecRequest>(call));
+    SHEAF_TRY(service.Exec(request));
+    return call.Send("");
+  }
+  if (method == "/pb.Frames/Create" || method == "/pb.Frames/History") {
+    SHEAF_ASSIGN(const auto request, ReceiveRequest<pb::SessionRequest>(call));
+    return method.ends_with("Create") ? service.Create(request) : service.History(request);
+  }
+  if (method == "/pb.Frames/Version") {
+    SHEAF_TRY(call.Receive());
+    pb::VersionResponse response;
+    response.set_version(service.version());
+    return call.Send(response.SerializeAsString());
+  }
+  return Fail(Code::kNotImplemented, "there is no method {}; this port serves pb.Frames",
+              Quote(method));
+}
+
+}  // namespace
+
+GrpcServer::Handler GrpcRoutes(store::Store& store, const ServiceOptions& options) {
+  return [service = Service(store, options.access_key, options.version)](GrpcCall& call) {
+    return Route(service, call);
+  };
+}
+
+}  // namespace sheaf::frames

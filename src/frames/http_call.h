@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "base/result.h"
+#include "base/thread_pool.h"
+#include "http/handler.h"
+
+// Lets a thread of a pool serve an HTTP request from start to end. It knows nothing of Frames.
+namespace sheaf::frames {
+
+// The calls that return a Result wait for the client. Once one has failed the connection is gone,
+// and the later ones fail too.
+class HttpCall {
+ public:
+  virtual ~HttpCall() = default;
+
+  // The method, target and headers; not the body.
+  virtual const http::Request& request() const = 0;
+
+  // The next `bytes` of the body, or fewer at its end. They last until the next call.
+  virtual Result<std::string_view> Receive(std::size_t bytes) = 0;
+
+  // Sends the next part of a response with status 200.
+  virtual Status Send(std::string_view part) = 0;
+};
+
+// Runs on the pool, and returns the response, or the last part of one that it has begun to send.
+// What it left unread of the request is discarded first, since clients listen only after sending.
+using HttpCallHandler = std::function<http::Response(HttpCall&)>;
+
+// `pool` must outlive the server's connections.
+http::HandlerFactory ServeOnPool(ThreadPool& pool, HttpCallHandler handler);
+
+}  // namespace sheaf::frames
