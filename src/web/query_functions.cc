@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <atomic>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "base/thread_pool.h"
+#include "query/reader.h"
+#include "query/schema_file.h"
+#include "query/splits.h"
+#include "web/scan_reply.h"
+#include "web/table_functions.h"
+
+namespace sheaf::web {
+namespace {
+
+constexpr std::string_view kFilter = "FilterExpression";
+constexpr std::string_view kValues = "ExpressionValues";
+constexpr std::string_view kSplitPurpose = "split with filter";
+
+// The members that give the filter, as a JSON object. A split carries them, to stand by itself.
+Result<std::string> FilterMembers(const Members& members) {
+  SHEAF_ASSIGN(const std::string_view filter, members.Text(kFilter));
+  SHEAF_ASSIGN(const std::optional<Json> values, members.Object(kValues));
+  std::string json =
+      fmt::format(R"({{"{}":{},"{}":)", kValues, values ? values->Text() : "{}", kFilter);
+  AppendJsonString(json, filter);
+  return json + '}';
+}
+
+// A request's plan, and all that the plan refers to.
+class PlannedQuery {
+ public:
+  Status Prepare(Call& call) {
+    SHEAF_TRY(call.session.MayWait());
+    SHEAF_ASSIGN(const auto split, call.members.OptionalText("Split"));
+    SHEAF_ASSIGN(const Members source, split ? OpenSplit(call, *split) : call.members);
+    SHEAF_ASSIGN(const expr::Bindings bindings, call.decoder.Bindings(source));
+    SHEAF_ASSIGN(const expr::Condition* filter, call.decoder.Condition(source, kFilter, bindings));
+
+    // A schema only makes a query cheaper, so a file that is none must not stop one.
+    Result<std::optional<query::Schema>> schema = query::GetSchema(call.session, call.target.path);
+    if (!schema && schema.error().code != Code::kInvalidArgument) return Fail(schema.error());
+    if (schema) schema_ = *std::move(schema);
+    SHEAF_ASSIGN(plan_, query::MakePlan({.table = call.target.path,
+                                         .schema = schema_ ? &*schema_ : nullptr,
+                                         .filter = filter}));
+    return {};
+  }
+
+  const query::Plan& plan() const { return plan_; }
+  std::string_view split() const { return split_; }
+
+ private:
+  // Returns the members that it carries.
+  Result<Members> OpenSplit(Call& call, std::string_view text) {
+    const std::string bytes = Unseal(kSplitPurpose, text).value_or("");
+    ByteReader reader(bytes);
+    std::string carried_text(reader.Sized());
+    split_ = reader.rest();
+    if (split_.empty()) {
+      return Invalid("Split is {}; send one of PlanQuery's Splits unchanged", Quote(text));
+    }
+    SHEAF_ASSIGN(const Json json, parser_.Parse(carried_text));
+    SHEAF_ASSIGN(const Members carried, Members::Of(json, "Split"));
+
+    SHEAF_ASSIGN(const std::string_view filter, call.members.Text(kFilter));
+    SHEAF_ASSIGN(const expr::Bindings values, call.decoder.Bindings(call.members));
+    SHEAF_ASSIGN(const std::string_view planned_filter, carried.Text(kFilter));
+    SHEAF_ASSIGN(const expr::Bindings planned_values, call.decoder.Bindings(carried));
+    if ((!filter.empty() && filter != planned_filter) ||
+        (!values.empty() && !std::ranges::equal(values, planned_values))) {
+      return Invalid("the Split was planned for another filter; leave out {} and {}, or plan again",
+                     kFilter, kValues);
+    }
+    return carried;
+  }
+
+  JsonParser parser_;
+  std::string split_;
+  std::optional<query::Schema> schema_;
+  query::Plan plan_;
+};
+
+// The items that one thread has encoded, on a cache line of its own.
+struct alignas(64) Lane {
+  std::string items;
+  std::uint64_t count = 0;
+};
+
+Status AddPartitionHeaders(Call& call, const query::Plan& plan) {
+  SHEAF_ASSIGN(const query::SplitPlan splits, query::Split(call.session, plan, 1));
+  call.response.AddHeader("X-Sheaf-Partitions-Total", std::to_string(splits.partitions_total));
+  call.response.AddHeader("X-Sheaf-Partitions-Read", std::to_string(splits.partitions_read));
+  return {};
+}
+
+}  // namespace
+
+Status Query(Call& call) {
+  const Members& members = call.members;
+  SHEAF_TRY(
+      members.Only({kFilter, kValues, "AttributesToGet", "Limit", "Marker", "Split", "Explain"}));
+  PlannedQuery planned;
+  SHEAF_TRY(planned.Prepare(call));
+  SHEAF_ASSIGN(const Projection* projection,
+               call.decoder.AttributesToGet(members, Projection::Use::kScan));
+  SHEAF_ASSIGN(const std::optional<std::int64_t> limit, members.Int("Limit", 0));
+  SHEAF_ASSIGN(const bool explain, members.Flag("Explain"));
+  static const std::size_t cpus = UsableCpus();
+  query::ReadOptions options{.lanes = cpus, .split = planned.split()};
+  options.limit = limit.value_or(0);
+  SHEAF_ASSIGN(options.marker, members.Text("Marker"));
+
+  std::vector<Lane> lanes(options.lanes);
+  std::atomic<std::size_t> page_bytes = 0;
+  const auto encode = [&](const query::Row& row) -> Result<bool> {
+    Lane& lane = lanes[row.lane];
+    const std::size_t before = lane.items.size();
+    if (lane.count++ != 0) lane.items.push_back(',');
+    AppendTypedItem(lane.items, row.item, *projection);
+    return (page_bytes += lane.items.size() - before) < limits::kPageBytes;
+  };
+  SHEAF_ASSIGN(const query::ReadOutcome outcome,
+               query::Read(call.session, planned.plan(), options, encode));
+
+  if (explain) SHEAF_TRY(AddPartitionHeaders(call, planned.plan()));
+  call.response.AddHeader("X-Sheaf-Access", NameOf(planned.plan().access));
+  ScanReply reply(call.response, *projection, 0);
+  for (const Lane& lane : lanes) reply.AddEncoded(lane.items, lane.count);
+  reply.Finish(outcome.next_marker, outcome.rows_read);
+  return {};
+}
+
+Status PlanQuery(Call& call) {
+  SHEAF_TRY(call.members.Only({kFilter, kValues, "MaxSplits"}));
+  PlannedQuery planned;
+  SHEAF_TRY(planned.Prepare(call));
+  SHEAF_ASSIGN(const std::optional<std::int64_t> max_splits, call.members.Int("MaxSplits", 1));
+  SHEAF_ASSIGN(const std::string filter, FilterMembers(call.members));
+  SHEAF_ASSIGN(query::SplitPlan result,
+               query::Split(call.session, planned.plan(), max_splits.value_or(0)));
+  if (const std::size_t room = limits::kReplyBytes / filter.size(); result.splits.size() > room) {
+    SHEAF_ASSIGN(result,
+                 query::Split(call.session, planned.plan(), std::max<std::size_t>(room, 1)));
+  }
+
+  std::string& body = call.response.body;
+  body.append(fmt::format(R"({{"Access":"{}","PartitionsTotal":{},"PartitionsRead":{},"Splits":[)",
+                          NameOf(planned.plan().access), result.partitions_total,
+                          result.partitions_read));
+  for (const std::string& split : result.splits) {
+    std::string bytes;
+    AppendSized(bytes, filter);
+    if (body.back() != '[') body.push_back(',');
+    AppendJsonString(body, Seal(kSplitPurpose, bytes.append(split)));
+  }
+  body.append("]}");
+  return {};
+}
+
+}  // namespace sheaf::web
