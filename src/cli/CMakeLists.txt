@@ -9,11 +9,23 @@ sheaf_layer(cli
     path_commands.cc
     plain_json.cc
     row_printer.cc
+    serve.cc
     table_commands.cc
     terminal.cc
     transact_command.cc
-  PUBLIC sheaf_client
+  PUBLIC sheaf_client sheaf_web
   PRIVATE sheaf_expr absl::time CLI11::CLI11)
+
+# Import, query and schema take from sheaf_query only its rules for schemas and names.
+target_sources(sheaf_cli PRIVATE
+  import/converter.cc import/csv_rows.cc import/csv_splitter.cc import/csv_text.cc import/dates.cc
+  import/file.cc import/import_command.cc import/importer.cc import/json_rows.cc import/layout.cc
+  import/line_reader.cc import/numbers.cc import/progress.cc import/reading.cc import/repeats.cc
+  import/report.cc import/uploader.cc
+  tables/column_check.cc tables/csv_printer.cc tables/query_command.cc tables/schema_command.cc
+  tables/stored_table.cc tables/suggest.cc)
+target_link_libraries(sheaf_cli PRIVATE
+  sheaf_query absl::flat_hash_map absl::flat_hash_set ${CSV_LIBRARY})
 
 # Parsing a few words needs no speed, and optimising CLI11 triples its compile time.
 set_source_files_properties(command.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,9 +1,12 @@
 #include "cli/commands.h"
 
+#include "cli/serve.h"
+
 namespace sheaf::cli {
 
 std::vector<Command> AllCommands() {
-  std::vector<Command> commands;
+  std::vector<Command> commands = {ServeCommand()};
+  commands.insert(commands.end(), {ImportCommand(), QueryCommand(), SchemaCommand()});
   commands.insert(commands.end(),
                   {PutCommand(), GetCommand(), UpdateCommand(), ScanCommand(), TransactCommand()});
   commands.insert(commands.end(),

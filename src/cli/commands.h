@@ -32,4 +32,9 @@ Command CpCommand();
 Command ExpiryCommand();
 Command RegionsCommand();
 
+// import/ and tables/
+Command ImportCommand();
+Command QueryCommand();
+Command SchemaCommand();
+
 }  // namespace sheaf::cli

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/import/layout.h"
+#include "cli/import/rows.h"
+#include "model/path.h"
+#include "query/row_layout.h"
+
+namespace sheaf::cli {
+
+// Turns rows into values by a layout. It names their items with the server's own code, and so
+// refuses every row that the server would.
+class Converter {
+ public:
+  // Refers to `layout` and `table`. Cells that equal one of `nulls` are empty. With a layout of no
+  // columns it only counts cells.
+  static Result<std::unique_ptr<Converter>> Create(const Layout& layout, PathView table,
+                                                   std::vector<std::string> nulls);
+
+  // An error starts with the row's line. Cells are counted in `tallies`, unless that is null, even
+  // in a row that is refused or in columns that the layout lacks.
+  Status Convert(const Row& row, std::vector<Tally>* tallies);
+
+  // These describe the last row that was converted, and last as long as it does.
+  // One for each field of the layout's schema.
+  std::span<const query::Cell> values() const { return values_; }
+  // The item's name, and the directories between the table and it, as "month=3".
+  std::string_view name() const { return name_; }
+  std::string_view partition() const { return partition_; }
+
+ private:
+  Converter(const Layout& layout, PathView table, std::vector<std::string> nulls);
+
+  Reading Read(const Cell& cell, const Column& column) const;
+  // False if the cell is not of its column's type.
+  bool Store(const Cell& cell, const Reading& reading);
+  Failure Misfit(const Row& row, const Cell& cell, const Reading& reading) const;
+  Status Locate(const Row& row);
+  Failure Refuse(const Row& row, const std::vector<std::size_t>& columns,
+                 std::string_view cause) const;
+
+  const Layout& layout_;
+  const PathView table_;
+  const std::vector<std::string> nulls_;
+  query::WriteSpec spec_;
+  std::optional<query::RowLayout> naming_;
+  // Where in `values_` each column that is not empty goes.
+  std::vector<std::size_t> field_of_;
+  std::vector<query::Cell> values_;
+  std::vector<std::array<char, sizeof("2024-01-31") - 1>> dates_;
+  std::string name_;
+  std::string partition_;
+  std::string checked_partition_;
+};
+
+}  // namespace sheaf::cli

@@ -1,0 +1,86 @@
+#include "cli/import/csv_splitter.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/limits.h"
+
+namespace sheaf::cli {
+namespace {
+
+constexpr char kNeverInUtf8 = '\xFF';
+
+}  // namespace
+
+CsvSplitter::CsvSplitter(LineReader& lines, char separator, bool has_quotes)
+    : lines_(lines), quote_(has_quotes ? '"' : kNeverInUtf8) {
+  csv_init(&parser_, 0);
+  csv_set_delim(&parser_, separator);
+  csv_set_quote(&parser_, quote_);
+  csv_set_blk_size(&parser_, 64 * limits::kKiB);
+}
+
+CsvSplitter::~CsvSplitter() { csv_free(&parser_); }
+
+Result<bool> CsvSplitter::Next() {
+  fields_.clear();
+  fault_.clear();
+  bytes_used_ = 0;
+  record_ended_ = false;
+  std::size_t record_bytes = 0;
+  while (!record_ended_) {
+    const bool continues = field_is_quoted_;
+    SHEAF_ASSIGN(const std::string_view line, lines_.Next());
+    if (!continues) line_ = lines_.line_number();
+    record_bytes = line.size() + (continues ? record_bytes : 0);
+    if (continues && (line.empty() || record_bytes > limits::kImportRowBytes)) {
+      return Invalid(
+          "line {}, column {}: a quote opens here and is not closed{}. Close it, or pass "
+          "--no-quotes if quotes are ordinary text in this file",
+          line_, fields_.size() + 1,
+          line.empty() ? "" : fmt::format(" within a row's {} bytes", limits::kImportRowBytes));
+    }
+    if (line.empty()) return false;
+    if (bytes_.size() <= record_bytes) bytes_.resize(2 * record_bytes);
+    if (!Feed(line) || (line.back() != '\n' && line.back() != '\r' && !Feed("\n"))) {
+      fault_ = fmt::format(
+          "column {} goes on after its closing quote{}; double the quotes inside a quoted cell, or "
+          "pass --no-quotes",
+          fields_.size() + 1, continues ? fmt::format(" on line {}", lines_.line_number()) : "");
+      csv_set_opts(&parser_, 0);
+      csv_fini(&parser_, nullptr, nullptr, nullptr);
+      field_is_quoted_ = false;
+      break;
+    }
+  }
+  return true;
+}
+
+// Pauses after each quote, to learn whether it opened a field. Only such a field is parsed
+// strictly: the quote in `5" nail` is text, but text after a closing quote would swallow the rows
+// that follow.
+bool CsvSplitter::Feed(std::string_view line) {
+  while (!line.empty()) {
+    const std::size_t size = std::min(line.find(quote_), line.size() - 1) + 1;
+    if (csv_parse(&parser_, line.data(), size, EndField, EndRecord, this) != size) return false;
+    line.remove_prefix(size);
+    field_is_quoted_ = parser_.quoted != 0;
+    csv_set_opts(&parser_, field_is_quoted_ ? CSV_STRICT : 0);
+  }
+  return true;
+}
+
+void CsvSplitter::EndField(void* text, std::size_t size, void* splitter) {
+  auto& self = *static_cast<CsvSplitter*>(splitter);
+  const bool is_quoted = std::exchange(self.field_is_quoted_, false);
+  if (is_quoted) csv_set_opts(&self.parser_, 0);
+  self.fields_.push_back({self.bytes_used_, static_cast<std::uint32_t>(size), is_quoted});
+  std::copy_n(static_cast<const char*>(text), size, self.bytes_.data() + self.bytes_used_);
+  self.bytes_used_ += size;
+}
+
+void CsvSplitter::EndRecord(int /*ending*/, void* splitter) {
+  static_cast<CsvSplitter*>(splitter)->record_ended_ = true;
+}
+
+}  // namespace sheaf::cli

@@ -1,0 +1,95 @@
+#include "cli/import/report.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "cli/tables/suggest.h"
+
+namespace sheaf::cli {
+namespace {
+
+using Kind = Reading::Kind;
+
+// A partition pays for itself at tens of thousands of rows.
+constexpr std::int64_t kTinyPartitionRows = 1000;
+
+void RemarkOnText(const Column& column, const Tally& tally) {
+  const auto remark = [&](std::string_view message) {
+    Remark(fmt::format("column {} {}", Quote(column.name), message));
+  };
+  if (tally.nested > 0) remark("holds arrays or objects, which are stored as JSON text");
+  if (column.type_source != Column::Source::kCells) return;
+  if (const Tally::Example& marker = tally.first_word_for_nothing(); marker.line != 0) {
+    remark(
+        fmt::format("is text, so {} on line {} stays text; to leave such cells empty, pass "
+                    "--null {}",
+                    Quote(marker.text), marker.line, ShellWord(marker.text)));
+  }
+  const auto is_half = [&](std::int64_t count) { return count > 0 && count * 2 >= tally.values(); };
+  const std::int64_t numbers =
+      tally.count(Kind::kLong) + tally.count(Kind::kDouble) + tally.count(Kind::kAdorned);
+  const bool is_numeric = is_half(numbers);
+  if (!is_numeric && !is_half(tally.count(Kind::kDate) + tally.count(Kind::kTime))) return;
+  for (const Kind kind : {Kind::kText, Kind::kIdentifier, Kind::kAdorned}) {
+    if (tally.count(kind) == 0) continue;
+    const std::string_view type = is_numeric                     ? "double"
+                                  : tally.count(Kind::kTime) > 0 ? "timestamp"
+                                                                 : "date";
+    remark(fmt::format("is text, because of {} on line {}; if it should not be, pass --type {}",
+                       Quote(tally.first(kind).text), tally.first(kind).line,
+                       ShellWord(fmt::format("{}={}", column.name, type))));
+    return;
+  }
+}
+
+}  // namespace
+
+void RemarkOnSurvey(const Survey& survey, std::span<const std::string> repeated_names) {
+  const Layout& layout = survey.layout;
+  for (std::size_t i = 0; i < layout.columns.size(); ++i) {
+    if (layout.columns[i].type == ColumnType::kString) {
+      RemarkOnText(layout.columns[i], survey.tallies[i]);
+    }
+  }
+  if (layout.notation.decimal_mark == ',') Remark("numbers are read with a decimal comma");
+  if (survey.totals_line != 0) {
+    Remark(fmt::format("line {} looks like a row of totals, and counts as a row like any other",
+                       survey.totals_line));
+  }
+  for (std::size_t i = 0; i < repeated_names.size(); ++i) {
+    const auto& [line, earlier_line] = survey.repeats.examples[i];
+    Remark(fmt::format("line {} repeats the key {} of line {}", line, Quote(repeated_names[i]),
+                       earlier_line));
+  }
+  if (survey.repeats.count > 0) {
+    Remark(
+        fmt::format("{} with a repeated key: the last row of each key is kept. To keep them "
+                    "all, choose a --key and a --sorting-key that together are unique",
+                    Counted(survey.repeats.count, "row")));
+  }
+  if (survey.partitions > 1 && survey.good_rows / survey.partitions < kTinyPartitionRows) {
+    Remark(fmt::format(
+        "{}{} hold {} each, on average. Queries are fastest with tens of thousands of rows in "
+        "each; partition by fewer or coarser columns, or by none",
+        survey.has_more_partitions ? "at least " : "", Counted(survey.partitions, "partition"),
+        (survey.has_more_partitions ? "at most " : "") +
+            Counted(survey.good_rows / survey.partitions, "row")));
+  }
+}
+
+std::string DescribeLayout(const Layout& layout) {
+  std::vector<std::string> columns;
+  for (std::size_t i = 0; i < layout.columns.size(); ++i) {
+    const Column& column = layout.columns[i];
+    if (column.type == ColumnType::kEmpty) continue;
+    const bool is_partition = std::ranges::count(layout.partition_by, i) > 0;
+    const char* const role = i == layout.key           ? ", key"
+                             : i == layout.sorting_key ? ", sorting key"
+                                                       : "";
+    columns.push_back(fmt::format("{} ({}{}{})", column.name, NameOf(column.type), role,
+                                  is_partition ? ", partition" : ""));
+  }
+  return "Columns: " + Joined(columns, ", ");
+}
+
+}  // namespace sheaf::cli

@@ -1,0 +1,92 @@
+#include "cli/import/uploader.h"
+
+#include <cmath>
+
+#include "base/hash.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "model/names.h"
+
+namespace sheaf::cli {
+namespace {
+
+constexpr std::size_t kLanes = 2;
+constexpr std::size_t kBatchBytes = limits::kMiB;
+// A column's name is in the schema, where it may be escaped, and its cell may outgrow its text.
+constexpr std::size_t kColumnBytes = 2 * limits::kAttributeNameBytes + 100;
+static_assert(kBatchBytes + 6 * limits::kImportRowBytes + limits::kImportColumns * kColumnBytes <
+              limits::kJsonBodyBytes);
+
+void AppendCell(std::string& out, const query::Cell& value) {
+  if (!value) {
+    out.append("null");
+    return;
+  }
+  switch (value->type()) {
+    case Value::Type::kInt: return AppendInt(out, value->as_int());
+    case Value::Type::kString:
+    case Value::Type::kBlob: return AppendJsonString(out, value->bytes());
+    case Value::Type::kBool: out.append(value->as_bool() ? "true" : "false"); return;
+    case Value::Type::kTimestamp: AppendTimestamp(out.append("\""), value->as_time()); break;
+    case Value::Type::kDouble:
+      if (std::isfinite(value->as_double())) return AppendDouble(out, value->as_double());
+      AppendDouble(out.append("\""), value->as_double());
+  }
+  out.push_back('"');
+}
+
+}  // namespace
+
+Uploader::Uploader(const client::Endpoint& endpoint, PathView table, const Layout& layout)
+    : table_(table) {
+  query::AppendSchema(request_start_.append(R"({"Schema":)"), layout.ToSchema());
+  request_start_.append(R"(,"PartitionBy":[)");
+  for (const std::size_t column : layout.partition_by) {
+    if (column != layout.partition_by.front()) request_start_.push_back(',');
+    AppendJsonString(request_start_, layout.columns[column].name);
+  }
+  request_start_.append(R"(],"Rows":[)");
+  while (lanes_.size() < kLanes) lanes_.emplace_back(endpoint);
+}
+
+Status Uploader::Add(const Converter& row) {
+  Lane& lane = lanes_[Hash(ShardingKeyOf(row.name())) % kLanes];
+  std::string& out = lane.filling;
+  if (lane.rows++ == 0) {
+    out = request_start_;
+  } else {
+    out.push_back(',');
+  }
+  char separator = '[';
+  for (const query::Cell& value : row.values()) {
+    out.push_back(std::exchange(separator, ','));
+    AppendCell(out, value);
+  }
+  out.push_back(']');
+  const bool is_full =
+      lane.rows == limits::kOperations || out.size() >= request_start_.size() + kBatchBytes;
+  return is_full ? Send(lane) : Status();
+}
+
+Status Uploader::Finish() {
+  for (Lane& lane : lanes_) {
+    if (lane.rows > 0) SHEAF_TRY(Send(lane));
+  }
+  for (Lane& lane : lanes_) {
+    if (lane.reply.valid()) SHEAF_TRY(lane.reply.get());
+  }
+  return {};
+}
+
+Status Uploader::Send(Lane& lane) {
+  if (lane.reply.valid()) SHEAF_TRY(lane.reply.get());
+  lane.sending.swap(lane.filling.append("]}"));
+  lane.rows = 0;
+  lane.reply = std::async(std::launch::async, [this, &lane]() -> Status {
+    SHEAF_TRY(lane.client.Call("WriteRows", client::Directory(table_), lane.sending));
+    return {};
+  });
+  return {};
+}
+
+}  // namespace sheaf::cli

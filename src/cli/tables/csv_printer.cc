@@ -1,0 +1,43 @@
+#include "cli/tables/csv_printer.h"
+
+#include "base/limits.h"
+#include "cli/import/csv_text.h"
+#include "cli/io.h"
+#include "cli/plain_json.h"
+#include "cli/terminal.h"
+
+namespace sheaf::cli {
+
+CsvPrinter::CsvPrinter(std::span<const std::string> columns) {
+  for (const std::string& name : columns) {
+    if (&name != columns.data()) output_.push_back(',');
+    AppendCsvName(output_, name);
+  }
+  output_.push_back('\n');
+}
+
+Status CsvPrinter::Add(std::span<const std::optional<Value>> cells) {
+  for (const std::optional<Value>& cell : cells) {
+    if (&cell != cells.data()) output_.push_back(',');
+    if (!cell) continue;
+    if (cell->type() == Value::Type::kString) {
+      AppendCsvText(output_, cell->bytes());
+    } else if (cell->type() == Value::Type::kBlob) {
+      scratch_.clear();
+      AppendPlainValue(scratch_, *cell);
+      AppendCsvText(output_, scratch_);
+    } else {
+      AppendDisplayText(output_, *cell);
+    }
+  }
+  output_.push_back('\n');
+  return output_.size() < 64 * limits::kKiB ? Status() : Flush();
+}
+
+Status CsvPrinter::Flush() {
+  SHEAF_TRY(OutputIsTerminal() ? Print(Harmless(output_, "\n")) : Print(output_));
+  output_.clear();
+  return {};
+}
+
+}  // namespace sheaf::cli

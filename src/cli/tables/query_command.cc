@@ -1,0 +1,252 @@
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/io.h"
+#include "cli/plain_json.h"
+#include "cli/row_printer.h"
+#include "cli/tables/column_check.h"
+#include "cli/tables/csv_printer.h"
+#include "cli/tables/suggest.h"
+#include "expr/expression.h"
+#include "query/spelling.h"
+
+namespace sheaf::cli {
+namespace {
+
+using client::Client;
+using client::JsonObject;
+using Names = std::vector<std::string>;
+
+struct QueryOptions {
+  std::string table;
+  std::string filter;
+  std::string columns;
+  std::optional<std::int64_t> limit;
+  std::string format;
+  bool explain = false;
+  BindingOptions bindings;
+};
+
+// Puts an item's attributes in the order of the columns.
+class Arranger {
+ public:
+  // Refers to both.
+  Arranger(const Names& columns, const std::optional<query::Schema>& schema)
+      : schema_(schema), cells_(columns.size()) {
+    for (const std::string& name : columns) index_of_.emplace(name, index_of_.size());
+  }
+
+  Status Arrange(Json item) {
+    std::ranges::fill(cells_, std::nullopt);
+    others_.clear();
+    blobs_.clear();
+    std::string_view item_name;
+    SHEAF_TRY(item.ForEachMember([&](std::string_view name, Json typed) -> Status {
+      SHEAF_ASSIGN(const Value value, ParseTypedValue(typed, blobs_));
+      if (name == "__name") item_name = value.bytes();
+      if (const auto column = index_of_.find(name); column != index_of_.end()) {
+        cells_[column->second] = value;
+      } else if (name != "__name") {
+        others_.push_back({name, value});
+      }
+      return {};
+    }));
+    // An item written through the item functions may have its keys only in its name.
+    if (schema_ && (Lacks(schema_->key) || Lacks(schema_->sorting_key))) {
+      const query::KeyValues keys = query::KeysInName(item_name, *schema_);
+      if (Lacks(schema_->key)) cells_[index_of_[schema_->key]] = keys.key;
+      if (Lacks(schema_->sorting_key)) cells_[index_of_[schema_->sorting_key]] = keys.sorting_key;
+    }
+    return {};
+  }
+
+  // These last as long as the item.
+  std::span<const std::optional<Value>> cells() const { return cells_; }
+  std::span<const Attribute> others() const { return others_; }
+
+ private:
+  bool Lacks(std::string_view name) const {
+    const auto column = index_of_.find(name);
+    return column != index_of_.end() && !cells_[column->second];
+  }
+
+  const std::optional<query::Schema>& schema_;
+  absl::flat_hash_map<std::string_view, std::size_t, std::hash<std::string_view>, std::equal_to<>>
+      index_of_;
+  std::vector<std::optional<Value>> cells_;
+  std::vector<Attribute> others_;
+  BlobStore blobs_;
+};
+
+// The attributes that the request's filter reads. A mistake in it is left to the server to report.
+Result<Names> NamesInFilter(const QueryOptions& options) {
+  JsonObject request;
+  SHEAF_TRY(options.bindings.AddTo(request));
+  std::string text = request.Text();
+  JsonParser parser;
+  SHEAF_ASSIGN(const Json json, parser.Parse(text));
+  BlobStore blobs;
+  SHEAF_ASSIGN(std::vector<Attribute> bindings,
+               ParseTypedItem(json.Find("ExpressionValues").value_or(json), blobs));
+  for (Attribute& binding : bindings) binding.name.remove_prefix(1);
+  std::ranges::sort(bindings, {}, &Attribute::name);
+  expr::Condition filter;
+  if (!filter.Parse(options.filter, bindings)) return Names();
+  const std::vector<std::string_view> names = filter.Names();
+  return Names(names.begin(), names.end());
+}
+
+class Query {
+ public:
+  Query(Client& client, const QueryOptions& options, PathView table, StoredTable stored)
+      : client_(client), options_(options), table_(table), stored_(std::move(stored)) {}
+
+  Status Run() {
+    SHEAF_ASSIGN(Names used, NamesInFilter(options_));
+    AddColumns(NamedColumns(options_.columns));
+    used.insert(used.end(), columns_.begin(), columns_.end());
+    SHEAF_TRY(CheckColumnsExist(client_, table_, stored_, used));
+
+    if (!options_.filter.empty()) request_.String("FilterExpression", options_.filter);
+    SHEAF_TRY(options_.bindings.AddTo(request_));
+    const std::string plan_request = request_.Text();
+    const bool wants_all = columns_.empty() || options_.columns.find('*') != std::string::npos;
+    request_.String("AttributesToGet", "__name," + (columns_.empty() ? "*" : options_.columns));
+    if (options_.explain) return Explain(plan_request);
+
+    if (wants_all && stored_.schema) {
+      for (const query::Field& field : stored_.schema->fields) AddColumns({field.name});
+    } else if (wants_all) {
+      AddColumns({"__name"});
+    }
+    if (options_.format != "csv") return PrintRows();
+    if (wants_all && !stored_.schema) {
+      // A header must name the columns before the first row.
+      SHEAF_ASSIGN(const AttributeNames all,
+                   NamesInRows(client_, table_, request_, options_.limit));
+      AddColumns({all.names.begin(), all.names.end()});
+    }
+    return PrintCsv();
+  }
+
+ private:
+  void AddColumns(const Names& names) {
+    for (const std::string& name : names) {
+      if (added_.insert(name).second) columns_.push_back(name);
+    }
+  }
+
+  Status ForEachRow(absl::FunctionRef<Status(const Arranger&)> visit) {
+    Arranger row(columns_, stored_.schema);
+    return client_.Scan("Query", table_, request_, options_.limit, [&](Json items) {
+      return items.ForEachElement([&](Json item) -> Status {
+        SHEAF_TRY(row.Arrange(item));
+        return visit(row);
+      });
+    });
+  }
+
+  Status PrintRows() {
+    RowPrinter printer({.json = options_.format == "jsonl", .table = options_.format == "table"},
+                       columns_);
+    std::vector<Attribute> attributes;
+    SHEAF_TRY(ForEachRow([&](const Arranger& row) {
+      attributes.clear();
+      for (std::size_t i = 0; i < columns_.size(); ++i) {
+        if (row.cells()[i]) attributes.push_back({columns_[i], *row.cells()[i]});
+      }
+      attributes.insert(attributes.end(), row.others().begin(), row.others().end());
+      return printer.Add(attributes);
+    }));
+    return printer.Finish();
+  }
+
+  Status PrintCsv() {
+    CsvPrinter printer(columns_);
+    std::string left_out;
+    SHEAF_TRY(ForEachRow([&](const Arranger& row) {
+      if (left_out.empty() && !row.others().empty()) left_out = row.others()[0].name;
+      return printer.Add(row.cells());
+    }));
+    SHEAF_TRY(printer.Flush());
+    if (!left_out.empty()) {
+      Remark(fmt::format(
+          "attributes that the schema lacks, such as {}, were left out; name them in --columns, "
+          "use --format jsonl, or run `sheaf schema {} --infer --save`",
+          Quote(left_out), ShellWord(table_.text())));
+    }
+    return {};
+  }
+
+  Status Explain(const std::string& plan_request) {
+    SHEAF_ASSIGN(const Json plan,
+                 client_.Call("PlanQuery", client::Directory(table_), plan_request));
+    const auto number = [&](std::string_view name) {
+      const std::optional<Json> member = plan.Find(name);
+      return Value::Int(member ? member->AsInt().value_or(0) : 0);
+    };
+    const std::optional<Json> access_member = plan.Find("Access");
+    const std::string access(access_member ? access_member->AsString().value_or("") : "");
+    std::vector<Attribute> record = {{"access", Value::String(access)},
+                                     {"partitions_total", number("PartitionsTotal")},
+                                     {"partitions_read", number("PartitionsRead")}};
+    std::int64_t returned = 0;
+    SHEAF_TRY(client_.Scan("Query", table_, request_, options_.limit, [&](Json items) -> Status {
+      returned += items.size();
+      return {};
+    }));
+    record.push_back({"rows_returned", Value::Int(returned)});
+    return PrintRecord({.json = options_.format == "jsonl", .table = options_.format == "table"},
+                       record);
+  }
+
+  Client& client_;
+  const QueryOptions& options_;
+  const PathView table_;
+  const StoredTable stored_;
+  JsonObject request_;
+  Names columns_;
+  std::set<std::string> added_;
+};
+
+Status RunQuery(Client& client, const QueryOptions& options) {
+  if (const std::string& format = options.format;
+      !format.empty() && format != "table" && format != "csv" && format != "jsonl") {
+    return Invalid("--format is table, csv or jsonl, not {}", Quote(format));
+  }
+  if (options.explain && options.format == "csv") {
+    return Invalid("--explain prints a plan and no rows; use --format table or jsonl");
+  }
+  SHEAF_ASSIGN(const Path table, ParseStorePath(options.table));
+  SHEAF_ASSIGN(StoredTable stored, FetchTable(client, table));
+  return Query(client, options, table, std::move(stored)).Run();
+}
+
+}  // namespace
+
+Command QueryCommand() {
+  auto options = std::make_shared<QueryOptions>();
+  return {
+      .name = "query",
+      .summary = "Read or export a table's rows, by the cheapest plan",
+      .details = "Without --format, a terminal gets a table and anything else JSON Lines.",
+      .examples = {R"(sheaf query bigdata/accounts --filter "owner == 'ann' and balance > 100")",
+                   "sheaf query bigdata/accounts --filter 'owner == :who' --text who=ann --explain",
+                   "sheaf query bigdata/accounts --format csv > accounts.csv"},
+      .arguments = {{"TABLE", &options->table, "CONTAINER/TABLE"},
+                    {"--filter EXPRESSION", &options->filter, "Only the rows that match"},
+                    {"--columns A,B", &options->columns, "Only these columns, in this order"},
+                    {"--limit N", &options->limit, "At most this many rows"},
+                    {"--format FORMAT", &options->format, "table, csv or jsonl"},
+                    {"--explain", &options->explain, "Run it, and print its cost instead of rows"},
+                    options->bindings.ValueFlag(),
+                    options->bindings.TextFlag()},
+      .run = WithClient(RunQuery, options)};
+}
+
+}  // namespace sheaf::cli
