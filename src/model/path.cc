@@ -21,14 +21,20 @@ Status Path::Append(std::string_view relative) {
 }
 
 Status Path::AppendName(std::string_view name) {
-  SHEAF_TRY(CheckName(name));
+  SHEAF_TRY(view().CheckChild(name));
   if (!text_.empty()) text_.push_back('/');
   text_.append(name);
-  if (text_.size() > limits::kPathBytes && view().inside().size() > limits::kPathBytes) {
-    return Invalid("the path {} is longer than the limit of {} bytes inside a container",
-                   Quote(text_), limits::kPathBytes);
-  }
   return {};
+}
+
+Status PathView::CheckChild(std::string_view name) const {
+  SHEAF_TRY(CheckName(name));
+  if (text_.size() + name.size() < limits::kPathBytes ||
+      inside().size() + 1 + name.size() <= limits::kPathBytes) {
+    return {};
+  }
+  return Invalid("the path {} with {} is longer than the limit of {} bytes inside a container",
+                 Quote(text_), Quote(name), limits::kPathBytes);
 }
 
 }  // namespace sheaf

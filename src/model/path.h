@@ -18,6 +18,7 @@ class PathView {
   bool empty() const { return text_.empty(); }
 
   std::string_view container() const { return text_.substr(0, text_.find('/')); }
+  PathView root() const { return PathView(container()); }
   bool is_container() const { return text_.find('/') == std::string_view::npos; }
   // What follows the container: "a/b", or nothing.
   std::string_view inside() const {
@@ -27,6 +28,9 @@ class PathView {
   // These two require a path below a container.
   PathView parent() const { return PathView(text_.substr(0, text_.rfind('/'))); }
   std::string_view name() const { return text_.substr(text_.rfind('/') + 1); }
+
+  // Whether `name` is valid, and the path would stay within its limit with that name added.
+  Status CheckChild(std::string_view name) const;
 
   auto operator<=>(const PathView&) const = default;
 

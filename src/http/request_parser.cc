@@ -1,0 +1,110 @@
+#include "http/request_parser.h"
+
+#include <boost/beast/http/basic_parser.hpp>
+#include <boost/beast/http/status.hpp>
+
+#include "base/limits.h"
+
+namespace sheaf::http {
+
+namespace beast = boost::beast;
+
+class RequestParser::Beast final : public beast::http::basic_parser<true> {
+ public:
+  explicit Beast(RequestParser& owner) : owner_(owner), request_(owner.request_) {
+    eager(true);
+    header_limit(limits::kHeaderBytes);
+    // The handler knows which limit applies.
+    body_limit(UINT64_MAX);
+  }
+
+ private:
+  using Text = beast::string_view;
+  using ErrorCode = beast::error_code;
+
+  void on_request_impl(beast::http::verb verb, Text, Text target, int version,
+                       ErrorCode&) override {
+    switch (verb) {
+      case beast::http::verb::get: request_.method = Method::kGet; break;
+      case beast::http::verb::head: request_.method = Method::kHead; break;
+      case beast::http::verb::put: request_.method = Method::kPut; break;
+      case beast::http::verb::post: request_.method = Method::kPost; break;
+      case beast::http::verb::delete_: request_.method = Method::kDelete; break;
+      default: request_.method = Method::kOther;
+    }
+    request_.target.assign(target.data(), target.size());
+    owner_.is_old_version_ = version < 11;
+  }
+
+  void on_field_impl(beast::http::field, Text name, Text value, ErrorCode&) override {
+    // Trailers come after the handler has acted on the header.
+    if (!owner_.has_header_) request_.AddHeader(name, value);
+  }
+
+  void on_header_impl(ErrorCode&) override {
+    owner_.has_header_ = true;
+    owner_.keep_alive_ = keep_alive();
+    if (!chunked()) request_.content_length = content_length().value_or(0);
+  }
+
+  std::size_t on_body_impl(Text bytes, ErrorCode&) override {
+    request_.body.append(bytes.data(), bytes.size());
+    return bytes.size();
+  }
+
+  std::size_t on_chunk_body_impl(std::uint64_t, Text bytes, ErrorCode& error) override {
+    return on_body_impl(bytes, error);
+  }
+
+  void on_finish_impl(ErrorCode&) override { request_.body_complete = true; }
+
+  void on_response_impl(int, Text, int, ErrorCode&) override {}
+  void on_body_init_impl(const boost::optional<std::uint64_t>&, ErrorCode&) override {}
+  void on_chunk_header_impl(std::uint64_t, Text, ErrorCode&) override {}
+
+  RequestParser& owner_;
+  Request& request_;
+};
+
+struct RequestParser::State {
+  std::optional<Beast> parser;
+};
+
+RequestParser::RequestParser(Request& request)
+    : request_(request), state_(std::make_unique<State>()) {
+  Reset();
+}
+
+RequestParser::~RequestParser() = default;
+
+void RequestParser::Reset() {
+  request_.Clear();
+  has_header_ = keep_alive_ = is_old_version_ = false;
+  state_->parser.emplace(*this);
+}
+
+Result<std::size_t> RequestParser::Parse(std::string_view bytes) {
+  std::size_t taken = 0;
+  beast::error_code error;
+  while (!error && taken < bytes.size() && !request_.body_complete) {
+    taken += state_->parser->put(
+        boost::asio::const_buffer(bytes.data() + taken, bytes.size() - taken), error);
+  }
+  const bool needs_more = error == beast::http::error::need_more;
+  if (error == beast::http::error::header_limit ||
+      (needs_more && bytes.size() - taken >= limits::kHeaderBytes)) {
+    return Fail(Code::kTooLarge, "the HTTP header is longer than {} KiB",
+                limits::kHeaderBytes / limits::kKiB);
+  }
+  if (error && !needs_more) return Invalid("malformed HTTP request: {}", error.message());
+  if (has_header_ && request_.content_length && request_.Header("transfer-encoding")) {
+    return Invalid("malformed HTTP request: the only Transfer-Encoding supported is chunked");
+  }
+  return taken;
+}
+
+std::string_view ReasonOf(int status) {
+  return beast::http::obsolete_reason(static_cast<beast::http::status>(status));
+}
+
+}  // namespace sheaf::http

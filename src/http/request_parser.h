@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "base/result.h"
+#include "http/message.h"
+
+namespace sheaf::http {
+
+// Fills a Request from the bytes of a connection, one request after another.
+class RequestParser {
+ public:
+  explicit RequestParser(Request& request);
+  ~RequestParser();
+
+  // Clears the request, and expects another.
+  void Reset();
+
+  // Returns how many bytes it took. Offer the rest again when there are more.
+  Result<std::size_t> Parse(std::string_view bytes);
+
+  bool has_header() const { return has_header_; }
+  // Once it has the header: whether the client will reuse the connection, and whether it speaks
+  // HTTP/1.0.
+  bool keep_alive() const { return keep_alive_; }
+  bool is_old_version() const { return is_old_version_; }
+
+ private:
+  class Beast;
+  struct State;
+
+  Request& request_;
+  const std::unique_ptr<State> state_;
+  bool has_header_ = false;
+  bool keep_alive_ = false;
+  bool is_old_version_ = false;
+};
+
+// "OK" for 200.
+std::string_view ReasonOf(int status);
+
+}  // namespace sheaf::http

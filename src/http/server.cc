@@ -1,0 +1,132 @@
+#include "http/server.h"
+
+#include <deque>
+#include <thread>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "http/connection.h"
+
+namespace sheaf::http {
+namespace {
+
+namespace asio = boost::asio;
+using asio::ip::tcp;
+using ErrorCode = boost::system::error_code;
+
+Address AddressOf(const tcp::endpoint& endpoint) {
+  return {endpoint.address().to_string(), endpoint.port(), endpoint.address().is_loopback()};
+}
+
+// Accepts on the first loop, and deals the connections out to all.
+class Listener {
+ public:
+  Listener(std::deque<EventLoop>& loops, HandlerFactory factory)
+      : loops_(loops),
+        factory_(std::move(factory)),
+        acceptor_(loops.front().io()),
+        pause_(loops.front().io()) {}
+
+  Result<Address> Open(const Address& address) {
+    ErrorCode error;
+    const tcp::endpoint endpoint(asio::ip::make_address(address.ip, error), address.port);
+    if (!error) acceptor_.open(endpoint.protocol(), error);
+    if (!error) acceptor_.set_option(tcp::acceptor::reuse_address(true), error);
+    if (!error) acceptor_.bind(endpoint, error);
+    if (!error) acceptor_.listen(tcp::acceptor::max_listen_connections, error);
+    if (error) {
+      return Fail(Code::kUnavailable, "cannot listen on {}: {}", address.Text(), error.message());
+    }
+    Accept();
+    return AddressOf(acceptor_.local_endpoint());
+  }
+
+  void Close() {
+    ErrorCode ignored;
+    acceptor_.close(ignored);
+  }
+
+ private:
+  void Accept() {
+    EventLoop& loop = loops_[accepted_++ % loops_.size()];
+    acceptor_.async_accept(loop.io(), [this, &loop](const ErrorCode& error, Socket socket) {
+      if (!acceptor_.is_open()) return;
+      if (error) return Pause(error);
+      loop.Post([this, &loop, held = std::make_shared<Socket>(std::move(socket))] {
+        loop.Serve(std::move(*held), factory_);
+      });
+      Accept();
+    });
+  }
+
+  // Most likely the process is out of file descriptors, and trying again at once would spin.
+  void Pause(const ErrorCode& error) {
+    LogError(fmt::format("cannot accept a connection: {}", error.message()));
+    pause_.expires_after(std::chrono::milliseconds(500));
+    pause_.async_wait([this](const ErrorCode&) { Accept(); });
+  }
+
+  std::deque<EventLoop>& loops_;
+  const HandlerFactory factory_;
+  tcp::acceptor acceptor_;
+  asio::steady_timer pause_;
+  std::size_t accepted_ = 0;
+};
+
+}  // namespace
+
+std::string Address::Text() const {
+  return ip.find(':') == std::string::npos ? fmt::format("{}:{}", ip, port)
+                                           : fmt::format("[{}]:{}", ip, port);
+}
+
+Result<Address> ResolveAddress(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  const std::int64_t port =
+      colon == std::string_view::npos ? -1 : ParseInt(text.substr(colon + 1)).value_or(-1);
+  std::string_view host = text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (port < 0 || port > UINT16_MAX || host.empty()) {
+    return Invalid("{} is not HOST:PORT with a port up to 65535, such as 127.0.0.1:8081",
+                   Quote(text));
+  }
+  asio::io_context io;
+  ErrorCode error;
+  const auto found = tcp::resolver(io).resolve(std::string(host), std::to_string(port),
+                                               tcp::resolver::numeric_service, error);
+  if (error) return Invalid("cannot find the host {}: {}", Quote(host), error.message());
+  return AddressOf(found.begin()->endpoint());
+}
+
+struct Server::State {
+  std::deque<EventLoop> loops;
+  std::deque<Listener> listeners;
+  std::vector<std::thread> threads;
+};
+
+Server::Server(std::size_t threads) : state_(std::make_unique<State>()) {
+  for (std::size_t i = 0; i < threads; ++i) state_->loops.emplace_back(i);
+}
+
+Server::~Server() { Stop(); }
+
+Result<Address> Server::Listen(const Address& address, HandlerFactory factory) {
+  return state_->listeners.emplace_back(state_->loops, std::move(factory)).Open(address);
+}
+
+void Server::Start() {
+  for (EventLoop& loop : state_->loops) state_->threads.emplace_back(&EventLoop::Run, &loop);
+}
+
+void Server::Stop() {
+  if (state_->threads.empty()) return;
+  // In this order, each loop has every connection that was accepted for it before it stops.
+  state_->loops.front().Post([this] {
+    for (Listener& listener : state_->listeners) listener.Close();
+    for (EventLoop& loop : state_->loops) loop.Post([&loop] { loop.Stop(); });
+  });
+  for (std::thread& thread : state_->threads) thread.join();
+  state_->threads.clear();
+}
+
+}  // namespace sheaf::http

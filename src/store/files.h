@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/path.h"
+#include "store/bodies.h"
+#include "store/store.h"
+
+// Items' bodies, streamed both ways in bounded memory. Any session may serve each call.
+namespace sheaf::store {
+
+struct FileWrite {
+  bool append = false;
+  // kConditionFailed unless the item has this mtime; 0 stands for no item.
+  std::optional<Nanos> if_mtime;
+};
+
+// Bytes on their way into a body. They are unseen until `Commit`, and freed if it never comes.
+class Upload {
+ public:
+  explicit Upload(Store& store) : store_(store) {}
+  Upload(const Upload&) = delete;
+  ~Upload();
+
+  // Stores whole blocks from the front of `bytes`, and returns how many bytes that took.
+  Result<std::size_t> Add(Session& session, std::string_view bytes);
+
+  // Atomically makes what was added, and then `last`, the body or its end. Creates a missing item,
+  // and keeps an existing one's attributes. Returns the new mtime.
+  Result<Nanos> Commit(Session& session, PathView path, std::string_view last,
+                       const FileWrite& write);
+
+ private:
+  Store& store_;
+  Blocks blocks_;
+};
+
+// One version of a body, whatever is written later.
+class Download {
+ public:
+  // kNotFound if there is no item.
+  static Result<Download> Open(Session& session, PathView path);
+  // Finds a file anywhere in `container`, if it was created at `ctime`.
+  static Result<Download> OpenByInode(Session& session, PathView container, std::uint32_t inode,
+                                      Nanos ctime);
+
+  std::uint64_t size() const { return header_.body.size; }
+  Nanos mtime() const { return header_.mtime; }
+
+  // Appends the bytes from `begin` up to `end`, which is at most `size()`.
+  Status Read(std::uint64_t begin, std::uint64_t end, std::string& out);
+
+ private:
+  Download(const ItemHeader& header, std::unique_ptr<engine::Reader> snapshot);
+  static Result<Download> OpenIn(Session& session, std::unique_ptr<engine::Reader> snapshot,
+                                 std::uint64_t table, std::string_view name);
+
+  ItemHeader header_;
+  std::string inline_bytes_;
+  std::unique_ptr<engine::Reader> snapshot_;
+};
+
+}  // namespace sheaf::store

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "engine/engine.h"
+#include "model/item.h"
+
+// The queue of what has been unlinked and still takes space, oldest first. An entry is added by
+// the transaction that unlinks, and removed only when the space is free.
+namespace sheaf::store {
+
+struct Garbage {
+  enum class Kind : char { kDirectory = 'd', kBody = 'b' };
+
+  Kind kind = Kind::kBody;
+  std::uint64_t id = 0;
+  // A body's size, or a directory's `holds`.
+  std::uint64_t detail = 0;
+  Nanos since = 0;
+};
+
+Status AddGarbage(engine::Transaction& transaction, Garbage garbage);
+void RemoveGarbage(engine::Transaction& transaction, const Garbage& garbage);
+
+// Up to `limit` entries that were added from `first` until before `end`.
+Result<std::vector<Garbage>> ReadGarbage(engine::Reader& reader, Nanos first, Nanos end,
+                                         std::size_t limit);
+
+// Gives up the inode number and the rows of a body that no item keeps.
+Status ReleaseBody(engine::Transaction& transaction, std::uint64_t container, const Body& body);
+
+}  // namespace sheaf::store

@@ -1,0 +1,94 @@
+#include "store/maintenance.h"
+
+#include <ctime>
+
+#include "base/log.h"
+#include "store/catalog.h"
+#include "store/regions.h"
+
+namespace sheaf::store {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::steady_clock;
+
+// Each is a hundred times the work that it follows. Only a search that found nothing earns a rest,
+// so that the work itself keeps up with the writers.
+constexpr auto kRestPerRowLeft = 20us;
+constexpr int kRestPerCpuTime = 100;
+
+std::chrono::nanoseconds ThreadCpuTime() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+void LogIfFailed(std::string_view job, const Status& status) {
+  if (!status)
+    LogError(fmt::format("{} failed, and will be tried again: {}", job, status.error().detail));
+}
+
+}  // namespace
+
+Maintenance::Maintenance(Store& store, std::chrono::milliseconds period)
+    : store_(store),
+      period_(period),
+      session_(store, engine::Pace::kBackground),
+      collector_(session_, stop_),
+      thread_(&Maintenance::Run, this) {}
+
+Maintenance::~Maintenance() {
+  {
+    const std::lock_guard lock(mutex_);
+    stop_ = true;
+  }
+  wake_.notify_one();
+  store_.engine().CancelReclaims();
+  thread_.join();
+}
+
+void Maintenance::Run() {
+  while (true) {
+    {
+      std::unique_lock lock(mutex_);
+      if (wake_.wait_for(lock, period_, [this] { return stop_.load(); })) return;
+    }
+    if (store_.TakeWritten()) {
+      next_expiry_ = 0;
+      regions_may_be_uneven_ = true;
+    }
+    LogIfFailed("deleting expired items", SweepIfDue());
+    LogIfFailed("freeing space", collector_.CollectGarbage());
+    LogIfFailed("balancing regions", BalanceIfDue());
+  }
+}
+
+Status Maintenance::SweepIfDue() {
+  if (store_.Now() < next_expiry_ || steady_clock::now() < next_sweep_) return {};
+  SHEAF_ASSIGN(const Collector::Sweep sweep, collector_.SweepExpired());
+  next_expiry_ = sweep.next_expiry;
+  next_sweep_ = steady_clock::now() + kRestPerRowLeft * sweep.rows_left;
+  return {};
+}
+
+Status Maintenance::BalanceIfDue() {
+  if (!regions_may_be_uneven_ || steady_clock::now() < next_balance_) return {};
+  const auto started = ThreadCpuTime();
+  SHEAF_ASSIGN(auto snapshot, session_.engine().Snapshot());
+  SHEAF_ASSIGN(const std::vector<Directory> directories, AllDirectories(*snapshot));
+  snapshot.reset();
+  std::chrono::nanoseconds fruitful{0};
+  regions_may_be_uneven_ = false;
+  for (const Directory& directory : directories) {
+    if (stop_) break;
+    const auto before = ThreadCpuTime();
+    SHEAF_ASSIGN(const bool changed, BalanceRegions(session_, directory.id, stop_));
+    if (!changed) continue;
+    fruitful += ThreadCpuTime() - before;
+    regions_may_be_uneven_ = true;
+  }
+  next_balance_ = steady_clock::now() + kRestPerCpuTime * (ThreadCpuTime() - started - fruitful);
+  return {};
+}
+
+}  // namespace sheaf::store

@@ -1,0 +1,45 @@
+#include "store/store.h"
+
+#include "base/bytes.h"
+#include "store/catalog.h"
+
+namespace sheaf::store {
+
+void LiveUploads::Add(std::uint64_t id) {
+  const std::lock_guard lock(mutex_);
+  ids_.insert(id);
+}
+
+void LiveUploads::Remove(std::uint64_t id) {
+  const std::lock_guard lock(mutex_);
+  ids_.erase(id);
+}
+
+bool LiveUploads::Contains(std::uint64_t id) const {
+  const std::lock_guard lock(mutex_);
+  return ids_.contains(id);
+}
+
+Result<std::unique_ptr<Store>> Store::Open(engine::Engine& engine, const Options& options) {
+  std::unique_ptr<Store> store(new Store(engine, options));
+  Session session(*store, engine::Pace::kPatient);
+  SHEAF_TRY(ChangeCatalog(session, {ContainersGroup()}, [](CatalogWriter& catalog) -> Status {
+    SHEAF_ASSIGN(const bool is_new, catalog.NeverHadContainers());
+    if (!is_new) return {};
+    for (const char* name : {"bigdata", "users", "projects"}) {
+      SHEAF_TRY(catalog.AddContainer(name));
+    }
+    return {};
+  }));
+  session.AwaitDurable();
+  return store;
+}
+
+void Session::Recycle() {
+  sheaf::Recycle(buffers.item.record);
+  sheaf::Recycle(buffers.attributes);
+  sheaf::Recycle(buffers.record);
+  if (buffers.merged.capacity() > 1024) buffers.merged = {};
+}
+
+}  // namespace sheaf::store

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/limits.h"
+#include "engine/engine.h"
+#include "store/path_gate.h"
+#include "store/records.h"
+
+// Containers, directories and items on an engine. The operations are the functions of items.h,
+// transaction.h, scan.h, files.h, listing.h, directories.h and regions.h. For all of them:
+//
+// - A failure changes nothing, unless it is kStorage or the function says otherwise.
+// - A missing container is kContainerNotFound.
+// - At the immediate pace, one that would wait or run long fails with kWouldBlock.
+// - What they did or saw may not be durable yet: see Session::TakeTicket.
+// - A callback must not call the store.
+namespace sheaf::store {
+
+// The version of what this layer stores; docs/storage-format.md describes it.
+inline constexpr int kFormat = 1;
+
+struct Options {
+  std::uint64_t region_bytes = 64 * limits::kMiB;
+  // How long dropped tables and unlinked bodies stay before they are freed.
+  std::chrono::seconds collect_after{60};
+  const Clock* clock = &SystemClock();
+};
+
+// The uploads that are under way. The collector frees the blocks of all other unfinished ones.
+class LiveUploads {
+ public:
+  void Add(std::uint64_t id);
+  void Remove(std::uint64_t id);
+  bool Contains(std::uint64_t id) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::set<std::uint64_t> ids_;
+};
+
+// What all sessions share. Safe to use from any thread.
+class Store {
+ public:
+  // A new store gets the containers that V3IO's clients assume. `engine` must outlive it.
+  static Result<std::unique_ptr<Store>> Open(engine::Engine& engine, const Options& options);
+
+  engine::Engine& engine() const { return engine_; }
+  const Options& options() const { return options_; }
+  Nanos Now() const { return options_.clock->Now(); }
+
+  PathGate& gate() { return gate_; }
+  LiveUploads& uploads() { return uploads_; }
+
+  // Lets background work rest while nothing is written.
+  void NoteWrite() {
+    if (!written_.load(std::memory_order_relaxed)) written_.store(true);
+  }
+  bool TakeWritten() { return written_.exchange(false); }
+
+ private:
+  Store(engine::Engine& engine, const Options& options) : engine_(engine), options_(options) {}
+
+  engine::Engine& engine_;
+  const Options options_;
+  std::atomic<bool> written_ = true;
+  PathGate gate_;
+  LiveUploads uploads_;
+};
+
+// One thread's way into the store.
+class Session {
+ public:
+  Session(Store& store, engine::Pace pace)
+      : store_(store), engine_(store.engine().OpenSession(pace)), pace_(pace) {}
+
+  // Tell the outside world nothing, a failure included, until the engine calls this durable.
+  engine::Ticket TakeTicket() { return engine_->TakeTicket(); }
+  void AwaitDurable() { store_.engine().AwaitDurable(TakeTicket()); }
+
+  // Fails with kWouldBlock at the immediate pace. Call it before long work.
+  Status MayWait() const {
+    return pace_ == engine::Pace::kImmediate ? Fail(Code::kWouldBlock) : Status();
+  }
+
+  // Frees the memory that one large operation left behind, and ends the life of its results.
+  void Recycle();
+
+  Store& store() const { return store_; }
+
+  // The rest is for this layer alone.
+  engine::Session& engine() const { return *engine_; }
+  engine::Pace pace() const { return pace_; }
+
+  // Reused, so that reading or writing a small item allocates nothing.
+  struct Buffers {
+    StoredItem item;
+    std::string catalog_key;
+    std::string catalog_row;
+    std::string attributes;
+    std::string record;
+    std::vector<Attribute> merged;
+    std::vector<std::string> groups;
+    std::vector<std::string_view> group_views;
+  } buffers;
+
+ private:
+  Store& store_;
+  const std::unique_ptr<engine::Session> engine_;
+  const engine::Pace pace_;
+};
+
+}  // namespace sheaf::store

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "http/message.h"
+#include "model/path.h"
+#include "store/store.h"
+#include "web/decoder.h"
+#include "web/members.h"
+
+namespace sheaf::web {
+
+struct Settings {
+  std::string access_key;  // Empty to accept any.
+  int scan_workers = 4;    // What GetClusterMD tells clients to divide a scan by.
+};
+
+// What a URL names.
+struct Target {
+  Path path;  // Empty for "/".
+  bool trailing_slash = false;
+  std::string_view query;
+};
+
+// One call of an X-v3io-function.
+//
+// It first runs on an event loop. If it fails there with kWouldBlock, it must have changed nothing,
+// and it runs again from the start on a thread that may wait. Its reply, or its error, leaves once
+// all that `session` did and saw is durable.
+struct Call {
+  const Settings& settings;
+  store::Session& session;
+  Target& target;  // Names at least a container. The function may extend it.
+  Members members;
+  Decoder& decoder;
+  http::Response& response;  // The body is JSON, or empty.
+};
+
+using Function = Status (*)(Call&);
+
+}  // namespace sheaf::web

@@ -1,0 +1,127 @@
+#include "base/text.h"
+#include "store/directories.h"
+#include "store/regions.h"
+#include "web/functions.h"
+
+namespace sheaf::web {
+namespace {
+
+constexpr std::uint32_t kPermissionBits = 07777;
+// So many seconds either side of 1970 fit in 64 bits of nanoseconds.
+constexpr std::int64_t kFurthestSecond = 9'000'000'000;
+
+Status Acknowledge(Call& call, Status outcome) {
+  call.response.body = "{}";
+  return outcome;
+}
+
+Result<std::optional<Nanos>> TimeIn(const Members& members, const std::string& name) {
+  SHEAF_ASSIGN(const auto seconds, members.Int(name + ".sec", -kFurthestSecond, kFurthestSecond));
+  SHEAF_ASSIGN(const auto nanos, members.Int(name + ".nsec", 0, kNanosPerSecond - 1));
+  if (!seconds) return std::nullopt;
+  return *seconds * kNanosPerSecond + nanos.value_or(0);
+}
+
+Result<std::string_view> ContainerNamedBy(const Call& call) {
+  SHEAF_TRY(call.members.Only({}));
+  const PathView path = call.target.path;
+  if (path.is_container()) return path.text();
+  return Invalid("{} lies inside a container; the URL must be /<container>", Quote(path.text()));
+}
+
+}  // namespace
+
+Status GetClusterMD(Call& call) {
+  SHEAF_TRY(store::GetDirectory(call.session, call.target.path.view().root()));
+  call.response.body = fmt::format(R"({{"NumberOfVNs":{}}})", call.settings.scan_workers);
+  return {};
+}
+
+Status DirSetAttr(Call& call) {
+  SHEAF_ASSIGN(const auto mode, call.members.Int("mode", 0, UINT32_MAX));
+  SHEAF_ASSIGN(const auto uid, call.members.Int("uid", 0, UINT32_MAX));
+  SHEAF_ASSIGN(const auto gid, call.members.Int("gid", 0, UINT32_MAX));
+  SHEAF_ASSIGN(const auto atime, TimeIn(call.members, "atime"));
+  SHEAF_ASSIGN(const auto ctime, TimeIn(call.members, "ctime"));
+  SHEAF_ASSIGN(const auto mtime, TimeIn(call.members, "mtime"));
+  return store::ChangeDirectory(
+      call.session, call.target.path, store::IfMissing::kFail, [&](store::Directory& directory) {
+        if (mode) directory.mode = (directory.mode & ~kPermissionBits) | (*mode & kPermissionBits);
+        directory.uid = uid.value_or(directory.uid);
+        directory.gid = gid.value_or(directory.gid);
+        directory.atime = atime.value_or(directory.atime);
+        directory.ctime = ctime.value_or(directory.ctime);
+        directory.mtime = mtime.value_or(directory.mtime);
+      });
+}
+
+Status SetTable(Call& call) {
+  SHEAF_TRY(call.members.Only({"TimeToLive", "ClearTimeToLive"}));
+  SHEAF_ASSIGN(const auto seconds, call.members.Int("TimeToLive", 0, limits::kTimeToLiveSeconds));
+  SHEAF_ASSIGN(const bool clears, call.members.Flag("ClearTimeToLive"));
+  if (seconds && clears) return Invalid("give TimeToLive or ClearTimeToLive, not both");
+  return Acknowledge(
+      call, store::ChangeDirectory(call.session, call.target.path, store::IfMissing::kCreate,
+                                   [&](store::Directory& directory) {
+                                     if (seconds || clears) directory.time_to_live = seconds;
+                                   }));
+}
+
+Status DropTable(Call& call) {
+  SHEAF_TRY(call.members.Only({}));
+  return Acknowledge(call, store::DropDirectory(call.session, call.target.path));
+}
+
+Status Rename(Call& call) {
+  SHEAF_TRY(call.members.Only({"To", "Overwrite"}));
+  SHEAF_ASSIGN(const std::string_view inside, call.members.RequiredText("To"));
+  SHEAF_ASSIGN(const bool overwrite, call.members.Flag("Overwrite", /*if_absent=*/true));
+  const PathView from = call.target.path;
+  Path to(from.root());
+  if (Status appended = to.Append(inside); !appended) return Within("To", appended.error());
+  if (from.is_container() || to.view().is_container()) {
+    return Invalid("a container's root cannot be renamed or replaced; name something in it");
+  }
+  const auto rename = call.target.trailing_slash ? store::RenameDirectory : store::RenameItem;
+  return Acknowledge(call, rename(call.session, from, to, overwrite));
+}
+
+Status CreateContainer(Call& call) {
+  SHEAF_ASSIGN(const std::string_view name, ContainerNamedBy(call));
+  return Acknowledge(call, store::CreateContainer(call.session, name));
+}
+
+Status DeleteContainer(Call& call) {
+  SHEAF_ASSIGN(const std::string_view name, ContainerNamedBy(call));
+  return Acknowledge(call, store::DeleteContainer(call.session, name));
+}
+
+Status DescribeTable(Call& call) {
+  SHEAF_TRY(call.members.Only({}));
+  SHEAF_ASSIGN(const store::TableDescription table,
+               store::DescribeTable(call.session, call.target.path));
+  std::string& out = call.response.body;
+  out = fmt::format(R"({{"TimeToLive":{},"Regions":[)", table.time_to_live.value_or(0));
+  for (const store::Region& region : table.regions) {
+    out += fmt::format(R"({{"Start":"{}","End":"{}","Bytes":{}{}}},)", region.start, region.end,
+                       region.bytes, region.oversized ? R"(,"Oversized":true)" : "");
+  }
+  out.back() = ']';
+  out.push_back('}');
+  return {};
+}
+
+Status SplitRegion(Call& call) {
+  SHEAF_TRY(call.members.Only({"At"}));
+  SHEAF_ASSIGN(const std::string_view group, call.members.RequiredText("At"));
+  return Acknowledge(call, store::SplitRegion(call.session, call.target.path, group));
+}
+
+Status MergeRegions(Call& call) {
+  SHEAF_TRY(call.members.Only({"Start", "End"}));
+  SHEAF_ASSIGN(const std::string_view start, call.members.RequiredText("Start"));
+  SHEAF_ASSIGN(const std::string_view end, call.members.RequiredText("End"));
+  return Acknowledge(call, store::MergeRegions(call.session, call.target.path, start, end));
+}
+
+}  // namespace sheaf::web

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string_view>
+
+#include "web/call.h"
+
+namespace sheaf::web {
+
+struct FunctionInfo {
+  std::string_view name;
+  Function run;
+  bool writes = false;
+};
+
+// The function that an X-v3io-function header names.
+Result<const FunctionInfo*> FindFunction(std::string_view name);
+
+// item_functions.cc
+Status GetItem(Call& call);
+Status PutItem(Call& call);
+Status UpdateItem(Call& call);
+Status GetItems(Call& call);
+
+// operation_functions.cc
+Status Transact(Call& call);
+Status BatchGetItem(Call& call);
+Status BatchWriteItem(Call& call);
+
+// directory_functions.cc
+Status GetClusterMD(Call& call);
+Status DirSetAttr(Call& call);
+Status SetTable(Call& call);
+Status DropTable(Call& call);
+Status Rename(Call& call);
+Status CreateContainer(Call& call);
+Status DeleteContainer(Call& call);
+Status DescribeTable(Call& call);
+Status SplitRegion(Call& call);
+Status MergeRegions(Call& call);
+
+}  // namespace sheaf::web

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "http/message.h"
+#include "store/store.h"
+#include "web/call.h"
+
+// The XML replies to GET / and GET /<container>.
+namespace sheaf::web {
+
+Status ListContainers(store::Session& session, http::Response& response);
+Status ListDirectory(store::Session& session, const Target& target, http::Response& response);
+
+}  // namespace sheaf::web

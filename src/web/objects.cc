@@ -1,0 +1,158 @@
+#include "web/objects.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "store/directories.h"
+#include "store/items.h"
+#include "web/times.h"
+
+namespace sheaf::web {
+namespace {
+
+constexpr std::uint64_t kImmediateBytes = 64 * limits::kKiB;
+
+Status CheckPutSize(std::uint64_t bytes) {
+  if (bytes <= limits::kObjectPutBytes) return {};
+  return Fail(Code::kTooLarge, "one PUT takes up to {} GiB; append the rest with Range: -1",
+              limits::kObjectPutBytes / limits::kGiB);
+}
+
+// Makes kNotFound an answer rather than a failure.
+template <typename T>
+Result<std::optional<T>> IfFound(Result<T> result) {
+  if (result) return *std::move(result);
+  if (result.error().code == Code::kNotFound) return std::nullopt;
+  return Fail(std::move(result.error()));
+}
+
+struct Slice {
+  std::uint64_t begin;
+  std::uint64_t end;
+};
+
+Result<Slice> ParseRange(std::string_view header, std::uint64_t size) {
+  const auto clip = [size](std::uint64_t offset) { return std::min(offset, size); };
+  std::string_view last = header;
+  if (EqualsIgnoringCase(TakeUntil(last, '='), "bytes")) {
+    const std::string_view first = TakeUntil(last, '-');
+    const std::optional<std::int64_t> from = ParseInt(first);
+    const std::optional<std::int64_t> to = ParseInt(last);
+    if (first.empty() && to >= 0) return Slice{size - clip(*to), size};
+    // V3IO's Go client asks for the rest by ending one before the start.
+    if (from && (last.empty() || to == *from - 1)) return Slice{clip(*from), size};
+    if (from && to >= from) return Slice{clip(*from), clip(*to + std::uint64_t{1})};
+  }
+  return Invalid("the Range {} is not one range like bytes=4-9, bytes=4- or bytes=-4",
+                 Quote(header));
+}
+
+Result<store::Download> OpenDownload(store::Session& session, PathView path,
+                                     const http::Request& request) {
+  const auto seconds_text = request.Header("ctime-sec");
+  const auto nanos_text = request.Header("ctime-nsec");
+  const std::optional<std::int64_t> inode = ParseInt(path.inside());
+  if (!seconds_text || !nanos_text || !inode) return store::Download::Open(session, path);
+
+  const std::optional<std::int64_t> seconds = ParseInt(*seconds_text);
+  const std::optional<std::int64_t> nanos = ParseInt(*nanos_text);
+  if (!seconds || !nanos) return Invalid("the headers ctime-sec and ctime-nsec must be integers");
+  if (*inode < 0 || *inode > UINT32_MAX || *seconds < 0 ||
+      *seconds >= INT64_MAX / kNanosPerSecond || *nanos < 0 || *nanos >= kNanosPerSecond) {
+    return Fail(Code::kNotFound);
+  }
+  return store::Download::OpenByInode(session, path.root(), *inode,
+                                      *seconds * kNanosPerSecond + *nanos);
+}
+
+}  // namespace
+
+Status DeletePath(store::Session& session, const Target& target, http::Response& response) {
+  response.status = 204;
+  if (!target.trailing_slash && !target.path.view().is_container()) {
+    SHEAF_TRY(store::WriteItem(session, target.path, {.kind = store::Write::Kind::kDelete}));
+    return {};
+  }
+  Status removed = store::RemoveEmptyDirectory(session, target.path);
+  return !removed && removed.error().code == Code::kNotFound ? Status() : removed;
+}
+
+Result<std::uint64_t> HeadPath(store::Session& session, const Target& target,
+                               http::Response& response) {
+  SHEAF_ASSIGN(const auto directory, IfFound(store::GetDirectory(session, target.path)));
+  if (!directory || !(target.trailing_slash || target.path.view().is_container())) {
+    SHEAF_ASSIGN(const auto object, IfFound(store::Download::Open(session, target.path)));
+    if (object) {
+      response.AddHeader("Content-Type", "application/octet-stream");
+      AddVersionHeaders(response, object->mtime());
+      return object->size();
+    }
+  }
+  if (!directory) return Fail(Code::kNotFound);
+  AddVersionHeaders(response, directory->mtime);
+  return 0;
+}
+
+Status ObjectWriter::Check(const http::Request& request) {
+  if (const auto range = request.Header("range"); range && range != "-1") {
+    return Invalid("a write takes only Range: -1, which appends, and not {}", Quote(*range));
+  }
+  return CheckPutSize(request.content_length.value_or(0));
+}
+
+Status ObjectWriter::Step(store::Session& session, const Target& target, http::Request& request,
+                          http::Response& response) {
+  const PathView path = target.path;
+  if (path.is_container()) {
+    return Invalid("a write needs a name after the container, or an X-v3io-function header");
+  }
+  SHEAF_TRY(CheckPutSize(stored_ + request.body.size()));
+  if (stored_ == 0 && request.body.size() >= store::kBlockBytes) {
+    SHEAF_TRY(store::GetDirectory(session, path.root()));
+  }
+  if (!request.body_complete) {
+    SHEAF_ASSIGN(const std::size_t taken, upload_.Add(session, request.body));
+    request.body.erase(0, taken);
+    stored_ += taken;
+    return {};
+  }
+  const bool appends = request.Header("range").has_value();
+  if (target.trailing_slash && !appends && stored_ == 0 && request.body.empty()) {
+    return store::MakeDirectory(session, path);
+  }
+  SHEAF_ASSIGN(const Nanos mtime, upload_.Commit(session, path, request.body, {.append = appends}));
+  AddVersionHeaders(response, mtime);
+  return {};
+}
+
+Result<ObjectReader> ObjectReader::Open(store::Session& session, const Target& target,
+                                        const http::Request& request, http::Response& response) {
+  SHEAF_ASSIGN(store::Download download, OpenDownload(session, target.path, request));
+  const std::uint64_t size = download.size();
+  Slice slice{0, size};
+  if (const auto range = request.Header("range")) {
+    SHEAF_ASSIGN(slice, ParseRange(*range, size));
+    if (slice.begin < slice.end) {
+      response.AddHeader("Content-Range",
+                         fmt::format("bytes {}-{}/{}", slice.begin, slice.end - 1, size));
+    }
+  }
+  // V3IO's clients read on for as long as they get 206.
+  response.status = slice.end < size ? 206 : 200;
+  response.AddHeader("Content-Type", "application/octet-stream");
+  AddVersionHeaders(response, download.mtime());
+  ObjectReader reader(std::move(download), slice.begin, slice.end);
+  SHEAF_TRY(reader.ReadPart(session, response));
+  return reader;
+}
+
+Status ObjectReader::ReadPart(store::Session& session, http::Response& response) {
+  // Parts end where blocks usually do, so that none is read twice.
+  const std::uint64_t stop = std::min(end_, (next_ / kPartBytes + 1) * kPartBytes);
+  if (stop - next_ > kImmediateBytes) SHEAF_TRY(session.MayWait());
+  SHEAF_TRY(download_.Read(next_, stop, response.body));
+  next_ = stop;
+  return {};
+}
+
+}  // namespace sheaf::web

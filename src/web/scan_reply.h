@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "http/message.h"
+#include "model/projection.h"
+
+namespace sheaf::web {
+
+void AddRowsReadHeader(http::Response& response, std::uint64_t rows_read);
+
+// Writes one page of a scan, as GetItems answers.
+class ScanReply {
+ public:
+  // A `limit` of 0 is none.
+  ScanReply(http::Response& response, const Projection& projection, std::uint64_t limit);
+
+  // Returns whether the page has room for another.
+  bool Add(const ItemView& item);
+  // Adds `count` items that AppendTypedItem wrote elsewhere, with commas between them.
+  void AddEncoded(std::string_view items, std::uint64_t count);
+  // `next_marker` is URL-safe, and empty on the last page.
+  void Finish(std::string_view next_marker, std::uint64_t rows_read);
+
+ private:
+  http::Response& response_;
+  const Projection& projection_;
+  const std::uint64_t limit_;
+  std::uint64_t count_ = 0;
+};
+
+}  // namespace sheaf::web

@@ -1,0 +1,94 @@
+// `sheaf serve` with the fault that SHEAF_FAULT names:
+//
+//   power-cut           Killing the process loses every byte that was not synced.
+//   power-cut-no-fsync  The same, and replies do not wait for a sync.
+//   no-group-lock       Transactions do not lock the groups of items.
+//
+// The last two break the server on purpose, to show that the tests would notice.
+#include <cstdlib>
+#include <thread>
+
+#include "cli/serve.h"
+#include "store/keys.h"
+#include "tests/faulty/power_cut.h"
+
+namespace sheaf {
+namespace {
+
+using namespace engine;
+
+class UnlockedSession final : public Session {
+ public:
+  explicit UnlockedSession(std::unique_ptr<Session> real) : real_(std::move(real)) {}
+
+  Status Transact(std::span<const std::string_view> groups,
+                  absl::FunctionRef<Status(Transaction&)> body) override {
+    std::vector<std::string_view> kept;
+    for (const std::string_view group : groups) {
+      if (!group.starts_with(static_cast<char>(store::Space::kItems))) kept.push_back(group);
+    }
+    return real_->Transact(kept, [&](Transaction& transaction) {
+      Status status = body(transaction);
+      // Lets another transaction in, however few cores there are.
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+      return status;
+    });
+  }
+
+  Result<bool> Get(std::string_view key, std::string& value) override {
+    return real_->Get(key, value);
+  }
+  Result<std::unique_ptr<Reader>> Snapshot() override { return real_->Snapshot(); }
+  Ticket TakeTicket() override { return real_->TakeTicket(); }
+
+ private:
+  const std::unique_ptr<Session> real_;
+};
+
+class FaultyEngine final : public Engine {
+ public:
+  FaultyEngine(std::unique_ptr<Engine> real, std::string_view fault)
+      : real_(std::move(real)), fault_(fault) {}
+
+  std::unique_ptr<Session> OpenSession(Pace pace) override {
+    if (fault_ != "no-group-lock") return real_->OpenSession(pace);
+    return std::make_unique<UnlockedSession>(real_->OpenSession(pace));
+  }
+  bool IsDurable(Ticket ticket) const override {
+    return fault_ == "power-cut-no-fsync" || real_->IsDurable(ticket);
+  }
+
+  void WhenDurable(Ticket ticket, std::function<void()> then) override {
+    real_->WhenDurable(ticket, std::move(then));
+  }
+  Result<std::uint64_t> EstimateBytes(const KeyRange& range) override {
+    return real_->EstimateBytes(range);
+  }
+  Status DropRange(const KeyRange& range) override { return real_->DropRange(range); }
+  Status Reclaim(const KeyRange& range) override { return real_->Reclaim(range); }
+  void CancelReclaims() override { real_->CancelReclaims(); }
+
+ private:
+  const std::unique_ptr<Engine> real_;
+  const std::string_view fault_;
+};
+
+Result<std::unique_ptr<Engine>> OpenFaultyEngine(RocksOptions options) {
+  const char* const variable = std::getenv("SHEAF_FAULT");
+  const std::string_view fault = variable != nullptr ? variable : "";
+  if (fault == "power-cut" || fault == "power-cut-no-fsync") {
+    options.env = PowerCutEnv();
+  } else if (fault != "no-group-lock") {
+    return Invalid("SHEAF_FAULT names no fault");
+  }
+  SHEAF_ASSIGN(auto real, OpenRocksEngine(options));
+  return std::make_unique<FaultyEngine>(std::move(real), fault);
+}
+
+}  // namespace
+}  // namespace sheaf
+
+int main(int argc, char** argv) {
+  return sheaf::cli::RunCommandLine({sheaf::cli::ServeCommand(sheaf::OpenFaultyEngine)}, argc,
+                                    argv);
+}
