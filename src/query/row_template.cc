@@ -27,6 +27,10 @@ Value NullAs(FieldType type, Spelling spelling) {
 }  // namespace
 
 Status RowTemplate::AddColumn(std::string_view column, const WriteSpec& spec) {
+  if (std::ranges::binary_search(spec.values, column, {}, &Attribute::name)) {
+    return Invalid("{} names both a column and a bound value; rename the value", Quote(column));
+  }
+  if (std::ranges::count(placeholders_, column, &Placeholder::name) != 0) return {};
   const auto field = std::ranges::find(spec.columns, column, &Field::name);
   if (field == spec.columns.end() ||
       column.find_first_not_of(kNameCharacters) != std::string_view::npos) {
@@ -34,10 +38,6 @@ Status RowTemplate::AddColumn(std::string_view column, const WriteSpec& spec) {
         "braces hold {}; put in them a column whose name has only letters, digits and '_'",
         Quote(column));
   }
-  if (std::ranges::binary_search(spec.values, column, {}, &Attribute::name)) {
-    return Invalid("{} names both a column and a bound value; rename the value", Quote(column));
-  }
-  if (std::ranges::count(placeholders_, column, &Placeholder::name) != 0) return {};
   placeholders_.push_back({field->name, static_cast<std::size_t>(field - spec.columns.begin()),
                            NullAs(field->type, spec.spelling)});
   return {};
