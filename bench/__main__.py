@@ -19,7 +19,7 @@ from bench.lab import Lab, Settings
 from bench.processes import run
 from bench.report import Report, say
 from bench.servers.sheaf import SHEAF, TOOLS
-from bench.suites import basics, groups
+from bench.suites import analysts, basics, groups
 
 Suite = Callable[[Lab], None]
 
@@ -38,6 +38,10 @@ SERIES = [
     Series([groups.transact, groups.hot_group]),
     Series([groups.latest, groups.disk]),
     Series([groups.drop_rename]),
+    Series(
+        [analysts.import_csv, analysts.frames_write, analysts.frames_read, analysts.query],
+        uses_both_cores=True,
+    ),
 ]
 
 

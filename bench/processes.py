@@ -112,13 +112,13 @@ class Peak:
 
 
 @contextmanager
-def watch_memory(process: Process, interval: float = 0.5) -> Iterator[Peak]:
+def watch_memory(process: Process) -> Iterator[Peak]:
     peak = Peak()
     done = threading.Event()
 
     def sample() -> None:
         while True:
-            is_last = done.wait(interval)
+            is_last = done.wait(0.5)
             peak.bytes = max(peak.bytes, process.resident_bytes())
             if is_last:
                 return

@@ -59,7 +59,7 @@ class Ledger:
 
     def balances(self) -> dict[str, int]:
         accounts = self.table.scan(self.customer, start="account:", end="account;")
-        return {item["__name"].rpartition(":")[2]: item["balance"] for item in accounts}
+        return {item["__name"].partition(".account:")[2]: item["balance"] for item in accounts}
 
     def history(self) -> list[sheafdb.Item]:
         return list(self.table.scan(self.customer, start="history:", end="history;"))

@@ -3,6 +3,7 @@
 import http.client
 import itertools
 import json
+import os
 import re
 import secrets
 import signal
@@ -141,6 +142,13 @@ class Sheaf:
         for start in range(0, len(names), BATCH_ENTRIES):
             self.call("BatchGetItem", f"{table}/", Keys=names[start : start + BATCH_ENTRIES])
         self.process.settle()
+
+    def run_client(self, arguments: Sequence[object]) -> int:
+        """Runs a `sheaf` command against this server, and returns the command's peak memory."""
+        environment = os.environ | {"V3IO_API": self.url, "V3IO_ACCESS_KEY": self.access_key}
+        peak = self._folder / "peak"
+        run(["time", "--format=%M", "--output", peak, SHEAF, *arguments], env=environment)
+        return int(peak.read_text()) * 1024
 
     def compact(self) -> int:
         """Restarts on a flushed and fully compacted store, and returns the size of its tables."""

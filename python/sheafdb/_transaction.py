@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ._errors import (
     ConflictError,
+    Error,
     InvalidArgumentError,
     OutcomeUnknownError,
     ReadAfterWriteError,
@@ -86,8 +87,13 @@ class Attempt:
 
     def _send(self, operations: list[Members], effect: Effect, **more: Any) -> list[Any]:
         request = members(Operations=operations, CrossGroup=self.cross_group or None, **more)
-        results: list[Any] = self._transport.call("Transact", self._url, request, effect)["Results"]
-        return results
+        try:
+            return list(self._transport.call("Transact", self._url, request, effect)["Results"])
+        except Error as error:
+            if error.operation is not None:
+                ((kind, failed),) = operations[error.operation].items()
+                error.args = (f"{error} ({kind} {failed.get('Key', failed.get('ShardingKey'))!r})",)
+            raise
 
 
 def run(

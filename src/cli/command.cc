@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <cstdio>
+#include <span>
 
 #include "base/text.h"
 #include "cli/terminal.h"
@@ -153,6 +154,19 @@ void Declare(CLI::App& parent, const Command& command, const Command*& chosen) {
   if (command.run) app.callback([&] { chosen = &command; });
 }
 
+// In the order that CLI11 wants. It would give `--flag=` the next word for a value, which turns
+// `--from="$UNSET" --reverse` into something else, so that becomes `--flag` and an empty word.
+std::vector<std::string> ReversedWords(std::span<const char* const> arguments) {
+  std::vector<std::string> words;
+  for (const std::string_view word : arguments) {
+    const bool has_empty_value = word.starts_with("--") && word.find('=') == word.size() - 1;
+    words.emplace_back(word.substr(0, word.size() - has_empty_value));
+    if (has_empty_value) words.emplace_back();
+  }
+  std::ranges::reverse(words);
+  return words;
+}
+
 // "sheaf regions split": as far as the parser came.
 std::string CommandWords(const CLI::App& app) {
   const std::vector<CLI::App*> below = app.get_subcommands();
@@ -169,7 +183,7 @@ int RunCommandLine(const std::vector<Command>& commands, int argc, const char* c
   for (const Command& command : commands) Declare(app, command, chosen);
 
   try {
-    app.parse(argc, argv);
+    app.parse(ReversedWords({argv + 1, argv + argc}));
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {

@@ -135,8 +135,13 @@ Status Scan(Client& client, const ScanOptions& options) {
   SHEAF_TRY(options.bindings.AddTo(request));
 
   RowPrinter printer(options.format, NamedColumns(options.columns));
-  SHEAF_TRY(client.Scan("GetItems", table, request, options.limit,
-                        [&](Json items) { return printer.AddTypedItems(items); }));
+  const Status scanned = client.Scan("GetItems", table, request, options.limit,
+                                     [&](Json items) { return printer.AddTypedItems(items); });
+  if (!scanned && scanned.error().code == Code::kNotFound &&
+      client.Exists(client::Object(table)).value_or(false)) {
+    return Invalid("{} is an item, not a table; `sheaf get` prints it", options.table);
+  }
+  SHEAF_TRY(scanned);
   return printer.Finish();
 }
 

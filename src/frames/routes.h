@@ -8,8 +8,8 @@
 namespace sheaf::frames {
 
 struct ServiceOptions {
-  std::string access_key;  // Empty to accept any.
-  std::string version;     // What clients are told, and compare with their own.
+  std::string access_key;          // Empty to accept any.
+  std::string version = "0.13.0";  // What clients are told, and compare with their own.
 };
 
 // `store` must outlive the handlers.

@@ -11,10 +11,9 @@ Server::~Server() {
   if (http_) http_->Stop();
 }
 
-Result<http::Address> Server::ServeGrpc(http::Address address) {
+Result<http::Address> Server::ServeGrpc(const http::Address& address) {
   SHEAF_ASSIGN(grpc_, GrpcServer::Start(address.Text(), pool_, GrpcRoutes(store_, options_)));
-  address.port = grpc_->port();
-  return address;
+  return http::Address{address.ip, grpc_->port(), address.is_loopback};
 }
 
 Result<http::Address> Server::ServeHttp(const http::Address& address) {

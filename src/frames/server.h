@@ -18,7 +18,7 @@ class Server {
   ~Server();
 
   // Call each at most once. It serves at once, and returns the address with the port that it got.
-  Result<http::Address> ServeGrpc(http::Address address);
+  Result<http::Address> ServeGrpc(const http::Address& address);
   Result<http::Address> ServeHttp(const http::Address& address);
 
  private:

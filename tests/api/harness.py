@@ -27,6 +27,7 @@ class Server:
         self.fault = fault
         self.process = None
         self.url = None
+        self.frames = {}  # The URL of each Frames transport that is on: "grpc" and "http".
 
     def start(self):
         command = [SHEAF_FAULTY if self.fault else SHEAF, "serve", "--data", self.data]
@@ -38,9 +39,12 @@ class Server:
                 stderr=log,
                 text=True,
             )
-        address = re.search(r"http://[\d.]+:\d+", self.process.stdout.readline())
+        # The start-up lines come in one write.
+        first, _, rest = self.process.stdout.buffer.read1().decode().partition("\n")
+        address = re.search(r"http://[\d.]+:\d+", first)
         assert address, f"the server did not start: {self.log.read_text()}"
         self.url = address.group()
+        self.frames = {kind: url for url, kind in re.findall(r"Frames is at ((\w+):\S+)", rest)}
         return self
 
     def stop(self, how=signal.SIGTERM):

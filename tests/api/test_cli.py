@@ -155,6 +155,7 @@ def test_what_is_missing_is_named(sheaf, t):
     assert f"{t}/other: No such file" in sheaf.fails("get", f"{t}/other", status=MISSING)
     assert f"{t}/sub: No such file" in sheaf.fails("scan", f"{t}/sub", status=MISSING)
     assert "no container 'nowhere'" in sheaf.fails("put", "nowhere/t/k", "{}", status=MISSING)
+    assert "sheaf get" in sheaf.fails("scan", f"{t}/k")
     assert "sheaf scan" in sheaf.fails("get", t)
     assert "CONTAINER/TABLE/NAME" in sheaf.fails("put", f"{t}/", "{}")
 
@@ -170,6 +171,7 @@ def test_scan_options(sheaf, api, t):
     assert sorted(scan("--filter", "n > :n", "--value", "n=3")) == [".4", "ann.4", "bob.4"]
     assert scan("--key", "ann", "--from", "2", "--before", "4") == ["ann.2", "ann.3"]
     assert scan("--key", "bob", "--reverse", "--limit", "2") == ["bob.4", "bob.3"]
+    assert scan("--key=ann", "--from=", "--reverse")[0] == "ann.4"
     assert scan("--key", "") == [".1", ".2", ".3", ".4"]
     assert sorted(scan("--reverse", "--limit-per-group", "1")) == [".4", "ann.4", "bob.4"]
     assert sheaf.rows("scan", t, "-k", "ann", "-c", "n", "-n", "1") == [{"n": 1}]
@@ -351,6 +353,17 @@ def test_regions_are_split_listed_and_merged(sheaf, t):
 )
 def test_bad_usage_points_to_help(sheaf, words, complaint):
     assert complaint in sheaf.fails(*words, status=BAD_USAGE)
+
+
+def test_sizes_take_units_and_bounds(sheaf, start_server, tmp_path):
+    serve = ["serve", "--data", tmp_path / "unused", "--listen", "127.0.0.1:0", "--memory"]
+    for size, complaint in [
+        ("8MB", "at least 8MiB"),
+        ("1.5GiB", "a size"),
+        ("9" * 9 + "T", "most"),
+    ]:
+        assert complaint in sheaf.fails(*serve, size, status=BAD_USAGE)
+    assert Cli(start_server("--memory", "8192 kib").url).rows("ls")
 
 
 def test_version_and_help(sheaf):

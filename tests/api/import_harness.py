@@ -1,0 +1,58 @@
+"""A table of the test's own, filled by `sheaf import` and read by `sheaf query`."""
+
+import json
+
+
+class ImportedTable:
+    def __init__(self, sheaf, api, path, folder):
+        self.sheaf = sheaf
+        self.api = api
+        self.path = path.strip("/")
+        self.folder = folder
+
+    def sibling(self, suffix):
+        return ImportedTable(self.sheaf, self.api, self.path + suffix, self.folder)
+
+    def save(self, content, name="rows.csv"):
+        file = self.folder / name
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return file
+
+    def load(self, content, *flags, name="rows.csv"):
+        """Imports a file that must be accepted. Returns the output and then the remarks."""
+        file = self.save(content, name)
+        status, output, remarks = self.sheaf.run("import", file, self.path, *flags)
+        assert status == 0, remarks
+        return output.decode() + remarks
+
+    def refuses(self, content, *flags, name="rows.csv"):
+        """Imports a file that must be refused without a trace. Returns the messages."""
+        before = self.state()
+        file = self.save(content, name)
+        status, output, messages = self.sheaf.run("import", file, self.path, *flags)
+        assert (status, output) == (1, b""), messages
+        assert self.state() == before
+        return messages
+
+    def state(self):
+        """Schema and typed items as the web API gives them, or None if there is no table."""
+        reply = self.api.call("GetSchema", f"/{self.path}/")
+        if reply.status == 404:
+            return None
+        items = self.api.scan(f"/{self.path}/", "Query")
+        return reply.json, sorted(json.dumps(item, sort_keys=True) for item in items)
+
+    def types(self):
+        fields = self.api.ok("GetSchema", f"/{self.path}/")["Schema"]["fields"]
+        return {field["name"]: field["type"] for field in fields}
+
+    def query(self, *flags):
+        return self.sheaf("query", self.path, *flags).decode()
+
+    def rows(self, *flags):
+        """In order of their first column."""
+        rows = self.sheaf.rows("query", self.path, *flags)
+        return sorted(rows, key=lambda row: next(iter(row.values())))
+
+    def column(self, name):
+        return [row.get(name) for row in self.rows()]

@@ -1,0 +1,56 @@
+"""Concurrent histories are strictly serializable. tests/history records and checks them."""
+
+import json
+import subprocess
+
+import pytest
+from harness import ROOT
+
+SCOPES = pytest.mark.parametrize("cross_group", [False, True], ids=["one-group", "cross-group"])
+
+
+@pytest.fixture(scope="module")
+def checker(tmp_path_factory):
+    program = tmp_path_factory.mktemp("history") / "history"
+    command = ["go", "build", "-buildvcs=false", "-o", program, "."]
+    subprocess.run(command, cwd=ROOT / "tests/history", check=True)
+    return program
+
+
+@pytest.fixture
+def check_histories(checker, start_server, tmp_path):
+    def check(cross_group, rounds, fault=None):
+        server = start_server("--threads", 4, fault=fault)
+        flags = {
+            "container": f"{server.url}/bigdata",
+            "directory": "histories",
+            "rounds": rounds,
+            "cross-group": cross_group,
+            "drawing": tmp_path / "history.html",
+        }
+        command = [checker, *(f"-{name}={value}" for name, value in flags.items())]
+        done = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=600)
+        return json.loads(done.stdout)
+
+    return check
+
+
+@SCOPES
+def test_histories_are_strictly_serializable(check_histories, cross_group, tmp_path):
+    summary = check_histories(cross_group, rounds=15)
+    assert summary["Serializable"], f"see {tmp_path / 'history.html'}"
+    # A server that refused everything would be serializable too.
+    assert set(summary["Counts"]) >= {
+        *(f"plain {kind}: committed" for kind in ["Put", "Update", "Delete", "Get", "Scan"]),
+        "transaction: committed",
+        "transaction: condition false",
+        "transaction: no source",
+        "guarded transaction: committed",
+        "guarded transaction: stale",
+    }
+
+
+@SCOPES
+def test_the_check_fails_without_the_group_lock(check_histories, cross_group):
+    # It stops at the first illegal history. The many rounds are for a machine with one free core.
+    assert not check_histories(cross_group, rounds=500, fault="no-group-lock")["Serializable"]

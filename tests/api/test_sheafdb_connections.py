@@ -1,0 +1,168 @@
+"""sheafdb when connections fail: nothing is applied twice, and doubt is reported as doubt."""
+
+import multiprocessing
+import socket
+from contextlib import closing
+
+import pytest
+import sheafdb
+from unreliable_proxy import (
+    Proxy,
+    cut_reply,
+    gateway_timeout,
+    lose_reply,
+    lose_request,
+    overloaded,
+)
+
+LOSSES = [lose_request, lose_reply, cut_reply, gateway_timeout]
+
+
+@pytest.fixture
+def proxy(endpoint):
+    with closing(Proxy(endpoint)) as running:
+        yield running
+
+
+@pytest.fixture
+def direct(db, table_name):
+    table = db.table("bigdata", table_name)
+    table.put("g", {"n": 0})
+    return table
+
+
+@pytest.fixture
+def proxied(proxy, access_key, direct):
+    with sheafdb.Client(proxy.url, access_key) as client:
+        yield client.table("bigdata", direct.path)
+
+
+def increment(tx):
+    n = tx.get("g")["n"] + 1
+    tx.put("g", {"n": n})
+    return n
+
+
+@pytest.mark.parametrize("fault", [*LOSSES, overloaded])
+def test_a_transaction_commits_once_whatever_is_lost(proxy, proxied, direct, fault):
+    proxy.faults = [fault, None, fault, fault]
+    assert proxied.transact(increment) == 1
+    assert (len(proxy.requests), direct.get("g")) == (5, {"n": 1})
+
+
+def test_a_commit_is_not_repeated_after_others_have_built_on_it(proxy, proxied, direct):
+    def lose_reply_and_write(exchange):
+        exchange.forward()
+        direct.update("g", "n = n * 10")
+
+    proxy.faults = [None, lose_reply_and_write]
+    assert proxied.transact(increment) == 1
+    assert direct.get("g") == {"n": 10}
+
+
+def test_a_commit_is_not_repeated_after_a_power_cut(start_server):
+    server = start_server(fault="power-cut")
+
+    def commit_and_crash(exchange):
+        exchange.forward()
+        server.kill()
+        exchange.server.upstream = server.start().url
+
+    with closing(Proxy(server.url)) as proxy, sheafdb.Client(proxy.url, "any") as client:
+        table = client.table("bigdata", "t")
+        proxy.faults = [commit_and_crash]
+        table.transact(lambda tx: tx.update("g", "n = if_not_exists(n, 0) + 1"))
+        assert (len(proxy.requests), table.get("g")) == (2, {"n": 1})
+
+
+def test_a_commit_that_arrives_late_does_not_join_the_next_run(proxy, proxied, direct):
+    held, runs = [], []
+
+    def hold_and_take_the_lock(exchange):
+        held.append(exchange)
+        direct.put("g.lock", {})
+
+    def count_unless_locked(tx):
+        runs.append(tx.get("g.lock"))
+        if len(runs) == 2:
+            # What the first run read is true again, so its commit can still succeed.
+            direct.delete("g.lock")
+            assert held[0].forward().status == 200
+        tx.update("g", "n = n + 1")
+
+    proxy.faults = [None, hold_and_take_the_lock]
+    with pytest.raises(sheafdb.OutcomeUnknownError):
+        proxied.transact(count_unless_locked)
+    assert direct.get("g") == {"n": 1}
+
+
+def test_a_commit_that_is_never_answered_is_in_doubt(proxy, direct, access_key):
+    proxy.faults = [lose_reply]
+    with sheafdb.Client(proxy.url, access_key, retry_for=0) as client:
+        with pytest.raises(sheafdb.OutcomeUnknownError, match="may have been applied"):
+            client.table("bigdata", direct.path).transact(lambda tx: tx.update("g", "n = n + 1"))
+    assert direct.get("g") == {"n": 1}
+
+
+@pytest.mark.parametrize("fault", LOSSES)
+def test_a_plain_write_is_never_sent_twice(proxy, proxied, direct, fault):
+    proxy.faults = [fault, fault]
+    with pytest.raises(sheafdb.OutcomeUnknownError):
+        proxied.update("g", "n = n + 1")
+    with pytest.raises(sheafdb.BatchError) as raised, proxied.batch() as batch:
+        batch.update("g", "n = n + 1")
+    assert [type(f.error) for f in raised.value.failures] == [sheafdb.OutcomeUnknownError]
+    assert direct.get("g") == {"n": 0 if fault is lose_request else 2}
+
+
+def test_a_write_waits_for_an_overloaded_server(proxy, proxied, direct):
+    proxy.faults = [overloaded] * 3
+    proxied.update("g", "n = n + 1")
+    assert direct.get("g") == {"n": 1}
+
+
+def test_a_connection_closed_while_idle_puts_no_write_in_doubt(proxy, proxied, direct):
+    def relay_and_close_unannounced(exchange):
+        exchange.close_connection = False
+        exchange.relay()
+        exchange.close_connection = True
+
+    proxy.faults = [relay_and_close_unannounced]
+    proxied.update("g", "n = n + 1")
+    assert proxy.dropped.wait(60)
+    proxied.update("g", "n = n + 1")
+    assert direct.get("g") == {"n": 2}
+
+
+def test_a_scan_carries_on_where_a_page_was_lost(proxy, proxied, direct):
+    names = [f"big.{n}" for n in range(8)]
+    for name in names:
+        direct.put(name, {"text": "x" * 900_000})
+    proxy.faults = [None, cut_reply, lose_request]
+    assert [item["__name"] for item in proxied.scan("big")] == names
+    assert proxy.faults == []
+
+
+def test_an_absent_server_is_reported_at_once_and_without_doubt():
+    # Holds the port, and refuses connections to it.
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{reserved.getsockname()[1]}"
+        with pytest.raises(sheafdb.UnavailableError, match=f"cannot connect to {address}"):
+            sheafdb.Client(address, "any").table("bigdata", "t").transact(
+                lambda tx: tx.put("g", {})
+            )
+
+
+def test_forked_processes_do_not_share_connections(direct):
+    def count():
+        for _ in range(20):
+            direct.transact(increment)
+
+    children = [multiprocessing.get_context("fork").Process(target=count) for _ in range(2)]
+    for child in children:
+        child.start()
+    count()
+    for child in children:
+        child.join()
+    assert ([child.exitcode for child in children], direct.get("g")) == ([0, 0], {"n": 60})

@@ -1,0 +1,106 @@
+// Command history records concurrent requests to a Sheaf server, and checks with Porcupine that
+// they are strictly serializable. It prints a summary as JSON. tests/api/test_history.py runs it.
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
+	"math/rand"
+	"os"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+)
+
+// The checker's work grows steeply with the number of requests in flight.
+const (
+	workerCount       = 6
+	requestsPerWorker = 100
+)
+
+var (
+	container  = flag.String("container", "", "the container's URL")
+	directory  = flag.String("directory", "", "a new directory in it, for the tables")
+	accessKey  = flag.String("access-key", "any", "the server's access key")
+	rounds     = flag.Int("rounds", 10, "how many histories to record, unless one is illegal")
+	seed       = flag.Int64("seed", 1, "decides the requests, though not their timing")
+	crossGroup = flag.Bool("cross-group", false, "use three groups of two tables, not one group")
+	drawing    = flag.String("drawing", "history.html", "where to draw an illegal history")
+)
+
+type summary struct {
+	Serializable bool
+	Rounds       int
+	// How often each sort of request met each verdict.
+	Counts map[string]int
+}
+
+func (s *summary) count(history []porcupine.Operation) {
+	for _, operation := range history {
+		sort, req := "transaction", operation.Input.(request)
+		if req.Plain {
+			sort = "plain " + string(req.Steps[0].Kind)
+		} else if len(req.Premises) > 0 {
+			sort = "guarded transaction"
+		}
+		s.Counts[sort+": "+string(operation.Output.(outcome).Verdict)]++
+	}
+}
+
+func recordHistory(directory string, seeds *rand.Rand) ([]porcupine.Operation, error) {
+	workers, epoch := make([]worker, workerCount), time.Now()
+	for id := range workers {
+		workers[id] = worker{
+			id:         id,
+			client:     newClient(*container, directory, *accessKey),
+			random:     rand.New(rand.NewSource(seeds.Int63())),
+			crossGroup: *crossGroup,
+			epoch:      epoch,
+		}
+	}
+	if err := workers[0].client.createTables(); err != nil {
+		return nil, err
+	}
+	done := make(chan error, workerCount)
+	for id := range workers {
+		go func(w *worker) { done <- w.run(requestsPerWorker) }(&workers[id])
+	}
+	for range workers {
+		if err := <-done; err != nil {
+			return nil, err
+		}
+	}
+	var history []porcupine.Operation
+	for _, w := range workers {
+		history = append(history, w.history...)
+	}
+	return history, nil
+}
+
+func main() {
+	flag.Parse()
+	if *container == "" || *directory == "" {
+		log.Fatal("give -container and -directory; -help lists the flags")
+	}
+	seeds := rand.New(rand.NewSource(*seed))
+	result := summary{Serializable: true, Counts: map[string]int{}}
+	for ; result.Serializable && result.Rounds < *rounds; result.Rounds++ {
+		history, err := recordHistory(fmt.Sprintf("%s/%d", *directory, result.Rounds), seeds)
+		if err != nil {
+			log.Fatal(err)
+		}
+		result.count(history)
+		verdict, details := porcupine.CheckOperationsVerbose(model, history, 0)
+		if verdict != porcupine.Ok {
+			result.Serializable = false
+			if err := porcupine.VisualizePath(model, details, *drawing); err != nil {
+				log.Fatal(err)
+			}
+		}
+	}
+	if err := json.NewEncoder(os.Stdout).Encode(result); err != nil {
+		log.Fatal(err)
+	}
+}
