@@ -13,7 +13,7 @@ sheaf_layer(cli
     table_commands.cc
     terminal.cc
     transact_command.cc
-  PUBLIC sheaf_client sheaf_web
+  PUBLIC sheaf_client sheaf_frames sheaf_web
   PRIVATE sheaf_expr absl::time CLI11::CLI11)
 
 # Import, query and schema take from sheaf_query only its rules for schemas and names.

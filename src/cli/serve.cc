@@ -4,10 +4,13 @@
 
 #include <csignal>
 #include <cstdio>
+#include <span>
+#include <thread>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "frames/server.h"
 #include "http/server.h"
 #include "store/maintenance.h"
 #include "web/service.h"
@@ -27,6 +30,17 @@ struct ServeOptions {
   ByteSize region_size{store::Options().region_bytes};
   std::int64_t scan_workers = web::Settings().scan_workers;
   std::int64_t collect_after = store::Options().collect_after.count();
+  std::optional<std::string> frames_grpc;
+  std::optional<std::string> frames_http;
+  std::string frames_version = frames::ServiceOptions().version;
+};
+
+// Where one transport of Frames should listen.
+struct FramesTransport {
+  std::string_view scheme;
+  Result<http::Address> (frames::Server::*serve)(const http::Address&);
+  std::optional<http::Address> address;  // None if it is off.
+  bool is_default = false;
 };
 
 // `flag` is where the text came from.
@@ -39,6 +53,46 @@ Result<http::Address> AllowedAddress(std::string_view flag, std::string_view tex
       "refusing to listen on {} without an access key, since anyone who can reach it could read "
       "and delete the data. Add --access-key KEY, or give {} a loopback address",
       address->Text(), flag);
+}
+
+Result<std::vector<FramesTransport>> PlanFrames(const ServeOptions& options,
+                                                const http::Address& web) {
+  std::vector<FramesTransport> transports = {{"grpc", &frames::Server::ServeGrpc},
+                                             {"http", &frames::Server::ServeHttp}};
+  const std::optional<std::string> flags[] = {options.frames_grpc, options.frames_http};
+  for (std::size_t i = 0; i < transports.size(); ++i) {
+    FramesTransport& transport = transports[i];
+    if (!flags[i]) {
+      const std::size_t port = web.port + i + 1;
+      transport.is_default = true;
+      transport.address = web;
+      transport.address->port = web.port == 0 || port > UINT16_MAX ? 0 : port;
+    } else if (flags[i] != "off") {
+      SHEAF_ASSIGN(transport.address, AllowedAddress(fmt::format("--frames-{}", transport.scheme),
+                                                     *flags[i], options));
+    }
+  }
+  return transports;
+}
+
+// Returns a line about each transport that serves. A port that nobody asked for may be taken: that
+// is no reason to keep the web API down.
+Result<std::string> StartFrames(frames::Server& server,
+                                std::span<const FramesTransport> transports) {
+  std::string lines;
+  for (const FramesTransport& transport : transports) {
+    if (!transport.address) continue;
+    const Result<http::Address> bound = (server.*transport.serve)(*transport.address);
+    if (bound) {
+      lines += fmt::format("Frames is at {}://{}\n", transport.scheme, bound->Text());
+      continue;
+    }
+    const std::string problem = fmt::format("{}. Give --frames-{} another address, or off",
+                                            bound.error().detail, transport.scheme);
+    if (!transport.is_default) return Invalid("{}", problem);
+    LogError(fmt::format("Frames is not served over {}: {}", transport.scheme, problem));
+  }
+  return lines;
 }
 
 // Threads inherit the mask, so call it before starting any. Returns the signals to wait for.
@@ -58,16 +112,17 @@ sigset_t PrepareProcess() {
   return signals;
 }
 
-void Announce(const http::Address& web, const ServeOptions& options) {
+void Announce(const http::Address& web, std::string_view frames_lines,
+              const ServeOptions& options) {
   const std::string url = "http://" + web.Text();
   const std::string text = fmt::format(
       "Sheaf {} is serving {} from {}\n"
-      "\n"
+      "{}\n"
       "Try it, in another terminal:\n"
       "  export V3IO_API={} V3IO_ACCESS_KEY={}\n"
       "  {} put bigdata/people/ann '{{\"age\": 31}}'\n",
-      SHEAF_VERSION, url, Quote(options.data), url, options.access_key ? "<your key>" : "any",
-      program_invocation_name);
+      SHEAF_VERSION, url, Quote(options.data), frames_lines, url,
+      options.access_key ? "<your key>" : "any", program_invocation_name);
   std::fputs(text.c_str(), stdout);
   std::fflush(stdout);
 }
@@ -76,6 +131,7 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
   if (options.access_key == "")
     return Invalid("--access-key is empty; give a key, or leave it out");
   SHEAF_ASSIGN(const http::Address wanted, AllowedAddress("--listen", options.listen, options));
+  SHEAF_ASSIGN(const auto transports, PlanFrames(options, wanted));
   const sigset_t stop_signals = PrepareProcess();
 
   // Other threads post to its loops until they end, so it is destroyed last.
@@ -93,15 +149,19 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
   if (!address) {
     return Invalid("{}. Choose another address with --listen", address.error().detail);
   }
+  auto frames = std::make_unique<frames::Server>(
+      *store, frames::ServiceOptions{options.access_key.value_or(""), options.frames_version});
+  SHEAF_ASSIGN(const std::string frames_lines, StartFrames(*frames, transports));
   const store::Maintenance maintenance(*store);
   server.Start();
-  Announce(*address, options);
+  Announce(*address, frames_lines, options);
 
   int signal = 0;
   sigwait(&stop_signals, &signal);
   LogInfo("stopping, once the requests in flight are answered");
   // A second signal ends the process at once, which loses nothing that was acknowledged.
   pthread_sigmask(SIG_UNBLOCK, &stop_signals, nullptr);
+  const std::jthread stop_frames([&frames] { frames.reset(); });
   server.Stop();
   return {};
 }
@@ -131,7 +191,13 @@ Command ServeCommand(EngineOpener open_engine) {
            {"--collect-after SECONDS",
             &options->collect_after,
             "How long until the space of dropped tables and deleted files is freed",
-            {0, limits::kTimeToLiveSeconds}}},
+            {0, limits::kTimeToLiveSeconds}},
+           {"--frames-grpc HOST:PORT", &options->frames_grpc,
+            "Frames over gRPC, or off; by default on the web port plus 1"},
+           {"--frames-http HOST:PORT", &options->frames_http,
+            "Frames over HTTP, or off; by default on the web port plus 2"},
+           {"--frames-version TEXT", &options->frames_version,
+            "What Frames clients compare their own version with"}},
       .run = [options, open = std::move(open_engine)] { return Serve(*options, open); }};
 }
 

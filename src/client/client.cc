@@ -170,6 +170,7 @@ Status Client::List(PathView directory,
 
 Result<ReplyHead> Client::Start(const Request& request, PathView path) {
   SHEAF_ASSIGN(const ReplyHead head, connection_.Send(request));
+  rows_read_ += head.rows_read;
   if (head.status / 100 == 2) return head;
   SHEAF_TRY(ReadReply());
   if (const Result<Json> body = parser_.Parse(reply_)) {

@@ -52,6 +52,9 @@ class Client {
 
   const Endpoint& endpoint() const { return connection_.endpoint(); }
 
+  // How many stored rows the server has read for this client's scans so far.
+  std::int64_t rows_read() const { return rows_read_; }
+
   // Calls any function with a JSON body. The reply, `{}` if it was empty, is valid until this
   // client's next request.
   Result<Json> Call(std::string_view function, Target target, std::string_view body = "{}");
@@ -91,6 +94,7 @@ class Client {
   Connection connection_;
   std::string reply_;
   JsonParser parser_;
+  std::int64_t rows_read_ = 0;
 };
 
 }  // namespace sheaf::client

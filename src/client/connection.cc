@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "base/limits.h"
+#include "base/text.h"
 
 namespace sheaf::client {
 namespace {
@@ -166,6 +167,7 @@ class Connection::State {
     if (error) return Lost(error);
     ReplyHead head{.status = parser_->get().result_int()};
     if (const auto size = parser_->content_length()) head.size = *size;
+    head.rows_read = ParseInt(parser_->get()["X-Sheaf-Rows-Read"]).value_or(0);
     return head;
   }
 

@@ -36,6 +36,7 @@ struct Request {
 struct ReplyHead {
   unsigned status = 0;
   std::optional<std::uint64_t> size;
+  std::int64_t rows_read = 0;  // By a scan.
 };
 
 // One blocking HTTP/1.1 connection, opened when needed and kept alive. No request is sent twice.

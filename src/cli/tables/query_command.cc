@@ -195,11 +195,13 @@ class Query {
     std::vector<Attribute> record = {{"access", Value::String(access)},
                                      {"partitions_total", number("PartitionsTotal")},
                                      {"partitions_read", number("PartitionsRead")}};
+    const std::int64_t read_before = client_.rows_read();
     std::int64_t returned = 0;
     SHEAF_TRY(client_.Scan("Query", table_, request_, options_.limit, [&](Json items) -> Status {
       returned += items.size();
       return {};
     }));
+    record.push_back({"rows_read", Value::Int(client_.rows_read() - read_before)});
     record.push_back({"rows_returned", Value::Int(returned)});
     return PrintRecord({.json = options_.format == "jsonl", .table = options_.format == "table"},
                        record);
