@@ -13,15 +13,10 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # Lowest layer first. A folder's target links only targets above it in this list.
-set(SHEAF_LAYERS base model expr engine store query http web frames client cli)
-foreach(layer IN LISTS SHEAF_LAYERS)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+foreach(layer base model expr engine store query http web frames client cli)
+  add_subdirectory(src/${layer})
 endforeach()
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)
-if(EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
-  add_subdirectory(bench EXCLUDE_FROM_ALL)
-endif()
+add_subdirectory(bench EXCLUDE_FROM_ALL)

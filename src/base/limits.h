@@ -43,6 +43,7 @@ inline constexpr std::size_t kExpressionWorkBytes = 1 * kGiB;
 inline constexpr std::size_t kExpressionBoundBytes = 2 * kItemBytes;
 // Regular expressions: how many in one expression, and the text and memory of each.
 inline constexpr std::size_t kPatternsPerExpression = 64;
+inline constexpr std::size_t kPatternsPerRequest = 256;  // Equal ones count once.
 inline constexpr std::size_t kPatternBytes = 8 * kKiB;
 inline constexpr std::size_t kPatternMemoryBytes = 1 * kMiB;
 

@@ -162,4 +162,8 @@ std::vector<std::string_view> Condition::Names() const {
   return names;
 }
 
+std::span<const Pattern> Condition::patterns() const {
+  return program_ ? program_->tree->patterns : std::span<const Pattern>();
+}
+
 }  // namespace sheaf::expr

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "expr/pattern.h"
 #include "model/item.h"
 
 // The language of filters, conditions and updates; docs/expressions.md describes it.
@@ -61,6 +62,8 @@ class Condition {
   // The distinct attributes that it reads.
   std::vector<std::string_view> Names() const;
 
+  std::span<const Pattern> patterns() const;
+
  private:
   std::unique_ptr<Program> program_;
 };
@@ -84,6 +87,8 @@ class Update {
   // kInvalidArgument and a finished item past the limits is kTooLarge.
   Status Apply(const ItemView* item, Others others, std::span<const Attribute> last,
                std::string& encoded) const;
+
+  std::span<const Pattern> patterns() const;
 
  private:
   std::unique_ptr<Program> program_;

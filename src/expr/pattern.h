@@ -15,8 +15,11 @@ namespace sheaf::expr {
 // A POSIX extended regular expression that matches in linear time. Safe to use from any thread.
 class Pattern {
  public:
-  // kInvalidArgument if `text` is malformed or past the limits on a pattern.
+  // kInvalidArgument if `text` is malformed or past the limits on a pattern. Equal patterns that
+  // one thread compiles share their memory.
   static Result<Pattern> Compile(std::string_view text);
+
+  std::string_view text() const;
 
   // The byte offset of the first match, or -1.
   std::int64_t Find(std::string_view subject) const;

@@ -95,4 +95,8 @@ Status Update::Apply(const ItemView* item, Others others, std::span<const Attrib
   return application.Encode(keeps ? item->attributes : AttributesView(), last, encoded);
 }
 
+std::span<const Pattern> Update::patterns() const {
+  return program_ ? program_->tree->patterns : std::span<const Pattern>();
+}
+
 }  // namespace sheaf::expr

@@ -28,6 +28,7 @@ Result<Mode> ModeOf(const Members& members, Kind kind) {
 void Decoder::Reset(bool large) {
   const std::size_t keep = large ? 0 : kPooledObjects;
   blobs_.clear();
+  patterns_.clear();
   attributes_.Reset(keep);
   conditions_.Reset(keep);
   updates_.Reset(keep);
@@ -81,6 +82,7 @@ Result<const expr::Condition*> Decoder::Condition(const Members& members, std::s
   if (Status parsed = condition.Parse(text, bindings); !parsed) {
     return Within(name, std::move(parsed.error()));
   }
+  NotePatterns(condition.patterns());
   return condition.empty() ? nullptr : &condition;
 }
 
@@ -90,7 +92,18 @@ Result<const expr::Update*> Decoder::Update(std::string_view name, std::string_v
   if (Status parsed = update.Parse(text, bindings); !parsed) {
     return Within(name, std::move(parsed.error()));
   }
+  NotePatterns(update.patterns());
   return &update;
+}
+
+void Decoder::NotePatterns(std::span<const expr::Pattern> patterns) {
+  for (const expr::Pattern& pattern : patterns) patterns_.insert(pattern.text());
+}
+
+Status Decoder::CheckPatternCount() const {
+  if (patterns_.size() <= limits::kPatternsPerRequest) return {};
+  return Fail(Code::kTooLarge, "the request has more than {} different patterns; split it",
+              limits::kPatternsPerRequest);
 }
 
 Result<store::Write> Decoder::Write(const Members& members, Kind kind, const Attribute* key) {

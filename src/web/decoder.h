@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -58,11 +59,16 @@ class Decoder {
   // The member AttributesToGet.
   Result<const Projection*> AttributesToGet(const Members& members, Projection::Use use);
 
+  // A compiled pattern is far larger than its text. Call this after each of many operations.
+  Status CheckPatternCount() const;
+
  private:
+  void NotePatterns(std::span<const expr::Pattern> patterns);
   Result<const expr::Update*> Update(std::string_view name, std::string_view text,
                                      expr::Bindings bindings);
 
   BlobStore blobs_;
+  std::set<std::string_view> patterns_;
   Pool<std::vector<Attribute>> attributes_;
   Pool<expr::Condition> conditions_;
   Pool<expr::Update> updates_;

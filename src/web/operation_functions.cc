@@ -119,7 +119,7 @@ Status Transact(Call& call) {
     }
     operations.push_back(decoded->operation);
     projections.push_back(decoded->projection);
-    return {};
+    return call.decoder.CheckPatternCount();
   }));
 
   SHEAF_ASSIGN(const std::vector<std::string_view> tokens, ReadTokens(members));
@@ -186,7 +186,7 @@ Status BatchWriteItem(Call& call) {
     Result<DecodedOperation> decoded = decoder.Decode(entry);
     if (decoded) writes.push_back({decoded->operation.name, decoded->operation.write});
     checks.push_back(decoded ? Status() : Fail(std::move(decoded.error())));
-    return Status();
+    return call.decoder.CheckPatternCount();
   }));
   SHEAF_ASSIGN(const std::vector<Status> outcomes,
                store::WriteBatch(call.session, call.target.path, writes));

@@ -172,3 +172,17 @@ def test_a_listing_has_1000_entries_by_default_and_10000_at_most(api, table, tab
     for max_keys in [10_000, 10_001]:
         page = listing(api, table_name, max_keys=max_keys)
         assert (len(objects_in(page)), page.findtext("IsTruncated")) == (10_000, "true")
+
+
+@pytest.mark.parametrize("function", ["Transact", "BatchWriteItem"])
+def test_a_request_has_256_different_patterns(api, table, function):
+    def writes(patterns):
+        condition = "regexp_instr('-', 'a{}') == -1"
+        return [
+            {"Put": {"Key": f"g.{n}", "ConditionExpression": condition.format(n % patterns)}}
+            for n in range(1000)
+        ]
+
+    assert error_of(api.call(function, table, Operations=writes(257))) == TOO_LARGE
+    assert api.call("GetItems", table).status == 404
+    assert api.ok(function, table, Operations=writes(256)) == {"Results": [{}] * 1000}

@@ -1,0 +1,196 @@
+// What engine.h promises, whatever the engine.
+
+#include <algorithm>
+#include <future>
+#include <random>
+
+#include "tests/engine/fixture.h"
+
+namespace sheaf::engine {
+namespace {
+
+using Model = std::map<std::string, std::string>;
+using testing::ElementsAre;
+using testing::Pair;
+
+class RandomWork {
+ public:
+  explicit RandomWork(int seed) : random_(seed) {}
+
+  std::size_t Below(std::size_t limit) { return random_() % limit; }
+
+  std::string Name() {
+    const char* const groups[] = {"", "a", "a-", "ab", "b", "\xFF"};
+    const char* const rows[] = {"", "1", "1.", "2", "3", "\xFF"};
+    return fmt::format("{}.{}", groups[Below(6)], rows[Below(6)]);
+  }
+
+  // Compares a point read, and a scan with skips, with the model.
+  void Check(Reader& reader, const Model& model) {
+    const std::string name = Name();
+    const auto found = model.find(Key(name));
+    ASSERT_EQ(Read(reader, name),
+              found == model.end() ? std::nullopt : std::optional(found->second));
+
+    const KeyRange range{Key(Name()), Key(Name())};
+    const bool forward = Below(2) == 0;
+    Rows expected;
+    for (const auto& row : model) {
+      if (range.Contains(row.first)) expected.emplace_back(row);
+    }
+    if (!forward) std::ranges::reverse(expected);
+    const auto cursor = reader.Scan(range, forward ? Direction::kForward : Direction::kReverse);
+    for (auto next = expected.begin(); next != expected.end();) {
+      ASSERT_TRUE(cursor->valid());
+      ASSERT_EQ(cursor->key(), next->first);
+      ASSERT_EQ(cursor->value(), next->second);
+      if (Below(4) != 0) {
+        cursor->Next();
+        ++next;
+        continue;
+      }
+      const std::string bound = Key(Name());
+      cursor->SkipTo(bound);
+      while (next != expected.end() && (forward ? next->first < bound : next->first >= bound)) ++next;
+    }
+    ASSERT_FALSE(cursor->valid());
+  }
+
+ private:
+  std::mt19937 random_;
+};
+
+TEST_F(EngineTest, ReadsAndTransactionsAgreeWithAMap) {
+  RandomWork work(1);
+  Model model;
+  for (int step = 0; step < 2000 && !HasFailure(); ++step) {
+    SCOPED_TRACE(step);
+    if (step % 400 == 399) Reopen();
+    const auto before = Must(session->Snapshot());
+    const std::vector names = {work.Name(), work.Name(), work.Name()};
+    const bool commits = work.Below(5) != 0;
+    Model draft;
+    const Status outcome = Transact(*session, names, [&](Transaction& transaction) {
+      draft = model;
+      for (const std::string& name : names) {
+        if (work.Below(3) == 0) {
+          transaction.Delete(Key(name));
+          draft.erase(Key(name));
+        } else {
+          transaction.Put(Key(name), draft[Key(name)] = std::string(work.Below(40), 'a' + step % 26));
+        }
+        work.Check(transaction, draft);
+      }
+      return commits ? Status() : Fail(Code::kConditionFailed);
+    });
+    ASSERT_EQ(outcome.has_value(), commits);
+    work.Check(*before, model);
+    if (commits) model = draft;
+    const auto after = Must(session->Snapshot());
+    work.Check(*after, model);
+    for (const std::string& name : names) ASSERT_EQ(Read(*session, name), Read(*after, name));
+  }
+}
+
+TEST_F(EngineTest, ADroppedRangeIsGoneExceptForOlderSnapshots) {
+  for (const std::size_t rows : {3, 1000}) {
+    Put(*session, "a.", "before");
+    Put(*session, "c.", "after");
+    for (std::size_t i = 0; i < rows; ++i) Put(*session, fmt::format("b.{}", i), "dropped");
+    const auto older = Must(session->Snapshot());
+    const KeyRange range = KeyRange::Prefixed(Key("b."));
+    EXPECT_GE(Must(engine->EstimateBytes(range)), rows * 10);
+
+    Must(engine->DropRange(range));
+    Must(engine->Reclaim(range));
+
+    EXPECT_EQ(Read(*session, "b.1"), std::nullopt);
+    EXPECT_THAT(AllRows(), ElementsAre(Pair(Key("a."), "before"), Pair(Key("c."), "after")));
+    EXPECT_EQ(Drain(*older->Scan(range, Direction::kForward)).size(), rows);
+  }
+}
+
+TEST_F(EngineTest, StampsRiseWhenTheClockStopsOrGoesBackOverARestart) {
+  Nanos last = 0;
+  for (int round = 0; round < 12; ++round) {
+    if (round % 3 == 1) clock.Move(-3600);
+    if (round % 2 == 1) Reopen();
+    Must(Transact(*session, {"a."}, [&](Transaction& transaction) {
+      const Nanos stamp = Must(transaction.Stamp());
+      EXPECT_GT(stamp, std::exchange(last, stamp));
+      return Status();
+    }));
+  }
+}
+
+TEST_F(EngineTest, AReaderOfAFreshWriteMustWaitForTheDiskToo) {
+  const auto reader = engine->OpenSession(Pace::kImmediate);
+  Put(*session, "a.", "1");
+  EXPECT_EQ(Read(*reader, "a."), "1");
+  const Ticket seen = reader->TakeTicket();
+  EXPECT_FALSE(engine->IsDurable(seen));
+
+  engine->AwaitDurable(session->TakeTicket());
+  EXPECT_TRUE(engine->IsDurable(seen));
+}
+
+TEST_F(EngineTest, ConcurrentHolderOfAGroupTurnsAnEventLoopAway) {
+  const auto loop = engine->OpenSession(Pace::kImmediate);
+  Must(Transact(*session, {"a."}, [&](Transaction& transaction) {
+    transaction.Put(Key("a.1"), "undecided");
+    std::async(std::launch::async, [&] {
+      EXPECT_THAT(Transact(*loop, {"a.2"}, [](Transaction&) { return Status(); }),
+                  FailsWith(Code::kWouldBlock));
+      EXPECT_EQ(Read(*loop, "a.1"), std::nullopt);
+    }).get();
+    return Status();
+  }));
+}
+
+TEST_F(EngineTest, ConcurrentTransfersInAnyOrderKeepTheTotal) {
+  constexpr int kAccounts = 5;
+  const auto account = [](std::size_t number) { return fmt::format("g{}.balance", number); };
+  for (int i = 0; i < kAccounts; ++i) Put(*session, account(i), "100");
+
+  InParallel(4, [&](int thread) {
+    const auto own = engine->OpenSession(Pace::kPatient);
+    RandomWork work(thread);
+    for (int step = 0; step < 300; ++step) {
+      const std::vector names = {account(work.Below(kAccounts)), account(work.Below(kAccounts))};
+      Must(Transact(*own, names, [&](Transaction& transaction) {
+        for (const int i : {0, 1}) {
+          const int balance = std::stoi(Read(transaction, names[i]).value());
+          std::this_thread::yield();
+          transaction.Put(Key(names[i]), std::to_string(balance + (i == 0 ? -7 : 7)));
+        }
+        return Status();
+      }));
+      int total = 0;
+      const auto snapshot = Must(own->Snapshot());
+      for (int i = 0; i < kAccounts; ++i) total += std::stoi(Read(*snapshot, account(i)).value());
+      ASSERT_EQ(total, 100 * kAccounts);
+      if (step % 20 == 0) engine->AwaitDurable(own->TakeTicket());
+    }
+  });
+}
+
+TEST_F(EngineTest, ConcurrentPointReadsNeverSeePartOfACommit) {
+  constexpr int kCommits = 2000;
+  InParallel(3, [&](int thread) {
+    const auto own = engine->OpenSession(Pace::kPatient);
+    for (int step = 1; step <= kCommits; ++step) {
+      if (thread == 0) {
+        Must(Transact(*own, {"a.", "b."}, [&](Transaction& transaction) {
+          for (const char* name : {"a.", "b."}) transaction.Put(Key(name), std::to_string(step));
+          return Status();
+        }));
+        continue;
+      }
+      const int first = std::stoi(Read(*own, thread == 1 ? "a." : "b.").value_or("0"));
+      ASSERT_GE(std::stoi(Read(*own, thread == 1 ? "b." : "a.").value_or("0")), first);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace sheaf::engine

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "engine/rocks/rocks_engine.h"
+#include "tests/support/results.h"
+#include "tests/support/sandbox.h"
+
+namespace sheaf::engine {
+
+using Rows = std::vector<std::pair<std::string, std::string>>;
+
+// "a.1" is the row "1" of the group "a".
+inline std::string Key(std::string_view name) { return "0123456789" + std::string(name); }
+inline KeyRange AllKeys() { return KeyRange::Prefixed(Key("")); }
+
+inline Rows Drain(Cursor& cursor) {
+  Rows rows;
+  for (; cursor.valid(); cursor.Next()) rows.emplace_back(cursor.key(), cursor.value());
+  Must(cursor.status());
+  return rows;
+}
+
+inline std::optional<std::string> Read(PointReader& reader, std::string_view name) {
+  std::string value;
+  return Must(reader.Get(Key(name), value)) ? std::optional(value) : std::nullopt;
+}
+
+// Runs `body` alone on the groups of `names`.
+inline Status Transact(Session& session, const std::vector<std::string>& names,
+                       absl::FunctionRef<Status(Transaction&)> body) {
+  std::vector<std::string> keys;
+  keys.reserve(names.size());
+  std::vector<std::string_view> groups;
+  groups.reserve(names.size());
+  for (const std::string& name : names) groups.push_back(GroupOf(keys.emplace_back(Key(name))));
+  return session.Transact(groups, body);
+}
+
+inline void Put(Session& session, const std::string& name, std::string_view value) {
+  Must(Transact(session, {name}, [&](Transaction& transaction) {
+    transaction.Put(Key(name), value);
+    return Status();
+  }));
+}
+
+class EngineTest : public testing::Test {
+ protected:
+  EngineTest() { Reopen(); }
+
+  void Close() {
+    session.reset();
+    engine.reset();
+  }
+
+  void Reopen() {
+    Close();
+    engine = Must(OpenRocksEngine(options));
+    session = engine->OpenSession(Pace::kPatient);
+  }
+
+  Rows AllRows() { return Drain(*Must(session->Snapshot())->Scan(AllKeys(), Direction::kForward)); }
+
+  TemporaryFolder folder;
+  ManualClock clock;
+  RocksOptions options{
+      .folder = folder.path(), .format = 1, .memory_bytes = 8 * limits::kMiB, .clock = &clock};
+  std::unique_ptr<Engine> engine;
+  std::unique_ptr<Session> session;
+};
+
+}  // namespace sheaf::engine

@@ -1,0 +1,1 @@
+sheaf_test(query SOURCES plan_test.cc tables_test.cc)

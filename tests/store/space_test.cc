@@ -1,0 +1,122 @@
+// Long records, bodies, and the collector that frees them.
+
+#include <random>
+
+#include "store/collector.h"
+#include "store/directories.h"
+#include "store/files.h"
+#include "tests/store/fixture.h"
+
+namespace sheaf::store {
+namespace {
+
+class SpaceTest : public StoreTest {
+ protected:
+  std::size_t StoredRows() {
+    std::size_t rows = 0;
+    Must(Must(session().engine().Snapshot())->ForEach({"\1", "\xFF"}, [&](auto, auto) {
+      return Result<bool>(++rows > 0);
+    }));
+    return rows;
+  }
+
+  void CollectEverything() {
+    const std::atomic<bool> stop = false;
+    Collector collector(session(), stop);
+    // Each round uncovers one more level: directories, their files, the files' bodies.
+    for (int round = 0; round < 5; ++round) {
+      clock.Move(3600);
+      Must(collector.SweepExpired());
+      Must(collector.CollectGarbage());
+    }
+  }
+
+  std::string RandomBytes(std::size_t size) {
+    std::string bytes(size, '\0');
+    for (std::size_t i = 0; i < size; i += 61) bytes[i] = static_cast<char>(random());
+    return bytes;
+  }
+
+  void WriteFile(std::string_view path, std::string_view bytes, bool append = false) {
+    Must(Upload(store()).Commit(session(), At(path), bytes, {.append = append}));
+  }
+
+  std::mt19937 random{1};
+};
+
+TEST_F(SpaceTest, ARecordOfAnySizeComesBackAndLeavesNothingBehind) {
+  PutNumber(session(), "t/k", 0);
+  const std::size_t rows = StoredRows();
+  for (const std::size_t size : {3 * limits::kMiB, limits::kMiB - 30, limits::kMiB - 20,
+                                 2 * limits::kMiB, std::size_t{10}}) {
+    const std::string bytes = RandomBytes(size);
+    const Attribute attribute{"v", Value::Blob(bytes)};
+    Must(WriteItem(session(), At("t/k"), {.attributes = {&attribute, 1}}));
+    EXPECT_TRUE(Must(GetItem(session(), At("t/k")))->Find("v") == attribute.value) << size;
+  }
+  EXPECT_EQ(StoredRows(), rows);
+}
+
+TEST_F(SpaceTest, AnyRangeOfAnAppendedBodyComesBack) {
+  std::string whole;
+  for (int step = 0; step < 30; ++step) {
+    const std::size_t sizes[] = {0, 1, 3000, kBlockBytes - 1, kBlockBytes, 2 * kBlockBytes + 5};
+    const std::string more = RandomBytes(sizes[random() % (step < 6 ? 3 : 6)]);
+    WriteFile("f", more, /*append=*/true);
+    whole += more;
+
+    Download download = Must(Download::Open(session(), At("f")));
+    ASSERT_EQ(download.size(), whole.size());
+    const std::size_t end = random() % (whole.size() + 1);
+    const std::size_t begin = random() % (end + 1);
+    std::string bytes;
+    Must(download.Read(begin, end, bytes));
+    ASSERT_TRUE(bytes == whole.substr(begin, end - begin)) << step;
+  }
+}
+
+TEST_F(SpaceTest, ADownloadKeepsItsVersionWhileTheBodyIsReplacedAndFreed) {
+  const std::string first = RandomBytes(2 * kBlockBytes);
+  WriteFile("f", first);
+  Download download = Must(Download::Open(session(), At("f")));
+  WriteFile("f", "second");
+  CollectEverything();
+
+  std::string bytes;
+  Must(download.Read(0, download.size(), bytes));
+  EXPECT_TRUE(bytes == first);
+}
+
+TEST_F(SpaceTest, TheCollectorLeavesNoRowOfWhatIsGoneAndSparesTheRest) {
+  const std::string kept = RandomBytes(kBlockBytes + 7);
+  WriteFile("kept/f", kept);
+  const std::size_t rows = StoredRows();
+
+  for (int i = 0; i < 300; ++i) PutNumber(session(), fmt::format("gone/a/b/{}", i), i);
+  WriteFile("gone/a/f", RandomBytes(2 * kBlockBytes + 7));
+  PutNumber(session(), "kept/brief", 1, /*time_to_live=*/5);
+  Must(Upload(store()).Add(session(), RandomBytes(kBlockBytes)));
+  Must(DropDirectory(session(), At("gone")));
+  Reopen();
+  CollectEverything();
+
+  EXPECT_EQ(StoredRows(), rows);
+  std::string bytes;
+  Must(Must(Download::Open(session(), At("kept/f"))).Read(0, kept.size(), bytes));
+  EXPECT_TRUE(bytes == kept);
+}
+
+TEST_F(SpaceTest, TheCollectorSparesAnUploadThatIsUnderWay) {
+  const std::string block = RandomBytes(kBlockBytes);
+  Upload upload(store());
+  Must(upload.Add(session(), block));
+  CollectEverything();
+  Must(upload.Commit(session(), At("f"), "", {}));
+
+  std::string bytes;
+  Must(Must(Download::Open(session(), At("f"))).Read(0, kBlockBytes, bytes));
+  EXPECT_TRUE(bytes == block);
+}
+
+}  // namespace
+}  // namespace sheaf::store

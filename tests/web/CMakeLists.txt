@@ -1,0 +1,1 @@
+sheaf_test(web SOURCES concurrency_test.cc LIBRARIES sheaf_client)
