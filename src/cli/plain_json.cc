@@ -11,7 +11,7 @@
 namespace sheaf::cli {
 namespace {
 
-constexpr const char* kTimeFormat = "%Y-%m-%dT%H:%M:%E*SZ";
+constexpr const char* kTimeFormat = "%E4Y-%m-%dT%H:%M:%E*SZ";
 
 std::string TimeText(Timestamp time) {
   return absl::FormatTime(kTimeFormat,

@@ -14,13 +14,14 @@ enum class Method : std::uint8_t { kGet, kHead, kPut, kPost, kDelete, kOther };
 class Request {
  public:
   Method method = Method::kOther;
+  std::string other_method;                     // Its name, if it is kOther.
   std::string target;                           // As it was sent, escapes included.
   std::optional<std::uint64_t> content_length;  // Unknown for a chunked body.
   // The bytes of the body that have arrived, less those that the handler erased.
   std::string body;
   bool body_complete = false;
 
-  // The first header of that name, which is given in lower case.
+  // The first header of that name, in any letter case.
   std::optional<std::string_view> Header(std::string_view name) const;
 
   void AddHeader(std::string_view name, std::string_view value);

@@ -22,7 +22,7 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
   using Text = beast::string_view;
   using ErrorCode = beast::error_code;
 
-  void on_request_impl(beast::http::verb verb, Text, Text target, int version,
+  void on_request_impl(beast::http::verb verb, Text method, Text target, int version,
                        ErrorCode&) override {
     switch (verb) {
       case beast::http::verb::get: request_.method = Method::kGet; break;
@@ -30,7 +30,9 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
       case beast::http::verb::put: request_.method = Method::kPut; break;
       case beast::http::verb::post: request_.method = Method::kPost; break;
       case beast::http::verb::delete_: request_.method = Method::kDelete; break;
-      default: request_.method = Method::kOther;
+      default:
+        request_.method = Method::kOther;
+        request_.other_method = method;
     }
     request_.target.assign(target.data(), target.size());
     owner_.is_old_version_ = version < 11;
@@ -80,6 +82,7 @@ RequestParser::~RequestParser() = default;
 void RequestParser::Reset() {
   request_.Clear();
   has_header_ = keep_alive_ = is_old_version_ = false;
+  header_bytes_ = 0;
   state_->parser.emplace(*this);
 }
 
@@ -87,12 +90,17 @@ Result<std::size_t> RequestParser::Parse(std::string_view bytes) {
   std::size_t taken = 0;
   beast::error_code error;
   while (!error && taken < bytes.size() && !request_.body_complete) {
-    taken += state_->parser->put(
-        boost::asio::const_buffer(bytes.data() + taken, bytes.size() - taken), error);
+    // Beast would allow the first line and the fields its limit each.
+    const std::string_view offered =
+        bytes.substr(taken, has_header_ ? bytes.size() : limits::kHeaderBytes - header_bytes_);
+    const std::size_t used =
+        state_->parser->put(boost::asio::const_buffer(offered.data(), offered.size()), error);
+    taken += used;
+    header_bytes_ = has_header_ ? 0 : header_bytes_ + used;
   }
   const bool needs_more = error == beast::http::error::need_more;
   if (error == beast::http::error::header_limit ||
-      (needs_more && bytes.size() - taken >= limits::kHeaderBytes)) {
+      (needs_more && header_bytes_ + bytes.size() - taken >= limits::kHeaderBytes)) {
     return Fail(Code::kTooLarge, "the HTTP header is longer than {} KiB",
                 limits::kHeaderBytes / limits::kKiB);
   }

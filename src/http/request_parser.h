@@ -32,6 +32,7 @@ class RequestParser {
 
   Request& request_;
   const std::unique_ptr<State> state_;
+  std::size_t header_bytes_ = 0;  // Of a header that is not complete yet.
   bool has_header_ = false;
   bool keep_alive_ = false;
   bool is_old_version_ = false;

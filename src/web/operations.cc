@@ -57,7 +57,10 @@ Status OperationDecoder::DecodeKind(std::string_view kind, const Members& member
   } else if (kind == "Delete" || kind == "Check") {
     SHEAF_TRY(members.Only({"Key", "ConditionExpression", "ExpressionValues", "TableName"}));
     SHEAF_ASSIGN(operation.write, call_.decoder.Write(members, WriteKind::kDelete));
-    if (kind == "Check") operation.kind = Kind::kCheck;
+    if (kind == "Check") {
+      SHEAF_TRY(members.RequiredText("ConditionExpression"));
+      operation.kind = Kind::kCheck;
+    }
   } else if (kind == "Move") {
     SHEAF_TRY(members.Only({"Key", "To", "TableName"}));
     SHEAF_ASSIGN(operation.to, NameIn(members, "To", operation.table));

@@ -25,7 +25,7 @@ Status CheckJsonSize(std::uint64_t bytes) {
 // Ignoring one would skip a guard that the client relies on.
 Status RefuseHttpConditions(const http::Request& request) {
   for (const std::string_view name :
-       {"if-match", "if-none-match", "if-modified-since", "if-unmodified-since"}) {
+       {"If-Match", "If-None-Match", "If-Modified-Since", "If-Unmodified-Since"}) {
     if (request.Header(name)) {
       return Invalid("a write does not take the header {}; use a ConditionExpression", name);
     }
@@ -79,7 +79,8 @@ Result<std::size_t> RequestRunner::Route() {
                 "the access key is missing or wrong; send it in the header X-v3io-session-key");
   }
   if (request_.method == Method::kOther) {
-    return Invalid("the method is not one of GET, HEAD, PUT, POST and DELETE");
+    return Invalid("the method {} is not one of GET, HEAD, PUT, POST and DELETE",
+                   Quote(request_.other_method));
   }
   if (request_.method == Method::kDelete) SHEAF_TRY(RefuseHttpConditions(request_));
   if (request_.method != Method::kPut && request_.method != Method::kPost) return 0;

@@ -59,7 +59,9 @@ def assert_stored_features_match_pandas(table, events):
         for hours in WINDOW_HOURS:
             opens = pd.Timestamp(now).floor("10min") + timedelta(minutes=10, hours=-hours)
             paid = frame.amount[(frame.user == answer["user"]) & (frame.time >= opens)]
-            expected = [*paid.agg(["sum", "count", "mean", "min", "max"]), *paid.iloc[[0, -1]]]
+            # storey walks stored buckets backwards, so its "first" is that of the newest bucket.
+            first = paid[frame.time >= pd.Timestamp(now).floor("10min")].iloc[0]
+            expected = [*paid.agg(["sum", "count", "mean", "min", "max"]), first, paid.iloc[-1]]
             found = [answer[f"paid_{operation}_{hours}h"] for operation in OPERATIONS]
             assert found == pytest.approx(expected)
 

@@ -22,7 +22,7 @@ class ConcurrencyTest : public store::StoreTest {
   }
   ~ConcurrencyTest() override { server_.Stop(); }
 
-  Client Connect() { return Client(Must(client::ParseEndpoint(address_.Text(), "any"))); }
+  Client Connect() { return Client(Must(client::Endpoint::Parse(address_.Text()))); }
 
  private:
   http::Server server_{2};
