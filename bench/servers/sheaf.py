@@ -84,9 +84,10 @@ class Sheaf:
         self._lab.callback(self.process.stop)
         assert self.process.popen.stdout
         url = re.search(r"http://[\d.]+:(\d+)", self.process.popen.stdout.readline())
-        if not url:
+        frames = re.search(r"grpc://\S+", self.process.popen.stdout.readline())
+        if not (url and frames):
             raise self.process.failure()
-        self.url, self.port = url[0], int(url[1])
+        self.url, self.port, self.frames_url = url[0], int(url[1]), frames[0]
         self._connection = http.client.HTTPConnection(HOST, self.port, timeout=PATIENCE_SECONDS)
         self._lab.callback(self._connection.close)
 

@@ -20,7 +20,7 @@ import v3io_frames
 from bench.figures import Target, alternate, require
 from bench.flights import KEYS, TABLE, Flights, check_read, check_stored
 from bench.lab import Lab
-from bench.processes import HOST, Process, watch_memory
+from bench.processes import Process, watch_memory
 from bench.report import duration, megabytes, number, say
 from bench.servers.postgres import Postgres
 from bench.servers.sheaf import CONTAINER, Sheaf
@@ -82,9 +82,7 @@ def _compare(lab: Lab, work: str, copies: int, target: Target, sides: dict[str, 
 
 
 def _frames_client(sheaf: Sheaf) -> v3io_frames.Client:
-    return v3io_frames.Client(
-        f"grpc://{HOST}:{sheaf.frames_port}", container=CONTAINER, token=sheaf.access_key
-    )
+    return v3io_frames.Client(sheaf.frames_url, container=CONTAINER, token=sheaf.access_key)
 
 
 def _imported(lab: Lab, flights: Flights, *options: str) -> Sheaf:

@@ -1,2 +1,1 @@
-sheaf_test(engine SOURCES contract_test.cc rocks_test.cc ../faulty/power_cut.cc
-           LIBRARIES ${ROCKSDB_LIBRARY})
+sheaf_test(engine SOURCES contract_test.cc rocks_test.cc)

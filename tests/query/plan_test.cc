@@ -189,10 +189,13 @@ class PlanTest : public TableTest {
                         buckets};
     Names sorting_keys;
     for (int i = 0; i < rows_each; ++i) sorting_keys.push_back(fmt::format("{:03}", i));
-    const std::string padding(500, 'x');
+    // Sizes are estimated after compression, so neighbouring rows get different padding.
+    std::string noise(100'000, ' ');
+    std::ranges::generate(noise, [random = std::mt19937()]() mutable { return 'a' + random() % 26; });
     std::vector<Cells> rows;
     for (int group = 0; group < groups; ++group) {
       for (int i = 0; i < rows_each; ++i) {
+        const auto padding = std::string_view(noise).substr(rows.size() * 500 % noise.size(), 500);
         rows.push_back({Value::Int(group), Text(sorting_keys[i]), Value::Int(i), Text(padding)});
       }
     }
