@@ -15,7 +15,7 @@ namespace {
 using Mode = store::Write::Mode;
 
 // Bounds the memory of the writes that are being put together.
-constexpr std::size_t kRowsPerBatch = 512;
+constexpr std::size_t kRowsPerBatch = 256;
 
 Failure InRow(std::size_t row, Error error) {
   error.operation = row;
@@ -84,12 +84,14 @@ class RowWriter::State {
     return {};
   }
 
+  void Reserve(std::size_t rows) { cells_.reserve(rows * spec_.columns.size()); }
   std::size_t queued() const { return name_ends_.size(); }
 
   Result<std::span<const RowOutcome>> Flush(store::Session& session) {
     outcomes_.assign(queued(), RowOutcome::kWritten);
     Status status;
-    for (const Partition& partition : partitions_) {
+    for (Partition& partition : partitions_) {
+      store::SortByKey(partition.rows, [this](std::size_t row) { return NameOfRow(row); });
       std::span<const std::size_t> rows = partition.rows;
       while (status && !rows.empty()) {
         const std::size_t count = std::min(rows.size(), kRowsPerBatch);
@@ -140,6 +142,9 @@ class RowWriter::State {
   }
 
   std::size_t NameStart(std::size_t row) const { return row == 0 ? 0 : name_ends_[row - 1]; }
+  std::string_view NameOfRow(std::size_t row) const {
+    return std::string_view(names_).substr(NameStart(row), name_ends_[row] - NameStart(row));
+  }
 
   // Trying to create each item first tells which ones exist, and spares new ones the statements
   // of kFill. All later rows of an item that exists wait for the second round, so order is kept.
@@ -163,8 +168,7 @@ class RowWriter::State {
       Result<store::Write> write =
           Compose(std::span(cells_).subspan(row * width, width), mode, parts_[writes_.size()]);
       if (!write) return InRow(row, std::move(write.error()));
-      const std::size_t start = NameStart(row);
-      writes_.push_back({std::string_view(names_).substr(start, name_ends_[row] - start), *write});
+      writes_.push_back({NameOfRow(row), *write});
     }
     SHEAF_ASSIGN(std::vector<Status> results, store::WriteBatch(session, directory, writes_));
     for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -268,6 +272,8 @@ Status RowWriter::Add(std::span<const Cell> row) {
   if (!added) added.error().operation = queued();
   return added;
 }
+
+void RowWriter::Reserve(std::size_t rows) { state_->Reserve(rows); }
 
 std::size_t RowWriter::queued() const { return state_->queued(); }
 

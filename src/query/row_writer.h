@@ -76,6 +76,8 @@ class RowWriter {
   // A row that is refused is not queued.
   Status Add(std::span<const Cell> row);
   std::size_t queued() const;
+  // Makes room to queue this many rows.
+  void Reserve(std::size_t rows);
 
   // Writes the queued rows, each atomically and those of one item in order, and empties the queue.
   // The outcomes, one a row, last until the next call. After a failure, some rows may be written.

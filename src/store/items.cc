@@ -1,6 +1,9 @@
 #include "store/items.h"
 
+#include <algorithm>
 #include <array>
+#include <numeric>
+#include <tuple>
 
 #include "store/edit.h"
 #include "store/keys.h"
@@ -24,25 +27,26 @@ Result<const ItemView*> ReadLatest(Session& session, const Table& table, std::st
   return item.IfLive();
 }
 
-// Applies some of `writes` from the first, in one commit, and appends their outcomes.
-Status WriteSome(Session& session, Table& table, std::span<const NamedWrite> writes,
-                 std::vector<Status>& outcomes) {
+// Applies some writes from the first of `order`, in one commit, and returns how many.
+Result<std::size_t> WriteSome(Session& session, Table& table, std::span<const NamedWrite> writes,
+                              std::span<const std::size_t> order, std::vector<Status>& outcomes) {
   std::vector<GroupRef> groups;
-  groups.reserve(writes.size());
-  for (const NamedWrite& write : writes) groups.push_back({0, ShardingKeyOf(write.name)});
-  const std::size_t earlier = outcomes.size();
-  Status committed = RunEdit(session, {&table, 1}, groups, [&](Edit& edit) -> Status {
-    outcomes.resize(earlier);
-    for (const auto& [name, write] : writes) {
+  for (const std::size_t index : order) {
+    const GroupRef group{0, ShardingKeyOf(writes[index].name)};
+    if (groups.empty() || groups.back() != group) groups.push_back(group);
+  }
+  std::size_t applied = 0;
+  SHEAF_TRY(RunEdit(session, {&table, 1}, groups, [&](Edit& edit) -> Status {
+    for (applied = 0; applied < order.size(); ++applied) {
       if (edit.written_bytes() > kBytesPerCommit || edit.needs_catalog()) break;
-      Result<Nanos> written = edit.Apply(table, name, write);
+      const std::size_t index = order[applied];
+      Result<Nanos> written = edit.Apply(table, writes[index].name, writes[index].write);
       if (!written && written.error().code == Code::kStorage) return Fail(written.error());
-      outcomes.push_back(written ? Status() : Fail(std::move(written.error())));
+      outcomes[index] = written ? Status() : Fail(std::move(written.error()));
     }
     return {};
-  });
-  if (!committed) outcomes.resize(earlier);
-  return committed;
+  }));
+  return applied;
 }
 
 }  // namespace
@@ -81,19 +85,38 @@ Result<Nanos> WriteItem(Session& session, PathView path, const Write& write) {
   return mtime;
 }
 
+void SortByKey(std::span<std::size_t> indexes,
+               absl::FunctionRef<std::string_view(std::size_t)> name_of) {
+  std::vector<std::tuple<char, std::string_view, std::size_t>> keys;
+  keys.reserve(indexes.size());
+  for (const std::size_t index : indexes) {
+    const std::string_view name = name_of(index);
+    keys.emplace_back(SliceOf(ShardingKeyOf(name)), name, index);
+  }
+  if (std::ranges::is_sorted(keys)) return;
+  std::ranges::sort(keys);
+  for (std::size_t i = 0; i < keys.size(); ++i) indexes[i] = std::get<2>(keys[i]);
+}
+
 Result<std::vector<Status>> WriteBatch(Session& session, PathView path,
                                        std::span<const NamedWrite> writes) {
   SHEAF_TRY(session.MayWait());
   Table table{path};
-  std::vector<Status> outcomes;
-  outcomes.reserve(writes.size());
+  std::vector<Status> outcomes(writes.size());
+  std::vector<std::size_t> order(writes.size());
+  std::iota(order.begin(), order.end(), 0);
+  SortByKey(order, [&](std::size_t index) { return writes[index].name; });
+  std::span<const std::size_t> rest = order;
   do {
-    const std::span<const NamedWrite> rest = writes.subspan(outcomes.size());
-    const Status committed =
-        WriteSome(session, table, rest.first(std::min(rest.size(), kWritesPerCommit)), outcomes);
-    if (!committed && outcomes.empty()) return Fail(committed.error());
-    if (!committed) outcomes.resize(writes.size(), committed);
-  } while (outcomes.size() < writes.size());
+    const Result<std::size_t> applied = WriteSome(
+        session, table, writes, rest.first(std::min(rest.size(), kWritesPerCommit)), outcomes);
+    if (!applied) {
+      if (rest.size() == order.size()) return Fail(applied.error());
+      for (const std::size_t index : rest) outcomes[index] = Fail(applied.error());
+      break;
+    }
+    rest = rest.subspan(*applied);
+  } while (!rest.empty());
   return outcomes;
 }
 

@@ -12,6 +12,9 @@ namespace {
 
 using query::FieldType;
 
+// A short request can claim far more cells than it holds.
+constexpr std::size_t kReservedCells = 250'000;
+
 // The position of the member's text among `choices`, or `if_absent`.
 template <typename Enum>
 Result<Enum> Choice(const Members& members, std::string_view name,
@@ -106,6 +109,7 @@ Status DecodeRow(Json row, std::span<const query::Field> columns, std::vector<qu
 
 Status QueueRows(Json rows, std::span<const query::Field> columns, query::RowWriter& writer) {
   std::vector<query::Cell> cells(columns.size());
+  writer.Reserve(std::min(rows.size(), kReservedCells / columns.size()));
   return rows.ForEachElement([&](Json row) -> Status {
     Status queued = DecodeRow(row, columns, cells);
     if (queued) queued = writer.Add(cells);

@@ -50,7 +50,8 @@ Uploader::Uploader(const client::Endpoint& endpoint, PathView table, const Layou
 }
 
 Status Uploader::Add(const Converter& row) {
-  Lane& lane = lanes_[Hash(ShardingKeyOf(row.name())) % kLanes];
+  // The hash's top bits also place a group in the store, so the lanes keep out of each other's way.
+  Lane& lane = lanes_[(Hash(ShardingKeyOf(row.name())) >> 32) * kLanes >> 32];
   std::string& out = lane.filling;
   if (lane.rows++ == 0) {
     out = request_start_;

@@ -33,11 +33,17 @@ struct alignas(32) Stripe {
 
 struct Database {
   static constexpr std::size_t kStripes = 4096;
+  static constexpr std::size_t kWindowStripes = 64;
 
   Database(std::unique_ptr<rocksdb::DB> opened, std::size_t row_cache_bytes, const Clock& clock)
       : db(std::move(opened)), cache(row_cache_bytes), clock(clock) {}
 
-  Stripe& StripeOf(std::string_view key) { return stripes[Hash(GroupOf(key)) % kStripes]; }
+  // Groups with one header stay within a window, so that two batches of neighbouring keys seldom
+  // wait for each other, though each holds many stripes.
+  Stripe& StripeOf(std::string_view key) {
+    const std::size_t window = Hash(key.substr(0, kKeyHeaderBytes));
+    return stripes[(window + Hash(GroupOf(key)) % kWindowStripes) % kStripes];
+  }
 
   const std::unique_ptr<rocksdb::DB> db;
   RowCache cache;

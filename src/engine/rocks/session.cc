@@ -20,6 +20,8 @@ constexpr std::string_view kStampCeilingKey = "\0\0\0\0\0\0\0\0\0\0.stamp"sv;
 constexpr Nanos kStampLease = kNanosPerSecond / 20;
 // About what handing a request to another thread costs.
 constexpr auto kLongestSpin = 30us;
+// A commit of this many rows is part of a load, which must not push the rows in use out of the cache.
+constexpr std::size_t kBulkRows = 100;
 
 Result<bool> ReadStored(rocksdb::DB& db, const rocksdb::ReadOptions& options, std::string_view key,
                         std::string& value) {
@@ -195,8 +197,9 @@ class RocksSession final : public Session {
     const Ticket ticket = db_.GetLatestSequenceNumber();
     Observe(ticket);
     for (Stripe* stripe : written_) stripe->last_write = ticket;
+    const bool is_bulk = writes.size() >= kBulkRows;
     for (const auto& [key, write] : writes) {
-      write.deletes ? database_.cache.Erase(key) : database_.cache.Put(key, write.value);
+      write.deletes || is_bulk ? database_.cache.Erase(key) : database_.cache.Put(key, write.value);
     }
     return {};
   }
