@@ -30,9 +30,7 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
       case beast::http::verb::put: request_.method = Method::kPut; break;
       case beast::http::verb::post: request_.method = Method::kPost; break;
       case beast::http::verb::delete_: request_.method = Method::kDelete; break;
-      default:
-        request_.method = Method::kOther;
-        request_.other_method = method;
+      default: request_.method = Method::kOther; request_.other_method = method;
     }
     request_.target.assign(target.data(), target.size());
     owner_.is_old_version_ = version < 11;

@@ -51,7 +51,8 @@ class RandomWork {
       }
       const std::string bound = Key(Name());
       cursor->SkipTo(bound);
-      while (next != expected.end() && (forward ? next->first < bound : next->first >= bound)) ++next;
+      while (next != expected.end() && (forward ? next->first < bound : next->first >= bound))
+        ++next;
     }
     ASSERT_FALSE(cursor->valid());
   }
@@ -77,7 +78,8 @@ TEST_F(EngineTest, ReadsAndTransactionsAgreeWithAMap) {
           transaction.Delete(Key(name));
           draft.erase(Key(name));
         } else {
-          transaction.Put(Key(name), draft[Key(name)] = std::string(work.Below(40), 'a' + step % 26));
+          transaction.Put(Key(name),
+                          draft[Key(name)] = std::string(work.Below(40), 'a' + step % 26));
         }
         work.Check(transaction, draft);
       }

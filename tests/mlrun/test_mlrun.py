@@ -60,7 +60,9 @@ def test_an_overwriting_ingest_removes_the_earlier_run(server):
 @pytest.mark.parametrize("engine", ["storey", "pandas"])
 @pytest.mark.parametrize("keys", [["shop"], ["shop", "till"]])
 def test_each_engine_names_items_as_the_online_service_expects(engine, keys):
-    rows = pd.DataFrame({"shop": ["a", "b"], "till": [1, 2], "cash": [2.0, 0.5], "note": ["x", "é"]})
+    rows = pd.DataFrame(
+        {"shop": ["a", "b"], "till": [1, 2], "cash": [2.0, 0.5], "note": ["x", "é"]}
+    )
     name = f"tills-{engine}-{len(keys)}"
     tills = fstore.FeatureSet(name, entities=list(keys), engine=engine)
     tills.ingest(rows, targets=[NoSqlTarget()])

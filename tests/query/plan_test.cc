@@ -191,7 +191,8 @@ class PlanTest : public TableTest {
     for (int i = 0; i < rows_each; ++i) sorting_keys.push_back(fmt::format("{:03}", i));
     // Sizes are estimated after compression, so neighbouring rows get different padding.
     std::string noise(100'000, ' ');
-    std::ranges::generate(noise, [random = std::mt19937()]() mutable { return 'a' + random() % 26; });
+    std::ranges::generate(noise,
+                          [random = std::mt19937()]() mutable { return 'a' + random() % 26; });
     std::vector<Cells> rows;
     for (int group = 0; group < groups; ++group) {
       for (int i = 0; i < rows_each; ++i) {

@@ -18,7 +18,8 @@ std::size_t CountRows(Session& session, std::string_view table, const ScanSpec& 
 TEST_F(ConcurrencyTest, WritersThatCreateOneTableLoseNoIncrement) {
   expr::Update increment;
   Must(increment.Parse("v = if_not_exists(v, 0) + 1"));
-  const Write write{.kind = Write::Kind::kUpdate, .mode = Write::Mode::kMerge, .update = &increment};
+  const Write write{
+      .kind = Write::Kind::kUpdate, .mode = Write::Mode::kMerge, .update = &increment};
   InParallel(4, [&](int) {
     Session own(store(), engine::Pace::kPatient);
     for (int table = 0; table < 100; ++table) {

@@ -11,7 +11,8 @@ namespace {
 using namespace std::literals;
 
 TEST(KeyTest, SlicesAreTheTopBitsOfXxh3) {
-  const std::pair<std::string_view, int> vectors[] = {{"", 11}, {"a", 57}, {"ann", 18}, {"N14228", 1}, {"2024-01-31T10:00:00Z", 9}, {"é", 61}};
+  const std::pair<std::string_view, int> vectors[] = {
+      {"", 11}, {"a", 57}, {"ann", 18}, {"N14228", 1}, {"2024-01-31T10:00:00Z", 9}, {"é", 61}};
   for (const auto& [group, slice] : vectors) EXPECT_EQ(SliceOf(group), slice) << group;
 }
 

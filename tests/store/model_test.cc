@@ -86,8 +86,9 @@ class ModelTest : public StoreTest {
       return start <= rest && (end.empty() || rest < end);
     });
     if (reverse) std::ranges::reverse(expected);
-    EXPECT_EQ(ScanAll({.sharding_key = key, .sort_start = start, .sort_end = end, .reverse = reverse}),
-              expected);
+    EXPECT_EQ(
+        ScanAll({.sharding_key = key, .sort_start = start, .sort_end = end, .reverse = reverse}),
+        expected);
   }
 
   void CheckSkippingScan() {
@@ -95,10 +96,10 @@ class ModelTest : public StoreTest {
     const std::string bound = AnySortingKey();
     const bool names_groups = Below(2) == 0;
     const bool above = Below(2) == 0;
-    const std::string text =
-        fmt::format("__sharding_key != 'b' and __sharding_key in ('{}', '{}', 'b') "
-                    "and __sorting_key {} '{}' and v > 50",
-                    groups[0], groups[1], above ? ">" : "<=", bound);
+    const std::string text = fmt::format(
+        "__sharding_key != 'b' and __sharding_key in ('{}', '{}', 'b') "
+        "and __sorting_key {} '{}' and v > 50",
+        groups[0], groups[1], above ? ">" : "<=", bound);
     expr::Condition filter;
     Must(filter.Parse(std::string_view(text).substr(names_groups ? 0 : text.find("__sorting"))));
     const ScanSpec spec{.filter = &filter, .reverse = Below(2) == 0, .limit_per_group = Below(3)};

@@ -20,7 +20,8 @@ constexpr std::string_view kStampCeilingKey = "\0\0\0\0\0\0\0\0\0\0.stamp"sv;
 constexpr Nanos kStampLease = kNanosPerSecond / 20;
 // About what handing a request to another thread costs.
 constexpr auto kLongestSpin = 30us;
-// A commit of this many rows is part of a load, which must not push the rows in use out of the cache.
+// A commit of this many rows is part of a load, which must not push the rows in use out of the
+// cache.
 constexpr std::size_t kBulkRows = 100;
 
 Result<bool> ReadStored(rocksdb::DB& db, const rocksdb::ReadOptions& options, std::string_view key,
