@@ -72,6 +72,10 @@ inline constexpr std::size_t kReplyBytes = kJsonBodyBytes;
 inline constexpr std::size_t kIdempotentReplyBytes = 1 * kMiB;
 inline constexpr std::chrono::seconds kIdempotencyWindow{600};
 
+// A cluster. A request gives up on a step after this long; V3IO's clients resend after 20 seconds.
+inline constexpr std::chrono::seconds kClusterPatience{8};
+inline constexpr std::size_t kClusterServers = 1024;
+
 // Frames. A message is as large as its clients allow. Calls beyond those running wait their turn.
 inline constexpr std::size_t kFramesMessageBytes = 128 * kMiB;
 inline constexpr std::size_t kFramesCalls = 64;

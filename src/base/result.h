@@ -24,6 +24,7 @@ enum class Code : std::uint8_t {
   kNotImplemented,
   kStorage,      // A disk or stored bytes failed us.
   kUnavailable,  // Nothing was applied; trying again may work.
+  kOutcomeUnknown,  // A write may or may not have been applied.
   kWouldBlock,   // Nothing was applied; repeat the call on a thread that may wait.
 };
 

@@ -1,6 +1,7 @@
 sheaf_layer(cli
   SOURCES
     arguments.cc
+    backup_commands.cc
     command.cc
     commands.cc
     copy_commands.cc
@@ -10,6 +11,7 @@ sheaf_layer(cli
     plain_json.cc
     row_printer.cc
     serve.cc
+    store_location.cc
     table_commands.cc
     terminal.cc
     transact_command.cc

@@ -12,6 +12,7 @@ std::vector<Command> AllCommands() {
   commands.insert(commands.end(),
                   {LsCommand(), CatCommand(), CpCommand(), MvCommand(), RmCommand()});
   commands.insert(commands.end(), {ContainerCommand(), ExpiryCommand(), RegionsCommand()});
+  commands.insert(commands.end(), {BackupCommand(), RestoreCommand()});
   return commands;
 }
 

@@ -32,6 +32,10 @@ Command CpCommand();
 Command ExpiryCommand();
 Command RegionsCommand();
 
+// backup_commands.cc
+Command BackupCommand();
+Command RestoreCommand();
+
 // import/ and tables/
 Command ImportCommand();
 Command QueryCommand();

@@ -118,4 +118,13 @@ Status OutputFile::Commit() {
   return {};
 }
 
+Status OutputFile::CommitDurably() {
+  if (draft_.empty()) return Commit();
+  if (fsync(descriptor_) != 0) return Cannot("write", path_.native());
+  SHEAF_TRY(Commit());
+  // The new name is in the folder.
+  descriptor_ = open((path_.parent_path() / ".").c_str(), O_RDONLY);
+  return descriptor_ >= 0 && fsync(descriptor_) == 0 ? Status() : Cannot("write", path_.native());
+}
+
 }  // namespace sheaf::cli

@@ -46,6 +46,8 @@ class OutputFile {
 
   Status Write(std::string_view bytes);
   Status Commit();
+  // The same, and the file survives a power cut.
+  Status CommitDurably();
 
  private:
   explicit OutputFile(std::filesystem::path path) : path_(std::move(path)) {}

@@ -22,7 +22,7 @@ constexpr auto kLeastMemory = static_cast<std::int64_t>(8 * limits::kMiB);
 constexpr auto kLeastRegion = static_cast<std::int64_t>(limits::kKiB);
 
 struct ServeOptions {
-  std::string data = "sheaf-data";
+  LocationOptions location;
   std::string listen = "127.0.0.1:8081";
   std::int64_t threads = static_cast<std::int64_t>(UsableCpus());
   std::optional<std::string> access_key;
@@ -112,7 +112,7 @@ sigset_t PrepareProcess() {
   return signals;
 }
 
-void Announce(const http::Address& web, std::string_view frames_lines,
+void Announce(const http::Address& web, const StoreLocation& location, std::string_view frames_lines,
               const ServeOptions& options) {
   const std::string url = "http://" + web.Text();
   const std::string text = fmt::format(
@@ -121,7 +121,7 @@ void Announce(const http::Address& web, std::string_view frames_lines,
       "Try it, in another terminal:\n"
       "  export V3IO_API={} V3IO_ACCESS_KEY={}\n"
       "  {} put bigdata/people/ann '{{\"age\": 31}}'\n",
-      SHEAF_VERSION, url, Quote(options.data), frames_lines, url,
+      SHEAF_VERSION, url, location.description(), frames_lines, url,
       options.access_key ? "<your key>" : "any", program_invocation_name);
   std::fputs(text.c_str(), stdout);
   std::fflush(stdout);
@@ -132,13 +132,12 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
     return Invalid("--access-key is empty; give a key, or leave it out");
   SHEAF_ASSIGN(const http::Address wanted, AllowedAddress("--listen", options.listen, options));
   SHEAF_ASSIGN(const auto transports, PlanFrames(options, wanted));
+  SHEAF_ASSIGN(const StoreLocation location, StoreLocation::Of(options.location, "sheaf-data"));
   const sigset_t stop_signals = PrepareProcess();
 
   // Other threads post to its loops until they end, so it is destroyed last.
   http::Server server(options.threads);
-  SHEAF_ASSIGN(const auto engine, open_engine({.folder = options.data,
-                                               .format = store::kFormat,
-                                               .memory_bytes = options.memory.bytes}));
+  SHEAF_ASSIGN(const auto engine, location.Open(options.memory.bytes, open_engine));
   SHEAF_ASSIGN(const auto store,
                store::Store::Open(*engine, {options.region_size.bytes,
                                             std::chrono::seconds(options.collect_after)}));
@@ -154,7 +153,7 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
   SHEAF_ASSIGN(const std::string frames_lines, StartFrames(*frames, transports));
   const store::Maintenance maintenance(*store);
   server.Start();
-  Announce(*address, frames_lines, options);
+  Announce(*address, location, frames_lines, options);
 
   int signal = 0;
   sigwait(&stop_signals, &signal);
@@ -175,9 +174,11 @@ Command ServeCommand(EngineOpener open_engine) {
       .summary = "Start the server",
       .details = "Ctrl-C or SIGTERM stops it, after the requests in flight are answered.",
       .examples = {"sheaf serve",
-                   "sheaf serve --data /var/lib/sheaf --listen 0.0.0.0:8081 --access-key KEY"},
+                   "sheaf serve --data /var/lib/sheaf --listen 0.0.0.0:8081 --access-key KEY",
+ "sheaf serve --engine mongodb://router:27017/sheaf"},
       .arguments =
-          {{"--data DIR", &options->data, "The store's folder, which is created if need be"},
+          {{"--data DIR", &options->location.data, "The store's folder, created if need be; by default sheaf-data"},
+           {"--engine URI", &options->location.engine, "Keep the store on a MongoDB cluster instead; also taken from SHEAF_ENGINE"},
            {"--listen HOST:PORT", &options->listen, "The web API's address; port 0 picks one"},
            {"--threads N", &options->threads, "Event loops; one for each usable CPU", {1, 1024}},
            {"--access-key KEY", &options->access_key,

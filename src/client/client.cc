@@ -115,8 +115,16 @@ Status Client::Upload(PathView object, const ByteStream& bytes, WriteMode mode) 
 }
 
 Status Client::Download(PathView object, absl::FunctionRef<Status(const ByteStream&)> consume) {
-  SHEAF_ASSIGN(const ReplyHead head,
-               Start({.method = "GET", .target = UrlPath(Object(object))}, object));
+  return Stream(UrlPath(Object(object)), object, consume);
+}
+
+Status Client::DownloadBackup(absl::FunctionRef<Status(const ByteStream&)> consume) {
+  return Stream("/_/backup", PathView(), consume);
+}
+
+Status Client::Stream(std::string target, PathView path,
+                      absl::FunctionRef<Status(const ByteStream&)> consume) {
+  SHEAF_ASSIGN(const ReplyHead head, Start({.method = "GET", .target = std::move(target)}, path));
   const auto read = [this](std::span<char> buffer) { return connection_.Read(buffer); };
   return consume({read, head.size});
 }

@@ -73,6 +73,9 @@ class Client {
   // Calls `consume` once, if the object exists. It must not use this client.
   Status Download(PathView object, absl::FunctionRef<Status(const ByteStream&)> consume);
 
+  // The same for a backup of the whole store.
+  Status DownloadBackup(absl::FunctionRef<Status(const ByteStream&)> consume);
+
   // Removes an object or an empty directory. A missing one is a success.
   Status Delete(Target target);
 
@@ -84,6 +87,8 @@ class Client {
   Status List(PathView directory, absl::FunctionRef<Status(std::span<const DirectoryEntry>)> visit);
 
  private:
+  Status Stream(std::string target, PathView path,
+                absl::FunctionRef<Status(const ByteStream&)> consume);
   // Sends a request. A reply that is not a success becomes an Error about `path`.
   Result<ReplyHead> Start(const Request& request, PathView path);
   // The same, and leaves the reply's body in `reply_`.

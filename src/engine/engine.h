@@ -8,10 +8,12 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/result.h"
+#include "engine/gate.h"
 
 // Ordered, grouped, transactional bytes.
 //
@@ -21,6 +23,9 @@
 //
 // A write is visible before it is durable. So a Session notes what it has seen in a Ticket, and
 // whoever tells the outside world anything must first wait until that ticket is durable.
+//
+// Several processes may share an engine, and any call may then cross a network. It fails with
+// kUnavailable if nothing was applied, and with kOutcomeUnknown if a commit may have been.
 namespace sheaf::engine {
 
 inline constexpr std::size_t kKeyHeaderBytes = 10;
@@ -74,6 +79,12 @@ class PointReader {
 
   // Whether the key exists; if so, `value` is replaced.
   virtual Result<bool> Get(std::string_view key, std::string& value) = 0;
+
+  // Says that Get is about to be called for `count` keys, so that one round trip can serve them
+  // all. A Session may then answer the next Get of each with what the key holds now.
+  // An empty key stands for none.
+  using KeyAt = absl::FunctionRef<std::string_view(std::size_t index)>;
+  virtual Status Prefetch(std::size_t /*count*/, KeyAt /*key_at*/) { return {}; }
 };
 
 class Reader : public PointReader {
@@ -96,30 +107,34 @@ class Transaction : public Reader {
   virtual void Put(std::string_view key, std::string_view value) = 0;
   virtual void Delete(std::string_view key) = 0;
 
-  // The time, raised if need be above every stamp that was given out for these groups, also
-  // before a restart.
-  virtual Result<Nanos> Stamp() = 0;
+  // The time, raised if need be past `above` and past every stamp that was given out for these
+  // groups, also before a restart. No two are equal.
+  virtual Result<Nanos> Stamp(Nanos above) = 0;
+  Result<Nanos> Stamp() { return Stamp(0); }
 };
 
 // Orders writes: once a ticket is durable, so are all lower ones.
 using Ticket = std::uint64_t;
 
-enum class Pace : std::uint8_t {
-  kImmediate,   // For an event loop: a call fails with kWouldBlock instead of waiting.
-  kPatient,     // Waits for locks and for the disk to catch up.
-  kBackground,  // Patient, and its scans leave the caches alone.
-};
+// Tells apart the processes that share an engine. It is never used again.
+using ProcessId = std::uint64_t;
 
 // One thread's way into the engine. Its Get is linearizable with transactions.
 class Session : public PointReader {
  public:
+  // For a holder of the gate: reads rows that may be cached. Such a row is up to date, unless it
+  // was changed without closing the gate, and no transaction of this process has read it since.
+  virtual PointReader& steady() = 0;
+
   // A fixed view of everything committed so far. It may move to another thread, and must not
-  // outlive the engine.
+  // outlive the engine. A cluster's fails after some minutes; so that background work can take
+  // longer, the view may move forward at that pace.
   virtual Result<std::unique_ptr<Reader>> Snapshot() = 0;
 
   // Runs `body` alone on `groups`, and commits all its writes if it succeeds, or else none.
   // Any set of groups in any order is free of deadlock. The body may be run again, so it has no
-  // effect outside the transaction that a second run would not replace. Transactions do not nest.
+  // effect outside the transaction that a second run would not replace. It may run on another
+  // thread while this one waits. Transactions do not nest.
   virtual Status Transact(std::span<const std::string_view> groups,
                           absl::FunctionRef<Status(Transaction&)> body) = 0;
 
@@ -134,6 +149,11 @@ class Engine {
 
   virtual std::unique_ptr<Session> OpenSession(Pace pace) = 0;
 
+  virtual Gate& gate() = 0;
+
+  // It changes if this process is taken for dead. No transaction then commits that saw the old one.
+  virtual ProcessId process() const = 0;
+
   virtual bool IsDurable(Ticket ticket) const = 0;
   // Calls `then`, on any thread, once the ticket is durable. If that fails, the process ends.
   virtual void WhenDurable(Ticket ticket, std::function<void()> then) = 0;
@@ -141,9 +161,11 @@ class Engine {
 
   // The calls below may take long, so keep them off event loops.
 
+  // Those that may still commit. One that died is listed for a while.
+  virtual Result<std::vector<ProcessId>> OtherProcesses() = 0;
   // Roughly how much storage the range takes.
   virtual Result<std::uint64_t> EstimateBytes(const KeyRange& range) = 0;
-  // Deletes a range that nobody writes or looks up any more. Snapshots still see it.
+  // Deletes whole groups that nobody writes or looks up any more. Snapshots still see it.
   virtual Status DropRange(const KeyRange& range) = 0;
   // Returns the space of deleted rows, at a cost that follows the size of the range.
   virtual Status Reclaim(const KeyRange& range) = 0;

@@ -40,6 +40,7 @@ grpc_status_code StatusCodeOf(Code code) {
     case Code::kNotImplemented: return GRPC_STATUS_UNIMPLEMENTED;
     case Code::kUnavailable:
     case Code::kWouldBlock: return GRPC_STATUS_ABORTED;
+    case Code::kOutcomeUnknown:
     case Code::kStorage: break;
   }
   return GRPC_STATUS_INTERNAL;

@@ -103,6 +103,10 @@ class RowWriter::State {
     partition_indexes_.clear();
     name_ends_.clear();
     cells_.clear();
+    if (!status && status.error().code == Code::kUnavailable) {
+      return Fail(Code::kOutcomeUnknown, "some of the rows may have been written; then: {}",
+                  status.error().detail);
+    }
     SHEAF_TRY(status);
     return std::span<const RowOutcome>(outcomes_);
   }

@@ -63,8 +63,17 @@ Status ReadBlocks(engine::Reader& reader, std::uint64_t upload, std::uint64_t be
 
 }  // namespace
 
-void PutBlocks(engine::Transaction& transaction, const Blocks& blocks, std::string_view bytes) {
-  if (blocks.count == 0) transaction.Put(UploadKey(blocks.upload), {});
+engine::ProcessId UploaderIn(std::string_view owner_row) {
+  return ByteReader(owner_row).Little<engine::ProcessId>();
+}
+
+void PutBlocks(engine::Transaction& transaction, const Blocks& blocks, std::string_view bytes,
+               engine::ProcessId uploader) {
+  if (blocks.count == 0) {
+    std::string row;
+    AppendLittle(row, uploader);
+    transaction.Put(UploadKey(blocks.upload), row);
+  }
   for (std::size_t i = 0; i < bytes.size() / kBlockBytes; ++i) {
     transaction.Put(NumberedKey(Space::kBlocks, blocks.upload, blocks.count + i),
                     bytes.substr(i * kBlockBytes, kBlockBytes));

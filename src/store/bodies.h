@@ -23,8 +23,11 @@ struct Blocks {
   std::uint64_t bytes() const { return count * kBlockBytes; }
 };
 
-// Stores the whole blocks of `bytes` after `blocks`. The first come with the upload's owner row.
-void PutBlocks(engine::Transaction& transaction, const Blocks& blocks, std::string_view bytes);
+// Stores the whole blocks of `bytes` after `blocks`. The first come with the upload's owner row,
+// which names the `uploader`.
+void PutBlocks(engine::Transaction& transaction, const Blocks& blocks, std::string_view bytes,
+               engine::ProcessId uploader);
+engine::ProcessId UploaderIn(std::string_view owner_row);
 
 // Extends `body` by `blocks`, which thereby lose their owner row, and then by `last`, which is
 // shorter than a block. If the result is inline, it refers to `storage`.

@@ -16,6 +16,7 @@ constexpr char kCounter = 'c';
 constexpr char kContainerName = 'n';
 constexpr char kEntry = 'e';
 constexpr char kParent = 'p';
+constexpr char kRestoring = 'r';
 
 // How names map to groups. The only one so far splits a name at its first period.
 constexpr std::uint8_t kLayout = 1;
@@ -79,6 +80,8 @@ Result<bool> ReadEntry(Session& session, engine::PointReader& reader, std::uint6
 
 std::string ContainersGroup() { return Group(Space::kMeta, 0, kContainersLabel); }
 
+std::string RestoreMarkKey() { return ContainersGroup() + kRestoring; }
+
 std::string DirectoriesGroup(std::uint64_t container) {
   return Group(Space::kMeta, RootOf(container), kDirectoriesLabel);
 }
@@ -133,7 +136,7 @@ Status Resolve(Session& session, engine::PointReader& reader, Table& table) {
 
 Result<Table> ResolveExisting(Session& session, PathView path) {
   Table table{path};
-  SHEAF_TRY(Resolve(session, session.engine(), table));
+  SHEAF_TRY(Resolve(session, session.engine().steady(), table));
   if (!table.exists) return Fail(Code::kNotFound);
   return table;
 }

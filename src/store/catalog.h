@@ -14,10 +14,14 @@
 // each container's directories are another.
 namespace sheaf::store {
 
+inline constexpr std::string_view kFirstContainers[] = {"bigdata", "users", "projects"};
+
 std::string ContainersGroup();
+// The row that exists while a backup is being restored.
+std::string RestoreMarkKey();
 std::string DirectoriesGroup(std::uint64_t container);
 
-// A path, and what it named when it was resolved. The path gate keeps that true, except that a
+// A path, and what it named when it was resolved. The gate keeps that true, except that a
 // missing directory may come to exist.
 struct Table {
   PathView path;
@@ -31,7 +35,7 @@ struct Table {
 
 // Fills in `table` from its path.
 Status Resolve(Session& session, engine::PointReader& reader, Table& table);
-// Resolves the latest state of a directory that must exist.
+// For a holder of the gate: resolves a directory that must exist.
 Result<Table> ResolveExisting(Session& session, PathView path);
 
 // Whether a path still leads to the directory.

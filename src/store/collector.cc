@@ -1,5 +1,7 @@
 #include "store/collector.h"
 
+#include <algorithm>
+
 #include "store/bodies.h"
 #include "store/edit.h"
 #include "store/keys.h"
@@ -15,6 +17,14 @@ constexpr std::size_t kRowsPerCommit = 128;
 constexpr std::size_t kEntriesPerRound = 1024;
 // Longer than a transaction takes from stamping a queue entry to committing it.
 constexpr Nanos kLateEntryMargin = 600 * kNanosPerSecond;
+
+// Adds its lifetime to `total`.
+struct Timed {
+  std::chrono::nanoseconds& total;
+  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+
+  ~Timed() { total += std::chrono::steady_clock::now() - start; }
+};
 
 }  // namespace
 
@@ -45,20 +55,24 @@ Status Collector::CollectGarbage() {
 }
 
 Status Collector::FreeAbandonedUploads() {
-  std::vector<std::uint64_t> ended;
+  std::vector<std::pair<std::uint64_t, engine::ProcessId>> unfinished;
   {
     SHEAF_ASSIGN(const auto snapshot, session_.engine().Snapshot());
     const char space = static_cast<char>(Space::kUploads);
     SHEAF_TRY(snapshot->ForEach(KeyRange::Prefixed({&space, 1}),
-                                [&](std::string_view key, std::string_view) {
-                                  if (!session_.store().uploads().Contains(IdOf(key))) {
-                                    ended.push_back(IdOf(key));
-                                  }
+                                [&](std::string_view key, std::string_view row) {
+                                  unfinished.emplace_back(IdOf(key), UploaderIn(row));
                                   return Result<bool>(true);
                                 }));
   }
+  if (unfinished.empty()) return {};
+  // Read after the rows, so that it lists whoever wrote one and still runs.
+  SHEAF_ASSIGN(const auto others, engine_.OtherProcesses());
   std::string row;
-  for (const std::uint64_t upload : ended) {
+  for (const auto& [upload, process] : unfinished) {
+    if (session_.store().uploads().Contains(upload) || std::ranges::count(others, process) > 0) {
+      continue;
+    }
     // One that was committed after the snapshot has lost its row by now.
     SHEAF_ASSIGN(const bool abandoned, session_.engine().Get(UploadKey(upload), row));
     if (!abandoned) continue;
@@ -139,7 +153,7 @@ Result<Collector::Sweep> Collector::SweepExpired() {
   SHEAF_ASSIGN(auto snapshot, session_.engine().Snapshot());
   SHEAF_ASSIGN(const std::vector<Directory> directories, AllDirectories(*snapshot));
   snapshot.reset();
-  Sweep sweep{.rows_left = directories.size()};
+  Sweep sweep;
   for (const Directory& directory : directories) {
     if (directory.holds & Directory::kExpiring) SHEAF_TRY(SweepTable(directory.id, sweep));
   }
@@ -158,26 +172,30 @@ Status Collector::SweepTable(std::uint64_t table, Sweep& sweep) {
     if (header.ExpiredAt(now)) {
       expired.emplace_back(key);
       bytes += key.size() + row.size();
-      if (expired.size() == kRowsPerCommit) SHEAF_TRY(Purge(expired));
-    } else {
-      ++sweep.rows_left;
-      if (header.expires != 0) sweep.next_expiry = std::min(sweep.next_expiry, header.expires);
+      if (expired.size() == kRowsPerCommit) SHEAF_TRY(Purge(expired, sweep));
+    } else if (header.expires != 0) {
+      sweep.next_expiry = std::min(sweep.next_expiry, header.expires);
     }
     return !stop_;
   };
   SHEAF_ASSIGN(auto snapshot, session_.engine().Snapshot());
   SHEAF_TRY(snapshot->ForEach(items, examine));
   snapshot.reset();
-  SHEAF_TRY(Purge(expired));
+  SHEAF_TRY(Purge(expired, sweep));
+  const Timed timed{sweep.deleting};
   return reclaimer_.Note(items, bytes);
 }
 
-Status Collector::Purge(std::vector<std::string>& keys) {
+Status Collector::Purge(std::vector<std::string>& keys, Sweep& sweep) {
   if (keys.empty()) return {};
+  const Timed timed{sweep.deleting};
   std::vector<std::string_view> groups;
   groups.reserve(keys.size());
   for (const std::string& key : keys) groups.push_back(engine::GroupOf(key));
   SHEAF_TRY(session_.engine().Transact(groups, [&](Transaction& transaction) -> Status {
+    SHEAF_TRY(transaction.Prefetch(keys.size(), [&](std::size_t i) -> std::string_view {
+      return keys[i];
+    }));
     Edit edit(session_, transaction, /*holds_catalog=*/false);
     for (const std::string& key : keys) SHEAF_TRY(edit.Purge(key));
     return {};

@@ -13,7 +13,7 @@ namespace sheaf::store {
 
 // Frees dropped tables, unlinked bodies, abandoned uploads and expired items. Every step can be
 // repeated, and what calls for it is removed last, so the work resumes after a crash or a `stop`.
-// Only one may run on a store.
+// Each process of a store may run one.
 class Collector {
  public:
   Collector(Session& session, const std::atomic<bool>& stop)
@@ -23,7 +23,7 @@ class Collector {
   Status CollectGarbage();
 
   struct Sweep {
-    std::uint64_t rows_left = 0;
+    std::chrono::nanoseconds deleting{0};  // The part of its time that was not a search.
     Nanos next_expiry = std::numeric_limits<Nanos>::max();
   };
   // Deletes the expired items of every table that may hold some.
@@ -37,7 +37,7 @@ class Collector {
   Status ReleaseFiles(std::uint64_t directory);
   Status Free(const engine::KeyRange& range, std::uint64_t bytes);
   Status SweepTable(std::uint64_t table, Sweep& sweep);
-  Status Purge(std::vector<std::string>& keys);
+  Status Purge(std::vector<std::string>& keys, Sweep& sweep);
 
   Session& session_;
   engine::Engine& engine_;

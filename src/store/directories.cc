@@ -33,8 +33,11 @@ Status RequireEmpty(Session& session, engine::Reader& reader, const Table& table
 // Runs `body` on an existing directory while no other operation uses any path.
 Status ChangeAlone(Session& session, PathView path,
                    absl::FunctionRef<Status(CatalogWriter&, const Table&)> body) {
-  SHEAF_ASSIGN(const PathGate::Hold hold, session.store().gate().Close(session.pace()));
-  SHEAF_ASSIGN(const Table table, ResolveExisting(session, path));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Close(session.pace()));
+  // Not a cached entry, whose `holds` may be out of date.
+  Table table{path};
+  SHEAF_TRY(Resolve(session, session.engine(), table));
+  if (!table.exists) return Fail(Code::kNotFound);
   return ChangeCatalog(session, {ContainersGroup(), DirectoriesGroup(table.container)},
                        [&](CatalogWriter& catalog) { return body(catalog, table); });
 }
@@ -77,15 +80,15 @@ Status DeleteContainer(Session& session, std::string_view name) {
 }
 
 Result<Directory> GetDirectory(Session& session, PathView path) {
-  SHEAF_ASSIGN(const PathGate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
   SHEAF_ASSIGN(const Table table, ResolveExisting(session, path));
   return table.directory;
 }
 
 Status MakeDirectory(Session& session, PathView path) {
-  SHEAF_ASSIGN(const PathGate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
   Table table{path};
-  SHEAF_TRY(Resolve(session, session.engine(), table));
+  SHEAF_TRY(Resolve(session, session.engine().steady(), table));
   if (table.exists) return {};
   return ChangeCatalog(session, {DirectoriesGroup(table.container)},
                        [&](CatalogWriter& catalog) { return catalog.Create(table); });
@@ -93,9 +96,9 @@ Status MakeDirectory(Session& session, PathView path) {
 
 Status ChangeDirectory(Session& session, PathView path, IfMissing if_missing,
                        absl::FunctionRef<void(Directory&)> change) {
-  SHEAF_ASSIGN(const PathGate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Close(session.pace()));
   Table table{path};
-  SHEAF_TRY(Resolve(session, session.engine(), table));
+  SHEAF_TRY(Resolve(session, session.engine().steady(), table));
   if (!table.exists && if_missing == IfMissing::kFail) return Fail(Code::kNotFound);
   return ChangeCatalog(session, {DirectoriesGroup(table.container)},
                        [&](CatalogWriter& catalog) -> Status {

@@ -85,7 +85,7 @@ Status Edit::Encode(const Write& write, const expr::Update* update, const ItemVi
 
 Result<Nanos> Edit::Save(Table& table, ItemHeader header, std::string_view attributes,
                          std::optional<std::int64_t> time_to_live) {
-  SHEAF_ASSIGN(header.mtime, Stamp());
+  SHEAF_ASSIGN(header.mtime, Stamp(header.mtime));
   if (header.ctime == 0) header.ctime = header.mtime;
   if (!time_to_live && !IsSchemaFile(item_.view.name)) time_to_live = table.time_to_live;
   if (time_to_live)
@@ -103,7 +103,7 @@ Status Edit::Move(Table& from, std::string_view name, Table& to, std::string_vie
   DeleteRecord(transaction_, item_.key, record.size());
 
   SHEAF_TRY(Load(to, new_name));
-  SHEAF_ASSIGN(moved.header.mtime, Stamp());
+  SHEAF_ASSIGN(moved.header.mtime, Stamp(moved.header.mtime));
   return Put(to, moved.header, moved.attributes.encoded());
 }
 
@@ -162,18 +162,18 @@ Status Edit::Prepare(Table& table, std::uint8_t holds) {
   return {};
 }
 
-Result<Nanos> Edit::Stamp() {
-  SHEAF_ASSIGN(const Nanos stamp, transaction_.Stamp());
+Result<Nanos> Edit::Stamp(Nanos above) {
+  SHEAF_ASSIGN(const Nanos stamp, transaction_.Stamp(above));
   if (first_stamp_ == 0) first_stamp_ = stamp;
   return stamp;
 }
 
 Status RunEdit(Session& session, std::span<Table> tables, std::span<const GroupRef> groups,
                absl::FunctionRef<Status(Edit&)> body, std::uint32_t inode) {
-  SHEAF_ASSIGN(const PathGate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
   // Each repeat follows a table's creation or the catalog's being taken, so they are few.
   for (bool holds_catalog = false;;) {
-    SHEAF_ASSIGN(const std::size_t existing, ResolveAll(session, session.engine(), tables));
+    SHEAF_ASSIGN(const std::size_t existing, ResolveAll(session, session.engine().steady(), tables));
     holds_catalog |= existing < tables.size();
     bool repeat = false;
     Status outcome = session.engine().Transact(

@@ -46,7 +46,7 @@ class Edit {
   Status Encode(const Write& write, const expr::Update* update, const ItemView* old);
   Status Put(Table& table, const ItemHeader& header, std::string_view attributes);
   Status Erase(std::uint64_t container);
-  Result<Nanos> Stamp();
+  Result<Nanos> Stamp(Nanos above);
 
   Session& session_;
   engine::Transaction& transaction_;

@@ -44,6 +44,12 @@ Upload::~Upload() {
   if (blocks_.upload != 0) store_.uploads().Remove(blocks_.upload);
 }
 
+// Another process may free the blocks of one that it takes for dead.
+Status Upload::CheckStillOurs() const {
+  if (blocks_.upload == 0 || uploader_ == store_.engine().process()) return {};
+  return Fail(Code::kUnavailable, "the server lost the cluster during the upload; send it again");
+}
+
 Result<std::size_t> Upload::Add(Session& session, std::string_view bytes) {
   if (bytes.size() < kBlockBytes) return 0;
   SHEAF_TRY(session.MayWait());
@@ -51,8 +57,10 @@ Result<std::size_t> Upload::Add(Session& session, std::string_view bytes) {
     if (blocks_.upload == 0) {
       SHEAF_ASSIGN(blocks_.upload, transaction.Stamp());
       store_.uploads().Add(blocks_.upload);
+      uploader_ = store_.engine().process();
     }
-    PutBlocks(transaction, blocks_, bytes);
+    SHEAF_TRY(CheckStillOurs());
+    PutBlocks(transaction, blocks_, bytes, uploader_);
     return {};
   }));
   blocks_.count += bytes.size() / kBlockBytes;
@@ -69,6 +77,7 @@ Result<Nanos> Upload::Commit(Session& session, PathView path, std::string_view l
     const std::uint32_t inode = RandomInode();
     std::optional<Nanos> mtime;
     const auto link = [&](Edit& edit) -> Status {
+      SHEAF_TRY(CheckStillOurs());
       SHEAF_ASSIGN(mtime, LinkBody(edit, table, path.name(), blocks_, last, write, inode));
       return {};
     };
@@ -84,7 +93,7 @@ Download::Download(const ItemHeader& header, std::unique_ptr<engine::Reader> sna
 }
 
 Result<Download> Download::Open(Session& session, PathView path) {
-  SHEAF_ASSIGN(const PathGate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
   SHEAF_ASSIGN(const Table table, ResolveExisting(session, path.parent()));
   SHEAF_ASSIGN(auto snapshot, session.engine().Snapshot());
   return OpenIn(session, std::move(snapshot), table.directory.id, path.name());
@@ -92,6 +101,7 @@ Result<Download> Download::Open(Session& session, PathView path) {
 
 Result<Download> Download::OpenByInode(Session& session, PathView container, std::uint32_t inode,
                                        Nanos ctime) {
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
   SHEAF_ASSIGN(const Table root, ResolveExisting(session, container));
   SHEAF_ASSIGN(auto snapshot, session.engine().Snapshot());
   std::string row;

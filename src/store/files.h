@@ -34,8 +34,11 @@ class Upload {
                        const FileWrite& write);
 
  private:
+  Status CheckStillOurs() const;
+
   Store& store_;
   Blocks blocks_;
+  engine::ProcessId uploader_ = 0;
 };
 
 // One version of a body, whatever is written later.

@@ -15,6 +15,17 @@ namespace {
 // small enough that nobody waits long for their groups.
 constexpr std::size_t kWritesPerCommit = 128;
 constexpr std::size_t kBytesPerCommit = 4 * limits::kMiB;
+constexpr std::size_t kReadsPerFetch = 256;
+
+Status PrefetchItems(Session& session, engine::PointReader& reader, const Table& table,
+                     std::size_t count, engine::PointReader::KeyAt name_at) {
+  if (!table.exists) return {};
+  std::string& key = session.buffers.item.key;
+  return reader.Prefetch(count, [&](std::size_t index) -> std::string_view {
+    SetItemKey(key, table.directory.id, name_at(index));
+    return key;
+  });
+}
 
 Result<const ItemView*> ReadLatest(Session& session, const Table& table, std::string_view name,
                                    Nanos now) {
@@ -37,6 +48,8 @@ Result<std::size_t> WriteSome(Session& session, Table& table, std::span<const Na
   }
   std::size_t applied = 0;
   SHEAF_TRY(RunEdit(session, {&table, 1}, groups, [&](Edit& edit) -> Status {
+    SHEAF_TRY(PrefetchItems(session, edit.transaction(), table, order.size(),
+                            [&](std::size_t i) { return writes[order[i]].name; }));
     for (applied = 0; applied < order.size(); ++applied) {
       if (edit.written_bytes() > kBytesPerCommit || edit.needs_catalog()) break;
       const std::size_t index = order[applied];
@@ -52,9 +65,9 @@ Result<std::size_t> WriteSome(Session& session, Table& table, std::span<const Na
 }  // namespace
 
 Result<const ItemView*> GetItem(Session& session, PathView path) {
-  SHEAF_ASSIGN(const PathGate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
   Table table{path.parent()};
-  SHEAF_TRY(Resolve(session, session.engine(), table));
+  SHEAF_TRY(Resolve(session, session.engine().steady(), table));
   SHEAF_ASSIGN(const ItemView* const item,
                ReadLatest(session, table, path.name(), session.store().Now()));
   if (item == nullptr) return Fail(Code::kNotFound);
@@ -63,12 +76,17 @@ Result<const ItemView*> GetItem(Session& session, PathView path) {
 
 Status GetBatch(Session& session, PathView path, std::span<const std::string_view> names,
                 absl::FunctionRef<Status(const ItemView*)> visit) {
-  SHEAF_ASSIGN(const PathGate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
   Table table{path};
-  SHEAF_TRY(Resolve(session, session.engine(), table));
+  SHEAF_TRY(Resolve(session, session.engine().steady(), table));
   const Nanos now = session.store().Now();
-  for (const std::string_view name : names) {
-    SHEAF_ASSIGN(const ItemView* const item, ReadLatest(session, table, name, now));
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (i % kReadsPerFetch == 0) {
+      SHEAF_TRY(PrefetchItems(session, session.engine(), table,
+                              std::min(kReadsPerFetch, names.size() - i),
+                              [&](std::size_t ahead) { return names[i + ahead]; }));
+    }
+    SHEAF_ASSIGN(const ItemView* const item, ReadLatest(session, table, names[i], now));
     SHEAF_TRY(visit(item));
   }
   return {};

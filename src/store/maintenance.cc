@@ -1,7 +1,5 @@
 #include "store/maintenance.h"
 
-#include <ctime>
-
 #include "base/log.h"
 #include "store/catalog.h"
 #include "store/regions.h"
@@ -9,19 +7,10 @@
 namespace sheaf::store {
 namespace {
 
-using namespace std::chrono_literals;
 using std::chrono::steady_clock;
 
-// Each is a hundred times the work that it follows. Only a search that found nothing earns a rest,
-// so that the work itself keeps up with the writers.
-constexpr auto kRestPerRowLeft = 20us;
-constexpr int kRestPerCpuTime = 100;
-
-std::chrono::nanoseconds ThreadCpuTime() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
+// Only a search that found nothing earns a rest, so that the work itself keeps up with the writers.
+constexpr int kRestPerSearch = 100;
 
 void LogIfFailed(std::string_view job, const Status& status) {
   if (!status)
@@ -65,15 +54,16 @@ void Maintenance::Run() {
 
 Status Maintenance::SweepIfDue() {
   if (store_.Now() < next_expiry_ || steady_clock::now() < next_sweep_) return {};
+  const auto started = steady_clock::now();
   SHEAF_ASSIGN(const Collector::Sweep sweep, collector_.SweepExpired());
   next_expiry_ = sweep.next_expiry;
-  next_sweep_ = steady_clock::now() + kRestPerRowLeft * sweep.rows_left;
+  next_sweep_ = steady_clock::now() + kRestPerSearch * (steady_clock::now() - started - sweep.deleting);
   return {};
 }
 
 Status Maintenance::BalanceIfDue() {
   if (!regions_may_be_uneven_ || steady_clock::now() < next_balance_) return {};
-  const auto started = ThreadCpuTime();
+  const auto started = steady_clock::now();
   SHEAF_ASSIGN(auto snapshot, session_.engine().Snapshot());
   SHEAF_ASSIGN(const std::vector<Directory> directories, AllDirectories(*snapshot));
   snapshot.reset();
@@ -81,13 +71,13 @@ Status Maintenance::BalanceIfDue() {
   regions_may_be_uneven_ = false;
   for (const Directory& directory : directories) {
     if (stop_) break;
-    const auto before = ThreadCpuTime();
+    const auto before = steady_clock::now();
     SHEAF_ASSIGN(const bool changed, BalanceRegions(session_, directory.id, stop_));
     if (!changed) continue;
-    fruitful += ThreadCpuTime() - before;
+    fruitful += steady_clock::now() - before;
     regions_may_be_uneven_ = true;
   }
-  next_balance_ = steady_clock::now() + kRestPerCpuTime * (ThreadCpuTime() - started - fruitful);
+  next_balance_ = steady_clock::now() + kRestPerSearch * (steady_clock::now() - started - fruitful);
   return {};
 }
 

@@ -97,7 +97,7 @@ Status MoveBoundaries(Session& session, std::uint64_t table, const std::vector<s
 Status ChangeBoundaries(
     Session& session, PathView path,
     absl::FunctionRef<Status(engine::Transaction&, const std::string& group)> body) {
-  SHEAF_ASSIGN(const PathGate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
   SHEAF_ASSIGN(const Table table, ResolveExisting(session, path));
   const std::string group = BoundariesGroup(table.directory.id);
   const std::string_view groups[] = {group};

@@ -45,7 +45,7 @@ Result<ScanPage> Scan(Session& session, PathView path, const ScanSpec& spec, Ite
   if (!plan.names_groups || plan.positions.size() > kImmediateRanges || spec.whole_container) {
     SHEAF_TRY(session.MayWait());
   }
-  SHEAF_ASSIGN(PathGate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
   SHEAF_ASSIGN(const Table table, ResolveExisting(session, path));
   SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
   hold.reset();

@@ -11,7 +11,6 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "engine/engine.h"
-#include "store/path_gate.h"
 #include "store/records.h"
 
 // Containers, directories and items on an engine. The operations are the functions of items.h,
@@ -34,7 +33,7 @@ struct Options {
   const Clock* clock = &SystemClock();
 };
 
-// The uploads that are under way. The collector frees the blocks of all other unfinished ones.
+// The uploads that are under way in this process.
 class LiveUploads {
  public:
   void Add(std::uint64_t id);
@@ -49,14 +48,17 @@ class LiveUploads {
 // What all sessions share. Safe to use from any thread.
 class Store {
  public:
-  // A new store gets the containers that V3IO's clients assume. `engine` must outlive it.
+  // A new store gets the containers that V3IO's clients assume. One whose restore did not finish
+  // is refused. `engine` must outlive it.
   static Result<std::unique_ptr<Store>> Open(engine::Engine& engine, const Options& options);
 
   engine::Engine& engine() const { return engine_; }
   const Options& options() const { return options_; }
   Nanos Now() const { return options_.clock->Now(); }
 
-  PathGate& gate() { return gate_; }
+  // Keeps a path naming the same directory, with the same settings, for as long as an operation
+  // uses it. Whoever drops, removes, renames or changes a directory closes it.
+  engine::Gate& gate() { return engine_.gate(); }
   LiveUploads& uploads() { return uploads_; }
 
   // Lets background work rest while nothing is written.
@@ -71,7 +73,6 @@ class Store {
   engine::Engine& engine_;
   const Options options_;
   std::atomic<bool> written_ = true;
-  PathGate gate_;
   LiveUploads uploads_;
 };
 

@@ -109,6 +109,7 @@ class Run {
 
   Status Body(Edit& edit) {
     rows_read_ = 0;
+    SHEAF_TRY(Prefetch(edit));
     std::optional<IdempotencyRecord> record;
     if (!request_.idempotency_token.empty() && !span_.groups.empty()) {
       record.emplace(edit, span_.tables.front(), span_.groups.front().key,
@@ -125,6 +126,17 @@ class Run {
     }
     reply_.End();
     return record && writes_ ? record->Remember(reply_.text()) : Status();
+  }
+
+  Status Prefetch(Edit& edit) {
+    std::string& key = edit.session().buffers.item.key;
+    return edit.transaction().Prefetch(request_.operations.size(), [&](std::size_t index) {
+      const Operation& operation = request_.operations[index];
+      const Table& table = span_.TableAt(operation.table);
+      if (!table.exists || operation.kind == Operation::Kind::kScan) return std::string_view();
+      SetItemKey(key, table.directory.id, operation.name);
+      return std::string_view(key);
+    });
   }
 
   Status CheckTokens(Edit& edit) {

@@ -27,6 +27,7 @@ WireError WireErrorOf(Code code) {
     case Code::kNotImplemented: return {501, -95, "Operation not supported"};
     case Code::kUnavailable:
     case Code::kWouldBlock: return {503, -11, "Resource temporarily unavailable"};
+    case Code::kOutcomeUnknown:
     case Code::kStorage: break;
   }
   return {500, -5, "Input/output error"};
@@ -60,6 +61,7 @@ void AppendError(std::string& out, const Error& error) {
   if (error.code == Code::kItemExists) {
     out.append(R"(,"Cause":{"ErrorCode":-17,"ErrorMessage":"File exists"})");
   }
+  if (error.code == Code::kOutcomeUnknown) out.append(R"(,"OutcomeUnknown":true)");
   if (error.operation) AppendInt(out.append(R"(,"FailedOperation":)"), *error.operation);
   out.push_back('}');
 }

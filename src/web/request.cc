@@ -98,7 +98,7 @@ Result<std::size_t> RequestRunner::Route() {
 }
 
 std::optional<RequestRunner::Next> RequestRunner::Step(Workspace& workspace) {
-  const bool was_sending = reader_.has_value();
+  const bool was_sending = reader_ || backup_;
   const Result<Next> next = Run(workspace);
   workspace.session.Recycle();
   if (next) return *next;
@@ -124,6 +124,7 @@ Result<RequestRunner::Next> RequestRunner::Run(Workspace& workspace) {
     if (reader_->finished()) reader_.reset();
     return Next{.action = Action::kSendPart, .last = !reader_};
   }
+  if (request_.method == Method::kGet && request_.target == "/_/backup") return SendBackup(session);
   SHEAF_TRY(ParseTarget(request_.target, workspace));
   if (request_.method == Method::kGet || request_.method == Method::kHead) return Read(workspace);
   if (workspace.target.path.view().empty()) {
@@ -167,6 +168,18 @@ Result<RequestRunner::Next> RequestRunner::Read(Workspace& workspace) {
   const Next next{Action::kSendFirstPart, reader.length(), reader.finished()};
   if (!next.last) reader_ = std::move(reader);
   return next;
+}
+
+Result<RequestRunner::Next> RequestRunner::SendBackup(store::Session& session) {
+  SHEAF_TRY(session.MayWait());
+  if (!backup_) {
+    SHEAF_ASSIGN(backup_, store::Backup::Start(session, response_.body));
+    response_.AddHeader("Content-Type", "application/octet-stream");
+    return Next{.action = Action::kSendFirstPart, .last = false};
+  }
+  SHEAF_TRY(backup_->Continue(response_.body));
+  if (backup_->finished()) backup_.reset();
+  return Next{.action = Action::kSendPart, .last = !backup_};
 }
 
 Status RequestRunner::CallFunction(Workspace& workspace) {

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "http/message.h"
+#include "store/backup.h"
 #include "web/functions.h"
 #include "web/objects.h"
 
@@ -29,7 +30,8 @@ class RequestRunner {
     enum class Action : std::uint8_t { kReadBody, kSend, kSendFirstPart, kSendPart, kAbort };
 
     Action action = Action::kSend;
-    std::uint64_t bytes = 0;  // To read, or the length of the whole reply.
+    // To read, or the length of the whole reply if that is known.
+    std::optional<std::uint64_t> bytes;
     bool last = true;
   };
 
@@ -48,6 +50,7 @@ class RequestRunner {
   Result<std::size_t> Route();
   Result<Next> Run(Workspace& workspace);
   Result<Next> Read(Workspace& workspace);
+  Result<Next> SendBackup(store::Session& session);
   Status CallFunction(Workspace& workspace);
 
   const Settings& settings_;
@@ -59,6 +62,7 @@ class RequestRunner {
   const FunctionInfo* function_ = nullptr;
   std::optional<ObjectWriter> writer_;
   std::optional<ObjectReader> reader_;
+  std::optional<store::Backup> backup_;
 };
 
 }  // namespace sheaf::web

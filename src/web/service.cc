@@ -88,7 +88,7 @@ class ConnectionHandler final : public http::Handler {
 
   void Proceed() {
     switch (next_.action) {
-      case Next::Action::kReadBody: return exchange_.ReadBody(next_.bytes);
+      case Next::Action::kReadBody: return exchange_.ReadBody(*next_.bytes);
       case Next::Action::kSend: return exchange_.Send();
       case Next::Action::kSendFirstPart: return exchange_.SendFirstPart(next_.bytes, next_.last);
       case Next::Action::kSendPart: return exchange_.SendPart(next_.last);

@@ -38,6 +38,7 @@ class UnlockedSession final : public Session {
   Result<bool> Get(std::string_view key, std::string& value) override {
     return real_->Get(key, value);
   }
+  PointReader& steady() override { return real_->steady(); }
   Result<std::unique_ptr<Reader>> Snapshot() override { return real_->Snapshot(); }
   Ticket TakeTicket() override { return real_->TakeTicket(); }
 
@@ -58,6 +59,9 @@ class FaultyEngine final : public Engine {
     return fault_ == "power-cut-no-fsync" || real_->IsDurable(ticket);
   }
 
+  Gate& gate() override { return real_->gate(); }
+  ProcessId process() const override { return real_->process(); }
+  Result<std::vector<ProcessId>> OtherProcesses() override { return real_->OtherProcesses(); }
   void WhenDurable(Ticket ticket, std::function<void()> then) override {
     real_->WhenDurable(ticket, std::move(then));
   }

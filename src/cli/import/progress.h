@@ -15,10 +15,14 @@ class ProgressBar {
 
   // `fraction` is from 0 to 1.
   void Show(double fraction);
+  // For when the total is unknown.
+  void ShowBytes(std::uint64_t bytes);
   // Makes way for a message, until the next Show.
   void Erase();
 
  private:
+  bool IsDue();
+
   const std::string_view label_;
   const bool is_terminal_;
   bool is_shown_ = false;

@@ -60,70 +60,6 @@ class RocksCursor final : public Cursor {
   std::unique_ptr<rocksdb::Iterator> iterator_;
 };
 
-class OverlaidCursor final : public Cursor {
- public:
-  OverlaidCursor(rocksdb::DB& db, const PendingWrites& writes, KeyRange range, Direction direction)
-      : writes_(writes),
-        range_(std::move(range)),
-        forward_(direction == Direction::kForward),
-        stored_(db, {}, range_, direction) {
-    SeekWrite(forward_ ? range_.begin : range_.end);
-    Settle();
-  }
-
-  Status status() const override { return stored_.status(); }
-
-  void Next() override {
-    on_write_ ? StepWrite() : stored_.Next();
-    Settle();
-  }
-
-  void SkipTo(std::string_view bound) override {
-    if (!valid_ || (forward_ ? bound <= key_ : bound > key_)) return;
-    SeekWrite(bound);
-    stored_.SkipTo(bound);
-    Settle();
-  }
-
- private:
-  void SeekWrite(std::string_view bound) {
-    write_ = writes_.lower_bound(bound);
-    if (!forward_) StepWrite();
-  }
-
-  // In reverse too, `end` stands for "no more".
-  void StepWrite() {
-    write_ = forward_                    ? std::next(write_)
-             : write_ == writes_.begin() ? writes_.end()
-                                         : std::prev(write_);
-  }
-
-  // Lands on whichever side comes first, passing over the stored rows that a write hides.
-  void Settle() {
-    for (; write_ != writes_.end() && range_.Contains(write_->first); StepWrite()) {
-      const std::string_view key = write_->first;
-      if (stored_.valid() && (forward_ ? stored_.key() < key : stored_.key() > key)) break;
-      if (stored_.valid() && stored_.key() == key) stored_.Next();
-      if (write_->second.deletes) continue;
-      valid_ = on_write_ = true;
-      key_ = key;
-      value_ = write_->second.value;
-      return;
-    }
-    on_write_ = false;
-    valid_ = stored_.valid();
-    key_ = stored_.key();
-    value_ = stored_.value();
-  }
-
-  const PendingWrites& writes_;
-  const KeyRange range_;
-  const bool forward_;
-  RocksCursor stored_;
-  PendingWrites::const_iterator write_;
-  bool on_write_ = false;
-};
-
 }  // namespace
 
 Status ToStatus(const rocksdb::Status& status) {
@@ -139,12 +75,6 @@ std::string_view SoleGroupOf(const KeyRange& range) {
 std::unique_ptr<Cursor> OpenCursor(rocksdb::DB& db, rocksdb::ReadOptions options, KeyRange range,
                                    Direction direction) {
   return std::make_unique<RocksCursor>(db, std::move(options), std::move(range), direction);
-}
-
-std::unique_ptr<Cursor> OpenOverlaidCursor(rocksdb::DB& db, const PendingWrites& writes,
-                                           KeyRange range, Direction direction) {
-  if (writes.empty()) return OpenCursor(db, {}, std::move(range), direction);
-  return std::make_unique<OverlaidCursor>(db, writes, std::move(range), direction);
 }
 
 }  // namespace sheaf::engine

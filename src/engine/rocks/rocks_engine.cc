@@ -7,6 +7,7 @@
 #include "engine/rocks/cursors.h"
 #include "engine/rocks/data_folder.h"
 #include "engine/rocks/database.h"
+#include "engine/rocks/local_gate.h"
 #include "engine/rocks/log_syncer.h"
 #include "engine/rocks/options.h"
 
@@ -50,6 +51,10 @@ class RocksEngine final : public Engine {
   std::unique_ptr<Session> OpenSession(Pace pace) override {
     return OpenRocksSession(database_, pace);
   }
+
+  Gate& gate() override { return gate_; }
+  ProcessId process() const override { return process_; }
+  Result<std::vector<ProcessId>> OtherProcesses() override { return std::vector<ProcessId>(); }
 
   bool IsDurable(Ticket ticket) const override { return syncer_.IsDurable(ticket); }
 
@@ -126,6 +131,8 @@ class RocksEngine final : public Engine {
   const DataFolder folder_;
   Database database_;
   rocksdb::DB& db_;
+  LocalGate gate_;
+  const ProcessId process_ = RandomNumber();
   LogSyncer syncer_;
 };
 

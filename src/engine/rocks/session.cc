@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "base/bytes.h"
+#include "engine/pending_writes.h"
 #include "engine/rocks/cursors.h"
 #include "engine/rocks/database.h"
 
@@ -112,6 +113,8 @@ class RocksSession final : public Session {
     return found;
   }
 
+  PointReader& steady() override { return *this; }
+
   Result<std::unique_ptr<Reader>> Snapshot() override {
     auto snapshot = std::make_unique<RocksSnapshot>(db_, pace_);
     Observe(snapshot->ticket());
@@ -145,30 +148,21 @@ class RocksSession final : public Session {
     }
 
     std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
-      auto cursor = OpenOverlaidCursor(session_.db_, writes_, std::move(range), direction);
+      auto stored = OpenCursor(session_.db_, {}, range, direction);
       session_.Observe(session_.db_.GetLatestSequenceNumber());
-      return cursor;
+      return Overlay(std::move(stored), writes_, std::move(range), direction);
     }
 
     void Put(std::string_view key, std::string_view value) override {
       assert(value.size() <= kValueBytes);
-      Record(key, value, /*deletes=*/false);
+      RecordWrite(writes_, key, value, /*deletes=*/false);
     }
-    void Delete(std::string_view key) override { Record(key, {}, /*deletes=*/true); }
-    Result<Nanos> Stamp() override { return session_.Stamp(); }
+    void Delete(std::string_view key) override { RecordWrite(writes_, key, {}, /*deletes=*/true); }
+    Result<Nanos> Stamp(Nanos above) override { return session_.Stamp(above); }
 
     const PendingWrites& writes() const { return writes_; }
 
    private:
-    void Record(std::string_view key, std::string_view value, bool deletes) {
-      auto write = writes_.lower_bound(key);
-      if (write == writes_.end() || write->first != key) {
-        write = writes_.emplace_hint(write, key, PendingWrite{std::pmr::string(&arena_)});
-      }
-      write->second.value.assign(value);
-      write->second.deletes = deletes;
-    }
-
     RocksSession& session_;
     std::pmr::monotonic_buffer_resource arena_;
     PendingWrites writes_{&arena_};
@@ -211,8 +205,8 @@ class RocksSession final : public Session {
     return ToStatus(status);
   }
 
-  Result<Nanos> Stamp() {
-    const Nanos now = database_.clock.Now();
+  Result<Nanos> Stamp(Nanos above) {
+    const Nanos now = std::max(database_.clock.Now(), above + 1);
     Nanos last = database_.last_stamp.load();
     while (!database_.last_stamp.compare_exchange_weak(last, std::max(now, last + 1))) {
     }

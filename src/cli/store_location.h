@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/rocks/rocks_engine.h"
+
+namespace sheaf::cli {
+
+using EngineOpener = std::function<Result<std::unique_ptr<engine::Engine>>(engine::RocksOptions)>;
+
+// The flags --data and --engine.
+struct LocationOptions {
+  std::optional<std::string> data;
+  std::optional<std::string> engine;
+};
+
+// Where a store lies: in a folder, or on MongoDB.
+class StoreLocation {
+ public:
+  // A flag wins over SHEAF_ENGINE, and that over `default_folder`. Touches nothing.
+  static Result<StoreLocation> Of(const LocationOptions& options,
+                                  const std::optional<std::string>& default_folder);
+
+  // Free of passwords.
+  const std::string& description() const { return description_; }
+
+  Result<std::unique_ptr<engine::Engine>> Open(
+      std::size_t memory_bytes, const EngineOpener& open_folder = engine::OpenRocksEngine) const;
+
+ private:
+  std::string folder_;
+  std::optional<std::string> uri_;
+  std::string description_;
+};
+
+}  // namespace sheaf::cli

@@ -1,0 +1,204 @@
+#include "engine/mongo/attempt.h"
+
+#include "engine/mongo/layout.h"
+
+namespace sheaf::engine::mongo {
+namespace {
+
+// Well within MongoDB's 16 MiB, and quick enough for its timeouts.
+constexpr std::size_t kCommandBytes = 4 * limits::kMiB;
+constexpr std::size_t kCommandStatements = 1000;
+// Inserts are several times cheaper than upserts, but mixing the two takes another round trip.
+constexpr std::size_t kInsertsWorthATrip = 8;
+
+// The statements of one kind, sent as they add up.
+class Statements {
+ public:
+  Statements(ClusterTransaction& transaction, const char* command, const char* list)
+      : transaction_(transaction), command_(command), list_name_(list) {}
+
+  Status Add(const Document& statement) {
+    list_.Object(list_.Next(), statement);
+    return list_.bytes() < kCommandBytes && list_.count() < kCommandStatements ? Status() : Send();
+  }
+
+  Status Send() {
+    if (list_.count() == 0) return {};
+    // Unordered, a mongos sends each shard its share at once.
+    SHEAF_TRY(transaction_.Run(Document()
+                                   .Text(command_, kRows)
+                                   .Array(list_name_, std::exchange(list_, {}))
+                                   .Flag("ordered", false)));
+    return {};
+  }
+
+ private:
+  ClusterTransaction& transaction_;
+  const char* const command_;
+  const char* const list_name_;
+  Document list_;
+};
+
+}  // namespace
+
+// One request's view: the attempt so far, and its own writes, which are dropped if it fails.
+class Attempt::Step final : public Transaction {
+ public:
+  explicit Step(Attempt& attempt) : attempt_(attempt) {}
+
+  Result<bool> Get(std::string_view key, std::string& value) override {
+    attempt_.Touch(key);
+    for (const PendingWrites* writes : {&writes_, &attempt_.writes_}) {
+      if (const auto write = writes->find(key); write != writes->end()) {
+        value.assign(write->second.value);
+        return !write->second.deletes;
+      }
+    }
+    if (!attempt_.stored_.contains(key)) SHEAF_TRY(attempt_.Read({{std::string(key)}}));
+    return Assign(attempt_.stored_.find(key)->second, value);
+  }
+
+  Status Prefetch(std::size_t count, KeyAt key_at) override {
+    std::set<std::string> wanted;
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::string_view key = key_at(i);
+      if (!key.empty() && !attempt_.stored_.contains(key)) wanted.emplace(key);
+    }
+    return wanted.empty() ? Status() : attempt_.Read(std::vector(wanted.begin(), wanted.end()));
+  }
+
+  std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
+    for (auto group = attempt_.guards_.lower_bound(GroupOf(range.begin));
+         group != attempt_.guards_.end() && group->first < range.end; ++group) {
+      attempt_.Touch(group->first);
+    }
+    auto stored = OpenCursor(attempt_.find_, range, direction);
+    return Overlay(Overlay(std::move(stored), attempt_.writes_, range, direction), writes_, range,
+                   direction);
+  }
+
+  void Put(std::string_view key, std::string_view value) override {
+    RecordWrite(writes_, key, value, /*deletes=*/false);
+  }
+  void Delete(std::string_view key) override { RecordWrite(writes_, key, {}, /*deletes=*/true); }
+
+  Result<Nanos> Stamp(Nanos above) override {
+    SHEAF_TRY(attempt_.Read({}));
+    return attempt_.membership_.Stamp(std::max(above, attempt_.last_stamp_));
+  }
+
+  void Keep() {
+    for (auto& [key, write] : writes_) {
+      attempt_.Touch(key);
+      attempt_.written_bytes_ += key.size() + write.value.size();
+      attempt_.writes_.insert_or_assign(key, std::move(write));
+    }
+  }
+
+ private:
+  Attempt& attempt_;
+  PendingWrites writes_;
+};
+
+Attempt::Attempt(Cluster& cluster, Membership& membership, std::span<const std::string_view> groups)
+    : membership_(membership),
+      process_(membership.id()),
+      transaction_(cluster),
+      find_([this](const Document& find) -> Result<Document> {
+        SHEAF_TRY(Status(health_));
+        Result<Document> reply = transaction_.Run(find);
+        if (!reply) health_ = Fail(reply.error());
+        return reply;
+      }) {
+  for (const std::string_view group : groups) guards_.emplace(group, std::nullopt);
+}
+
+Status Attempt::Reserve() {
+  Statements updates(transaction_, "update", "updates");
+  static const Document change = Document::FromJson(R"({"$inc": {"t": {"$numberLong": "1"}}})");
+  for (const auto& [group, stamp] : guards_) {
+    SHEAF_TRY(updates.Add(Document()
+                              .Object("q", Identity(GuardId(group), group))
+                              .Object("u", change)
+                              .Flag("upsert", true)
+                              .Object("hint", ById())));
+  }
+  return updates.Send();
+}
+
+Status Attempt::Run(Request& request) {
+  Step step(*this);
+  request.outcome = request.body(step);
+  if (request.outcome) step.Keep();
+  return health_;
+}
+
+Status Attempt::Commit() {
+  if (!writes_.empty() || touched_.size() > 1) {
+    SHEAF_TRY(Read({}));
+    SHEAF_TRY(Write());
+  }
+  SHEAF_TRY(membership_.AwaitLease(process_));
+  Status committed = transaction_.Commit();
+  const bool is_harmless = !committed && committed.error().code == Code::kOutcomeUnknown && writes_.empty();
+  return is_harmless ? Fail(Code::kUnavailable, "MongoDB did not confirm the read; try again") : committed;
+}
+
+void Attempt::ForEachKey(absl::FunctionRef<void(std::string_view)> visit) const {
+  for (const auto& [key, row] : stored_) visit(key);
+  for (const auto& [key, write] : writes_) visit(key);
+}
+
+Status Attempt::Read(std::span<const std::string> keys) {
+  const bool reads_guards = !std::exchange(has_read_guards_, true);
+  SHEAF_TRY(Fetch(find_, keys, stored_, reads_guards ? &guards_ : nullptr));
+  if (!reads_guards) return {};
+  for (const auto& [group, stamp] : guards_) last_stamp_ = std::max(last_stamp_, stamp.value_or(0));
+  return {};
+}
+
+void Attempt::Touch(std::string_view key) {
+  if (const auto group = guards_.find(GroupOf(key)); group != guards_.end()) {
+    touched_.insert(group->first);
+  }
+}
+
+Status Attempt::Write() {
+  const auto is_absent = [this](std::string_view key) {
+    const auto row = stored_.find(key);
+    return row != stored_.end() && !row->second;
+  };
+  std::size_t fresh = 0;
+  for (const auto& [key, write] : writes_) fresh += is_absent(key);
+  for (const std::string_view group : touched_) fresh += !guards_.find(group)->second;
+  const bool inserts_apart = fresh >= kInsertsWorthATrip || fresh == writes_.size() + touched_.size();
+
+  Statements inserts(transaction_, "insert", "documents");
+  Statements updates(transaction_, "update", "updates");
+  Statements deletes(transaction_, "delete", "deletes");
+  const auto put = [&](Document identity, const Document& content, bool is_new) {
+    if (is_new && inserts_apart) return inserts.Add(identity.Merge(content));
+    Document update;
+    update.Object("q", identity).Object("u", Document().Object("$set", content));
+    return updates.Add(update.Flag("upsert", true).Object("hint", ById()));
+  };
+
+  // A new stamp, since MongoDB skips an update that changes nothing.
+  const Document stamp = std::move(Document().Int("t", membership_.Stamp(last_stamp_)));
+  for (const std::string_view group : touched_) {
+    SHEAF_TRY(put(Identity(GuardId(group), group), stamp, !guards_.find(group)->second));
+  }
+  for (const auto& [key, write] : writes_) {
+    Document identity = Identity(TextOf(key), key);
+    if (!write.deletes) {
+      SHEAF_TRY(put(std::move(identity), Document().Bytes("v", write.value), is_absent(key)));
+    } else if (!is_absent(key)) {
+      SHEAF_TRY(deletes.Add(Document().Object("q", identity).Int("limit", 1).Object("hint", ById())));
+    }
+  }
+  SHEAF_TRY(updates.Send());
+  SHEAF_TRY(inserts.Send());
+  return deletes.Send();
+}
+
+}  // namespace sheaf::engine::mongo

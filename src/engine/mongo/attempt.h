@@ -1,0 +1,57 @@
+#pragma once
+
+#include <set>
+
+#include "engine/mongo/group_queue.h"
+#include "engine/mongo/membership.h"
+#include "engine/mongo/reads.h"
+#include "engine/pending_writes.h"
+
+namespace sheaf::engine::mongo {
+
+// One MongoDB transaction, in which requests on the same groups run one after another.
+//
+// MongoDB gives snapshot isolation only: it notices two transactions only if they write one
+// document. So a transaction rewrites the guard of each named group that it used, unless it only
+// read one group, which a snapshot already makes serial.
+class Attempt {
+ public:
+  Attempt(Cluster& cluster, Membership& membership, std::span<const std::string_view> groups);
+
+  // Writes the guards first, so that others conflict with this attempt and not it with them.
+  Status Reserve();
+
+  // Sets the request's outcome, which holds only if Commit succeeds. An error here is the
+  // cluster's, and ends the attempt.
+  Status Run(Request& request);
+  Status Commit();
+
+  std::size_t written_bytes() const { return written_bytes_; }
+  // The keys whose latest value it may have seen or changed.
+  void ForEachKey(absl::FunctionRef<void(std::string_view)> visit) const;
+
+ private:
+  class Step;
+
+  // Reads the guards too, the first time.
+  Status Read(std::span<const std::string> keys);
+  void Touch(std::string_view key);
+  Status Write();
+
+  Membership& membership_;
+  const ProcessId process_;
+  ClusterTransaction transaction_;
+  const Finder find_;
+  Status health_;  // A body may swallow a failure, so it is kept here.
+
+  Guards guards_;
+  bool has_read_guards_ = false;
+  Nanos last_stamp_ = 0;
+  std::set<std::string_view> touched_;
+
+  KnownRows stored_;
+  PendingWrites writes_;
+  std::size_t written_bytes_ = 0;
+};
+
+}  // namespace sheaf::engine::mongo

@@ -1,0 +1,220 @@
+#include "engine/mongo/cluster.h"
+
+#include <algorithm>
+#include <mutex>
+#include <thread>
+
+#include "base/hash.h"
+
+namespace sheaf::engine::mongo {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::milliseconds;
+
+constexpr std::int32_t kPatienceMs = milliseconds(limits::kClusterPatience).count();
+constexpr std::int32_t kConnectMs = 2000;
+// More than the threads that can use it, so that none waits for a connection.
+constexpr std::int32_t kPoolSize = 512;
+
+constexpr std::int64_t kSnapshotTooOld = 239;
+constexpr std::int64_t kStaleChunkHistory = 250;
+// Failovers and migrations fail commands in many ways, so it is the hopeless errors that are listed.
+constexpr std::int64_t kHopeless[] = {
+    2,      // BadValue
+    9,      // FailedToParse
+    13,     // Unauthorized
+    18,     // AuthenticationFailed
+    20,     // IllegalOperation
+    59,     // CommandNotFound
+    72,     // InvalidOptions
+    73,     // InvalidNamespace
+    388,    // TransactionTooLargeForCache
+    10334,  // BSONObjectTooLarge
+    40415,  // An unknown member of a command.
+};
+
+Failure FailureOf(std::int64_t code, std::string_view message) {
+  if (code == kSnapshotTooOld || code == kStaleChunkHistory) {
+    return Fail(Code::kStorage,
+                "the read took longer than MongoDB keeps a snapshot; raise its parameter "
+                "minSnapshotHistoryWindowInSeconds");
+  }
+  if (std::ranges::count(kHopeless, code) > 0) return Fail(Code::kStorage, "MongoDB: {}", message);
+  return Fail(Code::kUnavailable, "MongoDB is unavailable: {}",
+              message);
+}
+
+Failure FailureOf(const bson_error_t& error) {
+  if (error.domain == MONGOC_ERROR_CLIENT && error.code == MONGOC_ERROR_CLIENT_AUTHENTICATE) {
+    return Fail(Code::kStorage, "MongoDB refused the user or the password; correct the URI");
+  }
+  return FailureOf(error.domain == MONGOC_ERROR_SERVER ? error.code : 0, error.message);
+}
+
+Result<Document> Send(mongoc_client_t* client, const char* database, const Document& command,
+                      const Document& options) {
+  bson_t raw;
+  bson_error_t error;
+  const bool ok = mongoc_client_command_with_opts(client, database, command.get(), nullptr,
+                                                  options.get(), &raw, &error);
+  Document reply;
+  bson_concat(reply.get(), &raw);
+  bson_destroy(&raw);
+  if (!ok) return FailureOf(error);
+  for (const Field& failed : {Field(reply)["writeErrors"]["0"], Field(reply)["writeConcernError"]}) {
+    if (failed) return FailureOf(failed["code"].number(), failed["errmsg"].text());
+  }
+  return reply;
+}
+
+void StartDriver() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    mongoc_init();
+    // Its warnings can quote the URI.
+    mongoc_log_set_handler(nullptr, nullptr);
+  });
+}
+
+}  // namespace
+
+Status Persist(Time deadline, absl::FunctionRef<Status()> attempt) {
+  for (std::chrono::microseconds longest = 2ms;; longest = std::min(longest * 2, 64'000us)) {
+    Status status = attempt();
+    if (status || status.error().code != Code::kUnavailable || Now() >= deadline) return status;
+    std::this_thread::sleep_for(std::chrono::microseconds(RandomNumber() % longest.count()));
+  }
+}
+
+Document ReadConcern(std::string_view level) {
+  return std::move(Document().Object("readConcern", Document().Text("level", level)));
+}
+
+const Document& MajorityWrite() {
+  static const Document concern = Document::FromJson(R"({"writeConcern": {"w": "majority"}})");
+  return concern;
+}
+
+Result<std::unique_ptr<Cluster>> Cluster::Open(const std::string& uri_text) {
+  StartDriver();
+  const std::unique_ptr<mongoc_uri_t, decltype(&mongoc_uri_destroy)> uri(
+      mongoc_uri_new(uri_text.c_str()), mongoc_uri_destroy);
+  if (!uri) {
+    return Invalid(
+        "the engine's address is not a MongoDB URI like mongodb://user:password@host:27017/sheaf. "
+        "In a password, write @ : / and % as %40 %3A %2F and %25");
+  }
+  // The timeouts are what bounds a request, so the URI cannot change them.
+  const std::pair<const char*, std::int32_t> settings[] = {
+      {MONGOC_URI_CONNECTTIMEOUTMS, kConnectMs},
+      {MONGOC_URI_SERVERSELECTIONTIMEOUTMS, kConnectMs},
+      {MONGOC_URI_SOCKETTIMEOUTMS, kPatienceMs},
+      {MONGOC_URI_MAXPOOLSIZE, kPoolSize}};
+  for (const auto& [name, value] : settings) mongoc_uri_set_option_as_int32(uri.get(), name, value);
+
+  std::unique_ptr<Cluster> cluster(new Cluster);
+  const char* const database = mongoc_uri_get_database(uri.get());
+  cluster->database_ = database != nullptr && *database != '\0' ? database : "sheaf";
+  std::string hosts;
+  for (const auto* host = mongoc_uri_get_hosts(uri.get()); host != nullptr; host = host->next) {
+    hosts.append(hosts.empty() ? "" : ",").append(host->host_and_port);
+  }
+  if (hosts.empty()) hosts = mongoc_uri_get_srv_hostname(uri.get());
+  cluster->description_ = fmt::format("MongoDB at {}/{}", hosts, cluster->database_);
+  cluster->pool_ = mongoc_client_pool_new(uri.get());
+  if (cluster->pool_ == nullptr) {
+    return Fail(Code::kUnavailable, "cannot reach {}; check the URI", cluster->description_);
+  }
+  mongoc_client_pool_set_error_api(cluster->pool_, MONGOC_ERROR_API_VERSION_2);
+  return cluster;
+}
+
+Cluster::~Cluster() { mongoc_client_pool_destroy(pool_); }
+
+Result<Document> Cluster::Run(const Document& command, const char* database) {
+  const Time deadline = AfterPatience();
+  Document reply;
+  SHEAF_TRY(Persist(deadline, [&]() -> Status {
+    SHEAF_ASSIGN(reply, RunOnce(command, deadline, database));
+    return {};
+  }));
+  return reply;
+}
+
+Result<Document> Cluster::RunOnce(const Document& command, Time deadline, const char* database) {
+  const auto left = std::chrono::duration_cast<milliseconds>(deadline - Now());
+  mongoc_client_t* const client = mongoc_client_pool_pop(pool_);
+  Result<Document> reply = Send(client, database != nullptr ? database : database_.c_str(), command,
+                                Document().Int("maxTimeMS", std::max(left, 100ms).count()));
+  mongoc_client_pool_push(pool_, client);
+  return reply;
+}
+
+ClusterTransaction::ClusterTransaction(Cluster& cluster)
+    : cluster_(cluster), client_(mongoc_client_pool_pop(cluster.pool_)) {}
+
+ClusterTransaction::~ClusterTransaction() {
+  mongoc_client_session_destroy(session_);
+  mongoc_client_pool_push(cluster_.pool_, client_);
+}
+
+Status ClusterTransaction::Start() {
+  bson_error_t error;
+  mongoc_session_opt_t* const session_options = mongoc_session_opts_new();
+  mongoc_session_opts_set_causal_consistency(session_options, false);
+  session_ = mongoc_client_start_session(client_, session_options, &error);
+  mongoc_session_opts_destroy(session_options);
+  if (session_ == nullptr) return FailureOf(error);
+
+  // Whatever the URI says. "snapshot" could start behind a write that went through another mongos.
+  static const mongoc_transaction_opt_t* const options = [] {
+    mongoc_transaction_opt_t* const made = mongoc_transaction_opts_new();
+    mongoc_read_concern_t* const read = mongoc_read_concern_new();
+    mongoc_write_concern_t* const write = mongoc_write_concern_new();
+    mongoc_read_prefs_t* const primary = mongoc_read_prefs_new(MONGOC_READ_PRIMARY);
+    mongoc_read_concern_set_level(read, MONGOC_READ_CONCERN_LEVEL_MAJORITY);
+    mongoc_write_concern_set_wmajority(write, kPatienceMs);
+    mongoc_transaction_opts_set_read_concern(made, read);
+    mongoc_transaction_opts_set_write_concern(made, write);
+    mongoc_transaction_opts_set_read_prefs(made, primary);
+    mongoc_transaction_opts_set_max_commit_time_ms(made, kPatienceMs / 2);
+    mongoc_read_concern_destroy(read);
+    mongoc_write_concern_destroy(write);
+    mongoc_read_prefs_destroy(primary);
+    return made;
+  }();
+  if (!mongoc_client_session_start_transaction(session_, options, &error) ||
+      !mongoc_client_session_append(session_, options_.get(), &error)) {
+    return FailureOf(error);
+  }
+  options_.Int("maxTimeMS", kPatienceMs / 2);
+  return {};
+}
+
+Result<Document> ClusterTransaction::Run(const Document& command) {
+  if (session_ == nullptr) SHEAF_TRY(Start());
+  return Send(client_, cluster_.database_.c_str(), command, options_);
+}
+
+Status ClusterTransaction::Commit() {
+  if (session_ == nullptr) return {};
+  bool is_aborted = false;
+  bson_error_t error;
+  // Committing again is how one learns the outcome.
+  const Status learnt = Persist(AfterPatience(), [&]() -> Status {
+    bson_t reply;
+    const bool committed = mongoc_client_session_commit_transaction(session_, &reply, &error);
+    is_aborted = !committed && mongoc_error_has_label(&reply, "TransientTransactionError");
+    bson_destroy(&reply);
+    return committed || is_aborted ? Status() : FailureOf(error);
+  });
+  if (is_aborted) return FailureOf(error);
+  if (learnt) return {};
+  return Fail(Code::kOutcomeUnknown,
+              "MongoDB did not confirm the commit, so it may or may not have happened. Read before "
+              "repeating the write, or use an IdempotencyToken. It said: {}",
+              error.message);
+}
+
+}  // namespace sheaf::engine::mongo

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+#include <mongoc/mongoc.h>
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "base/limits.h"
+#include "base/result.h"
+#include "engine/mongo/bson.h"
+
+// Commands to MongoDB. A failure is kUnavailable if trying again may help, and otherwise kStorage.
+// No error or log line holds the URI.
+namespace sheaf::engine::mongo {
+
+using Time = std::chrono::steady_clock::time_point;
+inline Time Now() { return std::chrono::steady_clock::now(); }
+inline Time AfterPatience() { return Now() + limits::kClusterPatience; }
+
+// Calls `attempt` until it is not kUnavailable or time is up, resting a little longer each time.
+Status Persist(Time deadline, absl::FunctionRef<Status()> attempt);
+
+// {readConcern: {level}} and {writeConcern: {w: "majority"}}, to merge into a command.
+Document ReadConcern(std::string_view level);
+const Document& MajorityWrite();
+
+// The documents of the reply to a find or an aggregate that left no cursor open.
+inline std::vector<Field> BatchOf(const Document& reply) {
+  return Field(reply)["cursor"]["firstBatch"].Elements();
+}
+
+// A pool of connections to one deployment. Safe to use from any thread.
+class Cluster {
+ public:
+  // Only checks the URI.
+  static Result<std::unique_ptr<Cluster>> Open(const std::string& uri);
+  ~Cluster();
+
+  // The URI's, or "sheaf".
+  const std::string& database() const { return database_; }
+  // The hosts and the database, for people to read.
+  const std::string& description() const { return description_; }
+
+  // Runs a command that is safe to repeat, until it succeeds or patience ends.
+  Result<Document> Run(const Document& command, const char* database = nullptr);
+  Result<Document> RunOnce(const Document& command, Time deadline, const char* database = nullptr);
+
+ private:
+  friend class ClusterTransaction;
+  Cluster() = default;
+
+  mongoc_client_pool_t* pool_ = nullptr;
+  std::string database_;
+  std::string description_;
+};
+
+// One try at a transaction, on one thread. It is aborted unless it commits. Each shard shows it
+// the latest state as of its first command there.
+class ClusterTransaction {
+ public:
+  explicit ClusterTransaction(Cluster& cluster);
+  ClusterTransaction(const ClusterTransaction&) = delete;
+  ~ClusterTransaction();
+
+  // A conflict with another transaction is kUnavailable.
+  Result<Document> Run(const Document& command);
+  // kUnavailable only if it surely did not commit, and kOutcomeUnknown if nobody can tell.
+  Status Commit();
+
+ private:
+  Status Start();
+
+  Cluster& cluster_;
+  mongoc_client_t* const client_;
+  mongoc_client_session_t* session_ = nullptr;
+  Document options_;
+};
+
+}  // namespace sheaf::engine::mongo

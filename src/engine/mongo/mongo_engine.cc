@@ -1,0 +1,118 @@
+#include "engine/mongo/mongo_engine.h"
+
+#include "engine/mongo/layout.h"
+#include "engine/mongo/session.h"
+#include "engine/mongo/setup.h"
+
+namespace sheaf::engine {
+namespace {
+
+using namespace mongo;
+
+constexpr std::int64_t kSampledRows = 200;
+// Counting more would outlast a request's patience.
+constexpr std::int64_t kCountedRows = 2'000'000;
+constexpr std::int64_t kRowsPerDelete = 500;
+
+class MongoEngine final : public Engine {
+ public:
+  MongoEngine(std::unique_ptr<Cluster> cluster, const Clock& clock)
+      : shared_(std::move(cluster), clock) {}
+
+  std::unique_ptr<Session> OpenSession(Pace pace) override {
+    return mongo::OpenSession(shared_, pace);
+  }
+
+  Gate& gate() override { return shared_.membership; }
+  ProcessId process() const override { return shared_.membership.id(); }
+  Result<std::vector<ProcessId>> OtherProcesses() override { return shared_.membership.Others(); }
+
+  bool IsDurable(Ticket) const override { return true; }
+  void WhenDurable(Ticket, std::function<void()> then) override { then(); }
+
+  // The size of the first rows, times a count that reads only the index.
+  Result<std::uint64_t> EstimateBytes(const KeyRange& range) override {
+    if (range.empty()) return 0;
+    static const Document sizes = Document::FromJson(R"({"_id": 0, "n": {"$add": [
+        {"$strLenBytes": "$_id"}, {"$binarySize": "$v"}]}})");
+    SHEAF_ASSIGN(const Document sample,
+                 cluster().Run(FindInOrder(FilterOfRange(range), kSampledRows, sizes)));
+    const std::vector<Field> rows = BatchOf(sample);
+    std::uint64_t bytes = 0;
+    for (const Field& row : rows) bytes += row["n"].number() - kKeyHeaderBytes;
+    if (std::ssize(rows) < kSampledRows) return bytes;
+
+    Document bounds;
+    bson_append_value(bounds.get(), "_id", -1, Field(FilterOfRange(range))["_id"].value());
+    SHEAF_ASSIGN(const Document counted, cluster().Run(Document()
+                                                           .Text("count", kRows)
+                                                           .Object("query", bounds)
+                                                           .Int("limit", kCountedRows)
+                                                           .Merge(ReadConcern("available"))));
+    return bytes * Field(counted)["n"].number() / kSampledRows;
+  }
+
+  Status DropRange(const KeyRange& range) override {
+    if (range.empty()) return {};
+    SHEAF_TRY(DeleteAll(range, {&kGuardMark, 1}));
+    return DeleteAll(range, {});
+  }
+
+  // MongoDB reuses the space by itself.
+  Status Reclaim(const KeyRange&) override { return {}; }
+  void CancelReclaims() override { is_stopping_ = true; }
+
+ private:
+  Cluster& cluster() const { return *shared_.cluster; }
+
+  static Document FindInOrder(const Document& filter, std::int64_t limit, const Document& fields) {
+    Document find;
+    find.Text("find", kRows).Object("filter", filter).Object("projection", fields);
+    find.Object("hint", ById()).Object("sort", ById());
+    return std::move(find.Int("limit", limit).Int("batchSize", limit).Flag("singleBatch", true));
+  }
+
+  // In pieces, each short. A delete can miss a chunk that is moving, so the search decides the end.
+  Status DeleteAll(KeyRange range, std::string_view id_prefix) {
+    while (true) {
+      SHEAF_ASSIGN(const Document found, cluster().Run(FindInOrder(FilterOfRange(range, id_prefix),
+                                                                   kRowsPerDelete, ById())));
+      const std::vector<Field> rows = BatchOf(found);
+      if (rows.empty()) return {};
+      if (is_stopping_) return Fail(Code::kUnavailable, "the server is stopping");
+      KeyRange piece;
+      SetKeyOfText(piece.begin, rows.front()["_id"].text().substr(id_prefix.size()));
+      SetKeyOfText(piece.end, rows.back()["_id"].text().substr(id_prefix.size()));
+      piece.end.push_back('\0');
+      Document deletes;
+      deletes.Object(deletes.Next(), Document()
+                                         .Object("q", FilterOfRange(piece, id_prefix))
+                                         .Int("limit", 0)
+                                         .Object("hint", ById()));
+      SHEAF_TRY(cluster().Run(
+          Document().Text("delete", kRows).Array("deletes", deletes).Merge(MajorityWrite())));
+      range.begin = std::move(piece.begin);
+    }
+  }
+
+  Shared shared_;
+  std::atomic<bool> is_stopping_ = false;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Engine>> OpenMongoEngine(const MongoOptions& options) {
+  SHEAF_ASSIGN(std::unique_ptr<Cluster> cluster, Cluster::Open(options.uri));
+  SHEAF_TRY(SetUp(*cluster, options.format));
+  auto engine = std::make_unique<MongoEngine>(std::move(cluster), *options.clock);
+  // Returns once the process has joined the others.
+  SHEAF_TRY(engine->gate().Pass(Pace::kPatient));
+  return engine;
+}
+
+Result<std::string> DescribeMongoUri(const std::string& uri) {
+  SHEAF_ASSIGN(const std::unique_ptr<Cluster> cluster, Cluster::Open(uri));
+  return cluster->description();
+}
+
+}  // namespace sheaf::engine

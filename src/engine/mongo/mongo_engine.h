@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "engine/engine.h"
+
+namespace sheaf::engine {
+
+struct MongoOptions {
+  // May hold a password, so it is never shown.
+  std::string uri;
+  // The version of what the caller stores. A database that holds another is refused, untouched.
+  int format = 0;
+  const Clock* clock = &SystemClock();
+};
+
+// Opens the engine on a sharded cluster or a replica set, which any number of processes may share.
+// The first to come sets its database up.
+Result<std::unique_ptr<Engine>> OpenMongoEngine(const MongoOptions& options);
+
+// The URI's hosts and database, without its secrets.
+Result<std::string> DescribeMongoUri(const std::string& uri);
+
+}  // namespace sheaf::engine

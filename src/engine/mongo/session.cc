@@ -1,0 +1,197 @@
+#include "engine/mongo/session.h"
+
+#include <algorithm>
+
+#include "engine/mongo/attempt.h"
+#include "engine/mongo/layout.h"
+
+namespace sheaf::engine::mongo {
+namespace {
+
+constexpr std::size_t kCachedRows = 100'000;
+// Past this, the rest of a batch goes in another transaction.
+constexpr std::size_t kBatchBytes = 4 * limits::kMiB;
+
+Result<bool> ReadOne(const Finder& find, std::string_view key, std::string& value) {
+  KnownRows rows;
+  SHEAF_TRY(Fetch(find, {{std::string(key)}}, rows));
+  return Assign(rows.begin()->second, value);
+}
+
+class MongoSnapshot final : public Reader {
+ public:
+  MongoSnapshot(Cluster& cluster, const bson_value_t& time, bool is_fixed)
+      : find_([this, &cluster](Document find) {
+          return cluster.Run(find.Object("readConcern", concern_));
+        }) {
+    concern_.Text("level", is_fixed ? "snapshot" : "majority");
+    bson_append_value(concern_.get(), is_fixed ? "atClusterTime" : "afterClusterTime", -1, &time);
+  }
+
+  Result<bool> Get(std::string_view key, std::string& value) override {
+    return ReadOne(find_, key, value);
+  }
+  std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
+    return OpenCursor(find_, std::move(range), direction);
+  }
+
+ private:
+  Document concern_;
+  const Finder find_;
+};
+
+class SteadyReader final : public PointReader {
+ public:
+  SteadyReader(PointReader& latest, SteadyCache& cache) : latest_(latest), cache_(cache) {}
+
+  Result<bool> Get(std::string_view key, std::string& value) override {
+    if (cache_.Get(key, value)) return true;
+    SHEAF_ASSIGN(const bool found, latest_.Get(key, value));
+    if (found) cache_.Put(key, value);
+    return found;
+  }
+
+ private:
+  PointReader& latest_;
+  SteadyCache& cache_;
+};
+
+class MongoSession final : public Session {
+ public:
+  MongoSession(Shared& shared, Pace pace)
+      : shared_(shared),
+        pace_(pace),
+        steady_(*this, shared.cache),
+        find_latest_([&shared](Document find) {
+          return shared.cluster->Run(find.Merge(ReadConcern("linearizable")));
+        }) {}
+
+  Result<bool> Get(std::string_view key, std::string& value) override {
+    if (pace_ == Pace::kImmediate) return Fail(Code::kWouldBlock);
+    if (const auto row = prefetched_.find(key); row != prefetched_.end()) {
+      return Assign(prefetched_.extract(row).mapped(), value);
+    }
+    return ReadOne(find_latest_, key, value);
+  }
+
+  Status Prefetch(std::size_t count, KeyAt key_at) override {
+    if (pace_ == Pace::kImmediate) return Fail(Code::kWouldBlock);
+    std::vector<std::string> keys;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (const std::string_view key = key_at(i); !key.empty()) keys.emplace_back(key);
+    }
+    prefetched_.clear();
+    return Fetch(find_latest_, keys, prefetched_);
+  }
+
+  PointReader& steady() override { return steady_; }
+
+  Result<std::unique_ptr<Reader>> Snapshot() override {
+    if (pace_ == Pace::kImmediate) return Fail(Code::kWouldBlock);
+    SHEAF_ASSIGN(const bson_value_t time, shared_.probe.Take(*shared_.cluster));
+    return std::make_unique<MongoSnapshot>(*shared_.cluster, time, pace_ != Pace::kBackground);
+  }
+
+  Status Transact(std::span<const std::string_view> groups,
+                  absl::FunctionRef<Status(Transaction&)> body) override {
+    if (pace_ == Pace::kImmediate) return Fail(Code::kWouldBlock);
+    Request request{{groups.begin(), groups.end()}, body};
+    std::ranges::sort(request.groups);
+    request.groups.erase(std::unique(request.groups.begin(), request.groups.end()),
+                         request.groups.end());
+    if (groups.empty()) {
+      Execute({{&request}});
+    } else {
+      shared_.queue.Run(request, [this](std::span<Request* const> batch) { Execute(batch); });
+    }
+    return std::move(request.outcome);
+  }
+
+  // Whatever a call has returned is durable already.
+  Ticket TakeTicket() override {
+    prefetched_.clear();
+    return 0;
+  }
+
+ private:
+  void Execute(std::span<Request* const> batch) {
+    const std::span<const std::string_view> groups = batch.front()->groups;
+    while (!batch.empty()) {
+      std::size_t taken = 0;
+      bool is_retry = false;
+      const Status committed = Persist(AfterPatience(), [&]() -> Status {
+        Attempt attempt(*shared_.cluster, shared_.membership, groups);
+        if (std::exchange(is_retry, true)) SHEAF_TRY(attempt.Reserve());
+        for (taken = 0; taken < batch.size() && attempt.written_bytes() < kBatchBytes; ++taken) {
+          SHEAF_TRY(attempt.Run(*batch[taken]));
+        }
+        Status status = attempt.Commit();
+        attempt.ForEachKey([this](std::string_view key) { shared_.cache.Erase(key); });
+        return status;
+      });
+      if (!committed) {
+        for (Request* request : batch) request->outcome = committed;
+        return;
+      }
+      batch = batch.subspan(taken);
+    }
+  }
+
+  Shared& shared_;
+  const Pace pace_;
+  SteadyReader steady_;
+  const Finder find_latest_;
+  KnownRows prefetched_;
+};
+
+}  // namespace
+
+bool SteadyCache::Get(std::string_view key, std::string& value) {
+  const std::lock_guard lock(mutex_);
+  const auto row = rows_.find(key);
+  if (row != rows_.end()) value = row->second;
+  return row != rows_.end();
+}
+
+void SteadyCache::Put(std::string_view key, std::string_view value) {
+  const std::lock_guard lock(mutex_);
+  if (rows_.size() == kCachedRows) rows_.clear();
+  rows_.insert_or_assign(std::string(key), value);
+}
+
+void SteadyCache::Erase(std::string_view key) {
+  const std::lock_guard lock(mutex_);
+  if (const auto row = rows_.find(key); row != rows_.end()) rows_.erase(row);
+}
+
+void SteadyCache::Clear() {
+  const std::lock_guard lock(mutex_);
+  rows_.clear();
+}
+
+Result<bson_value_t> TimeProbe::Take(Cluster& cluster) {
+  std::unique_lock lock(mutex_);
+  // One that is under way may have started before the caller's request.
+  const std::uint64_t wanted = probes_finished_ + (is_probing_ ? 2 : 1);
+  finished_.wait(lock, [&] { return !is_probing_ || probes_finished_ >= wanted; });
+  if (probes_finished_ >= wanted) return last_;
+  is_probing_ = true;
+  lock.unlock();
+  // With no shard key it goes to every shard, and each proves that its primary is current.
+  const Result<Document> reply = cluster.Run(Document()
+                                                 .Text("find", kRows)
+                                                 .Object("filter", Document().Text("_id", ""))
+                                                 .Merge(ReadConcern("linearizable")));
+  lock.lock();
+  last_ = reply ? Result<bson_value_t>(*Field(*reply)["operationTime"].value()) : Fail(reply.error());
+  is_probing_ = false;
+  ++probes_finished_;
+  finished_.notify_all();
+  return last_;
+}
+
+std::unique_ptr<Session> OpenSession(Shared& shared, Pace pace) {
+  return std::make_unique<MongoSession>(shared, pace);
+}
+
+}  // namespace sheaf::engine::mongo

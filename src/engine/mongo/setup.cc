@@ -1,0 +1,166 @@
+#include "engine/mongo/setup.h"
+
+#include <thread>
+
+#include "base/hash.h"
+#include "engine/mongo/layout.h"
+
+namespace sheaf::engine::mongo {
+namespace {
+
+using namespace std::chrono_literals;
+
+// MongoDB 8.0. Before it, a chunk that moved could escape a transaction's conflict checks.
+constexpr std::int64_t kOldestWireVersion = 25;
+// A server that takes longer than this over one step of the set-up is relieved by another.
+constexpr auto kTurn = 20s;
+
+// Returns whether it is sharded.
+Result<bool> CheckDeployment(Cluster& cluster) {
+  const Result<Document> reply =
+      cluster.RunOnce(Document().Int("hello", 1), AfterPatience(), "admin");
+  if (!reply) {
+    return Fail(reply.error().code, "cannot reach {}; check the URI, and that MongoDB runs. {}",
+                cluster.description(), reply.error().detail);
+  }
+  const Field hello(*reply);
+  if (hello["maxWireVersion"].number() < kOldestWireVersion) {
+    return Invalid("{} is older than 8.0; upgrade it", cluster.description());
+  }
+  if (hello["msg"].text() == "isdbgrid") return true;
+  if (hello["setName"]) return false;
+  return Invalid(
+      "{} is a standalone server, which has no transactions. Start it with --replSet and "
+      "initiate that replica set, or give the address of a mongos",
+      cluster.description());
+}
+
+Document FindOne(const char* collection, const Document& filter) {
+  Document command;
+  command.Text("find", collection).Object("filter", filter).Int("limit", 1);
+  return std::move(command.Flag("singleBatch", true));
+}
+
+// Every step can be repeated, so that a server can finish what another began.
+class Builder {
+ public:
+  Builder(Cluster& cluster, int format)
+      : cluster_(cluster), format_(format), rows_(cluster.database() + '.' + kRows) {}
+
+  // Returns whether the store is ready. If not, another server has the turn.
+  Result<bool> Try(bool is_sharded) {
+    SHEAF_ASSIGN(const Document found, cluster_.Run(FindOne(kControl, id_).Merge(ReadConcern("majority"))));
+    const Field state = Field(found)["cursor"]["firstBatch"]["0"];
+    if (state && state["version"].number() != format_) {
+      return Fail(Code::kStorage,
+                  "the store in {} has the unknown format version {}; this release reads {}. Nothing "
+                  "was changed. Open it with the release that wrote it, or a newer one",
+                  cluster_.description(), state["version"].number(), format_);
+    }
+    if (state["ready"].number() != 0) return true;
+    if (!state) SHEAF_TRY(RefuseForeignRows());
+
+    SHEAF_ASSIGN(const bool has_turn, TakeTurn());
+    if (!has_turn) return false;
+    SHEAF_TRY(cluster_.Run(Document().Text("create", kRows).Merge(MajorityWrite())));
+    if (is_sharded) SHEAF_TRY(Shard());
+    SHEAF_TRY(Update(Document::FromJson(R"({"u": {"$set": {"ready": true}}})")));
+    return true;
+  }
+
+ private:
+  Status RefuseForeignRows() {
+    SHEAF_ASSIGN(const Document rows, cluster_.Run(FindOne(kRows, {})));
+    // Another server may have made the store, and written to it, since we looked.
+    SHEAF_ASSIGN(const Document state, cluster_.Run(FindOne(kControl, id_)));
+    if (BatchOf(rows).empty() || !BatchOf(state).empty()) return {};
+    return Invalid(
+        "{} has a collection '{}' that is not a Sheaf store. Nothing was changed. End the URI "
+        "with another database's name",
+        cluster_.description(), kRows);
+  }
+
+  Status Update(const Document& change) {
+    Document updates;
+    updates.Object(updates.Next(), Document().Object("q", id_).Flag("upsert", true).Merge(change));
+    SHEAF_TRY(cluster_.Run(
+        Document().Text("update", kControl).Array("updates", updates).Merge(MajorityWrite())));
+    return {};
+  }
+
+  // Also extends it.
+  Result<bool> TakeTurn() {
+    SHEAF_TRY(Update(Document::FromJson(fmt::format(
+        R"({{"u": [{{"$set": {{"version": {{"$ifNull": ["$version", {0}]}}, "turn": {{"$cond": [
+          {{"$or": [{{"$eq": ["$turn.by", "{1}"]}}, {{"$lt": ["$turn.until", "$$NOW"]}}]}},
+          {{"by": "{1}", "until": {{"$add": ["$$NOW", {2}]}}}}, "$turn"]}}}}}}]}})",
+        format_, name_, std::chrono::milliseconds(kTurn).count()))));
+    SHEAF_ASSIGN(const Document found, cluster_.Run(FindOne(kControl, id_)));
+    return Field(found)["cursor"]["firstBatch"]["0"]["turn"]["by"].text() == name_;
+  }
+
+  Result<Document> Admin(const Document& command) {
+    return cluster_.RunOnce(command, Now() + kTurn, "admin");
+  }
+
+  static Document StartOf(int place) {
+    return Document::FromJson(fmt::format(R"({{"s": {}, "g": {{"$minKey": 1}}}})",
+                                          place == 0 ? R"({"$minKey": 1})" : std::to_string(place)));
+  }
+
+  // Makes a chunk of each place, and gives each shard a run of them.
+  Status Shard() {
+    SHEAF_TRY(Admin(Document()
+                        .Text("shardCollection", rows_)
+                        .Object("key", Document::FromJson(R"({"s": 1, "g": 1})"))));
+    SHEAF_TRY(Admin(
+        Document().Text("configureCollectionBalancing", rows_).Flag("enableAutoMerger", false)));
+    SHEAF_ASSIGN(const Document listed, Admin(Document().Int("listShards", 1)));
+    const std::vector<Field> shards = Field(listed)["shards"].Elements();
+    const int runs = std::min<int>(kPlaces, shards.size());
+
+    // Moving a chunk is far slower than splitting one, so the runs move whole.
+    for (int run = 1; run < runs; ++run) SHEAF_TRY(SplitAt(run * kPlaces / runs));
+    for (int run = 0; run < runs; ++run) {
+      SHEAF_TRY(TakeTurn());
+      const Document probe = std::move(Document().Int("s", run * kPlaces / runs).Text("g", ""));
+      SHEAF_TRY(Admin(Document()
+                          .Text("moveChunk", rows_)
+                          .Object("find", probe)
+                          .Text("to", shards[run]["_id"].text())));
+    }
+    for (int place = 1; place < kPlaces; ++place) {
+      if (place % 16 == 0) SHEAF_TRY(TakeTurn());
+      SHEAF_TRY(SplitAt(place));
+    }
+    return {};
+  }
+
+  Status SplitAt(int place) {
+    const Result<Document> split = Admin(Document().Text("split", rows_).Object("middle", StartOf(place)));
+    if (split || split.error().detail.find("boundary key") != std::string::npos) return {};
+    return Fail(split.error());
+  }
+
+  Cluster& cluster_;
+  const int format_;
+  const std::string rows_;
+  const std::string name_ = std::to_string(RandomNumber());
+  const Document id_ = Document::FromJson(R"({"_id": "format"})");
+};
+
+}  // namespace
+
+Status SetUp(Cluster& cluster, int format) {
+  SHEAF_ASSIGN(const bool is_sharded, CheckDeployment(cluster));
+  Builder builder(cluster, format);
+  for (bool is_ready = false;; std::this_thread::sleep_for(100ms)) {
+    SHEAF_TRY(Persist(Now() + kTurn, [&]() -> Status {
+      SHEAF_ASSIGN(is_ready, builder.Try(is_sharded));
+      return {};
+    }));
+    if (is_ready) return {};
+  }
+}
+
+}  // namespace sheaf::engine::mongo

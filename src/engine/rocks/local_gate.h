@@ -1,0 +1,31 @@
+#pragma once
+
+#include <pthread.h>
+
+#include "engine/gate.h"
+
+namespace sheaf::engine {
+
+class LocalGate final : public Gate {
+ private:
+  Status Enter(Pace pace) override {
+    if (pace != Pace::kImmediate) {
+      pthread_rwlock_rdlock(&lock_);
+    } else if (pthread_rwlock_tryrdlock(&lock_) != 0) {
+      return Fail(Code::kWouldBlock);
+    }
+    return {};
+  }
+
+  Status EnterAlone() override {
+    pthread_rwlock_wrlock(&lock_);
+    return {};
+  }
+
+  void Leave(bool) override { pthread_rwlock_unlock(&lock_); }
+
+  // With std::shared_mutex, steady traffic would keep a closer waiting for ever.
+  pthread_rwlock_t lock_ = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+};
+
+}  // namespace sheaf::engine
