@@ -32,6 +32,7 @@ class Client:
             endpoint = os.environ.get("V3IO_API") or "localhost:8081"
         if access_key is None:
             access_key = os.environ.get("V3IO_ACCESS_KEY")
+        endpoint = endpoint.strip()
         url = endpoint if "://" in endpoint else f"http://{endpoint}"
         self._transport = Transport(url, access_key, timeout, retry_for, ssl_context)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import numbers
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
@@ -20,15 +21,32 @@ _UPDATE_MODES = {
 
 def members(values: Mapping[str, Value] | None = None, **named: Any) -> Members:
     """The members that are not None, with the values for their expressions' placeholders."""
+    condition = named.get("ConditionExpression")
+    # The server takes a blank one for true, so a guard that was built from nothing would pass.
+    if condition is not None and not text("condition", condition).strip():
+        raise InvalidArgumentError("`condition` is blank; write a condition, or leave it out")
     if values:
         named["ExpressionValues"] = encode_item(values)
     return {name: value for name, value in named.items() if value is not None}
 
 
+def text(kind: str, given: object) -> str:
+    if not isinstance(given, str):
+        raise TypeError(f"the {kind} {given!r} is of type {type(given).__name__}; give a str")
+    return given
+
+
+def whole(argument: str, given: int | None) -> int | None:
+    """Takes any integer type, such as NumPy's."""
+    if given is not None and not isinstance(given, numbers.Integral):
+        raise TypeError(f"`{argument}` is {given!r}; give an int")
+    return None if given is None else int(given)
+
+
 def names(argument: str, given: Iterable[str]) -> list[str]:
     if isinstance(given, str):
         raise TypeError(f"`{argument}` takes a list of names, such as [{given!r}]")
-    return list(given)
+    return [text("name", name) for name in given]
 
 
 def projection(attributes: Iterable[str] | None) -> str | None:
@@ -44,7 +62,7 @@ def projection(attributes: Iterable[str] | None) -> str | None:
 
 def component(kind: str, name: str) -> str:
     """Checks a name that goes into a URL, where a slash would lead somewhere else."""
-    if not name or "/" in name:
+    if not text(kind, name) or "/" in name:
         raise InvalidArgumentError(f"the {kind} {name!r} must be non-empty and hold no '/'")
     return name
 
@@ -52,7 +70,7 @@ def component(kind: str, name: str) -> str:
 def key_range(group: str | None, start: str | None, end: str | None) -> Members:
     # The server drops one trailing period, and would take a bare "" for the whole table.
     return members(
-        ShardingKey=None if group is None else group + ".",
+        ShardingKey=None if group is None else text("group", group) + ".",
         SortKeyRangeStart=start,
         SortKeyRangeEnd=end,
     )
@@ -60,6 +78,7 @@ def key_range(group: str | None, start: str | None, end: str | None) -> Members:
 
 def check_limit(argument: str, limit: int | None) -> int | None:
     """Refuses 0, which the server reads as no limit."""
+    limit = whole(argument, limit)
     if limit is not None and limit < 1:
         raise InvalidArgumentError(f"`{argument}` is {limit}; give 1 or more, or None for no limit")
     return limit
@@ -90,9 +109,9 @@ class Writer(abc.ABC):
             Item=encode_item(item),
             UpdateMode=_UPDATE_MODES[mode],
             ConditionExpression=condition,
-            TimeToLive=time_to_live,
+            TimeToLive=whole("time_to_live", time_to_live),
         )
-        self._write("Put", key, write)
+        self._write("Put", text("key", key), write)
 
     def update(
         self,
@@ -110,9 +129,9 @@ class Writer(abc.ABC):
             UpdateExpression=expression,
             AlternateUpdateExpression=otherwise,
             ConditionExpression=condition,
-            TimeToLive=time_to_live,
+            TimeToLive=whole("time_to_live", time_to_live),
         )
-        self._write("Update", key, write)
+        self._write("Update", text("key", key), write)
 
     def delete(
         self,
@@ -122,7 +141,7 @@ class Writer(abc.ABC):
         values: Mapping[str, Value] | None = None,
     ) -> None:
         """Removes an item. A missing one is not an error."""
-        self._write("Delete", key, members(values, ConditionExpression=condition))
+        self._write("Delete", text("key", key), members(values, ConditionExpression=condition))
 
     @abc.abstractmethod
     def _write(self, kind: str, key: str, write: Members) -> None: ...

@@ -17,6 +17,7 @@ from ._requests import (
     members,
     names,
     projection,
+    whole,
 )
 from ._transaction import Attempt, Transaction, run
 from ._transport import REQUEST_ENTRIES, Backoff, Effect, Transport
@@ -150,8 +151,8 @@ class Table(Writer):
 
     def set_time_to_live(self, seconds: int | None) -> None:
         """Sets the default for later writes: 0 for never, None to inherit. Creates the table."""
-        request = {"ClearTimeToLive": True} if seconds is None else {"TimeToLive": seconds}
-        self._change("SetTable", request)
+        request = members(TimeToLive=whole("seconds", seconds))
+        self._change("SetTable", request or {"ClearTimeToLive": True})
 
     def describe(self) -> Description:
         reply = self._read("DescribeTable", {})

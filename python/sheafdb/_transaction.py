@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import uuid
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -41,13 +42,20 @@ class Attempt:
 
     def call(self, function: Callable[[Transaction], T]) -> T:
         try:
-            return function(Transaction(self, self.home))
+            result = function(Transaction(self, self.home))
         except Exception:
             # The exception counts only if the reads that led to it were one consistent state.
             self.validate()
             raise
         finally:
             self.finished = True
+        if inspect.iscoroutine(result) or inspect.isgenerator(result):
+            result.close()
+            raise TypeError(
+                "the transaction's function returned a coroutine or generator, which would run "
+                "after the commit, so nothing was written; use a plain `def` that returns a value"
+            )
+        return result
 
     def read(self, operations: list[Members]) -> list[Any]:
         if not operations:

@@ -74,16 +74,24 @@ class Transport:
         ssl_context: ssl.SSLContext | None,
     ) -> None:
         self._url = urllib.parse.urlsplit(endpoint)
-        if self._url.scheme not in ("http", "https") or not self._url.hostname:
+        if not _is_endpoint(self._url):
             raise ValueError(f"the endpoint {endpoint!r} is not a URL like http://localhost:8081")
         self._headers = {"Content-Type": "application/json"}
-        if access_key:
-            self._headers["X-v3io-session-key"] = access_key
+        # A key that was read from a file ends in a line break.
+        if access_key := (access_key or "").strip():
+            if not access_key.isprintable():
+                raise ValueError("the access key holds a control character; give the key alone")
+            # http.client sends headers as Latin-1, and the server compares UTF-8.
+            self._headers["X-v3io-session-key"] = access_key.encode().decode("latin-1")
         self._timeout = timeout
         self._ssl_context = ssl_context
         self.retry_for = retry_for
         # By process, since a forked child must not speak on its parent's sockets.
         self._idle: dict[int, deque[http.client.HTTPConnection]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy for another process opens connections of its own."""
+        return {**self.__dict__, "_idle": {}}
 
     def call(self, function: str, path: str, members: Mapping[str, Any], effect: Effect) -> Any:
         """Calls a function on an unescaped path, and returns its reply's JSON."""
@@ -178,6 +186,13 @@ class Transport:
                 "the server is running"
             ) from error
         return connection
+
+
+def _is_endpoint(url: urllib.parse.SplitResult) -> bool:
+    try:
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
 
 
 def _is_open(connection: http.client.HTTPConnection) -> bool:

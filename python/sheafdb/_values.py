@@ -8,7 +8,7 @@ import numbers
 import struct
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta, timezone
-from typing import Any, Union
+from typing import Any, Union, cast
 
 #: What an attribute can hold. A sequence of numbers is stored as an array.
 Value = Union[bool, int, float, str, bytes, bytearray, datetime, Sequence[float]]
@@ -33,6 +33,11 @@ def decode_item(item: Mapping[str, Any]) -> Item:
 
 
 def _encode(name: str, value: object) -> dict[str, Any]:
+    if (kind := getattr(getattr(value, "dtype", None), "kind", None)) is not None:
+        # NumPy's. Its durations pass for integers, and would lose their unit.
+        if kind not in "biufSUO":
+            raise _unstorable(name, value)
+        value = cast(Any, value).tolist()
     if isinstance(value, str):
         return {"S": value}
     if isinstance(value, bool):
@@ -41,14 +46,21 @@ def _encode(name: str, value: object) -> dict[str, Any]:
         return {"N": str(int(value))}
     if isinstance(value, numbers.Real):
         return {"N": repr(float(value))}
-    if isinstance(value, datetime):
-        elapsed = value.astimezone(timezone.utc) - _EPOCH
+    # pandas' NaT is a datetime that differs from itself.
+    if isinstance(value, datetime) and value == value:
+        # Through the base class, since pandas' own method refuses a naive time.
+        moment = datetime.combine(value.date(), value.timetz())
+        elapsed = (moment if moment.utcoffset() is not None else moment.astimezone()) - _EPOCH
         return {"TS": f"{elapsed // timedelta(seconds=1)}:{elapsed.microseconds * 1000}"}
     if isinstance(value, (bytes, bytearray, memoryview)):
         return {"B": base64.b64encode(value).decode()}
     if isinstance(value, (Sequence, array.array)):
         return {"B": base64.b64encode(_pack_array(name, value)).decode()}
-    raise TypeError(
+    raise _unstorable(name, value)
+
+
+def _unstorable(name: str, value: object) -> TypeError:
+    return TypeError(
         f"{name!r} is of type {type(value).__name__}, which Sheaf cannot store; leave it out, or "
         "use a bool, int, float, str, bytes, datetime or list of numbers"
     )

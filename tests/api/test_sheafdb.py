@@ -1,9 +1,12 @@
 """The Python package: values, items, batches, scans and tables."""
 
 import math
+import pickle
 import re
 from datetime import UTC, datetime, timedelta, timezone
 
+import numpy as np
+import pandas as pd
 import pytest
 import sheafdb
 import v3io.dataplane
@@ -33,6 +36,10 @@ def names(scanned):
     return [item["__name"] for item in scanned]
 
 
+async def put_later(tx):
+    tx.put("k", {})
+
+
 def with_types(item):
     return {name: (value, type(value)) for name, value in item.items()}
 
@@ -55,7 +62,36 @@ def test_values_pass_both_ways_between_this_package_and_the_v3io_sdk(items, endp
     sdk.close()
 
 
-@pytest.mark.parametrize("value", [None, {"a": 1}, {1}, ["a"], [2**63]], ids=str)
+def test_values_of_numpy_and_pandas_are_stored_like_pythons(items):
+    naive = datetime(2024, 5, 6, 7, 8, 9, 10)
+    theirs = [np.bool_(True), np.int8(3), np.longdouble(2), np.str_("a"), pd.Timestamp(naive)]
+    theirs += [pd.Timestamp(VALUES["at"]), np.array([1, 2]), np.array([0.5, 2], np.float32)]
+    ours = [True, 3, 2.0, "a", naive.astimezone(UTC), VALUES["at"], [1, 2], [0.5, 2.0]]
+    items.put("k", dict(zip("abcdefgh", theirs, strict=True)), time_to_live=np.int64(5000))
+    (item,) = items.scan(limit=np.int64(1), attributes=list("abcdefgh"))
+    assert with_types(item) == with_types(dict(zip("abcdefgh", ours, strict=True)))
+
+
+def test_a_table_in_use_can_be_sent_to_another_process(items):
+    items.put("k", {"n": 1})
+    assert pickle.loads(pickle.dumps(items)).get("k") == {"n": 1}
+
+
+def test_settings_are_taken_as_a_file_holds_them(start_server):
+    url = start_server("--access-key", "clé€").url
+    with sheafdb.Client(f" {url}\r\n", "clé€\n") as client:
+        assert "bigdata" in client.containers()
+    with pytest.raises(ValueError, match="^the access key holds a control character; [a-z ]+$"):
+        sheafdb.Client(url, "two\nlines")
+    with pytest.raises(ValueError, match="not a URL like"):
+        sheafdb.Client(url + "x")
+
+
+@pytest.mark.parametrize(
+    "value",
+    [None, {"a": 1}, {1}, ["a"], [2**63], pd.NaT, np.timedelta64(5, "ns"), np.zeros((2, 2))],
+    ids=str,
+)
 def test_a_value_that_cannot_be_stored_is_named(items, value):
     with pytest.raises(TypeError, match="'odd'"):
         items.put("k", {"odd": value})
@@ -96,6 +132,13 @@ def test_writes_take_modes_conditions_and_a_time_to_live(items):
         (lambda t: t.put("k", {"n": 2**63}), sheafdb.InvalidArgumentError, str(2**63)),
         (lambda t: t.put("k", {"s": "x" * 16 * MIB}), sheafdb.TooLargeError, "limit"),
         (lambda t: t.update("k", "n = :typo"), sheafdb.InvalidArgumentError, "typo"),
+        (lambda t: t.put(5, {}), TypeError, "key 5 is of type int"),
+        (lambda t: t.get(0), TypeError, "key 0 is of type int"),
+        (lambda t: t.scan(5), TypeError, "group 5 is of type int"),
+        (lambda t: t.put("k", {}, time_to_live=timedelta(1)), TypeError, "time_to_live"),
+        (lambda t: t.put("k", {}, condition=" "), sheafdb.InvalidArgumentError, "blank"),
+        (lambda t: t.transact(put_later), TypeError, "plain `def`"),
+        (lambda t: t.transact(lambda tx: (tx.put(k, {}) for k in "k")), TypeError, "plain `def`"),
         (lambda t: t.get("k", attributes="n"), TypeError, "list"),
         (lambda t: t.get("k", attributes=[]), sheafdb.InvalidArgumentError, "attributes"),
         (lambda t: t.get_many("k"), TypeError, "list"),
