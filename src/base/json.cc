@@ -32,20 +32,43 @@ std::optional<T> As(const Json& json) {
   return value;
 }
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+// Stops RapidJSON's reader at what is valid JSON, but past simdjson's limits.
+struct LimitFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, LimitFinder> {
+  bool StartObject() { return ++depth <= limits::kJsonNesting; }
+  bool StartArray() { return StartObject(); }
+  bool EndObject(rapidjson::SizeType) { return depth-- > 0; }
+  bool EndArray(rapidjson::SizeType size) { return EndObject(size); }
+  bool RawNumber(const char* digits, rapidjson::SizeType size, bool) {
+    return numbers.parse(digits, size).error() == simdjson::SUCCESS;
+  }
+
+  std::size_t depth = 0;
+  dom::parser numbers;
+};
+
 // simdjson does not say where a document went wrong; RapidJSON's reader does.
-Failure Malformed(const std::string& text, simdjson::error_code error) {
-  if (error == simdjson::DEPTH_ERROR) {
-    return Invalid("JSON is nested more than {} levels deep", limits::kJsonNesting);
+Failure Malformed(const char* text, simdjson::error_code error) {
+  if (const std::string_view start = std::string_view(text).substr(0, 2);
+      start == "\xFF\xFE" || start == "\xFE\xFF") {
+    return Invalid("the JSON is in UTF-16; save it as UTF-8");
   }
-  if (error == simdjson::NUMBER_ERROR) {
-    return Invalid("JSON holds a malformed number, or one beyond 64 bits");
+  rapidjson::StringStream stream(text);
+  LimitFinder finder;
+  constexpr unsigned kFlags = rapidjson::kParseIterativeFlag |
+                              rapidjson::kParseValidateEncodingFlag |
+                              rapidjson::kParseNumbersAsStringsFlag;
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, finder);
+  if (error == simdjson::DEPTH_ERROR || finder.depth > limits::kJsonNesting) {
+    return Invalid("JSON is nested more than {} levels deep at byte {}", limits::kJsonNesting,
+                   result.Offset());
   }
-  rapidjson::StringStream stream(text.c_str());
-  rapidjson::BaseReaderHandler<> ignore;
-  constexpr unsigned kFlags =
-      rapidjson::kParseIterativeFlag | rapidjson::kParseValidateEncodingFlag;
-  const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, ignore);
   if (!result.IsError()) return Invalid("malformed JSON: {}", simdjson::error_message(error));
+  if (error == simdjson::NUMBER_ERROR || result.Code() == rapidjson::kParseErrorTermination) {
+    return Invalid("JSON holds a malformed number, or one beyond 64 bits, at byte {}",
+                   result.Offset());
+  }
   return Invalid("malformed JSON at byte {}: {}", result.Offset(),
                  rapidjson::GetParseError_En(result.Code()));
 }
@@ -112,9 +135,12 @@ Result<Json> JsonParser::Parse(std::string& text) {
   }
   text.reserve(text.size() + simdjson::SIMDJSON_PADDING);
   dom::element root;
+  // Windows editors start a file with one.
+  const std::size_t start = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
   const auto error =
-      state_->parser.parse(text.data(), text.size(), /*realloc_if_needed=*/false).get(root);
-  if (error != simdjson::SUCCESS) return Malformed(text, error);
+      state_->parser.parse(text.data() + start, text.size() - start, /*realloc_if_needed=*/false)
+          .get(root);
+  if (error != simdjson::SUCCESS) return Malformed(text.c_str() + start, error);
   return JsonAccess::Wrap(root);
 }
 

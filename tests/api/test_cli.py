@@ -85,6 +85,13 @@ def test_get_piped_into_put_copies_any_item(sheaf, api, t):
     assert api.ok("GetItem", f"/{t}/b") == api.ok("GetItem", f"/{t}/a")
 
 
+def test_json_as_windows_saves_it(sheaf, t):
+    text = '{\r\n  "city": "Tromsø"\r\n}\r\n'
+    sheaf("put", f"{t}/k", stdin=text.encode("utf-8-sig"))
+    assert sheaf.rows("get", f"{t}/k") == [{"city": "Tromsø"}]
+    assert "save it as UTF-8" in sheaf.fails("put", f"{t}/k", stdin=text.encode("utf-16"))
+
+
 @pytest.mark.parametrize(
     ("item", "complaint"),
     [

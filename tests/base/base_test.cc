@@ -164,7 +164,10 @@ TEST(Json, AMistakeIsLocated) {
       {"[\"\xFF\"]", "byte 2"},
       {R"(["\ud800"])", "byte 2"},
       {"{}\0"s, "malformed JSON"},
-      {"[99999999999999999999]", "beyond 64 bits"}};
+      {"\xFF\xFE{\0}\0"s, "UTF-16"},
+      {"[1, 01]", "byte 5"},
+      {"[1, 1e999]", "beyond 64 bits, at byte 4"},
+      {"[1, 99999999999999999999]", "beyond 64 bits, at byte 4"}};
   JsonParser parser;
   for (auto [text, detail] : kCases) {
     EXPECT_THAT(parser.Parse(text), FailsWith(kInvalid, detail)) << text;
@@ -179,7 +182,7 @@ TEST(Json, NestingStopsAtTheLimit) {
   };
   EXPECT_TRUE(parse(limits::kJsonNesting));
   EXPECT_THAT(parse(limits::kJsonNesting + 1), FailsWith(kInvalid, "more than 64 levels"));
-  EXPECT_THAT(parse(limits::kMiB), FailsWith(kInvalid, "more than 64 levels"));
+  EXPECT_THAT(parse(limits::kMiB), FailsWith(kInvalid, "more than 64 levels deep at byte 64"));
   parser.Recycle();
   EXPECT_TRUE(parse(limits::kJsonNesting));
   EXPECT_FALSE(parse(limits::kJsonNesting + 1));
