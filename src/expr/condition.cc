@@ -5,6 +5,7 @@
 #include "expr/compare.h"
 #include "expr/evaluator.h"
 #include "expr/expression.h"
+#include "expr/haste.h"
 #include "expr/parser.h"
 
 namespace sheaf::expr {
@@ -33,6 +34,12 @@ bool AllTermsHold(const Program& program, const Source& source) {
     if (!value || !Compare(term.op, *value, tree.ConstantOf(tree[attribute.next]))) return false;
   }
   return true;
+}
+
+// Only init_array makes much out of little.
+bool MayRunLong(const Tree& tree) {
+  return tree.nodes.size() > Haste::kConditionNodes ||
+         std::ranges::find(tree.nodes, Op::kInitArray, &Node::op) != tree.nodes.end();
 }
 
 // Whether `accept` takes the symbol of every attribute in `node`.
@@ -107,7 +114,9 @@ Condition& Condition::operator=(Condition&&) noexcept = default;
 Condition::~Condition() = default;
 
 Status Condition::Parse(std::string_view text, Bindings bindings) {
-  return expr::Parse(Grammar::kCondition, text, bindings, program_);
+  SHEAF_TRY(expr::Parse(Grammar::kCondition, text, bindings, program_));
+  if (Haste::applies() && !empty() && MayRunLong(*program_->tree)) return Fail(Code::kWouldBlock);
+  return {};
 }
 
 bool Condition::empty() const { return !program_ || program_->terms.empty(); }

@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "expr/builder.h"
+#include "expr/haste.h"
 #include "expr/lexer.h"
 
 namespace sheaf::expr {
@@ -293,6 +294,7 @@ class Parser {
       return arguments.first;
     }
     if (op == Op::kRegexpInstr) {
+      if (Haste::applies()) return Stop(Fail(Code::kWouldBlock));
       Check(tree_[arguments.last].position, build_.CompilePattern(arguments.last));
     } else if ((op == Op::kExists || op == Op::kIfNotExists) &&
                (!starts_with_name || tree_[arguments.first].op != Op::kAttribute)) {
@@ -359,7 +361,12 @@ class Parser {
   }
 
   [[gnu::cold]] NodeId Refuse(std::uint32_t position, std::string_view what) {
-    if (status_) status_ = FailAt(tree_.text, position, what);
+    return Stop(FailAt(tree_.text, position, what));
+  }
+
+  // The first failure is the one reported.
+  [[gnu::cold]] NodeId Stop(Failure failure) {
+    if (status_) status_ = std::move(failure);
     lexer_.Stop();
     token_ = lexer_.Next();
     return kNoNode;

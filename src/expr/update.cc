@@ -1,5 +1,6 @@
 #include "expr/evaluator.h"
 #include "expr/expression.h"
+#include "expr/haste.h"
 #include "expr/parser.h"
 
 namespace sheaf::expr {
@@ -22,7 +23,10 @@ class Application {
   Status Run(const Program& program, const ItemView* item) {
     lists_.variables.resize(program.tree->symbols.size());
     Evaluator evaluator(*program.tree, {.item = item}, workspace_, lists_.variables.data());
-    for (const Statement& statement : program.statements) SHEAF_TRY(evaluator.Execute(statement));
+    for (const Statement& statement : program.statements) {
+      Status done = evaluator.Execute(statement);
+      if (!done) return Haste::applies() && workspace_.exhausted() ? Fail(Code::kWouldBlock) : done;
+    }
     return {};
   }
 
@@ -70,7 +74,8 @@ class Application {
   }
 
   Lists& lists_ = ThreadLists();
-  Workspace workspace_{Workspace::Faults::kDescribed};
+  Workspace workspace_{Workspace::Faults::kDescribed,
+                       Haste::applies() ? Haste::kUpdateWorkBytes : limits::kExpressionWorkBytes};
 };
 
 }  // namespace

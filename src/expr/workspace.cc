@@ -52,7 +52,7 @@ char* Workspace::Edit(Operand& operand, std::size_t extra) {
 bool Workspace::OutOfWork() {
   exhausted_ = true;
   return Fault("the expression would read or write more than {} bytes; split it into several",
-               limits::kExpressionWorkBytes);
+               work_bytes_);
 }
 
 void Workspace::TrimPool() const {

@@ -36,7 +36,8 @@ class Workspace final : private std::pmr::memory_resource {
   // A condition has no use for the words of a fault, and meets faults by the million.
   enum class Faults { kSilent, kDescribed };
 
-  explicit Workspace(Faults faults) : faults_(faults) {}
+  explicit Workspace(Faults faults, std::size_t work_bytes = limits::kExpressionWorkBytes)
+      : faults_(faults), work_bytes_(work_bytes) {}
   Workspace(const Workspace&) = delete;
   ~Workspace() override {
     if (peak_bytes_ != 0) TrimPool();
@@ -48,7 +49,7 @@ class Workspace final : private std::pmr::memory_resource {
   // Accounts for reading or writing `bytes`.
   bool Spend(std::size_t bytes) {
     spent_bytes_ += bytes;
-    return spent_bytes_ <= limits::kExpressionWorkBytes || OutOfWork();
+    return spent_bytes_ <= work_bytes_ || OutOfWork();
   }
 
   // Whether the evaluation passed its limit on work or on memory.
@@ -73,6 +74,7 @@ class Workspace final : private std::pmr::memory_resource {
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
   const Faults faults_;
+  const std::size_t work_bytes_;
   bool exhausted_ = false;
   std::size_t spent_bytes_ = 0;
   std::size_t live_bytes_ = 0;

@@ -86,6 +86,10 @@ void RequestParser::Reset() {
 
 Result<std::size_t> RequestParser::Parse(std::string_view bytes) {
   std::size_t taken = 0;
+  // Some clients follow a body with an empty line, which HTTP/1.1 tells servers to pass over.
+  while (!has_header_ && header_bytes_ == 0 && bytes.substr(taken).starts_with("\r\n")) taken += 2;
+  if (!has_header_ && header_bytes_ == 0 && bytes.substr(taken) == "\r") return taken;
+
   beast::error_code error;
   while (!error && taken < bytes.size() && !request_.body_complete) {
     // Beast would allow the first line and the fields its limit each.

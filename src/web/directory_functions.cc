@@ -82,8 +82,22 @@ Status Rename(Call& call) {
   if (from.is_container() || to.view().is_container()) {
     return Invalid("a container's root cannot be renamed or replaced; name something in it");
   }
-  const auto rename = call.target.trailing_slash ? store::RenameDirectory : store::RenameItem;
-  return Acknowledge(call, rename(call.session, from, to, overwrite));
+  if (call.target.trailing_slash) {
+    return Acknowledge(call, store::RenameDirectory(call.session, from, to, overwrite));
+  }
+  if (inside.ends_with('/')) {
+    return Invalid(
+        "To {} names a directory and the URL an object; end To with the object's new name, or the "
+        "URL with a slash",
+        Quote(inside));
+  }
+  Status renamed = store::RenameItem(call.session, from, to, overwrite);
+  if (!renamed && renamed.error().code == Code::kNotFound &&
+      store::GetDirectory(call.session, from)) {
+    renamed.error().detail =
+        fmt::format("{} is a directory; end the URL with a slash to rename it", Quote(from.text()));
+  }
+  return Acknowledge(call, renamed);
 }
 
 Status CreateContainer(Call& call) {

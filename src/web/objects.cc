@@ -97,6 +97,15 @@ Status ObjectWriter::Check(const http::Request& request) {
   if (const auto range = request.Header("range"); range && range != "-1") {
     return Invalid("a write takes only Range: -1, which appends, and not {}", Quote(*range));
   }
+  // With either, the body is not the whole object, and storing it as such would lose the rest.
+  for (const std::string_view name : {"Content-Range", "X-amz-copy-source"}) {
+    if (request.Header(name)) {
+      return Invalid(
+          "a write does not take the header {}; send the whole object, or append to it with Range: "
+          "-1",
+          name);
+    }
+  }
   return CheckPutSize(request.content_length.value_or(0));
 }
 

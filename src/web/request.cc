@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "expr/haste.h"
 #include "store/directories.h"
 #include "web/access.h"
 #include "web/errors.h"
@@ -49,6 +50,10 @@ Status ReplaceContainerId(store::Session& session, Path& path) {
 
 Status ParseTarget(std::string_view text, Workspace& workspace) {
   Target& target = workspace.target;
+  // HTTP/1.1 lets a client send the whole URL.
+  if (constexpr std::string_view kScheme = "http://"; text.starts_with(kScheme)) {
+    text.remove_prefix(std::min(text.find_first_of("/?", kScheme.size()), text.size()));
+  }
   target.query = text;
   const std::string_view escaped = TakeUntil(target.query, '?');
   if (!escaped.starts_with('/')) return Invalid("the path {} must start with '/'", Quote(escaped));
@@ -77,6 +82,12 @@ Result<std::size_t> RequestRunner::Route() {
   if (!IsAuthenticated(settings_.access_key, request_)) {
     return Fail(Code::kUnauthenticated,
                 "the access key is missing or wrong; send it in the header X-v3io-session-key");
+  }
+  // Any web page can make a browser POST to a loopback port, and so overwrite a file.
+  if (settings_.access_key.empty() && request_.Header("origin")) {
+    return Fail(Code::kUnauthenticated,
+                "a server without an access key refuses requests from web pages, which have an "
+                "Origin header; start it with --access-key");
   }
   if (request_.method == Method::kOther) {
     return Invalid("the method {} is not one of GET, HEAD, PUT, POST and DELETE",
@@ -174,6 +185,7 @@ Status RequestRunner::CallFunction(Workspace& workspace) {
   SHEAF_ASSIGN(const Json json, workspace.parser.Parse(request_.body));
   SHEAF_ASSIGN(const Members members, Members::Of(json, "the request's body"));
   Call call{settings_, workspace.session, workspace.target, members, workspace.decoder, response_};
+  const expr::Haste haste(!workspace.session.MayWait());
   SHEAF_TRY(function_->run(call));
   if (!response_.body.empty()) response_.AddHeader("Content-Type", "application/json");
   return {};

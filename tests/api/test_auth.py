@@ -85,6 +85,16 @@ def test_a_stranger_is_refused_before_sending_a_body(guarded, table):
         assert error_of(raw.reply()) == NOT_AUTHENTICATED
 
 
+def test_a_web_page_needs_a_server_with_a_key(guarded, start_server, table):
+    from_a_page = {"Origin": "https://example.org", "Content-Type": "text/plain"}
+    api = Api(start_server().url, None)
+    write(api, table + "f", b"mine")
+    reply = api.request("POST", table + "f", b"theirs", from_a_page)
+    assert error_of(reply) == NOT_AUTHENTICATED and "--access-key" in reply.json["Detail"]
+    assert read(api, table + "f") == b"mine"
+    assert Api(guarded.url, KEY).request("POST", table + "f", b"", from_a_page).status == 200
+
+
 def test_a_server_without_a_key_accepts_any(start_server):
     server = start_server()
     for key in ["anything", None]:

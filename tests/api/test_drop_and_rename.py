@@ -137,6 +137,14 @@ def test_a_refused_rename_changes_nothing(api, table, rename, old, new, members,
     assert subdirectories(api, table) == ["d", "full", "nest"]
 
 
+def test_a_rename_says_which_slash_is_wrong(api, table, rename):
+    fill(api, table + "d/", {"k": {}})
+    wire.assert_invalid(rename("d/k", "done/"), "object's new name")
+    reply = rename("d", "e")
+    assert refusal(reply) == NOT_FOUND and "end the URL with a slash" in reply.json["Detail"]
+    assert tree(api, table) == {"d/k": {}}
+
+
 @pytest.mark.parametrize("members", [{}, {"To": ""}, {"To": "/"}, {"To": 5}])
 def test_a_rename_needs_a_target(api, table, members):
     fill(api, table, {"k": {}})

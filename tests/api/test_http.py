@@ -36,6 +36,13 @@ def test_one_connection_serves_successes_and_errors(raw, table):
         assert ("Content-Length" in reply.headers) == (status != 204)
 
 
+def test_empty_lines_may_precede_a_request_and_its_target_may_be_a_url(api, raw, table):
+    raw.send(raw.head("PUT", table + "f", "Content-Length: 4"), b"body\r\n\r")
+    assert raw.reply().status == 200
+    raw.send(b"\n", raw.head("GET", api.url + table + "f"))
+    assert raw.reply().body == b"body"
+
+
 def test_head_replies_have_no_body(api, raw, table):
     write(api, table + "f", b"body")
     for path, status in [("f", 200), ("absent", 404), ("%zz", 400), ("f", 200)]:

@@ -102,6 +102,15 @@ def test_a_write_at_an_offset_is_refused(api, table, value):
 
 
 @pytest.mark.parametrize(
+    ("header", "value"), [("Content-Range", "bytes 4-5/6"), ("X-amz-copy-source", "/bigdata/g")]
+)
+def test_a_resumed_upload_or_an_s3_copy_does_not_replace_the_object(api, table, header, value):
+    write(api, table + "f", b"body")
+    assert_invalid(api.request("PUT", table + "f", b"xx", {header: value}), header)
+    assert read(api, table + "f") == b"body"
+
+
+@pytest.mark.parametrize(
     ("value", "status", "body", "content_range"),
     [
         ("bytes=0-0", 206, b"0", "bytes 0-0/10"),

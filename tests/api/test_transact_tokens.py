@@ -208,6 +208,13 @@ def test_a_repeat_across_tables_applies_once(api, table, table_name):
     assert wire.get(api, table + "b/h") == {"n": 1}
 
 
+def test_the_same_body_at_another_url_is_a_different_request(api, table, table_name):
+    operations = [put("g.log", TableName=f"{table_name}/log"), COUNT]
+    transact(api, table + "a/", *operations, CrossGroup=True, IdempotencyToken="t")
+    reply = attempt(api, table + "b/", *operations, CrossGroup=True, IdempotencyToken="t")
+    assert refusal(reply) == INVALID
+
+
 def test_the_record_is_no_item(api, table):
     fill(api, table, {"g.1": {}})
     token = token_of(api, table, scan("g"))

@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "base/limits.h"
+#include "expr/haste.h"
 #include "tests/expr/allocations.h"
 #include "tests/expr/items.h"
 
@@ -25,6 +26,26 @@ TEST(Resources, EveryKindOfNestingStopsAtTheLimit) {
       EXPECT_THAT(Condition().Parse(nested(depth)), FailsWith(kInvalid, "nested more than 100"));
     }
   }
+}
+
+TEST(Resources, HasteTurnsDownWhatCouldRunLong) {
+  const std::string conditions[] = {"sum(init_array(n, 'int')) > 0", "regexp_instr(s, 'a+') == 0",
+                                    Repeat("contains(s, 'x') OR ", 100) + "false"};
+  const std::string updates[] = {"n = sum(init_array(1000000, 'int'))",
+                                 "s = 'ab';" + Repeat("s = s + s;", 20),
+                                 "n = regexp_instr('b', 'a+')"};
+  {
+    const Haste haste(true);
+    const auto gives_up = FailsWith(Code::kWouldBlock, "");
+    for (const std::string& text : conditions) EXPECT_THAT(Condition().Parse(text), gives_up);
+    for (const std::string& text : updates) EXPECT_THAT(Updated("", text), gives_up);
+
+    const std::string item = Item("v = init_array(48, 'double'); v[0..2] = pmax(v[0..2], v[3..5])");
+    EXPECT_TRUE(Matches(item, "length(v) IN (" + Repeat("1, ", 1000) + "48) AND exists(v)"));
+    EXPECT_THAT(Updated(item, "v[99] = 1"), FailsWith(kInvalid, "outside an array"));
+  }
+  for (const std::string& text : conditions) Must(Condition().Parse(text));
+  for (const std::string& text : updates) Must(Updated("", text));
 }
 
 TEST(Resources, LongChainsNeedNoStack) {
