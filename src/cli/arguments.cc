@@ -95,4 +95,12 @@ Failure ExplainMissingObject(client::Client& client, PathView path, Error error,
   return Fail(std::move(error));
 }
 
+Status CheckNotDirectory(client::Client& client, PathView path) {
+  SHEAF_ASSIGN(const bool is_directory, client.Exists(client::Directory(path)));
+  if (!is_directory) return {};
+  SHEAF_ASSIGN(const bool is_object, client.Exists(client::Object(path)));
+  if (is_object) return {};
+  return Invalid("{0} is a directory; write {0}/ to put something in it", path.text());
+}
+
 }  // namespace sheaf::cli

@@ -81,9 +81,12 @@ bool IsLocal(std::string_view path) {
   return path == "-" || path.starts_with('/') || first == "." || first == "..";
 }
 
-Result<Path> StoreDestination(const CpOptions& options) {
+Result<Path> StoreDestination(Client& client, const CpOptions& options) {
   SHEAF_ASSIGN(Path path, ParseStorePath(options.destination));
-  if (!path.view().is_container() && !options.destination.ends_with('/')) return path;
+  if (!path.view().is_container() && !options.destination.ends_with('/')) {
+    SHEAF_TRY(CheckNotDirectory(client, path));
+    return path;
+  }
   if (options.source == "-") return ParseObjectPath(options.destination);
   SHEAF_TRY(path.AppendName(std::filesystem::path(options.source).filename().native()));
   return path;
@@ -91,7 +94,7 @@ Result<Path> StoreDestination(const CpOptions& options) {
 
 Status CopyIn(Client& client, const CpOptions& options) {
   SHEAF_ASSIGN(InputFile file, InputFile::Open(options.source));
-  SHEAF_ASSIGN(const Path destination, StoreDestination(options));
+  SHEAF_ASSIGN(const Path destination, StoreDestination(client, options));
   const auto read = [&](std::span<char> buffer) { return file.Read(buffer); };
   return client.Upload(destination, {read, file.size()}, options.mode());
 }
@@ -132,7 +135,7 @@ Result<std::string> AttributesOf(Client& client, PathView source) {
 }
 
 Status CopyWithin(Client& client, PathView source, const CpOptions& options) {
-  SHEAF_ASSIGN(const Path destination, StoreDestination(options));
+  SHEAF_ASSIGN(const Path destination, StoreDestination(client, options));
   std::string attributes;
   if (!options.append) {
     SHEAF_ASSIGN(attributes, AttributesOf(client, source));

@@ -124,6 +124,9 @@ Status Mv(Client& client, const MvOptions& options) {
   if (destination.view().is_container() ||
       (options.destination.ends_with('/') && !only_directory)) {
     SHEAF_TRY(destination.AppendName(source.view().name()));
+  } else if (!only_directory && !options.keep_existing) {
+    SHEAF_ASSIGN(const bool moves_object, client.Exists(Object(source)));
+    if (moves_object) SHEAF_TRY(CheckNotDirectory(client, destination));
   }
   const std::string request = JsonObject()
                                   .String("To", destination.view().inside())

@@ -121,7 +121,7 @@ def test_cat_on_a_terminal_keeps_characters_that_span_pieces(sheaf, t):
 
 def test_ls_shows_both_kinds_in_order_under_any_name(sheaf, t):
     odd = "a b+%41?#&=é<"
-    for name in ["b", " ", "a.1", "a-b", "a/x", "a", f"{odd}/{odd}"]:
+    for name in ["b", " ", "a.1", "a-b", "a", "a/x", f"{odd}/{odd}"]:
         sheaf("cp", "-", f"{t}/{name}", stdin=b"12345")
     assert listed(sheaf, t) == [" ", f"{odd}/", "a-b", "a", "a/", "a.1", "b"]
     assert listed(sheaf, f"/{t}/{odd}/") == [odd]
@@ -237,7 +237,7 @@ def reply(body, status=200):
     ("words", "complaint"),
     [
         (["update", "c/t/k", "n = n + 1"], "may or may not have been applied"),
-        (["mv", "c/a", "c/b"], "may or may not have been applied"),
+        (["mv", "c/a/", "c/b"], "may or may not have been applied"),
         (["rm", "-r", "c/t"], "may or may not have been applied"),
         (["get", "c/t/k"], "changed nothing"),
     ],
@@ -272,3 +272,11 @@ def test_a_download_that_breaks_off_leaves_the_old_file(tmp_path):
 def test_another_kind_of_server_is_recognised(status, words):
     with ScriptedServer(reply("<html>Welcome</html>", status)) as server:
         assert "V3IO_API names a Sheaf server" in server.sheaf.fails(*words)
+
+
+def test_a_directory_without_its_slash_is_no_destination(sheaf, t):
+    sheaf("cp", "-", f"{t}/done/old", stdin=b"old")
+    sheaf("cp", "-", f"{t}/new", stdin=b"new")
+    for command, source in [("cp", __file__), ("cp", f"{t}/new"), ("mv", f"{t}/new")]:
+        assert f"write {t}/done/ to" in sheaf.fails(command, source, f"{t}/done")
+    assert listed(sheaf, t) == ["done/", "new"]
