@@ -1,6 +1,8 @@
 #include "frames/frame_reader.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <unordered_map>
 
 #include "base/limits.h"
@@ -33,6 +35,12 @@ Timestamp TimeOf(std::int64_t nanos) {
   const std::int64_t rest = nanos % kNanosPerSecond;
   return {.seconds = nanos / kNanosPerSecond - (rest < 0),
           .nanos = static_cast<std::int32_t>(rest < 0 ? rest + kNanosPerSecond : rest)};
+}
+
+// An index has no entries in `null_values`, so pandas' NaN and NaT arrive as they are.
+bool StandsForNull(const query::Cell& cell) {
+  if (cell && cell->type() == Value::Type::kDouble) return std::isnan(cell->as_double());
+  return cell == Value::Time(TimeOf(std::numeric_limits<std::int64_t>::min()));
 }
 
 // Calls `visit` with each column that one row's map of nulls names. False if it is malformed.
@@ -181,6 +189,9 @@ Status FrameReader::ForEachRow(
   WireFields null_maps(message_);
   for (std::size_t row = 0; row < rows_; ++row) {
     for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = values[i].Next();
+    for (std::size_t i = 0; i < indices_.size(); ++i) {
+      if (StandsForNull(cells[i])) cells[i].reset();
+    }
     if (null_maps.Find(kNullValues)) {
       ForEachNull(null_maps.bytes(), [&](std::string_view name) {
         if (const auto at = positions.find(name); at != positions.end()) cells[at->second].reset();

@@ -213,8 +213,12 @@ Status TableWrite::Apply(std::string_view message) {
 }
 
 Status TableWrite::ApplyFrame(const FrameReader& frame) {
-  SHEAF_ASSIGN(std::optional<Schema> stored, query::GetSchema(session_, table_));
-  const bool replaces = stored && frames_ == 0 && options_.mode == SaveMode::kOverwriteTable;
+  const bool overwrites = frames_ == 0 && options_.mode == SaveMode::kOverwriteTable;
+  Result<std::optional<Schema>> found = query::GetSchema(session_, table_);
+  // A damaged schema is replaced like a sound one.
+  if (overwrites && !found && found.error().code == Code::kInvalidArgument) found = Schema();
+  SHEAF_ASSIGN(std::optional<Schema> stored, std::move(found));
+  const bool replaces = stored && overwrites;
   if (replaces || !stored) stored.emplace();
 
   SHEAF_ASSIGN(const Layout layout, LayOut(frame, *stored, options_));

@@ -142,9 +142,10 @@ class Evidence {
   }
 
   // A wrong count would send lookups to the wrong bucket, so the suffixes overrule the usual one.
+  // 0 if no count gives them, as in "sensor_12.a", where they are part of the key.
   std::uint32_t Buckets() const {
-    const bool usual = bucket_counts_.empty() || std::ranges::count(bucket_counts_, kUsualBuckets);
-    return usual ? kUsualBuckets : bucket_counts_.front();
+    if (std::ranges::count(bucket_counts_, kUsualBuckets) != 0) return kUsualBuckets;
+    return bucket_counts_.empty() ? 0 : bucket_counts_.front();
   }
 
   Status FindKeys(Schema& schema) const {
@@ -154,6 +155,8 @@ class Evidence {
     auto base = Matching(&Column::base);
     std::erase_if(base,
                   [&](const std::string& name) { return columns_.at(name).sharding.holds(); });
+    // Among a few items, some unusual count fits by chance.
+    if (Buckets() == 0 || (Buckets() != kUsualBuckets && sharding.size() == 1)) base.clear();
     if (sorting.size() == 1 && (base.size() == 1 || sharding.size() == 1)) {
       schema.key = base.size() == 1 ? base[0] : sharding[0];
       schema.sorting_key = sorting[0];

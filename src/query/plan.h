@@ -22,6 +22,7 @@ struct QuerySpec {
 
   // Unless empty: only the items named by one of these, alone or continued by a period, with or
   // without a bucket suffix. The bounds are on the text that follows, and need sharding keys.
+  // An item that holds a string key belongs to that key alone.
   std::span<const std::string_view> sharding_keys;
   std::string_view sort_start;  // Inclusive. An empty bound is none.
   std::string_view sort_end;    // Exclusive.

@@ -147,6 +147,18 @@ class Reading {
     return plan_.spec.filter == nullptr || plan_.spec.filter->Matches(&item);
   }
 
+  // "ann.lee.1" may be an item of the key "ann" or of "ann.lee". A filter tells them apart by
+  // itself, and given keys do not. Returns the start of the name that is the key, with any bucket
+  // suffix, or nullopt if the item does not say.
+  std::optional<std::string_view> KeyInName(const ItemView& item) const {
+    if (plan_.spec.sharding_keys.empty() || plan_.spec.schema == nullptr) return std::nullopt;
+    const std::optional<Value> key = item.Find(plan_.spec.schema->key);
+    if (!key || key->type() != Value::Type::kString || !item.name.starts_with(key->bytes())) {
+      return std::nullopt;
+    }
+    return item.name.substr(0, item.name.find('.', key->bytes().size()));
+  }
+
   Status Deliver(Turn& turn, const ItemView& item) {
     SHEAF_ASSIGN(const bool wants_more, sink_({item, turn.directory, turn.lane, turn.session}));
     if (!wants_more) stopped_ = true;
@@ -193,7 +205,9 @@ class Reading {
     Status delivered;
     Result<store::ScanPage> page =
         store::Scan(turn.session, turn.directory, spec, [&](const ItemView& item) {
-          if (IsSchemaFile(item.name) || overlaps.YieldedElsewhere(item.name)) return true;
+          if (IsSchemaFile(item.name)) return true;
+          const std::optional<std::string_view> own_key = KeyInName(item);
+          if (own_key ? own_key != key : overlaps.YieldedElsewhere(item.name)) return true;
           if (key && !Matches(item)) return true;
           delivered = Deliver(turn, item);
           return delivered && MayGoOn(turn);

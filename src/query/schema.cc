@@ -173,6 +173,13 @@ Result<Schema> Merged(Schema stored, const Schema& incoming) {
       return Invalid("schema change for column {} from type {} to {} is not allowed", field.name,
                      TypeText(old), TypeText(field));
     }
+    // The keys 1 and 1.0 name different items, so a row would be stored twice.
+    if (field.name == stored.key || field.name == stored.sorting_key) {
+      return Invalid(
+          "give the key its stored type: schema change for column {} from type {} to {} is not "
+          "allowed",
+          field.name, TypeText(old), TypeText(field));
+    }
     old.type = FieldType::kDouble;
   }
   if (stored.fields.size() > limits::kAttributesPerItem) {

@@ -48,8 +48,9 @@ Result<Schema> ParseSchema(Json json);
 void AppendSchema(std::string& out, const Schema& schema);
 
 // `stored` with the new columns of `incoming` appended and its longs widened where doubles arrive.
-// Incoming kNull fields are left out. Any other change of type, or a change of keys once there are
-// fields, is kInvalidArgument, in the words that Frames' clients look for.
+// Incoming kNull fields are left out. Any other change of type, any change of a key's type, or a
+// change of keys once there are fields, is kInvalidArgument, in the words that Frames' clients look
+// for.
 Result<Schema> Merged(Schema stored, const Schema& incoming);
 
 }  // namespace sheaf::query

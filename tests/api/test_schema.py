@@ -144,6 +144,21 @@ def test_inference_says_why_it_cannot_decide(api, table):
     assert "give it one type" in refusal(api, "InferSchema", table, Key="two")
 
 
+@pytest.mark.parametrize("numbers", [[100], [1, 2, 3, 100, 5000]])
+def test_inference_does_not_take_a_numbered_key_for_buckets(api, table, numbers):
+    for n in numbers:
+        item = {"kind": {"S": "sensor"}, "id": {"S": f"sensor_{n}"}, "day": {"S": "a"}}
+        api.ok("PutItem", f"{table}sensor_{n}.a", Item=item)
+    inferred = api.ok("InferSchema", table)["Schema"]
+    assert (inferred["key"], inferred["hashingBucketNum"]) == ("id", 0)
+    assert len(api.scan(table, "Query", FilterExpression="kind == 'sensor'")) == len(numbers)
+
+
+def test_inference_refuses_buckets_that_a_query_would_not_find(api, table):
+    api.ok("PutItem", table + "sensor_5000.a", Item={"kind": {"S": "sensor"}, "day": {"S": "a"}})
+    assert "the key cannot be told" in refusal(api, "InferSchema", table)
+
+
 EVERY_TYPE = schema_of("k", k="long", d="double", s="string", b="boolean", t="timestamp")
 
 
