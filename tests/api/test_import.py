@@ -73,6 +73,7 @@ def test_the_sample_becomes_items_that_a_transaction_can_change(t, api):
         (["1.2.24", "2024-02-30", "1e999"], "string", ["1.2.24", "2024-02-30", "1e999"]),
         (["12", "12a", "true"], "string", ["12", "12a", "true"]),
         (["NA", "NO", '""', ""], "string", ["NA", "NO", "", None]),
+        (['="007"', '"=""12"""', '="a"&"b"'], "string", ["007", "12", '="a"&"b"']),
         (['"12"', '" x "', '5" nail'], "string", ["12", " x ", '5" nail']),
         (["1/2/24", "1/31/2024", "12/31/69"], "string", ["2024-01-02", "2024-01-31", "1969-12-31"]),
         (["1/2/2024", "31-01-2024"], "string", ["2024-02-01", "2024-01-31"]),
@@ -128,6 +129,8 @@ def test_a_column_that_stays_text_against_appearances_is_pointed_out(t):
     assert "'NA' on line 2 stays text; to leave such cells empty, pass --null NA" in remarks
     t.load("id,land\n1,NA\n2,NO\n", "--null", "NA")
     assert t.column("land") == [None, "NO"]
+    remarks = t.sibling("json").load('{"id": "a", "n": "3"}', *KEY, name="rows.jsonl")
+    assert "'3' on line 1 is in quotes; if it should not be, pass --type n=long" in remarks
 
 
 def test_rows_far_below_the_first_decide_types_and_notation_too(t):
@@ -152,6 +155,7 @@ def test_rows_far_below_the_first_decide_types_and_notation_too(t):
         ("k" * 256 + ",1,p", "has 256 bytes and the limit is 255"),
         ("x,1," + "p" * 251, "line 13, column 'part': the value cannot name a partition"),
         ("x,1,p,more", "line 13: column 4 holds 'more', but the header has 3 columns"),
+        ("id,km,part", "line 13: this is the header again"),
         ("x,1", "line 13: the row ends before column 'part'"),
         ('x,1,"p"q', "line 13: column 3 goes on after its closing quote"),
     ],
@@ -166,6 +170,11 @@ def test_a_bad_row_is_located_and_stops_everything_unless_skipped(t, row, messag
     remarks = t.load(content, *flags, "--skip-bad-rows")
     assert message in remarks and "Imported 11 rows" in remarks and "skipping 1 bad row" in remarks
     assert t.column("id") == [*(f"r{i}" for i in range(10)), "two\r\nlines"]
+
+
+def test_a_row_that_only_resembles_the_header_is_a_row(t):
+    t.load('id,a,b\nid,a,\nid,"a",b\n', *KEY)
+    assert t.rows() == [{"id": "id", "a": "a", "b": "b"}]
 
 
 def test_a_bad_row_after_many_batches_still_leaves_the_table_as_it_was(t):
@@ -207,8 +216,11 @@ def test_keys_repeat_when_their_items_do(t):
 
 
 def test_a_key_with_a_fraction_keeps_its_digits(t):
-    t.load("id\n1.1\n1.10\n", *KEY)
+    remarks = t.load("id\n1.1\n1.10\n", *KEY)
     assert t.column("id") == ["1.1", "1.10"]
+    assert "'1.1' on line 2 stays text; if its values are whole numbers" in remarks
+    t.sibling("whole").load("id\n1.0\n2.0\n", *KEY, "--type", "id=long")
+    assert json.dumps(t.sibling("whole").column("id")) == "[1, 2]"
 
 
 def test_partitions_become_directories_and_tiny_ones_get_a_warning(t, api):
@@ -245,6 +257,25 @@ def test_a_file_that_does_not_fit_the_table_changes_nothing(t, content, flags, m
 def test_a_table_keeps_its_partition_columns(t):
     t.load("id,p,q\na,1,2\n", *KEY, "--partition", "p")
     assert "it is partitioned by p" in t.refuses("id,p,q\na,1,2\n", "--partition", "q")
+
+
+def test_a_partition_is_not_a_table_to_import_into(t):
+    t.load("id,p\na,1\n", *KEY, "--partition", "p")
+    assert "names a partition" in t.sibling("/p=1").refuses("id,p\nb,2\n", *KEY)
+
+
+def test_whole_numbers_with_a_point_stay_in_their_partition(t):
+    t.load("id,day,v\na,20240131,1\n", *KEY, "--partition", "day")
+    t.load("id,day,v\na,20240131.0,2\n")
+    assert json.dumps(t.rows()) == '[{"id": "a", "day": 20240131, "v": 2}]'
+
+
+def test_one_bad_date_does_not_turn_a_later_files_dates_into_text(t):
+    t.load("id,day\n0,31/01/2024\n", *KEY)
+    content = "id,day\n" + "".join(f"{i},2{i}/02/2024\n" for i in range(1, 5)) + "5,31/02/2024\n"
+    assert "line 6, column 'day': '31/02/2024' is not a date" in t.refuses(content)
+    t.load(content, "--skip-bad-rows")
+    assert t.column("day") == ["2024-01-31", *(f"2024-02-2{i}" for i in range(1, 5))]
 
 
 def test_a_table_with_buckets_gets_bucketed_names(t, api):
@@ -317,9 +348,19 @@ def test_json_lines_keep_their_own_types(t):
     )
 
 
+def test_json_lines_may_hold_the_numbers_that_python_writes(t):
+    note = 'a "NaN" \\'
+    numbers = ["nan", "inf", "-inf"]
+    rows = [{"id": i, "note": note, "v": float(v)} for i, v in enumerate(numbers)]
+    t.load("\n".join(map(json.dumps, rows)), *KEY, name="rows.jsonl")
+    assert t.column("v") == [{"$double": v} for v in numbers]
+    assert t.column("note") == [note] * 3
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        ('{"id": 1}\n// two\n', "(the line is '// two')"),
         ('{"id": 1}\n{"id": 2,}\n', "line 2: malformed JSON at byte 9"),
         ('{"id": 1}\n5\n', "line 2: '5' is not an object"),
         ('{"id": 1, "id": 2}\n{"id": 3}', "line 1: the member 'id' appears twice"),

@@ -109,6 +109,7 @@ LOOKALIKES = [
     *("12", "-5", "1.50", "1,5", "1,234.5", "007", "1e5", "nan", "$5", "true", "NA", "-", ""),
     *("2024-01-31", "01/02/2024", "Jan 31, 2024", "2024-01-31T10:00:00Z", "=1+1", "'=1", "''-"),
     *("'", "'tis", " a ", " ", "a\r\nb", '"', "a;b", "a\tb", "\ufeffa", "\0", "é😀", "{}"),
+    '="007"',
 ]
 
 
@@ -167,7 +168,11 @@ def test_an_item_that_ignores_the_schema_loses_nothing_unnoticed(accounts, sheaf
     ]
     status, output, remarks = sheaf.run("query", accounts.path, *only, "--format", "csv")
     assert (status, output.splitlines()[1]) == (0, b"zoe,cash,5,,,,")
-    assert "such as 'note', were left out" in remarks
+    assert "such as 'note', were left out" in remarks and "--infer --save" in remarks
+
+    put(accounts, "zoe.cash", series=[1, 2])
+    remarks = sheaf.run("query", accounts.path, "--format", "csv")[2]
+    assert "such as 'series'" in remarks and "--infer" not in remarks
 
 
 @pytest.mark.parametrize(
@@ -182,6 +187,33 @@ def test_an_item_that_ignores_the_schema_loses_nothing_unnoticed(accounts, sheaf
 )
 def test_a_mistake_in_a_query_is_named(accounts, sheaf, flags, message):
     assert message in sheaf.fails("query", accounts.path, *flags)
+
+
+@pytest.mark.parametrize(
+    ("condition", "remark"),
+    [
+        (
+            "at > '2024-01-01'",
+            "column 'at' never matches a value of type string; write :t",
+        ),
+        ("zip IN ('1', 501)", "string column 'zip' never matches a value of type int; put the"),
+        ("zip > 2024-01-31", "2024-01-31 is a subtraction; for a date, write '2024-01-31'"),
+        ("id > 0 and km == '1.5'", "double column 'km' never matches a value of type string"),
+    ],
+)
+def test_a_comparison_that_cannot_hold_is_pointed_out(t, sheaf, condition, remark):
+    t.load("id,at,zip,km\n1,2024-01-31 10:00,00501,1.5\n", *KEY)
+    status, output, remarks = sheaf.run("query", t.path, "--filter", condition)
+    assert (status, output) == (0, b"") and remark in remarks
+
+    sound = (
+        "--filter",
+        "at > :t and zip < '2024-01-31' and km > 1 and id < 1.5",
+        "--columns",
+        "id",
+    )
+    time = ("--value", 't={"$time": "2024-01-01T00:00:00Z"}')
+    assert sheaf.run("query", t.path, *sound, *time) == (0, b'{"id":1}\n', "")
 
 
 def test_a_misspelt_attribute_gets_a_suggestion_without_a_schema_too(t, sheaf):
@@ -222,3 +254,12 @@ def test_an_inferred_schema_is_stored_only_on_request(t, sheaf):
     assert "has no schema; add --infer" in sheaf.fails("schema", t.path, status=MISSING)
     sheaf("schema", t.path, "--infer", "--save", *KEY)
     assert sheaf.rows("schema", t.path) == inferred
+
+
+def test_inference_repairs_a_damaged_schema(t, sheaf, api):
+    t.load("id,p\na,1\n", *KEY, "--partition", "p")
+    sound = sheaf.rows("schema", t.path)
+    assert api.request("PUT", f"/{t.path}/.%23schema", "{oops").status == 200
+    assert "infer a new one" in sheaf.fails("schema", t.path)
+    assert sheaf.rows("schema", t.path, "--infer", "--save") == sound
+    assert t.rows() == [{"id": "a", "p": 1}]

@@ -38,6 +38,11 @@ std::string Tidied(std::string_view name) {
   return tidy;
 }
 
+// Programs write ="007" so that a spreadsheet keeps the zeros.
+bool IsTextFormula(std::string_view cell) {
+  return cell.starts_with("=\"") && cell.find('"', 2) == cell.size() - 1;
+}
+
 // The header is the first row that names the known column and is wider than every row above it.
 // Failing that it is the widest, which serves to tell the user what the columns are.
 Result<Opening> FindHeader(LineReader& lines, char separator, std::int64_t start_line,
@@ -136,7 +141,11 @@ class CsvRows final : public RowReader {
       } else if (cell.text.empty()) {
         continue;
       }
-      if (IsGuarded(cell.text)) cell = {cell.text.substr(1), i, Cell::Form::kQuoted};
+      if (IsTextFormula(cell.text)) {
+        cell = {cell.text.substr(2, cell.text.size() - 3), i, Cell::Form::kQuoted};
+      } else if (IsGuarded(cell.text)) {
+        cell = {cell.text.substr(1), i, Cell::Form::kQuoted};
+      }
       if (i < names().size() || !cell.text.empty()) row_.cells.push_back(cell);
     }
     is_empty_ = std::ranges::all_of(row_.cells, &std::string_view::empty, &Cell::text);
@@ -151,7 +160,18 @@ class CsvRows final : public RowReader {
           "the row ends before column {}; if its last cells are meant to be empty, pass "
           "--short-rows",
           Quote(names()[record.size()]));
+    } else if (RepeatsHeader()) {
+      row_.fault = "this is the header again, as where files were joined; remove it";
     }
+  }
+
+  // A lone cell may be a value that happens to be the column's name.
+  bool RepeatsHeader() const {
+    const auto is_name = [&](const Cell& cell) {
+      return cell.text == names()[cell.column] && cell.form == Cell::Form::kBare;
+    };
+    return std::ranges::all_of(row_.cells, is_name) && row_.cells.size() > 1 &&
+           row_.cells.size() >= opening_.named_columns;
   }
 
   LineReader& lines_;

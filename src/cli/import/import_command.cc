@@ -9,6 +9,7 @@
 #include "cli/io.h"
 #include "cli/tables/suggest.h"
 #include "cli/terminal.h"
+#include "model/names.h"
 
 namespace sheaf::cli {
 namespace {
@@ -196,6 +197,11 @@ Status Import(client::Client& client, const ImportOptions& options) {
   const PathView table = path;
   if (table.is_container()) {
     return Invalid("{} names no table; write CONTAINER/TABLE, like bigdata/trips",
+                   Quote(options.table));
+  }
+  // Rows there would be the parent's, whatever their values, and its queries would miss them.
+  if (IsPartitionName(table.name()) && !table.parent().is_container()) {
+    return Invalid("{} names a partition; import into its table, with --partition for the columns",
                    Quote(options.table));
   }
   const Result<StoredTable> fetched = FetchTable(client, table);

@@ -1,5 +1,7 @@
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
+
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -8,6 +10,30 @@
 
 namespace sheaf::cli {
 namespace {
+
+// Python writes NaN and Infinity, which JSON lacks. Spells them as `sheaf query` does, and returns
+// nothing if the line has none.
+std::optional<std::string> WithNonFiniteSpelled(std::string_view line) {
+  constexpr std::pair<std::string_view, std::string_view> kWords[] = {
+      {"NaN", "nan"}, {"Infinity", "inf"}, {"-Infinity", "-inf"}};
+  std::string spelled;
+  bool found = false;
+  for (bool in_string = false; !line.empty();) {
+    const auto* const word = std::ranges::find_if(
+        kWords, [&](const auto& pair) { return !in_string && line.starts_with(pair.first); });
+    if (word != std::end(kWords)) {
+      spelled.append(R"({"$double":")").append(word->second).append(R"("})");
+      line.remove_prefix(word->first.size());
+      found = true;
+      continue;
+    }
+    if (line[0] == '"') in_string = !in_string;
+    const std::string_view piece = line.substr(0, line[0] == '\\' ? 2 : 1);
+    spelled.append(piece);
+    line.remove_prefix(piece.size());
+  }
+  return found ? std::optional(std::move(spelled)) : std::nullopt;
+}
 
 class JsonRows final : public RowReader {
  public:
@@ -22,7 +48,10 @@ class JsonRows final : public RowReader {
     row_.line = lines_.line_number();
     row_.cells.clear();
     row_.fault.clear();
-    const Result<Json> object = parser_.Parse(text_);
+    Result<Json> object = parser_.Parse(text_);
+    if (auto spelled = object ? std::nullopt : WithNonFiniteSpelled(text_)) {
+      if (const Result<Json> mended = parser_.Parse(*spelled)) object = *mended;
+    }
     if (names_.empty() && (text_.starts_with('[') || text_ == "{")) {
       return Invalid(
           "is one JSON document, and JSON Lines has one object on each line. Convert it with "
@@ -30,7 +59,7 @@ class JsonRows final : public RowReader {
           text_ == "{" ? "." : "'.[]'");
     }
     if (!object) {
-      row_.fault = object.error().detail;
+      row_.fault = fmt::format("{} (the line is {})", object.error().detail, Quote(text_));
     } else if (!object->is_object()) {
       row_.fault = fmt::format(R"({} is not an object like {{"id": 1}})", Quote(text_));
     } else {

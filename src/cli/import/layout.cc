@@ -47,16 +47,16 @@ ColumnType TypeOfCells(const Tally& tally) {
   return is_most(tally.count(Kind::kBool)) ? ColumnType::kBoolean : ColumnType::kString;
 }
 
-ColumnType TypeInTable(FieldType stored, const Tally& tally, bool is_key) {
+// A column that names items or partitions is not widened: as a double, it is spelled differently.
+ColumnType TypeInTable(FieldType stored, const Tally& tally, bool is_in_paths) {
   switch (stored) {
     case FieldType::kLong:
-      return tally.count(Kind::kDouble) > 0 && !is_key ? ColumnType::kDouble : ColumnType::kLong;
+      return tally.count(Kind::kDouble) > 0 && !is_in_paths ? ColumnType::kDouble
+                                                            : ColumnType::kLong;
     case FieldType::kDouble: return ColumnType::kDouble;
     case FieldType::kBoolean: return ColumnType::kBoolean;
     case FieldType::kTimestamp: return ColumnType::kTimestamp;
-    default:
-      return tally.values() > 0 && tally.count(Kind::kDate) == tally.values() ? ColumnType::kDate
-                                                                              : ColumnType::kString;
+    default: return ColumnType::kString;
   }
 }
 
@@ -199,18 +199,17 @@ Result<Layout> DecideLayout(const Names& names, const std::vector<Tally>& tallie
 
   for (std::size_t i = 0; i < names.size(); ++i) {
     Column& column = layout.columns.emplace_back(Column{final_names[i], TypeOfCells(tallies[i])});
-    const bool is_key = i == layout.key || i == layout.sorting_key;
+    const bool is_in_paths = i == layout.key || i == layout.sorting_key ||
+                             std::ranges::count(layout.partition_by, i) > 0;
     // As a number, the key 1.10 would be the key 1.1.
     if (i == layout.key && column.type == ColumnType::kDouble) column.type = ColumnType::kString;
-    if (column.type == ColumnType::kEmpty &&
-        (is_key || std::ranges::count(layout.partition_by, i) > 0)) {
-      column.type = ColumnType::kString;
-    }
-    if (const query::Field* field = stored.Find(column.name);
-        field != nullptr && field->type != FieldType::kNull) {
-      column.type = TypeInTable(field->type, tallies[i], is_key);
-      column.type_source = Column::Source::kSchema;
-    }
+    if (column.type == ColumnType::kEmpty && is_in_paths) column.type = ColumnType::kString;
+    const query::Field* const field = stored.Find(column.name);
+    if (field == nullptr || field->type == FieldType::kNull) continue;
+    // A schema does not say which of its strings are dates, so the cells still do.
+    if (field->type == FieldType::kString && column.type == ColumnType::kDate) continue;
+    column.type = TypeInTable(field->type, tallies[i], is_in_paths);
+    column.type_source = Column::Source::kSchema;
   }
   for (const auto& [name, type] : wishes.types) {
     if (const auto index = FindLoosely(final_names, name)) {

@@ -13,7 +13,7 @@ using Kind = Reading::Kind;
 // A partition pays for itself at tens of thousands of rows.
 constexpr std::int64_t kTinyPartitionRows = 1000;
 
-void RemarkOnText(const Column& column, const Tally& tally) {
+void RemarkOnText(const Column& column, const Tally& tally, bool is_key) {
   const auto remark = [&](std::string_view message) {
     Remark(fmt::format("column {} {}", Quote(column.name), message));
   };
@@ -24,6 +24,16 @@ void RemarkOnText(const Column& column, const Tally& tally) {
         fmt::format("is text, so {} on line {} stays text; to leave such cells empty, pass "
                     "--null {}",
                     Quote(marker.text), marker.line, ShellWord(marker.text)));
+  }
+  // A number counts as text only if it is in quotes.
+  const Tally::Example& text = tally.first(Kind::kText);
+  if (const Kind kind = ReadText(text.text, {}).kind;
+      (kind == Kind::kLong || kind == Kind::kDouble) &&
+      tally.count(Kind::kText) == tally.values()) {
+    remark(fmt::format(
+        "is text, because {} on line {} is in quotes; if it should not be, pass --type {}",
+        Quote(text.text), text.line,
+        ShellWord(column.name + (kind == Kind::kLong ? "=long" : "=double"))));
   }
   const auto is_half = [&](std::int64_t count) { return count > 0 && count * 2 >= tally.values(); };
   const std::int64_t numbers =
@@ -40,6 +50,12 @@ void RemarkOnText(const Column& column, const Tally& tally) {
                        ShellWord(fmt::format("{}={}", column.name, type))));
     return;
   }
+  if (is_key && tally.count(Kind::kDouble) > 0) {
+    remark(fmt::format(
+        "is the key, so {} on line {} stays text; if its values are whole numbers, pass --type {}",
+        Quote(tally.first(Kind::kDouble).text), tally.first(Kind::kDouble).line,
+        ShellWord(column.name + "=long")));
+  }
 }
 
 }  // namespace
@@ -48,7 +64,7 @@ void RemarkOnSurvey(const Survey& survey, std::span<const std::string> repeated_
   const Layout& layout = survey.layout;
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
     if (layout.columns[i].type == ColumnType::kString) {
-      RemarkOnText(layout.columns[i], survey.tallies[i]);
+      RemarkOnText(layout.columns[i], survey.tallies[i], i == layout.key);
     }
   }
   if (layout.notation.decimal_mark == ',') Remark("numbers are read with a decimal comma");

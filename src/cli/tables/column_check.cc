@@ -1,6 +1,7 @@
 #include "cli/tables/column_check.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "cli/tables/suggest.h"
@@ -10,6 +11,7 @@ namespace sheaf::cli {
 namespace {
 
 using client::JsonObject;
+using query::FieldType;
 
 constexpr std::int64_t kSampleRows = 200;
 
@@ -25,7 +27,51 @@ Result<bool> AnyRowHas(client::Client& client, PathView table, std::string_view 
   return found;
 }
 
+// Longs and doubles compare with each other.
+FieldType Comparable(FieldType type) {
+  return type == FieldType::kLong ? FieldType::kDouble : type;
+}
+
+std::string_view HowToWrite(FieldType type) {
+  switch (type) {
+    case FieldType::kString: return "put the value in quotes";
+    case FieldType::kBoolean: return "write true or false, without quotes";
+    case FieldType::kTimestamp:
+      return R"(write :t for the time, and pass --value 't={"$time": "2024-01-31T14:30:00Z"}')";
+    default: return "write a number, without quotes";
+  }
+}
+
 }  // namespace
+
+void RemarkOnBareDate(std::string_view filter) {
+  constexpr std::string_view kShape = "0000-00-00";
+  const auto fits = [](char c, char shape) {
+    return shape == '0' ? c >= '0' && c <= '9' : c == shape;
+  };
+  for (std::size_t at = 0; at < filter.size(); ++at) {
+    if (filter[at] == '\'' || filter[at] == '"' || filter[at] == '`') {
+      at = std::min(filter.find(filter[at], at + 1), filter.size());
+    } else if (const auto date = filter.substr(at, kShape.size());
+               std::ranges::equal(date, kShape, fits)) {
+      return Remark(fmt::format("{0} is a subtraction; for a date, write '{0}'", date));
+    }
+  }
+}
+
+void RemarkOnMismatchedTypes(const expr::Condition& filter, const query::Schema& schema) {
+  std::set<std::string_view> remarked;
+  for (const expr::Constraint& constraint : filter.Constraints()) {
+    const query::Field* const field = schema.Find(constraint.attribute);
+    if (field == nullptr || field->type == FieldType::kNull) continue;
+    const auto misfit = std::ranges::find_if(constraint.values, [&](const Value& value) {
+      return Comparable(query::FieldTypeOf(value.type())) != Comparable(field->type);
+    });
+    if (misfit == constraint.values.end() || !remarked.insert(field->name).second) continue;
+    Remark(fmt::format("the {} column {} never matches a value of type {}; {}", NameOf(field->type),
+                       Quote(field->name), TypeName(misfit->type()), HowToWrite(field->type)));
+  }
+}
 
 Status CheckColumnsExist(client::Client& client, PathView table, const StoredTable& stored,
                          std::span<const std::string> names) {

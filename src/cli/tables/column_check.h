@@ -3,8 +3,10 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "cli/tables/stored_table.h"
+#include "expr/expression.h"
 
 namespace sheaf::cli {
 
@@ -12,5 +14,12 @@ namespace sheaf::cli {
 // such a name is valid and matches nothing, which would pass for an answer.
 Status CheckColumnsExist(client::Client& client, PathView table, const StoredTable& stored,
                          std::span<const std::string> names);
+
+// The same goes for comparing a column with a value of another type. That is only a warning, since
+// nothing holds items to the schema.
+void RemarkOnMismatchedTypes(const expr::Condition& filter, const query::Schema& schema);
+
+// Without quotes, 2024-01-31 is a subtraction.
+void RemarkOnBareDate(std::string_view filter);
 
 }  // namespace sheaf::cli

@@ -83,8 +83,9 @@ class Arranger {
   BlobStore blobs_;
 };
 
-// The attributes that the request's filter reads. A mistake in it is left to the server to report.
-Result<Names> NamesInFilter(const QueryOptions& options) {
+// Looks for slips that would pass for an empty answer. Mistakes of syntax are left to the server.
+Status CheckFilter(Client& client, const QueryOptions& options, PathView table,
+                   const StoredTable& stored) {
   JsonObject request;
   SHEAF_TRY(options.bindings.AddTo(request));
   std::string text = request.Text();
@@ -96,9 +97,12 @@ Result<Names> NamesInFilter(const QueryOptions& options) {
   for (Attribute& binding : bindings) binding.name.remove_prefix(1);
   std::ranges::sort(bindings, {}, &Attribute::name);
   expr::Condition filter;
-  if (!filter.Parse(options.filter, bindings)) return Names();
+  if (!filter.Parse(options.filter, bindings)) return {};
   const std::vector<std::string_view> names = filter.Names();
-  return Names(names.begin(), names.end());
+  SHEAF_TRY(CheckColumnsExist(client, table, stored, Names(names.begin(), names.end())));
+  RemarkOnBareDate(options.filter);
+  if (stored.schema) RemarkOnMismatchedTypes(filter, *stored.schema);
+  return {};
 }
 
 class Query {
@@ -107,10 +111,9 @@ class Query {
       : client_(client), options_(options), table_(table), stored_(std::move(stored)) {}
 
   Status Run() {
-    SHEAF_ASSIGN(Names used, NamesInFilter(options_));
+    SHEAF_TRY(CheckFilter(client_, options_, table_, stored_));
     AddColumns(NamedColumns(options_.columns));
-    used.insert(used.end(), columns_.begin(), columns_.end());
-    SHEAF_TRY(CheckColumnsExist(client_, table_, stored_, used));
+    SHEAF_TRY(CheckColumnsExist(client_, table_, stored_, columns_));
 
     if (!options_.filter.empty()) request_.String("FilterExpression", options_.filter);
     SHEAF_TRY(options_.bindings.AddTo(request_));
@@ -169,16 +172,23 @@ class Query {
   Status PrintCsv() {
     CsvPrinter printer(columns_);
     std::string left_out;
+    bool inference_helps = false;
     SHEAF_TRY(ForEachRow([&](const Arranger& row) {
-      if (left_out.empty() && !row.others().empty()) left_out = row.others()[0].name;
+      for (const Attribute& other : row.others()) {
+        if (left_out.empty()) left_out = other.name;
+        // No schema lists blobs and arrays.
+        inference_helps |= other.value.type() != Value::Type::kBlob;
+      }
       return printer.Add(row.cells());
     }));
     SHEAF_TRY(printer.Flush());
     if (!left_out.empty()) {
+      const std::string infer =
+          fmt::format(", or run `sheaf schema {} --infer --save`", ShellWord(table_.text()));
       Remark(fmt::format(
-          "attributes that the schema lacks, such as {}, were left out; name them in --columns, "
-          "use --format jsonl, or run `sheaf schema {} --infer --save`",
-          Quote(left_out), ShellWord(table_.text())));
+          "attributes that the schema lacks, such as {}, were left out; name them in --columns "
+          "or use --format jsonl{}",
+          Quote(left_out), inference_helps ? infer : ""));
     }
     return {};
   }

@@ -38,7 +38,11 @@ Status ShowSchema(client::Client& client, const SchemaOptions& options) {
     return Invalid("--save and --key go with --infer; add it");
   }
   SHEAF_ASSIGN(const Path path, ParseStorePath(options.table));
-  SHEAF_ASSIGN(StoredTable table, FetchTable(client, path));
+  Result<StoredTable> fetched = FetchTable(client, path);
+  // Inference is the remedy for a damaged schema.
+  const bool is_damaged = !fetched && fetched.error().code == Code::kInvalidArgument;
+  if (is_damaged && options.infer) fetched = StoredTable();
+  SHEAF_ASSIGN(StoredTable table, std::move(fetched));
   if (options.infer) {
     client::JsonObject request;
     request.Bool("Save", options.save);
@@ -47,6 +51,9 @@ Status ShowSchema(client::Client& client, const SchemaOptions& options) {
                  client.Call("InferSchema", client::Directory(path), request.Text()));
     SHEAF_ASSIGN(StoredTable inferred, ParseStoredTable(reply));
     table.schema = std::move(inferred.schema);
+    if (is_damaged && options.save) {
+      SHEAF_ASSIGN(table, FetchTable(client, path));
+    }
   }
   if (!table.schema) {
     return Fail(
