@@ -67,6 +67,8 @@ inline constexpr std::size_t kOperations = 10'000;
 inline constexpr std::size_t kGroupsPerTransaction = 100;
 // A transaction's writes wait in memory until it commits.
 inline constexpr std::size_t kTransactionWriteBytes = 128 * kMiB;
+// It holds its groups meanwhile. An item that it reads twice counts twice.
+inline constexpr std::size_t kTransactionReadBytes = 1 * kGiB;
 inline constexpr std::size_t kReplyBytes = kJsonBodyBytes;
 // Such a reply is stored with the transaction.
 inline constexpr std::size_t kIdempotentReplyBytes = 1 * kMiB;

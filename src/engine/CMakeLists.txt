@@ -7,3 +7,5 @@ sheaf_layer(engine
     rocks/rocks_engine.cc rocks/row_cache.cc rocks/session.cc
   PUBLIC sheaf_base
   PRIVATE absl::flat_hash_set Boost::headers PkgConfig::mongoc ${ROCKSDB_LIBRARY})
+# libbson's types carry alignment attributes, which templates drop and do not need.
+target_compile_options(sheaf_engine PRIVATE -Wno-ignored-attributes)

@@ -43,6 +43,8 @@ class OverlaidCursor final : public Cursor {
 
   // Lands on whichever side comes first, passing over the stored rows that a write hides.
   void Settle() {
+    valid_ = false;
+    if (!stored_->valid() && !stored_->status()) return;
     for (; write_ != writes_.end() && range_.Contains(write_->first); StepWrite()) {
       const std::string_view key = write_->first;
       if (stored_->valid() && (forward_ ? stored_->key() < key : stored_->key() > key)) break;
@@ -71,12 +73,18 @@ class OverlaidCursor final : public Cursor {
 
 void RecordWrite(PendingWrites& writes, std::string_view key, std::string_view value,
                  bool deletes) {
-  auto write = writes.lower_bound(key);
+  // An arena frees nothing until the end, and a transaction may replace a large value many times.
+  constexpr std::size_t kLargestInArena = 4 * limits::kKiB;
+  std::pmr::string bytes(value, value.size() <= kLargestInArena ? writes.get_allocator().resource()
+                                                                : std::pmr::new_delete_resource());
+  const auto write = writes.lower_bound(key);
   if (write == writes.end() || write->first != key) {
-    write = writes.emplace_hint(write, key, PendingWrite{std::pmr::string(writes.get_allocator())});
+    writes.emplace_hint(write, key, PendingWrite{std::move(bytes), deletes});
+    return;
   }
-  write->second.value.assign(value);
-  write->second.deletes = deletes;
+  // Assigning would keep the old value's allocator.
+  std::destroy_at(&write->second);
+  std::construct_at(&write->second, PendingWrite{std::move(bytes), deletes});
 }
 
 std::unique_ptr<Cursor> Overlay(std::unique_ptr<Cursor> stored, const PendingWrites& writes,

@@ -1,5 +1,7 @@
 #include "store/catalog.h"
 
+#include <unordered_map>
+
 #include "base/bytes.h"
 #include "base/text.h"
 #include "store/garbage.h"
@@ -76,6 +78,30 @@ Result<bool> ReadEntry(Session& session, engine::PointReader& reader, std::uint6
   return true;
 }
 
+// Remembers its answers, so that a deep tree costs one read for each directory.
+class Reachability {
+ public:
+  explicit Reachability(engine::PointReader& reader) : reader_(reader) {}
+
+  Result<bool> Of(std::uint64_t directory) {
+    std::vector<std::uint64_t> chain;
+    std::string parent;
+    while (!known_.contains(directory)) {
+      chain.push_back(directory);
+      SHEAF_ASSIGN(const bool linked, reader_.Get(ParentKey(directory), parent));
+      if (!linked) known_[directory] = false;
+      if (linked) directory = ByteReader(parent).Little<std::uint64_t>();
+    }
+    const bool reachable = known_[directory];
+    for (const std::uint64_t id : chain) known_[id] = reachable;
+    return reachable;
+  }
+
+ private:
+  engine::PointReader& reader_;
+  std::unordered_map<std::uint64_t, bool> known_ = {{0, true}};
+};
+
 }  // namespace
 
 std::string ContainersGroup() { return Group(Space::kMeta, 0, kContainersLabel); }
@@ -142,13 +168,7 @@ Result<Table> ResolveExisting(Session& session, PathView path) {
 }
 
 Result<bool> IsReachable(engine::PointReader& reader, std::uint64_t directory) {
-  std::string parent;
-  while (directory != 0) {
-    SHEAF_ASSIGN(const bool linked, reader.Get(ParentKey(directory), parent));
-    if (!linked) return false;
-    directory = ByteReader(parent).Little<std::uint64_t>();
-  }
-  return true;
+  return Reachability(reader).Of(directory);
 }
 
 Result<std::vector<Container>> ReadContainers(engine::Reader& reader) {
@@ -189,10 +209,11 @@ Status ForEachDirectoryId(engine::Reader& reader, std::uint64_t container, std::
   engine::KeyRange range = engine::KeyRange::Prefixed(DirectoriesGroup(container) + kParent);
   const std::size_t id_offset = range.begin.size();
   AppendBig64(range.begin, first);
+  Reachability reachability(reader);
   return reader.ForEach(std::move(range),
                         [&](std::string_view key, std::string_view) -> Result<bool> {
                           const std::uint64_t id = LoadBig64(key.data() + id_offset);
-                          SHEAF_ASSIGN(const bool reachable, IsReachable(reader, id));
+                          SHEAF_ASSIGN(const bool reachable, reachability.Of(id));
                           return reachable ? visit(id) : true;
                         });
 }

@@ -30,23 +30,44 @@ Status RequireEmpty(Session& session, engine::Reader& reader, const Table& table
               Quote(table.path.text()));
 }
 
+Status RefuseRoot(PathView path) {
+  if (!path.is_container()) return {};
+  return Invalid(
+      "{} is a container's root, which only DeleteContainer removes; name a directory in it",
+      Quote(path.text()));
+}
+
+// Closing the gate holds up every request, so what is sure to fail does not get that far.
+enum class Needs : std::uint8_t { kAnyDirectory, kEmptyDirectory };
+Status CheckBeforeClosing(Session& session, PathView path, Needs needs) {
+  SHEAF_TRY(session.MayWait());
+  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
+  Table table{path};
+  SHEAF_TRY(Resolve(session, *snapshot, table));
+  if (!table.exists) return Fail(Code::kNotFound);
+  return needs == Needs::kEmptyDirectory ? RequireEmpty(session, *snapshot, table) : Status();
+}
+
 // Runs `body` on an existing directory while no other operation uses any path.
-Status ChangeAlone(Session& session, PathView path,
+Status ChangeAlone(Session& session, PathView path, Needs needs,
                    absl::FunctionRef<Status(CatalogWriter&, const Table&)> body) {
+  SHEAF_TRY(CheckBeforeClosing(session, path, needs));
   SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Close(session.pace()));
   // Not a cached entry, whose `holds` may be out of date.
   Table table{path};
   SHEAF_TRY(Resolve(session, session.engine(), table));
   if (!table.exists) return Fail(Code::kNotFound);
   return ChangeCatalog(session, {ContainersGroup(), DirectoriesGroup(table.container)},
-                       [&](CatalogWriter& catalog) { return body(catalog, table); });
+                       [&](CatalogWriter& catalog) -> Status {
+    if (needs == Needs::kEmptyDirectory) SHEAF_TRY(RequireEmpty(session, catalog.transaction(), table));
+    return body(catalog, table); });
 }
 
-Status RefuseRoot(PathView path) {
-  if (!path.is_container()) return {};
-  return Invalid(
-      "{} is a container's root, which only DeleteContainer removes; name a directory in it",
-      Quote(path.text()));
+Status Remove(Session& session, PathView path, Needs needs) {
+  if (path.is_container()) SHEAF_TRY(GetDirectory(session, path));
+  SHEAF_TRY(RefuseRoot(path));
+  return ChangeAlone(session, path, needs,
+                     [](CatalogWriter& catalog, const Table& table) { return catalog.Drop(table); });
 }
 
 Result<bool> HasLiveItem(Session& session, engine::Reader& reader, const Table& parent,
@@ -73,10 +94,7 @@ Status CreateContainer(Session& session, std::string_view name) {
 Status DeleteContainer(Session& session, std::string_view name) {
   Path root;
   SHEAF_TRY(root.AppendName(name));
-  return ChangeAlone(session, root, [&](CatalogWriter& catalog, const Table& table) -> Status {
-    SHEAF_TRY(RequireEmpty(session, catalog.transaction(), table));
-    return catalog.RemoveContainer(table);
-  });
+  return ChangeAlone(session, root, Needs::kEmptyDirectory, [](CatalogWriter& catalog, const Table& table) { return catalog.RemoveContainer(table); });
 }
 
 Result<Directory> GetDirectory(Session& session, PathView path) {
@@ -110,18 +128,11 @@ Status ChangeDirectory(Session& session, PathView path, IfMissing if_missing,
 }
 
 Status RemoveEmptyDirectory(Session& session, PathView path) {
-  return ChangeAlone(session, path, [&](CatalogWriter& catalog, const Table& table) -> Status {
-    SHEAF_TRY(RefuseRoot(path));
-    SHEAF_TRY(RequireEmpty(session, catalog.transaction(), table));
-    return catalog.Drop(table);
-  });
+  return Remove(session, path, Needs::kEmptyDirectory);
 }
 
 Status DropDirectory(Session& session, PathView path) {
-  return ChangeAlone(session, path, [&](CatalogWriter& catalog, const Table& table) -> Status {
-    SHEAF_TRY(RefuseRoot(path));
-    return catalog.Drop(table);
-  });
+  return Remove(session, path, Needs::kAnyDirectory);
 }
 
 Status RenameDirectory(Session& session, PathView from, PathView to, bool overwrite) {
@@ -131,7 +142,7 @@ Status RenameDirectory(Session& session, PathView from, PathView to, bool overwr
     return Invalid("{} cannot move to {}, which lies inside it", Quote(from.inside()),
                    Quote(to.inside()));
   }
-  return ChangeAlone(session, from, [&](CatalogWriter& catalog, const Table& source) -> Status {
+  return ChangeAlone(session, from, Needs::kAnyDirectory, [&](CatalogWriter& catalog, const Table& source) -> Status {
     engine::Transaction& transaction = catalog.transaction();
     Table parent{to.parent()};
     SHEAF_TRY(catalog.Create(parent));

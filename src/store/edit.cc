@@ -51,6 +51,7 @@ Result<const ItemView*> Edit::Load(const Table& table, std::string_view name) {
   item_.view.directory_inode = InodeOfDirectory(table.directory.id);
   SetItemKey(item_.key, table.directory.id, name);
   SHEAF_TRY(LoadItem(transaction_, session_.pace(), now_, item_));
+  NoteRead(item_.record.size());
   return item_.IfLive();
 }
 

@@ -39,6 +39,8 @@ class Edit {
   Session& session() const { return session_; }
   Nanos now() const { return now_; }
   std::size_t written_bytes() const { return written_bytes_; }
+  std::size_t read_bytes() const { return read_bytes_; }
+  void NoteRead(std::size_t bytes) { read_bytes_ += bytes; }
   // Whether a method failed because the transaction must run again, holding the catalog.
   bool needs_catalog() const { return needs_catalog_; }
 
@@ -56,6 +58,7 @@ class Edit {
   bool needs_catalog_ = false;
   Nanos first_stamp_ = 0;
   std::size_t written_bytes_ = 0;
+  std::size_t read_bytes_ = 0;
 };
 
 // A row group of one of an edit's tables.

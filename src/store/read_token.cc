@@ -73,6 +73,7 @@ Result<std::uint64_t> ReadToken::Measure(Edit& edit, const Table& resolved) cons
   };
   RowWalk walk(edit.transaction(), edit.session().pace(), edit.now(), plan, everything, include);
   SHEAF_TRY(walk.Walk(resolved.directory.id));
+  edit.NoteRead(walk.bytes_read());
   return measured;
 }
 

@@ -9,7 +9,9 @@ namespace sheaf::store {
 namespace {
 
 // About half a millisecond of an event loop's time.
-constexpr std::uint64_t kImmediateRows = 512;
+constexpr std::size_t kImmediateBytes = 256 * limits::kKiB;
+// Stepping to a row costs about as much as examining this many bytes.
+constexpr std::size_t kRowOverheadBytes = 256;
 
 }  // namespace
 
@@ -37,7 +39,9 @@ Status RowWalk::WalkRange(engine::KeyRange range) {
   const auto cursor = reader_.Scan(
       std::move(range), spec_.reverse ? engine::Direction::kReverse : engine::Direction::kForward);
   while (cursor->valid()) {
-    if (++rows_read_ > kImmediateRows && pace_ == engine::Pace::kImmediate) {
+    ++rows_read_;
+    bytes_read_ += kRowOverheadBytes + cursor->value().size();
+    if (bytes_read_ > kImmediateBytes && pace_ == engine::Pace::kImmediate) {
       return Fail(Code::kWouldBlock);
     }
     const std::string_view key = cursor->key();
@@ -92,6 +96,7 @@ Status RowWalk::Offer(std::string_view key, std::string_view row) {
     if (pace_ == engine::Pace::kImmediate) return Fail(Code::kWouldBlock);
     SHEAF_TRY(CompleteRecord(reader_, key, long_record_.assign(row)));
     row = long_record_;
+    bytes_read_ += row.size();
   }
   SHEAF_TRY(DecodeRecord(row, item_));
   if (item_.header.ExpiredAt(now_)) return {};

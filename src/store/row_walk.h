@@ -27,6 +27,8 @@ class RowWalk {
   bool cut() const { return cut_; }
   const ScanPosition& last() const { return last_; }
   std::uint64_t rows_read() const { return rows_read_; }
+  // A measure of its work: the rows' bytes, and some more for each row.
+  std::size_t bytes_read() const { return bytes_read_; }
 
  private:
   Status WalkRange(engine::KeyRange range);
@@ -52,6 +54,7 @@ class RowWalk {
   std::string long_record_;
 
   std::uint64_t rows_read_ = 0;
+  std::size_t bytes_read_ = 0;
   bool sink_is_full_ = false;
   bool cut_ = false;
   ScanPosition last_;

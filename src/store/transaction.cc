@@ -121,7 +121,8 @@ class Run {
     reply_.Begin();
     for (std::size_t i = 0; i < request_.operations.size(); ++i) {
       Status done = Perform(edit, i);
-      if (done) done = CheckReplySize(edit);
+      if (done) done = CheckWork(edit);
+      if (done) done = CheckReplySize();
       if (!done) return InOperation(i, std::move(done.error()));
     }
     reply_.End();
@@ -143,6 +144,7 @@ class Run {
     for (std::size_t i = 0; i < tokens_.size(); ++i) {
       const ReadToken& token = tokens_[i];
       SHEAF_ASSIGN(const std::uint64_t digest, token.Measure(edit, span_.TableAt(token.table)));
+      SHEAF_TRY(CheckWork(edit));
       if (digest != token.digest) {
         return Fail(Code::kStaleToken,
                     "what ReadToken {} saw in row group {} has changed. Nothing was written; read "
@@ -153,10 +155,16 @@ class Run {
     return {};
   }
 
-  Status CheckReplySize(Edit& edit) {
-    if (reply_.text().size() + edit.written_bytes() > limits::kMiB) {
+  Status CheckWork(Edit& edit) {
+    if (reply_.text().size() + edit.read_bytes() + edit.written_bytes() > limits::kMiB) {
       SHEAF_TRY(edit.session().MayWait());
     }
+    if (edit.read_bytes() <= limits::kTransactionReadBytes) return {};
+    return Fail(Code::kTooLarge, "the transaction reads more than {} GiB of items; split it",
+                limits::kTransactionReadBytes / limits::kGiB);
+  }
+
+  Status CheckReplySize() {
     if (reply_.text().size() <= reply_limit_) return {};
     return Fail(Code::kTooLarge,
                 "the reply would exceed {} MiB{}. Nothing was written; ask for fewer items or "
@@ -203,8 +211,9 @@ class Run {
     };
     RowWalk walk(edit.transaction(), edit.session().pace(), edit.now(), plan, spec, add);
     if (table.exists) SHEAF_TRY(walk.Walk(table.directory.id));
-    SHEAF_TRY(CheckReplySize(edit));
+    SHEAF_TRY(CheckReplySize());
     rows_read_ += walk.rows_read();
+    edit.NoteRead(walk.bytes_read());
 
     ReadToken token{Path(table.path), std::string(ShardingKeyOf(*spec.sharding_key))};
     const std::size_t suffix_offset = PositionOfGroup(token.group).size();

@@ -158,8 +158,8 @@ Result<ObjectReader> ObjectReader::Open(store::Session& session, const Target& t
 Status ObjectReader::ReadPart(store::Session& session, http::Response& response) {
   // Parts end where blocks usually do, so that none is read twice.
   const std::uint64_t stop = std::min(end_, (next_ / kPartBytes + 1) * kPartBytes);
-  // A later part reads a snapshot that a worker took, and so may wait.
-  if (stop - next_ > kImmediateBytes || next_ != begin_) SHEAF_TRY(session.MayWait());
+  // A snapshot keeps the pace of the session that took it, so only a lone part stays on a loop.
+  if (length() > kImmediateBytes || stop - next_ != length()) SHEAF_TRY(session.MayWait());
   SHEAF_TRY(download_.Read(next_, stop, response.body));
   next_ = stop;
   return {};

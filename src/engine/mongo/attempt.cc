@@ -88,10 +88,10 @@ class Attempt::Step final : public Transaction {
   }
 
   void Keep() {
-    for (auto& [key, write] : writes_) {
+    for (const auto& [key, write] : writes_) {
       attempt_.Touch(key);
       attempt_.written_bytes_ += key.size() + write.value.size();
-      attempt_.writes_.insert_or_assign(key, std::move(write));
+      RecordWrite(attempt_.writes_, key, write.value, write.deletes);
     }
   }
 

@@ -21,6 +21,8 @@ constexpr std::string_view kStampCeilingKey = "\0\0\0\0\0\0\0\0\0\0.stamp"sv;
 constexpr Nanos kStampLease = kNanosPerSecond / 20;
 // About what handing a request to another thread costs.
 constexpr auto kLongestSpin = 30us;
+// How many deleted or replaced rows an event loop steps over at a time.
+constexpr std::uint64_t kImmediateSkips = 1000;
 // A commit of this many rows is part of a load, which must not push the rows in use out of the
 // cache.
 constexpr std::size_t kBulkRows = 100;
@@ -73,9 +75,8 @@ class StripeLocks {
 
 class RocksSnapshot final : public Reader {
  public:
-  RocksSnapshot(rocksdb::DB& db, Pace pace) : db_(db), snapshot_(&db) {
+  RocksSnapshot(rocksdb::DB& db, rocksdb::ReadOptions options) : db_(db), snapshot_(&db), options_(std::move(options)) {
     options_.snapshot = snapshot_.snapshot();
-    options_.fill_cache = pace != Pace::kBackground;
   }
 
   Ticket ticket() const { return options_.snapshot->GetSequenceNumber(); }
@@ -100,6 +101,7 @@ class RocksSession final : public Session {
       : database_(database), db_(*database.db), pace_(pace) {
     write_options_.no_slowdown = pace == Pace::kImmediate;
     read_options_.fill_cache = pace != Pace::kBackground;
+    if (pace == Pace::kImmediate) read_options_.max_skippable_internal_keys = kImmediateSkips;
   }
 
   Result<bool> Get(std::string_view key, std::string& value) override {
@@ -116,7 +118,7 @@ class RocksSession final : public Session {
   PointReader& steady() override { return *this; }
 
   Result<std::unique_ptr<Reader>> Snapshot() override {
-    auto snapshot = std::make_unique<RocksSnapshot>(db_, pace_);
+    auto snapshot = std::make_unique<RocksSnapshot>(db_, read_options_);
     Observe(snapshot->ticket());
     return snapshot;
   }
@@ -148,7 +150,7 @@ class RocksSession final : public Session {
     }
 
     std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
-      auto stored = OpenCursor(session_.db_, {}, range, direction);
+      auto stored = OpenCursor(session_.db_, session_.read_options_, range, direction);
       session_.Observe(session_.db_.GetLatestSequenceNumber());
       return Overlay(std::move(stored), writes_, std::move(range), direction);
     }
@@ -200,9 +202,7 @@ class RocksSession final : public Session {
   }
 
   Status Write(rocksdb::WriteBatch& batch) {
-    const rocksdb::Status status = db_.Write(write_options_, &batch);
-    if (status.IsIncomplete() && write_options_.no_slowdown) return Fail(Code::kWouldBlock);
-    return ToStatus(status);
+    return ToStatus(db_.Write(write_options_, &batch));
   }
 
   Result<Nanos> Stamp(Nanos above) {
