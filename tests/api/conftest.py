@@ -1,15 +1,35 @@
 import os
 import uuid
+from contextlib import ExitStack
 
 import pytest
 import sheafdb
 from cli_harness import Cli
 from harness import Api, Server
 
+from tests.cluster.databases import Databases
+from tests.cluster.local_cluster import Cluster, Deployment
+
 
 def pytest_addoption(parser):
     parser.addoption("--endpoint", help="test the server at this URL instead of starting one")
     parser.addoption("--access-key", default="test-key", help="that server's access key")
+    parser.addoption("--cluster", action="store_true", help="keep every store on a MongoDB cluster")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--cluster"):
+        embedded = [item for item in items if item.get_closest_marker("embedded")]
+        config.hook.pytest_deselected(items=embedded)
+        items[:] = [item for item in items if not item.get_closest_marker("embedded")]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def engine_of_servers(request):
+    with ExitStack() as stack:
+        if request.config.getoption("--cluster"):
+            Server.databases = Databases(Cluster(stack.enter_context(Deployment())).uri)
+        yield
 
 
 @pytest.hookimpl(wrapper=True)
@@ -83,3 +103,5 @@ def start_server(tmp_path):
     yield start
     for server in servers:
         server.kill()
+        if server.engine:
+            Server.databases.give_back(server.engine)

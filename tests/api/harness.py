@@ -1,5 +1,6 @@
 """Starts real servers, and speaks plain HTTP to them."""
 
+import contextlib
 import http.client
 import json
 import os
@@ -17,23 +18,50 @@ SHEAF = BUILD / "sheaf"
 SHEAF_FAULTY = BUILD / "sheaf_faulty"
 
 
+def build_history_checker(folder):
+    command = ["go", "build", "-buildvcs=false", "-o", folder / "history", "."]
+    subprocess.run(command, cwd=ROOT / "tests/history", check=True)
+    return folder / "history"
+
+
 class Server:
     """A `sheaf serve` process on a free loopback port. It can be stopped and started again."""
 
-    def __init__(self, data, *flags, fault=None):
+    # With --cluster, this gives each server an empty database in place of its folder.
+    databases = None
+
+    def __init__(self, data, *flags, fault=None, engine=None):
         self.data = Path(data)
+        self.engine = engine or (self.databases and self.databases.take())
+        if self.engine and fault == "power-cut":
+            fault = None  # The server has no disk, so killing it is all that a power cut does.
         self.log = self.data.with_name(self.data.name + ".log")
         self.flags = [str(flag) for flag in flags]
         self.fault = fault
+        self.port = 0
         self.process = None
         self.url = None
         self.frames = {}  # The URL of each Frames transport that is on: "grpc" and "http".
 
+    @property
+    def location(self):
+        return ["--engine", self.engine] if self.engine else ["--data", self.data]
+
+    def stored_bytes(self):
+        if self.engine:
+            return self.databases.stored_bytes(self.engine)
+        total = 0
+        for path in self.data.rglob("*"):
+            # The server deletes files as we look.
+            with contextlib.suppress(FileNotFoundError):
+                total += path.stat().st_size
+        return total
+
     def start(self):
-        command = [SHEAF_FAULTY if self.fault else SHEAF, "serve", "--data", self.data]
+        command = [SHEAF_FAULTY if self.fault else SHEAF, "serve", *self.location]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [*command, "--listen", "127.0.0.1:0", *self.flags],
+                [*command, "--listen", f"127.0.0.1:{self.port}", *self.flags],
                 env={**os.environ, "SHEAF_FAULT": self.fault or ""},
                 stdout=subprocess.PIPE,
                 stderr=log,

@@ -15,15 +15,6 @@ KEPT_BODY = random.Random(1).randbytes(200_000)
 TABLE = "/bigdata/doomed/"
 
 
-def disk_bytes(server):
-    total = 0
-    for path in server.data.rglob("*"):
-        # The server deletes files as we look.
-        with contextlib.suppress(FileNotFoundError):
-            total += path.stat().st_size
-    return total
-
-
 def connect(server):
     return contextlib.closing(Api(server.url))
 
@@ -97,11 +88,11 @@ def make_garbage(server, garbage):
         api.ok("Rename", TABLE + "rescued", To="kept/file")
         api.ok("Rename", TABLE + "sub/", To="kept/sub")
         for _ in garbage(api):
-            assert disk_bytes(server) >= GARBAGE
+            assert server.stored_bytes() >= GARBAGE
 
 
 def assert_collected(server):
-    eventually(lambda: disk_bytes(server) < GARBAGE / 4)
+    eventually(lambda: server.stored_bytes() < GARBAGE / 4)
     with connect(server) as api:
         assert wire.read(api, "/bigdata/kept/file") == KEPT_BODY
         assert contents(api, "/bigdata/kept/sub/") == {"k": {"n": 1}}
@@ -130,7 +121,7 @@ def test_work_that_a_power_cut_left_undone_is_resumed(start_server, garbage):
     server = start_server("--collect-after", 3600, fault="power-cut")
     make_garbage(server, garbage)
     server.kill()
-    assert disk_bytes(server) >= GARBAGE
+    assert server.stored_bytes() >= GARBAGE
     server.flags = ["--collect-after", "0"]
     assert_collected(server.start())
 
@@ -148,10 +139,10 @@ def test_a_power_cut_in_the_middle_of_a_collection_loses_no_work(start_server):
     server.kill()
     server.flags = ["--collect-after", "0"]
     for _ in range(3):
-        idle = disk_bytes(server.start())
+        idle = server.start().stored_bytes()
         # The first bytes that an otherwise idle server writes are the collector's.
         deadline = time.monotonic() + 1.5
-        while disk_bytes(server) == idle and time.monotonic() < deadline:
+        while server.stored_bytes() == idle and time.monotonic() < deadline:
             time.sleep(0.001)
         server.kill()
     assert_collected(server.start())
@@ -159,16 +150,18 @@ def test_a_power_cut_in_the_middle_of_a_collection_loses_no_work(start_server):
         assert not exists(api, TABLE)
 
 
+# A cluster waits a minute, in case the server is only cut off.
+@pytest.mark.embedded
 def test_an_upload_cut_short_by_a_crash_is_collected(start_server):
     server = start_server("--collect-after", 0)
     with connect(server) as api:
         api.connection.putrequest("PUT", TABLE + "file")
         api.connection.putheader("Content-Length", 3 * GARBAGE)
         api.connection.endheaders(noise(2 * GARBAGE))
-        eventually(lambda: disk_bytes(server) >= GARBAGE)
+        eventually(lambda: server.stored_bytes() >= GARBAGE)
         server.kill()
     server.start()
-    eventually(lambda: disk_bytes(server) < GARBAGE / 4)
+    eventually(lambda: server.stored_bytes() < GARBAGE / 4)
     with connect(server) as api:
         assert wire.get(api, TABLE + "file") is None
 
@@ -184,7 +177,7 @@ def test_the_collector_spares_a_slow_upload_and_an_item_whose_expiry_was_lifted(
         transact(api, TABLE, put("lifted", TimeToLive=0))
 
         make_garbage(server, expired_file)
-        eventually(lambda: disk_bytes(server) < GARBAGE / 2)
+        eventually(lambda: server.stored_bytes() < GARBAGE / 2)
 
         slow.connection.send(body[-1:])
         assert slow.connection.getresponse().status == 200

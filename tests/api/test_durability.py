@@ -157,6 +157,7 @@ def test_acknowledged_writes_survive(start_server, fault):
         assert crash_under_load(server, light_workloads(), steps) == 0
 
 
+@pytest.mark.embedded
 def test_acknowledged_writes_survive_a_power_cut_while_write_buffers_turn_over(start_server):
     server = start_server("--memory", "32MiB", "--collect-after", 0, fault="power-cut")
     workloads = [Counter(), Queue(), Appends(), Replacements(2 * MIB), Inserts("items", 200_000)]
@@ -164,6 +165,7 @@ def test_acknowledged_writes_survive_a_power_cut_while_write_buffers_turn_over(s
         assert crash_under_load(server, workloads, steps) == 0
 
 
+@pytest.mark.embedded
 def test_a_server_that_answers_before_the_fsync_loses_writes(start_server):
     def loses_writes():
         return crash_under_load(start_server(fault="power-cut-no-fsync"), light_workloads(), 20) > 0
@@ -221,6 +223,7 @@ def test_no_reply_shows_what_a_power_cut_undoes(start_server, observe):
         assert not power_cut_undoes_what_was_read(server, observe)
 
 
+@pytest.mark.embedded
 def test_a_server_that_answers_before_the_fsync_shows_what_a_power_cut_undoes(start_server):
     server = start_server(fault="power-cut-no-fsync")
     assert any(power_cut_undoes_what_was_read(server, size_by_get_item) for _ in range(20))

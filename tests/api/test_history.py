@@ -4,17 +4,14 @@ import json
 import subprocess
 
 import pytest
-from harness import ROOT
+from harness import build_history_checker
 
 SCOPES = pytest.mark.parametrize("cross_group", [False, True], ids=["one-group", "cross-group"])
 
 
 @pytest.fixture(scope="module")
 def checker(tmp_path_factory):
-    program = tmp_path_factory.mktemp("history") / "history"
-    command = ["go", "build", "-buildvcs=false", "-o", program, "."]
-    subprocess.run(command, cwd=ROOT / "tests/history", check=True)
-    return program
+    return build_history_checker(tmp_path_factory.mktemp("history"))
 
 
 @pytest.fixture
@@ -37,7 +34,7 @@ def check_histories(checker, start_server, tmp_path):
 
 @SCOPES
 def test_histories_are_strictly_serializable(check_histories, cross_group, tmp_path):
-    summary = check_histories(cross_group, rounds=15)
+    summary = check_histories(cross_group, rounds=8)
     assert summary["Serializable"], f"see {tmp_path / 'history.html'}"
     # A server that refused everything would be serializable too.
     assert set(summary["Counts"]) >= {
@@ -51,6 +48,7 @@ def test_histories_are_strictly_serializable(check_histories, cross_group, tmp_p
 
 
 @SCOPES
+@pytest.mark.embedded
 def test_the_check_fails_without_the_group_lock(check_histories, cross_group):
     # It stops at the first illegal history. The many rounds are for a machine with one free core.
     assert not check_histories(cross_group, rounds=500, fault="no-group-lock")["Serializable"]

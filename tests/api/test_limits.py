@@ -1,6 +1,9 @@
 """Both sides of the web API's limits, as src/base/limits.h and docs/limits.md give them."""
 
+from pathlib import Path
+
 import pytest
+from harness import Api
 from wire import (
     GIB,
     KIB,
@@ -186,3 +189,21 @@ def test_a_request_has_256_different_patterns(api, table, function):
     assert error_of(api.call(function, table, Operations=writes(257))) == TOO_LARGE
     assert api.call("GetItems", table).status == 404
     assert api.ok(function, table, Operations=writes(256)) == {"Results": [{}] * 1000}
+
+
+def test_a_transaction_reads_1_gib(api, table):
+    put(api, table + "k", s="x" * (8 * MIB - KIB))
+    check = {"Check": {"Key": "k", "ConditionExpression": "exists(s)"}}
+    api.ok("Transact", table, Operations=[check] * 128)
+    assert error_of(api.call("Transact", table, Operations=[check] * 129)) == TOO_LARGE
+
+
+def test_a_transaction_keeps_only_the_last_version_of_an_item(start_server):
+    server = start_server("--memory", "32MiB")
+    updates = ["v=init_array(1000000,'int')", "REMOVE v"]
+    operations = [
+        {"Update": {"Key": f"g.{n}", "UpdateExpression": it}} for n in range(60) for it in updates
+    ]
+    Api(server.url).ok("Transact", "/bigdata/t/", Operations=operations)
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    assert int(status.split("VmHWM:")[1].split()[0]) * KIB < 250 * MIB

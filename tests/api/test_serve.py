@@ -74,6 +74,7 @@ def test_a_taken_port_is_refused(start_server, tmp_path):
     assert address in refusal(tmp_path / "other", listen=address)
 
 
+@pytest.mark.embedded
 def test_a_second_server_on_a_folder_is_refused(start_server):
     server = start_server()
     message = refusal(server.data)
@@ -83,6 +84,7 @@ def test_a_second_server_on_a_folder_is_refused(start_server):
     assert get(Api(server.start().url), "/bigdata/t/k") == {"n": 1}
 
 
+@pytest.mark.embedded
 def test_an_unknown_format_is_refused_and_left_untouched(start_server):
     server = start_server()
     put(Api(server.url), "/bigdata/t/k", n=1)

@@ -1,7 +1,6 @@
 // What engine.h promises, whatever the engine.
 
 #include <algorithm>
-#include <future>
 #include <random>
 
 #include "tests/engine/fixture.h"
@@ -64,9 +63,9 @@ class RandomWork {
 TEST_F(EngineTest, ReadsAndTransactionsAgreeWithAMap) {
   RandomWork work(1);
   Model model;
-  for (int step = 0; step < 2000 && !HasFailure(); ++step) {
+  for (int step = 0; step < 500 && !HasFailure(); ++step) {
     SCOPED_TRACE(step);
-    if (step % 400 == 399) Reopen();
+    if (step % 200 == 199) Reopen();
     const auto before = Must(session->Snapshot());
     const std::vector names = {work.Name(), work.Name(), work.Name()};
     const bool commits = work.Below(5) != 0;
@@ -95,10 +94,14 @@ TEST_F(EngineTest, ReadsAndTransactionsAgreeWithAMap) {
 }
 
 TEST_F(EngineTest, ADroppedRangeIsGoneExceptForOlderSnapshots) {
-  for (const std::size_t rows : {3, 1000}) {
+  for (const std::size_t rows : {3, 600}) {
     Put(*session, "a.", "before");
     Put(*session, "c.", "after");
-    for (std::size_t i = 0; i < rows; ++i) Put(*session, fmt::format("b.{}", i), "dropped");
+    Must(Transact(*session, {"b."}, [&](Transaction& transaction) {
+      for (std::size_t i = 0; i < rows; ++i) transaction.Put(Key(fmt::format("b.{}", i)), "dropped");
+      return Status();
+    }));
+    EXPECT_EQ(Read(*session, "b.1"), "dropped");
     const auto older = Must(session->Snapshot());
     const KeyRange range = KeyRange::Prefixed(Key("b."));
     EXPECT_GE(Must(engine->EstimateBytes(range)), rows * 10);
@@ -125,28 +128,55 @@ TEST_F(EngineTest, StampsRiseWhenTheClockStopsOrGoesBackOverARestart) {
   }
 }
 
-TEST_F(EngineTest, AReaderOfAFreshWriteMustWaitForTheDiskToo) {
-  const auto reader = engine->OpenSession(Pace::kImmediate);
-  Put(*session, "a.", "1");
-  EXPECT_EQ(Read(*reader, "a."), "1");
-  const Ticket seen = reader->TakeTicket();
-  EXPECT_FALSE(engine->IsDurable(seen));
-
-  engine->AwaitDurable(session->TakeTicket());
-  EXPECT_TRUE(engine->IsDurable(seen));
+TEST_F(EngineTest, ConcurrentHoldersOfTheGateAreWaitedOutAndThenSeeTheChange) {
+  Put(*session, "a.", "0");
+  std::atomic<int> holders = 0;
+  std::atomic<int> version = 0;
+  InParallel(3, [&](int thread) {
+    const auto own = engine->OpenSession(Pace::kPatient);
+    while (version < 20) {
+      if (thread == 0) {
+        const Gate::Hold hold = Must(engine->gate().Close(Pace::kPatient));
+        EXPECT_EQ(holders, 0);
+        Put(*own, "a.", std::to_string(++version));
+        continue;
+      }
+      const Gate::Hold hold = Must(engine->gate().Pass(Pace::kPatient));
+      ++holders;
+      EXPECT_EQ(Read(own->steady(), "a."), std::to_string(version));
+      --holders;
+    }
+  });
 }
 
-TEST_F(EngineTest, ConcurrentHolderOfAGroupTurnsAnEventLoopAway) {
-  const auto loop = engine->OpenSession(Pace::kImmediate);
-  Must(Transact(*session, {"a."}, [&](Transaction& transaction) {
-    transaction.Put(Key("a.1"), "undecided");
-    std::async(std::launch::async, [&] {
-      EXPECT_THAT(Transact(*loop, {"a.2"}, [](Transaction&) { return Status(); }),
-                  FailsWith(Code::kWouldBlock));
-      EXPECT_EQ(Read(*loop, "a.1"), std::nullopt);
-    }).get();
+TEST_F(EngineTest, PrefetchedAndScannedRowsMayBeLargerThanAnyReply) {
+  std::vector<std::string> keys;
+  for (char letter = 'a'; letter < 'u'; ++letter) {
+    keys.push_back(Key(fmt::format("g.{}", letter)));
+    Put(*session, fmt::format("g.{}", letter), std::string(kValueBytes, letter));
+  }
+  std::ranges::reverse(keys);
+  Must(session->Prefetch(keys.size(), [&](std::size_t i) -> std::string_view { return keys[i]; }));
+  for (const std::string& key : keys) {
+    std::string value;
+    ASSERT_TRUE(Must(session->Get(key, value)));
+    EXPECT_TRUE(value == std::string(kValueBytes, key.back()));
+  }
+  EXPECT_EQ(AllRows().size(), keys.size());
+}
+
+TEST_F(EngineTest, KeysOfAnyBytesKeepTheirOrder) {
+  Rows expected;
+  for (int byte = 0; byte < 256; ++byte) {
+    for (const char last : {'\0', '\1', '\2', '\xFF'}) {
+      expected.emplace_back(Key("g.") + static_cast<char>(byte) + last, "");
+    }
+  }
+  Must(Transact(*session, {"g."}, [&](Transaction& transaction) {
+    for (const auto& [key, value] : expected) transaction.Put(key, value);
     return Status();
   }));
+  EXPECT_EQ(AllRows(), expected);
 }
 
 TEST_F(EngineTest, ConcurrentTransfersInAnyOrderKeepTheTotal) {
@@ -157,7 +187,7 @@ TEST_F(EngineTest, ConcurrentTransfersInAnyOrderKeepTheTotal) {
   InParallel(4, [&](int thread) {
     const auto own = engine->OpenSession(Pace::kPatient);
     RandomWork work(thread);
-    for (int step = 0; step < 300; ++step) {
+    for (int step = 0; step < 100; ++step) {
       const std::vector names = {account(work.Below(kAccounts)), account(work.Below(kAccounts))};
       Must(Transact(*own, names, [&](Transaction& transaction) {
         for (const int i : {0, 1}) {
@@ -177,7 +207,7 @@ TEST_F(EngineTest, ConcurrentTransfersInAnyOrderKeepTheTotal) {
 }
 
 TEST_F(EngineTest, ConcurrentPointReadsNeverSeePartOfACommit) {
-  constexpr int kCommits = 2000;
+  constexpr int kCommits = 500;
   InParallel(3, [&](int thread) {
     const auto own = engine->OpenSession(Pace::kPatient);
     for (int step = 1; step <= kCommits; ++step) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "engine/mongo/mongo_engine.h"
 #include "engine/rocks/rocks_engine.h"
 #include "tests/support/results.h"
 #include "tests/support/sandbox.h"
@@ -45,9 +46,13 @@ inline void Put(Session& session, const std::string& name, std::string_view valu
   }));
 }
 
+// Runs on the MongoDB database that SHEAF_TEST_ENGINE names, or else on a new folder.
 class EngineTest : public testing::Test {
  protected:
-  EngineTest() { Reopen(); }
+  EngineTest() {
+    Reopen();
+    Must(engine->DropRange(AllKeys()));
+  }
 
   void Close() {
     session.reset();
@@ -56,7 +61,9 @@ class EngineTest : public testing::Test {
 
   void Reopen() {
     Close();
-    engine = Must(OpenRocksEngine(options));
+    const char* const uri = std::getenv("SHEAF_TEST_ENGINE");
+    engine = Must(uri != nullptr ? OpenMongoEngine({.uri = uri, .format = 1, .clock = &clock})
+                                 : OpenRocksEngine(options));
     session = engine->OpenSession(Pace::kPatient);
   }
 

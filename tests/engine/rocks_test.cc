@@ -1,6 +1,7 @@
 // What is particular to the embedded engine. tests/api/test_durability.py cuts its power.
 
 #include <fstream>
+#include <future>
 
 #include "engine/rocks/row_cache.h"
 #include "tests/engine/fixture.h"
@@ -20,6 +21,45 @@ TEST_F(RocksTest, AFolderInUseOrOfAnotherKindIsRefused) {
   std::ofstream(other.path() + "/notes") << "mine";
   EXPECT_THAT(OpenRocksEngine({.folder = other.path()}),
               FailsWith(Code::kInvalidArgument, "not a Sheaf store"));
+}
+
+TEST_F(RocksTest, AReaderOfAFreshWriteMustWaitForTheDiskToo) {
+  const auto reader = engine->OpenSession(Pace::kImmediate);
+  Put(*session, "a.", "1");
+  EXPECT_EQ(Read(*reader, "a."), "1");
+  const Ticket seen = reader->TakeTicket();
+  EXPECT_FALSE(engine->IsDurable(seen));
+
+  engine->AwaitDurable(session->TakeTicket());
+  EXPECT_TRUE(engine->IsDurable(seen));
+}
+
+TEST_F(RocksTest, ConcurrentHolderOfAGroupTurnsAnEventLoopAway) {
+  const auto loop = engine->OpenSession(Pace::kImmediate);
+  Must(Transact(*session, {"a."}, [&](Transaction& transaction) {
+    transaction.Put(Key("a.1"), "undecided");
+    std::async(std::launch::async, [&] {
+      EXPECT_THAT(Transact(*loop, {"a.2"}, [](Transaction&) { return Status(); }),
+                  FailsWith(Code::kWouldBlock));
+      EXPECT_EQ(Read(*loop, "a.1"), std::nullopt);
+    }).get();
+    return Status();
+  }));
+}
+
+TEST_F(RocksTest, AnEventLoopDoesNotStepOverManyDeletedRows) {
+  for (const bool deletes : {false, true}) {
+    Must(Transact(*session, {"g."}, [&](Transaction& transaction) {
+      for (int i = 0; i < 3000; ++i) {
+        const std::string key = Key(fmt::format("g.{}", i));
+        deletes ? transaction.Delete(key) : transaction.Put(key, "");
+      }
+      return Status();
+    }));
+  }
+  const auto snapshot = Must(engine->OpenSession(Pace::kImmediate)->Snapshot());
+  EXPECT_THAT(snapshot->Scan(AllKeys(), Direction::kForward)->status(), FailsWith(Code::kWouldBlock));
+  EXPECT_THAT(AllRows(), testing::IsEmpty());
 }
 
 TEST(RowCacheTest, StaysWithinItsBudgetAndKeepsWhatIsUsed) {

@@ -3,10 +3,12 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
+	"syscall"
 	"time"
 )
 
@@ -36,6 +38,7 @@ type reply struct {
 	Results         []reply
 	ErrorCode       int
 	FailedOperation int
+	OutcomeUnknown  bool
 }
 
 // client is one connection. It never sends a request twice.
@@ -106,28 +109,51 @@ func (c *client) send(method, function, path string, body object) (reply, error)
 	if function != "" {
 		req.Header.Set("X-v3io-function", function)
 	}
+	var answer []byte
 	response, err := c.http.Do(req)
-	if err != nil {
-		return reply{}, err
+	if err == nil {
+		defer response.Body.Close()
+		answer, err = io.ReadAll(response.Body)
 	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
+	if *faults && errors.Is(err, syscall.ECONNREFUSED) {
+		return reply{ErrorCode: codeRefused}, nil
+	}
 	var r reply
-	if err == nil && len(answer) > 0 {
+	if *faults && err != nil {
+		r.OutcomeUnknown, err = true, nil
+	} else if err == nil && len(answer) > 0 {
 		err = json.Unmarshal(answer, &r)
 	}
-	if _, known := verdicts[r.ErrorCode]; err == nil && !known {
+	if *faults && r.OutcomeUnknown {
+		return reply{ErrorCode: codeUnknown}, nil
+	}
+	if _, known := verdicts[r.ErrorCode]; err == nil && (!known || r.ErrorCode == codeRefused && !*faults) {
 		err = fmt.Errorf("%s %s %s: %s", function, path, text, answer)
 	}
 	return r, err
 }
 
-var verdicts = map[int]verdict{0: committed, -2: noSource, -116: stale, -16777244: conditionFalse}
+const (
+	codeRefused = -11
+	codeUnknown = 1 // No server sends it.
+)
+
+var verdicts = map[int]verdict{
+	0: committed, -2: noSource, -116: stale, -16777244: conditionFalse,
+	codeRefused: refused, codeUnknown: unknown,
+}
 
 func (c *client) createTables() error {
 	for group := range tableOfGroup {
-		if _, err := c.send("PUT", "", c.table(group), nil); err != nil {
-			return err
+		for {
+			r, err := c.send("PUT", "", c.table(group), nil)
+			if err != nil {
+				return err
+			}
+			if r.ErrorCode == 0 {
+				break
+			}
+			time.Sleep(restAfterFault)
 		}
 	}
 	return nil

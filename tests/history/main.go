@@ -6,9 +6,13 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
 	"log"
+	"math"
 	"math/rand"
 	"os"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/anishathalye/porcupine"
@@ -21,12 +25,13 @@ const (
 )
 
 var (
-	container  = flag.String("container", "", "the container's URL")
+	container  = flag.String("container", "", "the container's URL on each server, with commas between")
 	directory  = flag.String("directory", "", "a new directory in it, for the tables")
 	accessKey  = flag.String("access-key", "any", "the server's access key")
 	rounds     = flag.Int("rounds", 10, "how many histories to record, unless one is illegal")
 	seed       = flag.Int64("seed", 1, "decides the requests, though not their timing")
 	crossGroup = flag.Bool("cross-group", false, "use three groups of two tables, not one group")
+	faults     = flag.Bool("faults", false, "expect failures, and record until standard input ends")
 	drawing    = flag.String("drawing", "history.html", "where to draw an illegal history")
 )
 
@@ -51,10 +56,11 @@ func (s *summary) count(history []porcupine.Operation) {
 
 func recordHistory(directory string, seeds *rand.Rand) ([]porcupine.Operation, error) {
 	workers, epoch := make([]worker, workerCount), time.Now()
+	servers := strings.Split(*container, ",")
 	for id := range workers {
 		workers[id] = worker{
 			id:         id,
-			client:     newClient(*container, directory, *accessKey),
+			client:     newClient(servers[id%len(servers)], directory, *accessKey),
 			random:     rand.New(rand.NewSource(seeds.Int63())),
 			crossGroup: *crossGroup,
 			epoch:      epoch,
@@ -86,7 +92,15 @@ func main() {
 	}
 	seeds := rand.New(rand.NewSource(*seed))
 	result := summary{Serializable: true, Counts: map[string]int{}}
-	for ; result.Serializable && result.Rounds < *rounds; result.Rounds++ {
+	var inputEnded atomic.Bool
+	if *faults {
+		*rounds = math.MaxInt
+		go func() {
+			io.Copy(io.Discard, os.Stdin)
+			inputEnded.Store(true)
+		}()
+	}
+	for ; result.Serializable && result.Rounds < *rounds && !inputEnded.Load(); result.Rounds++ {
 		history, err := recordHistory(fmt.Sprintf("%s/%d", *directory, result.Rounds), seeds)
 		if err != nil {
 			log.Fatal(err)

@@ -76,6 +76,10 @@ const (
 	conditionFalse verdict = "condition false"
 	noSource       verdict = "no source"
 	stale          verdict = "stale"
+	// It may take effect at any later time, or never.
+	unknown verdict = "unknown"
+	// It is promised to have had no effect.
+	refused verdict = "refused"
 )
 
 type outcome struct {
@@ -151,13 +155,16 @@ var model = porcupine.Model{
 		if got.Verdict == stale {
 			return len(req.Premises) > 0, s
 		}
+		if got.Verdict == refused {
+			return true, s
+		}
 		for _, p := range req.Premises {
 			if !reflect.DeepEqual(s.read(p.Read), p.Saw) {
-				return false, s
+				return got.Verdict == unknown, s
 			}
 		}
 		want, next := run(s, req.Steps)
-		return reflect.DeepEqual(got, want), next
+		return got.Verdict == unknown || reflect.DeepEqual(got, want), next
 	},
 	Hash: func(current interface{}) (hash uint64) {
 		for _, group := range current.(state) {

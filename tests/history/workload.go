@@ -1,11 +1,15 @@
 package main
 
 import (
+	"math"
 	"math/rand"
 	"time"
 
 	"github.com/anishathalye/porcupine"
 )
+
+// Long enough that a history outlasts an outage, and so shows what it did to earlier writes.
+const restAfterFault = 500 * time.Millisecond
 
 // worker sends random requests one after another, and records them.
 type worker struct {
@@ -59,13 +63,20 @@ func (w *worker) steps(most int, kinds ...kind) []step {
 func (w *worker) record(req request) (outcome, []string, error) {
 	call := time.Since(w.epoch)
 	got, tokens, err := w.client.do(req)
+	end := int64(time.Since(w.epoch))
+	if got.Verdict == unknown {
+		end = math.MaxInt64
+	}
 	w.history = append(w.history, porcupine.Operation{
 		ClientId: w.id,
 		Input:    req,
 		Call:     int64(call),
 		Output:   got,
-		Return:   int64(time.Since(w.epoch)),
+		Return:   end,
 	})
+	if got.Verdict == unknown || got.Verdict == refused {
+		time.Sleep(restAfterFault)
+	}
 	return got, tokens, err
 }
 

@@ -11,7 +11,7 @@ import pytest
 from mlrun.datastore.targets import NoSqlTarget, ParquetTarget
 
 from examples import mlrun_features as example
-from tests.api.harness import Api, Server
+from harness import Api, Server
 
 KEY = "test-key"
 

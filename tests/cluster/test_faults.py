@@ -1,0 +1,136 @@
+"""Histories stay strictly serializable while parts of the cluster fail."""
+
+import json
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+import wire
+from harness import Api, build_history_checker
+from row_groups import eventually
+
+# The most that docs/cluster.md lets a request take while the cluster is down.
+STATED_TIMEOUT = 30
+
+
+@pytest.fixture(scope="module")
+def checker(tmp_path_factory):
+    return build_history_checker(tmp_path_factory.mktemp("history"))
+
+
+@contextmanager
+def paused(*nodes):
+    for node in nodes:
+        node.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for node in nodes:
+            node.process.send_signal(signal.SIGCONT)
+
+
+class Faults:
+    def __init__(self, cluster, databases, servers):
+        self.cluster, self.servers = cluster, servers
+        self.rows = databases.of(servers[0].engine).rows
+        self.moved = set()
+
+    def newest_item(self):
+        return self.rows.find_one({"_id": {"$gte": "02", "$lt": "03"}}, sort=[("_id", -1)])
+
+    def await_a_new_history(self):
+        """Each has tables of its own, so the servers have then answered some 600 requests."""
+
+        def newest_table():
+            return int((self.newest_item() or {"g": "020"})["g"][2:18], 16)
+
+        before, deadline = newest_table(), time.monotonic() + 120
+        while newest_table() < before + 2:
+            assert time.monotonic() < deadline, "service did not return"
+            time.sleep(0.1)
+
+    def kill_a_server(self):
+        self.servers[1].kill()
+        self.servers[1].start()
+
+    def kill_a_primary(self):
+        primary = self.cluster.shards[0].primary()
+        primary.kill()
+        self.cluster.shards[0].primary()
+        primary.start()
+
+    def pause_a_primary(self):
+        shard = self.cluster.shards[0]
+        primary = shard.primary()
+        others = [member for member in shard.members if member is not primary]
+        with paused(primary):
+            others[0].wait_until(lambda: any(it.run("hello")["isWritablePrimary"] for it in others))
+
+    def move_chunks(self):
+        # A chunk cannot return until its old copy is deleted, which MongoDB puts off.
+        for _ in range(3):
+            eventually(lambda: self.newest_item()["s"] not in self.moved)
+            row = self.newest_item()
+            self.moved.add(row["s"])
+            key, to = {"s": row["s"], "g": row["g"]}, f"shard{int(row['s'] < 32)}"
+            self.cluster.router.run("moveChunk", self.rows.full_name, find=key, to=to)
+
+
+def test_histories_survive_kills_pauses_and_moving_chunks(
+    cluster, second_router, databases, serve, checker, tmp_path
+):
+    uri = databases.new()
+    servers = [serve(uri), serve(uri.replace(cluster.router.address, second_router.address))]
+    servers[1].port = urlsplit(servers[1].url).port  # So that it comes back where it was.
+    faults = Faults(cluster, databases, servers)
+
+    containers = ",".join(f"{server.url}/bigdata" for server in servers)
+    command = [checker, "-faults", "-cross-group", "-directory=h", f"-container={containers}"]
+    command.append(f"-drawing={tmp_path / 'history.html'}")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            faults.await_a_new_history()
+            for fault in [
+                faults.kill_a_server,
+                faults.kill_a_primary,
+                faults.pause_a_primary,
+                faults.move_chunks,
+            ]:
+                fault()
+                faults.await_a_new_history()
+        finally:
+            try:
+                output, _ = process.communicate(timeout=120)
+            finally:
+                process.kill()
+            summary = json.loads(output)
+            assert summary["Serializable"], f"see {tmp_path / 'history.html'}"
+    assert any(name.endswith(": unknown") for name in summary["Counts"])
+    assert summary["Counts"]["transaction: committed"] > 100
+
+
+def test_requests_fail_in_time_while_the_cluster_is_down_and_then_work_again(store, serve, cluster):
+    server = serve(store)
+    wire.put(Api(server.url), "/bigdata/t/k", n=0)
+    increment = {"UpdateExpression": "n = n + 1"}
+
+    def call(function, path="/bigdata/t/k", **members):
+        with closing(Api(server.url)) as api:
+            api.connection.timeout = STATED_TIMEOUT
+            return api.call(function, path, **members)
+
+    with paused(cluster.router), ThreadPoolExecutor(8) as pool:
+        writes = [pool.submit(call, "UpdateItem", **increment) for _ in range(5)]
+        others = [pool.submit(call, "GetItem")]
+        others += [pool.submit(call, it, "/bigdata/t/") for it in ["GetItems", "DropTable"]]
+        assert [future.result().status for future in others] == [503] * 3
+        replies = [future.result() for future in writes]
+    assert all(reply.status == 503 or reply.json["OutcomeUnknown"] for reply in replies)
+
+    eventually(lambda: call("UpdateItem", **increment).status == 200)
+    in_doubt = sum(reply.status == 500 for reply in replies)
+    assert 1 <= wire.get(Api(server.url), "/bigdata/t/k")["n"] <= 1 + in_doubt

@@ -1,0 +1,143 @@
+"""What one server acknowledged, the other honours."""
+
+import itertools
+import random
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+import wire
+from harness import Api
+from row_groups import eventually, fill, put, transact, update
+from wire import MIB
+
+T = "/bigdata/t/"
+
+
+@pytest.fixture
+def apis(pair):
+    with closing(Api(pair[0].url)) as first, closing(Api(pair[1].url)) as second:
+        yield first, second
+
+
+def at_once(pair, work, clients=8):
+    def run(number):
+        with closing(Api(pair[number % 2].url)) as api:
+            return work(api, number)
+
+    with ThreadPoolExecutor(clients) as pool:
+        return list(pool.map(run, range(clients)))
+
+
+def test_a_hot_group_loses_no_write_and_its_mtimes_rise(pair, apis):
+    def count(api, _):
+        increment = {"UpdateExpression": "n = if_not_exists(n, 0) + 1"}
+        return [wire.version_of(api.call("UpdateItem", T + "k", **increment)) for _ in range(25)]
+
+    versions = at_once(pair, count, clients=20)
+    assert wire.get(apis[0], T + "k") == {"n": 500}
+    assert all(own == sorted(own) for own in versions)
+    assert len(set(itertools.chain(*versions))) == 500
+
+
+def test_tokens_and_markers_work_on_the_other_server(apis):
+    first, second = apis
+    fill(first, T, {f"g.{n}": {"n": 0} for n in range(10)})
+    page = first.ok("GetItems", T, Limit=4)
+    assert len(page["Items"] + second.scan(T, Marker=page["NextMarker"])) == 10
+
+    read = first.ok("Transact", T, Operations=[{"Get": {"Key": "g.1"}}])["Results"][0]
+    guarded = {"Operations": [update("g.1", "n = n + 1")], "IfUnchanged": [read["ReadToken"]]}
+    second.ok("Transact", T, **guarded, IdempotencyToken="once")
+    first.ok("Transact", T, **guarded, IdempotencyToken="once")
+    assert first.call("Transact", T, **guarded).status == 412
+    assert wire.get(second, T + "g.1") == {"n": 1}
+
+
+def test_a_drop_a_rename_and_a_new_default_reach_a_server_that_knows_the_path(apis):
+    first, second = apis
+    for n in range(3):
+        wire.put(second, T + "k", n=n)
+        first.ok("Rename", T, To=f"renamed{n}")
+        assert wire.get(second, T + "k") is None
+        assert wire.get(second, f"/bigdata/renamed{n}/k") == {"n": n}
+        first.ok("DropTable", f"/bigdata/renamed{n}/")
+        assert wire.get(second, f"/bigdata/renamed{n}/k") is None
+
+    wire.put(second, T + "k")
+    first.ok("SetTable", T, TimeToLive=1)
+    wire.put(second, T + "k")
+    eventually(lambda: wire.get(first, T + "k") is None)
+
+
+def test_no_write_is_lost_to_the_other_servers_renames_and_removals(pair, apis):
+    done = threading.Event()
+
+    def work(api, number):
+        if number == 0:
+            try:
+                for n in range(12):
+                    if api.request("DELETE", T).status == 409:
+                        api.ok("Rename", T, To=f"renamed{n}")
+            finally:
+                done.set()
+            return []
+        written = []
+        while not done.is_set():
+            written.append(f"{number}-{len(written)}")
+            wire.put(api, T + written[-1])
+        return written
+
+    written = sorted(itertools.chain(*at_once(pair, work, clients=4)))
+    assert written and sorted(wire.names_of(apis[1].scan("/bigdata", TableName="/*"))) == written
+
+
+def test_schemas_merge_atomically(pair, apis):
+    def add_column(api, number):
+        fields = [{"name": name, "type": "long"} for name in ["id", f"c{number}"]]
+        api.ok("MergeSchema", T, Schema={"key": "id", "fields": fields})
+
+    at_once(pair, add_column)
+    assert len(apis[0].ok("GetSchema", T)["Schema"]["fields"]) == 9
+
+
+def test_both_collectors_free_garbage_and_spare_each_others_upload(pair, apis, databases):
+    first, second = apis
+    body = random.Random(1).randbytes(3 * MIB)
+    first.connection.putrequest("PUT", "/bigdata/slow")
+    first.connection.putheader("Content-Length", len(body))
+    first.connection.endheaders(body[:-1])
+    eventually(lambda: databases.stored_bytes(pair[0].engine) > 2 * MIB)
+    for n in range(3):
+        wire.write(second, f"{T}{n}/file", body)
+    second.ok("DropTable", T)
+    eventually(lambda: databases.stored_bytes(pair[0].engine) < 4 * MIB)
+
+    first.connection.send(body[-1:])
+    assert first.connection.getresponse().status == 200
+    assert wire.read(second, "/bigdata/slow") == body
+
+
+def test_a_frozen_server_forgets_its_paths_and_its_uploads(pair, apis, databases):
+    first, second = apis
+    transact(second, T, put("old"))
+    with closing(Api(pair[1].url)) as slow:
+        slow.connection.putrequest("PUT", "/bigdata/slow")
+        slow.connection.putheader("Content-Length", 2 * MIB)
+        slow.connection.endheaders(bytes(2 * MIB - 1))
+        eventually(lambda: databases.stored_bytes(pair[0].engine) > MIB)
+
+        pair[1].process.send_signal(signal.SIGSTOP)
+        try:
+            first.ok("DropTable", T)
+            eventually(lambda: databases.stored_bytes(pair[0].engine) < MIB / 4)
+        finally:
+            pair[1].process.send_signal(signal.SIGCONT)
+
+        transact(second, T, put("new"))
+        assert wire.names_of(first.scan(T)) == ["new"]
+        slow.connection.send(b"\0")
+        assert slow.connection.getresponse().status == 503
+    assert wire.read(first, "/bigdata/slow") is None
