@@ -3,3 +3,7 @@ set_target_properties(bench_tools PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_
 # The server's allocator, so that the bare iterator has every advantage that the server has.
 target_link_libraries(bench_tools PRIVATE sheaf_engine ${ROCKSDB_LIBRARY} PkgConfig::jemalloc)
 target_link_options(bench_tools PRIVATE LINKER:--no-as-needed)
+
+add_executable(mongo_load mongo_load.cc)
+set_target_properties(mongo_load PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(mongo_load PRIVATE fmt::fmt PkgConfig::mongoc Threads::Threads)

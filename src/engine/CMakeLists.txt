@@ -1,7 +1,8 @@
 sheaf_layer(engine
   SOURCES
     engine.cc pending_writes.cc
-    mongo/attempt.cc mongo/bson.cc mongo/cluster.cc mongo/group_queue.cc mongo/layout.cc
+    mongo/attempt.cc mongo/bson.cc mongo/cluster.cc mongo/group_queue.cc mongo/latest_reads.cc
+    mongo/layout.cc
     mongo/membership.cc mongo/mongo_engine.cc mongo/reads.cc mongo/session.cc mongo/setup.cc
     rocks/cursors.cc rocks/data_folder.cc rocks/log_syncer.cc rocks/options.cc
     rocks/rocks_engine.cc rocks/row_cache.cc rocks/session.cc

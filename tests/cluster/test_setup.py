@@ -59,6 +59,7 @@ def test_servers_that_start_at_once_make_one_store_with_a_chunk_for_each_place(d
 
 def test_a_table_spreads_over_the_shards_and_a_group_does_not(store, serve, cluster):
     api = Api(serve(store).url)
+    wire.write(api, "/bigdata/t/")
     fill(api, "/bigdata/t/", {f"g{n % 100}.{n}": {"n": n} for n in range(500)})
     held = []
     for shard in cluster.shards:

@@ -139,9 +139,7 @@ Status Attempt::Commit() {
     SHEAF_TRY(Write());
   }
   SHEAF_TRY(membership_.AwaitLease(process_));
-  Status committed = transaction_.Commit();
-  const bool is_harmless = !committed && committed.error().code == Code::kOutcomeUnknown && writes_.empty();
-  return is_harmless ? Fail(Code::kUnavailable, "MongoDB did not confirm the read; try again") : committed;
+  return transaction_.Commit(!writes_.empty());
 }
 
 void Attempt::ForEachKey(absl::FunctionRef<void(std::string_view)> visit) const {

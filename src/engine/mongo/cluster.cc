@@ -68,6 +68,15 @@ Result<Document> Send(mongoc_client_t* client, const char* database, const Docum
   return reply;
 }
 
+Result<Document> PersistFor(absl::FunctionRef<Result<Document>()> attempt, Time deadline) {
+  Document reply;
+  SHEAF_TRY(Persist(deadline, [&]() -> Status {
+    SHEAF_ASSIGN(reply, attempt());
+    return {};
+  }));
+  return reply;
+}
+
 void StartDriver() {
   static std::once_flag once;
   std::call_once(once, [] {
@@ -134,12 +143,7 @@ Cluster::~Cluster() { mongoc_client_pool_destroy(pool_); }
 
 Result<Document> Cluster::Run(const Document& command, const char* database) {
   const Time deadline = AfterPatience();
-  Document reply;
-  SHEAF_TRY(Persist(deadline, [&]() -> Status {
-    SHEAF_ASSIGN(reply, RunOnce(command, deadline, database));
-    return {};
-  }));
-  return reply;
+  return PersistFor([&] { return RunOnce(command, deadline, database); }, deadline);
 }
 
 Result<Document> Cluster::RunOnce(const Document& command, Time deadline, const char* database) {
@@ -148,6 +152,17 @@ Result<Document> Cluster::RunOnce(const Document& command, Time deadline, const 
   Result<Document> reply = Send(client, database != nullptr ? database : database_.c_str(), command,
                                 Document().Int("maxTimeMS", std::max(left, 100ms).count()));
   mongoc_client_pool_push(pool_, client);
+  return reply;
+}
+
+Result<Document> Cluster::ReadLatest(const Document& find) {
+  return PersistFor([&] { return ReadLatestOnce(find); }, AfterPatience());
+}
+
+Result<Document> Cluster::ReadLatestOnce(const Document& find) {
+  ClusterTransaction transaction(*this);
+  SHEAF_ASSIGN(Document reply, transaction.Run(find));
+  SHEAF_TRY(transaction.Commit(/*has_writes=*/false));
   return reply;
 }
 
@@ -197,19 +212,19 @@ Result<Document> ClusterTransaction::Run(const Document& command) {
   return Send(client_, cluster_.database_.c_str(), command, options_);
 }
 
-Status ClusterTransaction::Commit() {
+Status ClusterTransaction::Commit(bool has_writes) {
   if (session_ == nullptr) return {};
-  bool is_aborted = false;
+  bool is_over = false;
   bson_error_t error;
   // Committing again is how one learns the outcome.
   const Status learnt = Persist(AfterPatience(), [&]() -> Status {
     bson_t reply;
     const bool committed = mongoc_client_session_commit_transaction(session_, &reply, &error);
-    is_aborted = !committed && mongoc_error_has_label(&reply, "TransientTransactionError");
+    is_over = !committed && (!has_writes || mongoc_error_has_label(&reply, "TransientTransactionError"));
     bson_destroy(&reply);
-    return committed || is_aborted ? Status() : FailureOf(error);
+    return committed || is_over ? Status() : FailureOf(error);
   });
-  if (is_aborted) return FailureOf(error);
+  if (is_over) return FailureOf(error);
   if (learnt) return {};
   return Fail(Code::kOutcomeUnknown,
               "MongoDB did not confirm the commit, so it may or may not have happened. Read before "

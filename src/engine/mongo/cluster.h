@@ -47,6 +47,11 @@ class Cluster {
   Result<Document> Run(const Document& command, const char* database = nullptr);
   Result<Document> RunOnce(const Document& command, Time deadline, const char* database = nullptr);
 
+  // A find whose every document is linearizable. It is a transaction that commits to a majority,
+  // because the read concern of that name waits up to 100 ms for the journal's next flush.
+  Result<Document> ReadLatest(const Document& find);
+  Result<Document> ReadLatestOnce(const Document& find);
+
  private:
   friend class ClusterTransaction;
   Cluster() = default;
@@ -66,8 +71,9 @@ class ClusterTransaction {
 
   // A conflict with another transaction is kUnavailable.
   Result<Document> Run(const Document& command);
-  // kUnavailable only if it surely did not commit, and kOutcomeUnknown if nobody can tell.
-  Status Commit();
+  // If it `has_writes`, kUnavailable means that it surely did not commit, and kOutcomeUnknown that
+  // nobody can tell.
+  Status Commit(bool has_writes);
 
  private:
   Status Start();

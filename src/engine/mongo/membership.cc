@@ -95,10 +95,7 @@ ProcessId Membership::id() const {
 }
 
 Result<std::vector<ProcessId>> Membership::Others() {
-  SHEAF_ASSIGN(const Document reply, cluster_.Run(Document()
-                                                      .Text("find", kControl)
-                                                      .Object("filter", SharedId())
-                                                      .Merge(ReadConcern("linearizable"))));
+  SHEAF_ASSIGN(const Document reply, cluster_.ReadLatest(Document().Text("find", kControl).Object("filter", SharedId())));
   std::vector<ProcessId> others;
   for (const Field& server : Field(reply)["cursor"]["firstBatch"]["0"]["servers"].Elements()) {
     others.push_back(server["id"].number());

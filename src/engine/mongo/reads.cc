@@ -141,6 +141,12 @@ Status Fetch(const Finder& find, std::span<const std::string> keys, KnownRows& r
   return {};
 }
 
+Result<bool> FetchOne(const Finder& find, std::string_view key, std::string& value) {
+  KnownRows rows;
+  SHEAF_TRY(Fetch(find, {{std::string(key)}}, rows));
+  return Assign(rows.begin()->second, value);
+}
+
 std::unique_ptr<Cursor> OpenCursor(Finder find, KeyRange range, Direction direction) {
   return std::make_unique<BatchCursor>(std::move(find), std::move(range), direction);
 }

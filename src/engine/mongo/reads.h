@@ -25,6 +25,8 @@ using Guards = std::map<std::string, std::optional<Nanos>, std::less<>>;
 Status Fetch(const Finder& find, std::span<const std::string> keys, KnownRows& rows,
              Guards* guards = nullptr);
 
+Result<bool> FetchOne(const Finder& find, std::string_view key, std::string& value);
+
 // Whether `row` exists; if so, `value` is replaced.
 inline bool Assign(const std::optional<std::string>& row, std::string& value) {
   if (row) value = *row;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/mongo/attempt.h"
-#include "engine/mongo/layout.h"
 
 namespace sheaf::engine::mongo {
 namespace {
@@ -11,12 +10,6 @@ namespace {
 constexpr std::size_t kCachedRows = 100'000;
 // Past this, the rest of a batch goes in another transaction.
 constexpr std::size_t kBatchBytes = 4 * limits::kMiB;
-
-Result<bool> ReadOne(const Finder& find, std::string_view key, std::string& value) {
-  KnownRows rows;
-  SHEAF_TRY(Fetch(find, {{std::string(key)}}, rows));
-  return Assign(rows.begin()->second, value);
-}
 
 class MongoSnapshot final : public Reader {
  public:
@@ -29,7 +22,7 @@ class MongoSnapshot final : public Reader {
   }
 
   Result<bool> Get(std::string_view key, std::string& value) override {
-    return ReadOne(find_, key, value);
+    return FetchOne(find_, key, value);
   }
   std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
     return OpenCursor(find_, std::move(range), direction);
@@ -61,17 +54,14 @@ class MongoSession final : public Session {
   MongoSession(Shared& shared, Pace pace)
       : shared_(shared),
         pace_(pace),
-        steady_(*this, shared.cache),
-        find_latest_([&shared](Document find) {
-          return shared.cluster->Run(find.Merge(ReadConcern("linearizable")));
-        }) {}
+        steady_(*this, shared.cache) {}
 
   Result<bool> Get(std::string_view key, std::string& value) override {
     if (pace_ == Pace::kImmediate) return Fail(Code::kWouldBlock);
     if (const auto row = prefetched_.find(key); row != prefetched_.end()) {
       return Assign(prefetched_.extract(row).mapped(), value);
     }
-    return ReadOne(find_latest_, key, value);
+    return shared_.point_reads.Get(key, value);
   }
 
   Status Prefetch(std::size_t count, KeyAt key_at) override {
@@ -81,14 +71,15 @@ class MongoSession final : public Session {
       if (const std::string_view key = key_at(i); !key.empty()) keys.emplace_back(key);
     }
     prefetched_.clear();
-    return Fetch(find_latest_, keys, prefetched_);
+    const auto find = [this](const Document& command) { return shared_.cluster->ReadLatest(command); };
+    return Fetch(find, keys, prefetched_);
   }
 
   PointReader& steady() override { return steady_; }
 
   Result<std::unique_ptr<Reader>> Snapshot() override {
     if (pace_ == Pace::kImmediate) return Fail(Code::kWouldBlock);
-    SHEAF_ASSIGN(const bson_value_t time, shared_.probe.Take(*shared_.cluster));
+    SHEAF_ASSIGN(const bson_value_t time, shared_.probe.Take());
     return std::make_unique<MongoSnapshot>(*shared_.cluster, time, pace_ != Pace::kBackground);
   }
 
@@ -140,7 +131,6 @@ class MongoSession final : public Session {
   Shared& shared_;
   const Pace pace_;
   SteadyReader steady_;
-  const Finder find_latest_;
   KnownRows prefetched_;
 };
 
@@ -167,27 +157,6 @@ void SteadyCache::Erase(std::string_view key) {
 void SteadyCache::Clear() {
   const std::lock_guard lock(mutex_);
   rows_.clear();
-}
-
-Result<bson_value_t> TimeProbe::Take(Cluster& cluster) {
-  std::unique_lock lock(mutex_);
-  // One that is under way may have started before the caller's request.
-  const std::uint64_t wanted = probes_finished_ + (is_probing_ ? 2 : 1);
-  finished_.wait(lock, [&] { return !is_probing_ || probes_finished_ >= wanted; });
-  if (probes_finished_ >= wanted) return last_;
-  is_probing_ = true;
-  lock.unlock();
-  // With no shard key it goes to every shard, and each proves that its primary is current.
-  const Result<Document> reply = cluster.Run(Document()
-                                                 .Text("find", kRows)
-                                                 .Object("filter", Document().Text("_id", ""))
-                                                 .Merge(ReadConcern("linearizable")));
-  lock.lock();
-  last_ = reply ? Result<bson_value_t>(*Field(*reply)["operationTime"].value()) : Fail(reply.error());
-  is_probing_ = false;
-  ++probes_finished_;
-  finished_.notify_all();
-  return last_;
 }
 
 std::unique_ptr<Session> OpenSession(Shared& shared, Pace pace) {

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "engine/mongo/group_queue.h"
+#include "engine/mongo/latest_reads.h"
 #include "engine/mongo/membership.h"
-#include "engine/mongo/reads.h"
 
 namespace sheaf::engine::mongo {
 
@@ -23,20 +23,6 @@ class SteadyCache {
   std::map<std::string, std::string, std::less<>> rows_;
 };
 
-// Finds a cluster time that is past every write acknowledged so far, through any mongos. That takes
-// a round trip to every shard, which those who ask at once share.
-class TimeProbe {
- public:
-  Result<bson_value_t> Take(Cluster& cluster);
-
- private:
-  std::mutex mutex_;
-  std::condition_variable finished_;
-  bool is_probing_ = false;
-  std::uint64_t probes_finished_ = 0;
-  Result<bson_value_t> last_;
-};
-
 // What the sessions of one process share.
 struct Shared {
   Shared(std::unique_ptr<Cluster> opened, const Clock& clock)
@@ -44,7 +30,8 @@ struct Shared {
 
   const std::unique_ptr<Cluster> cluster;
   SteadyCache cache;
-  TimeProbe probe;
+  PointReads point_reads{*cluster};
+  TimeProbe probe{*cluster};
   GroupQueue queue;
   Membership membership;
 };

@@ -127,7 +127,8 @@ class Builder {
       SHEAF_TRY(Admin(Document()
                           .Text("moveChunk", rows_)
                           .Object("find", probe)
-                          .Text("to", shards[run]["_id"].text())));
+                          .Text("to", shards[run]["_id"].text())
+  .Flag("_waitForDelete", true)));
     }
     for (int place = 1; place < kPlaces; ++place) {
       if (place % 16 == 0) SHEAF_TRY(TakeTurn());
