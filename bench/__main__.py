@@ -19,7 +19,7 @@ from bench.lab import Lab, Settings
 from bench.processes import run
 from bench.report import Report, say
 from bench.servers.sheaf import SHEAF, TOOLS
-from bench.suites import analysts, basics, groups
+from bench.suites import analysts, basics, cluster, groups
 
 Suite = Callable[[Lab], None]
 
@@ -40,6 +40,10 @@ SERIES = [
     Series([groups.drop_rename]),
     Series(
         [analysts.import_csv, analysts.frames_write, analysts.frames_read, analysts.query],
+        uses_both_cores=True,
+    ),
+    Series(
+        [cluster.cluster_costs, cluster.cluster_get, cluster.cluster_put, cluster.cluster_hot],
         uses_both_cores=True,
     ),
 ]

@@ -141,12 +141,12 @@ def apply_load(
     """
     require(len(os.sched_getaffinity(0)) == 1, "the load generator must have one core")
     server_before = server.cpu_seconds()
-    generator_before = _ended_children_cpu()
+    generator_before = ended_children_cpu()
     with watch_memory(server) as peak:
         start = time.perf_counter()
         output = run(generator, **options)
         elapsed = time.perf_counter() - start
-    generator_busy = (_ended_children_cpu() - generator_before) / elapsed
+    generator_busy = (ended_children_cpu() - generator_before) / elapsed
     server.settle()
     server_cpu = server.cpu_seconds() - server_before
     traffic = parse(output)
@@ -154,6 +154,6 @@ def apply_load(
     return Load(traffic, server_cpu / traffic.requests, peak.bytes, generator_busy)
 
 
-def _ended_children_cpu() -> float:
+def ended_children_cpu() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime

@@ -35,8 +35,10 @@ class Report:
         self._tables: dict[tuple[str, ...], list[Sequence[str]]] = {TARGETS: []}
 
     def add_row(self, header: tuple[str, ...], *cells: str) -> None:
-        self._tables.setdefault(header, []).append(cells)
-        say(" | ".join(cells))
+        rows = self._tables.setdefault(header, [])
+        if cells not in rows:
+            rows.append(cells)
+            say(" | ".join(cells))
 
     def add_target(
         self,

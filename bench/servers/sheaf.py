@@ -68,17 +68,18 @@ class Scan:
 
 
 class Sheaf:
-    def __init__(self, lab: Lab, cores: Cores) -> None:
+    def __init__(self, lab: Lab, cores: Cores, engine: str | None = None) -> None:
         self.cores = cores
         self.access_key = secrets.token_hex(18)
         self._folder = lab.new_folder()
         self._rocksdb = self._folder / "data" / "rocksdb"
+        self._location = ["--engine", engine] if engine else ["--data", str(self._rocksdb.parent)]
         self._seeds = itertools.count(1)
         self._lab = lab
         self._start()
 
     def _start(self) -> None:
-        command = [SHEAF, "serve", "--data", self._rocksdb.parent, "--listen", f"{HOST}:0"]
+        command = [SHEAF, "serve", *self._location, "--listen", f"{HOST}:0"]
         command += ["--access-key", self.access_key, "--memory", f"{MEMORY_MIB}MiB"]
         self.process = Process(self.cores, command, self._folder / "log", stdout=subprocess.PIPE)
         self._lab.callback(self.process.stop)
@@ -167,14 +168,16 @@ class Sheaf:
         return [(int(rows), float(seconds)) for rows, seconds in map(str.split, lines)]
 
     def wrk(self, requests: Sequence[Request], keys: int, seconds: int) -> Load:
+        return apply_load(self.process, self.wrk_command(requests, keys, seconds), parse_wrk)
+
+    def wrk_command(self, requests: Sequence[Request], keys: int, seconds: int) -> list[object]:
         """Sends any of `requests`, each time for a random one of the first `keys` numbers."""
         prebuilt = self._folder / "prebuilt.lua"
         prebuilt.write_text(f"return {{{','.join(map(self._as_lua_pieces, requests))}}}")
         command: list[object] = ["wrk", "--threads", 1, "--connections", CONNECTIONS]
         command += ["--duration", seconds, "--timeout", 10]
         command += ["--script", Path(__file__).with_name("requests.lua"), self.url]
-        command += ["--", prebuilt, keys, next(self._seeds)]
-        return apply_load(self.process, command, parse_wrk)
+        return [*command, "--", prebuilt, keys, next(self._seeds)]
 
     def _as_lua_pieces(self, request: Request) -> str:
         headers = "".join(f"{name}: {value}\r\n" for name, value in self._headers(request).items())

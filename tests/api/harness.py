@@ -85,6 +85,8 @@ class Server:
 
     def kill(self):
         self.stop(signal.SIGKILL)
+        if self.databases:
+            self.databases.end_leases(self.engine)
 
 
 @dataclass

@@ -1,8 +1,10 @@
 """Empty stores on a cluster. Setting one up takes seconds, so they are emptied and used again."""
 
 import itertools
+from datetime import UTC, datetime, timedelta
 
 import pymongo
+from bson import Binary
 
 
 class Databases:
@@ -22,8 +24,17 @@ class Databases:
     def of(self, uri):
         return self.client[uri.rpartition("/")[2]]
 
+    def end_leases(self, uri):
+        """Its servers must have ended. This only spares the next one some seconds of waiting."""
+        ended = {"servers.$[].until": datetime.now(UTC) - timedelta(seconds=1)}
+        self.of(uri).control.update_one({"_id": "servers"}, {"$set": ended})
+
     def give_back(self, uri):
         """Its servers must have ended."""
+        for server in (self.of(uri).control.find_one("servers") or {}).get("servers", []):
+            ids = server["sessions"]
+            if sessions := [Binary(ids[at : at + 16], 4) for at in range(0, len(ids), 16)]:
+                self.client.admin.command("killSessions", [{"id": it} for it in sessions])
         self.of(uri).rows.delete_many({})
         self.of(uri).control.delete_one({"_id": "servers"})
         self._free.append(uri)

@@ -24,12 +24,6 @@ BUILD = Path(os.environ.get("SHEAF_BUILD", Path(__file__).resolve().parents[2] /
 PROGRAMS = BUILD / "mongodb" / "bin"
 PATIENCE_SECONDS = 180
 
-MONGOD_PARAMETERS = {
-    # How long a killed Sheaf server's open transaction can block its row group.
-    "transactionLifetimeLimitSeconds": 15,
-    "diagnosticDataCollectionEnabled": "false",
-}
-
 
 def free_port() -> int:
     with socket.create_server((HOST, 0)) as listener:
@@ -45,9 +39,9 @@ class Node:
         self.folder = folder / f"{program}-{self.port}"
         self.folder.mkdir()
         command = [PROGRAMS / program, "--bind_ip", HOST, "--port", self.port, "--nounixsocket"]
+        command += ["--setParameter", "diagnosticDataCollectionEnabled=false"]
         if program == "mongod":
             command += ["--dbpath", self.folder, "--wiredTigerCacheSizeGB", 1]
-            command += [f"--setParameter={key}={value}" for key, value in MONGOD_PARAMETERS.items()]
         # It ends with this process, however that ends.
         self._command = ["setpriv", "--pdeathsig", "KILL", *map(str, [*command, *flags])]
         self.start()
@@ -67,7 +61,7 @@ class Node:
         with pymongo.MongoClient(
             self.address, directConnection=True, serverSelectionTimeoutMS=1000
         ) as client:
-            return client.admin.command(command, value, **members)
+            return dict(client.admin.command(command, value, **members))
 
     def wait_until(self, is_ready: Callable[[], object]) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS

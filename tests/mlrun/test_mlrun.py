@@ -8,10 +8,10 @@ import mlrun
 import mlrun.feature_store as fstore
 import pandas as pd
 import pytest
+from harness import Api, Server
 from mlrun.datastore.targets import NoSqlTarget, ParquetTarget
 
 from examples import mlrun_features as example
-from harness import Api, Server
 
 KEY = "test-key"
 

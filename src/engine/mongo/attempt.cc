@@ -114,6 +114,7 @@ Attempt::Attempt(Cluster& cluster, Membership& membership, std::span<const std::
 }
 
 Status Attempt::Reserve() {
+  SHEAF_TRY(Announce());
   Statements updates(transaction_, "update", "updates");
   static const Document change = Document::FromJson(R"({"$inc": {"t": {"$numberLong": "1"}}})");
   for (const auto& [group, stamp] : guards_) {
@@ -136,6 +137,7 @@ Status Attempt::Run(Request& request) {
 Status Attempt::Commit() {
   if (!writes_.empty() || touched_.size() > 1) {
     SHEAF_TRY(Read({}));
+    SHEAF_TRY(Announce());
     SHEAF_TRY(Write());
   }
   SHEAF_TRY(membership_.AwaitLease(process_));
@@ -153,6 +155,11 @@ Status Attempt::Read(std::span<const std::string> keys) {
   if (!reads_guards) return {};
   for (const auto& [group, stamp] : guards_) last_stamp_ = std::max(last_stamp_, stamp.value_or(0));
   return {};
+}
+
+Status Attempt::Announce() {
+  SHEAF_ASSIGN(const std::string session, transaction_.SessionId());
+  return membership_.Announce(session);
 }
 
 void Attempt::Touch(std::string_view key) {

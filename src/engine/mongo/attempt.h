@@ -35,6 +35,7 @@ class Attempt {
 
   // Reads the guards too, the first time.
   Status Read(std::span<const std::string> keys);
+  Status Announce();
   void Touch(std::string_view key);
   Status Write();
 

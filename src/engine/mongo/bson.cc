@@ -24,8 +24,8 @@ Document& Document::Text(const char* name, std::string_view text) {
   return *this;
 }
 
-Document& Document::Bytes(const char* name, std::string_view bytes) {
-  bson_append_binary(get(), name, -1, BSON_SUBTYPE_BINARY, Unsigned(bytes), bytes.size());
+Document& Document::Bytes(const char* name, std::string_view bytes, bson_subtype_t kind) {
+  bson_append_binary(get(), name, -1, kind, Unsigned(bytes), bytes.size());
   return *this;
 }
 
@@ -97,6 +97,7 @@ std::int64_t Field::number() const {
     case BSON_TYPE_INT32: return value_.value.v_int32;
     case BSON_TYPE_INT64: return value_.value.v_int64;
     case BSON_TYPE_DOUBLE: return static_cast<std::int64_t>(value_.value.v_double);
+    case BSON_TYPE_DATE_TIME: return value_.value.v_datetime;
     case BSON_TYPE_BOOL: return value_.value.v_bool;
     default: return 0;
   }

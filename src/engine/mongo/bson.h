@@ -18,7 +18,7 @@ class Document {
   static Document FromJson(std::string_view json);
 
   Document& Text(const char* name, std::string_view text);
-  Document& Bytes(const char* name, std::string_view bytes);
+  Document& Bytes(const char* name, std::string_view bytes, bson_subtype_t kind = BSON_SUBTYPE_BINARY);
   Document& Int(const char* name, std::int64_t number);
   Document& Flag(const char* name, bool flag);
   Document& Object(const char* name, const Document& object);

@@ -207,6 +207,13 @@ Status ClusterTransaction::Start() {
   return {};
 }
 
+Result<std::string> ClusterTransaction::SessionId() {
+  if (session_ == nullptr) SHEAF_TRY(Start());
+  Document id;
+  bson_concat(id.get(), mongoc_client_session_get_lsid(session_));
+  return std::string(Field(id)["id"].bytes());
+}
+
 Result<Document> ClusterTransaction::Run(const Document& command) {
   if (session_ == nullptr) SHEAF_TRY(Start());
   return Send(client_, cluster_.database_.c_str(), command, options_);

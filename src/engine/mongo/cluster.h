@@ -69,6 +69,9 @@ class ClusterTransaction {
   ClusterTransaction(const ClusterTransaction&) = delete;
   ~ClusterTransaction();
 
+  // The UUID by which another process can abort it.
+  Result<std::string> SessionId();
+
   // A conflict with another transaction is kUnavailable.
   Result<Document> Run(const Document& command);
   // If it `has_writes`, kUnavailable means that it surely did not commit, and kOutcomeUnknown that

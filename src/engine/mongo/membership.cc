@@ -1,5 +1,7 @@
 #include "engine/mongo/membership.h"
 
+#include <algorithm>
+
 #include "base/hash.h"
 #include "engine/mongo/layout.h"
 
@@ -20,6 +22,9 @@ constexpr auto kLate = 1000ms;
 constexpr auto kKeptAfterLease = 60'000ms;
 // Bounds the harm if a stall or a clock ever breaks the margin.
 constexpr auto kLongestCached = 10s;
+// More than a server has at once.
+constexpr std::size_t kAnnouncedSessions = 200;
+constexpr std::size_t kUuidBytes = 16;
 static_assert(kLease + kLate < limits::kClusterPatience, "a closer outwaits a dead server");
 
 std::int64_t RandomId() { return static_cast<std::int64_t>(RandomNumber() >> 1 | 1); }
@@ -48,7 +53,8 @@ const Document& BeatUpdate() {
         {"$and": [{"$eq": ["$$this.id", "$$mine.id"]}, {"$lt": ["$$this.beat", "$$mine.beat"]}]},
         {"$mergeObjects": ["$$this", "$$mine", {"until": {"$add": ["$$NOW", "$$lease"]}}]},
         "$$this"]}}}}},
-    {"$set": {"closer": {"$cond": [{"$in": ["$closer", "$servers.claim"]}, "$closer", 0]}}},
+    {"$set": {"now": "$$NOW",
+              "closer": {"$cond": [{"$in": ["$closer", "$servers.claim"]}, "$closer", 0]}}},
     {"$replaceWith": {"$mergeObjects": ["$$ROOT", {"$cond": [
       {"$and": [{"$not": "$closer"}, "$$mine.claim", {"$in": ["$$mine.claim", "$servers.claim"]},
                 {"$gt": [{"$min": "$servers.until"}, {"$add": ["$$NOW", "$$punctual"]}]}]},
@@ -110,6 +116,19 @@ Status Membership::AwaitLease(ProcessId id) {
   const bool is_decided = changed_.wait_until(lock, lease_end_ + limits::kClusterPatience,
                                               [&] { return is_removed() || Now() < lease_end_; });
   return is_decided && !is_removed() ? Status() : Unavailable();
+}
+
+Status Membership::Announce(const std::string& session) {
+  std::unique_lock lock(mutex_);
+  if (std::ranges::find(sessions_, session, &Announced::first) == sessions_.end()) {
+    if (sessions_.size() == kAnnouncedSessions) sessions_.pop_front();
+    sessions_.emplace_back(session, beats_ + 1);
+    BeatSoon();
+  }
+  const std::int64_t beat = std::ranges::find(sessions_, session, &Announced::first)->second;
+  const bool is_known =
+      changed_.wait_until(lock, AfterPatience(), [&] { return beats_confirmed_ >= beat; });
+  return is_known ? Status() : Unavailable();
 }
 
 Nanos Membership::Stamp(Nanos above) {
@@ -188,6 +207,9 @@ Document Membership::NextBeat() {
   Document mine;
   mine.Int("id", static_cast<std::int64_t>(id_)).Int("beat", ++beats_);
   mine.Int("seen", seen_).Int("claim", claim_);
+  std::string sessions;
+  for (const auto& [session, beat] : sessions_) sessions.append(session);
+  mine.Bytes("sessions", sessions);
   Document values;
   values.Object("mine", mine).Flag("joins", standing_ == Standing::kJoining);
   values.Int("stamp", last_stamp_).Int("slots", limits::kClusterServers);
@@ -217,6 +239,8 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
   }
   const bool was_member = std::exchange(standing_, Standing::kMember) == Standing::kMember;
   lease_end_ = sent + kLease - kLeaseMargin;
+  beats_confirmed_ = beats_;
+  AbortTransactionsOfLateServers(shared);
   last_stamp_ = std::max(last_stamp_, shared["stamp"].number());
 
   // A new closing waits for this server, so those whom the last one held up can go first.
@@ -227,6 +251,28 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
     is_closer_ = true;
   }
   if (!is_open_ && !is_closer_ && holders_ == 0 && seen_ != epoch_) beats_soon_ = true;
+}
+
+// A server that was only slow just tries its transactions again.
+void Membership::AbortTransactionsOfLateServers(Field shared) {
+  std::set<std::int64_t> late;
+  for (const Field& server : shared["servers"].Elements()) {
+    if (server["until"].number() - shared["now"].number() > (kLease - kLate).count()) continue;
+    late.insert(server["id"].number());
+    const std::string sessions(server["sessions"].bytes());
+    // An empty list would mean every session.
+    if (late_servers_.contains(server["id"].number()) || sessions.empty()) continue;
+    aborter_.Submit([this, sessions](std::size_t) {
+      Document ids;
+      for (std::size_t at = 0; at < sessions.size(); at += kUuidBytes) {
+        ids.Object(ids.Next(),
+                   Document().Bytes("id", sessions.substr(at, kUuidBytes), BSON_SUBTYPE_UUID));
+      }
+      // If this fails, MongoDB's limit on a transaction's lifetime does the same later.
+      std::ignore = cluster_.Run(Document().Array("killSessions", ids), "admin");
+    });
+  }
+  late_servers_ = std::move(late);
 }
 
 void Membership::Admit() {

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <condition_variable>
+#include <deque>
 #include <functional>
 #include <mutex>
+#include <set>
 #include <thread>
 
+#include "base/thread_pool.h"
 #include "engine/engine.h"
 #include "engine/mongo/cluster.h"
 
@@ -33,6 +36,10 @@ class Membership final : public Gate {
   // Waits until the lease is good for a commit. Fails if this server is no longer `id`.
   Status AwaitLease(ProcessId id);
 
+  // Call it before a MongoDB session writes. If this server falls silent, another then aborts that
+  // session's transaction, which would otherwise block its groups for a minute.
+  Status Announce(const std::string& session);
+
   // The time, raised past `above` and this server's earlier stamps. Its low bits are a number that
   // no other listed server has.
   Nanos Stamp(Nanos above);
@@ -45,6 +52,7 @@ class Membership final : public Gate {
   void Run();
   Document NextBeat();
   void Learn(Field shared, Time sent, std::int64_t claim);
+  void AbortTransactionsOfLateServers(Field shared);
   void Admit();
   void BeatSoon();
   Failure Unavailable() const;
@@ -63,6 +71,7 @@ class Membership final : public Gate {
   Standing standing_ = Standing::kJoining;
   ProcessId id_;
   std::int64_t beats_ = 0;
+  std::int64_t beats_confirmed_ = 0;
   Time lease_end_ = Now();
   Time last_forgotten_ = Now();
   std::string trouble_;  // Why the last beat failed.
@@ -80,6 +89,12 @@ class Membership final : public Gate {
   std::int64_t slot_ = 0;
   Nanos last_stamp_ = 0;
 
+  // This server's latest sessions, each with the first beat that names it.
+  using Announced = std::pair<std::string, std::int64_t>;
+  std::deque<Announced> sessions_;
+  std::set<std::int64_t> late_servers_;
+
+  ThreadPool aborter_{1};
   std::thread thread_;
 };
 
