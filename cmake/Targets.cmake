@@ -5,6 +5,13 @@ if(SHEAF_SANITIZE)
   add_link_options(-fsanitize=${SHEAF_SANITIZE})
 endif()
 
+# Each target compiles as one file, which makes builds and clang-tidy several times quicker. So a
+# private name must be unique within its layer.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+# GCC then takes each source for a header, where a private type in a class would be a mistake.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+
 # sheaf_layer(store SOURCES a.cc PUBLIC sheaf_engine PRIVATE spdlog::spdlog)
 # Defines the library sheaf_store for the folder src/store.
 function(sheaf_layer name)

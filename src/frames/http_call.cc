@@ -32,9 +32,9 @@ class Turn {
 };
 
 // Has the connection's turn, except inside LetConnection, for as long as `connected_`.
-class Call final : public HttpCall {
+class PooledCall final : public HttpCall {
  public:
-  Call(http::Exchange& exchange, Turn& turn) : exchange_(exchange), turn_(turn) {
+  PooledCall(http::Exchange& exchange, Turn& turn) : exchange_(exchange), turn_(turn) {
     std::string body = std::exchange(exchange.request.body, {});
     header_ = exchange.request;
     exchange.request.body = std::move(body);
@@ -105,7 +105,7 @@ class PoolHandler final : public http::Handler {
   void OnHeader() override {
     turn_ = std::make_shared<Turn>();
     pool_.Submit([&exchange = exchange_, turn = turn_, handler = handler_](std::size_t) {
-      Call call(exchange, *turn);
+      PooledCall call(exchange, *turn);
       call.Finish(handler(call));
     });
   }

@@ -279,13 +279,13 @@ http::Response Version(const Service& service, HttpCall&) {
 
 http::Response State(const Service&, HttpCall&) { return JsonReply(R"({"state":"running"})"); }
 
-struct Route {
+struct HttpRoute {
   std::string_view path;
   http::Method method;
   http::Response (*serve)(const Service&, HttpCall&);
 };
 
-constexpr Route kRoutes[] = {
+constexpr HttpRoute kRoutes[] = {
     {"/read", http::Method::kPost, Read},       {"/write", http::Method::kPost, Write},
     {"/delete", http::Method::kPost, Delete},   {"/exec", http::Method::kPost, Exec},
     {"/create", http::Method::kPost, Create},   {"/history", http::Method::kPost, History},
@@ -299,7 +299,7 @@ http::Response Serve(const Service& service, HttpCall& call) {
   for (const char c : TakeUntil(target, '?')) {
     if (c != '/' || !path.ends_with('/')) path.push_back(c);
   }
-  for (const Route& route : kRoutes) {
+  for (const HttpRoute& route : kRoutes) {
     if (route.path != path) continue;
     if (route.method == call.request().method) return route.serve(service, call);
     const std::string_view allowed = route.method == http::Method::kGet ? "GET" : "POST";

@@ -59,16 +59,16 @@ class Span {
   const bool cross_group_;
 };
 
-class Run {
+class Execution {
  public:
-  Run(const TransactionRequest& request, ReplyWriter& reply)
+  Execution(const TransactionRequest& request, ReplyWriter& reply)
       : request_(request),
         reply_(reply),
         reply_limit_(request.idempotency_token.empty() ? limits::kReplyBytes
                                                        : limits::kIdempotentReplyBytes),
         span_(request.cross_group) {}
 
-  Result<std::uint64_t> Execute(Session& session) {
+  Result<std::uint64_t> Run(Session& session) {
     for (std::size_t i = 0; i < request_.operations.size(); ++i) {
       if (Status added = AddOperation(request_.operations[i]); !added) {
         return InOperation(i, std::move(added.error()));
@@ -246,7 +246,7 @@ Result<std::uint64_t> Transact(Session& session, const TransactionRequest& reque
   if (request.operations.size() + request.if_unchanged.size() > kImmediateOperations) {
     SHEAF_TRY(session.MayWait());
   }
-  return Run(request, reply).Execute(session);
+  return Execution(request, reply).Run(session);
 }
 
 }  // namespace sheaf::store

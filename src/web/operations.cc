@@ -5,7 +5,7 @@
 namespace sheaf::web {
 namespace {
 
-using Kind = store::Operation::Kind;
+using OperationKind = store::Operation::Kind;
 using WriteKind = store::Write::Kind;
 
 Result<std::string_view> NameIn(const Members& members, std::string_view member, PathView table) {
@@ -59,17 +59,17 @@ Status OperationDecoder::DecodeKind(std::string_view kind, const Members& member
     SHEAF_ASSIGN(operation.write, call_.decoder.Write(members, WriteKind::kDelete));
     if (kind == "Check") {
       SHEAF_TRY(members.RequiredText("ConditionExpression"));
-      operation.kind = Kind::kCheck;
+      operation.kind = OperationKind::kCheck;
     }
   } else if (kind == "Move") {
     SHEAF_TRY(members.Only({"Key", "To", "TableName"}));
     SHEAF_ASSIGN(operation.to, NameIn(members, "To", operation.table));
-    operation.kind = Kind::kMove;
+    operation.kind = OperationKind::kMove;
   } else {
     SHEAF_TRY(members.Only({"Key", "AttributesToGet", "TableName"}));
     SHEAF_ASSIGN(decoded.projection,
                  call_.decoder.AttributesToGet(members, Projection::Use::kLookup));
-    operation.kind = Kind::kGet;
+    operation.kind = OperationKind::kGet;
   }
   SHEAF_ASSIGN(operation.name, NameIn(members, "Key", operation.table));
   return {};
@@ -79,7 +79,7 @@ Status OperationDecoder::DecodeScan(const Members& members, DecodedOperation& de
   SHEAF_TRY(members.Only({"ShardingKey", "SortKeyRangeStart", "SortKeyRangeEnd", "FilterExpression",
                           "ExpressionValues", "AttributesToGet", "Limit", "Reverse", "TableName"}));
   store::Operation& operation = decoded.operation;
-  operation.kind = Kind::kScan;
+  operation.kind = OperationKind::kScan;
   SHEAF_ASSIGN(operation.scan, call_.decoder.Scan(members));
   if (!operation.scan->sharding_key) {
     return Invalid("the member ShardingKey is required, since a transaction reads named groups");

@@ -89,6 +89,11 @@ class Server:
             self.databases.end_leases(self.engine)
 
 
+def rounds(count):
+    """How often to repeat a random step or a race. On a cluster each takes many times as long."""
+    return max(count // 5, 1) if Server.databases else count
+
+
 @dataclass
 class Reply:
     status: int

@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 import wire
-from harness import Api
+from harness import Api, rounds
 from row_groups import (
     concurrently,
     delete,
@@ -235,7 +235,7 @@ def survive_power_cuts(server, kind, cuts):
     ],
 )
 def test_a_power_cut_leaves_all_or_nothing(start_server, kind):
-    survive_power_cuts(start_server("--collect-after", 0, fault="power-cut"), kind, CUTS)
+    survive_power_cuts(start_server("--collect-after", 0, fault="power-cut"), kind, rounds(CUTS))
 
 
 def test_the_check_notices_a_change_made_in_two_requests(start_server):

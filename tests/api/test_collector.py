@@ -126,6 +126,7 @@ def test_work_that_a_power_cut_left_undone_is_resumed(start_server, garbage):
     assert_collected(server.start())
 
 
+@pytest.mark.embedded
 def test_a_power_cut_in_the_middle_of_a_collection_loses_no_work(start_server):
     def many_dropped_files(api):
         data, size = noise(GARBAGE), GARBAGE // 400

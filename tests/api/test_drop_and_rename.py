@@ -4,6 +4,7 @@ import random
 
 import pytest
 import wire
+from harness import rounds
 from row_groups import (
     INVALID,
     concurrently,
@@ -207,7 +208,7 @@ def test_a_write_that_races_with_renames_lands_whole_in_exactly_one_table(api, t
 
     def rotate(own):
         seen = []
-        for n in range(30):
+        for n in range(rounds(30)):
             transact(own, live, put("marker"))
             own.ok("Rename", table + "live/", To=f"{table_name}/old{n}")
             seen.append(contents(own, f"{table}old{n}/p=1/"))
@@ -215,7 +216,7 @@ def test_a_write_that_races_with_renames_lands_whole_in_exactly_one_table(api, t
 
     seen, *written = meanwhile(api, rotate, *(pair_writer(live, writer) for writer in "abc"))
     # Nothing reached a table after its rename was acknowledged.
-    assert [contents(api, f"{table}old{n}/p=1/") for n in range(30)] == seen
+    assert [contents(api, f"{table}old{n}/p=1/") for n in range(rounds(30))] == seen
     landed = [name for rows in [*seen, tree(api, live)] for name in whole_pairs(rows)]
     assert sorted(landed) == sorted(sum(written, []))
 
@@ -228,7 +229,7 @@ def test_a_write_that_races_with_drops_lands_wholly_before_or_after(api, table):
         return lambda own, n: acknowledged.append(write(own, n))
 
     def drop(own):
-        for n in range(30):
+        for n in range(rounds(30)):
             transact(own, table, put(f"marker{n}"))
             earlier = {f"left.{name}" for name in acknowledged[:]}
             own.ok("DropTable", table)
@@ -262,7 +263,7 @@ def test_a_directory_is_never_removed_as_empty_under_a_write(api, table_name, re
 
     def write(own):
         written = 0
-        while written < 100:
+        while written < rounds(100):
             reply = own.call("PutItem", path)
             if reply.status == 404 and remover == "DeleteContainer":
                 continue
@@ -282,7 +283,7 @@ def test_of_racing_renames_to_a_free_name_one_wins(api, table, table_name, slash
     def claim(me):
         def job(own):
             won = []
-            for n in range(15):
+            for n in range(rounds(15)):
                 own.ok("PutItem", f"{table}{me}{slash and '/k'}")
                 reply = own.call(
                     "Rename", table + me + slash, To=f"{table_name}/{n}", Overwrite=False
@@ -295,11 +296,11 @@ def test_of_racing_renames_to_a_free_name_one_wins(api, table, table_name, slash
 
         return job
 
-    assert sorted(sum(concurrently(api, *map(claim, "abcd")), [])) == list(range(15))
+    assert sorted(sum(concurrently(api, *map(claim, "abcd")), [])) == list(range(rounds(15)))
 
 
 def test_renames_into_each_other_never_cut_a_loop_out_of_the_tree(api, table, table_name):
-    for n in range(20):
+    for n in range(rounds(20)):
         base, inside = f"{table}{n}/", f"{table_name}/{n}/"
         fill(api, base + "a/", {"in-a": {}})
         fill(api, base + "b/", {"in-b": {}})

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 
 import pytest
-from harness import Api
+from harness import Api, rounds
 from wire import (
     CONDITION_FALSE,
     MIB,
@@ -154,7 +154,7 @@ def crash_under_load(server, workloads, steps):
 def test_acknowledged_writes_survive(start_server, fault):
     server = start_server("--collect-after", 0, fault=fault)
     for steps in [5, 60, 20, 100]:
-        assert crash_under_load(server, light_workloads(), steps) == 0
+        assert crash_under_load(server, light_workloads(), rounds(steps)) == 0
 
 
 @pytest.mark.embedded
@@ -219,7 +219,7 @@ def power_cut_undoes_what_was_read(server, observe):
 )
 def test_no_reply_shows_what_a_power_cut_undoes(start_server, observe):
     server = start_server(fault="power-cut")
-    for _ in range(5):
+    for _ in range(rounds(5)):
         assert not power_cut_undoes_what_was_read(server, observe)
 
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import pytest
 from harness import ROOT, Api
 from wire import put
 
@@ -23,6 +24,8 @@ def run_example(server, *arguments):
     )
 
 
+# Its 336,776 single writes would take a two-core cluster a quarter of an hour.
+@pytest.mark.embedded
 def test_the_answers_equal_those_of_pandas_before_and_after_a_crash(start_server):
     server = start_server()
     loading = run_example(server)

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 import wire
-from harness import Api
+from harness import Api, rounds
 from row_groups import INVALID, contents, delete, fill, refusal, scan, transact
 from wire import names_of, typed
 
@@ -119,7 +119,7 @@ def test_scans_agree_with_a_model(api, table, seed):
     for group in GROUPS:
         transact(api, table, delete(f"{group}.none"), IdempotencyToken="private")
 
-    for _ in range(150):
+    for _ in range(rounds(150)):
         members, matches = random_scan(rng)
         expected = expected_groups(items, members, matches)
         assert by_group(names_of(api.scan(table, **members))) == expected, members

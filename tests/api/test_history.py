@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from harness import build_history_checker
+from harness import build_history_checker, rounds
 
 SCOPES = pytest.mark.parametrize("cross_group", [False, True], ids=["one-group", "cross-group"])
 
@@ -16,12 +16,12 @@ def checker(tmp_path_factory):
 
 @pytest.fixture
 def check_histories(checker, start_server, tmp_path):
-    def check(cross_group, rounds, fault=None):
+    def check(cross_group, histories, fault=None):
         server = start_server("--threads", 4, fault=fault)
         flags = {
             "container": f"{server.url}/bigdata",
             "directory": "histories",
-            "rounds": rounds,
+            "rounds": histories,
             "cross-group": cross_group,
             "drawing": tmp_path / "history.html",
         }
@@ -34,7 +34,7 @@ def check_histories(checker, start_server, tmp_path):
 
 @SCOPES
 def test_histories_are_strictly_serializable(check_histories, cross_group, tmp_path):
-    summary = check_histories(cross_group, rounds=8)
+    summary = check_histories(cross_group, histories=rounds(10))
     assert summary["Serializable"], f"see {tmp_path / 'history.html'}"
     # A server that refused everything would be serializable too.
     assert set(summary["Counts"]) >= {
@@ -51,4 +51,4 @@ def test_histories_are_strictly_serializable(check_histories, cross_group, tmp_p
 @pytest.mark.embedded
 def test_the_check_fails_without_the_group_lock(check_histories, cross_group):
     # It stops at the first illegal history. The many rounds are for a machine with one free core.
-    assert not check_histories(cross_group, rounds=500, fault="no-group-lock")["Serializable"]
+    assert not check_histories(cross_group, histories=500, fault="no-group-lock")["Serializable"]

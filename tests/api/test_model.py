@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass, field
 
 import pytest
-from harness import Api
+from harness import Api, rounds
 from wire import (
     CONDITION_FALSE,
     ITEM_EXISTS,
@@ -187,7 +187,7 @@ def test_the_server_agrees_with_the_model_across_restarts(start_server, seed):
     server = start_server("--collect-after", 0)
     model = Model(Api(server.url), seed)
     for stop in [server.kill, server.stop]:
-        for _ in range(600):
+        for _ in range(rounds(600)):
             model.step()
         stop()
         model.api = Api(server.start().url)

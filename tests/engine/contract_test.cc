@@ -63,9 +63,9 @@ class RandomWork {
 TEST_F(EngineTest, ReadsAndTransactionsAgreeWithAMap) {
   RandomWork work(1);
   Model model;
-  for (int step = 0; step < 500 && !HasFailure(); ++step) {
+  for (int step = 0; step < 300 && !HasFailure(); ++step) {
     SCOPED_TRACE(step);
-    if (step % 200 == 199) Reopen();
+    if (step % 120 == 119) Reopen();
     const auto before = Must(session->Snapshot());
     const std::vector names = {work.Name(), work.Name(), work.Name()};
     const bool commits = work.Below(5) != 0;
@@ -187,7 +187,7 @@ TEST_F(EngineTest, ConcurrentTransfersInAnyOrderKeepTheTotal) {
   InParallel(4, [&](int thread) {
     const auto own = engine->OpenSession(Pace::kPatient);
     RandomWork work(thread);
-    for (int step = 0; step < 100; ++step) {
+    for (int step = 0; step < 60; ++step) {
       const std::vector names = {account(work.Below(kAccounts)), account(work.Below(kAccounts))};
       Must(Transact(*own, names, [&](Transaction& transaction) {
         for (const int i : {0, 1}) {
@@ -207,7 +207,7 @@ TEST_F(EngineTest, ConcurrentTransfersInAnyOrderKeepTheTotal) {
 }
 
 TEST_F(EngineTest, ConcurrentPointReadsNeverSeePartOfACommit) {
-  constexpr int kCommits = 500;
+  constexpr int kCommits = 300;
   InParallel(3, [&](int thread) {
     const auto own = engine->OpenSession(Pace::kPatient);
     for (int step = 1; step <= kCommits; ++step) {

@@ -11,6 +11,8 @@
 // Items for the tests of expressions, held as their encoded attributes.
 namespace sheaf::expr {
 
+inline constexpr Code kInvalid = Code::kInvalidArgument;
+
 inline ItemView View(std::string_view encoded) {
   return {.name = "ann.cart",
           .header = {.mtime = 1'700'000'000 * kNanosPerSecond + 42},

@@ -11,7 +11,6 @@ using testing::IsEmpty;
 using testing::UnorderedElementsAre;
 using Pair = std::pair<const char*, const char*>;
 
-constexpr Code kInvalid = Code::kInvalidArgument;
 
 std::string EncodeJson(Json item) {
   BlobStore blobs;

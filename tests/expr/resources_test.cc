@@ -8,7 +8,6 @@
 namespace sheaf::expr {
 namespace {
 
-constexpr Code kInvalid = Code::kInvalidArgument;
 
 TEST(Resources, EveryKindOfNestingStopsAtTheLimit) {
   const std::pair<const char*, const char*> kLevels[] = {

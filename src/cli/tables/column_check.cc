@@ -13,7 +13,7 @@ namespace {
 using client::JsonObject;
 using query::FieldType;
 
-constexpr std::int64_t kSampleRows = 200;
+constexpr std::int64_t kRowsSearched = 200;
 
 Result<bool> AnyRowHas(client::Client& client, PathView table, std::string_view name) {
   JsonObject request;
@@ -88,7 +88,7 @@ Status CheckColumnsExist(client::Client& client, PathView table, const StoredTab
 
   SHEAF_ASSIGN(
       const AttributeNames sample,
-      NamesInRows(client, table, JsonObject().String("AttributesToGet", "*"), kSampleRows));
+      NamesInRows(client, table, JsonObject().String("AttributesToGet", "*"), kRowsSearched));
   if (sample.rows == 0 && !stored.schema) return {};
   for (const std::string& name : sample.names) {
     if (is_doubtful(name)) known.push_back(name);
@@ -96,7 +96,7 @@ Status CheckColumnsExist(client::Client& client, PathView table, const StoredTab
   for (const std::string& name : names) {
     if (!is_doubtful(name)) continue;
     // In a large table without a schema a rare attribute is normal, and not worth a scan.
-    if (!stored.schema && sample.rows == kSampleRows && !Nearest(name, known)) continue;
+    if (!stored.schema && sample.rows == kRowsSearched && !Nearest(name, known)) continue;
     SHEAF_ASSIGN(const bool exists, AnyRowHas(client, table, name));
     if (!exists) {
       return Invalid("{} has no column {}{}", table.text(), Quote(name), Alternatives(name, known));

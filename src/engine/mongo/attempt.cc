@@ -39,6 +39,30 @@ class Statements {
   Document list_;
 };
 
+// Documents that get the same change. One statement for many is far cheaper than one for each.
+class IdList {
+ public:
+  void Add(std::string id, std::string_view group) {
+    ids_.push_back(std::move(id));
+    groups_.push_back(group);
+  }
+  std::size_t size() const { return ids_.size(); }
+
+  Status AddTo(Statements& statements, const Document& change) const {
+    for (std::size_t first = 0; first < size(); first += kCommandStatements) {
+      const std::size_t count = std::min(kCommandStatements, size() - first);
+      const Document filter = FilterOfIds(std::span(ids_).subspan(first, count),
+                                          std::span(groups_).subspan(first, count));
+      SHEAF_TRY(statements.Add(Document().Object("q", filter).Merge(change).Object("hint", ById())));
+    }
+    return {};
+  }
+
+ private:
+  std::vector<std::string> ids_;
+  std::vector<std::string_view> groups_;
+};
+
 }  // namespace
 
 // One request's view: the attempt so far, and its own writes, which are dropped if it fails.
@@ -190,17 +214,24 @@ Status Attempt::Write() {
 
   // A new stamp, since MongoDB skips an update that changes nothing.
   const Document stamp = std::move(Document().Int("t", membership_.Stamp(last_stamp_)));
+  IdList restamped;
   for (const std::string_view group : touched_) {
-    SHEAF_TRY(put(Identity(GuardId(group), group), stamp, !guards_.find(group)->second));
-  }
-  for (const auto& [key, write] : writes_) {
-    Document identity = Identity(TextOf(key), key);
-    if (!write.deletes) {
-      SHEAF_TRY(put(std::move(identity), Document().Bytes("v", write.value), is_absent(key)));
-    } else if (!is_absent(key)) {
-      SHEAF_TRY(deletes.Add(Document().Object("q", identity).Int("limit", 1).Object("hint", ById())));
+    if (guards_.find(group)->second) {
+      restamped.Add(GuardId(group), group);
+    } else {
+      SHEAF_TRY(put(Identity(GuardId(group), group), stamp, /*is_new=*/true));
     }
   }
+  IdList deleted;
+  for (const auto& [key, write] : writes_) {
+    if (!write.deletes) {
+      SHEAF_TRY(put(Identity(TextOf(key), key), Document().Bytes("v", write.value), is_absent(key)));
+    } else if (!is_absent(key)) {
+      deleted.Add(TextOf(key), GroupOf(key));
+    }
+  }
+  SHEAF_TRY(restamped.AddTo(updates, Document().Object("u", Document().Object("$set", stamp)).Flag("multi", restamped.size() > 1)));
+  SHEAF_TRY(deleted.AddTo(deletes, Document().Int("limit", deleted.size() > 1 ? 0 : 1)));
   SHEAF_TRY(updates.Send());
   SHEAF_TRY(inserts.Send());
   return deletes.Send();

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kCachedRows = 100'000;
 // Past this, the rest of a batch goes in another transaction.
-constexpr std::size_t kBatchBytes = 4 * limits::kMiB;
+constexpr std::size_t kAttemptBytes = 4 * limits::kMiB;
 
 class MongoSnapshot final : public Reader {
  public:
@@ -113,7 +113,7 @@ class MongoSession final : public Session {
       const Status committed = Persist(AfterPatience(), [&]() -> Status {
         Attempt attempt(*shared_.cluster, shared_.membership, groups);
         if (std::exchange(is_retry, true)) SHEAF_TRY(attempt.Reserve());
-        for (taken = 0; taken < batch.size() && attempt.written_bytes() < kBatchBytes; ++taken) {
+        for (taken = 0; taken < batch.size() && attempt.written_bytes() < kAttemptBytes; ++taken) {
           SHEAF_TRY(attempt.Run(*batch[taken]));
         }
         Status status = attempt.Commit();

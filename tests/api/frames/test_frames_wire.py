@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 import grpc
 import pytest
 import v3io_frames
-from harness import SHEAF, Api
+from harness import SHEAF, Api, rounds
 from v3io_frames import frames_pb2 as pb
 
 MESSAGE_LIMIT = 128 * 2**20
@@ -215,7 +215,7 @@ def test_damaged_frames_are_refused_or_stored_readably(web, table_name):
         labels={"site": pb.Value(sval="x")},
     )
     refused = 0
-    for _ in range(400):
+    for _ in range(rounds(400)):
         damaged = bytearray(whole)
         for _ in range(rng.randint(1, 2)):
             damaged[rng.randrange(len(damaged))] = rng.choice([0, 1, 2, 0x80, rng.randrange(256)])
@@ -225,7 +225,7 @@ def test_damaged_frames_are_refused_or_stored_readably(web, table_name):
             refused += 1
         else:
             assert web.read(table_name)
-    assert 0 < refused < 400
+    assert 0 < refused < rounds(400)
 
 
 def test_a_message_past_the_limit_is_refused(writer, table_name):
