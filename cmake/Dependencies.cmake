@@ -9,6 +9,7 @@ find_package(spdlog CONFIG REQUIRED)
 find_package(tl-expected CONFIG REQUIRED)
 
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(fuse REQUIRED IMPORTED_TARGET fuse3)
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc_unsecure)
 pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
 pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET protobuf-lite)

@@ -33,6 +33,19 @@ inline constexpr std::chrono::seconds kIdleConnection{600};
 // How long a shutdown waits for a client that has stopped sending or reading.
 inline constexpr std::chrono::seconds kShutdownPatience{10};
 
+// Files. Zeros cost nothing to store, so one request could otherwise ask for any size.
+inline constexpr std::uint64_t kFileBytes = 16 * 1024 * kGiB;
+// One transaction unlinks all that such a write covers.
+inline constexpr std::uint64_t kOffsetWriteBytes = 64 * kMiB;
+inline constexpr std::size_t kLinkTargetBytes = kPathBytes - 1;
+// So many seconds either side of 1970 fit in 64 bits of nanoseconds.
+inline constexpr std::int64_t kFurthestSecond = 9'000'000'000;
+
+// `sheaf mount`: what all open files may buffer each way, and the largest file that it copies to
+// the local disk when the file is removed while open.
+inline constexpr std::size_t kMountBufferBytes = 32 * kMiB;
+inline constexpr std::uint64_t kMountKeptFileBytes = 256 * kMiB;
+
 // Bounds the parser's and the evaluator's recursion.
 inline constexpr std::size_t kExpressionNesting = 100;
 // On one item, an expression holds this much in strings and arrays at once, and reads or writes

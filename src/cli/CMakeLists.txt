@@ -6,6 +6,7 @@ sheaf_layer(cli
     copy_commands.cc
     io.cc
     item_commands.cc
+    mount_command.cc
     path_commands.cc
     plain_json.cc
     row_printer.cc
@@ -14,7 +15,7 @@ sheaf_layer(cli
     terminal.cc
     transact_command.cc
   PUBLIC sheaf_client sheaf_frames sheaf_web
-  PRIVATE sheaf_expr absl::time CLI11::CLI11)
+  PRIVATE sheaf_expr sheaf_mount absl::time CLI11::CLI11)
 
 # Import, query and schema take from sheaf_query only its rules for schemas and names.
 target_sources(sheaf_cli PRIVATE

@@ -9,8 +9,8 @@ std::vector<Command> AllCommands() {
   commands.insert(commands.end(), {ImportCommand(), QueryCommand(), SchemaCommand()});
   commands.insert(commands.end(),
                   {PutCommand(), GetCommand(), UpdateCommand(), ScanCommand(), TransactCommand()});
-  commands.insert(commands.end(),
-                  {LsCommand(), CatCommand(), CpCommand(), MvCommand(), RmCommand()});
+  commands.insert(commands.end(), {LsCommand(), CatCommand(), CpCommand(), MvCommand(), RmCommand(),
+                                   MountCommand()});
   commands.insert(commands.end(), {ContainerCommand(), ExpiryCommand(), RegionsCommand()});
   return commands;
 }

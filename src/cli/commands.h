@@ -28,6 +28,9 @@ Command RmCommand();
 Command CatCommand();
 Command CpCommand();
 
+// mount_command.cc
+Command MountCommand();
+
 // table_commands.cc
 Command ExpiryCommand();
 Command RegionsCommand();

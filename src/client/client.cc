@@ -12,8 +12,9 @@ namespace sheaf::client {
 namespace {
 
 // Functions whose lost reply leaves nothing in doubt.
-constexpr std::string_view kReadingFunctions[] = {
-    "BatchGetItem", "DescribeTable", "GetClusterMD", "GetItem", "GetItems", "PlanQuery", "Query"};
+constexpr std::string_view kReadingFunctions[] = {"BatchGetItem", "DescribeTable", "GetClusterMD",
+                                                  "GetItem",      "GetItems",      "GetStatus",
+                                                  "ListStatus",   "PlanQuery",     "Query"};
 
 std::string Escaped(std::string_view path) {
   std::string escaped;
@@ -30,6 +31,8 @@ std::string Escaped(std::string_view path) {
 std::string UrlPath(Target target) {
   return "/" + Escaped(target.path.text()) + (target.is_directory ? "/" : "");
 }
+
+std::string IfIdHeader(std::int64_t id) { return fmt::format("X-Sheaf-If-Id: {}\r\n", id); }
 
 std::string ListingUrl(PathView directory, std::size_t entries, std::string_view marker) {
   return fmt::format("/{}/?prefix={}&prefix-info=1&max-keys={}&marker={}",
@@ -119,6 +122,29 @@ Status Client::Download(PathView object, absl::FunctionRef<Status(const ByteStre
                Start({.method = "GET", .target = UrlPath(Object(object))}, object));
   const auto read = [this](std::span<char> buffer) { return connection_.Read(buffer); };
   return consume({read, head.size});
+}
+
+Status Client::WritePart(PathView object, std::int64_t id, std::optional<std::uint64_t> offset,
+                         std::string_view bytes) {
+  return Exchange(
+      {.method = "PUT",
+       .target = UrlPath(Object(object)),
+       .range = offset ? "" : "-1",
+       .headers = IfIdHeader(id) + (offset ? fmt::format("X-Sheaf-Offset: {}\r\n", *offset) : ""),
+       .body = bytes,
+       .writes = true},
+      object);
+}
+
+Result<std::size_t> Client::ReadPart(PathView object, std::int64_t id, std::uint64_t offset,
+                                     std::span<char> buffer) {
+  const std::string range = fmt::format("bytes={}-{}", offset, offset + buffer.size() - 1);
+  SHEAF_TRY(Start({.method = "GET",
+                   .target = UrlPath(Object(object)),
+                   .range = range,
+                   .headers = IfIdHeader(id)},
+                  object));
+  return connection_.Read(buffer);
 }
 
 Status Client::Delete(Target target) {

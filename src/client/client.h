@@ -73,6 +73,16 @@ class Client {
   // Calls `consume` once, if the object exists. It must not use this client.
   Status Download(PathView object, absl::FunctionRef<Status(const ByteStream&)> consume);
 
+  // These two fail with kStaleToken unless the object is the one whose status has the Id `id`.
+
+  // Writes over the bytes at `offset`, or without one appends.
+  Status WritePart(PathView object, std::int64_t id, std::optional<std::uint64_t> offset,
+                   std::string_view bytes);
+  // Fills the buffer, which is not empty, as far as the body goes. Returns how many bytes that
+  // took.
+  Result<std::size_t> ReadPart(PathView object, std::int64_t id, std::uint64_t offset,
+                               std::span<char> buffer);
+
   // Removes an object or an empty directory. A missing one is a success.
   Status Delete(Target target);
 

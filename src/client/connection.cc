@@ -37,6 +37,7 @@ std::string HeadOf(const Request& request, const Endpoint& endpoint) {
   add("X-v3io-session-key", endpoint.access_key);
   add("X-v3io-function", request.function);
   add("Range", request.range);
+  head.append(request.headers);
   if (request.stream == nullptr) {
     add("Content-Length", std::to_string(request.body.size()));
   } else if (request.stream->size) {
@@ -46,6 +47,41 @@ std::string HeadOf(const Request& request, const Endpoint& endpoint) {
   }
   return head;
 }
+
+// Blocks on a non-blocking socket for a limited time, which Asio's own blocking calls cannot.
+class PatientStream {
+ public:
+  PatientStream(tcp::socket& socket, std::optional<std::chrono::milliseconds> patience)
+      : socket_(socket), milliseconds_(patience ? patience->count() : -1) {}
+
+  std::size_t read_some(const auto& buffers, error_code& error) {
+    return WhenReady(POLLIN, error, [&] { return socket_.read_some(buffers, error); });
+  }
+  std::size_t write_some(const auto& buffers, error_code& error) {
+    return WhenReady(POLLOUT, error, [&] { return socket_.write_some(buffers, error); });
+  }
+  // Beast wants the throwing form declared, and never calls it.
+  template <typename Buffers>
+  std::size_t read_some(const Buffers& buffers);
+
+ private:
+  std::size_t WhenReady(short event, error_code& error, absl::FunctionRef<std::size_t()> transfer) {
+    while (true) {
+      const std::size_t size = transfer();
+      if (error != asio::error::would_block) return size;
+      pollfd ready{.fd = socket_.native_handle(), .events = event};
+      if (poll(&ready, 1, milliseconds_) == 0) {
+        error = asio::error::timed_out;
+        error_code ignored;
+        socket_.close(ignored);
+        return 0;
+      }
+    }
+  }
+
+  tcp::socket& socket_;
+  const int milliseconds_;
+};
 
 }  // namespace
 
@@ -85,7 +121,7 @@ class Connection::State {
     body.data = piece.data();
     body.size = piece.size();
     error_code error;
-    http::read(socket_, buffer_, *parser_, error);
+    http::read(stream_, buffer_, *parser_, error);
     if (error && error != http::error::need_buffer) return Lost(error);
     return piece.size() - body.size;
   }
@@ -104,7 +140,8 @@ class Connection::State {
     error_code error;
     const auto addresses = tcp::resolver(context_).resolve(
         endpoint_.host, std::to_string(endpoint_.port), tcp::resolver::numeric_service, error);
-    if (!error) asio::connect(socket_, addresses, error);
+    if (!error) error = ConnectTo(addresses);
+    if (!error) socket_.non_blocking(true, error);
     if (!error) socket_.set_option(tcp::no_delay(true), error);
     if (!error) socket_.set_option(tcp::socket::keep_alive(true), error);
     reusable_ = !error;
@@ -115,9 +152,23 @@ class Connection::State {
                 endpoint_.Authority(), error.message());
   }
 
+  error_code ConnectTo(const tcp::resolver::results_type& addresses) {
+    error_code outcome;
+    asio::async_connect(socket_, addresses,
+                        [&](error_code error, const auto&) { outcome = error; });
+    context_.restart();
+    if (endpoint_.patience) {
+      context_.run_for(*endpoint_.patience);
+      error_code ignored;
+      if (!context_.stopped()) socket_.close(ignored);
+    }
+    context_.run();
+    return outcome == asio::error::operation_aborted ? asio::error::timed_out : outcome;
+  }
+
   Status Write(std::string_view first, std::string_view second = {}, std::string_view third = {}) {
     error_code error;
-    asio::write(socket_, std::array{asio::buffer(first), asio::buffer(second), asio::buffer(third)},
+    asio::write(stream_, std::array{asio::buffer(first), asio::buffer(second), asio::buffer(third)},
                 error);
     if (error) return Lost(error);
     return {};
@@ -163,7 +214,7 @@ class Connection::State {
     parser_->body_limit(std::numeric_limits<std::uint64_t>::max());
     parser_->skip(request.method == "HEAD");
     error_code error;
-    http::read_header(socket_, buffer_, *parser_, error);
+    http::read_header(stream_, buffer_, *parser_, error);
     if (error) return Lost(error);
     ReplyHead head{.status = parser_->get().result_int()};
     if (const auto size = parser_->content_length()) head.size = *size;
@@ -183,6 +234,7 @@ class Connection::State {
   Endpoint endpoint_;
   asio::io_context context_{1};
   tcp::socket socket_{context_};
+  PatientStream stream_{socket_, endpoint_.patience};
   boost::beast::flat_buffer buffer_;
   std::optional<http::response_parser<http::buffer_body>> parser_;
   bool reusable_ = false;

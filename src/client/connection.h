@@ -27,6 +27,7 @@ struct Request {
   std::string target;  // Already escaped.
   std::string_view function;
   std::string_view range;
+  std::string headers;  // Any others, as whole lines.
   std::string_view body;
   const ByteStream* stream = nullptr;  // In place of `body`.
   // Whether a lost reply leaves the state of the store in doubt.
@@ -52,7 +53,7 @@ class Connection {
   // never sees the request end.
   Result<ReplyHead> Send(const Request& request);
 
-  // The next bytes of the reply's body, in the manner of ByteStream::read.
+  // The next bytes of the reply's body. It fills the buffer unless the body ends first.
   Result<std::size_t> Read(std::span<char> buffer);
 
  private:

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,6 +25,8 @@ struct Endpoint {
   std::string host = "127.0.0.1";
   std::uint16_t port = 8081;
   std::string access_key;
+  // A request fails once the server has neither taken nor sent a byte for this long.
+  std::optional<std::chrono::seconds> patience;
 };
 
 }  // namespace sheaf::client

@@ -8,8 +8,16 @@ namespace {
 
 constexpr std::uint8_t kRecordFormat = 1;
 
-enum Flag : std::uint8_t { kExpires = 1, kInlineBody = 2, kBlockBody = 4 };
-constexpr std::uint8_t kKnownFlags = kExpires | kInlineBody | kBlockBody;
+enum Flag : std::uint8_t {
+  kExpires = 1,
+  kInlineBody = 2,
+  kBlockBody = 4,
+  kPermissions = 8,
+  kSetTimes = 16,
+};
+constexpr std::uint8_t kKnownFlags = kExpires | kInlineBody | kBlockBody | kPermissions | kSetTimes;
+
+static_assert(sizeof(Permissions) == 12 && sizeof(FileTimes) == 16, "they are stored as they lie");
 
 }  // namespace
 
@@ -26,9 +34,9 @@ std::optional<Value> ItemView::System(SystemAttribute attribute) const {
     case kAtimeNsecs: return Value::Int(header.mtime % kNanosPerSecond);
     case kCtimeSecs: return Value::Int(header.ctime / kNanosPerSecond);
     case kCtimeNsecs: return Value::Int(header.ctime % kNanosPerSecond);
-    case kMode: return Value::Int(kObjectMode);
-    case kUid:
-    case kGid: return Value::Int(0);
+    case kMode: return Value::Int(header.permissions.mode);
+    case kUid: return Value::Int(header.permissions.uid);
+    case kGid: return Value::Int(header.permissions.gid);
     case kInodeNumber: return Value::Int(InodeOf(name, header));
     case kCollectionId: return Value::Int(directory_inode);
     case kObjType: return Value::Int(1);
@@ -54,6 +62,8 @@ void EncodeRecord(const ItemHeader& header, std::string_view attributes, std::st
   const Body& body = header.body;
   std::uint8_t flags = header.expires != 0 ? kExpires : 0;
   if (body.inode != 0) flags |= body.id == 0 ? kInlineBody : kBlockBody;
+  if (header.permissions != Permissions()) flags |= kPermissions;
+  if (header.set_times) flags |= kSetTimes;
 
   out.clear();
   out.push_back(kRecordFormat);
@@ -67,6 +77,8 @@ void EncodeRecord(const ItemHeader& header, std::string_view attributes, std::st
     AppendLittle(out, body.id);
     AppendVarint(out, body.size);
   }
+  if (flags & kPermissions) AppendLittle(out, header.permissions);
+  if (flags & kSetTimes) AppendLittle(out, *header.set_times);
   out.append(attributes);
 }
 
@@ -90,6 +102,9 @@ Result<std::string_view> DecodeHeader(std::string_view record, ItemHeader& heade
     body.id = reader.Little<std::uint64_t>();
     body.size = reader.Varint();
   }
+  header.permissions = flags & kPermissions ? reader.Little<Permissions>() : Permissions();
+  header.set_times.reset();
+  if (flags & kSetTimes) header.set_times = reader.Little<FileTimes>();
   if (!reader.ok()) return Fail(Code::kStorage, "an item's record is cut short");
   return reader.rest();
 }

@@ -29,13 +29,33 @@ struct Body {
   bool operator==(const Body&) const = default;
 };
 
+struct Permissions {
+  std::uint32_t mode = kObjectMode;  // With the type: a regular file or a symbolic link.
+  std::uint32_t uid = 0;
+  std::uint32_t gid = 0;
+
+  bool operator==(const Permissions&) const = default;
+};
+
+// The times that a file system shows. Unlike the mtime, a user can set them.
+struct FileTimes {
+  Nanos modified = 0;
+  Nanos accessed = 0;
+
+  bool operator==(const FileTimes&) const = default;
+};
+
 // All of a record but its attributes.
 struct ItemHeader {
   Nanos mtime = 0;
   Nanos ctime = 0;
   Nanos expires = 0;  // 0 for never.
   Body body;
+  Permissions permissions;
+  // Unset by each write of the body or the attributes.
+  std::optional<FileTimes> set_times;
 
+  FileTimes Times() const { return set_times.value_or(FileTimes{mtime, mtime}); }
   bool ExpiredAt(Nanos now) const { return expires != 0 && expires <= now; }
   bool operator==(const ItemHeader&) const = default;
 };

@@ -3,39 +3,54 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/engine.h"
 #include "model/item.h"
 
-// The rows of a body that is too long to lie in its item's record. A body is a run of immutable
-// extents, and an extent holds its bytes or names the blocks of one upload. The ids of bodies and
-// uploads are stamps, so they never repeat, and new blocks lie after old ones.
+// The rows of a body that is too long to lie in its item's record. A body is a run of extents
+// with no gap. An extent holds its bytes, stands for zeros, or names blocks of one upload. Blocks
+// never change, and each belongs to one extent or to one entry of the garbage queue. The ids of
+// bodies and uploads are stamps, so they never repeat, and new blocks lie after old ones.
+//
+// In the functions that change a body, `blocks` lose their owner row, `last` is shorter than a
+// block, and a result that is inline refers to `storage`.
 namespace sheaf::store {
 
 inline constexpr std::size_t kInlineBodyBytes = 4 * limits::kKiB;
 inline constexpr std::size_t kBlockBytes = 256 * limits::kKiB;
 
-// The full blocks of one upload, numbered from 0.
+// Consecutive full blocks of one upload, which numbers them from 0.
 struct Blocks {
   std::uint64_t upload = 0;
   std::uint64_t count = 0;
+  std::uint64_t first = 0;
 
   std::uint64_t bytes() const { return count * kBlockBytes; }
 };
 
+engine::KeyRange RowsOf(const Blocks& blocks);
+
 // Stores the whole blocks of `bytes` after `blocks`. The first come with the upload's owner row.
 void PutBlocks(engine::Transaction& transaction, const Blocks& blocks, std::string_view bytes);
 
-// Extends `body` by `blocks`, which thereby lose their owner row, and then by `last`, which is
-// shorter than a block. If the result is inline, it refers to `storage`.
-Status ExtendBody(engine::Transaction& transaction, Body& body, const Blocks& blocks,
-                  std::string_view last, std::string& storage);
+// Writes `blocks` and then `last` at `offset`, with zeros before them if that is past the end.
+// Of the bytes that stay, it rewrites at most a block on either side.
+Status WriteBody(engine::Transaction& transaction, Body& body, std::uint64_t offset,
+                 const Blocks& blocks, std::string_view last, std::string& storage);
+
+// Cuts the body to `size`, or pads it with zeros. A cut of very many extents stops early, so that
+// the transaction stays small: repeat it in another until `body.size` is right.
+Status ResizeBody(engine::Transaction& transaction, Body& body, std::uint64_t size,
+                  std::string& storage);
 
 Status ReadBody(engine::Reader& reader, std::uint64_t body, std::uint64_t begin, std::uint64_t end,
                 std::string& out);
 
-// Visits the uploads whose blocks belong to the body.
-Status ForEachUpload(engine::Reader& reader, std::uint64_t body,
-                     absl::FunctionRef<Status(const Blocks&)> visit);
+struct BodySpace {
+  std::vector<Blocks> blocks;
+  std::uint64_t extent_bytes = 0;  // 0 if the extents are gone.
+};
+Result<BodySpace> SpaceOfBody(engine::Reader& reader, std::uint64_t body);
 
 }  // namespace sheaf::store

@@ -31,6 +31,10 @@ Status Collector::CollectGarbage() {
       if (stop_) return {};
       if (garbage.kind == Garbage::Kind::kBody) SHEAF_TRY(FreeBody(garbage));
       if (garbage.kind == Garbage::Kind::kDirectory) SHEAF_TRY(FreeDirectory(garbage));
+      if (garbage.kind == Garbage::Kind::kBlocks) {
+        const Blocks blocks{garbage.id, garbage.detail, garbage.first_block};
+        SHEAF_TRY(Free(RowsOf(blocks), blocks.bytes()));
+      }
     }
     SHEAF_TRY(reclaimer_.Settle());
     if (entries.empty() || stop_) break;
@@ -71,25 +75,17 @@ Status Collector::FreeAbandonedUploads() {
 }
 
 Status Collector::FreeBody(const Garbage& body) {
-  std::vector<Blocks> uploads;
-  {
-    SHEAF_ASSIGN(const auto snapshot, session_.engine().Snapshot());
-    SHEAF_TRY(ForEachUpload(*snapshot, body.id, [&](const Blocks& blocks) {
-      uploads.push_back(blocks);
-      return Status();
-    }));
-  }
-  std::uint64_t bytes_in_extents = body.detail;
-  for (const Blocks& blocks : uploads) {
-    SHEAF_TRY(Free(RangeOf(Space::kBlocks, blocks.upload), blocks.bytes()));
-    bytes_in_extents -= blocks.bytes();
-  }
+  SHEAF_ASSIGN(auto snapshot, session_.engine().Snapshot());
+  SHEAF_ASSIGN(const BodySpace taken, SpaceOfBody(*snapshot, body.id));
+  snapshot.reset();
+  for (const Blocks& blocks : taken.blocks) SHEAF_TRY(Free(RowsOf(blocks), blocks.bytes()));
   // After a crash the extents may be gone while the blocks' space is not back yet.
-  if (uploads.empty() && body.detail >= kBlockBytes) {
+  if (taken.extent_bytes == 0 && body.detail >= kBlockBytes) {
     const char space = static_cast<char>(Space::kBlocks);
     SHEAF_TRY(reclaimer_.Note(KeyRange::Prefixed({&space, 1}), body.detail));
   }
-  return Free(RangeOf(Space::kExtents, body.id), bytes_in_extents);
+  return Free(RangeOf(Space::kExtents, body.id),
+              taken.extent_bytes == 0 ? body.detail : taken.extent_bytes);
 }
 
 Status Collector::FreeDirectory(const Garbage& directory) {

@@ -67,8 +67,9 @@ Result<Nanos> Edit::Apply(Table& table, std::string_view name, const Write& writ
     return 0;
   }
   SHEAF_TRY(Encode(write, update, old));
-  return Save(table, old != nullptr ? old->header : ItemHeader(), session_.buffers.attributes,
-              write.time_to_live);
+  ItemHeader header = old != nullptr ? old->header : ItemHeader();
+  header.set_times.reset();
+  return Save(table, header, session_.buffers.attributes, write.time_to_live);
 }
 
 Status Edit::Encode(const Write& write, const expr::Update* update, const ItemView* old) {
@@ -103,6 +104,7 @@ Status Edit::Move(Table& from, std::string_view name, Table& to, std::string_vie
   DeleteRecord(transaction_, item_.key, record.size());
 
   SHEAF_TRY(Load(to, new_name));
+  if (moved.header.body.inode != 0) moved.header.set_times = moved.header.Times();
   SHEAF_ASSIGN(moved.header.mtime, Stamp());
   return Put(to, moved.header, moved.attributes.encoded());
 }

@@ -14,13 +14,16 @@ std::uint32_t RandomInode() {
   return kFirstFileInode + RandomNumber() % (kFirstPlainInode - kFirstFileInode);
 }
 
-// Returns the new mtime, or nullopt if the item needs an inode number and `inode` is taken.
-Result<std::optional<Nanos>> LinkBody(Edit& edit, Table& table, std::string_view name,
-                                      const Blocks& blocks, std::string_view last,
-                                      const FileWrite& write, std::uint32_t inode) {
+// Changes the header of an item, which is missing unless `old` is set. An inline body that it makes
+// lies in `storage`.
+using FileChange = absl::FunctionRef<Status(Edit&, const Table&, const ItemHeader* old,
+                                            ItemHeader& header, std::string& storage)>;
+
+// Returns the new header, or nullopt if the item needs an inode number and `inode` is taken.
+Result<std::optional<ItemHeader>> TryChange(Edit& edit, Table& table, std::string_view name,
+                                            std::uint32_t inode, FileChange change) {
   SHEAF_ASSIGN(const ItemView* const old, edit.Load(table, name));
   ItemHeader header = old != nullptr ? old->header : ItemHeader();
-  if (write.if_mtime && *write.if_mtime != header.mtime) return Fail(Code::kConditionFailed);
   std::string buffer;
   if (header.body.inode == 0) {
     SHEAF_ASSIGN(const bool taken,
@@ -28,17 +31,79 @@ Result<std::optional<Nanos>> LinkBody(Edit& edit, Table& table, std::string_view
     if (taken) return std::nullopt;
     header.body.inode = inode;
   }
-  if (!write.append) header.body = {.inode = header.body.inode};
-  SHEAF_TRY(ExtendBody(edit.transaction(), header.body, blocks, last, buffer));
+  header.set_times.reset();
+  SHEAF_TRY(change(edit, table, old != nullptr ? &old->header : nullptr, header, buffer));
   std::string no_attributes;
   SHEAF_TRY(EncodeAttributes({}, no_attributes));
-  SHEAF_ASSIGN(const Nanos mtime,
+  SHEAF_ASSIGN(header.mtime,
                edit.Save(table, header, old != nullptr ? old->attributes.encoded() : no_attributes,
                          std::nullopt));
-  return mtime;
+  if (old == nullptr) header.ctime = header.mtime;
+  header.body.inline_bytes = {};
+  return header;
+}
+
+// Makes the item a file if it is none yet, and keeps its attributes.
+Result<ItemHeader> ChangeFile(Session& session, PathView path, FileChange change) {
+  Table table{path.parent()};
+  const GroupRef group{0, ShardingKeyOf(path.name())};
+  for (int attempt = 0; attempt < kInodeAttempts; ++attempt) {
+    const std::uint32_t inode = RandomInode();
+    std::optional<ItemHeader> header;
+    const auto body = [&](Edit& edit) -> Status {
+      SHEAF_ASSIGN(header, TryChange(edit, table, path.name(), inode, change));
+      return {};
+    };
+    SHEAF_TRY(RunEdit(session, {&table, 1}, {&group, 1}, body, inode));
+    if (header) return *header;
+  }
+  return Fail(Code::kTooLarge, "the container has nearly 2^31 files; use another container");
+}
+
+Status CheckFileSize(std::uint64_t size) {
+  if (size <= limits::kFileBytes) return {};
+  return Fail(Code::kTooLarge, "a file holds up to {} GiB; split the data over several",
+              limits::kFileBytes / limits::kGiB);
 }
 
 }  // namespace
+
+Status CheckSameItem(const ItemHeader* item, std::optional<Nanos> if_ctime) {
+  if (!if_ctime || (item != nullptr && item->ctime == *if_ctime)) return {};
+  return Fail(Code::kStaleToken,
+              "the file with that Id was removed, renamed or replaced; look it up again");
+}
+
+Result<ItemHeader> CreateFile(Session& session, PathView path, const Permissions& permissions,
+                              std::string_view body) {
+  return ChangeFile(session, path,
+                    [&](Edit& edit, const Table& parent, const ItemHeader* old, ItemHeader& header,
+                        std::string& storage) -> Status {
+                      if (!parent.exists) return Fail(Code::kNotFound);
+                      Table directory{path};
+                      SHEAF_TRY(Resolve(session, edit.transaction(), directory));
+                      if (old != nullptr || directory.exists) return Fail(Code::kItemExists);
+                      header.permissions = permissions;
+                      return WriteBody(edit.transaction(), header.body, 0, {}, body, storage);
+                    });
+}
+
+Result<ItemHeader> ResizeFile(Session& session, PathView path, std::uint64_t size,
+                              std::optional<Nanos> if_ctime) {
+  SHEAF_TRY(CheckFileSize(size));
+  SHEAF_TRY(session.MayWait());
+  const auto resize = [&](Edit& edit, const Table&, const ItemHeader* old, ItemHeader& header,
+                          std::string& storage) -> Status {
+    SHEAF_TRY(CheckSameItem(old, if_ctime));
+    if (old == nullptr) return Fail(Code::kNotFound);
+    return ResizeBody(edit.transaction(), header.body, size, storage);
+  };
+  while (true) {
+    SHEAF_ASSIGN(const ItemHeader header, ChangeFile(session, path, resize));
+    if (header.body.size == size) return header;
+    if_ctime = header.ctime;
+  }
+}
 
 Upload::~Upload() {
   if (blocks_.upload != 0) store_.uploads().Remove(blocks_.upload);
@@ -63,19 +128,19 @@ Result<Nanos> Upload::Commit(Session& session, PathView path, std::string_view l
                              const FileWrite& write) {
   SHEAF_ASSIGN(const std::size_t added, Add(session, last));
   last.remove_prefix(added);
-  Table table{path.parent()};
-  const GroupRef group{0, ShardingKeyOf(path.name())};
-  for (int attempt = 0; attempt < kInodeAttempts; ++attempt) {
-    const std::uint32_t inode = RandomInode();
-    std::optional<Nanos> mtime;
-    const auto link = [&](Edit& edit) -> Status {
-      SHEAF_ASSIGN(mtime, LinkBody(edit, table, path.name(), blocks_, last, write, inode));
-      return {};
-    };
-    SHEAF_TRY(RunEdit(session, {&table, 1}, {&group, 1}, link, inode));
-    if (mtime) return *mtime;
-  }
-  return Fail(Code::kTooLarge, "the container has nearly 2^31 files; use another container");
+  // Writing over blocks copies parts of them.
+  if (write.offset) SHEAF_TRY(session.MayWait());
+  const auto link = [&](Edit& edit, const Table&, const ItemHeader* old, ItemHeader& header,
+                        std::string& storage) -> Status {
+    if (write.if_mtime && *write.if_mtime != header.mtime) return Fail(Code::kConditionFailed);
+    SHEAF_TRY(CheckSameItem(old, write.if_ctime));
+    if (!write.append && !write.offset) header.body = {.inode = header.body.inode};
+    const std::uint64_t offset = write.offset.value_or(header.body.size);
+    SHEAF_TRY(CheckFileSize(offset + blocks_.bytes() + last.size()));
+    return WriteBody(edit.transaction(), header.body, offset, blocks_, last, storage);
+  };
+  SHEAF_ASSIGN(const ItemHeader header, ChangeFile(session, path, link));
+  return header.mtime;
 }
 
 Download::Download(const ItemHeader& header, std::unique_ptr<engine::Reader> snapshot)

@@ -16,7 +16,23 @@ struct FileWrite {
   bool append = false;
   // kConditionFailed unless the item has this mtime; 0 stands for no item.
   std::optional<Nanos> if_mtime;
+  // Writes over the bytes from here on, and keeps the others.
+  std::optional<std::uint64_t> offset;
+  // kStaleToken unless there is an item with this ctime, which tells it from others of its name.
+  std::optional<Nanos> if_ctime;
 };
+
+// The guard `if_ctime`, for an item that may be null.
+Status CheckSameItem(const ItemHeader* item, std::optional<Nanos> if_ctime);
+
+// Makes an item that must not exist, in a directory that must. `body` fits inline.
+Result<ItemHeader> CreateFile(Session& session, PathView path, const Permissions& permissions,
+                              std::string_view body);
+
+// Cuts an existing item's body, or pads it with zeros. A cut of thousands of extents goes in steps
+// from the end, so a failure may leave a size in between.
+Result<ItemHeader> ResizeFile(Session& session, PathView path, std::uint64_t size,
+                              std::optional<Nanos> if_ctime);
 
 // Bytes on their way into a body. They are unseen until `Commit`, and freed if it never comes.
 class Upload {
@@ -28,8 +44,8 @@ class Upload {
   // Stores whole blocks from the front of `bytes`, and returns how many bytes that took.
   Result<std::size_t> Add(Session& session, std::string_view bytes);
 
-  // Atomically makes what was added, and then `last`, the body or its end. Creates a missing item,
-  // and keeps an existing one's attributes. Returns the new mtime.
+  // Atomically makes what was added, and then `last`, the body or a part of it. Creates a missing
+  // item, and keeps an existing one's attributes. Returns the new mtime.
   Result<Nanos> Commit(Session& session, PathView path, std::string_view last,
                        const FileWrite& write);
 
@@ -49,6 +65,7 @@ class Download {
 
   std::uint64_t size() const { return header_.body.size; }
   Nanos mtime() const { return header_.mtime; }
+  const ItemHeader& header() const { return header_; }
 
   // Appends the bytes from `begin` up to `end`, which is at most `size()`.
   Status Read(std::uint64_t begin, std::uint64_t end, std::string& out);

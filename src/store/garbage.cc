@@ -24,6 +24,7 @@ Status AddGarbage(engine::Transaction& transaction, Garbage garbage) {
   SHEAF_ASSIGN(garbage.since, transaction.Stamp());
   std::string row;
   AppendVarint(row, garbage.detail);
+  if (garbage.kind == Garbage::Kind::kBlocks) AppendVarint(row, garbage.first_block);
   transaction.Put(KeyOf(garbage), row);
   return {};
 }
@@ -42,7 +43,9 @@ Result<std::vector<Garbage>> ReadGarbage(engine::Reader& reader, Nanos first, Na
                              garbage.since = static_cast<Nanos>(fields.Big64());
                              garbage.kind = fields.Little<Garbage::Kind>();
                              garbage.id = fields.Big64();
-                             garbage.detail = ByteReader(row).Varint();
+                             ByteReader value(row);
+                             garbage.detail = value.Varint();
+                             garbage.first_block = value.Varint();
                              return Result<bool>(found.size() < limit);
                            }));
   return found;

@@ -12,12 +12,13 @@
 namespace sheaf::store {
 
 struct Garbage {
-  enum class Kind : char { kDirectory = 'd', kBody = 'b' };
+  enum class Kind : char { kDirectory = 'd', kBody = 'b', kBlocks = 'k' };
 
   Kind kind = Kind::kBody;
   std::uint64_t id = 0;
-  // A body's size, or a directory's `holds`.
+  // A body's size, a directory's `holds`, or how many blocks of the upload `id`.
   std::uint64_t detail = 0;
+  std::uint64_t first_block = 0;
   Nanos since = 0;
 };
 

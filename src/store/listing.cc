@@ -48,8 +48,10 @@ Result<bool> Offer(const Run& run, Nanos now, std::string& name,
   if (KindOf(run.cursor->key()) > kSorted) return true;
   ItemHeader header;
   SHEAF_TRY(DecodeRowHeader(run.cursor->value(), header));
-  return header.ExpiredAt(now) ||
-         visit({.name = NameOfOrderKey(run.order_key(), name), .item = &header});
+  const std::string_view row = run.cursor->value();
+  return header.ExpiredAt(now) || visit({.name = NameOfOrderKey(run.order_key(), name),
+                                         .item = &header,
+                                         .record = IsContinued(row) ? std::string_view() : row});
 }
 
 }  // namespace

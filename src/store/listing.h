@@ -13,6 +13,8 @@ struct ListEntry {
   std::string_view name;
   const ItemHeader* item = nullptr;
   const Directory* directory = nullptr;
+  // An item's record, unless that is too long for one row.
+  std::string_view record;
 };
 
 enum class Listed : std::uint8_t { kAll, kDirectories };

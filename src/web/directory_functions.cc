@@ -1,14 +1,11 @@
 #include "base/text.h"
 #include "store/directories.h"
 #include "store/regions.h"
+#include "store/status.h"
 #include "web/functions.h"
 
 namespace sheaf::web {
 namespace {
-
-constexpr std::uint32_t kPermissionBits = 07777;
-// So many seconds either side of 1970 fit in 64 bits of nanoseconds.
-constexpr std::int64_t kFurthestSecond = 9'000'000'000;
 
 Status Acknowledge(Call& call, Status outcome) {
   call.response.body = "{}";
@@ -16,7 +13,8 @@ Status Acknowledge(Call& call, Status outcome) {
 }
 
 Result<std::optional<Nanos>> TimeIn(const Members& members, const std::string& name) {
-  SHEAF_ASSIGN(const auto seconds, members.Int(name + ".sec", -kFurthestSecond, kFurthestSecond));
+  SHEAF_ASSIGN(const auto seconds,
+               members.Int(name + ".sec", -limits::kFurthestSecond, limits::kFurthestSecond));
   SHEAF_ASSIGN(const auto nanos, members.Int(name + ".nsec", 0, kNanosPerSecond - 1));
   if (!seconds) return std::nullopt;
   return *seconds * kNanosPerSecond + nanos.value_or(0);
@@ -46,7 +44,9 @@ Status DirSetAttr(Call& call) {
   SHEAF_ASSIGN(const auto mtime, TimeIn(call.members, "mtime"));
   return store::ChangeDirectory(
       call.session, call.target.path, store::IfMissing::kFail, [&](store::Directory& directory) {
-        if (mode) directory.mode = (directory.mode & ~kPermissionBits) | (*mode & kPermissionBits);
+        if (mode)
+          directory.mode =
+              (directory.mode & ~store::kPermissionBits) | (*mode & store::kPermissionBits);
         directory.uid = uid.value_or(directory.uid);
         directory.gid = gid.value_or(directory.gid);
         directory.atime = atime.value_or(directory.atime);

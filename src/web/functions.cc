@@ -36,6 +36,11 @@ constexpr FunctionInfo kFunctions[] = {
     {"SetSchema", SetSchema, kWrites},
     {"MergeSchema", MergeSchema, kWrites},
     {"InferSchema", InferSchema, kWrites},
+    {"GetStatus", GetStatus},
+    {"ListStatus", ListStatus},
+    {"SetStatus", SetStatus, kWrites},
+    {"Create", Create, kWrites},
+    {"Truncate", Truncate, kWrites},
 };
 
 // V3IO's streams, and two calls that only its vendor used.

@@ -38,4 +38,11 @@ Status DescribeTable(Call& call);
 Status SplitRegion(Call& call);
 Status MergeRegions(Call& call);
 
+// file_functions.cc
+Status GetStatus(Call& call);
+Status ListStatus(Call& call);
+Status SetStatus(Call& call);
+Status Create(Call& call);
+Status Truncate(Call& call);
+
 }  // namespace sheaf::web

@@ -51,7 +51,7 @@ Xml StartDocument(http::Response& response) {
   return Xml(response.body);
 }
 
-// An item has what a directory has, with a fixed mode and owner.
+// An item has what a directory has.
 void AddDetails(Xml& xml, const store::Directory& status, std::uint32_t inode) {
   xml.Time("AccessTime", status.atime);
   xml.Time("CreatingTime", status.ctime);
@@ -68,7 +68,12 @@ void AddEntry(Xml& xml, const store::ListEntry& entry, const std::string& path, 
     xml.Number("Size", item->body.size);
     xml.Time("LastModified", item->mtime);
     if (detailed) {
-      AddDetails(xml, {.mode = kObjectMode, .atime = item->mtime, .ctime = item->ctime},
+      AddDetails(xml,
+                 {.mode = item->permissions.mode,
+                  .uid = item->permissions.uid,
+                  .gid = item->permissions.gid,
+                  .atime = item->mtime,
+                  .ctime = item->ctime},
                  InodeOf(entry.name, *item));
     }
     return xml.Close("Contents");

@@ -11,11 +11,42 @@ namespace sheaf::web {
 namespace {
 
 constexpr std::uint64_t kImmediateBytes = 64 * limits::kKiB;
+constexpr std::string_view kIfIdHeader = "X-Sheaf-If-Id";
 
 Status CheckPutSize(std::uint64_t bytes) {
   if (bytes <= limits::kObjectPutBytes) return {};
   return Fail(Code::kTooLarge, "one PUT takes up to {} GiB; append the rest with Range: -1",
               limits::kObjectPutBytes / limits::kGiB);
+}
+
+Result<std::optional<std::int64_t>> NumberHeader(const http::Request& request,
+                                                 std::string_view name) {
+  const auto text = request.Header(name);
+  if (!text) return std::nullopt;
+  const std::optional<std::int64_t> number = ParseInt(*text);
+  if (number >= 0) return number;
+  return Invalid("the header {} must be an integer of at least 0, not {}", name, Quote(*text));
+}
+
+// What the headers ask of a PUT that has at least `bytes`.
+Result<store::FileWrite> ParseWrite(const http::Request& request, std::uint64_t bytes) {
+  const auto range = request.Header("range");
+  if (range && range != "-1") {
+    return Invalid(
+        "a write takes only Range: -1, which appends, and not {}; X-Sheaf-Offset writes at an "
+        "offset",
+        Quote(*range));
+  }
+  store::FileWrite write{.append = range.has_value()};
+  SHEAF_ASSIGN(write.offset, NumberHeader(request, "X-Sheaf-Offset"));
+  SHEAF_ASSIGN(write.if_ctime, NumberHeader(request, kIfIdHeader));
+  if (write.offset && write.append) return Invalid("give X-Sheaf-Offset or Range: -1, not both");
+  if (write.offset && bytes > limits::kOffsetWriteBytes) {
+    return Fail(Code::kTooLarge, "a write at an offset takes up to {} MiB; send it in parts",
+                limits::kOffsetWriteBytes / limits::kMiB);
+  }
+  SHEAF_TRY(CheckPutSize(bytes));
+  return write;
 }
 
 // Makes kNotFound an answer rather than a failure.
@@ -94,10 +125,8 @@ Result<std::uint64_t> HeadPath(store::Session& session, const Target& target,
 }
 
 Status ObjectWriter::Check(const http::Request& request) {
-  if (const auto range = request.Header("range"); range && range != "-1") {
-    return Invalid("a write takes only Range: -1, which appends, and not {}", Quote(*range));
-  }
-  return CheckPutSize(request.content_length.value_or(0));
+  SHEAF_TRY(ParseWrite(request, request.content_length.value_or(0)));
+  return {};
 }
 
 Status ObjectWriter::Step(store::Session& session, const Target& target, http::Request& request,
@@ -106,7 +135,7 @@ Status ObjectWriter::Step(store::Session& session, const Target& target, http::R
   if (path.is_container()) {
     return Invalid("a write needs a name after the container, or an X-v3io-function header");
   }
-  SHEAF_TRY(CheckPutSize(stored_ + request.body.size()));
+  SHEAF_ASSIGN(const store::FileWrite write, ParseWrite(request, stored_ + request.body.size()));
   if (stored_ == 0 && request.body.size() >= store::kBlockBytes) {
     SHEAF_TRY(store::GetDirectory(session, path.root()));
   }
@@ -116,18 +145,22 @@ Status ObjectWriter::Step(store::Session& session, const Target& target, http::R
     stored_ += taken;
     return {};
   }
-  const bool appends = request.Header("range").has_value();
-  if (target.trailing_slash && !appends && stored_ == 0 && request.body.empty()) {
+  if (target.trailing_slash && !write.append && !write.offset && stored_ == 0 &&
+      request.body.empty()) {
     return store::MakeDirectory(session, path);
   }
-  SHEAF_ASSIGN(const Nanos mtime, upload_.Commit(session, path, request.body, {.append = appends}));
+  SHEAF_ASSIGN(const Nanos mtime, upload_.Commit(session, path, request.body, write));
   AddVersionHeaders(response, mtime);
   return {};
 }
 
 Result<ObjectReader> ObjectReader::Open(store::Session& session, const Target& target,
                                         const http::Request& request, http::Response& response) {
-  SHEAF_ASSIGN(store::Download download, OpenDownload(session, target.path, request));
+  SHEAF_ASSIGN(const auto id, NumberHeader(request, kIfIdHeader));
+  SHEAF_ASSIGN(auto found, IfFound(OpenDownload(session, target.path, request)));
+  SHEAF_TRY(store::CheckSameItem(found ? &found->header() : nullptr, id));
+  if (!found) return Fail(Code::kNotFound);
+  store::Download& download = *found;
   const std::uint64_t size = download.size();
   Slice slice{0, size};
   if (const auto range = request.Header("range")) {

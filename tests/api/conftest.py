@@ -5,6 +5,7 @@ import pytest
 import sheafdb
 from cli_harness import Cli
 from harness import Api, Server
+from mount_harness import Mount
 
 
 def pytest_addoption(parser):
@@ -83,3 +84,26 @@ def start_server(tmp_path):
     yield start
     for server in servers:
         server.kill()
+
+
+@pytest.fixture
+def start_mount(tmp_path):
+    """Mounts a server on a new folder, until the test ends: start_mount(sheaf, "--read-only")."""
+    mounts = []
+
+    def start(cli, *flags):
+        mounts.append(Mount(tmp_path / f"mount{len(mounts)}", cli, *flags))
+        return mounts[-1].wait_until_mounted()
+
+    yield start
+    for mount in mounts:
+        mount.kill()
+
+
+@pytest.fixture
+def mounted(start_mount, sheaf, api, table):
+    """A local folder on which `table` is mounted."""
+    api.ok("SetTable", table)
+    mount = start_mount(sheaf, "--root", table)
+    yield mount.path
+    assert mount.stop() == 0, mount.log.read_text()

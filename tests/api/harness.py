@@ -25,6 +25,7 @@ class Server:
         self.log = self.data.with_name(self.data.name + ".log")
         self.flags = [str(flag) for flag in flags]
         self.fault = fault
+        self.listen = "127.0.0.1:0"
         self.process = None
         self.url = None
         self.frames = {}  # The URL of each Frames transport that is on: "grpc" and "http".
@@ -33,7 +34,7 @@ class Server:
         command = [SHEAF_FAULTY if self.fault else SHEAF, "serve", "--data", self.data]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [*command, "--listen", "127.0.0.1:0", *self.flags],
+                [*command, "--listen", self.listen, *self.flags],
                 env={**os.environ, "SHEAF_FAULT": self.fault or ""},
                 stdout=subprocess.PIPE,
                 stderr=log,

@@ -143,15 +143,29 @@ TEST(Record, HasAFixedLayout) {
             "\1t\7\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\2\0\0\0\1y\4"s);
 }
 
+TEST(Record, PermissionsAndSetTimesHaveAFixedLayout) {
+  std::string record;
+  EncodeRecord(
+      {.mtime = 1, .ctime = 1, .permissions = {0100600, 2, 3}, .set_times = FileTimes{4, 5}}, "",
+      record);
+  EXPECT_EQ(record,
+            "\1\x18\1\0\0\0\0\0\0\0\0"
+            "\x80\x81\0\0\2\0\0\0\3\0\0\0"  // Mode, uid and gid.
+            "\4\0\0\0\0\0\0\0\5\0\0\0\0\0\0\0"s);
+}
+
 TEST(Record, HeadersRoundTrip) {
   EXPECT_TRUE(rc::check([](Nanos mtime, Nanos ctime, Nanos expires, const std::string& bytes) {
     const Body bodies[] = {{},
                            {.inode = kFirstFileInode, .size = bytes.size(), .inline_bytes = bytes},
                            {.inode = kFirstFileInode, .size = AnyBits(), .id = AnyBits() | 1}};
-    const ItemHeader header{mtime, ctime, expires, bodies[Below(3)]};
+    ItemHeader header{mtime, ctime, expires, bodies[Below(3)]};
+    if (Below(2) == 0) header.permissions = {0100600, 1000, 100};
+    if (Below(2) == 0) header.set_times = FileTimes{expires, ctime};
     std::string record;
     EncodeRecord(header, "rest", record);
-    ItemHeader decoded{.expires = 1, .body = bodies[2]};
+    ItemHeader decoded{
+        .expires = 1, .body = bodies[2], .permissions = {.uid = 1}, .set_times = FileTimes()};
     RC_ASSERT(std::string(Must(DecodeHeader(record, decoded))) == "rest");
     RC_ASSERT(decoded == header);
   }));
@@ -201,7 +215,7 @@ TEST(Record, WhatANewerReleaseWroteIsRefused) {
     return DecodeRecord(record, item);
   };
   EXPECT_THAT(decode_with(0, 2), FailsWith(Code::kStorage, "unknown format 2"));
-  EXPECT_THAT(decode_with(1, 11), FailsWith(Code::kStorage, "flags 11"));
+  EXPECT_THAT(decode_with(1, 35), FailsWith(Code::kStorage, "flags 35"));
   EXPECT_THAT(decode_with(SampleRecord().size() - 1, 8), FailsWith(Code::kStorage, "type tag 8"));
 }
 

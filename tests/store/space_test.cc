@@ -5,6 +5,7 @@
 #include "store/collector.h"
 #include "store/directories.h"
 #include "store/files.h"
+#include "store/keys.h"
 #include "tests/store/fixture.h"
 
 namespace sheaf::store {
@@ -12,12 +13,27 @@ namespace {
 
 class SpaceTest : public StoreTest {
  protected:
-  std::size_t StoredRows() {
+  std::size_t StoredRows(engine::KeyRange range = {"\1", "\xFF"}) {
     std::size_t rows = 0;
-    Must(Must(session().engine().Snapshot())->ForEach({"\1", "\xFF"}, [&](auto, auto) {
+    Must(Must(session().engine().Snapshot())->ForEach(std::move(range), [&](auto, auto) {
       return Result<bool>(++rows > 0);
     }));
     return rows;
+  }
+
+  std::size_t RowsIn(Space space) {
+    return StoredRows(engine::KeyRange::Prefixed(std::string(1, static_cast<char>(space))));
+  }
+
+  std::string ReadFile(std::string_view path) {
+    Download download = Must(Download::Open(session(), At(path)));
+    std::string bytes;
+    Must(download.Read(0, download.size(), bytes));
+    return bytes;
+  }
+
+  void WriteAt(std::string_view path, std::uint64_t offset, std::string_view bytes) {
+    Must(Upload(store()).Commit(session(), At(path), bytes, {.offset = offset}));
   }
 
   void CollectEverything() {
@@ -73,6 +89,69 @@ TEST_F(SpaceTest, AnyRangeOfAnAppendedBodyComesBack) {
     Must(download.Read(begin, end, bytes));
     ASSERT_TRUE(bytes == whole.substr(begin, end - begin)) << step;
   }
+}
+
+TEST_F(SpaceTest, WritesAtOffsetsAndCutsMatchAStringAndTheCollectorFreesOnlyWhatTheyUnlink) {
+  WriteFile("other", "x");
+  const std::size_t rows = StoredRows();
+  WriteFile("f", "");
+  std::string model;
+  const auto any_size = [&] {
+    const std::size_t units[] = {1, 1000, 4096, 50'000, kBlockBytes, kBlockBytes + 1};
+    return units[random() % 6] * (random() % 6);
+  };
+  for (int step = 0; step < 400; ++step) {
+    const std::size_t offset = any_size() + (random() % 2 == 0 ? any_size() : 0);
+    if (random() % 6 == 0) {
+      Must(ResizeFile(session(), At("f"), offset, std::nullopt));
+      model.resize(offset);
+    } else {
+      std::string bytes = RandomBytes(any_size() + 1);
+      for (char& byte : bytes) byte |= 1;
+      WriteAt("f", offset, bytes);
+      model.resize(std::max(model.size(), offset + bytes.size()));
+      model.replace(offset, bytes.size(), bytes);
+    }
+    if (step % 20 == 0) {
+      CollectEverything();
+      ASSERT_LE(RowsIn(Space::kBlocks), model.size() / kBlockBytes) << step;
+    }
+    ASSERT_TRUE(ReadFile("f") == model) << step;
+  }
+  Must(WriteItem(session(), At("f"), {.kind = Write::Kind::kDelete}));
+  CollectEverything();
+  EXPECT_EQ(StoredRows(), rows);
+}
+
+TEST_F(SpaceTest, ASmallWriteReplacesOneBlockAndZerosTakeNone) {
+  const std::string first = RandomBytes(8 * kBlockBytes);
+  WriteFile("f", first);
+  Download earlier = Must(Download::Open(session(), At("f")));
+  WriteAt("f", 3 * kBlockBytes + 5, "new");
+  Must(ResizeFile(session(), At("f"), limits::kFileBytes, std::nullopt));
+  CollectEverything();
+
+  EXPECT_EQ(RowsIn(Space::kBlocks), 7);
+  EXPECT_LT(RowsIn(Space::kExtents), 16);
+  std::string bytes;
+  Must(earlier.Read(0, earlier.size(), bytes));
+  EXPECT_TRUE(bytes == first);
+}
+
+TEST_F(SpaceTest, TinyWritesShareExtents) {
+  const std::size_t writes = 3000;
+  WriteFile("f", "");
+  Must(ResizeFile(session(), At("f"), 4 * writes, std::nullopt));
+  for (std::size_t i = 0; i < 2 * writes; ++i) WriteAt("f", 4 * i, "ab");
+  EXPECT_LT(RowsIn(Space::kExtents), 10);
+}
+
+TEST_F(SpaceTest, ACutOfMoreExtentsThanOneTransactionTakesIsCompleted) {
+  const std::string page = RandomBytes(4096);
+  for (int i = 0; i < 4200; ++i) WriteFile("f", page, /*append=*/true);
+  EXPECT_EQ(Must(ResizeFile(session(), At("f"), 5000, std::nullopt)).body.size, 5000);
+  EXPECT_TRUE(ReadFile("f") == (page + page).substr(0, 5000));
+  EXPECT_EQ(RowsIn(Space::kExtents), 2);
 }
 
 TEST_F(SpaceTest, ADownloadKeepsItsVersionWhileTheBodyIsReplacedAndFreed) {

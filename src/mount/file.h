@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdio>
+#include <mutex>
+
+#include "mount/context.h"
+#include "mount/read_ahead.h"
+
+namespace sheaf::mount {
+
+// A file's body, shared by all its descriptors. Safe to use from any thread.
+//
+// 1. Adjacent writes gather in a batch. One batch travels while the next fills, so the server
+//    applies them in order, and each whole or not at all.
+// 2. Whatever reads or changes the file at the server first waits for every batch.
+// 3. If a batch fails, the one behind it is dropped too. Each descriptor that was open for writing
+//    then fails its next write, and every later fsync and close.
+// 4. If this mount removes the file while it is open, a local copy stands in for it.
+class File {
+ public:
+  // One open file description.
+  class Handle {
+   public:
+    Handle(std::shared_ptr<File> file, bool writes);
+    Handle(const Handle&) = delete;
+    ~Handle();
+
+    const std::shared_ptr<File>& file() const { return file_; }
+
+    Status Read(std::uint64_t offset, std::size_t size,
+                absl::FunctionRef<void(std::string_view)> deliver);
+    // If it `appends`, the bytes go to the end that the server finds, wherever `offset` lies.
+    Status Write(std::uint64_t offset, std::string_view bytes, bool appends);
+    // Succeeds once all that was written is durable.
+    Status Sync();
+
+   private:
+    const std::shared_ptr<File> file_;
+    const bool writes_;
+    ReadAhead read_ahead_;
+    // The file's count of losses when this was opened, and when a write last reported one.
+    std::uint64_t losses_at_open_ = 0;
+    std::uint64_t losses_reported_ = 0;
+  };
+
+  File(Context& context, std::shared_ptr<Node> node) : context_(context), node_(std::move(node)) {}
+
+  Result<FileStatus> Refresh();
+  // Whether this mount removed it without keeping a copy.
+  bool is_gone();
+
+  // Calls Truncate or SetStatus. On a removed file, `edit` takes the server's place.
+  Status Change(std::string_view function, client::JsonObject members,
+                absl::FunctionRef<void(FileStatus&)> edit);
+  // Runs a request that removes or replaces the file.
+  Status Remove(absl::FunctionRef<Status()> request);
+
+  // Sends the batch that is filling, if that takes no waiting. Returns whether all are answered.
+  bool SendIfIdle();
+  // Waits for every batch, and fails if that finds one lost.
+  Status Sync();
+
+ private:
+  struct Batch;
+  using LocalFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+  // These need `mutex_`.
+  void Buffer(std::uint64_t offset, std::string_view bytes, bool appends);
+  void Send();
+  void AwaitSent();
+  void Drain();
+  void Settle(Status outcome);
+  Status CopyToLocal(LocalFile& copy);
+
+  // Returns false if there is no local copy to read.
+  Result<bool> ReadLocal(std::uint64_t offset, std::size_t size,
+                         absl::FunctionRef<void(std::string_view)> deliver);
+
+  Context& context_;
+  const std::shared_ptr<Node> node_;
+  std::atomic<std::size_t> handles_ = 0;
+
+  std::mutex mutex_;
+  std::shared_ptr<Batch> filling_;
+  std::future<Status> sent_;
+  std::uint64_t losses_ = 0;
+  Error last_loss_{Code::kStorage};
+  LocalFile local_{nullptr, std::fclose};
+};
+
+}  // namespace sheaf::mount
