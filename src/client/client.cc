@@ -125,13 +125,14 @@ Status Client::Download(PathView object, absl::FunctionRef<Status(const ByteStre
 }
 
 Status Client::WritePart(PathView object, std::int64_t id, std::optional<std::uint64_t> offset,
-                         std::string_view bytes) {
+                         std::string_view bytes, std::function<Status()> before_end) {
   return Exchange(
       {.method = "PUT",
        .target = UrlPath(Object(object)),
        .range = offset ? "" : "-1",
        .headers = IfIdHeader(id) + (offset ? fmt::format("X-Sheaf-Offset: {}\r\n", *offset) : ""),
        .body = bytes,
+       .before_end = std::move(before_end),
        .writes = true},
       object);
 }

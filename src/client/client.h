@@ -75,9 +75,10 @@ class Client {
 
   // These two fail with kStaleToken unless the object is the one whose status has the Id `id`.
 
-  // Writes over the bytes at `offset`, or without one appends.
+  // Writes over the bytes at `offset`, or without one appends. There is at least one byte, and
+  // `before_end` is as in Request.
   Status WritePart(PathView object, std::int64_t id, std::optional<std::uint64_t> offset,
-                   std::string_view bytes);
+                   std::string_view bytes, std::function<Status()> before_end);
   // Fills the buffer, which is not empty, as far as the body goes. Returns how many bytes that
   // took.
   Result<std::size_t> ReadPart(PathView object, std::int64_t id, std::uint64_t offset,

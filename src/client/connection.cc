@@ -108,7 +108,7 @@ class Connection::State {
         return early;
       }
       if (Status sent = WriteStream(*request.stream); !sent) return Abandon(request, sent.error());
-    } else if (Status sent = Write(head.append("\r\n"), request.body); !sent) {
+    } else if (Status sent = WriteWhole(head.append("\r\n"), request); !sent) {
       return Abandon(request, sent.error());
     }
     write_in_doubt_ = request.writes;
@@ -172,6 +172,14 @@ class Connection::State {
                 error);
     if (error) return Lost(error);
     return {};
+  }
+
+  Status WriteWhole(std::string_view head, const Request& request) {
+    const std::string_view body = request.body;
+    if (!request.before_end) return Write(head, body);
+    SHEAF_TRY(Write(head, body.substr(0, body.size() - 1)));
+    SHEAF_TRY(request.before_end());
+    return Write(body.substr(body.size() - 1));
   }
 
   Status WriteStream(const ByteStream& stream) {

@@ -3,6 +3,7 @@
 #include <absl/functional/function_ref.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -30,6 +31,8 @@ struct Request {
   std::string headers;  // Any others, as whole lines.
   std::string_view body;
   const ByteStream* stream = nullptr;  // In place of `body`.
+  // If set, it is called before the last byte of `body` leaves. Its failure abandons the request.
+  std::function<Status()> before_end;
   // Whether a lost reply leaves the state of the store in doubt.
   bool writes = false;
 };

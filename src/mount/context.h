@@ -41,7 +41,8 @@ class Budget {
 struct Context {
   static constexpr std::size_t kBackgroundThreads = 16;
 
-  // Runs `request` on another thread. It must take no lock but the tree's.
+  // Runs `request` on another thread. It takes no lock but the tree's, and waits only for earlier
+  // requests.
   std::future<Status> InBackground(std::function<Status()> request) {
     auto task = std::make_shared<std::packaged_task<Status()>>(std::move(request));
     std::future<Status> outcome = task->get_future();

@@ -8,8 +8,7 @@
 namespace sheaf::mount {
 namespace {
 
-// Large enough that the fsync behind each request is a small part of its time.
-constexpr std::size_t kBatchBytes = 8 * limits::kMiB;
+constexpr std::size_t kBatchBytes = 4 * limits::kMiB;
 constexpr std::size_t kCopyBytes = limits::kMiB;
 
 Failure LocalFailure() {
@@ -32,9 +31,16 @@ struct File::Batch {
   Batch(const Batch&) = delete;
   ~Batch() { context.tree.EndBatch(*node); }
 
-  Status Send() const {
+  Status Send(const std::optional<Sent>& earlier = {}) {
+    std::function<Status()> await_earlier;
+    if (earlier) {
+      // Otherwise a rename could wait for this batch, and the earlier one for the rename.
+      earlier->started.wait();
+      await_earlier = [&] { return earlier->outcome.get(); };
+    }
     return context.tree.AtPath(*node, {}, [&](PathView path) {
-      return context.server.Write(path, node->id, offset, bytes);
+      started.set_value();
+      return context.server.Write(path, node->id, offset, bytes, await_earlier);
     });
   }
 
@@ -43,6 +49,7 @@ struct File::Batch {
   const std::optional<std::uint64_t> offset;  // None to append.
   std::string bytes;
   Budget::Share share;
+  std::promise<void> started;  // Ready once it has its path, or is destroyed.
 };
 
 File::Handle::Handle(std::shared_ptr<File> file, bool writes)
@@ -67,6 +74,7 @@ Status File::Handle::Read(std::uint64_t offset, std::size_t size,
 }
 
 Status File::Handle::Write(std::uint64_t offset, std::string_view bytes, bool appends) {
+  if (bytes.empty()) return {};
   File& file = *file_;
   const std::lock_guard lock(file.mutex_);
   if (file.local_) {
@@ -167,12 +175,15 @@ Result<bool> File::ReadLocal(std::uint64_t offset, std::size_t size,
 
 bool File::SendIfIdle() {
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock ||
-      (sent_.valid() && sent_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)) {
+  if (!lock) return false;
+  // Outcomes come in order, so the last one decides.
+  if (!sent_.empty() &&
+      sent_.back().outcome.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
     return false;
   }
+  AwaitSent();
   Send();
-  return !sent_.valid();
+  return sent_.empty();
 }
 
 Status File::Sync() {
@@ -203,14 +214,21 @@ void File::Buffer(std::uint64_t offset, std::string_view bytes, bool appends) {
 }
 
 void File::Send() {
-  AwaitSent();
+  AwaitSent(1);
   if (!filling_) return;
-  sent_ = context_.InBackground(
-      [batch = std::move(filling_)]() mutable { return std::exchange(batch, {})->Send(); });
+  const std::optional<Sent> earlier = sent_.empty() ? std::nullopt : std::optional(sent_.back());
+  Sent& sent = sent_.emplace_back(Sent{filling_->started.get_future()});
+  sent.outcome = context_.InBackground([batch = std::move(filling_), earlier]() mutable {
+    return std::exchange(batch, {})->Send(earlier);
+  });
 }
 
-void File::AwaitSent() {
-  if (sent_.valid()) Settle(sent_.get());
+void File::AwaitSent(std::size_t left) {
+  while (sent_.size() > left) {
+    Status outcome = sent_.front().outcome.get();
+    sent_.pop_front();
+    Settle(std::move(outcome));
+  }
 }
 
 void File::Drain() {
@@ -223,6 +241,7 @@ void File::Settle(Status outcome) {
   ++losses_;
   last_loss_ = std::move(outcome.error());
   filling_.reset();
+  for (const Sent& doomed : std::exchange(sent_, {})) doomed.outcome.wait();
 }
 
 }  // namespace sheaf::mount

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdio>
+#include <deque>
 #include <mutex>
 
 #include "mount/context.h"
@@ -10,10 +11,11 @@ namespace sheaf::mount {
 
 // A file's body, shared by all its descriptors. Safe to use from any thread.
 //
-// 1. Adjacent writes gather in a batch. One batch travels while the next fills, so the server
-//    applies them in order, and each whole or not at all.
+// 1. Adjacent writes gather in a batch. Two batches travel while a third fills. The later holds
+// back
+//    its last byte until the earlier is durable, so the server applies them in order.
 // 2. Whatever reads or changes the file at the server first waits for every batch.
-// 3. If a batch fails, the one behind it is dropped too. Each descriptor that was open for writing
+// 3. If a batch fails, those behind it are dropped too. Each descriptor that was open for writing
 //    then fails its next write, and every later fsync and close.
 // 4. If this mount removes the file while it is open, a local copy stands in for it.
 class File {
@@ -62,12 +64,17 @@ class File {
 
  private:
   struct Batch;
+  struct Sent {
+    std::shared_future<void> started;
+    std::shared_future<Status> outcome;
+  };
   using LocalFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
   // These need `mutex_`.
   void Buffer(std::uint64_t offset, std::string_view bytes, bool appends);
   void Send();
-  void AwaitSent();
+  // Waits until no more than `left` batches travel.
+  void AwaitSent(std::size_t left = 0);
   void Drain();
   void Settle(Status outcome);
   Status CopyToLocal(LocalFile& copy);
@@ -82,7 +89,7 @@ class File {
 
   std::mutex mutex_;
   std::shared_ptr<Batch> filling_;
-  std::future<Status> sent_;
+  std::deque<Sent> sent_;
   std::uint64_t losses_ = 0;
   Error last_loss_{Code::kStorage};
   LocalFile local_{nullptr, std::fclose};

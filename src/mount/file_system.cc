@@ -186,8 +186,6 @@ Result<std::string> FileSystem::AttributeNames(Node& node) {
 }
 
 Result<std::optional<std::string>> FileSystem::Attribute(Node& node, std::string_view name) {
-  // The kernel asks for a security attribute at every write, and `ls -l` for two of each file.
-  if (!name.starts_with(kAttributePrefix)) return std::nullopt;
   SHEAF_ASSIGN(const std::string names, AttributeNames(node));
   for (std::string_view rest = names; !rest.empty();) {
     if (TakeUntil(rest, '\0') != name) continue;

@@ -260,6 +260,8 @@ class Request {
   }
 
   Answer GetAttribute(fuse_ino_t inode, const char* name, std::size_t size) {
+    // Unlike ENODATA, this stops `ls -l` from asking for each file's ACL and security label.
+    if (!std::string_view(name).starts_with(kAttributePrefix)) return ENOTSUP;
     SHEAF_ASSIGN(const auto value, system_.Attribute(NodeAt(inode), name));
     return value ? ReplySized(*value, size) : ENODATA;
   }
@@ -333,10 +335,10 @@ void Serve(fuse_req_t request, Arguments... arguments) {
 }
 
 void Initialize(void* mounted, fuse_conn_info* connection) {
-  // Reads arrive in order, every listing brings statuses, and the kernel itself turns O_TRUNC and
+  // Every listing brings statuses, and the kernel itself turns O_TRUNC and
   // the dropping of a set-user-ID bit into setattr.
-  connection->want &= ~(FUSE_CAP_ASYNC_READ | FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_ATOMIC_O_TRUNC |
-                        FUSE_CAP_HANDLE_KILLPRIV);
+  connection->want &=
+      ~(FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_ATOMIC_O_TRUNC | FUSE_CAP_HANDLE_KILLPRIV);
   // Threads that start from one of libfuse's leave the signals to the main one.
   static_cast<Mounted*>(mounted)->file_system.Start();
 }

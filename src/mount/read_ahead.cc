@@ -8,6 +8,8 @@ namespace {
 
 // A shorter run may be a header or a footer, after which the reader jumps.
 constexpr std::size_t kShortestRun = 128 * limits::kKiB;
+// The kernel sends a few reads at once, and threads take them up in any order.
+constexpr std::size_t kDisorder = 512 * limits::kKiB;
 constexpr std::size_t kLargestChunk = 4 * limits::kMiB;
 
 }  // namespace
@@ -42,22 +44,28 @@ Status ReadAhead::Read(std::uint64_t offset, std::size_t size,
   const std::lock_guard lock(mutex_);
   const std::uint32_t generation = node_->generation;
   if (std::exchange(generation_, generation) != generation) {
-    current_ = next_ = nullptr;
+    previous_ = current_ = next_ = nullptr;
     run_ = 0;
   }
-  if (offset != position_) run_ = 0;
+  const std::uint64_t jump = std::max(offset, position_) - std::min(offset, position_);
+  if (jump > (run_ < kShortestRun ? 0 : kDisorder)) run_ = 0;
+  if (previous_ && offset > previous_->end + kDisorder) previous_.reset();
   position_ = offset;
 
   std::string joined;
   while (true) {
     const std::size_t wanted = size - joined.size();
-    if (!current_ || !current_->Covers(position_)) SHEAF_TRY(MoveTo(position_, wanted));
-    const std::shared_ptr<Chunk> chunk = current_;
+    std::shared_ptr<Chunk> chunk = previous_ && previous_->Covers(position_) ? previous_ : current_;
+    if (!chunk || !chunk->Covers(position_)) {
+      SHEAF_TRY(MoveTo(position_, wanted));
+      chunk = current_;
+    }
     const std::string_view piece =
         chunk->bytes.substr(std::min(position_ - chunk->begin, chunk->bytes.size()), wanted);
     position_ += piece.size();
     run_ += piece.size();
-    if (position_ >= chunk->begin + chunk->bytes.size()) current_.reset();
+    const bool is_used_up = position_ >= chunk->begin + chunk->bytes.size();
+    if (is_used_up && chunk == current_ && !next_) previous_ = current_ = nullptr;
     if (piece.size() == wanted || chunk->ends_file()) {
       deliver(joined.empty() ? piece : joined.append(piece));
       return {};
@@ -67,7 +75,7 @@ Status ReadAhead::Read(std::uint64_t offset, std::size_t size,
 }
 
 Status ReadAhead::MoveTo(std::uint64_t offset, std::size_t size) {
-  current_.reset();
+  previous_ = std::move(current_);
   std::shared_ptr<Chunk> chunk = std::move(next_);
   // What failed ahead of time may work now.
   if (!chunk || !chunk->Covers(offset) || !next_fetched_.get()) {

@@ -27,9 +27,10 @@ class ReadAhead {
   const std::shared_ptr<Node> node_;
 
   std::mutex mutex_;
-  std::uint32_t generation_ = 0;  // The node's, when the chunks were asked for.
-  std::uint64_t position_ = 0;    // Where the last read ended.
-  std::uint64_t run_ = 0;         // How many bytes up to there were read in sequence.
+  std::uint32_t generation_ = 0;     // The node's, when the chunks were asked for.
+  std::uint64_t position_ = 0;       // Where the last read ended.
+  std::uint64_t run_ = 0;            // How many bytes up to there were read in sequence.
+  std::shared_ptr<Chunk> previous_;  // For a read that another has overtaken.
   std::shared_ptr<Chunk> current_;
   std::shared_ptr<Chunk> next_;
   std::future<Status> next_fetched_;

@@ -163,8 +163,8 @@ Status Server::Delete(client::Target target) {
 }
 
 Status Server::Write(PathView file, std::int64_t id, std::optional<std::uint64_t> offset,
-                     std::string_view bytes) {
-  return Ask([&](Client& client) { return client.WritePart(file, id, offset, bytes); });
+                     std::string_view bytes, const std::function<Status()>& before_end) {
+  return Ask([&](Client& client) { return client.WritePart(file, id, offset, bytes, before_end); });
 }
 
 Result<std::size_t> Server::Read(PathView file, std::int64_t id, std::uint64_t offset,

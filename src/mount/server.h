@@ -71,7 +71,7 @@ class Server {
 
   // As the Client's WritePart and ReadPart.
   Status Write(PathView file, std::int64_t id, std::optional<std::uint64_t> offset,
-               std::string_view bytes);
+               std::string_view bytes, const std::function<Status()>& before_end);
   Result<std::size_t> Read(PathView file, std::int64_t id, std::uint64_t offset,
                            std::span<char> buffer);
 
