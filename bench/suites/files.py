@@ -82,8 +82,9 @@ def _transfer(lab: Lab, source: Path) -> int:
             read: Command = ["cat", local] if through_mount else [SHEAF, "cat", remote]
             with watch_memory(mounted.process) as peak:
                 writing = mounted.seconds(write)
-                run(["cmp", source, local])
+                mounted.seconds([SHEAF, "cat", remote])  # Warms the server, and not the mount.
                 reading = mounted.seconds(read)
+                run(["cmp", source, local])
             peaks.append(peak.bytes)
             return writing, reading
 
