@@ -44,9 +44,11 @@ struct Context {
   // Runs `request` on another thread. It takes no lock but the tree's, and waits only for earlier
   // requests.
   std::future<Status> InBackground(std::function<Status()> request) {
-    auto task = std::make_shared<std::packaged_task<Status()>>(std::move(request));
+    // The future would keep `request` alive, and with it the buffer that it holds.
+    auto task = std::make_shared<std::packaged_task<Status()>>(
+        [request = std::move(request)]() mutable { return std::exchange(request, {})(); });
     std::future<Status> outcome = task->get_future();
-    pool.Submit([task](std::size_t) { std::exchange(*task, {})(); });
+    pool.Submit([task](std::size_t) { (*task)(); });
     return outcome;
   }
 

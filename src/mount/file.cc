@@ -218,9 +218,8 @@ void File::Send() {
   if (!filling_) return;
   const std::optional<Sent> earlier = sent_.empty() ? std::nullopt : std::optional(sent_.back());
   Sent& sent = sent_.emplace_back(Sent{filling_->started.get_future()});
-  sent.outcome = context_.InBackground([batch = std::move(filling_), earlier]() mutable {
-    return std::exchange(batch, {})->Send(earlier);
-  });
+  sent.outcome = context_.InBackground(
+      [batch = std::move(filling_), earlier] { return batch->Send(earlier); });
 }
 
 void File::AwaitSent(std::size_t left) {

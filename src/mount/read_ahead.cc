@@ -9,8 +9,9 @@ namespace {
 // A shorter run may be a header or a footer, after which the reader jumps.
 constexpr std::size_t kShortestRun = 128 * limits::kKiB;
 // The kernel sends a few reads at once, and threads take them up in any order.
-constexpr std::size_t kDisorder = 512 * limits::kKiB;
-constexpr std::size_t kLargestChunk = 4 * limits::kMiB;
+constexpr std::size_t kDisorder = limits::kMiB;
+constexpr std::size_t kLargestChunk = 2 * limits::kMiB;
+constexpr std::size_t kFurthestAhead = 4 * kLargestChunk;
 
 }  // namespace
 
@@ -42,57 +43,61 @@ struct ReadAhead::Chunk {
 Status ReadAhead::Read(std::uint64_t offset, std::size_t size,
                        absl::FunctionRef<void(std::string_view)> deliver) {
   const std::lock_guard lock(mutex_);
-  const std::uint32_t generation = node_->generation;
-  if (std::exchange(generation_, generation) != generation) {
-    previous_ = current_ = next_ = nullptr;
-    run_ = 0;
-  }
-  const std::uint64_t jump = std::max(offset, position_) - std::min(offset, position_);
-  if (jump > (run_ < kShortestRun ? 0 : kDisorder)) run_ = 0;
-  if (previous_ && offset > previous_->end + kDisorder) previous_.reset();
-  position_ = offset;
-
+  Follow(offset, size);
   std::string joined;
   while (true) {
     const std::size_t wanted = size - joined.size();
-    std::shared_ptr<Chunk> chunk = previous_ && previous_->Covers(position_) ? previous_ : current_;
-    if (!chunk || !chunk->Covers(position_)) {
-      SHEAF_TRY(MoveTo(position_, wanted));
-      chunk = current_;
-    }
+    SHEAF_ASSIGN(const std::shared_ptr<Chunk> chunk, ChunkAt(offset, wanted));
     const std::string_view piece =
-        chunk->bytes.substr(std::min(position_ - chunk->begin, chunk->bytes.size()), wanted);
-    position_ += piece.size();
-    run_ += piece.size();
-    const bool is_used_up = position_ >= chunk->begin + chunk->bytes.size();
-    if (is_used_up && chunk == current_ && !next_) previous_ = current_ = nullptr;
+        chunk->bytes.substr(std::min(offset - chunk->begin, chunk->bytes.size()), wanted);
     if (piece.size() == wanted || chunk->ends_file()) {
       deliver(joined.empty() ? piece : joined.append(piece));
+      if (piece.size() < wanted) chunks_.clear();
       return {};
     }
     joined.append(piece);
+    offset += piece.size();
   }
 }
 
-Status ReadAhead::MoveTo(std::uint64_t offset, std::size_t size) {
-  previous_ = std::move(current_);
-  std::shared_ptr<Chunk> chunk = std::move(next_);
-  // What failed ahead of time may work now.
-  if (!chunk || !chunk->Covers(offset) || !next_fetched_.get()) {
-    chunk = std::make_shared<Chunk>(context_.read, offset, size);
-    SHEAF_TRY(chunk->Fetch(context_, *node_));
+void ReadAhead::Follow(std::uint64_t offset, std::size_t size) {
+  const std::uint32_t generation = node_->generation;
+  const std::uint64_t jump = std::max(offset, position_) - std::min(offset, position_);
+  if (std::exchange(generation_, generation) != generation ||
+      jump > (run_ < kShortestRun ? 0 : std::min(run_, kDisorder))) {
+    chunks_.clear();
+    run_ = 0;
   }
-  current_ = std::move(chunk);
-  if (run_ + size < kShortestRun || current_->ends_file()) return {};
+  position_ = offset + size;
+  run_ += size;
+  while (!chunks_.empty() && chunks_.front().chunk->end + kDisorder <= offset) chunks_.pop_front();
+  if (run_ < kShortestRun) return;
 
+  const std::uint64_t goal =
+      std::min(position_ + std::min(2 * run_, kFurthestAhead), context_.tree.StatusOf(*node_).size);
   // Chunks end at multiples of their size, as the server's blocks mostly do.
-  const std::size_t grain = std::bit_floor(std::min(2 * (run_ + size), kLargestChunk));
-  const std::size_t ahead = grain - current_->end % grain;
-  if (!context_.read.Allows(ahead)) return {};
-  next_ = std::make_shared<Chunk>(context_.read, current_->end, ahead);
-  next_fetched_ = context_.InBackground(
-      [&context = context_, node = node_, chunk = next_] { return chunk->Fetch(context, *node); });
-  return {};
+  const std::size_t grain = std::bit_floor(std::min(2 * run_, kLargestChunk));
+  std::uint64_t begin = chunks_.empty() ? position_ : chunks_.back().chunk->end;
+  while (begin < goal && context_.read.Allows(grain)) {
+    auto chunk = std::make_shared<Chunk>(context_.read, begin, grain - begin % grain);
+    begin = chunk->end;
+    chunks_.push_back({chunk, context_.InBackground([&context = context_, node = node_, chunk] {
+                         return chunk->Fetch(context, *node);
+                       })});
+  }
+}
+
+Result<std::shared_ptr<ReadAhead::Chunk>> ReadAhead::ChunkAt(std::uint64_t offset,
+                                                             std::size_t size) {
+  const auto asked =
+      std::ranges::find_if(chunks_, [&](const Asked& one) { return one.chunk->Covers(offset); });
+  if (asked != chunks_.end()) {
+    if (asked->fetched.get()) return asked->chunk;
+    chunks_.clear();  // What failed ahead of time may work now.
+  }
+  auto chunk = std::make_shared<Chunk>(context_.read, offset, size);
+  SHEAF_TRY(chunk->Fetch(context_, *node_));
+  return chunk;
 }
 
 }  // namespace sheaf::mount

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <deque>
 #include <mutex>
 
 #include "mount/context.h"
 
 namespace sheaf::mount {
 
-// Reads for one descriptor. While they follow one another it fetches ever larger chunks, one ahead
+// Reads for one descriptor. While they follow one another it fetches ever further ahead
 // of the reader; otherwise it fetches only what is asked. Safe to use from any thread.
 class ReadAhead {
  public:
@@ -19,21 +20,24 @@ class ReadAhead {
 
  private:
   struct Chunk;
+  struct Asked {
+    std::shared_ptr<Chunk> chunk;
+    std::shared_future<Status> fetched;
+  };
 
-  // Makes `current_` the chunk for `offset`, of which `size` bytes are wanted.
-  Status MoveTo(std::uint64_t offset, std::size_t size);
+  // Drops the chunks that a read at `offset` shows to be of no use, and asks for more.
+  void Follow(std::uint64_t offset, std::size_t size);
+  // A chunk that has arrived and covers `offset`, of which `size` bytes are wanted.
+  Result<std::shared_ptr<Chunk>> ChunkAt(std::uint64_t offset, std::size_t size);
 
   Context& context_;
   const std::shared_ptr<Node> node_;
 
   std::mutex mutex_;
-  std::uint32_t generation_ = 0;     // The node's, when the chunks were asked for.
-  std::uint64_t position_ = 0;       // Where the last read ended.
-  std::uint64_t run_ = 0;            // How many bytes up to there were read in sequence.
-  std::shared_ptr<Chunk> previous_;  // For a read that another has overtaken.
-  std::shared_ptr<Chunk> current_;
-  std::shared_ptr<Chunk> next_;
-  std::future<Status> next_fetched_;
+  std::uint32_t generation_ = 0;  // The node's, when the chunks were asked for.
+  std::uint64_t position_ = 0;    // Where the last read ended.
+  std::uint64_t run_ = 0;         // How many bytes up to there were read in sequence.
+  std::deque<Asked> chunks_;      // Each starts where the one before ends.
 };
 
 }  // namespace sheaf::mount
