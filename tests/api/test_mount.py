@@ -323,3 +323,27 @@ def test_a_mount_that_cannot_start_says_what_to_do(sheaf, endpoint, api, table, 
     command = ["unshare", "--map-root-user", "--mount", "sh", "-c", hide_devices, SHEAF, tmp_path]
     done = subprocess.run(command, env=sheaf.environment, capture_output=True, timeout=60)
     assert done.returncode == 1 and b"modprobe fuse" in done.stderr, done.stderr
+
+
+def test_many_files_stream_at_once_while_their_directory_is_renamed(mounted, api, table):
+    """Together they pass what the mount may buffer."""
+    data = random.Random(2).randbytes(9 * MIB)
+    (mounted / "0").mkdir()
+    descriptors = [os.open(mounted / f"0/{n}", os.O_RDWR | os.O_CREAT) for n in range(6)]
+
+    def stream(descriptor):
+        with open(descriptor, "r+b", buffering=0) as file:
+            for start in range(0, len(data), MIB):
+                file.write(data[start : start + MIB])
+            os.fsync(descriptor)
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+            file.seek(0)
+            return file.read() == data
+
+    with ThreadPoolExecutor(len(descriptors)) as pool:
+        streams, name = [pool.submit(stream, descriptor) for descriptor in descriptors], 0
+        while not all(stream.done() for stream in streams):
+            os.rename(mounted / str(name), mounted / str(name + 1))
+            name += 1
+    assert all(stream.result() for stream in streams)
+    assert wire.read(api, f"{table}{name}/5") == data

@@ -5,7 +5,7 @@ import os
 import random
 import signal
 import urllib.parse
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 import wire
@@ -103,6 +103,23 @@ def test_a_server_that_freezes_fails_calls_and_does_not_hang_them(start_server, 
     server.process.send_signal(signal.SIGCONT)
     eventually(lambda: os.path.exists(folder / "f"))
     assert os.listdir(folder) == ["f"]
+
+
+def test_a_stream_cut_by_a_restart_is_whole_or_fails_and_leaves_a_prefix(start_server, mount_on):
+    server = start_server(fault="power-cut")
+    data = random.Random(3).randbytes(20 * MIB)
+    descriptor = create(mount_on(server).path / "f")
+    os.write(descriptor, data[: 10 * MIB])
+    server.kill()
+    server.start()
+    with suppress(OSError):
+        os.write(descriptor, data[10 * MIB :])
+    try:
+        os.close(descriptor)
+    except OSError:
+        assert data.startswith(stored(server, "f"))
+    else:
+        assert stored(server, "f") == data
 
 
 def test_a_mount_needs_its_server_to_start(start_server, tmp_path):
