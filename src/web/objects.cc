@@ -125,6 +125,15 @@ Result<std::uint64_t> HeadPath(store::Session& session, const Target& target,
 }
 
 Status ObjectWriter::Check(const http::Request& request) {
+  // With either, the body is not the whole object, and storing it as such would lose the rest.
+  for (const std::string_view name : {"Content-Range", "X-amz-copy-source"}) {
+    if (request.Header(name)) {
+      return Invalid(
+          "a write does not take the header {}; send the whole object, or append to it with Range: "
+          "-1",
+          name);
+    }
+  }
   SHEAF_TRY(ParseWrite(request, request.content_length.value_or(0)));
   return {};
 }
