@@ -35,7 +35,9 @@ Node& Tree::Enter(Node& parent, std::string_view name, const FileStatus& status)
 
 void Tree::Forget(Node& node, std::uint64_t lookups) {
   const std::lock_guard lock(mutex_);
-  if (&node == root_.get() || (node.lookups_ -= lookups) > 0) return;
+  if (&node == root_.get()) return;
+  node.lookups_ -= lookups;
+  if (node.lookups_ > 0) return;
   Detach(&node);
   known_.erase(&node);
 }
