@@ -22,10 +22,10 @@ enum class Code : std::uint8_t {
   kTooLarge,
   kUnauthenticated,
   kNotImplemented,
-  kStorage,      // A disk or stored bytes failed us.
-  kUnavailable,  // Nothing was applied; trying again may work.
+  kStorage,         // A disk or stored bytes failed us.
+  kUnavailable,     // Nothing was applied; trying again may work.
   kOutcomeUnknown,  // A write may or may not have been applied.
-  kWouldBlock,   // Nothing was applied; repeat the call on a thread that may wait.
+  kWouldBlock,      // Nothing was applied; repeat the call on a thread that may wait.
 };
 
 struct Error {

@@ -32,7 +32,8 @@ Result<std::uint64_t> Receive(client::Client& client,
       return size;
     };
     Status checked = FrameParser(copy).Skim();
-    return checked ? checked : Within("the backup broke off; see the server's log", checked.error());
+    return checked ? checked
+                   : Within("the backup broke off; see the server's log", checked.error());
   }));
   return bytes;
 }
@@ -82,8 +83,9 @@ Status Restore(const RestoreOptions& options) {
   }
   SHEAF_ASSIGN(InputFile file, InputFile::Open(options.source));
   SHEAF_ASSIGN(const auto engine, target.Open(kRestoreMemoryBytes));
-  SHEAF_TRY(ReadShowingProgress(
-      file, "Loading", [&](FrameParser::Source source) { return store::Restore(*engine, source); }));
+  SHEAF_TRY(ReadShowingProgress(file, "Loading", [&](FrameParser::Source source) {
+    return store::Restore(*engine, source);
+  }));
   return Print(Harmless("Restored the backup into " + target.description()) + ".\n");
 }
 

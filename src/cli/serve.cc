@@ -112,8 +112,8 @@ sigset_t PrepareProcess() {
   return signals;
 }
 
-void Announce(const http::Address& web, const StoreLocation& location, std::string_view frames_lines,
-              const ServeOptions& options) {
+void Announce(const http::Address& web, const StoreLocation& location,
+              std::string_view frames_lines, const ServeOptions& options) {
   const std::string url = "http://" + web.Text();
   const std::string text = fmt::format(
       "Sheaf {} is serving {} from {}\n"
@@ -175,10 +175,12 @@ Command ServeCommand(EngineOpener open_engine) {
       .details = "Ctrl-C or SIGTERM stops it, after the requests in flight are answered.",
       .examples = {"sheaf serve",
                    "sheaf serve --data /var/lib/sheaf --listen 0.0.0.0:8081 --access-key KEY",
- "sheaf serve --engine mongodb://router:27017/sheaf"},
+                   "sheaf serve --engine mongodb://router:27017/sheaf"},
       .arguments =
-          {{"--data DIR", &options->location.data, "The store's folder, created if need be; by default sheaf-data"},
-           {"--engine URI", &options->location.engine, "Keep the store on a MongoDB cluster instead; also taken from SHEAF_ENGINE"},
+          {{"--data DIR", &options->location.data,
+            "The store's folder, created if need be; by default sheaf-data"},
+           {"--engine URI", &options->location.engine,
+            "Keep the store on a MongoDB cluster instead; also taken from SHEAF_ENGINE"},
            {"--listen HOST:PORT", &options->listen, "The web API's address; port 0 picks one"},
            {"--threads N", &options->threads, "Event loops; one for each usable CPU", {1, 1024}},
            {"--access-key KEY", &options->access_key,

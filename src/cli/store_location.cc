@@ -26,7 +26,8 @@ Result<StoreLocation> StoreLocation::Of(const LocationOptions& options,
   if (!options.data && !default_folder) return Invalid("name the store with --data or --engine");
   location.folder_ = options.data ? *options.data : *default_folder;
   // It would become a folder's name, password and all.
-  if (location.folder_.starts_with("mongodb") && location.folder_.find("://") != std::string::npos) {
+  if (location.folder_.starts_with("mongodb") &&
+      location.folder_.find("://") != std::string::npos) {
     return Invalid("--data takes a folder; give a MongoDB URI to --engine");
   }
   location.description_ = Quote(location.folder_);

@@ -3,6 +3,7 @@
 #include <absl/functional/function_ref.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -27,8 +28,11 @@ struct Request {
   std::string target;  // Already escaped.
   std::string_view function;
   std::string_view range;
+  std::string headers;  // Any others, as whole lines.
   std::string_view body;
   const ByteStream* stream = nullptr;  // In place of `body`.
+  // If set, it is called before the last byte of `body` leaves. Its failure abandons the request.
+  std::function<Status()> before_end;
   // Whether a lost reply leaves the state of the store in doubt.
   bool writes = false;
 };
@@ -52,7 +56,7 @@ class Connection {
   // never sees the request end.
   Result<ReplyHead> Send(const Request& request);
 
-  // The next bytes of the reply's body, in the manner of ByteStream::read.
+  // The next bytes of the reply's body. It fills the buffer unless the body ends first.
   Result<std::size_t> Read(std::span<char> buffer);
 
  private:

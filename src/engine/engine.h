@@ -165,7 +165,7 @@ class Engine {
   virtual Result<std::vector<ProcessId>> OtherProcesses() = 0;
   // Roughly how much storage the range takes.
   virtual Result<std::uint64_t> EstimateBytes(const KeyRange& range) = 0;
-  // Deletes whole groups that nobody writes or looks up any more. Snapshots still see it.
+  // Deletes a range that nobody writes or looks up any more. Snapshots still see it.
   virtual Status DropRange(const KeyRange& range) = 0;
   // Returns the space of deleted rows, at a cost that follows the size of the range.
   virtual Status Reclaim(const KeyRange& range) = 0;

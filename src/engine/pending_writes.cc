@@ -5,7 +5,8 @@ namespace {
 
 class OverlaidCursor final : public Cursor {
  public:
-  OverlaidCursor(std::unique_ptr<Cursor> stored, const PendingWrites& writes, KeyRange range, Direction direction)
+  OverlaidCursor(std::unique_ptr<Cursor> stored, const PendingWrites& writes, KeyRange range,
+                 Direction direction)
       : writes_(writes),
         range_(std::move(range)),
         forward_(direction == Direction::kForward),

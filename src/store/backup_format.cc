@@ -34,10 +34,12 @@ Result<FrameKind> FrameParser::Next() {
   }
   const std::uint64_t start = offset_;
   const auto damaged = [start] {
-    return Invalid("the backup was altered after byte {}; use another copy, or take a new one", start);
+    return Invalid("the backup was altered after byte {}; use another copy, or take a new one",
+                   start);
   };
   const auto cut_short = [this] {
-    return Invalid("the backup is truncated, at byte {}; use a whole copy, or take a new one", offset_);
+    return Invalid("the backup is truncated, at byte {}; use a whole copy, or take a new one",
+                   offset_);
   };
 
   SHEAF_ASSIGN(const bool has_preamble, Read(kPreambleBytes));

@@ -41,6 +41,10 @@ Status Collector::CollectGarbage() {
       if (stop_) return {};
       if (garbage.kind == Garbage::Kind::kBody) SHEAF_TRY(FreeBody(garbage));
       if (garbage.kind == Garbage::Kind::kDirectory) SHEAF_TRY(FreeDirectory(garbage));
+      if (garbage.kind == Garbage::Kind::kBlocks) {
+        const Blocks blocks{garbage.id, garbage.detail, garbage.first_block};
+        SHEAF_TRY(Free(RowsOf(blocks), blocks.bytes()));
+      }
     }
     SHEAF_TRY(reclaimer_.Settle());
     if (entries.empty() || stop_) break;
@@ -85,25 +89,17 @@ Status Collector::FreeAbandonedUploads() {
 }
 
 Status Collector::FreeBody(const Garbage& body) {
-  std::vector<Blocks> uploads;
-  {
-    SHEAF_ASSIGN(const auto snapshot, session_.engine().Snapshot());
-    SHEAF_TRY(ForEachUpload(*snapshot, body.id, [&](const Blocks& blocks) {
-      uploads.push_back(blocks);
-      return Status();
-    }));
-  }
-  std::uint64_t bytes_in_extents = body.detail;
-  for (const Blocks& blocks : uploads) {
-    SHEAF_TRY(Free(RangeOf(Space::kBlocks, blocks.upload), blocks.bytes()));
-    bytes_in_extents -= blocks.bytes();
-  }
+  SHEAF_ASSIGN(auto snapshot, session_.engine().Snapshot());
+  SHEAF_ASSIGN(const BodySpace taken, SpaceOfBody(*snapshot, body.id));
+  snapshot.reset();
+  for (const Blocks& blocks : taken.blocks) SHEAF_TRY(Free(RowsOf(blocks), blocks.bytes()));
   // After a crash the extents may be gone while the blocks' space is not back yet.
-  if (uploads.empty() && body.detail >= kBlockBytes) {
+  if (taken.extent_bytes == 0 && body.detail >= kBlockBytes) {
     const char space = static_cast<char>(Space::kBlocks);
     SHEAF_TRY(reclaimer_.Note(KeyRange::Prefixed({&space, 1}), body.detail));
   }
-  return Free(RangeOf(Space::kExtents, body.id), bytes_in_extents);
+  return Free(RangeOf(Space::kExtents, body.id),
+              taken.extent_bytes == 0 ? body.detail : taken.extent_bytes);
 }
 
 Status Collector::FreeDirectory(const Garbage& directory) {
@@ -193,9 +189,8 @@ Status Collector::Purge(std::vector<std::string>& keys, Sweep& sweep) {
   groups.reserve(keys.size());
   for (const std::string& key : keys) groups.push_back(engine::GroupOf(key));
   SHEAF_TRY(session_.engine().Transact(groups, [&](Transaction& transaction) -> Status {
-    SHEAF_TRY(transaction.Prefetch(keys.size(), [&](std::size_t i) -> std::string_view {
-      return keys[i];
-    }));
+    SHEAF_TRY(transaction.Prefetch(keys.size(),
+                                   [&](std::size_t i) -> std::string_view { return keys[i]; }));
     Edit edit(session_, transaction, /*holds_catalog=*/false);
     for (const std::string& key : keys) SHEAF_TRY(edit.Purge(key));
     return {};

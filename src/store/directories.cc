@@ -59,15 +59,18 @@ Status ChangeAlone(Session& session, PathView path, Needs needs,
   if (!table.exists) return Fail(Code::kNotFound);
   return ChangeCatalog(session, {ContainersGroup(), DirectoriesGroup(table.container)},
                        [&](CatalogWriter& catalog) -> Status {
-    if (needs == Needs::kEmptyDirectory) SHEAF_TRY(RequireEmpty(session, catalog.transaction(), table));
-    return body(catalog, table); });
+                         if (needs == Needs::kEmptyDirectory)
+                           SHEAF_TRY(RequireEmpty(session, catalog.transaction(), table));
+                         return body(catalog, table);
+                       });
 }
 
 Status Remove(Session& session, PathView path, Needs needs) {
   if (path.is_container()) SHEAF_TRY(GetDirectory(session, path));
   SHEAF_TRY(RefuseRoot(path));
-  return ChangeAlone(session, path, needs,
-                     [](CatalogWriter& catalog, const Table& table) { return catalog.Drop(table); });
+  return ChangeAlone(session, path, needs, [](CatalogWriter& catalog, const Table& table) {
+    return catalog.Drop(table);
+  });
 }
 
 Result<bool> HasLiveItem(Session& session, engine::Reader& reader, const Table& parent,
@@ -94,7 +97,9 @@ Status CreateContainer(Session& session, std::string_view name) {
 Status DeleteContainer(Session& session, std::string_view name) {
   Path root;
   SHEAF_TRY(root.AppendName(name));
-  return ChangeAlone(session, root, Needs::kEmptyDirectory, [](CatalogWriter& catalog, const Table& table) { return catalog.RemoveContainer(table); });
+  return ChangeAlone(
+      session, root, Needs::kEmptyDirectory,
+      [](CatalogWriter& catalog, const Table& table) { return catalog.RemoveContainer(table); });
 }
 
 Result<Directory> GetDirectory(Session& session, PathView path) {
@@ -142,26 +147,28 @@ Status RenameDirectory(Session& session, PathView from, PathView to, bool overwr
     return Invalid("{} cannot move to {}, which lies inside it", Quote(from.inside()),
                    Quote(to.inside()));
   }
-  return ChangeAlone(session, from, Needs::kAnyDirectory, [&](CatalogWriter& catalog, const Table& source) -> Status {
-    engine::Transaction& transaction = catalog.transaction();
-    Table parent{to.parent()};
-    SHEAF_TRY(catalog.Create(parent));
-    Table target{to};
-    SHEAF_TRY(Resolve(session, transaction, target));
-    if (!overwrite) {
-      SHEAF_ASSIGN(const bool has_item, HasLiveItem(session, transaction, parent, to.name()));
-      if (has_item || target.exists) return Fail(Code::kItemExists);
-    }
-    if (from == to) return {};
-    if (target.exists) {
-      SHEAF_TRY(RequireEmpty(session, transaction, target));
-      SHEAF_TRY(catalog.Drop(target));
-    }
-    catalog.Unlink(source);
-    target.directory = source.directory;
-    catalog.Save(target);
-    return {};
-  });
+  return ChangeAlone(session, from, Needs::kAnyDirectory,
+                     [&](CatalogWriter& catalog, const Table& source) -> Status {
+                       engine::Transaction& transaction = catalog.transaction();
+                       Table parent{to.parent()};
+                       SHEAF_TRY(catalog.Create(parent));
+                       Table target{to};
+                       SHEAF_TRY(Resolve(session, transaction, target));
+                       if (!overwrite) {
+                         SHEAF_ASSIGN(const bool has_item,
+                                      HasLiveItem(session, transaction, parent, to.name()));
+                         if (has_item || target.exists) return Fail(Code::kItemExists);
+                       }
+                       if (from == to) return {};
+                       if (target.exists) {
+                         SHEAF_TRY(RequireEmpty(session, transaction, target));
+                         SHEAF_TRY(catalog.Drop(target));
+                       }
+                       catalog.Unlink(source);
+                       target.directory = source.directory;
+                       catalog.Save(target);
+                       return {};
+                     });
 }
 
 }  // namespace sheaf::store

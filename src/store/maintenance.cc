@@ -57,7 +57,8 @@ Status Maintenance::SweepIfDue() {
   const auto started = steady_clock::now();
   SHEAF_ASSIGN(const Collector::Sweep sweep, collector_.SweepExpired());
   next_expiry_ = sweep.next_expiry;
-  next_sweep_ = steady_clock::now() + kRestPerSearch * (steady_clock::now() - started - sweep.deleting);
+  next_sweep_ =
+      steady_clock::now() + kRestPerSearch * (steady_clock::now() - started - sweep.deleting);
   return {};
 }
 

@@ -85,7 +85,7 @@ def test_histories_survive_kills_pauses_and_moving_chunks(
 ):
     uri = databases.new()
     servers = [serve(uri), serve(uri.replace(cluster.router.address, second_router.address))]
-    servers[1].port = urlsplit(servers[1].url).port  # So that it comes back where it was.
+    servers[1].listen = urlsplit(servers[1].url).netloc  # So that it comes back where it was.
     faults = Faults(cluster, databases, servers)
 
     containers = ",".join(f"{server.url}/bigdata" for server in servers)

@@ -98,7 +98,8 @@ TEST_F(EngineTest, ADroppedRangeIsGoneExceptForOlderSnapshots) {
     Put(*session, "a.", "before");
     Put(*session, "c.", "after");
     Must(Transact(*session, {"b."}, [&](Transaction& transaction) {
-      for (std::size_t i = 0; i < rows; ++i) transaction.Put(Key(fmt::format("b.{}", i)), "dropped");
+      for (std::size_t i = 0; i < rows; ++i)
+        transaction.Put(Key(fmt::format("b.{}", i)), "dropped");
       return Status();
     }));
     EXPECT_EQ(Read(*session, "b.1"), "dropped");

@@ -58,7 +58,8 @@ TEST_F(RocksTest, AnEventLoopDoesNotStepOverManyDeletedRows) {
     }));
   }
   const auto snapshot = Must(engine->OpenSession(Pace::kImmediate)->Snapshot());
-  EXPECT_THAT(snapshot->Scan(AllKeys(), Direction::kForward)->status(), FailsWith(Code::kWouldBlock));
+  EXPECT_THAT(snapshot->Scan(AllKeys(), Direction::kForward)->status(),
+              FailsWith(Code::kWouldBlock));
   EXPECT_THAT(AllRows(), testing::IsEmpty());
 }
 

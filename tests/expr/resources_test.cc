@@ -8,7 +8,6 @@
 namespace sheaf::expr {
 namespace {
 
-
 TEST(Resources, EveryKindOfNestingStopsAtTheLimit) {
   const std::pair<const char*, const char*> kLevels[] = {
       {"(", ")"},     {"NOT ", ""},    {"~", ""},

@@ -53,7 +53,8 @@ class IdList {
       const std::size_t count = std::min(kCommandStatements, size() - first);
       const Document filter = FilterOfIds(std::span(ids_).subspan(first, count),
                                           std::span(groups_).subspan(first, count));
-      SHEAF_TRY(statements.Add(Document().Object("q", filter).Merge(change).Object("hint", ById())));
+      SHEAF_TRY(
+          statements.Add(Document().Object("q", filter).Merge(change).Object("hint", ById())));
     }
     return {};
   }
@@ -200,7 +201,8 @@ Status Attempt::Write() {
   std::size_t fresh = 0;
   for (const auto& [key, write] : writes_) fresh += is_absent(key);
   for (const std::string_view group : touched_) fresh += !guards_.find(group)->second;
-  const bool inserts_apart = fresh >= kInsertsWorthATrip || fresh == writes_.size() + touched_.size();
+  const bool inserts_apart =
+      fresh >= kInsertsWorthATrip || fresh == writes_.size() + touched_.size();
 
   Statements inserts(transaction_, "insert", "documents");
   Statements updates(transaction_, "update", "updates");
@@ -225,12 +227,15 @@ Status Attempt::Write() {
   IdList deleted;
   for (const auto& [key, write] : writes_) {
     if (!write.deletes) {
-      SHEAF_TRY(put(Identity(TextOf(key), key), Document().Bytes("v", write.value), is_absent(key)));
+      SHEAF_TRY(
+          put(Identity(TextOf(key), key), Document().Bytes("v", write.value), is_absent(key)));
     } else if (!is_absent(key)) {
       deleted.Add(TextOf(key), GroupOf(key));
     }
   }
-  SHEAF_TRY(restamped.AddTo(updates, Document().Object("u", Document().Object("$set", stamp)).Flag("multi", restamped.size() > 1)));
+  SHEAF_TRY(restamped.AddTo(updates, Document()
+                                         .Object("u", Document().Object("$set", stamp))
+                                         .Flag("multi", restamped.size() > 1)));
   SHEAF_TRY(deleted.AddTo(deletes, Document().Int("limit", deleted.size() > 1 ? 0 : 1)));
   SHEAF_TRY(updates.Send());
   SHEAF_TRY(inserts.Send());

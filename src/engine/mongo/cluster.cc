@@ -19,7 +19,8 @@ constexpr std::int32_t kPoolSize = 512;
 
 constexpr std::int64_t kSnapshotTooOld = 239;
 constexpr std::int64_t kStaleChunkHistory = 250;
-// Failovers and migrations fail commands in many ways, so it is the hopeless errors that are listed.
+// Failovers and migrations fail commands in many ways, so it is the hopeless errors that are
+// listed.
 constexpr std::int64_t kHopeless[] = {
     2,      // BadValue
     9,      // FailedToParse
@@ -41,8 +42,7 @@ Failure FailureOf(std::int64_t code, std::string_view message) {
                 "minSnapshotHistoryWindowInSeconds");
   }
   if (std::ranges::count(kHopeless, code) > 0) return Fail(Code::kStorage, "MongoDB: {}", message);
-  return Fail(Code::kUnavailable, "MongoDB is unavailable: {}",
-              message);
+  return Fail(Code::kUnavailable, "MongoDB is unavailable: {}", message);
 }
 
 Failure FailureOf(const bson_error_t& error) {
@@ -62,7 +62,8 @@ Result<Document> Send(mongoc_client_t* client, const char* database, const Docum
   bson_concat(reply.get(), &raw);
   bson_destroy(&raw);
   if (!ok) return FailureOf(error);
-  for (const Field& failed : {Field(reply)["writeErrors"]["0"], Field(reply)["writeConcernError"]}) {
+  for (const Field& failed :
+       {Field(reply)["writeErrors"]["0"], Field(reply)["writeConcernError"]}) {
     if (failed) return FailureOf(failed["code"].number(), failed["errmsg"].text());
   }
   return reply;
@@ -227,7 +228,8 @@ Status ClusterTransaction::Commit(bool has_writes) {
   const Status learnt = Persist(AfterPatience(), [&]() -> Status {
     bson_t reply;
     const bool committed = mongoc_client_session_commit_transaction(session_, &reply, &error);
-    is_over = !committed && (!has_writes || mongoc_error_has_label(&reply, "TransientTransactionError"));
+    is_over =
+        !committed && (!has_writes || mongoc_error_has_label(&reply, "TransientTransactionError"));
     bson_destroy(&reply);
     return committed || is_over ? Status() : FailureOf(error);
   });

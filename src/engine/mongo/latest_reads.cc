@@ -58,8 +58,9 @@ Result<bson_value_t> TimeProbe::Take() {
 // With no shard key the find reaches every shard, and gathers their clocks. The commit then moves
 // each shard's majority past that time, so no read at it has to wait.
 Result<bson_value_t> TimeProbe::Probe() {
-  SHEAF_ASSIGN(const Document reply, cluster_.ReadLatest(Document().Text("find", kRows).Object(
-                                         "filter", Document().Text("_id", ""))));
+  SHEAF_ASSIGN(const Document reply,
+               cluster_.ReadLatest(
+                   Document().Text("find", kRows).Object("filter", Document().Text("_id", ""))));
   return *Field(reply)["$clusterTime"]["clusterTime"].value();
 }
 

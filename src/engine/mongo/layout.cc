@@ -55,7 +55,8 @@ void SetKeyOfText(std::string& key, std::string_view text) {
   key.clear();
   while (!text.empty()) {
     auto byte = static_cast<std::uint8_t>(text[0]);
-    const bool is_pair = text.size() > 1 && (key.size() < kKeyHeaderBytes || byte == 1 || byte > 127);
+    const bool is_pair =
+        text.size() > 1 && (key.size() < kKeyHeaderBytes || byte == 1 || byte > 127);
     if (is_pair && key.size() < kKeyHeaderBytes) {
       std::from_chars(text.data(), text.data() + 2, byte, 16);
     } else if (is_pair) {

@@ -72,7 +72,8 @@ class BatchCursor final : public Cursor {
     SetKeyOfText(forward() ? unread_.begin : unread_.end, rows_.back()["_id"].text());
     if (forward()) unread_.begin.push_back('\0');
     const auto fitting = static_cast<std::int64_t>(kBatchBytes * rows_.size() / reply_.bytes());
-    batch_rows_ = std::clamp<std::int64_t>(std::min(batch_rows_ * 8, fitting), 2, kLargestBatchRows);
+    batch_rows_ =
+        std::clamp<std::int64_t>(std::min(batch_rows_ * 8, fitting), 2, kLargestBatchRows);
     return {};
   }
 

@@ -52,9 +52,7 @@ class SteadyReader final : public PointReader {
 class MongoSession final : public Session {
  public:
   MongoSession(Shared& shared, Pace pace)
-      : shared_(shared),
-        pace_(pace),
-        steady_(*this, shared.cache) {}
+      : shared_(shared), pace_(pace), steady_(*this, shared.cache) {}
 
   Result<bool> Get(std::string_view key, std::string& value) override {
     if (pace_ == Pace::kImmediate) return Fail(Code::kWouldBlock);
@@ -71,7 +69,9 @@ class MongoSession final : public Session {
       if (const std::string_view key = key_at(i); !key.empty()) keys.emplace_back(key);
     }
     prefetched_.clear();
-    const auto find = [this](const Document& command) { return shared_.cluster->ReadLatest(command); };
+    const auto find = [this](const Document& command) {
+      return shared_.cluster->ReadLatest(command);
+    };
     return Fetch(find, keys, prefetched_);
   }
 

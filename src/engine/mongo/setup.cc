@@ -49,13 +49,15 @@ class Builder {
 
   // Returns whether the store is ready. If not, another server has the turn.
   Result<bool> Try(bool is_sharded) {
-    SHEAF_ASSIGN(const Document found, cluster_.Run(FindOne(kControl, id_).Merge(ReadConcern("majority"))));
+    SHEAF_ASSIGN(const Document found,
+                 cluster_.Run(FindOne(kControl, id_).Merge(ReadConcern("majority"))));
     const Field state = Field(found)["cursor"]["firstBatch"]["0"];
     if (state && state["version"].number() != format_) {
-      return Fail(Code::kStorage,
-                  "the store in {} has the unknown format version {}; this release reads {}. Nothing "
-                  "was changed. Open it with the release that wrote it, or a newer one",
-                  cluster_.description(), state["version"].number(), format_);
+      return Fail(
+          Code::kStorage,
+          "the store in {} has the unknown format version {}; this release reads {}. Nothing "
+          "was changed. Open it with the release that wrote it, or a newer one",
+          cluster_.description(), state["version"].number(), format_);
     }
     if (state["ready"].number() != 0) return true;
     if (!state) SHEAF_TRY(RefuseForeignRows());
@@ -104,8 +106,9 @@ class Builder {
   }
 
   static Document StartOf(int place) {
-    return Document::FromJson(fmt::format(R"({{"s": {}, "g": {{"$minKey": 1}}}})",
-                                          place == 0 ? R"({"$minKey": 1})" : std::to_string(place)));
+    return Document::FromJson(
+        fmt::format(R"({{"s": {}, "g": {{"$minKey": 1}}}})",
+                    place == 0 ? R"({"$minKey": 1})" : std::to_string(place)));
   }
 
   // Makes a chunk of each place, and gives each shard a run of them.
@@ -128,7 +131,7 @@ class Builder {
                           .Text("moveChunk", rows_)
                           .Object("find", probe)
                           .Text("to", shards[run]["_id"].text())
-  .Flag("_waitForDelete", true)));
+                          .Flag("_waitForDelete", true)));
     }
     for (int place = 1; place < kPlaces; ++place) {
       if (place % 16 == 0) SHEAF_TRY(TakeTurn());
@@ -138,7 +141,8 @@ class Builder {
   }
 
   Status SplitAt(int place) {
-    const Result<Document> split = Admin(Document().Text("split", rows_).Object("middle", StartOf(place)));
+    const Result<Document> split =
+        Admin(Document().Text("split", rows_).Object("middle", StartOf(place)));
     if (split || split.error().detail.find("boundary key") != std::string::npos) return {};
     return Fail(split.error());
   }

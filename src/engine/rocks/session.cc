@@ -75,7 +75,8 @@ class StripeLocks {
 
 class RocksSnapshot final : public Reader {
  public:
-  RocksSnapshot(rocksdb::DB& db, rocksdb::ReadOptions options) : db_(db), snapshot_(&db), options_(std::move(options)) {
+  RocksSnapshot(rocksdb::DB& db, rocksdb::ReadOptions options)
+      : db_(db), snapshot_(&db), options_(std::move(options)) {
     options_.snapshot = snapshot_.snapshot();
   }
 
@@ -201,9 +202,7 @@ class RocksSession final : public Session {
     return {};
   }
 
-  Status Write(rocksdb::WriteBatch& batch) {
-    return ToStatus(db_.Write(write_options_, &batch));
-  }
+  Status Write(rocksdb::WriteBatch& batch) { return ToStatus(db_.Write(write_options_, &batch)); }
 
   Result<Nanos> Stamp(Nanos above) {
     const Nanos now = std::max(database_.clock.Now(), above + 1);
