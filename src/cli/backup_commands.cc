@@ -82,9 +82,8 @@ Status Restore(const RestoreOptions& options) {
     return Invalid("{} is a folder; give a file that `sheaf backup` wrote", Quote(options.source));
   }
   SHEAF_ASSIGN(InputFile file, InputFile::Open(options.source));
-  SHEAF_ASSIGN(const auto engine, target.Open(kRestoreMemoryBytes));
   SHEAF_TRY(ReadShowingProgress(file, "Loading", [&](FrameParser::Source source) {
-    return store::Restore(*engine, source);
+    return store::Restore(source, [&] { return target.Open(kRestoreMemoryBytes); });
   }));
   return Print(Harmless("Restored the backup into " + target.description()) + ".\n");
 }

@@ -38,7 +38,13 @@ int ExitStatus(Code code) {
   }
 }
 
-void Complain(std::string_view message) {
+// A MongoDB URI in the wrong place comes back in the message, and must not bring its password.
+void Complain(std::string message) {
+  const std::size_t scheme = std::min(message.find("mongodb://"), message.find("mongodb+srv://"));
+  if (const std::size_t at = message.rfind('@'); scheme < at && at != std::string::npos) {
+    const std::size_t user = message.find("//", scheme) + 2;
+    message.replace(user, at - user, "...");
+  }
   std::fputs(fmt::format("sheaf: {}\n", Harmless(message)).c_str(), stderr);
 }
 

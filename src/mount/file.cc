@@ -84,7 +84,7 @@ Status File::Handle::Write(std::uint64_t offset, std::string_view bytes, bool ap
   } else if (losses_reported_ == file.losses_) {
     file.Buffer(offset, bytes, appends);
   }
-  if (std::exchange(losses_reported_, file.losses_) != file.losses_) return Fail(file.last_loss_);
+  if (std::exchange(losses_reported_, file.losses_) != file.losses_) return file.ReportLoss();
   file.context_.tree.NoteChange(*file.node_, [&](FileStatus& status) {
     status.size = std::max(status.size, offset + bytes.size());
     status.modified = status.accessed = SystemClock().Now();
@@ -96,7 +96,7 @@ Status File::Handle::Sync() {
   if (!writes_) return {};
   const std::lock_guard lock(file_->mutex_);
   file_->Drain();
-  return file_->losses_ == losses_at_open_ ? Status() : Fail(file_->last_loss_);
+  return file_->losses_ == losses_at_open_ ? Status() : file_->ReportLoss();
 }
 
 Result<FileStatus> File::Refresh() {
@@ -188,9 +188,13 @@ bool File::SendIfIdle() {
 
 Status File::Sync() {
   const std::lock_guard lock(mutex_);
-  const std::uint64_t losses = losses_;
   Drain();
-  return losses_ == losses ? Status() : Fail(last_loss_);
+  return has_untold_loss_ ? Fail(last_loss_) : Status();
+}
+
+Failure File::ReportLoss() {
+  has_untold_loss_ = false;
+  return Fail(last_loss_);
 }
 
 void File::Buffer(std::uint64_t offset, std::string_view bytes, bool appends) {
@@ -238,6 +242,7 @@ void File::Drain() {
 void File::Settle(Status outcome) {
   if (outcome) return;
   ++losses_;
+  has_untold_loss_ = true;
   last_loss_ = std::move(outcome.error());
   filling_.reset();
   for (const Sent& doomed : std::exchange(sent_, {})) doomed.outcome.wait();

@@ -12,8 +12,7 @@ namespace sheaf::mount {
 // A file's body, shared by all its descriptors. Safe to use from any thread.
 //
 // 1. Adjacent writes gather in a batch. Two batches travel while a third fills. The later holds
-// back
-//    its last byte until the earlier is durable, so the server applies them in order.
+//    back its last byte until the earlier is durable, so the server applies them in order.
 // 2. Whatever reads or changes the file at the server first waits for every batch.
 // 3. If a batch fails, those behind it are dropped too. Each descriptor that was open for writing
 //    then fails its next write, and every later fsync and close.
@@ -59,7 +58,7 @@ class File {
 
   // Sends the batch that is filling, if that takes no waiting. Returns whether all are answered.
   bool SendIfIdle();
-  // Waits for every batch, and fails if that finds one lost.
+  // Waits for every batch, and fails if one was lost and no writer has been told.
   Status Sync();
 
  private:
@@ -77,6 +76,7 @@ class File {
   void AwaitSent(std::size_t left = 0);
   void Drain();
   void Settle(Status outcome);
+  Failure ReportLoss();
   Status CopyToLocal(LocalFile& copy);
 
   // Returns false if there is no local copy to read.
@@ -91,6 +91,7 @@ class File {
   std::shared_ptr<Batch> filling_;
   std::deque<Sent> sent_;
   std::uint64_t losses_ = 0;
+  bool has_untold_loss_ = false;
   Error last_loss_{Code::kStorage};
   LocalFile local_{nullptr, std::fclose};
 };

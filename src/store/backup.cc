@@ -72,6 +72,7 @@ Status Claim(engine::Engine& engine) {
   std::string row;
   SHEAF_ASSIGN(const bool is_partial,
                engine.OpenSession(engine::Pace::kPatient)->Get(RestoreMarkKey(), row));
+  SHEAF_TRY(RequireAlone(engine));
   if (!is_partial) SHEAF_TRY(RequireEmpty(engine));
   SHEAF_TRY(ChangeMark(engine, [](Transaction& transaction) {
     transaction.Put(RestoreMarkKey(), {});
@@ -88,10 +89,11 @@ Status Claim(engine::Engine& engine) {
   return ChangeMark(engine, [&](Transaction& transaction) -> Status {
     std::vector<std::string> keys;
     SHEAF_TRY(transaction.ForEach(containers, [&](std::string_view key, std::string_view) {
-      if (key != RestoreMarkKey()) keys.emplace_back(key);
+      keys.emplace_back(key);
       return Result<bool>(true);
     }));
     for (const std::string& key : keys) transaction.Delete(key);
+    transaction.Put(RestoreMarkKey(), {});
     return {};
   });
 }
@@ -156,7 +158,7 @@ Status Backup::Continue(std::string& out) {
   return {};
 }
 
-Status Restore(engine::Engine& engine, FrameParser::Source source) {
+Status Restore(FrameParser::Source source, TargetOpener open_target) {
   FrameParser frames(source);
   SHEAF_TRY(frames.Next());
   ByteReader header(frames.content());
@@ -166,6 +168,8 @@ Status Restore(engine::Engine& engine, FrameParser::Source source) {
   }
   const auto stamp = header.Little<Nanos>();
 
+  SHEAF_ASSIGN(const std::unique_ptr<engine::Engine> target, open_target());
+  engine::Engine& engine = *target;
   SHEAF_TRY(Claim(engine));
   const auto session = engine.OpenSession(engine::Pace::kPatient);
   // The target's clock may be behind the source's.

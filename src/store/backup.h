@@ -28,6 +28,8 @@ class Backup {
 
 // Loads a backup into a store that is empty, or whose last restore did not finish, and that no
 // server is using. Until it succeeds, Store::Open refuses that store.
-Status Restore(engine::Engine& engine, FrameParser::Source source);
+// It is opened only once the backup's start has been read.
+using TargetOpener = absl::FunctionRef<Result<std::unique_ptr<engine::Engine>>()>;
+Status Restore(FrameParser::Source source, TargetOpener open_target);
 
 }  // namespace sheaf::store

@@ -77,8 +77,14 @@ Status Collector::FreeAbandonedUploads() {
     if (session_.store().uploads().Contains(upload) || std::ranges::count(others, process) > 0) {
       continue;
     }
-    // One that was committed after the snapshot has lost its row by now.
-    SHEAF_ASSIGN(const bool abandoned, session_.engine().Get(UploadKey(upload), row));
+    // One that has committed since has lost its row. Emptying it stops a commit on its way.
+    bool abandoned = false;
+    const std::string key = UploadKey(upload);
+    SHEAF_TRY(session_.engine().Transact({}, [&](Transaction& transaction) -> Status {
+      SHEAF_ASSIGN(abandoned, transaction.Get(key, row));
+      if (abandoned) transaction.Put(key, {});
+      return {};
+    }));
     if (!abandoned) continue;
     const KeyRange blocks = RangeOf(Space::kBlocks, upload);
     SHEAF_ASSIGN(const std::uint64_t bytes, engine_.EstimateBytes(blocks));

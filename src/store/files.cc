@@ -98,10 +98,13 @@ Result<ItemHeader> ResizeFile(Session& session, PathView path, std::uint64_t siz
     if (old == nullptr) return Fail(Code::kNotFound);
     return ResizeBody(edit.transaction(), header.body, size, storage);
   };
-  while (true) {
-    SHEAF_ASSIGN(const ItemHeader header, ChangeFile(session, path, resize));
-    if (header.body.size == size) return header;
-    if_ctime = header.ctime;
+  for (bool has_cut = false;; has_cut = true) {
+    Result<ItemHeader> header = ChangeFile(session, path, resize);
+    if (!header && has_cut && header.error().code == Code::kUnavailable) {
+      return Fail(Code::kOutcomeUnknown, "the file is partly cut; then: {}", header.error().detail);
+    }
+    if (!header || header->body.size == size) return header;
+    if_ctime = header->ctime;
   }
 }
 
@@ -110,8 +113,11 @@ Upload::~Upload() {
 }
 
 // Another process may free the blocks of one that it takes for dead.
-Status Upload::CheckStillOurs() const {
-  if (blocks_.upload == 0 || uploader_ == store_.engine().process()) return {};
+Status Upload::CheckStillOurs(engine::Transaction& transaction) const {
+  if (blocks_.count == 0) return {};
+  std::string row;
+  SHEAF_ASSIGN(const bool found, transaction.Get(UploadKey(blocks_.upload), row));
+  if (found && UploaderIn(row) == store_.engine().process()) return {};
   return Fail(Code::kUnavailable, "the server lost the cluster during the upload; send it again");
 }
 
@@ -122,10 +128,9 @@ Result<std::size_t> Upload::Add(Session& session, std::string_view bytes) {
     if (blocks_.upload == 0) {
       SHEAF_ASSIGN(blocks_.upload, transaction.Stamp());
       store_.uploads().Add(blocks_.upload);
-      uploader_ = store_.engine().process();
     }
-    SHEAF_TRY(CheckStillOurs());
-    PutBlocks(transaction, blocks_, bytes, uploader_);
+    SHEAF_TRY(CheckStillOurs(transaction));
+    PutBlocks(transaction, blocks_, bytes, store_.engine().process());
     return {};
   }));
   blocks_.count += bytes.size() / kBlockBytes;
@@ -140,7 +145,7 @@ Result<Nanos> Upload::Commit(Session& session, PathView path, std::string_view l
   if (write.offset) SHEAF_TRY(session.MayWait());
   const auto link = [&](Edit& edit, const Table&, const ItemHeader* old, ItemHeader& header,
                         std::string& storage) -> Status {
-    SHEAF_TRY(CheckStillOurs());
+    SHEAF_TRY(CheckStillOurs(edit.transaction()));
     if (write.if_mtime && *write.if_mtime != header.mtime) return Fail(Code::kConditionFailed);
     SHEAF_TRY(CheckSameItem(old, write.if_ctime));
     if (!write.append && !write.offset) header.body = {.inode = header.body.inode};

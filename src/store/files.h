@@ -50,11 +50,10 @@ class Upload {
                        const FileWrite& write);
 
  private:
-  Status CheckStillOurs() const;
+  Status CheckStillOurs(engine::Transaction& transaction) const;
 
   Store& store_;
   Blocks blocks_;
-  engine::ProcessId uploader_ = 0;
 };
 
 // One version of a body, whatever is written later.

@@ -11,6 +11,8 @@ using std::chrono::steady_clock;
 
 // Only a search that found nothing earns a rest, so that the work itself keeps up with the writers.
 constexpr int kRestPerSearch = 100;
+// Another process may write items that expire, and then end.
+constexpr Nanos kLongestBetweenSweeps = 3600 * kNanosPerSecond;
 
 void LogIfFailed(std::string_view job, const Status& status) {
   if (!status)
@@ -56,7 +58,7 @@ Status Maintenance::SweepIfDue() {
   if (store_.Now() < next_expiry_ || steady_clock::now() < next_sweep_) return {};
   const auto started = steady_clock::now();
   SHEAF_ASSIGN(const Collector::Sweep sweep, collector_.SweepExpired());
-  next_expiry_ = sweep.next_expiry;
+  next_expiry_ = std::min(sweep.next_expiry, store_.Now() + kLongestBetweenSweeps);
   next_sweep_ =
       steady_clock::now() + kRestPerSearch * (steady_clock::now() - started - sweep.deleting);
   return {};

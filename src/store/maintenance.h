@@ -12,7 +12,7 @@
 namespace sheaf::store {
 
 // Runs the collector and balances regions on a thread of its own, until it is destroyed. Searching
-// for work takes about a hundredth of a core at most, and nothing while the store is idle.
+// for work takes about a hundredth of a core at most, and next to nothing while the store is idle.
 class Maintenance {
  public:
   explicit Maintenance(Store& store, std::chrono::milliseconds period = std::chrono::seconds(1));

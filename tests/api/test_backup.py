@@ -102,6 +102,20 @@ def test_a_damaged_backup_is_refused_before_the_target_is_made(source, tmp_path)
         assert not (tmp_path / "data").exists()
 
 
+def test_an_empty_pipe_makes_no_store(tmp_path):
+    command = [SHEAF, "restore", "-", "--data", tmp_path / "data"]
+    assert subprocess.run(command, input=b"", capture_output=True).returncode == 1
+    assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize("words", [["serve"], ["restore", "-"], ["serve", "--engin"], ["restore"]])
+def test_a_misplaced_uri_does_not_show_its_password(tmp_path, words):
+    target = ["--data", tmp_path / "data"]
+    command = [SHEAF, *words, "mongodb://ann:s3cret@127.0.0.1:1", *target]
+    done = subprocess.run(command, input="", capture_output=True, text=True, timeout=60)
+    assert done.returncode != 0 and "mongodb://" in done.stderr and "s3cret" not in done.stderr
+
+
 @pytest.mark.parametrize("how", ["the input ends", "it is killed"])
 def test_an_interrupted_restore_is_not_served_until_it_is_run_again(source, target, how):
     file, state = source

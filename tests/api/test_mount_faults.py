@@ -126,3 +126,21 @@ def test_a_mount_needs_its_server_to_start(start_server, tmp_path):
     server = start_server()
     server.kill()
     assert "sheaf serve" in Cli(server.url).fails("mount", tmp_path)
+
+
+def test_a_file_with_lost_writes_is_not_renamed_over_a_good_one(start_server, mount_on):
+    server = start_server()
+    mount = mount_on(server)
+    (mount.path / "good").write_bytes(b"kept")
+    draft = create(mount.path / "draft")
+    server.kill()
+    quiet = mount.log.read_text()
+    os.write(draft, b"lost")
+    eventually(lambda: mount.log.read_text() != quiet)
+    server.start()
+
+    with pytest.raises(OSError) as refusal:
+        os.rename(mount.path / "draft", mount.path / "good")
+    assert (refusal.value.errno, stored(server, "good")) == (errno.EIO, b"kept")
+    with suppress(OSError):
+        os.close(draft)

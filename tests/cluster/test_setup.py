@@ -135,6 +135,8 @@ def test_a_standalone_server_is_refused():
     [
         ("mongodb://ann:s3cret@127.0.0.1:{}", "cannot reach MongoDB at 127.0.0.1"),
         ("mongodb://ann:s3cret:x@127.0.0.1:{}", "not a MongoDB URI"),
+        ("mongodb://ann:x@s3cret@127.0.0.1:{}", "not a MongoDB URI"),
+        ("mongodb://localhost:1/s3cret@127.0.0.1:{}", "not a MongoDB URI"),
         ("postgres://ann:s3cret@127.0.0.1:{}", "not a MongoDB URI"),
     ],
 )

@@ -42,6 +42,18 @@ def test_a_hot_group_loses_no_write_and_its_mtimes_rise(pair, apis):
     assert len(set(itertools.chain(*versions))) == 500
 
 
+def test_appends_through_both_servers_all_land_whole(pair, apis):
+    def append(api, number):
+        for _ in range(8):
+            reply = api.request("PUT", T + "log", bytes([number]) * 3000, {"Range": "-1"})
+            assert reply.status == 200, reply.body
+
+    at_once(pair, append, clients=4)
+    body = wire.read(apis[0], T + "log")
+    pieces = sorted(body[at : at + 3000] for at in range(0, len(body), 3000))
+    assert pieces == [bytes([number]) * 3000 for number in range(4) for _ in range(8)]
+
+
 def test_tokens_and_markers_work_on_the_other_server(apis):
     first, second = apis
     fill(first, T, {f"g.{n}": {"n": 0} for n in range(10)})

@@ -93,6 +93,7 @@ class Attempt::Step final : public Transaction {
   }
 
   std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
+    attempt_.Touch(range.begin);
     for (auto group = attempt_.guards_.lower_bound(GroupOf(range.begin));
          group != attempt_.guards_.end() && group->first < range.end; ++group) {
       attempt_.Touch(group->first);
@@ -160,7 +161,7 @@ Status Attempt::Run(Request& request) {
 }
 
 Status Attempt::Commit() {
-  if (!writes_.empty() || touched_.size() > 1) {
+  if (!writes_.empty() || touched_.size() > 1 || reads_elsewhere_) {
     SHEAF_TRY(Read({}));
     SHEAF_TRY(Announce());
     SHEAF_TRY(Write());
@@ -190,6 +191,8 @@ Status Attempt::Announce() {
 void Attempt::Touch(std::string_view key) {
   if (const auto group = guards_.find(GroupOf(key)); group != guards_.end()) {
     touched_.insert(group->first);
+  } else {
+    reads_elsewhere_ = true;
   }
 }
 

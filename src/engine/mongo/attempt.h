@@ -13,7 +13,7 @@ namespace sheaf::engine::mongo {
 //
 // MongoDB gives snapshot isolation only: it notices two transactions only if they write one
 // document. So a transaction rewrites the guard of each named group that it used, unless it only
-// read one group, which a snapshot already makes serial.
+// read one group and nothing else, which a snapshot already makes serial.
 class Attempt {
  public:
   Attempt(Cluster& cluster, Membership& membership, std::span<const std::string_view> groups);
@@ -49,6 +49,7 @@ class Attempt {
   bool has_read_guards_ = false;
   Nanos last_stamp_ = 0;
   std::set<std::string_view> touched_;
+  bool reads_elsewhere_ = false;  // Perhaps on another shard, and so in another snapshot.
 
   KnownRows stored_;
   PendingWrites writes_;

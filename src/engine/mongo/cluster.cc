@@ -110,10 +110,15 @@ Result<std::unique_ptr<Cluster>> Cluster::Open(const std::string& uri_text) {
   StartDriver();
   const std::unique_ptr<mongoc_uri_t, decltype(&mongoc_uri_destroy)> uri(
       mongoc_uri_new(uri_text.c_str()), mongoc_uri_destroy);
-  if (!uri) {
+  // After an unescaped '@' or '/', the rest of a password would pass for a host or a database.
+  const std::string_view front = std::string_view(uri_text).substr(0, uri_text.find('?'));
+  const std::size_t at = front.find('@');
+  const bool has_stray_at =
+      at != front.npos && (at != front.rfind('@') || front.find('/', front.find("//") + 2) < at);
+  if (!uri || has_stray_at) {
     return Invalid(
-        "the engine's address is not a MongoDB URI like mongodb://user:password@host:27017/sheaf. "
-        "In a password, write @ : / and % as %40 %3A %2F and %25");
+        "the engine's address is not a MongoDB URI like mongodb://host:27017/sheaf. "
+        "In a password, write the at sign, : / and % as %40 %3A %2F and %25");
   }
   // The timeouts are what bounds a request, so the URI cannot change them.
   const std::pair<const char*, std::int32_t> settings[] = {

@@ -241,6 +241,12 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
   const bool was_member = std::exchange(standing_, Standing::kMember) == Standing::kMember;
   lease_end_ = sent + kLease - kLeaseMargin;
   beats_confirmed_ = beats_;
+  // This process stood still, and the reply may be out of date.
+  if (Now() >= lease_end_) {
+    beats_soon_ = true;
+    if (!was_member) epoch_ = epoch;
+    return;
+  }
   AbortTransactionsOfLateServers(shared);
   last_stamp_ = std::max(last_stamp_, shared["stamp"].number());
 
