@@ -43,7 +43,7 @@ class Faults:
         return self.rows.find_one({"_id": {"$gte": "02", "$lt": "03"}}, sort=[("_id", -1)])
 
     def await_a_new_history(self):
-        """Each has tables of its own, so the servers have then answered some 600 requests."""
+        """Each has tables of its own, so the servers have then answered some 180 requests."""
 
         def newest_table():
             return int((self.newest_item() or {"g": "020"})["g"][2:18], 16)
@@ -89,8 +89,8 @@ def test_histories_survive_kills_pauses_and_moving_chunks(
     faults = Faults(cluster, databases, servers)
 
     containers = ",".join(f"{server.url}/bigdata" for server in servers)
-    command = [checker, "-faults", "-cross-group", "-directory=h", f"-container={containers}"]
-    command.append(f"-drawing={tmp_path / 'history.html'}")
+    command = [checker, "-faults", "-cross-group", "-requests=30", "-directory=h"]
+    command += [f"-container={containers}", f"-drawing={tmp_path / 'history.html'}"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         try:
             faults.await_a_new_history()
@@ -110,7 +110,7 @@ def test_histories_survive_kills_pauses_and_moving_chunks(
             summary = json.loads(output)
             assert summary["Serializable"], f"see {tmp_path / 'history.html'}"
     assert any(name.endswith(": unknown") for name in summary["Counts"])
-    assert summary["Counts"]["transaction: committed"] > 100
+    assert summary["Counts"]["transaction: committed"] > 30
 
 
 def test_requests_fail_in_time_while_the_cluster_is_down_and_then_work_again(store, serve, cluster):

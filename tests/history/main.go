@@ -19,16 +19,14 @@ import (
 )
 
 // The checker's work grows steeply with the number of requests in flight.
-const (
-	workerCount       = 6
-	requestsPerWorker = 100
-)
+const workerCount = 6
 
 var (
 	container  = flag.String("container", "", "the container's URL on each server, with commas between")
 	directory  = flag.String("directory", "", "a new directory in it, for the tables")
 	accessKey  = flag.String("access-key", "any", "the server's access key")
 	rounds     = flag.Int("rounds", 10, "how many histories to record, unless one is illegal")
+	requests   = flag.Int("requests", 100, "how many requests each client makes in a history")
 	seed       = flag.Int64("seed", 1, "decides the requests, though not their timing")
 	crossGroup = flag.Bool("cross-group", false, "use three groups of two tables, not one group")
 	faults     = flag.Bool("faults", false, "expect failures, and record until standard input ends")
@@ -71,7 +69,7 @@ func recordHistory(directory string, seeds *rand.Rand) ([]porcupine.Operation, e
 	}
 	done := make(chan error, workerCount)
 	for id := range workers {
-		go func(w *worker) { done <- w.run(requestsPerWorker) }(&workers[id])
+		go func(w *worker) { done <- w.run(*requests) }(&workers[id])
 	}
 	for range workers {
 		if err := <-done; err != nil {

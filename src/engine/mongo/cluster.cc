@@ -1,7 +1,9 @@
 #include "engine/mongo/cluster.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
-#include <mutex>
 #include <thread>
 
 #include "base/hash.h"
@@ -78,13 +80,14 @@ Result<Document> PersistFor(absl::FunctionRef<Result<Document>()> attempt, Time 
   return reply;
 }
 
-void StartDriver() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    mongoc_init();
-    // Its warnings can quote the URI.
-    mongoc_log_set_handler(nullptr, nullptr);
-  });
+// libmongoc starts itself as it is loaded, in every command. Its warnings go to standard error from
+// then on, and can quote the URI, so they are turned off before any library starts.
+void SilenceDriver() { mongoc_log_set_handler(nullptr, nullptr); }
+[[gnu::used, gnu::section(".preinit_array")]] void (*const kSilenceDriver)() = SilenceDriver;
+
+// It also keeps counters in a file of /dev/shm, which a killed process would leave there.
+[[gnu::constructor]] void RemoveDriversCounters() {
+  shm_unlink(fmt::format("/mongoc-{}", getpid()).c_str());
 }
 
 }  // namespace
@@ -107,7 +110,7 @@ const Document& MajorityWrite() {
 }
 
 Result<std::unique_ptr<Cluster>> Cluster::Open(const std::string& uri_text) {
-  StartDriver();
+  mongoc_init();
   const std::unique_ptr<mongoc_uri_t, decltype(&mongoc_uri_destroy)> uri(
       mongoc_uri_new(uri_text.c_str()), mongoc_uri_destroy);
   // After an unescaped '@' or '/', the rest of a password would pass for a host or a database.
