@@ -148,7 +148,8 @@ def test_a_frozen_server_forgets_its_paths_and_its_uploads(pair, apis, databases
         finally:
             pair[1].process.send_signal(signal.SIGCONT)
 
-        transact(second, T, put("new"))
+        # Until it has joined again, it answers 503.
+        eventually(lambda: second.call("PutItem", T + "new").status == 200)
         assert wire.names_of(first.scan(T)) == ["new"]
         slow.connection.send(b"\0")
         assert slow.connection.getresponse().status == 503
