@@ -10,6 +10,7 @@ sheaf_layer(cli
     mount_command.cc
     path_commands.cc
     plain_json.cc
+    progress.cc
     row_printer.cc
     serve.cc
     store_location.cc
@@ -23,7 +24,7 @@ sheaf_layer(cli
 target_sources(sheaf_cli PRIVATE
   import/converter.cc import/csv_rows.cc import/csv_splitter.cc import/csv_text.cc import/dates.cc
   import/file.cc import/import_command.cc import/importer.cc import/json_rows.cc import/layout.cc
-  import/line_reader.cc import/numbers.cc import/progress.cc import/reading.cc import/repeats.cc
+  import/line_reader.cc import/numbers.cc import/reading.cc import/repeats.cc
   import/report.cc import/uploader.cc
   tables/column_check.cc tables/csv_printer.cc tables/query_command.cc tables/schema_command.cc
   tables/stored_table.cc tables/suggest.cc)

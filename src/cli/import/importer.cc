@@ -8,8 +8,8 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/import/converter.h"
-#include "cli/import/progress.h"
 #include "cli/import/uploader.h"
+#include "cli/progress.h"
 #include "cli/tables/suggest.h"
 
 namespace sheaf::cli {
