@@ -93,10 +93,16 @@ Status File::Handle::Write(std::uint64_t offset, std::string_view bytes, bool ap
 }
 
 Status File::Handle::Sync() {
+  if (Flush()) return {};
+  const std::lock_guard lock(file_->mutex_);
+  return file_->ReportLoss();
+}
+
+Status File::Handle::Flush() {
   if (!writes_) return {};
   const std::lock_guard lock(file_->mutex_);
   file_->Drain();
-  return file_->losses_ == losses_at_open_ ? Status() : file_->ReportLoss();
+  return file_->losses_ == losses_at_open_ ? Status() : Fail(file_->last_loss_);
 }
 
 Result<FileStatus> File::Refresh() {

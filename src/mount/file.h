@@ -34,6 +34,9 @@ class File {
     Status Write(std::uint64_t offset, std::string_view bytes, bool appends);
     // Succeeds once all that was written is durable.
     Status Sync();
+    // Like Sync, but the writer does not count as told of a loss: child processes also close the
+    // descriptors that they inherit, and ignore the outcome.
+    Status Flush();
 
    private:
     const std::shared_ptr<File> file_;

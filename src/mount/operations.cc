@@ -206,12 +206,13 @@ class Request {
     return kReplied;
   }
 
-  Answer Flush(fuse_ino_t, fuse_file_info* info) { return At<File::Handle>(info->fh).Sync(); }
+  Answer Flush(fuse_ino_t, fuse_file_info* info) { return At<File::Handle>(info->fh).Flush(); }
 
   // Through any descriptor, it covers the writes of all.
-  Answer Fsync(fuse_ino_t inode, int, fuse_file_info* info) {
-    SHEAF_TRY(At<File::Handle>(info->fh).file()->Sync());
-    return Flush(inode, info);
+  Answer Fsync(fuse_ino_t, int, fuse_file_info* info) {
+    auto& handle = At<File::Handle>(info->fh);
+    SHEAF_TRY(handle.Sync());
+    return handle.file()->Sync();
   }
 
   Answer Release(fuse_ino_t, fuse_file_info* info) {

@@ -137,7 +137,7 @@ def test_a_file_with_lost_writes_is_not_renamed_over_a_good_one(start_server, mo
     quiet = mount.log.read_text()
     os.write(draft, b"lost")
     eventually(lambda: mount.log.read_text() != quiet)
-    server.start()
+    server.start()  # The child process closes its copy of the descriptor, and ignores the error.
 
     with pytest.raises(OSError) as refusal:
         os.rename(mount.path / "draft", mount.path / "good")
