@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 import wire
 from harness import Api, build_history_checker
+from pymongo.errors import OperationFailure
 from row_groups import eventually
 
 # The most that docs/cluster.md lets a request take while the cluster is down.
@@ -37,7 +38,7 @@ class Faults:
     def __init__(self, cluster, databases, servers):
         self.cluster, self.servers = cluster, servers
         self.rows = databases.of(servers[0].engine).rows
-        self.moved = set()
+        self.tried = set()
 
     def newest_item(self):
         return self.rows.find_one({"_id": {"$gte": "02", "$lt": "03"}}, sort=[("_id", -1)])
@@ -71,13 +72,19 @@ class Faults:
             others[0].wait_until(lambda: any(it.run("hello")["isWritablePrimary"] for it in others))
 
     def move_chunks(self):
-        # A chunk cannot return until its old copy is deleted, which MongoDB puts off.
-        for _ in range(3):
-            eventually(lambda: self.newest_item()["s"] not in self.moved)
+        moved, refusals = 0, []
+        while moved < 3:
+            # A chunk cannot return until its old copy is deleted, which MongoDB puts off.
+            eventually(lambda: self.newest_item()["s"] not in self.tried)
             row = self.newest_item()
-            self.moved.add(row["s"])
+            self.tried.add(row["s"])
             key, to = {"s": row["s"], "g": row["g"]}, f"shard{int(row['s'] < 32)}"
-            self.cluster.router.run("moveChunk", self.rows.full_name, find=key, to=to)
+            try:
+                self.cluster.router.run("moveChunk", self.rows.full_name, find=key, to=to)
+                moved += 1
+            except OperationFailure as refusal:  # A busy shard may give a migration up.
+                refusals.append(refusal)
+                assert len(refusals) < 6, refusals
 
 
 def test_histories_survive_kills_pauses_and_moving_chunks(
