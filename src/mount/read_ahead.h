@@ -13,6 +13,8 @@ class ReadAhead {
  public:
   ReadAhead(Context& context, std::shared_ptr<Node> node)
       : context_(context), node_(std::move(node)) {}
+  // The kernel may release the descriptor as soon as the last read has delivered.
+  ~ReadAhead() { const std::lock_guard wait_for_read(mutex_); }
 
   // Calls `deliver` once if it succeeds, with fewer than `size` bytes only at the file's end.
   Status Read(std::uint64_t offset, std::size_t size,
