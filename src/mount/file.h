@@ -30,6 +30,8 @@ class File {
 
     Status Read(std::uint64_t offset, std::size_t size,
                 absl::FunctionRef<void(std::string_view)> deliver);
+    // Bytes that no descriptor is likely to read again.
+    ByteRange TakePassed() { return file_->handles_ == 1 ? read_ahead_.TakePassed() : ByteRange(); }
     // If it `appends`, the bytes go to the end that the server finds, wherever `offset` lies.
     Status Write(std::uint64_t offset, std::string_view bytes, bool appends);
     // Succeeds once all that was written is durable.

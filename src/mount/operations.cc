@@ -191,10 +191,15 @@ class Request {
     return fuse_reply_open(request_, info) == 0 ? HandOver(std::move(handle)) : kReplied;
   }
 
-  Answer Read(fuse_ino_t, std::size_t size, off_t offset, fuse_file_info* info) {
-    SHEAF_TRY(At<File::Handle>(info->fh).Read(offset, size, [&](std::string_view bytes) {
+  Answer Read(fuse_ino_t inode, std::size_t size, off_t offset, fuse_file_info* info) {
+    auto& handle = At<File::Handle>(info->fh);
+    const ByteRange passed = handle.TakePassed();
+    SHEAF_TRY(handle.Read(offset, size, [&](std::string_view bytes) {
       fuse_reply_buf(request_, bytes.data(), bytes.size());
     }));
+    // The kernel then uses the same pages again, which is faster than fresh ones.
+    if (passed.size > 0)
+      fuse_lowlevel_notify_inval_inode(mounted_.session, inode, passed.offset, passed.size);
     return kReplied;
   }
 

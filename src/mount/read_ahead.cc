@@ -9,9 +9,13 @@ namespace {
 // A shorter run may be a header or a footer, after which the reader jumps.
 constexpr std::size_t kShortestRun = 128 * limits::kKiB;
 // The kernel sends a few reads at once, and threads take them up in any order.
-constexpr std::size_t kDisorder = limits::kMiB;
+constexpr std::size_t kDisorder = 2 * limits::kMiB;
+// One of those threads may wait for its turn while many later reads pass it.
+constexpr std::size_t kLatest = 8 * kDisorder;
 constexpr std::size_t kLargestChunk = 2 * limits::kMiB;
 constexpr std::size_t kFurthestAhead = 4 * kLargestChunk;
+// This much of a file stays in the kernel's cache however it is read.
+constexpr std::size_t kLongRun = 64 * limits::kMiB;
 
 }  // namespace
 
@@ -60,15 +64,27 @@ Status ReadAhead::Read(std::uint64_t offset, std::size_t size,
   }
 }
 
+ByteRange ReadAhead::TakePassed() {
+  const std::lock_guard lock(mutex_);
+  const std::uint64_t begin = std::max(passed_, kLongRun);
+  if (long_run_has_ended_ || run_ < kLongRun || position_ < begin + kLargestChunk + kLatest)
+    return {};
+  passed_ = begin + kLargestChunk;
+  return {begin, kLargestChunk};
+}
+
 void ReadAhead::Follow(std::uint64_t offset, std::size_t size) {
   const std::uint32_t generation = node_->generation;
   const std::uint64_t jump = std::max(offset, position_) - std::min(offset, position_);
+  const std::uint64_t leeway = std::min(run_, offset < position_ ? kLatest : kDisorder);
   if (std::exchange(generation_, generation) != generation ||
-      jump > (run_ < kShortestRun ? 0 : std::min(run_, kDisorder))) {
+      jump > (run_ < kShortestRun ? 0 : leeway)) {
     chunks_.clear();
+    long_run_has_ended_ |= run_ > kLongRun;
     run_ = 0;
+    position_ = offset;
   }
-  position_ = offset + size;
+  position_ = std::max(position_, offset + size);
   run_ += size;
   while (!chunks_.empty() && chunks_.front().chunk->end + kDisorder <= offset) chunks_.pop_front();
   if (run_ < kShortestRun) return;

@@ -7,6 +7,11 @@
 
 namespace sheaf::mount {
 
+struct ByteRange {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
 // Reads for one descriptor. While they follow one another it fetches ever further ahead
 // of the reader; otherwise it fetches only what is asked. Safe to use from any thread.
 class ReadAhead {
@@ -19,6 +24,10 @@ class ReadAhead {
   // Calls `deliver` once if it succeeds, with fewer than `size` bytes only at the file's end.
   Status Read(std::uint64_t offset, std::size_t size,
               absl::FunctionRef<void(std::string_view)> deliver);
+
+  // Bytes that the first long run has left behind since the last call. A reader that goes on
+  // after that run may come back again, so then there are none.
+  ByteRange TakePassed();
 
  private:
   struct Chunk;
@@ -37,9 +46,11 @@ class ReadAhead {
 
   std::mutex mutex_;
   std::uint32_t generation_ = 0;  // The node's, when the chunks were asked for.
-  std::uint64_t position_ = 0;    // Where the last read ended.
+  std::uint64_t position_ = 0;    // The furthest end of a read in this run.
   std::uint64_t run_ = 0;         // How many bytes up to there were read in sequence.
-  std::deque<Asked> chunks_;      // Each starts where the one before ends.
+  bool long_run_has_ended_ = false;
+  std::uint64_t passed_ = 0;  // Where the last range of TakePassed ended.
+  std::deque<Asked> chunks_;  // Each starts where the one before ends.
 };
 
 }  // namespace sheaf::mount

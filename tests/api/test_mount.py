@@ -1,5 +1,6 @@
 """Ordinary programs on a real mount, and what the web API then sees."""
 
+import ctypes
 import errno
 import json
 import mmap
@@ -143,6 +144,26 @@ def test_a_large_file_streams_both_ways(mounted, api, table):
     (mounted / "f").write_bytes(data)
     assert wire.read(api, table + "f") == data
     assert (mounted / "f").read_bytes() == data
+
+
+def cached_bytes(file):
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) as mapping:
+        pages = ctypes.create_string_buffer(len(mapping) // mmap.PAGESIZE)
+        address = ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(mapping)))
+        assert ctypes.CDLL(None).mincore(address, ctypes.c_size_t(len(mapping)), pages) == 0
+    return sum(page & 1 for page in pages.raw) * mmap.PAGESIZE
+
+
+def test_a_long_read_leaves_the_kernels_cache_and_reads_the_same_again(mounted):
+    with open(mounted / "f", "wb") as file:
+        for mib in range(0, 256, 16):
+            os.pwrite(file.fileno(), b"%03d" % mib, mib * MIB)
+        file.truncate(256 * MIB)
+    with open(mounted / "f", "rb", buffering=0) as file:
+        starts = [block[:3] for block in iter(lambda: file.read(16 * MIB), b"")]
+        assert starts == [b"%03d" % mib for mib in range(0, 256, 16)]
+        assert cached_bytes(file) < 128 * MIB
+        assert [os.pread(file.fileno(), 3, mib * MIB) for mib in range(0, 256, 16)] == starts
 
 
 def test_a_file_may_be_as_large_as_the_limit(mounted):
