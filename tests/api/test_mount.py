@@ -18,7 +18,7 @@ import pandas
 import pytest
 import wire
 from cli_harness import MISSING, Cli
-from harness import SHEAF
+from harness import SHEAF, rounds
 from mount_harness import fails_with, shell
 from row_groups import eventually
 from wire import MIB
@@ -177,7 +177,7 @@ def test_a_file_may_be_as_large_as_the_limit(mounted):
 
 
 def test_readers_see_whole_versions_while_an_editor_saves(mounted, api, table):
-    versions = [bytes([n]) * (5000 + n) for n in range(200)]
+    versions = [bytes([n]) * (5000 + n) for n in range(rounds(200))]
     (mounted / "f").write_bytes(versions[0])
 
     def save():

@@ -5,6 +5,7 @@ import random
 import stat
 
 import pytest
+from harness import rounds
 
 STEPS = 2000
 NAMES = ["a", "a.1", "b"]
@@ -111,7 +112,7 @@ def test_a_mount_behaves_like_a_local_folder(mounted, start_mount, sheaf, table,
     local, remote = Folder(tmp_path / "local"), Folder(mounted)
     local.root.mkdir()
     try:
-        for number in range(STEPS):
+        for number in range(rounds(STEPS)):
             step = random_step(chooser)
             got, expected = remote.attempt(*step), local.attempt(*step)
             if got != expected:
