@@ -7,9 +7,9 @@ from tests.cluster.local_cluster import Cluster, Deployment
 
 @pytest.fixture(scope="session")
 def cluster():
-    """Its first shard has three members."""
+    """Its first shard has three members, and its shards take fail points."""
     with Deployment() as deployment:
-        yield Cluster(deployment, members=(3, 1))
+        yield Cluster(deployment, (3, 1), shard_flags=("--setParameter", "enableTestCommands=1"))
 
 
 @pytest.fixture(scope="session")

@@ -125,11 +125,17 @@ class Deployment(ExitStack):
 class Cluster:
     """A config server, a shard for each number of `members`, and a mongos."""
 
-    def __init__(self, deployment: Deployment, members: tuple[int, ...] = (1, 1), port: int = 0):
+    def __init__(
+        self,
+        deployment: Deployment,
+        members: tuple[int, ...] = (1, 1),
+        port: int = 0,
+        shard_flags: tuple[str, ...] = (),
+    ):
         self._deployment = deployment
         self.config = deployment.replica_set("config", 1, "--configsvr")
         self.shards = [
-            deployment.replica_set(f"shard{index}", count, "--shardsvr")
+            deployment.replica_set(f"shard{index}", count, "--shardsvr", *shard_flags)
             for index, count in enumerate(members)
         ]
         for replica_set in [self.config, *self.shards]:

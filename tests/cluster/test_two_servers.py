@@ -5,7 +5,7 @@ import random
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 import wire
@@ -52,6 +52,40 @@ def test_appends_through_both_servers_all_land_whole(pair, apis):
     body = wire.read(apis[0], T + "log")
     pieces = sorted(body[at : at + 3000] for at in range(0, len(body), 3000))
     assert pieces == [bytes([number]) * 3000 for number in range(4) for _ in range(8)]
+
+
+@contextmanager
+def late_finds(node, rows, app_name):
+    late = {"blockConnection": True, "blockTimeMS": 60, "failInternalCommands": True}
+    finds = {"failCommands": ["find"], "namespace": rows.full_name, "appName": app_name}
+    node.run("configureFailPoint", "failCommand", mode="alwaysOn", data=finds | late)
+    try:
+        yield
+    finally:
+        node.run("configureFailPoint", "failCommand", mode="off")
+
+
+def test_a_transaction_that_reaches_one_shard_late_sees_a_whole_file(
+    cluster, databases, store, serve
+):
+    """It finds the extents as they were before another append, and the item as it is after."""
+    slow, quick = Api(serve(f"{store}?appName=slow").url), Api(serve(store).url)
+
+    def append(api, path, byte, times):
+        for _ in range(times):
+            reply = api.request("PUT", path, byte * 3000, {"Range": "-1"})
+            assert reply.status == 200, reply.body
+
+    # It is chance which shards hold a file's rows, so there are several.
+    for path in (f"{T}log{n}" for n in range(16)):
+        append(slow, path, b"a", 2)
+        for shard in cluster.shards:
+            with late_finds(shard.primary(), databases.of(store).rows, "slow"):
+                with ThreadPoolExecutor() as pool:
+                    appending = pool.submit(append, slow, path, b"b", 1)
+                    append(quick, path, b"c", 6)
+                appending.result()
+        assert sorted(wire.read(quick, path)) == sorted(b"ab" * 6000 + b"c" * 36_000)
 
 
 def test_tokens_and_markers_work_on_the_other_server(apis):

@@ -127,7 +127,8 @@ class Attempt::Step final : public Transaction {
 };
 
 Attempt::Attempt(Cluster& cluster, Membership& membership, std::span<const std::string_view> groups)
-    : membership_(membership),
+    : cluster_(cluster),
+      membership_(membership),
       process_(membership.id()),
       transaction_(cluster),
       find_([this](const Document& find) -> Result<Document> {
@@ -137,6 +138,12 @@ Attempt::Attempt(Cluster& cluster, Membership& membership, std::span<const std::
         return reply;
       }) {
   for (const std::string_view group : groups) guards_.emplace(group, std::nullopt);
+}
+
+Status Attempt::NoteGuards() {
+  KnownRows no_rows;
+  const auto find = [this](const Document& command) { return cluster_.Run(command); };
+  return Fetch(find, {}, no_rows, &noted_guards_.emplace(guards_));
 }
 
 Status Attempt::Reserve() {
@@ -149,6 +156,9 @@ Status Attempt::Reserve() {
                               .Object("u", change)
                               .Flag("upsert", true)
                               .Object("hint", ById())));
+  }
+  if (noted_guards_) {
+    for (auto& [group, stamp] : *noted_guards_) stamp = stamp.value_or(0) + 1;
   }
   return updates.Send();
 }
@@ -163,6 +173,7 @@ Status Attempt::Run(Request& request) {
 Status Attempt::Commit() {
   if (!writes_.empty() || touched_.size() > 1 || reads_elsewhere_) {
     SHEAF_TRY(Read({}));
+    SHEAF_TRY(CheckNotedGuards());
     SHEAF_TRY(Announce());
     SHEAF_TRY(Write());
   }
@@ -193,7 +204,13 @@ void Attempt::Touch(std::string_view key) {
     touched_.insert(group->first);
   } else {
     reads_elsewhere_ = true;
+    if (health_ && lacks_noted_guards()) health_ = CheckNotedGuards();
   }
+}
+
+Status Attempt::CheckNotedGuards() const {
+  if (!reads_elsewhere_ || guards_.empty() || noted_guards_ == guards_) return {};
+  return Fail(Code::kUnavailable, "the row group was busy for too long; try again");
 }
 
 Status Attempt::Write() {

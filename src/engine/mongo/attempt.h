@@ -14,9 +14,18 @@ namespace sheaf::engine::mongo {
 // MongoDB gives snapshot isolation only: it notices two transactions only if they write one
 // document. So a transaction rewrites the guard of each named group that it used, unless it only
 // read one group and nothing else, which a snapshot already makes serial.
+//
+// Each shard's snapshot starts when the transaction first reaches it. So a row outside the named
+// groups may look older than the guard that protects it, and no write would conflict. An attempt
+// that touches such rows commits only if its guards have not changed since before it started.
 class Attempt {
  public:
   Attempt(Cluster& cluster, Membership& membership, std::span<const std::string_view> groups);
+
+  // Comes before all else, and allows rows outside the named groups.
+  Status NoteGuards();
+  // Whether it failed for want of that.
+  bool lacks_noted_guards() const { return reads_elsewhere_ && !guards_.empty() && !noted_guards_; }
 
   // Writes the guards first, so that others conflict with this attempt and not it with them.
   Status Reserve();
@@ -37,8 +46,10 @@ class Attempt {
   Status Read(std::span<const std::string> keys);
   Status Announce();
   void Touch(std::string_view key);
+  Status CheckNotedGuards() const;
   Status Write();
 
+  Cluster& cluster_;
   Membership& membership_;
   const ProcessId process_;
   ClusterTransaction transaction_;
@@ -46,6 +57,7 @@ class Attempt {
   Status health_;  // A body may swallow a failure, so it is kept here.
 
   Guards guards_;
+  std::optional<Guards> noted_guards_;
   bool has_read_guards_ = false;
   Nanos last_stamp_ = 0;
   std::set<std::string_view> touched_;

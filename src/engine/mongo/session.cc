@@ -107,18 +107,23 @@ class MongoSession final : public Session {
  private:
   void Execute(std::span<Request* const> batch) {
     const std::span<const std::string_view> groups = batch.front()->groups;
+    bool notes_guards = false;
     while (!batch.empty()) {
       std::size_t taken = 0;
       bool is_retry = false;
       const Status committed = Persist(AfterPatience(), [&]() -> Status {
-        Attempt attempt(*shared_.cluster, shared_.membership, groups);
-        if (std::exchange(is_retry, true)) SHEAF_TRY(attempt.Reserve());
-        for (taken = 0; taken < batch.size() && attempt.written_bytes() < kAttemptBytes; ++taken) {
-          SHEAF_TRY(attempt.Run(*batch[taken]));
+        while (true) {
+          Attempt attempt(*shared_.cluster, shared_.membership, groups);
+          if (notes_guards) SHEAF_TRY(attempt.NoteGuards());
+          if (is_retry) SHEAF_TRY(attempt.Reserve());
+          Status status = RunAndCommit(attempt, batch, taken);
+          if (attempt.lacks_noted_guards()) {
+            notes_guards = true;
+            continue;
+          }
+          is_retry = true;
+          return status;
         }
-        Status status = attempt.Commit();
-        attempt.ForEachKey([this](std::string_view key) { shared_.cache.Erase(key); });
-        return status;
       });
       if (!committed) {
         for (Request* request : batch) request->outcome = committed;
@@ -126,6 +131,16 @@ class MongoSession final : public Session {
       }
       batch = batch.subspan(taken);
     }
+  }
+
+  // Sets how many requests of the batch were `taken`.
+  Status RunAndCommit(Attempt& attempt, std::span<Request* const> batch, std::size_t& taken) {
+    for (taken = 0; taken < batch.size() && attempt.written_bytes() < kAttemptBytes; ++taken) {
+      SHEAF_TRY(attempt.Run(*batch[taken]));
+    }
+    Status status = attempt.Commit();
+    attempt.ForEachKey([this](std::string_view key) { shared_.cache.Erase(key); });
+    return status;
   }
 
   Shared& shared_;
