@@ -166,7 +166,9 @@ def _write_with_frames(sheaf: Sheaf, frame: pd.DataFrame) -> None:
 
 
 def _write_with_sdk(sheaf: Sheaf, frame: pd.DataFrame) -> None:
-    client = v3io.dataplane.Client(sheaf.url, access_key=sheaf.access_key, max_connections=32)
+    client = v3io.dataplane.Client(
+        endpoint=sheaf.url, access_key=sheaf.access_key, max_connections=32
+    )
     with closing(client):
         for start in range(0, len(frame), SDK_ROWS_PER_BATCH):
             for row in frame.iloc[start : start + SDK_ROWS_PER_BATCH].to_dict("records"):
