@@ -42,6 +42,23 @@ def test_a_hot_group_loses_no_write_and_its_mtimes_rise(pair, apis):
     assert len(set(itertools.chain(*versions))) == 500
 
 
+def test_many_busy_groups_lose_no_write(pair, apis):
+    """Each server has so many transactions under way that they share their first reads."""
+    rounds = threading.Barrier(32)
+
+    def count(api, number):
+        # One client of each server races to create an item, and then to change it.
+        increment = {"UpdateExpression": "n = if_not_exists(n, 0) + 1"}
+        for step in range(8):
+            rounds.wait(timeout=60)
+            api.ok("UpdateItem", f"{T}k{number // 2}-{step // 2}", **increment)
+
+    wire.put(apis[0], T + "first", n=0)
+    at_once(pair, count, clients=32)
+    names = [f"k{client}-{step}" for client in range(16) for step in range(4)]
+    assert [wire.get(apis[0], T + name) for name in names] == [{"n": 4}] * 64
+
+
 def test_appends_through_both_servers_all_land_whole(pair, apis):
     def append(api, number):
         for _ in range(8):

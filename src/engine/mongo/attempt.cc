@@ -11,11 +11,18 @@ constexpr std::size_t kCommandStatements = 1000;
 // Inserts are several times cheaper than upserts, but mixing the two takes another round trip.
 constexpr std::size_t kInsertsWorthATrip = 8;
 
+Failure Busy() {
+  return Fail(Code::kUnavailable, "the row group was busy for too long; try again");
+}
+
 // The statements of one kind, sent as they add up.
 class Statements {
  public:
   Statements(ClusterTransaction& transaction, const char* command, const char* list)
       : transaction_(transaction), command_(command), list_name_(list) {}
+
+  // Whether those sent so far found or made a document each, if none could find several.
+  bool all_matched() const { return unmatched_ == 0; }
 
   Status Add(const Document& statement) {
     list_.Object(list_.Next(), statement);
@@ -24,11 +31,12 @@ class Statements {
 
   Status Send() {
     if (list_.count() == 0) return {};
+    unmatched_ += static_cast<std::int64_t>(list_.count());
+    Document command;
+    command.Text(command_, kRows).Array(list_name_, std::exchange(list_, {}));
     // Unordered, a mongos sends each shard its share at once.
-    SHEAF_TRY(transaction_.Run(Document()
-                                   .Text(command_, kRows)
-                                   .Array(list_name_, std::exchange(list_, {}))
-                                   .Flag("ordered", false)));
+    SHEAF_ASSIGN(const Document reply, transaction_.Run(command.Flag("ordered", false)));
+    unmatched_ -= Field(reply)["n"].number();
     return {};
   }
 
@@ -37,6 +45,7 @@ class Statements {
   const char* const command_;
   const char* const list_name_;
   Document list_;
+  std::int64_t unmatched_ = 0;
 };
 
 // Documents that get the same change. One statement for many is far cheaper than one for each.
@@ -79,7 +88,7 @@ class Attempt::Step final : public Transaction {
         return !write->second.deletes;
       }
     }
-    if (!attempt_.stored_.contains(key)) SHEAF_TRY(attempt_.Read({{std::string(key)}}));
+    if (!attempt_.stored_.contains(key)) SHEAF_TRY(attempt_.ReadOne(key));
     return Assign(attempt_.stored_.find(key)->second, value);
   }
 
@@ -133,6 +142,7 @@ Attempt::Attempt(Cluster& cluster, Membership& membership, std::span<const std::
       transaction_(cluster),
       find_([this](const Document& find) -> Result<Document> {
         SHEAF_TRY(Status(health_));
+        has_read_inside_ = true;
         Result<Document> reply = transaction_.Run(find);
         if (!reply) health_ = Fail(reply.error());
         return reply;
@@ -171,7 +181,8 @@ Status Attempt::Run(Request& request) {
 }
 
 Status Attempt::Commit() {
-  if (!writes_.empty() || touched_.size() > 1 || reads_elsewhere_) {
+  if (!writes_.empty() || touched_.size() > 1 || reads_elsewhere_ ||
+      (has_read_outside_ && has_read_inside_)) {
     SHEAF_TRY(Read({}));
     SHEAF_TRY(CheckNotedGuards());
     SHEAF_TRY(Announce());
@@ -194,6 +205,17 @@ Status Attempt::Read(std::span<const std::string> keys) {
   return {};
 }
 
+Status Attempt::ReadOne(std::string_view key) {
+  const auto guard = guards_.find(GroupOf(key));
+  if (shared_reads_ == nullptr || has_read_guards_ || guards_.size() != 1 ||
+      guard == guards_.end() || !shared_reads_->TryWithGuard(key, stored_, guard->second)) {
+    return Read({{std::string(key)}});
+  }
+  has_read_guards_ = has_read_outside_ = true;
+  last_stamp_ = guard->second.value_or(0);
+  return {};
+}
+
 Status Attempt::Announce() {
   SHEAF_ASSIGN(const std::string session, transaction_.SessionId());
   return membership_.Announce(session);
@@ -210,7 +232,7 @@ void Attempt::Touch(std::string_view key) {
 
 Status Attempt::CheckNotedGuards() const {
   if (!reads_elsewhere_ || guards_.empty() || noted_guards_ == guards_) return {};
-  return Fail(Code::kUnavailable, "the row group was busy for too long; try again");
+  return Busy();
 }
 
 Status Attempt::Write() {
@@ -222,7 +244,8 @@ Status Attempt::Write() {
   for (const auto& [key, write] : writes_) fresh += is_absent(key);
   for (const std::string_view group : touched_) fresh += !guards_.find(group)->second;
   const bool inserts_apart =
-      fresh >= kInsertsWorthATrip || fresh == writes_.size() + touched_.size();
+      fresh >= kInsertsWorthATrip || fresh == writes_.size() + touched_.size() ||
+      (has_read_outside_ && !guards_.begin()->second);  // An upsert would overlook a new guard.
 
   Statements inserts(transaction_, "insert", "documents");
   Statements updates(transaction_, "update", "updates");
@@ -238,10 +261,16 @@ Status Attempt::Write() {
   const Document stamp = std::move(Document().Int("t", membership_.Stamp(last_stamp_)));
   IdList restamped;
   for (const std::string_view group : touched_) {
-    if (guards_.find(group)->second) {
-      restamped.Add(GuardId(group), group);
-    } else {
+    const std::optional<Nanos> seen = guards_.find(group)->second;
+    if (!seen) {
       SHEAF_TRY(put(Identity(GuardId(group), group), stamp, /*is_new=*/true));
+    } else if (has_read_outside_) {
+      SHEAF_TRY(updates.Add(Document()
+                                .Object("q", Identity(GuardId(group), group).Int("t", *seen))
+                                .Object("u", Document().Object("$set", stamp))
+                                .Object("hint", ById())));
+    } else {
+      restamped.Add(GuardId(group), group);
     }
   }
   IdList deleted;
@@ -258,6 +287,7 @@ Status Attempt::Write() {
                                          .Flag("multi", restamped.size() > 1)));
   SHEAF_TRY(deleted.AddTo(deletes, Document().Int("limit", deleted.size() > 1 ? 0 : 1)));
   SHEAF_TRY(updates.Send());
+  if (has_read_outside_ && !updates.all_matched()) return Busy();
   SHEAF_TRY(inserts.Send());
   return deletes.Send();
 }

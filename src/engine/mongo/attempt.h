@@ -3,6 +3,7 @@
 #include <set>
 
 #include "engine/mongo/group_queue.h"
+#include "engine/mongo/latest_reads.h"
 #include "engine/mongo/membership.h"
 #include "engine/mongo/reads.h"
 #include "engine/pending_writes.h"
@@ -30,6 +31,10 @@ class Attempt {
   // Writes the guards first, so that others conflict with this attempt and not it with them.
   Status Reserve();
 
+  // Instead of those two: lets the first read share a round trip with other requests' reads,
+  // outside the transaction. The commit then requires that the guard has not changed since.
+  void ShareFirstRead(PointReads& reads) { shared_reads_ = &reads; }
+
   // Sets the request's outcome, which holds only if Commit succeeds. An error here is the
   // cluster's, and ends the attempt.
   Status Run(Request& request);
@@ -44,6 +49,7 @@ class Attempt {
 
   // Reads the guards too, the first time.
   Status Read(std::span<const std::string> keys);
+  Status ReadOne(std::string_view key);
   Status Announce();
   void Touch(std::string_view key);
   Status CheckNotedGuards() const;
@@ -62,6 +68,9 @@ class Attempt {
   Nanos last_stamp_ = 0;
   std::set<std::string_view> touched_;
   bool reads_elsewhere_ = false;  // Perhaps on another shard, and so in another snapshot.
+  PointReads* shared_reads_ = nullptr;
+  bool has_read_outside_ = false;
+  bool has_read_inside_ = false;
 
   KnownRows stored_;
   PendingWrites writes_;

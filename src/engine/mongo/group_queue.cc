@@ -35,6 +35,11 @@ void GroupQueue::Run(Request& request, Executor execute) {
   }
 }
 
+std::size_t GroupQueue::busy_groups() {
+  const std::lock_guard lock(mutex_);
+  return busy_.size();
+}
+
 void GroupQueue::Dispatch() {
   // Nobody leads past an earlier request for one of its groups, so a wide one is not starved.
   std::set<std::string_view> awaited;

@@ -27,6 +27,9 @@ class GroupQueue {
   // Returns once `request` has its outcome, from this thread's `execute` or from another's.
   void Run(Request& request, Executor execute);
 
+  // How many groups have a batch under way.
+  std::size_t busy_groups();
+
  private:
   struct Waiter {
     Request& request;

@@ -11,31 +11,44 @@ constexpr std::chrono::milliseconds kLongestGathering{20};
 }  // namespace
 
 Result<bool> PointReads::Get(std::string_view key, std::string& value) {
+  const auto batch = ReadInBatch(key, /*with_guard=*/false);
+  if (const auto row = batch->rows.find(key); row != batch->rows.end()) {
+    return Assign(row->second, value);
+  }
+  return FetchOne([this](const Document& find) { return cluster_.ReadLatest(find); }, key, value);
+}
+
+bool PointReads::TryWithGuard(std::string_view key, KnownRows& rows, std::optional<Nanos>& guard) {
+  const auto batch = ReadInBatch(key, /*with_guard=*/true);
+  const auto row = batch->rows.find(key);
+  if (row == batch->rows.end()) return false;
+  rows.insert(*row);
+  guard = batch->guards.find(GroupOf(key))->second;
+  return true;
+}
+
+std::shared_ptr<const PointReads::Batch> PointReads::ReadInBatch(std::string_view key,
+                                                                 bool with_guard) {
   std::unique_lock lock(mutex_);
   const bool leads = gathering_ == nullptr;
   if (leads) gathering_ = std::make_shared<Batch>();
-  const std::shared_ptr<Batch> batch = gathering_;
+  std::shared_ptr<Batch> batch = gathering_;
   batch->keys.emplace_back(key);
+  if (with_guard) batch->guards.emplace(GroupOf(key), std::nullopt);
   if (leads) {
     batch->changed.wait_for(lock, kLongestGathering, [this] { return under_way_ == 0; });
     gathering_.reset();
     ++under_way_;
     lock.unlock();
     const auto find = [this](const Document& command) { return cluster_.ReadLatestOnce(command); };
-    std::ignore = Fetch(find, batch->keys, batch->rows);
+    std::ignore = Fetch(find, batch->keys, batch->rows, &batch->guards);
     lock.lock();
     if (--under_way_ == 0 && gathering_) gathering_->changed.notify_all();
     batch->is_done = true;
     batch->changed.notify_all();
   }
   batch->changed.wait(lock, [&] { return batch->is_done; });
-  lock.unlock();
-
-  if (const auto row = batch->rows.find(key); row != batch->rows.end()) {
-    return Assign(row->second, value);
-  }
-  // The batch failed, or its rows were too large for one reply.
-  return FetchOne([this](const Document& find) { return cluster_.ReadLatest(find); }, key, value);
+  return batch;
 }
 
 Result<bson_value_t> TimeProbe::Take() {

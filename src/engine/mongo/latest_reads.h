@@ -19,13 +19,21 @@ class PointReads {
 
   Result<bool> Get(std::string_view key, std::string& value);
 
+  // Adds the row, and sets the guard of its group as it was no later than that. False if it
+  // could not, which leaves both unchanged.
+  bool TryWithGuard(std::string_view key, KnownRows& rows, std::optional<Nanos>& guard);
+
  private:
   struct Batch {
     std::vector<std::string> keys;
     KnownRows rows;
+    Guards guards;
     bool is_done = false;
     std::condition_variable changed;
   };
+
+  // The finished batch. It lacks the row if it failed, or its rows were too large for one reply.
+  std::shared_ptr<const Batch> ReadInBatch(std::string_view key, bool with_guard);
 
   Cluster& cluster_;
   std::mutex mutex_;

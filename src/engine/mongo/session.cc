@@ -10,6 +10,8 @@ namespace {
 constexpr std::size_t kCachedRows = 100'000;
 // Past this, the rest of a batch goes in another transaction.
 constexpr std::size_t kAttemptBytes = 4 * limits::kMiB;
+// With fewer groups being written, a shared read saves less than its extra round trip costs.
+constexpr std::size_t kGroupsWorthSharing = 8;
 
 class MongoSnapshot final : public Reader {
  public:
@@ -116,6 +118,10 @@ class MongoSession final : public Session {
           Attempt attempt(*shared_.cluster, shared_.membership, groups);
           if (notes_guards) SHEAF_TRY(attempt.NoteGuards());
           if (is_retry) SHEAF_TRY(attempt.Reserve());
+          if (!notes_guards && !is_retry && batch.size() == 1 &&
+              shared_.queue.busy_groups() >= kGroupsWorthSharing) {
+            attempt.ShareFirstRead(shared_.point_reads);
+          }
           Status status = RunAndCommit(attempt, batch, taken);
           if (attempt.lacks_noted_guards()) {
             notes_guards = true;
