@@ -42,6 +42,8 @@ class Node:
         command += ["--setParameter", "diagnosticDataCollectionEnabled=false"]
         if program == "mongod":
             command += ["--dbpath", self.folder, "--wiredTigerCacheSizeGB", 1]
+            # On a busy machine the default of half a second makes most chunk moves give up.
+            command += ["--setParameter", "migrationLockAcquisitionMaxWaitMS=5000"]
         # It ends with this process, however that ends.
         self._command = ["setpriv", "--pdeathsig", "KILL", *map(str, [*command, *flags])]
         self.start()

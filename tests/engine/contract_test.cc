@@ -70,8 +70,11 @@ TEST_F(EngineTest, ReadsAndTransactionsAgreeWithAMap) {
     const std::vector names = {work.Name(), work.Name(), work.Name()};
     const bool commits = work.Below(5) != 0;
     Model draft;
-    const Status outcome = Transact(*session, names, [&](Transaction& transaction) {
+    const Status outcome = Transact(*session, names, [&](Transaction& transaction) -> Status {
       draft = model;
+      // The checks read outside the named groups, for which an engine may start the body again.
+      std::string elsewhere;
+      SHEAF_TRY(transaction.Get(Key("elsewhere."), elsewhere));
       for (const std::string& name : names) {
         if (work.Below(3) == 0) {
           transaction.Delete(Key(name));
