@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <cstdlib>
 #include <random>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -98,8 +98,8 @@ int main(int argc, char** argv) {
   threads.reserve(kClients);
   for (int i = 0; i < kClients; ++i) {
     threads.emplace_back([&, i] {
-      tallies[i] = Work(mongoc_client_pool_pop(pool), work == "transaction", std::atoi(argv[3]), i,
-                        start + std::chrono::seconds(std::atoi(argv[4])));
+      tallies[i] = Work(mongoc_client_pool_pop(pool), work == "transaction", std::stoi(argv[3]), i,
+                        start + std::chrono::seconds(std::stoi(argv[4])));
     });
   }
   threads.clear();

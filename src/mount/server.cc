@@ -35,10 +35,11 @@ Result<FileStatus> ParseStatus(Json json, Instant asked, const FileStatus* previ
     names.append(kAttributePrefix).append(name.AsString().value_or("")).push_back('\0');
     return Status();
   }));
-  const bool repeats =
-      previous != nullptr && previous->attributes && *previous->attributes == names;
-  status.attributes =
-      repeats ? previous->attributes : std::make_shared<std::string>(std::move(names));
+  if (previous != nullptr && previous->attributes && *previous->attributes == names) {
+    status.attributes = previous->attributes;
+  } else {
+    status.attributes = std::make_shared<const std::string>(std::move(names));
+  }
   return status;
 }
 

@@ -8,7 +8,7 @@ import re
 
 import pytest
 from cli_harness import MISSING, Cli
-from harness import ROOT
+from harness import ROOT, rounds
 from import_harness import ImportedTable
 
 SAMPLE = ROOT / "examples/data/accounts.csv"
@@ -194,7 +194,7 @@ def test_a_number_that_a_double_would_round_is_not_rounded_unasked(t):
 def test_repeated_keys_are_reported_and_the_last_row_wins(t):
     choose = random.Random(4)
     # More rows than are sorted in memory at once, or sent in one batch.
-    keys = [(choose.randrange(40), choose.randrange(3000)) for _ in range(140_000)]
+    keys = [(choose.randrange(40), choose.randrange(3000)) for _ in range(rounds(140_000))]
     content = "a,b,line\n" + "".join(f"{a},{b},{n}\n" for n, (a, b) in enumerate(keys, 2))
     last, repeats = {}, []
     for line, key in enumerate(keys, 2):

@@ -5,6 +5,7 @@ import io
 import random
 
 import pytest
+from harness import rounds
 from import_harness import ImportedTable
 
 KEY = ("--key", "id")
@@ -134,7 +135,8 @@ def test_any_text_that_a_csv_library_wrote_arrives_whole(t, encoding, ending, se
     pieces = ["a", " ", '"', ",", ";", "\t", "\n", "\r\n", "\r", "é", "😀", "\\", "'", "\0"]
     # Large enough that characters, cells and line ends straddle the reader's buffers.
     texts = [
-        "<" + "".join(choose.choices(pieces, k=choose.randrange(60))) + ">" for _ in range(20_000)
+        "<" + "".join(choose.choices(pieces, k=choose.randrange(60))) + ">"
+        for _ in range(rounds(20_000))
     ]
     file = io.StringIO()
     writer = csv.writer(file, delimiter=separator, lineterminator=ending, quoting=csv.QUOTE_ALL)

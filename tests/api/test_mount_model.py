@@ -111,6 +111,9 @@ def test_a_mount_behaves_like_a_local_folder(mounted, start_mount, sheaf, table,
     chooser = random.Random(seed)
     local, remote = Folder(tmp_path / "local"), Folder(mounted)
     local.root.mkdir()
+    # No step names it, so the comparison at the end is never of two empty folders.
+    for folder in [local, remote]:
+        (folder.root / "kept").write_bytes(b"kept")
     try:
         for number in range(rounds(STEPS)):
             step = random_step(chooser)

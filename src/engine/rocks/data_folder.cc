@@ -94,8 +94,9 @@ Status DataFolder::Initialize(const std::string& format_line) const {
         path_, kFormatFile);
   }
   const fs::path draft = fs::path(path_) / kFormatDraft;
-  if (!(std::ofstream(draft) << format_line << std::endl) || !Sync(draft) ||
-      renameat(descriptor_, kFormatDraft, descriptor_, kFormatFile) != 0 ||
+  if (!(std::ofstream(draft) << format_line << '\n'
+                             << std::flush) ||
+      !Sync(draft) || renameat(descriptor_, kFormatDraft, descriptor_, kFormatFile) != 0 ||
       fsync(descriptor_) != 0) {
     return Unusable(path_, std::strerror(errno));
   }
