@@ -41,7 +41,7 @@ Status CheckDevice() {
 
 Status ServeKernel(FileSystem& file_system, const Options& options,
                    absl::FunctionRef<Status()> announce) {
-  // With auto_unmount, not even kill -9 leaves a dead mount behind.
+  // With auto_unmount, even kill -9 seldom leaves a dead mount behind.
   std::string words[] = {"sheaf", fmt::format("-ofsname=sheaf,subtype=sheaf,auto_unmount,{}",
                                               options.read_only ? "ro" : "rw")};
   char* pointers[] = {words[0].data(), words[1].data()};

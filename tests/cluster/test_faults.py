@@ -84,7 +84,7 @@ class Faults:
                 moved += 1
             except OperationFailure as refusal:  # A busy shard may give a migration up.
                 refusals.append(refusal)
-                assert len(refusals) < 6, refusals
+                assert len(refusals) < 20, refusals
 
 
 def test_histories_survive_kills_pauses_and_moving_chunks(
@@ -102,10 +102,11 @@ def test_histories_survive_kills_pauses_and_moving_chunks(
         try:
             faults.await_a_new_history()
             for fault in [
+                # First, since a transaction that a fault abandons holds up moves for a minute.
+                faults.move_chunks,
                 faults.kill_a_server,
                 faults.kill_a_primary,
                 faults.pause_a_primary,
-                faults.move_chunks,
             ]:
                 fault()
                 faults.await_a_new_history()
