@@ -98,13 +98,13 @@ def test_touch_sets_the_time_shown_while_the_version_rises(mounted, api, table):
 
     file = mounted / "f"
     file.write_text("x")
-    for time in (-(10**18) - 1, 0, 4 * 10**18 + 1):
+    for nanoseconds in (-(10**18) - 1, 0, 4 * 10**18 + 1):
         before = version()
-        os.utime(file, ns=(7, time))
-        assert (file.stat().st_atime_ns, file.stat().st_mtime_ns) == (7, time)
+        os.utime(file, ns=(7, nanoseconds))
+        assert (file.stat().st_atime_ns, file.stat().st_mtime_ns) == (7, nanoseconds)
         assert before < version() < (4 * 10**9, 0)
     shell(mounted, "chmod 600 f; mv f g; mv g f")
-    assert file.stat().st_mtime_ns == time
+    assert file.stat().st_mtime_ns == nanoseconds
     shell(mounted, "echo more >> f")
     assert divmod(file.stat().st_mtime_ns, 10**9) == version()
 
