@@ -11,10 +11,6 @@ constexpr std::size_t kCommandStatements = 1000;
 // Inserts are several times cheaper than upserts, but mixing the two takes another round trip.
 constexpr std::size_t kInsertsWorthATrip = 8;
 
-Failure Busy() {
-  return Fail(Code::kUnavailable, "the row group was busy for too long; try again");
-}
-
 // The statements of one kind, sent as they add up.
 class Statements {
  public:

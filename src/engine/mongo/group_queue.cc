@@ -15,7 +15,7 @@ void GroupQueue::Run(Request& request, Executor execute) {
   if (!waiter.wake.wait_until(lock, AfterPatience(), [&] { return waiter.state != kQueued; })) {
     queue_.remove(&waiter);
     Dispatch();
-    request.outcome = Fail(Code::kUnavailable, "the row group was busy for too long; try again");
+    request.outcome = Busy();
     return;
   }
   waiter.wake.wait(lock, [&] { return waiter.state != kFollowing; });

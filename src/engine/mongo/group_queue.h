@@ -11,6 +11,10 @@
 
 namespace sheaf::engine::mongo {
 
+inline Failure Busy() {
+  return Fail(Code::kUnavailable, "the row group was busy for too long; try again");
+}
+
 struct Request {
   std::vector<std::string_view> groups;  // Sorted and distinct.
   absl::FunctionRef<Status(Transaction&)> body;
