@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harness import Api, rounds
+from harness import Api
 from wire import (
     GIB,
     KIB,
@@ -52,7 +52,7 @@ def test_a_path_has_4096_bytes(api, table_name):
 
 
 def test_a_path_may_have_as_many_levels_as_fit(api, table):
-    path = table + "d/" * rounds(2000) + "k"
+    path = table + "d/" * 2000 + "k"
     put(api, path, n=1)
     assert get(api, path) == {"n": 1}
 
