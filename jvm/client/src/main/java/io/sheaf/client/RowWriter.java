@@ -1,0 +1,93 @@
+package io.sheaf.client;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.Map;
+
+/**
+ * Writes rows in batches, in order. Add one cell for each column, then call `endRow`; call `flush`
+ * after the last row. Rows that were not flushed are dropped, so it needs no closing.
+ */
+public final class RowWriter {
+  /** The server's limit. */
+  private static final int BATCH_ROWS = 10_000;
+  /** Leaves most of the server's 16 MiB for a large last row. */
+  private static final int BATCH_BYTES = 2 << 20;
+  private static final long MICROS_PER_SECOND = 1_000_000;
+
+  private final Table table;
+  private final WriteSpec spec;
+  private final ByteArrayOutputStream body = new ByteArrayOutputStream();
+  /** Null between batches. */
+  private JsonGenerator json;
+  private boolean inRow;
+  private int rows;
+
+  RowWriter(Table table, WriteSpec spec) {
+    this.table = table;
+    this.spec = spec;
+  }
+
+  public void addNull() throws IOException { cell().writeNull(); }
+
+  public void addLong(long value) throws IOException { cell().writeNumber(value); }
+
+  public void addBoolean(boolean value) throws IOException { cell().writeBoolean(value); }
+
+  public void addDouble(double value) throws IOException {
+    if (Double.isFinite(value)) {
+      cell().writeNumber(value);
+    } else {
+      cell().writeString(Double.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf");
+    }
+  }
+
+  public void addString(byte[] utf8, int offset, int length) throws IOException {
+    cell().writeUTF8String(utf8, offset, length);
+  }
+
+  public void addTimestamp(long micros) throws IOException {
+    cell().writeString(Math.floorDiv(micros, MICROS_PER_SECOND) + ":"
+        + Math.floorMod(micros, MICROS_PER_SECOND) * 1000);
+  }
+
+  public void endRow() throws IOException {
+    json.writeEndArray();
+    inRow = false;
+    if (++rows == BATCH_ROWS || body.size() >= BATCH_BYTES)
+      flush();
+  }
+
+  /** When it returns, every row so far is durable. */
+  public void flush() throws IOException {
+    if (json == null)
+      return;
+    json.close();
+    byte[] request = body.toByteArray();
+    body.reset();
+    json = null;
+    rows = 0;
+    table.transport().post("WriteRows", table.path(), request, spec.repeat());
+  }
+
+  private JsonGenerator cell() throws IOException {
+    if (!inRow) {
+      if (json == null)
+        startBatch();
+      json.writeStartArray();
+      inRow = true;
+    }
+    return json;
+  }
+
+  private void startBatch() throws IOException {
+    json = Json.MAPPER.createGenerator(body);
+    json.writeStartObject();
+    for (Map.Entry<String, JsonNode> member : spec.toJson().properties()) {
+      json.writeObjectField(member.getKey(), member.getValue());
+    }
+    json.writeArrayFieldStart("Rows");
+  }
+}

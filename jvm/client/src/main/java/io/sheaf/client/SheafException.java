@@ -1,0 +1,31 @@
+package io.sheaf.client;
+
+/** A refusal by the server or the client, or a failure to reach the server. */
+public final class SheafException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  private final int status;
+  private final long errorCode;
+
+  public SheafException(String message) { this(message, null); }
+
+  public SheafException(String message, Throwable cause) {
+    super(message, cause);
+    status = 0;
+    errorCode = 0;
+  }
+
+  SheafException(String message, int status, long errorCode) {
+    super(message);
+    this.status = status;
+    this.errorCode = errorCode;
+  }
+
+  /** The HTTP status, or 0 if the server gave no answer. */
+  public int status() { return status; }
+
+  /** V3IO's ErrorCode, or 0. */
+  public long errorCode() { return errorCode; }
+
+  public boolean isNotFound() { return status == 404; }
+}
