@@ -8,6 +8,8 @@
 
   <modules>
     <module>client</module>
+    <module>trino</module>
+    <module>spark</module>
   </modules>
 
   <properties>

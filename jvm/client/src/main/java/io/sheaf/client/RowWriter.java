@@ -2,6 +2,7 @@ package io.sheaf.client;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Map;
@@ -28,6 +29,13 @@ public final class RowWriter {
   RowWriter(Table table, WriteSpec spec) {
     this.table = table;
     this.spec = spec;
+  }
+
+  /** Before the first row: has the server check the spec, and merge its schema into the table's. */
+  public void check() {
+    ObjectNode request = spec.toJson();
+    request.putArray("Rows");
+    table.transport().call("WriteRows", table.path(), request, Transport.Repeat.SAFE);
   }
 
   public void addNull() throws IOException { cell().writeNull(); }

@@ -1,0 +1,122 @@
+package io.sheaf.spark;
+
+import io.sheaf.client.Column;
+import io.sheaf.client.ColumnType;
+import io.sheaf.client.Filter;
+import io.sheaf.client.Predicate;
+import io.sheaf.client.Predicate.Order;
+import io.sheaf.client.Predicate.Place;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.connector.expressions.Expression;
+import org.apache.spark.sql.connector.expressions.GeneralScalarExpression;
+import org.apache.spark.sql.connector.expressions.Literal;
+import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
+
+/** Translates Spark's predicates. Only tests of one column against constants reach the server. */
+final class Predicates {
+  private static final Filter.Dialect SPARK =
+      new Filter.Dialect(true, ChronoUnit.MICROS.getDuration());
+  private static final Predicate OPAQUE = new Predicate.Opaque();
+
+  /** The columns whose values Spark compares as the server does. */
+  private final Map<String, Column> comparable = new HashMap<>();
+
+  Predicates(StructType schema) {
+    for (StructField field : schema.fields()) {
+      Column column = Types.columnOf(field);
+      // A float is rounded as it is read, and a collation has an order of its own.
+      if (column.type() == ColumnType.LONG
+          || field.dataType().equals(Types.sparkTypeOf(column.type()))) {
+        comparable.put(field.name(), column);
+      }
+    }
+  }
+
+  Filter filterOf(List<? extends Expression> terms) {
+    return Filter.of(new Predicate.And(translateAll(terms)), SPARK);
+  }
+
+  boolean canNarrow(Expression term) { return !filterOf(List.of(term)).expression().isEmpty(); }
+
+  private List<Predicate> translateAll(List<? extends Expression> expressions) {
+    return expressions.stream().map(this::translate).toList();
+  }
+
+  private Predicate translate(Expression expression) {
+    if (!(expression instanceof GeneralScalarExpression call)) return OPAQUE;
+    List<Expression> operands = Arrays.asList(call.children());
+    return switch (call.name()) {
+      case "AND" -> new Predicate.And(translateAll(operands));
+      case "OR" -> new Predicate.Or(translateAll(operands));
+      case "NOT" -> new Predicate.Not(translate(operands.get(0)));
+      default -> translateTest(call.name(), operands);
+    };
+  }
+
+  private Predicate translateTest(String name, List<Expression> operands) {
+    if (operands.isEmpty() || !(operands.get(0) instanceof NamedReference reference)) return OPAQUE;
+    Column column = comparable.get(reference.fieldNames()[0]);
+    if (column == null) return OPAQUE;
+    List<Object> values = new ArrayList<>();
+    for (Expression operand : operands.subList(1, operands.size())) {
+      if (!(operand instanceof Literal<?> literal) || !canBind(literal)) return OPAQUE;
+      values.add(valueOf(literal));
+    }
+    return switch (name) {
+      case "IS_NULL" -> new Predicate.IsNull(column);
+      case "IS_NOT_NULL" -> isNotNull(column);
+      case "=", "IN" -> new Predicate.In(column, values);
+      case "<>" -> new Predicate.Not(new Predicate.In(column, values));
+      case "<=>" -> nullSafeEquals(column, values.get(0));
+      case "<" -> new Predicate.Compare(column, Order.LESS, values.get(0));
+      case "<=" -> new Predicate.Compare(column, Order.LESS_OR_EQUAL, values.get(0));
+      case ">" -> new Predicate.Compare(column, Order.GREATER, values.get(0));
+      case ">=" -> new Predicate.Compare(column, Order.GREATER_OR_EQUAL, values.get(0));
+      case "STARTS_WITH" -> hasText(column, Place.STARTS, values.get(0));
+      case "ENDS_WITH" -> hasText(column, Place.ENDS, values.get(0));
+      case "CONTAINS" -> hasText(column, Place.CONTAINS, values.get(0));
+      default -> OPAQUE;
+    };
+  }
+
+  private static Predicate isNotNull(Column column) {
+    return new Predicate.Not(new Predicate.IsNull(column));
+  }
+
+  private static Predicate nullSafeEquals(Column column, Object value) {
+    if (value == null) return new Predicate.IsNull(column);
+    return new Predicate.And(List.of(isNotNull(column), new Predicate.In(column, List.of(value))));
+  }
+
+  private static Predicate hasText(Column column, Place place, Object value) {
+    return value instanceof String text ? new Predicate.HasText(column, place, text) : OPAQUE;
+  }
+
+  /** A Spark string may hold bytes that are not UTF-8, and JSON cannot. */
+  private static boolean canBind(Literal<?> literal) {
+    if (literal.value() instanceof UTF8String text) {
+      return literal.dataType().equals(DataTypes.StringType)
+          && text.equals(UTF8String.fromString(text.toString()));
+    }
+    return true;
+  }
+
+  private static Object valueOf(Literal<?> literal) {
+    Object value = literal.value();
+    if (value instanceof UTF8String text) return text.toString();
+    if (value instanceof Long micros && literal.dataType().equals(DataTypes.TimestampType)) {
+      return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
+    }
+    return value instanceof Number number && !(value instanceof Double) ? number.longValue() : value;
+  }
+}

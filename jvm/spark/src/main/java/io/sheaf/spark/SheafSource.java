@@ -1,0 +1,74 @@
+package io.sheaf.spark;
+
+import io.sheaf.client.Schema;
+import io.sheaf.client.SheafException;
+import io.sheaf.client.Table;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SQLContext;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.TableProvider;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.sources.BaseRelation;
+import org.apache.spark.sql.sources.CreatableRelationProvider;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
+/**
+ * The data source. Spark tells a TableProvider nothing of the modes `errorifexists` and `ignore`,
+ * so every write comes in through `createRelation`, and its rows then go to {@link RowSink}.
+ */
+public abstract class SheafSource implements TableProvider, CreatableRelationProvider {
+  protected SheafSource() {}
+
+  @Override
+  public boolean supportsExternalMetadata() {
+    return true;
+  }
+
+  @Override
+  public StructType inferSchema(CaseInsensitiveStringMap given) {
+    Options options = new Options(SparkSession.active(), given);
+    Table table = options.table();
+    Table.Layout layout = table.layout().orElseThrow(
+        () -> new SheafException("There is no table " + table + "; check the path"));
+    if (options.flag("inferSchema")) return Types.structOf(table.inferSchema(false).columns());
+    Schema schema = layout.schema().orElseThrow(() -> noSchema(table));
+    return Types.structOf(schema.columns());
+  }
+
+  private static SheafException noSchema(Table table) {
+    return new SheafException("The table " + table
+        + " has no schema; read it with .option(\"inferSchema\", \"true\") or .schema(...)");
+  }
+
+  @Override
+  public SourceTable getTable(StructType schema, Transform[] parts, Map<String, String> given) {
+    return new SourceTable(new Options(SparkSession.active(), given).table(), schema);
+  }
+
+  @Override
+  public BaseRelation createRelation(SQLContext context, SaveMode mode,
+      scala.collection.immutable.Map<String, String> parameters, Dataset<Row> data) {
+    Map<String, String> given = new HashMap<>();
+    for (var entries = parameters.iterator(); entries.hasNext();) {
+      var entry = entries.next();
+      given.put(entry._1(), entry._2());
+    }
+    new Save(new Options(context.sparkSession(), given), data).run(mode);
+    return new BaseRelation() {
+      @Override
+      public SQLContext sqlContext() {
+        return context;
+      }
+
+      @Override
+      public StructType schema() {
+        return data.schema();
+      }
+    };
+  }
+}

@@ -1,0 +1,47 @@
+package io.sheaf.spark;
+
+import io.sheaf.client.Table;
+import org.apache.spark.sql.connector.metric.CustomMetric;
+import org.apache.spark.sql.connector.read.Batch;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.connector.read.Scan;
+import org.apache.spark.sql.types.StructType;
+
+/** A planned read, with a task for each split. Spark runs equal scans of one query only once. */
+record TableScan(Table table, StructType readSchema, Table.Plan plan, String filters, long limit)
+    implements Scan, Batch {
+  static final long NO_LIMIT = Long.MAX_VALUE;
+  private static final int SHOWN_FILTER_CHARS = 1000;
+
+  /** What `explain()` shows. */
+  @Override
+  public String description() {
+    String shown = filters.length() > SHOWN_FILTER_CHARS
+        ? filters.substring(0, SHOWN_FILTER_CHARS) + "..."
+        : filters;
+    return "Access: %s, Partitions: %s of %s, Splits: %s, PushedFilters: [%s]%s".formatted(
+        plan.access(), plan.partitionsRead(), plan.partitionsTotal(), plan.splits().size(), shown,
+        limit == NO_LIMIT ? "" : ", PushedLimit: " + limit);
+  }
+
+  @Override
+  public Batch toBatch() {
+    return this;
+  }
+
+  @Override
+  public InputPartition[] planInputPartitions() {
+    return plan.splits().stream().map(SplitReaders.Split::new).toArray(InputPartition[] ::new);
+  }
+
+  @Override
+  public PartitionReaderFactory createReaderFactory() {
+    return new SplitReaders(table, readSchema, limit);
+  }
+
+  @Override
+  public CustomMetric[] supportedCustomMetrics() {
+    return new CustomMetric[] {new RowsRead()};
+  }
+}
