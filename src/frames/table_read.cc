@@ -6,7 +6,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "frames/wire.h"
-#include "query/reader.h"
+#include "query/cells.h"
 #include "query/schema_file.h"
 
 namespace sheaf::frames {
@@ -131,30 +131,16 @@ class FrameStream {
 
  private:
   Status ReadCell(const query::Row& row, const Field& field, Cell& cell) const {
-    cell = field.type == FieldType::kNull ? std::nullopt : row.item.Find(field.name);
-    if (!cell) {
-      if (field.name == schema_.key || field.name == schema_.sorting_key) {
-        const query::KeyValues keys = query::KeysInName(row.item.name, schema_);
-        cell = field.name == schema_.key ? keys.key : keys.sorting_key;
-      }
-      return {};
+    SHEAF_ASSIGN(cell, query::ReadCell(row, field));
+    if (!cell && field.type != FieldType::kNull &&
+        (field.name == schema_.key || field.name == schema_.sorting_key)) {
+      const query::KeyValues keys = query::KeysInName(row.item.name, schema_);
+      cell = field.name == schema_.key ? keys.key : keys.sorting_key;
     }
-    const FieldType type = query::FieldTypeOf(cell->type());
-    if (type != field.type && (type != FieldType::kLong || field.type != FieldType::kDouble)) {
-      return Unreadable(row, field, "a value of type " + std::string(TypeName(cell->type())));
-    }
-    if (type == FieldType::kTimestamp && !FitsInNanos(cell->as_time())) {
-      return Unreadable(row, field, "a time outside the years 1677 to 2262");
+    if (cell && field.type == FieldType::kTimestamp && !FitsInNanos(cell->as_time())) {
+      return query::Unreadable(row, field, "a time outside the years 1677 to 2262");
     }
     return {};
-  }
-
-  static Failure Unreadable(const query::Row& row, const Field& field, const std::string& what) {
-    return Invalid(
-        "the item {} in {} has {} in the {} column {}; correct the item or the schema, or leave "
-        "the column out",
-        Quote(row.item.name), Quote(row.directory.text()), what, query::NameOf(field.type),
-        Quote(field.name));
   }
 
   store::Session& session_;

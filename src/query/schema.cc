@@ -54,24 +54,6 @@ Result<Field> ParseField(Json json) {
   return field;
 }
 
-Status ParseFields(Json json, std::vector<Field>& fields) {
-  if (!json.is_null() && !json.is_array()) return Invalid("'fields' must be an array");
-  if (json.size() > limits::kAttributesPerItem) {
-    return Invalid("there are {} fields and the limit is {}", json.size(),
-                   limits::kAttributesPerItem);
-  }
-  fields.clear();
-  std::unordered_set<std::string> names;
-  return json.ForEachElement([&](Json element) -> Status {
-    SHEAF_ASSIGN(Field field, ParseField(element));
-    if (!names.insert(field.name).second) {
-      return Invalid("two fields are named {}; remove one", Quote(field.name));
-    }
-    fields.push_back(std::move(field));
-    return {};
-  });
-}
-
 Status MergeKey(std::string_view what, bool may_change, std::string& stored,
                 const std::string& incoming) {
   if (incoming.empty() || incoming == stored) return {};
@@ -103,14 +85,34 @@ const Field* Schema::Find(std::string_view name) const {
   return found == fields.end() ? nullptr : &*found;
 }
 
+Result<std::vector<Field>> ParseFields(Json json) {
+  if (!json.is_null() && !json.is_array()) return Invalid("'fields' must be an array");
+  if (json.size() > limits::kAttributesPerItem) {
+    return Invalid("there are {} fields and the limit is {}", json.size(),
+                   limits::kAttributesPerItem);
+  }
+  std::vector<Field> fields;
+  std::unordered_set<std::string> names;
+  SHEAF_TRY(json.ForEachElement([&](Json element) -> Status {
+    SHEAF_ASSIGN(Field field, ParseField(element));
+    if (!names.insert(field.name).second) {
+      return Invalid("two fields are named {}; remove one", Quote(field.name));
+    }
+    fields.push_back(std::move(field));
+    return {};
+  }));
+  return fields;
+}
+
 Result<Schema> ParseSchema(Json json) {
   if (!json.is_object()) return Invalid("a schema is a JSON object with 'fields' and 'key'");
   Schema schema;
   SHEAF_TRY(json.ForEachMember([&](std::string_view name, Json value) -> Status {
-    if (name == "fields") return ParseFields(value, schema.fields);
     if (name == "key") return ReadText(name, value, schema.key);
     if (name == "sortingKey") return ReadText(name, value, schema.sorting_key);
-    if (name == "hashingBucketNum") {
+    if (name == "fields") {
+      SHEAF_ASSIGN(schema.fields, ParseFields(value));
+    } else if (name == "hashingBucketNum") {
       const std::int64_t buckets = value.is_null() ? 0 : value.AsInt().value_or(-1);
       if (buckets < 0 || buckets > limits::kBuckets) {
         return Invalid("'hashingBucketNum' must be a whole number from 0 to {}", limits::kBuckets);

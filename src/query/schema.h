@@ -44,6 +44,7 @@ struct Schema {
   bool operator==(const Schema&) const = default;
 };
 
+Result<std::vector<Field>> ParseFields(Json json);
 Result<Schema> ParseSchema(Json json);
 void AppendSchema(std::string& out, const Schema& schema);
 

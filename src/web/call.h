@@ -33,7 +33,8 @@ struct Call {
   Target& target;  // Names at least a container. The function may extend it.
   Members members;
   Decoder& decoder;
-  http::Response& response;  // The body is JSON, or empty.
+  http::Response& response;
+  std::string_view content_type = "application/json";  // Of the body, unless that is empty.
 };
 
 using Function = Status (*)(Call&);

@@ -7,6 +7,7 @@
 #include "query/reader.h"
 #include "query/schema_file.h"
 #include "query/splits.h"
+#include "web/column_blocks.h"
 #include "web/scan_reply.h"
 #include "web/table_functions.h"
 
@@ -81,11 +82,57 @@ class PlannedQuery {
   query::Plan plan_;
 };
 
-// The items that one thread has encoded, on a cache line of its own.
-struct alignas(64) Lane {
+// What one thread has encoded, on a cache line of its own.
+struct alignas(64) ItemLane {
   std::string items;
   std::uint64_t count = 0;
 };
+struct alignas(64) ColumnLane {
+  ColumnBlocks blocks;
+};
+
+// Reads one page. `encode` takes a row and returns how many bytes it added to the reply.
+template <typename Encoder>
+Result<query::ReadOutcome> ReadPage(Call& call, const query::Plan& plan,
+                                    const query::ReadOptions& options, Encoder encode) {
+  std::atomic<std::size_t> page_bytes = 0;
+  return query::Read(call.session, plan, options, [&](const query::Row& row) -> Result<bool> {
+    SHEAF_ASSIGN(const std::size_t bytes, encode(row));
+    return (page_bytes += bytes) < limits::kPageBytes;
+  });
+}
+
+Status ReplyWithItems(Call& call, const query::Plan& plan, const query::ReadOptions& options) {
+  SHEAF_ASSIGN(const Projection* projection,
+               call.decoder.AttributesToGet(call.members, Projection::Use::kScan));
+  std::vector<ItemLane> lanes(options.lanes);
+  const auto encode = [&](const query::Row& row) -> Result<std::size_t> {
+    ItemLane& lane = lanes[row.lane];
+    const std::size_t before = lane.items.size();
+    if (lane.count++ != 0) lane.items.push_back(',');
+    AppendTypedItem(lane.items, row.item, *projection);
+    return lane.items.size() - before;
+  };
+  SHEAF_ASSIGN(const query::ReadOutcome outcome, ReadPage(call, plan, options, encode));
+  ScanReply reply(call.response, *projection, 0);
+  for (const ItemLane& lane : lanes) reply.AddEncoded(lane.items, lane.count);
+  reply.Finish(outcome.next_marker, outcome.rows_read);
+  return {};
+}
+
+Status ReplyWithColumns(Call& call, const query::Plan& plan, const query::ReadOptions& options,
+                        std::span<const query::Field> columns) {
+  std::vector<ColumnLane> lanes(options.lanes, {ColumnBlocks(columns)});
+  const auto encode = [&](const query::Row& row) { return lanes[row.lane].blocks.Add(row); };
+  SHEAF_ASSIGN(const query::ReadOutcome outcome, ReadPage(call, plan, options, encode));
+  std::string& body = call.response.body;
+  AppendLittle(body, static_cast<std::uint32_t>(outcome.next_marker.size()));
+  body.append(outcome.next_marker);
+  for (ColumnLane& lane : lanes) lane.blocks.AppendTo(body);
+  call.content_type = "application/octet-stream";
+  AddRowsReadHeader(call.response, outcome.rows_read);
+  return {};
+}
 
 Status AddPartitionHeaders(Call& call, const query::Plan& plan) {
   SHEAF_ASSIGN(const query::SplitPlan splits, query::Split(call.session, plan, 1));
@@ -98,12 +145,12 @@ Status AddPartitionHeaders(Call& call, const query::Plan& plan) {
 
 Status Query(Call& call) {
   const Members& members = call.members;
-  SHEAF_TRY(
-      members.Only({kFilter, kValues, "AttributesToGet", "Limit", "Marker", "Split", "Explain"}));
+  SHEAF_TRY(members.Only(
+      {kFilter, kValues, "AttributesToGet", "Columns", "Limit", "Marker", "Split", "Explain"}));
   PlannedQuery planned;
   SHEAF_TRY(planned.Prepare(call));
-  SHEAF_ASSIGN(const Projection* projection,
-               call.decoder.AttributesToGet(members, Projection::Use::kScan));
+  const query::Plan& plan = planned.plan();
+  SHEAF_ASSIGN(const auto columns, ColumnsMember(members));
   SHEAF_ASSIGN(const std::optional<std::int64_t> limit, members.Int("Limit", 0));
   SHEAF_ASSIGN(const bool explain, members.Flag("Explain"));
   static const std::size_t cpus = UsableCpus();
@@ -111,24 +158,10 @@ Status Query(Call& call) {
   options.limit = limit.value_or(0);
   SHEAF_ASSIGN(options.marker, members.Text("Marker"));
 
-  std::vector<Lane> lanes(options.lanes);
-  std::atomic<std::size_t> page_bytes = 0;
-  const auto encode = [&](const query::Row& row) -> Result<bool> {
-    Lane& lane = lanes[row.lane];
-    const std::size_t before = lane.items.size();
-    if (lane.count++ != 0) lane.items.push_back(',');
-    AppendTypedItem(lane.items, row.item, *projection);
-    return (page_bytes += lane.items.size() - before) < limits::kPageBytes;
-  };
-  SHEAF_ASSIGN(const query::ReadOutcome outcome,
-               query::Read(call.session, planned.plan(), options, encode));
-
-  if (explain) SHEAF_TRY(AddPartitionHeaders(call, planned.plan()));
-  call.response.AddHeader("X-Sheaf-Access", NameOf(planned.plan().access));
-  ScanReply reply(call.response, *projection, 0);
-  for (const Lane& lane : lanes) reply.AddEncoded(lane.items, lane.count);
-  reply.Finish(outcome.next_marker, outcome.rows_read);
-  return {};
+  SHEAF_TRY(columns ? ReplyWithColumns(call, plan, options, *columns)
+                    : ReplyWithItems(call, plan, options));
+  call.response.AddHeader("X-Sheaf-Access", NameOf(plan.access));
+  return explain ? AddPartitionHeaders(call, plan) : Status();
 }
 
 Status PlanQuery(Call& call) {

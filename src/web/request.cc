@@ -200,7 +200,7 @@ Status RequestRunner::CallFunction(Workspace& workspace) {
   Call call{settings_, workspace.session, workspace.target, members, workspace.decoder, response_};
   const expr::Haste haste(!workspace.session.MayWait());
   SHEAF_TRY(function_->run(call));
-  if (!response_.body.empty()) response_.AddHeader("Content-Type", "application/json");
+  if (!response_.body.empty()) response_.AddHeader("Content-Type", call.content_type);
   return {};
 }
 

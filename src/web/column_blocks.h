@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "query/cells.h"
+#include "web/members.h"
+
+// Query's columnar reply; docs/tables.md gives the bytes.
+namespace sheaf::web {
+
+// Nullopt if the request has no `Columns`.
+Result<std::optional<std::vector<query::Field>>> ColumnsMember(const Members& members);
+
+// Gathers rows into blocks. It refers to `fields`.
+class ColumnBlocks {
+ public:
+  explicit ColumnBlocks(std::span<const query::Field> fields)
+      : fields_(fields), columns_(fields.size()) {}
+
+  // Returns how many bytes the row took, and never 0.
+  Result<std::size_t> Add(const query::Row& row);
+  void AppendTo(std::string& out);
+
+ private:
+  struct Column {
+    std::string nulls;
+    std::string values;  // For strings, where each ends in `text`.
+    std::string text;
+  };
+
+  void EndBlock();
+
+  std::span<const query::Field> fields_;
+  std::vector<Column> columns_;
+  std::uint32_t rows_ = 0;  // In `columns_`.
+  std::string blocks_;
+};
+
+}  // namespace sheaf::web
