@@ -8,6 +8,7 @@
 
   <modules>
     <module>client</module>
+    <module>hadoop</module>
     <module>trino</module>
     <module>spark</module>
   </modules>
