@@ -19,7 +19,7 @@ from bench.lab import Lab, Settings
 from bench.processes import run
 from bench.report import Report, say
 from bench.servers.sheaf import SHEAF, TOOLS
-from bench.suites import analysts, basics, cluster, files, groups
+from bench.suites import analysts, basics, cluster, files, groups, trino
 
 Suite = Callable[[Lab], None]
 
@@ -42,6 +42,7 @@ SERIES = [
         [analysts.import_csv, analysts.frames_write, analysts.frames_read, analysts.query],
         uses_both_cores=True,
     ),
+    Series([trino.trino], uses_both_cores=True),
     Series([files.mount], uses_both_cores=True),
     Series(
         [cluster.cluster_costs, cluster.cluster_get, cluster.cluster_put, cluster.cluster_hot],

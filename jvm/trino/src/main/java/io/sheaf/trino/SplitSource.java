@@ -1,0 +1,102 @@
+package io.sheaf.trino;
+
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.airlift.slice.SizeOf;
+import io.sheaf.client.Endpoint;
+import io.sheaf.client.Table;
+import io.trino.spi.NodeManager;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorSplit;
+import io.trino.spi.connector.ConnectorSplitManager;
+import io.trino.spi.connector.ConnectorSplitSource;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTransactionHandle;
+import io.trino.spi.connector.Constraint;
+import io.trino.spi.connector.DynamicFilter;
+import io.trino.spi.connector.FixedSplitSource;
+import io.trino.spi.predicate.TupleDomain;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** Asks the server for a scan's splits, once any join has told which values it can match. */
+public final class SplitSource implements ConnectorSplitSource {
+  /** After this long, reading more rows is likely to beat waiting for the join's other side. */
+  private static final long JOIN_WAIT_SECONDS = 10;
+  /** The server also reads each split on all its cores, so a worker needs few. */
+  private static final int SPLITS_PER_WORKER = 8;
+  /** Each split may read up to the limit, so one below this gets a single split. */
+  private static final long SMALL_LIMIT = 100_000;
+
+  /** The server's token, which carries the filter. */
+  public record Split(String token) implements ConnectorSplit {
+    @Override
+    public Object getInfo() {
+      return Map.of();
+    }
+
+    @Override
+    public long getRetainedSizeInBytes() {
+      return SizeOf.estimatedSizeOf(token);
+    }
+  }
+
+  record Manager(Endpoint endpoint, NodeManager nodes) implements ConnectorSplitManager {
+    @Override
+    public ConnectorSplitSource getSplits(ConnectorTransactionHandle transaction,
+        ConnectorSession session, ConnectorTableHandle handle, DynamicFilter join,
+        Constraint constraint) {
+      V3ioTable table = (V3ioTable) handle;
+      // Trino asks for every scan's splits before it starts a task, so nothing is written yet.
+      if (((Transaction) transaction).written().contains(table.path())) {
+        String problem = "An INSERT into %s cannot read that table, as it would meet its own "
+            + "rows; copy them to another table first";
+        throw new TrinoException(NOT_SUPPORTED, problem.formatted(table.on(endpoint)));
+      }
+      int workers = Math.max(nodes.getWorkerNodes().size(), 1);
+      int most = table.limit() < SMALL_LIMIT ? 1 : workers * SPLITS_PER_WORKER;
+      return new SplitSource(join,
+          joinable -> table.on(endpoint).plan(table.selection().filter(joinable), most));
+    }
+  }
+
+  private final DynamicFilter join;
+  private final Function<TupleDomain<ColumnHandle>, Table.Plan> planner;
+  private final long deadline = System.nanoTime() + SECONDS.toNanos(JOIN_WAIT_SECONDS);
+  /** Null until the plan is made. */
+  private ConnectorSplitSource planned;
+
+  private SplitSource(DynamicFilter join, Function<TupleDomain<ColumnHandle>, Table.Plan> planner) {
+    this.join = join;
+    this.planner = planner;
+  }
+
+  @Override
+  public CompletableFuture<ConnectorSplitBatch> getNextBatch(int maxSize) {
+    if (planned == null) {
+      long patience = deadline - System.nanoTime();
+      if (join.isAwaitable() && patience > 0) {
+        ConnectorSplitBatch none = new ConnectorSplitBatch(List.of(), false);
+        return join.isBlocked().thenApply(ready -> none).completeOnTimeout(
+            none, patience, NANOSECONDS);
+      }
+      Table.Plan plan = Errors.translated(() -> planner.apply(join.getCurrentPredicate()));
+      planned = new FixedSplitSource(plan.splits().stream().map(Split::new).toList());
+    }
+    return planned.getNextBatch(maxSize);
+  }
+
+  @Override
+  public boolean isFinished() {
+    return planned != null && planned.isFinished();
+  }
+
+  @Override
+  public void close() {}
+}

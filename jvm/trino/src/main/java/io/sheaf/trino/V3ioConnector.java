@@ -1,0 +1,60 @@
+package io.sheaf.trino;
+
+import io.sheaf.client.Endpoint;
+import io.trino.spi.NodeManager;
+import io.trino.spi.connector.Connector;
+import io.trino.spi.connector.ConnectorCapabilities;
+import io.trino.spi.connector.ConnectorMetadata;
+import io.trino.spi.connector.ConnectorPageSinkProvider;
+import io.trino.spi.connector.ConnectorPageSourceProvider;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorSplitManager;
+import io.trino.spi.connector.ConnectorTransactionHandle;
+import io.trino.spi.procedure.Procedure;
+import io.trino.spi.transaction.IsolationLevel;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * One catalog. Trino sends the handles to its workers as JSON, so they are public records. None
+ * holds the endpoint: each node reads it from its own catalog file.
+ */
+record V3ioConnector(Endpoint endpoint, NodeManager nodes) implements Connector {
+  @Override
+  public ConnectorTransactionHandle beginTransaction(
+      IsolationLevel isolation, boolean readOnly, boolean autoCommit) {
+    IsolationLevel.checkConnectorSupports(IsolationLevel.READ_UNCOMMITTED, isolation);
+    return new Transaction(ConcurrentHashMap.newKeySet());
+  }
+
+  @Override
+  public ConnectorMetadata getMetadata(
+      ConnectorSession session, ConnectorTransactionHandle transaction) {
+    return new V3ioMetadata(endpoint, (Transaction) transaction);
+  }
+
+  @Override
+  public ConnectorSplitManager getSplitManager() {
+    return new SplitSource.Manager(endpoint, nodes);
+  }
+
+  @Override
+  public ConnectorPageSourceProvider getPageSourceProvider() {
+    return new PageSource.Provider(endpoint);
+  }
+
+  @Override
+  public ConnectorPageSinkProvider getPageSinkProvider() {
+    return new PageSink.Provider(endpoint);
+  }
+
+  @Override
+  public Set<Procedure> getProcedures() {
+    return Set.of(new InferProcedure(endpoint).procedure());
+  }
+
+  @Override
+  public Set<ConnectorCapabilities> getCapabilities() {
+    return Set.of(ConnectorCapabilities.NOT_NULL_COLUMN_CONSTRAINT);
+  }
+}

@@ -1,0 +1,153 @@
+package io.sheaf.trino;
+
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+
+import io.airlift.slice.Slice;
+import io.sheaf.client.Endpoint;
+import io.trino.spi.ErrorType;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ColumnMetadata;
+import io.trino.spi.connector.ConnectorInsertTableHandle;
+import io.trino.spi.connector.ConnectorMetadata;
+import io.trino.spi.connector.ConnectorOutputMetadata;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTableMetadata;
+import io.trino.spi.connector.ConnectorTableProperties;
+import io.trino.spi.connector.ConnectorTableVersion;
+import io.trino.spi.connector.Constraint;
+import io.trino.spi.connector.ConstraintApplicationResult;
+import io.trino.spi.connector.LimitApplicationResult;
+import io.trino.spi.connector.RelationColumnsMetadata;
+import io.trino.spi.connector.RetryMode;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.statistics.ComputedStatistics;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+
+/** Containers as schemas, directories as tables, and what a scan takes over from Trino. */
+record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements ConnectorMetadata {
+  @Override
+  public List<String> listSchemaNames(ConnectorSession session) {
+    return new Namespace(endpoint).containers();
+  }
+
+  @Override
+  public List<SchemaTableName> listTables(ConnectorSession session, Optional<String> schemaName) {
+    Set<SchemaTableName> tables = new LinkedHashSet<>();
+    for (String schema : schemaName.map(List::of).orElseGet(() -> listSchemaNames(session))) {
+      for (String table : new Namespace(endpoint).tables(schema)) {
+        tables.add(new SchemaTableName(schema, table));
+      }
+    }
+    return List.copyOf(tables);
+  }
+
+  @Override
+  public Iterator<RelationColumnsMetadata> streamRelationColumns(ConnectorSession session,
+      Optional<String> schemaName, UnaryOperator<Set<SchemaTableName>> visible) {
+    List<RelationColumnsMetadata> relations = new ArrayList<>();
+    for (SchemaTableName name : visible.apply(Set.copyOf(listTables(session, schemaName)))) {
+      try {
+        find(name).ifPresent(table
+            -> relations.add(
+                RelationColumnsMetadata.forTable(name, table.metadata().getColumns())));
+      } catch (TrinoException e) {
+        // One table that SQL cannot describe must not hide the others. Reading it says why.
+        if (e.getErrorCode().getType() != ErrorType.USER_ERROR) throw e;
+      }
+    }
+    return relations.iterator();
+  }
+
+  @Override
+  public ConnectorTableHandle getTableHandle(ConnectorSession session, SchemaTableName name,
+      Optional<ConnectorTableVersion> start, Optional<ConnectorTableVersion> end) {
+    if (start.isPresent() || end.isPresent()) {
+      throw new TrinoException(NOT_SUPPORTED, "Sheaf keeps no old versions; leave out AS OF");
+    }
+    return find(name).orElse(null);
+  }
+
+  private Optional<V3ioTable> find(SchemaTableName name) {
+    return new Namespace(endpoint)
+        .find(name.getSchemaName(), name.getTableName())
+        .map(found -> V3ioTable.of(name, found));
+  }
+
+  @Override
+  public ConnectorTableMetadata getTableMetadata(
+      ConnectorSession session, ConnectorTableHandle table) {
+    return ((V3ioTable) table).metadata();
+  }
+
+  @Override
+  public Map<String, ColumnHandle> getColumnHandles(
+      ConnectorSession session, ConnectorTableHandle table) {
+    Map<String, ColumnHandle> handles = new LinkedHashMap<>();
+    for (V3ioColumn column : ((V3ioTable) table).columns()) {
+      handles.put(Namespace.folded(column.stored().name()), column);
+    }
+    return handles;
+  }
+
+  @Override
+  public ColumnMetadata getColumnMetadata(
+      ConnectorSession session, ConnectorTableHandle table, ColumnHandle column) {
+    return ((V3ioColumn) column).metadata(((V3ioTable) table).schema());
+  }
+
+  @Override
+  public ConnectorTableProperties getTableProperties(
+      ConnectorSession session, ConnectorTableHandle table) {
+    TupleDomain<ColumnHandle> known = ((V3ioTable) table).selection().enforced();
+    return new ConnectorTableProperties(known, Optional.empty(), Optional.empty(), List.of());
+  }
+
+  @Override
+  public Optional<ConstraintApplicationResult<ConnectorTableHandle>> applyFilter(
+      ConnectorSession session, ConnectorTableHandle handle, Constraint constraint) {
+    V3ioTable table = (V3ioTable) handle;
+    // The server would filter first and count afterwards.
+    if (table.limit() != V3ioTable.NO_LIMIT) return Optional.empty();
+    return table.selection().narrowed(constraint, table.on(endpoint)).map(selection -> {
+      var left = Selection.beyond(selection.enforced(), constraint.getSummary());
+      return new ConstraintApplicationResult<>(
+          table.with(selection), left, constraint.getExpression(), false);
+    });
+  }
+
+  @Override
+  public Optional<LimitApplicationResult<ConnectorTableHandle>> applyLimit(
+      ConnectorSession session, ConnectorTableHandle handle, long limit) {
+    V3ioTable table = (V3ioTable) handle;
+    if (limit >= table.limit()) return Optional.empty();
+    // Not guaranteed, since it applies to each split.
+    return Optional.of(new LimitApplicationResult<>(table.withLimit(limit), false, false));
+  }
+
+  @Override
+  public ConnectorInsertTableHandle beginInsert(ConnectorSession session,
+      ConnectorTableHandle handle, List<ColumnHandle> columns, RetryMode retries) {
+    V3ioTable table = (V3ioTable) handle;
+    transaction.written().add(table.path());
+    return table;
+  }
+
+  @Override
+  public Optional<ConnectorOutputMetadata> finishInsert(ConnectorSession session,
+      ConnectorInsertTableHandle table, Collection<Slice> fragments,
+      Collection<ComputedStatistics> statistics) {
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,46 @@
+package io.sheaf.trino;
+
+import static io.trino.spi.StandardErrorCode.CONFIGURATION_INVALID;
+
+import io.sheaf.client.Endpoint;
+import io.trino.spi.Plugin;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.Connector;
+import io.trino.spi.connector.ConnectorContext;
+import io.trino.spi.connector.ConnectorFactory;
+import java.util.List;
+import java.util.Map;
+
+/** Gives Trino `connector.name=v3io`. */
+public final class V3ioPlugin implements Plugin {
+  @Override
+  public Iterable<ConnectorFactory> getConnectorFactories() {
+    return List.of(new Factory());
+  }
+
+  private static final class Factory implements ConnectorFactory {
+    private static final String API = "v3io.api";
+    private static final String ACCESS_KEY = "v3io.access-key";
+    private static final String CA_FILE = "v3io.ca-file";
+    private static final List<String> PROPERTIES = List.of(API, ACCESS_KEY, CA_FILE);
+
+    @Override
+    public String getName() {
+      return "v3io";
+    }
+
+    @Override
+    public Connector create(String catalog, Map<String, String> config, ConnectorContext context) {
+      for (String name : config.keySet()) {
+        if (!PROPERTIES.contains(name)) {
+          throw new TrinoException(CONFIGURATION_INVALID,
+              "The catalog %s has the unknown property %s; use only %s".formatted(
+                  catalog, name, PROPERTIES));
+        }
+      }
+      Endpoint endpoint = Errors.translated(
+          () -> Endpoint.of(config.get(API), config.get(ACCESS_KEY), config.get(CA_FILE)));
+      return new V3ioConnector(endpoint, context.getNodeManager());
+    }
+  }
+}

@@ -1,0 +1,71 @@
+package io.sheaf.trino;
+
+import static io.trino.spi.StandardErrorCode.AMBIGUOUS_NAME;
+import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
+
+import io.sheaf.client.Column;
+import io.sheaf.client.Endpoint;
+import io.sheaf.client.Schema;
+import io.sheaf.client.Table;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorInsertTableHandle;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTableMetadata;
+import io.trino.spi.connector.SchemaTableName;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A table as it was when the statement began, and which of its rows the statement wants. */
+public record V3ioTable(SchemaTableName name, String path, Schema schema, List<String> partitionBy,
+    Selection selection, long limit) implements ConnectorTableHandle, ConnectorInsertTableHandle {
+  static final long NO_LIMIT = Long.MAX_VALUE;
+
+  /** Refuses a table that SQL cannot describe. */
+  static V3ioTable of(SchemaTableName name, Namespace.Found found) {
+    Table table = found.table();
+    Schema schema = found.layout().schema().orElseThrow(() -> noSchema(name, table));
+    if (schema.columns().isEmpty()) throw noSchema(name, table);
+    Map<String, String> byFoldedName = new HashMap<>();
+    for (Column column : schema.columns()) {
+      String twin = byFoldedName.put(Namespace.folded(column.name()), column.name());
+      if (twin != null) {
+        String problem = "The columns '%s' and '%s' of %s differ only in case, which Trino "
+            + "ignores; remove one from the table's schema";
+        throw new TrinoException(
+            AMBIGUOUS_NAME, problem.formatted(twin, column.name(), table));
+      }
+    }
+    return new V3ioTable(
+        name, table.path(), schema, found.layout().partitionBy(), Selection.ALL, NO_LIMIT);
+  }
+
+  private static TrinoException noSchema(SchemaTableName name, Table table) {
+    return new TrinoException(TABLE_NOT_FOUND,
+        "The table %s has no schema; make one with CALL v3io.schema.infer('%s', '%s')".formatted(
+            table, name.getSchemaName(), name.getTableName().replace("'", "''")));
+  }
+
+  Table on(Endpoint endpoint) { return new Table(endpoint, path); }
+
+  List<V3ioColumn> columns() { return schema.columns().stream().map(V3ioColumn::new).toList(); }
+
+  ConnectorTableMetadata metadata() {
+    return new ConnectorTableMetadata(
+        name, columns().stream().map(column -> column.metadata(schema)).toList());
+  }
+
+  V3ioTable with(Selection narrower) {
+    return new V3ioTable(name, path, schema, partitionBy, narrower, limit);
+  }
+
+  V3ioTable withLimit(long rows) {
+    return new V3ioTable(name, path, schema, partitionBy, selection, rows);
+  }
+
+  /** What EXPLAIN shows. */
+  @Override
+  public String toString() {
+    return path + " " + selection + (limit == NO_LIMIT ? "" : " limit=" + limit);
+  }
+}
