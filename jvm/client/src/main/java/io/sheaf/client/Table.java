@@ -7,6 +7,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** A table on a server. Its path is unescaped and starts with the container: "/bigdata/trips/". */
 public record Table(Endpoint endpoint, String path) implements Serializable {
@@ -20,16 +21,12 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
 
   /** Empty if there is no such directory or container. */
   public Optional<Layout> layout() {
-    try {
-      JsonNode reply = call("GetSchema", Json.object());
-      Optional<JsonNode> schema = Optional.of(reply.path("Schema")).filter(JsonNode::isObject);
-      return Optional.of(
-          new Layout(schema.map(Schema::fromJson), texts(reply.path("PartitionBy"))));
-    } catch (SheafException e) {
-      if (e.isNotFound())
-        return Optional.empty();
-      throw e;
-    }
+    return ifFound(() -> call("GetSchema", Json.object())).map(Table::layoutOf);
+  }
+
+  private static Layout layoutOf(JsonNode reply) {
+    Optional<JsonNode> schema = Optional.of(reply.path("Schema")).filter(JsonNode::isObject);
+    return new Layout(schema.map(Schema::fromJson), texts(reply.path("PartitionBy")));
   }
 
   /** Reads every item. With `save`, the result replaces the stored schema. */
@@ -58,6 +55,38 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
   }
 
   public RowWriter write(WriteSpec spec) { return new RowWriter(this, spec); }
+
+  /** Whether its directory is missing or holds nothing, not even a schema. */
+  public boolean isEmpty() {
+    return ifFound(() -> files().list(directory(), "").entries().isEmpty()).orElse(true);
+  }
+
+  /** Does nothing if it is missing. */
+  public void drop() {
+    try {
+      files().drop(directory());
+    } catch (SheafException e) {
+      if (!e.isNotFound())
+        throw e;
+    }
+  }
+
+  /** The target must be empty, and in the same container. */
+  public void renameTo(Table target) { files().rename(directory(), target.directory(), true); }
+
+  private FileClient files() { return new FileClient(endpoint, path.split("/")[1]); }
+
+  private String directory() { return path.substring(path.indexOf('/', 1)); }
+
+  private static <T> Optional<T> ifFound(Supplier<T> request) {
+    try {
+      return Optional.of(request.get());
+    } catch (SheafException e) {
+      if (e.isNotFound())
+        return Optional.empty();
+      throw e;
+    }
+  }
 
   Transport transport() { return new Transport(endpoint); }
 

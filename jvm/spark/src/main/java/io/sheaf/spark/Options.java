@@ -1,9 +1,9 @@
 package io.sheaf.spark;
 
-import io.sheaf.client.Endpoint;
 import io.sheaf.client.Json;
 import io.sheaf.client.SheafException;
 import io.sheaf.client.Table;
+import io.sheaf.hadoop.SheafFileSystem;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -38,7 +38,7 @@ final class Options {
       throw new SheafException(
           "The path is '%s'; give one path, as v3io://container/table".formatted(text("path")));
     }
-    return new Table(Endpoint.of(settings.get("fs.v3io.api"), settings.get("fs.v3io.access-key"), settings.get("fs.v3io.ca-file")), path.group(1));
+    return new Table(SheafFileSystem.endpoint(settings), path.group(1));
   }
 
   /** Empty if the option is absent. */
@@ -49,8 +49,10 @@ final class Options {
 
   boolean flag(String name) {
     String value = text(name).strip();
-    if (value.isEmpty() || value.equalsIgnoreCase("false")) return false;
-    if (value.equalsIgnoreCase("true")) return true;
+    if (value.isEmpty() || value.equalsIgnoreCase("false"))
+      return false;
+    if (value.equalsIgnoreCase("true"))
+      return true;
     throw new SheafException("The option %s is '%s'; give true or false".formatted(name, value));
   }
 
@@ -66,8 +68,10 @@ final class Options {
     List<String> method = new ArrayList<>();
     Json.parse(text(PARTITION_BY).getBytes(StandardCharsets.UTF_8))
         .forEach(column -> method.add(column.asText()));
-    if (option.isEmpty() || option.equals(method)) return method;
-    if (method.isEmpty()) return option;
+    if (option.isEmpty() || option.equals(method))
+      return method;
+    if (method.isEmpty())
+      return option;
     throw new SheafException("The option partition differs from partitionBy; give only one");
   }
 
@@ -77,7 +81,8 @@ final class Options {
 
   int bucketsOfNewTable() {
     String buckets = settings.getTrimmed(BUCKETS_SETTING, DEFAULT_BUCKETS);
-    if (buckets.matches("[1-9][0-9]{0,8}")) return Integer.parseInt(buckets);
+    if (buckets.matches("[1-9][0-9]{0,8}"))
+      return Integer.parseInt(buckets);
     throw new SheafException(
         "%s is '%s'; set it to a whole number from 1 to 4096".formatted(BUCKETS_SETTING, buckets));
   }

@@ -58,8 +58,10 @@ final class PushDown
 
   /** A split for each core, and for a large table one for each region, however few the cores. */
   private Table.Plan plan(Filter filter) {
-    Table.Plan byCore = table.plan(filter, SparkSession.active().sparkContext().defaultParallelism());
-    if (!byCore.access().equals("full-scan")) return byCore;
+    Table.Plan byCore =
+        table.plan(filter, SparkSession.active().sparkContext().defaultParallelism());
+    if (!byCore.access().equals("full-scan"))
+      return byCore;
     Table.Plan byRegion = table.plan(filter, 0);
     return byRegion.splits().size() > byCore.splits().size() ? byRegion : byCore;
   }

@@ -33,7 +33,7 @@ final class Save {
       return;
     }
     WriteSpec spec = writeOptions.forNewTable();
-    if (mode == SaveMode.Overwrite || !Scratch.holdsAnything(table)) {
+    if (mode == SaveMode.Overwrite || table.isEmpty()) {
       create(spec, mode == SaveMode.Overwrite);
     } else if (mode == SaveMode.ErrorIfExists) {
       throw new SheafException("The table " + table

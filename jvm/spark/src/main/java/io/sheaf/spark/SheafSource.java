@@ -22,7 +22,8 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
  * so every write comes in through `createRelation`, and its rows then go to {@link RowSink}.
  */
 public abstract class SheafSource implements TableProvider, CreatableRelationProvider {
-  protected SheafSource() {}
+  /** PySpark 3.5 loads no session extensions, but makes every source to look up any format. */
+  protected SheafSource() { FileSystemRegistration.register(); }
 
   @Override
   public boolean supportsExternalMetadata() {
@@ -35,7 +36,8 @@ public abstract class SheafSource implements TableProvider, CreatableRelationPro
     Table table = options.table();
     Table.Layout layout = table.layout().orElseThrow(
         () -> new SheafException("There is no table " + table + "; check the path"));
-    if (options.flag("inferSchema")) return Types.structOf(table.inferSchema(false).columns());
+    if (options.flag("inferSchema"))
+      return Types.structOf(table.inferSchema(false).columns());
     Schema schema = layout.schema().orElseThrow(() -> noSchema(table));
     return Types.structOf(schema.columns());
   }

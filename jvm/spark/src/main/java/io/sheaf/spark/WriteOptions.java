@@ -24,8 +24,8 @@ final class WriteOptions {
     columns = Types.columnsOf(schema);
     names = List.of(schema.fieldNames());
     if (options.text("key").isEmpty()) {
-      throw new SheafException("A write to " + options.table()
-          + " needs a key; name one of " + names + " with .option(\"key\", ...)");
+      throw new SheafException("A write to " + options.table() + " needs a key; name one of "
+          + names + " with .option(\"key\", ...)");
     }
     key = resolve("key", options.text("key"));
     String sorting = options.text("sorting-key");
@@ -52,7 +52,8 @@ final class WriteOptions {
     boolean inherits = sortingKey.isEmpty() && sameKey && names.contains(stored.sortingKey());
     String sorting = inherits ? stored.sortingKey() : sortingKey;
     int buckets = sameKey && sorting.equals(stored.sortingKey()) ? stored.buckets() : 0;
-    boolean overwrites = options.flag("columnUpdate") || !counters.isEmpty() || !condition.isEmpty();
+    boolean overwrites =
+        options.flag("columnUpdate") || !counters.isEmpty() || !condition.isEmpty();
     return new WriteSpec(schema(sorting, buckets), partitionsLike(storedPartitions),
         overwrites ? Mode.MERGE : Mode.FILL, counters, condition);
   }
@@ -69,8 +70,10 @@ final class WriteOptions {
   }
 
   private List<String> partitionsLike(List<String> stored) {
-    if (partitionBy.isEmpty()) return names.containsAll(stored) ? stored : partitionBy;
-    if (stored.isEmpty() || stored.equals(partitionBy)) return partitionBy;
+    if (partitionBy.isEmpty())
+      return names.containsAll(stored) ? stored : partitionBy;
+    if (stored.isEmpty() || stored.equals(partitionBy))
+      return partitionBy;
     throw new SheafException("The table " + options.table() + " is partitioned by " + stored
         + ", not " + partitionBy + "; give the same columns, or write with .mode(\"overwrite\")");
   }
@@ -81,9 +84,11 @@ final class WriteOptions {
 
   /** Spark's users expect the case of a column's name not to matter. */
   private String resolve(String option, String name) {
-    if (names.contains(name)) return name;
+    if (names.contains(name))
+      return name;
     List<String> alike = names.stream().filter(name::equalsIgnoreCase).toList();
-    if (alike.size() == 1) return alike.get(0);
+    if (alike.size() == 1)
+      return alike.get(0);
     throw new SheafException("The option " + option + " names '" + name
         + "', which is not a column of the DataFrame; choose from " + names);
   }
