@@ -24,6 +24,8 @@ def path(spark, table):
 def files(spark, proxy, path):
     settings = spark._jsparkSession.sessionState().newHadoopConf()
     settings.set("fs.v3io.api", proxy.url)
+    if spark.version.startswith("3."):  # It is registered at the first DataFrame read or write.
+        settings.set("fs.v3io.impl", "io.iguaz.v3io.hcfs.V3IOFileSystem")
     return spark._jvm.org.apache.hadoop.fs.FileSystem.newInstance(path("").toUri(), settings)
 
 
