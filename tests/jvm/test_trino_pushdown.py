@@ -43,7 +43,7 @@ def test_explain_shows_the_access_and_no_more_is_read(sql, trips, clause, plan, 
     assert plan in sql.explain(query)
     assert len(sql(query)) == returned
     assert sql.stats["processedRows"] == returned
-    assert read <= sql.rows_read() <= read + 1  # A full scan also meets the schema's file.
+    assert read <= sql.rows_read() <= read + 2  # The schema's file, and a row past a limit.
 
 
 def test_a_limit_comes_after_a_test_that_only_trino_can_make(sql, trips):

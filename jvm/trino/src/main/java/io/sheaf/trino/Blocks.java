@@ -37,7 +37,8 @@ final class Blocks {
       nulls[row] = column.isNull(row);
       any |= nulls[row];
     }
-    return any ? Optional.of(nulls) : Optional.empty();
+    if (!any) return Optional.empty();
+    return Optional.of(nulls);
   }
 
   private static long[] words(ColumnValues column, int rows) {
@@ -55,7 +56,9 @@ final class Blocks {
 
   private static byte[] flags(ColumnValues column, int rows) {
     byte[] flags = new byte[rows];
-    for (int row = 0; row < rows; row++) flags[row] = (byte) (column.getBoolean(row) ? 1 : 0);
+    for (int row = 0; row < rows; row++) {
+      if (column.getBoolean(row)) flags[row] = 1;
+    }
     return flags;
   }
 

@@ -32,11 +32,13 @@ record Listings(Transport transport) {
         Document page = get(request.uri(URI.create(url + escape(marker))));
         // The first is the prefix that was asked for.
         texts(page, "Prefix").stream().skip(1).map(Listings::lastName).forEach(names::add);
-        if (!texts(page, "IsTruncated").contains("true")) return names;
+        if (!texts(page, "IsTruncated").contains("true"))
+          return names;
         marker = texts(page, "NextMarker").get(0);
       }
     } catch (SheafException e) {
-      if (e.isNotFound()) return List.of();
+      if (e.isNotFound())
+        return List.of();
       throw e;
     }
   }

@@ -50,9 +50,11 @@ final class PageSource implements ConnectorPageSource {
     SplitReader.Block next = finished ? null : Errors.translated(reader::next);
     readNanos += System.nanoTime() - start;
     finished = next == null;
-    if (finished) return null;
+    if (finished)
+      return null;
     Block[] blocks = new Block[columns.size()];
-    Arrays.setAll(blocks, i -> Blocks.of(columns.get(i).type(), next.columns().get(i), next.rows()));
+    Arrays.setAll(
+        blocks, i -> Blocks.of(columns.get(i).type(), next.columns().get(i), next.rows()));
     return new Page(next.rows(), blocks);
   }
 

@@ -35,7 +35,8 @@ public record Selection(
     TupleDomain<ColumnHandle> exact = enforced;
     for (var term : Predicates.terms(constraint.getSummary()).entrySet()) {
       var with = exact.intersect(TupleDomain.withColumnDomains(Map.ofEntries(term)));
-      if (Filter.of(Predicates.of(with), TRINO).exact()) exact = with;
+      if (Filter.of(Predicates.of(with), TRINO).exact())
+        exact = with;
     }
     Filter filter = filterOf(exact,
         new Predicate.And(List.of(Predicates.of(beyond(exact, constraint.getSummary())),
@@ -61,7 +62,8 @@ public record Selection(
 
   /** If a join has told which values it can match, they replace the terms that Trino retests. */
   Filter filter(TupleDomain<ColumnHandle> joinable) {
-    if (!joinable.isAll()) return filterOf(enforced, Predicates.of(joinable));
+    if (!joinable.isAll())
+      return filterOf(enforced, Predicates.of(joinable));
     return new Filter(expression, (ObjectNode) Json.parse(values.getBytes(UTF_8)), false);
   }
 
@@ -72,7 +74,8 @@ public record Selection(
 
   @Override
   public String toString() {
-    if (expression.isEmpty()) return plan;
+    if (expression.isEmpty())
+      return plan;
     boolean isLong = expression.length() > SHOWN_CHARACTERS;
     String shown = isLong ? expression.substring(0, SHOWN_CHARACTERS) + "..." : expression;
     return plan + " filter=(" + shown + ")";

@@ -29,8 +29,8 @@ import java.util.function.Function;
 public final class SplitSource implements ConnectorSplitSource {
   /** After this long, reading more rows is likely to beat waiting for the join's other side. */
   private static final long JOIN_WAIT_SECONDS = 10;
-  /** The server also reads each split on all its cores, so a worker needs few. */
-  private static final int SPLITS_PER_WORKER = 8;
+  /** A core works on one split while another awaits its reply. More would only add requests. */
+  private static final int SPLITS_PER_WORKER = 2 * Runtime.getRuntime().availableProcessors();
   /** Each split may read up to the limit, so one below this gets a single split. */
   private static final long SMALL_LIMIT = 100_000;
 
@@ -61,8 +61,8 @@ public final class SplitSource implements ConnectorSplitSource {
       }
       int workers = Math.max(nodes.getWorkerNodes().size(), 1);
       int most = table.limit() < SMALL_LIMIT ? 1 : workers * SPLITS_PER_WORKER;
-      return new SplitSource(join,
-          joinable -> table.on(endpoint).plan(table.selection().filter(joinable), most));
+      return new SplitSource(
+          join, joinable -> table.on(endpoint).plan(table.selection().filter(joinable), most));
     }
   }
 
@@ -83,8 +83,9 @@ public final class SplitSource implements ConnectorSplitSource {
       long patience = deadline - System.nanoTime();
       if (join.isAwaitable() && patience > 0) {
         ConnectorSplitBatch none = new ConnectorSplitBatch(List.of(), false);
-        return join.isBlocked().thenApply(ready -> none).completeOnTimeout(
-            none, patience, NANOSECONDS);
+        return join.isBlocked()
+            .thenApply(ready -> none)
+            .completeOnTimeout(none, patience, NANOSECONDS);
       }
       Table.Plan plan = Errors.translated(() -> planner.apply(join.getCurrentPredicate()));
       planned = new FixedSplitSource(plan.splits().stream().map(Split::new).toList());

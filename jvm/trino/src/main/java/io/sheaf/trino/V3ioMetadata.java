@@ -64,7 +64,8 @@ record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements Conne
                 RelationColumnsMetadata.forTable(name, table.metadata().getColumns())));
       } catch (TrinoException e) {
         // One table that SQL cannot describe must not hide the others. Reading it says why.
-        if (e.getErrorCode().getType() != ErrorType.USER_ERROR) throw e;
+        if (e.getErrorCode().getType() != ErrorType.USER_ERROR)
+          throw e;
       }
     }
     return relations.iterator();
@@ -119,7 +120,8 @@ record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements Conne
       ConnectorSession session, ConnectorTableHandle handle, Constraint constraint) {
     V3ioTable table = (V3ioTable) handle;
     // The server would filter first and count afterwards.
-    if (table.limit() != V3ioTable.NO_LIMIT) return Optional.empty();
+    if (table.limit() != V3ioTable.NO_LIMIT)
+      return Optional.empty();
     return table.selection().narrowed(constraint, table.on(endpoint)).map(selection -> {
       var left = Selection.beyond(selection.enforced(), constraint.getSummary());
       return new ConstraintApplicationResult<>(
@@ -131,7 +133,8 @@ record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements Conne
   public Optional<LimitApplicationResult<ConnectorTableHandle>> applyLimit(
       ConnectorSession session, ConnectorTableHandle handle, long limit) {
     V3ioTable table = (V3ioTable) handle;
-    if (limit >= table.limit()) return Optional.empty();
+    if (limit >= table.limit())
+      return Optional.empty();
     // Not guaranteed, since it applies to each split.
     return Optional.of(new LimitApplicationResult<>(table.withLimit(limit), false, false));
   }

@@ -25,15 +25,15 @@ public record V3ioTable(SchemaTableName name, String path, Schema schema, List<S
   static V3ioTable of(SchemaTableName name, Namespace.Found found) {
     Table table = found.table();
     Schema schema = found.layout().schema().orElseThrow(() -> noSchema(name, table));
-    if (schema.columns().isEmpty()) throw noSchema(name, table);
+    if (schema.columns().isEmpty())
+      throw noSchema(name, table);
     Map<String, String> byFoldedName = new HashMap<>();
     for (Column column : schema.columns()) {
       String twin = byFoldedName.put(Namespace.folded(column.name()), column.name());
       if (twin != null) {
         String problem = "The columns '%s' and '%s' of %s differ only in case, which Trino "
             + "ignores; remove one from the table's schema";
-        throw new TrinoException(
-            AMBIGUOUS_NAME, problem.formatted(twin, column.name(), table));
+        throw new TrinoException(AMBIGUOUS_NAME, problem.formatted(twin, column.name(), table));
       }
     }
     return new V3ioTable(
