@@ -19,7 +19,7 @@ from bench.lab import Lab, Settings
 from bench.processes import run
 from bench.report import Report, say
 from bench.servers.sheaf import SHEAF, TOOLS
-from bench.suites import analysts, basics, cluster, files, groups, trino
+from bench.suites import analysts, basics, cluster, files, groups, operations, spark, trino
 
 Suite = Callable[[Lab], None]
 
@@ -34,7 +34,8 @@ class Series:
 
 SERIES = [
     Series([basics.startup]),
-    Series([basics.get, basics.scan, basics.put]),
+    Series([basics.get, basics.scan, operations.guards, operations.connections, basics.put]),
+    Series([operations.soak]),
     Series([groups.transact, groups.hot_group]),
     Series([groups.latest, groups.disk]),
     Series([groups.drop_rename]),
@@ -42,6 +43,7 @@ SERIES = [
         [analysts.import_csv, analysts.frames_write, analysts.frames_read, analysts.query],
         uses_both_cores=True,
     ),
+    Series([spark.spark_write, spark.spark_read], uses_both_cores=True),
     Series([trino.trino], uses_both_cores=True),
     Series([files.mount], uses_both_cores=True),
     Series(

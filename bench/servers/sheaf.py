@@ -68,8 +68,11 @@ class Scan:
 
 
 class Sheaf:
-    def __init__(self, lab: Lab, cores: Cores, engine: str | None = None) -> None:
+    def __init__(
+        self, lab: Lab, cores: Cores, engine: str | None = None, memory_mib: int = MEMORY_MIB
+    ) -> None:
         self.cores = cores
+        self._memory_mib = memory_mib
         self.access_key = secrets.token_hex(18)
         self._folder = lab.new_folder()
         self._rocksdb = self._folder / "data" / "rocksdb"
@@ -80,7 +83,7 @@ class Sheaf:
 
     def _start(self) -> None:
         command = [SHEAF, "serve", *self._location, "--listen", f"{HOST}:0"]
-        command += ["--access-key", self.access_key, "--memory", f"{MEMORY_MIB}MiB"]
+        command += ["--access-key", self.access_key, "--memory", f"{self._memory_mib}MiB"]
         self.process = Process(self.cores, command, self._folder / "log", stdout=subprocess.PIPE)
         self._lab.callback(self.process.stop)
         assert self.process.popen.stdout
@@ -114,6 +117,14 @@ class Sheaf:
 
     def call(self, function: str, path: str, **members: object) -> Reply:
         return self.send(Request.of(function, path, **members))
+
+    def metric(self, name: str) -> float:
+        """The value of one without labels."""
+        headers = {"X-v3io-session-key": self.access_key}
+        self._connection.request("GET", "/_/metrics", headers=headers)
+        lines = self._connection.getresponse().read().decode().splitlines()
+        (value,) = (line.split()[1] for line in lines if line.startswith(f"{name} "))
+        return float(value)
 
     def has(self, table: str, name: str) -> bool:
         request = Request.of("GetItem", f"{table}/{name}")
@@ -156,25 +167,30 @@ class Sheaf:
         """Restarts on a flushed and fully compacted store, and returns the size of its tables."""
         if self.process.stop(signal.SIGTERM) != 0:
             raise self.process.failure()
-        run([TOOLS, "compact", self._rocksdb, MEMORY_MIB << 20])
+        run([TOOLS, "compact", self._rocksdb, self._memory_mib << 20])
         size = sum(file.stat().st_size for file in self._rocksdb.glob("*.sst"))
         self._start()
         return size
 
     def iterate_bare(self, passes: int) -> list[tuple[int, float]]:
         """The rows and seconds of each pass of RocksDB alone over the largest table."""
-        command = [TOOLS, "iterate", self._rocksdb, MEMORY_MIB << 20, passes]
+        command = [TOOLS, "iterate", self._rocksdb, self._memory_mib << 20, passes]
         lines = run(pinned(self.cores, command)).splitlines()
         return [(int(rows), float(seconds)) for rows, seconds in map(str.split, lines)]
 
-    def wrk(self, requests: Sequence[Request], keys: int, seconds: int) -> Load:
-        return apply_load(self.process, self.wrk_command(requests, keys, seconds), parse_wrk)
+    def wrk(
+        self, requests: Sequence[Request], keys: int, seconds: int, connections: int = CONNECTIONS
+    ) -> Load:
+        command = self.wrk_command(requests, keys, seconds, connections)
+        return apply_load(self.process, command, parse_wrk)
 
-    def wrk_command(self, requests: Sequence[Request], keys: int, seconds: int) -> list[object]:
+    def wrk_command(
+        self, requests: Sequence[Request], keys: int, seconds: int, connections: int = CONNECTIONS
+    ) -> list[object]:
         """Sends any of `requests`, each time for a random one of the first `keys` numbers."""
         prebuilt = self._folder / "prebuilt.lua"
         prebuilt.write_text(f"return {{{','.join(map(self._as_lua_pieces, requests))}}}")
-        command: list[object] = ["wrk", "--threads", 1, "--connections", CONNECTIONS]
+        command: list[object] = ["wrk", "--threads", 1, "--connections", connections]
         command += ["--duration", seconds, "--timeout", 10]
         command += ["--script", Path(__file__).with_name("requests.lua"), self.url]
         return [*command, "--", prebuilt, keys, next(self._seeds)]

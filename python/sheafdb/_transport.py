@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import functools
 import http.client
 import json
 import os
@@ -85,6 +86,7 @@ class Transport:
             self._headers["X-v3io-session-key"] = access_key.encode().decode("latin-1")
         self._timeout = timeout
         self._ssl_context = ssl_context
+        self._ca_file = os.environ.get("SHEAF_CA_FILE") or None
         self.retry_for = retry_for
         # By process, since a forked child must not speak on its parent's sockets.
         self._idle: dict[int, deque[http.client.HTTPConnection]] = {}
@@ -172,8 +174,9 @@ class Transport:
             connection.close()
         address = self._url.netloc
         if self._url.scheme == "https":
+            context = self._ssl_context or _verifying_context(self._ca_file)
             connection = http.client.HTTPSConnection(
-                address, timeout=self._timeout, context=self._ssl_context
+                address, timeout=self._timeout, context=context
             )
         else:
             connection = http.client.HTTPConnection(address, timeout=self._timeout)
@@ -181,11 +184,26 @@ class Transport:
             connection.connect()
         except OSError as error:
             connection.close()
+            remedy = (
+                "use a host name that its certificate lists, and for a private authority set "
+                "SHEAF_CA_FILE to that authority's certificate"
+                if isinstance(error, ssl.SSLCertVerificationError)
+                else "check the endpoint, and that the server is running"
+            )
             raise UnavailableError(
-                f"{subject}: cannot connect to {address} ({error}); check the endpoint, and that "
-                "the server is running"
+                f"{subject}: cannot connect to {address} ({error}); {remedy}"
             ) from error
         return connection
+
+
+@functools.cache
+def _verifying_context(ca_file: str | None) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=ca_file)
+    except OSError as error:
+        raise ValueError(
+            f"SHEAF_CA_FILE is {ca_file!r}, which is not a readable file of PEM certificates"
+        ) from error
 
 
 def _is_endpoint(url: urllib.parse.SplitResult) -> bool:

@@ -28,10 +28,29 @@ inline constexpr std::size_t kHeaderBytes = 64 * kKiB;
 inline constexpr std::size_t kJsonBodyBytes = 16 * kMiB;
 inline constexpr std::size_t kJsonNesting = 64;
 inline constexpr std::uint64_t kObjectPutBytes = 5 * kGiB;
-// Clients resend writes on a closed connection, so idle ones are kept for long.
-inline constexpr std::chrono::seconds kIdleConnection{600};
 // How long a shutdown waits for a client that has stopped sending or reading.
 inline constexpr std::chrono::seconds kShutdownPatience{10};
+
+// Load. `sheaf serve` has a flag for each of the first five.
+inline constexpr std::size_t kConnections = 16'384;
+inline constexpr std::size_t kRequestMemoryBytes = 512 * kMiB;
+// Clients resend writes on a closed connection, so idle ones are kept for long.
+inline constexpr std::chrono::seconds kIdleTimeout{600};
+inline constexpr std::chrono::seconds kClientTimeout{60};
+inline constexpr std::chrono::seconds kRequestTimeout{600};
+// A client that moves fewer bytes a second falls behind, by at most the client timeout.
+inline constexpr std::size_t kSlowestClientBytes = 1 * kKiB;
+// A request or reply up to this size is not counted against the memory for requests.
+inline constexpr std::size_t kUncountedBytes = 32 * kKiB;
+// Requests that wait for a thread. Scans have threads of their own, and Frames too.
+inline constexpr std::size_t kWaitingRequests = 4096;
+inline constexpr std::size_t kWaitingScans = 512;
+inline constexpr std::size_t kWaitingFramesCalls = 512;
+
+// Access keys. Every server holds them all in memory.
+inline constexpr std::size_t kAccessKeys = 1000;
+inline constexpr std::size_t kAccessKeyNameBytes = 64;
+inline constexpr std::size_t kAccessKeyContainers = 100;
 
 // Files. Zeros cost nothing to store, so one request could otherwise ask for any size.
 inline constexpr std::uint64_t kFileBytes = 16 * 1024 * kGiB;
@@ -102,6 +121,7 @@ inline constexpr std::size_t kImportRowBytes = 2 * kMiB;
 inline constexpr std::size_t kImportColumns = 4096;
 
 static_assert(kHeaderBytes > 2 * 3 * kPathBytes, "a listing sends two escaped paths");
+static_assert(kRequestMemoryBytes > 2 * kFramesMessageBytes, "the largest messages fit");
 static_assert(kItemBytes >= kJsonBodyBytes, "whatever one request sends fits in an item");
 static_assert(kTransactionWriteBytes > 2 * kItemBytes, "two of the largest items change together");
 

@@ -5,22 +5,61 @@
 
 #include <cstdlib>
 
+#include "base/json.h"
+#include "base/text.h"
+
 namespace sheaf {
 namespace {
+
+LogFormat log_format = LogFormat::kText;
 
 spdlog::logger& Logger() {
   static spdlog::logger logger("sheaf", std::make_shared<spdlog::sinks::stderr_sink_mt>());
   return logger;
 }
 
+void AppendQuoted(std::string& line, std::string_view text) {
+  IsUtf8(text) ? AppendJsonString(line, text) : AppendJsonString(line, Quote(text));
+}
+
+void Log(spdlog::level::level_enum level, std::string_view message, LogFields fields) {
+  const bool is_json = log_format == LogFormat::kJson;
+  std::string line;
+  is_json ? AppendQuoted(line, message) : void(line = message);
+  for (const auto& [name, value] : fields) {
+    line += is_json ? fmt::format(R"(,"{}":)", name) : fmt::format(" {}=", name);
+    if (const auto* const text = std::get_if<std::string_view>(&value)) {
+      AppendQuoted(line, *text);
+    } else {
+      AppendInt(line, std::get<std::int64_t>(value));
+    }
+  }
+  Logger().log(level, std::string_view(line));
+}
+
 }  // namespace
 
-void LogInfo(std::string_view message) { Logger().log(spdlog::level::info, message); }
+void SetLogFormat(LogFormat format) {
+  log_format = format;
+  Logger().set_pattern(format == LogFormat::kJson
+                           ? R"({"time":"%Y-%m-%dT%T.%e%z","level":"%l","message":%v})"
+                           : "%+");
+}
 
-void LogError(std::string_view message) { Logger().log(spdlog::level::err, message); }
+void LogInfo(std::string_view message, LogFields fields) {
+  Log(spdlog::level::info, message, fields);
+}
+
+void LogWarning(std::string_view message, LogFields fields) {
+  Log(spdlog::level::warn, message, fields);
+}
+
+void LogError(std::string_view message, LogFields fields) {
+  Log(spdlog::level::err, message, fields);
+}
 
 void LogFatal(std::string_view message) {
-  Logger().log(spdlog::level::critical, message);
+  Log(spdlog::level::critical, message, {});
   std::_Exit(EXIT_FAILURE);
 }
 

@@ -19,9 +19,11 @@ enum class Code : std::uint8_t {
   kItemExists,
   kNotEmpty,
   kStaleToken,
+  kForbidden,  // The access key is valid, and does not allow it.
   kTooLarge,
   kUnauthenticated,
   kNotImplemented,
+  kNoSpace,         // The disk is full, and the write was refused.
   kStorage,         // A disk or stored bytes failed us.
   kUnavailable,     // Nothing was applied; trying again may work.
   kOutcomeUnknown,  // A write may or may not have been applied.

@@ -7,12 +7,14 @@ sheaf_layer(cli
     copy_commands.cc
     io.cc
     item_commands.cc
+    key_commands.cc
     mount_command.cc
     path_commands.cc
     plain_json.cc
     progress.cc
     row_printer.cc
     serve.cc
+    serve_options.cc
     store_location.cc
     table_commands.cc
     terminal.cc

@@ -15,6 +15,9 @@ Command GetCommand();
 Command UpdateCommand();
 Command ScanCommand();
 
+// key_commands.cc
+Command KeyCommand();
+
 // transact_command.cc
 Command TransactCommand();
 

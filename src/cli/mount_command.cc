@@ -22,9 +22,8 @@ Status Mount(const MountOptions& given) {
   // A script starts its background jobs with SIGINT ignored, and libfuse would leave it so.
   std::signal(SIGINT, SIG_DFL);
   const auto announce = [&] {
-    return Print(fmt::format("Mounted http://{}/{} on {}. Ctrl-C unmounts it.\n",
-                             options.endpoint.Authority(), options.root.view().text(),
-                             given.directory));
+    return Print(fmt::format("Mounted {}/{} on {}. Ctrl-C unmounts it.\n", options.endpoint.Url(),
+                             options.root.view().text(), given.directory));
   };
   SHEAF_ASSIGN(const std::uint64_t requests, mount::Run(options, announce));
   return Print(fmt::format("Unmounted. Requests to the server: {}\n", requests));

@@ -9,7 +9,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "base/thread_pool.h"
+#include "cli/serve_options.h"
 #include "frames/server.h"
 #include "http/server.h"
 #include "store/maintenance.h"
@@ -17,23 +17,6 @@
 
 namespace sheaf::cli {
 namespace {
-
-constexpr auto kLeastMemory = static_cast<std::int64_t>(8 * limits::kMiB);
-constexpr auto kLeastRegion = static_cast<std::int64_t>(limits::kKiB);
-
-struct ServeOptions {
-  LocationOptions location;
-  std::string listen = "127.0.0.1:8081";
-  std::int64_t threads = static_cast<std::int64_t>(UsableCpus());
-  std::optional<std::string> access_key;
-  ByteSize memory{engine::RocksOptions().memory_bytes};
-  ByteSize region_size{store::Options().region_bytes};
-  std::int64_t scan_workers = web::Settings().scan_workers;
-  std::int64_t collect_after = store::Options().collect_after.count();
-  std::optional<std::string> frames_grpc;
-  std::optional<std::string> frames_http;
-  std::string frames_version = frames::ServiceOptions().version;
-};
 
 // Where one transport of Frames should listen.
 struct FramesTransport {
@@ -44,15 +27,26 @@ struct FramesTransport {
 };
 
 // `flag` is where the text came from.
-Result<http::Address> AllowedAddress(std::string_view flag, std::string_view text,
-                                     const ServeOptions& options) {
+Result<http::Address> AddressFrom(std::string_view flag, std::string_view text) {
   Result<http::Address> address = http::ResolveAddress(text);
   if (!address) return Within(flag, std::move(address.error()));
-  if (address->is_loopback || options.access_key) return address;
-  return Invalid(
-      "refusing to listen on {} without an access key, since anyone who can reach it could read "
-      "and delete the data. Add --access-key KEY, or give {} a loopback address",
-      address->Text(), flag);
+  return address;
+}
+
+// What a server without any key must pass.
+Status RequireLoopback(const http::Address& web, std::span<const FramesTransport> transports) {
+  const auto refuse = [](const http::Address& address, std::string_view flag) {
+    return Invalid(
+        "refusing to listen on {} without an access key, since anyone who can reach it could read "
+        "and delete the data. Add --access-key KEY, or give {} a loopback address",
+        address.Text(), flag);
+  };
+  if (!web.is_loopback) return refuse(web, "--listen");
+  for (const FramesTransport& transport : transports) {
+    if (!transport.address || transport.address->is_loopback) continue;
+    return refuse(*transport.address, fmt::format("--frames-{}", transport.scheme));
+  }
+  return {};
 }
 
 Result<std::vector<FramesTransport>> PlanFrames(const ServeOptions& options,
@@ -68,8 +62,8 @@ Result<std::vector<FramesTransport>> PlanFrames(const ServeOptions& options,
       transport.address = web;
       transport.address->port = web.port == 0 || port > UINT16_MAX ? 0 : port;
     } else if (flags[i] != "off") {
-      SHEAF_ASSIGN(transport.address, AllowedAddress(fmt::format("--frames-{}", transport.scheme),
-                                                     *flags[i], options));
+      SHEAF_ASSIGN(transport.address,
+                   AddressFrom(fmt::format("--frames-{}", transport.scheme), *flags[i]));
     }
   }
   return transports;
@@ -77,14 +71,15 @@ Result<std::vector<FramesTransport>> PlanFrames(const ServeOptions& options,
 
 // Returns a line about each transport that serves. A port that nobody asked for may be taken: that
 // is no reason to keep the web API down.
-Result<std::string> StartFrames(frames::Server& server,
-                                std::span<const FramesTransport> transports) {
+Result<std::string> StartFrames(frames::Server& server, std::span<const FramesTransport> transports,
+                                bool uses_tls) {
   std::string lines;
   for (const FramesTransport& transport : transports) {
     if (!transport.address) continue;
     const Result<http::Address> bound = (server.*transport.serve)(*transport.address);
     if (bound) {
-      lines += fmt::format("Frames is at {}://{}\n", transport.scheme, bound->Text());
+      lines += fmt::format("Frames is at {}{}://{}\n", transport.scheme, uses_tls ? "s" : "",
+                           bound->Text());
       continue;
     }
     const std::string problem = fmt::format("{}. Give --frames-{} another address, or off",
@@ -92,74 +87,120 @@ Result<std::string> StartFrames(frames::Server& server,
     if (!transport.is_default) return Invalid("{}", problem);
     LogError(fmt::format("Frames is not served over {}: {}", transport.scheme, problem));
   }
+  server.Start();
   return lines;
 }
 
+// Null without the flags.
+Result<std::unique_ptr<http::Tls>> LoadTls(const ServeOptions& options) {
+  if (!options.tls_cert && !options.tls_key) return nullptr;
+  if (!options.tls_cert || !options.tls_key) {
+    return Invalid("TLS needs both --tls-cert and --tls-key; give the other too");
+  }
+  auto tls = std::make_unique<http::Tls>(*options.tls_cert, *options.tls_key);
+  SHEAF_TRY(tls->Load());
+  return tls;
+}
+
+// Also lets the process have all the descriptors that it may.
+http::Limits LimitsOf(const ServeOptions& options) {
+  constexpr rlim_t kMostEngineFiles = 8192;
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  const rlim_t descriptors = files.rlim_cur - std::min(files.rlim_cur / 4, kMostEngineFiles);
+  // Some are left over for the connections that are being refused.
+  return {.connections = std::min<rlim_t>(options.max_connections, descriptors - descriptors / 16),
+          .descriptors = descriptors,
+          .memory_bytes = options.request_memory.bytes,
+          .idle_timeout = std::chrono::seconds(options.idle_timeout),
+          .client_timeout = std::chrono::seconds(options.client_timeout),
+          .request_timeout = std::chrono::seconds(options.request_timeout)};
+}
+
 // Threads inherit the mask, so call it before starting any. Returns the signals to wait for.
-sigset_t PrepareProcess() {
+sigset_t BlockSignals(bool reloads) {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
+  if (reloads) sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
-
-  // Each connection and each of the engine's files takes a descriptor.
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
   return signals;
 }
 
-void Announce(const http::Address& web, const StoreLocation& location,
-              std::string_view frames_lines, const ServeOptions& options) {
-  const std::string url = "http://" + web.Text();
+void AwaitStop(sigset_t signals, http::Tls* tls) {
+  for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) {
+    const Status loaded = tls->Load();
+    loaded ? LogInfo("read the TLS certificate again")
+           : LogError("keeping the old TLS certificate: " + loaded.error().detail);
+  }
+  LogInfo("stopping, once the requests in flight are answered");
+  // A second signal ends the process at once, which loses nothing that was acknowledged.
+  sigdelset(&signals, SIGHUP);
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+}
+
+void Announce(std::string_view url, const StoreLocation& location, std::string_view frames_lines,
+              bool is_open) {
   const std::string text = fmt::format(
       "Sheaf {} is serving {} from {}\n"
       "{}\n"
       "Try it, in another terminal:\n"
       "  export V3IO_API={} V3IO_ACCESS_KEY={}\n"
       "  {} put bigdata/people/ann '{{\"age\": 31}}'\n",
-      SHEAF_VERSION, url, location.description(), frames_lines, url,
-      options.access_key ? "<your key>" : "any", program_invocation_name);
+      SHEAF_VERSION, url, location.description(), frames_lines, url, is_open ? "any" : "<your key>",
+      program_invocation_name);
   std::fputs(text.c_str(), stdout);
   std::fflush(stdout);
 }
 
 Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
-  if (options.access_key == "")
-    return Invalid("--access-key is empty; give a key, or leave it out");
-  SHEAF_ASSIGN(const http::Address wanted, AllowedAddress("--listen", options.listen, options));
+  if (options.log_format != "json" && options.log_format != "text") {
+    return Invalid("--log-format is {}; use json or text", Quote(options.log_format));
+  }
+  SetLogFormat(options.log_format == "json" ? LogFormat::kJson : LogFormat::kText);
+  SHEAF_ASSIGN(const std::optional<std::string> server_key, options.ReadAccessKey());
+  SHEAF_ASSIGN(const auto tls, LoadTls(options));
+  SHEAF_ASSIGN(const http::Address wanted, AddressFrom("--listen", options.listen));
   SHEAF_ASSIGN(const auto transports, PlanFrames(options, wanted));
   SHEAF_ASSIGN(const StoreLocation location, StoreLocation::Of(options.location, "sheaf-data"));
-  const sigset_t stop_signals = PrepareProcess();
+  if (!server_key && location.is_new()) SHEAF_TRY(RequireLoopback(wanted, transports));
+  const sigset_t signals = BlockSignals(/*reloads=*/tls != nullptr);
 
-  // Other threads post to its loops until they end, so it is destroyed last.
-  http::Server server(options.threads);
+  http::Capacity capacity(LimitsOf(options));
+  // Other threads post to its loops until they end, so it outlives them.
+  http::Server server(options.threads, capacity, tls.get());
   SHEAF_ASSIGN(const auto engine, location.Open(options.memory.bytes, open_engine));
   SHEAF_ASSIGN(const auto store,
                store::Store::Open(*engine, {options.region_size.bytes,
                                             std::chrono::seconds(options.collect_after)}));
-  web::Service web(*store,
-                   {options.access_key.value_or(""), static_cast<int>(options.scan_workers)},
-                   options.threads);
+  const std::string host = options.listen.substr(0, options.listen.rfind(':'));
+  SHEAF_ASSIGN(const auto keyring, ops::Keyring::Open(*store, {server_key, host}));
+  if (keyring->is_open()) SHEAF_TRY(RequireLoopback(wanted, transports));
+  ops::Monitor monitor(std::chrono::milliseconds(options.slow_request_ms));
+  const ops::Context context{*store, *keyring, monitor, capacity};
+
+  web::Service web(context, {static_cast<int>(options.scan_workers)}, options.threads);
   const Result<http::Address> address = server.Listen(wanted, web.handlers());
   if (!address) {
     return Invalid("{}. Choose another address with --listen", address.error().detail);
   }
-  auto frames = std::make_unique<frames::Server>(
-      *store, frames::ServiceOptions{options.access_key.value_or(""), options.frames_version});
-  SHEAF_ASSIGN(const std::string frames_lines, StartFrames(*frames, transports));
+  auto frames = std::make_unique<frames::Server>(context, tls.get(), options.frames_version);
+  SHEAF_ASSIGN(const std::string frames_lines, StartFrames(*frames, transports, tls != nullptr));
   const store::Maintenance maintenance(*store);
   server.Start();
-  Announce(*address, location, frames_lines, options);
+  const std::string url = (tls ? "https://" : "http://") + address->Text();
+  LogInfo("serving",
+          {{"url", url},
+           {"store", location.description()},
+           {"version", SHEAF_VERSION},
+           {"max_connections", static_cast<std::int64_t>(capacity.limits().connections)}});
+  Announce(url, location, frames_lines, keyring->is_open());
 
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
-  LogInfo("stopping, once the requests in flight are answered");
-  // A second signal ends the process at once, which loses nothing that was acknowledged.
-  pthread_sigmask(SIG_UNBLOCK, &stop_signals, nullptr);
+  AwaitStop(signals, tls.get());
   const std::jthread stop_frames([&frames] { frames.reset(); });
   server.Stop();
   return {};
@@ -169,39 +210,14 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
 
 Command ServeCommand(EngineOpener open_engine) {
   auto options = std::make_shared<ServeOptions>();
-  return {
-      .name = "serve",
-      .summary = "Start the server",
-      .details = "Ctrl-C or SIGTERM stops it, after the requests in flight are answered.",
-      .examples = {"sheaf serve",
-                   "sheaf serve --data /var/lib/sheaf --listen 0.0.0.0:8081 --access-key KEY",
-                   "sheaf serve --engine mongodb://router:27017/sheaf"},
-      .arguments =
-          {{"--data DIR", &options->location.data,
-            "The store's folder, created if need be; by default sheaf-data"},
-           {"--engine URI", &options->location.engine,
-            "Keep the store on a MongoDB cluster instead; also taken from SHEAF_ENGINE"},
-           {"--listen HOST:PORT", &options->listen, "The web API's address; port 0 picks one"},
-           {"--threads N", &options->threads, "Event loops; one for each usable CPU", {1, 1024}},
-           {"--access-key KEY", &options->access_key,
-            "What clients must send. Without it any key works, on loopback only"},
-           {"--memory SIZE", &options->memory, "For caches and write buffers", {kLeastMemory}},
-           {"--region-size SIZE", &options->region_size, "A larger region splits", {kLeastRegion}},
-           {"--scan-workers N",
-            &options->scan_workers,
-            "How many parts V3IO's Go clients are told to split a scan into",
-            {1, limits::kSegments}},
-           {"--collect-after SECONDS",
-            &options->collect_after,
-            "How long until the space of dropped tables and deleted files is freed",
-            {0, limits::kTimeToLiveSeconds}},
-           {"--frames-grpc HOST:PORT", &options->frames_grpc,
-            "Frames over gRPC, or off; by default on the web port plus 1"},
-           {"--frames-http HOST:PORT", &options->frames_http,
-            "Frames over HTTP, or off; by default on the web port plus 2"},
-           {"--frames-version TEXT", &options->frames_version,
-            "What Frames clients compare their own version with"}},
-      .run = [options, open = std::move(open_engine)] { return Serve(*options, open); }};
+  return {.name = "serve",
+          .summary = "Start the server",
+          .details = "Ctrl-C or SIGTERM stops it, after the requests in flight are answered.",
+          .examples = {"sheaf serve",
+                       "sheaf serve --data /var/lib/sheaf --listen 0.0.0.0:8081 --access-key KEY",
+                       "sheaf serve --engine mongodb://router:27017/sheaf"},
+          .arguments = options->Arguments(),
+          .run = [options, open = std::move(open_engine)] { return Serve(*options, open); }};
 }
 
 }  // namespace sheaf::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -23,6 +24,12 @@ class StoreLocation {
   // A flag wins over SHEAF_ENGINE, and that over `default_folder`. Touches nothing.
   static Result<StoreLocation> Of(const LocationOptions& options,
                                   const std::optional<std::string>& default_folder);
+
+  // Whether opening it would create a folder.
+  bool is_new() const {
+    std::error_code ignored;
+    return !uri_ && !std::filesystem::exists(folder_, ignored);
+  }
 
   // Free of passwords.
   const std::string& description() const { return description_; }

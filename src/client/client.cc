@@ -12,9 +12,9 @@ namespace sheaf::client {
 namespace {
 
 // Functions whose lost reply leaves nothing in doubt.
-constexpr std::string_view kReadingFunctions[] = {"BatchGetItem", "DescribeTable", "GetClusterMD",
-                                                  "GetItem",      "GetItems",      "GetStatus",
-                                                  "ListStatus",   "PlanQuery",     "Query"};
+constexpr std::string_view kReadingFunctions[] = {
+    "BatchGetItem", "DescribeTable", "GetClusterMD", "GetItem",   "GetItems",
+    "GetStatus",    "ListKeys",      "ListStatus",   "PlanQuery", "Query"};
 
 std::string Escaped(std::string_view path) {
   std::string escaped;
@@ -230,9 +230,8 @@ Status Client::ReadReply() {
 }
 
 Failure Client::NotTheWebApi(std::string_view sign) const {
-  return Fail(Code::kStorage,
-              "http://{} answered with {}; check that V3IO_API names a Sheaf server",
-              endpoint().Authority(), sign);
+  return Fail(Code::kStorage, "{} answered with {}; check that V3IO_API names a Sheaf server",
+              endpoint().Url(), sign);
 }
 
 }  // namespace sheaf::client

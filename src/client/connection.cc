@@ -1,10 +1,5 @@
 #include "client/connection.h"
 
-#include <poll.h>
-
-#include <boost/asio/connect.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/buffer_body.hpp>
@@ -15,13 +10,13 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "client/socket.h"
 
 namespace sheaf::client {
 namespace {
 
 namespace asio = boost::asio;
 namespace http = boost::beast::http;
-using asio::ip::tcp;
 using boost::system::error_code;
 
 constexpr std::size_t kPieceBytes = 256 * limits::kKiB;
@@ -47,41 +42,6 @@ std::string HeadOf(const Request& request, const Endpoint& endpoint) {
   }
   return head;
 }
-
-// Blocks on a non-blocking socket for a limited time, which Asio's own blocking calls cannot.
-class PatientStream {
- public:
-  PatientStream(tcp::socket& socket, std::optional<std::chrono::milliseconds> patience)
-      : socket_(socket), milliseconds_(patience ? patience->count() : -1) {}
-
-  std::size_t read_some(const auto& buffers, error_code& error) {
-    return WhenReady(POLLIN, error, [&] { return socket_.read_some(buffers, error); });
-  }
-  std::size_t write_some(const auto& buffers, error_code& error) {
-    return WhenReady(POLLOUT, error, [&] { return socket_.write_some(buffers, error); });
-  }
-  // Beast wants the throwing form declared, and never calls it.
-  template <typename Buffers>
-  std::size_t read_some(const Buffers& buffers);
-
- private:
-  std::size_t WhenReady(short event, error_code& error, absl::FunctionRef<std::size_t()> transfer) {
-    while (true) {
-      const std::size_t size = transfer();
-      if (error != asio::error::would_block) return size;
-      pollfd ready{.fd = socket_.native_handle(), .events = event};
-      if (poll(&ready, 1, milliseconds_) == 0) {
-        error = asio::error::timed_out;
-        error_code ignored;
-        socket_.close(ignored);
-        return 0;
-      }
-    }
-  }
-
-  tcp::socket& socket_;
-  const int milliseconds_;
-};
 
 }  // namespace
 
@@ -121,7 +81,7 @@ class Connection::State {
     body.data = piece.data();
     body.size = piece.size();
     error_code error;
-    http::read(stream_, buffer_, *parser_, error);
+    http::read(socket_, buffer_, *parser_, error);
     if (error && error != http::error::need_buffer) return Lost(error);
     return piece.size() - body.size;
   }
@@ -131,44 +91,19 @@ class Connection::State {
   // lets a client outlive the connection without ever resending a request.
   bool IsReusable() {
     if (!reusable_ || !parser_ || !parser_->is_done() || !parser_->keep_alive()) return false;
-    pollfd readable{.fd = socket_.native_handle(), .events = POLLIN};
-    return buffer_.size() == 0 && poll(&readable, 1, 0) == 0;
+    return buffer_.size() == 0 && socket_.IsQuiet();
   }
 
   Status Connect() {
     buffer_.clear();
-    error_code error;
-    const auto addresses = tcp::resolver(context_).resolve(
-        endpoint_.host, std::to_string(endpoint_.port), tcp::resolver::numeric_service, error);
-    if (!error) error = ConnectTo(addresses);
-    if (!error) socket_.non_blocking(true, error);
-    if (!error) socket_.set_option(tcp::no_delay(true), error);
-    if (!error) socket_.set_option(tcp::socket::keep_alive(true), error);
-    reusable_ = !error;
-    if (!error) return {};
-    return Fail(Code::kUnavailable,
-                "cannot reach a server at http://{}: {}. Start one with `sheaf serve`, or set "
-                "V3IO_API to the address of yours",
-                endpoint_.Authority(), error.message());
-  }
-
-  error_code ConnectTo(const tcp::resolver::results_type& addresses) {
-    error_code outcome;
-    asio::async_connect(socket_, addresses,
-                        [&](error_code error, const auto&) { outcome = error; });
-    context_.restart();
-    if (endpoint_.patience) {
-      context_.run_for(*endpoint_.patience);
-      error_code ignored;
-      if (!context_.stopped()) socket_.close(ignored);
-    }
-    context_.run();
-    return outcome == asio::error::operation_aborted ? asio::error::timed_out : outcome;
+    Status connected = socket_.Connect();
+    reusable_ = connected.has_value();
+    return connected;
   }
 
   Status Write(std::string_view first, std::string_view second = {}, std::string_view third = {}) {
     error_code error;
-    asio::write(stream_, std::array{asio::buffer(first), asio::buffer(second), asio::buffer(third)},
+    asio::write(socket_, std::array{asio::buffer(first), asio::buffer(second), asio::buffer(third)},
                 error);
     if (error) return Lost(error);
     return {};
@@ -212,8 +147,7 @@ class Connection::State {
     if (server_hung_up) {
       if (Result<ReplyHead> refusal = ReadHead(request)) return refusal;
     }
-    error_code ignored;
-    socket_.close(ignored);
+    socket_.Close();
     return Fail(cause);
   }
 
@@ -222,7 +156,7 @@ class Connection::State {
     parser_->body_limit(std::numeric_limits<std::uint64_t>::max());
     parser_->skip(request.method == "HEAD");
     error_code error;
-    http::read_header(stream_, buffer_, *parser_, error);
+    http::read_header(socket_, buffer_, *parser_, error);
     if (error) return Lost(error);
     ReplyHead head{.status = parser_->get().result_int()};
     if (const auto size = parser_->content_length()) head.size = *size;
@@ -233,16 +167,14 @@ class Connection::State {
   Failure Lost(const error_code& error) {
     reusable_ = false;
     return Fail(write_in_doubt_ ? Code::kStorage : Code::kUnavailable,
-                "lost the connection to http://{}: {}. {}", endpoint_.Authority(), error.message(),
+                "lost the connection to {}: {}. {}", endpoint_.Url(), error.message(),
                 write_in_doubt_
                     ? "The write may or may not have been applied; read before repeating it"
                     : "This request changed nothing; check that the server runs, and try again");
   }
 
   Endpoint endpoint_;
-  asio::io_context context_{1};
-  tcp::socket socket_{context_};
-  PatientStream stream_{socket_, endpoint_.patience};
+  Socket socket_{endpoint_};
   boost::beast::flat_buffer buffer_;
   std::optional<http::response_parser<http::buffer_body>> parser_;
   bool reusable_ = false;

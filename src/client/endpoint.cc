@@ -27,16 +27,18 @@ Result<Endpoint> Endpoint::Parse(std::string_view address) {
     return Invalid("{} {}; write an address like http://127.0.0.1:8081", Quote(address), reason);
   };
   std::string_view rest = address;
+  bool uses_tls = false;
   if (const std::size_t end = rest.find("://"); end != std::string_view::npos) {
-    if (!EqualsIgnoringCase(rest.substr(0, end), "http")) {
-      return refuse("is not plain HTTP, the only protocol this client speaks");
+    uses_tls = EqualsIgnoringCase(rest.substr(0, end), "https");
+    if (!uses_tls && !EqualsIgnoringCase(rest.substr(0, end), "http")) {
+      return refuse("is neither HTTP nor HTTPS");
     }
     rest.remove_prefix(end + 3);
   }
   while (rest.ends_with('/')) rest.remove_suffix(1);
   if (rest.find('/') != std::string_view::npos) return refuse("has a path after the host");
 
-  std::optional<std::int64_t> port = 80;
+  std::optional<std::int64_t> port = uses_tls ? 443 : 80;
   if (const std::size_t colon = rest.rfind(':');
       colon != std::string_view::npos && !rest.ends_with(']')) {
     port = ParseInt(rest.substr(colon + 1));
@@ -49,13 +51,14 @@ Result<Endpoint> Endpoint::Parse(std::string_view address) {
   if (host.empty() || !HasOnlyAlphanumericsAnd(host, is_ipv6 ? ":." : ".-_")) {
     return refuse("has no valid host");
   }
-  return Endpoint{std::string(host), static_cast<std::uint16_t>(*port)};
+  return Endpoint{std::string(host), static_cast<std::uint16_t>(*port), uses_tls};
 }
 
 Result<Endpoint> Endpoint::FromEnvironment() {
   const std::string_view address = Environment("V3IO_API");
   Result<Endpoint> endpoint = address.empty() ? Endpoint() : Parse(address);
   if (!endpoint) return Within("V3IO_API", endpoint.error());
+  endpoint->ca_file = Environment("SHEAF_CA_FILE");
   endpoint->access_key = Environment("V3IO_ACCESS_KEY");
   if (std::ranges::any_of(endpoint->access_key, [](unsigned char c) { return std::iscntrl(c); })) {
     return Invalid("V3IO_ACCESS_KEY holds a control character; set it to the key alone");

@@ -15,11 +15,11 @@ struct KnownError {
 };
 
 constexpr KnownError kKnownErrors[] = {
-    {-1, Code::kUnauthenticated, "set V3IO_ACCESS_KEY to the key that the server was started with"},
+    {-1, Code::kUnauthenticated, "set V3IO_ACCESS_KEY to a key that the server knows"},
     {-2, Code::kNotFound, "`sheaf ls` on the directory above shows what is there"},
     {-5, Code::kStorage, "see the server's log, and read before repeating a write"},
     {-11, Code::kUnavailable, "nothing was applied, so try again"},
-    {-13, Code::kUnauthenticated, "set V3IO_ACCESS_KEY to a key that may do this"},
+    {-13, Code::kForbidden, "set V3IO_ACCESS_KEY to a key that may do this"},
     {-22, Code::kInvalidArgument, ""},
     {-27, Code::kTooLarge, "send it in smaller parts"},
     {-39, Code::kNotEmpty, "`sheaf rm -r` removes a directory with all that it holds"},

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -142,6 +143,15 @@ class Session : public PointReader {
   virtual Ticket TakeTicket() = 0;
 };
 
+// What an engine holds on this machine.
+struct Usage {
+  std::uint64_t file_bytes = 0;
+  std::uint64_t free_disk_bytes = 0;
+  std::uint64_t write_buffer_bytes = 0;
+  std::uint64_t block_cache_bytes = 0;
+  bool refuses_writes = false;  // For lack of room, or after a failure of the disk.
+};
+
 // Safe to use from any thread. It must outlive its sessions.
 class Engine {
  public:
@@ -161,6 +171,8 @@ class Engine {
 
   // The calls below may take long, so keep them off event loops.
 
+  // Nullopt for a cluster.
+  virtual std::optional<Usage> MeasureUsage() { return std::nullopt; }
   // Those that may still commit. One that died is listed for a while.
   virtual Result<std::vector<ProcessId>> OtherProcesses() = 0;
   // Roughly how much storage the range takes.

@@ -13,18 +13,21 @@ namespace {
 
 using Test = Constraint::Test;
 
-bool EvaluatesToTrue(const Tree& tree, std::span<const NodeId> terms, const Source& source) {
+Result<bool> EvaluatesToTrue(const Tree& tree, std::span<const NodeId> terms,
+                             const Source& source) {
   Workspace workspace(Workspace::Faults::kSilent);
   Evaluator evaluator(tree, source, workspace);
-  for (const NodeId term : terms) {
-    if (!evaluator.IsTrue(tree[term])) return false;
-  }
-  // Tests that were cut short are false, and a NOT must not turn that into a match.
-  return !workspace.exhausted();
+  const bool holds =
+      std::ranges::all_of(terms, [&](NodeId term) { return evaluator.IsTrue(tree[term]); });
+  if (!workspace.exhausted()) return holds;
+  return Fail(Code::kTooLarge,
+              "on one item, the condition would read or write more than {} bytes, or hold more "
+              "than {} at once; simplify it",
+              limits::kExpressionWorkBytes, limits::kExpressionLiveBytes);
 }
 
 // Most rows of most scans are decided by simple terms, which need no evaluator.
-bool AllTermsHold(const Program& program, const Source& source) {
+Result<bool> AllTermsHold(const Program& program, const Source& source) {
   const Tree& tree = *program.tree;
   for (std::span terms(program.terms); !terms.empty(); terms = terms.subspan(1)) {
     const Node& term = tree[terms.front()];
@@ -121,12 +124,12 @@ Status Condition::Parse(std::string_view text, Bindings bindings) {
 
 bool Condition::empty() const { return !program_ || program_->terms.empty(); }
 
-bool Condition::Matches(const ItemView* item) const {
-  return empty() || AllTermsHold(*program_, {.item = item});
+Result<bool> Condition::Test(const ItemView* item) const {
+  return empty() ? true : AllTermsHold(*program_, {.item = item});
 }
 
-bool Condition::Matches(std::span<const Attribute> attributes) const {
-  return empty() || AllTermsHold(*program_, {.listed = attributes});
+Result<bool> Condition::Test(std::span<const Attribute> attributes) const {
+  return empty() ? true : AllTermsHold(*program_, {.listed = attributes});
 }
 
 Condition Condition::TermsOn(std::span<const std::string_view> names) const {

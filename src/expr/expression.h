@@ -46,11 +46,12 @@ class Condition {
   // Whether there is nothing to test.
   bool empty() const;
 
-  // `item` is null when there is no item, so that every attribute is missing.
-  bool Matches(const ItemView* item) const;
+  // `item` is null when there is no item, so that every attribute is missing. kTooLarge if it
+  // passes the limit on an expression's work or memory.
+  Result<bool> Test(const ItemView* item) const;
 
   // The same for an item of which only `attributes` exist, system attributes included.
-  bool Matches(std::span<const Attribute> attributes) const;
+  Result<bool> Test(std::span<const Attribute> attributes) const;
 
   // The top-level AND terms that read no attribute but `names`: every item that matches this
   // condition matches the result too. It must not outlive this condition's parse.

@@ -25,7 +25,11 @@ class Application {
     Evaluator evaluator(*program.tree, {.item = item}, workspace_, lists_.variables.data());
     for (const Statement& statement : program.statements) {
       Status done = evaluator.Execute(statement);
-      if (!done) return Haste::applies() && workspace_.exhausted() ? Fail(Code::kWouldBlock) : done;
+      if (done) continue;
+      if (workspace_.exhausted()) {
+        done.error().code = Haste::applies() ? Code::kWouldBlock : Code::kTooLarge;
+      }
+      return done;
     }
     return {};
   }

@@ -8,8 +8,8 @@ add_custom_command(
 sheaf_layer(frames
   SOURCES frame_builder.cc frame_reader.cc grpc_routes.cc grpc_server.cc http_call.cc
           http_routes.cc server.cc service.cc table_read.cc table_write.cc ${generated}/frames.pb.cc
-  PUBLIC sheaf_http sheaf_query
-  PRIVATE sheaf_web absl::flat_hash_map PkgConfig::grpc PkgConfig::protobuf)
+  PUBLIC sheaf_ops sheaf_query
+  PRIVATE absl::flat_hash_map PkgConfig::grpc PkgConfig::protobuf)
 set_source_files_properties(${generated}/frames.pb.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # As a system header, generated code is left out of warnings and lints.
 target_include_directories(sheaf_frames SYSTEM PRIVATE ${generated})

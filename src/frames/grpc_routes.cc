@@ -39,7 +39,7 @@ Status Route(const Service& service, GrpcCall& call) {
   const std::string_view method = call.method();
   if (method == "/pb.Frames/Read") {
     SHEAF_ASSIGN(const auto request, ReceiveRequest<pb::ReadRequest>(call));
-    return service.Read(request, call.user_agent(),
+    return service.Read(request, call.Header("user-agent").value_or(""),
                         [&](std::string_view frame) { return call.Send(frame); });
   }
   if (method == "/pb.Frames/Write") {
@@ -65,7 +65,7 @@ Status Route(const Service& service, GrpcCall& call) {
   if (method == "/pb.Frames/Version") {
     SHEAF_TRY(call.Receive());
     pb::VersionResponse response;
-    response.set_version(service.version());
+    response.set_version(std::string(service.version()));
     return call.Send(response.SerializeAsString());
   }
   return Fail(Code::kNotImplemented, "there is no method {}; this port serves pb.Frames",
@@ -74,9 +74,13 @@ Status Route(const Service& service, GrpcCall& call) {
 
 }  // namespace
 
-GrpcServer::Handler GrpcRoutes(store::Store& store, const ServiceOptions& options) {
-  return [service = Service(store, options.access_key, options.version)](GrpcCall& call) {
-    return Route(service, call);
+GrpcServer::Handler GrpcRoutes(const ops::Context& context, CallPool& pool, std::string version) {
+  return [context, &pool, version = std::move(version)](GrpcCall& call) -> Status {
+    // Over TLS, a browser speaks HTTP/2 too.
+    if (context.keyring.is_open() && call.Header("origin")) {
+      return Fail(Code::kUnauthenticated, "a server without an access key refuses web pages");
+    }
+    return Route(Service(context, pool, version, call), call);
   };
 }
 

@@ -5,10 +5,14 @@
 #include <grpc/byte_buffer_reader.h>
 #include <grpc/compression.h>
 #include <grpc/grpc.h>
+#include <grpc/grpc_posix.h>
 #include <grpc/grpc_security.h>
 #include <grpc/support/log.h>
+#include <unistd.h>
 
 #include <array>
+#include <map>
+#include <span>
 
 #include "base/limits.h"
 
@@ -35,8 +39,10 @@ grpc_status_code StatusCodeOf(Code code) {
     case Code::kNotEmpty:
     case Code::kStaleToken: return GRPC_STATUS_FAILED_PRECONDITION;
     case Code::kItemExists: return GRPC_STATUS_ALREADY_EXISTS;
+    case Code::kNoSpace:
     case Code::kTooLarge: return GRPC_STATUS_RESOURCE_EXHAUSTED;
     case Code::kUnauthenticated: return GRPC_STATUS_UNAUTHENTICATED;
+    case Code::kForbidden: return GRPC_STATUS_PERMISSION_DENIED;
     case Code::kNotImplemented: return GRPC_STATUS_UNIMPLEMENTED;
     case Code::kUnavailable:
     case Code::kWouldBlock: return GRPC_STATUS_ABORTED;
@@ -47,35 +53,63 @@ grpc_status_code StatusCodeOf(Code code) {
 }
 
 // Each call has a completion queue of its own, on which its thread waits for one step at a time.
-class Call final : public GrpcCall {
+class ServedCall final : public GrpcCall {
  public:
-  Call() {
+  // Asks for a client's next call. `arrivals` then gives an event with this object as its tag.
+  ServedCall(grpc_server* server, grpc_completion_queue* arrivals, http::Capacity& capacity)
+      : limits_(capacity.limits()), memory_(capacity) {
     grpc_call_details_init(&details_);
     grpc_metadata_array_init(&metadata_);
+    const grpc_call_error error =
+        grpc_server_request_call(server, &call_, &details_, &metadata_, queue_, arrivals, this);
+    GPR_ASSERT(error == GRPC_CALL_OK);
   }
-  Call(const Call&) = delete;
+  ServedCall(const ServedCall&) = delete;
 
-  ~Call() override {
+  ~ServedCall() override {
+    // A queue must be drained before it is destroyed. Cancelling spares the wait for a client that
+    // has not ended its side, and does nothing to a status that was sent.
+    if (is_open_) {
+      grpc_call_cancel(call_, nullptr);
+      grpc_completion_queue_pluck(queue_, &was_cancelled_, Never(), nullptr);
+    }
     grpc_metadata_array_destroy(&metadata_);
     grpc_call_details_destroy(&details_);
     if (call_ != nullptr) grpc_call_unref(call_);
+    grpc_completion_queue_shutdown(queue_);
     grpc_completion_queue_destroy(queue_);
   }
 
-  // Waits for a client's next call. False once the server is shutting down.
-  bool Accept(grpc_server* server, grpc_completion_queue* arrivals) {
-    return grpc_server_request_call(server, &call_, &details_, &metadata_, queue_, arrivals,
-                                    this) == GRPC_CALL_OK &&
-           grpc_completion_queue_pluck(arrivals, this, Never(), nullptr).success != 0;
+  // Call it once the call has arrived, and then either Finish or Refuse.
+  void Begin() {
+    stranger_deadline_ = After(limits_.client_timeout);
+    grpc_op step{.op = GRPC_OP_RECV_CLOSE_ON_SERVER};
+    step.data.recv_close_on_server.cancelled = &was_cancelled_;
+    is_open_ = grpc_call_start_batch(call_, &step, 1, &was_cancelled_, nullptr) == GRPC_CALL_OK;
   }
+
+  // Called each second, on another thread than the call's.
+  void Tick() {
+    if (is_open_ && grpc_completion_queue_pluck(queue_, &was_cancelled_, After({}), nullptr).type ==
+                        GRPC_OP_COMPLETE) {
+      is_open_ = false;
+      if (was_cancelled_ != 0) cancellation_.Raise(Cancellation::Reason::kClientLeft);
+    }
+    if (!awaits_client_ && ++seconds_at_work_ > limits_.request_timeout.count()) {
+      cancellation_.Raise(Cancellation::Reason::kTimeIsUp);
+    }
+  }
+
+  const Cancellation& cancellation() const override { return cancellation_; }
+  void Trust() override { stranger_deadline_.reset(); }
 
   std::string_view method() const override { return View(details_.method); }
 
-  std::string_view user_agent() const override {
-    for (std::size_t i = 0; i < metadata_.count; ++i) {
-      if (View(metadata_.metadata[i].key) == "user-agent") return View(metadata_.metadata[i].value);
+  std::optional<std::string_view> Header(std::string_view name) const override {
+    for (const grpc_metadata& field : std::span(metadata_.metadata, metadata_.count)) {
+      if (View(field.key) == name) return View(field.value);
     }
-    return {};
+    return std::nullopt;
   }
 
   Result<std::optional<std::string_view>> Receive() override {
@@ -87,6 +121,7 @@ class Call final : public GrpcCall {
         buffer, &grpc_byte_buffer_destroy);
     SHEAF_TRY(received);
     if (buffer == nullptr) return std::nullopt;
+    SHEAF_TRY(memory_.GrowTo(grpc_byte_buffer_length(buffer)));
 
     message_.clear();
     message_.reserve(grpc_byte_buffer_length(buffer));
@@ -101,6 +136,7 @@ class Call final : public GrpcCall {
 
   Status Send(std::string_view message) override {
     SHEAF_TRY(BeginReply());
+    memory_.ForceTo(message.size());
     grpc_slice slice = grpc_slice_from_copied_buffer(message.data(), message.size());
     grpc_op step{.op = GRPC_OP_SEND_MESSAGE};
     step.data.send_message.send_message = grpc_raw_byte_buffer_create(&slice, 1);
@@ -108,6 +144,11 @@ class Call final : public GrpcCall {
     Status sent = Run(step);
     grpc_byte_buffer_destroy(step.data.send_message.send_message);
     return sent;
+  }
+
+  // Ends the call without waiting for its client.
+  void Refuse(const Error& error) {
+    grpc_call_cancel_with_status(call_, StatusCodeOf(error.code), error.detail.c_str(), nullptr);
   }
 
   Status Finish(const Status& outcome) {
@@ -129,116 +170,170 @@ class Call final : public GrpcCall {
     return Run({.op = GRPC_OP_SEND_INITIAL_METADATA});
   }
 
+  // A failure ends the call.
   Status Run(const grpc_op& step) {
+    grpc_event event{.type = GRPC_QUEUE_SHUTDOWN};
     if (grpc_call_start_batch(call_, &step, 1, this, nullptr) == GRPC_CALL_OK) {
-      const grpc_event event =
-          grpc_completion_queue_pluck(queue_, this, After(limits::kIdleConnection), nullptr);
-      if (event.type == GRPC_QUEUE_TIMEOUT) {
-        grpc_call_cancel(call_, nullptr);
-        grpc_completion_queue_pluck(queue_, this, Never(), nullptr);
-      } else if (event.success != 0) {
-        return {};
-      }
+      awaits_client_ = true;
+      event = grpc_completion_queue_pluck(
+          queue_, this, stranger_deadline_.value_or(After(limits_.idle_timeout)), nullptr);
+      seconds_at_work_ = 0;
+      awaits_client_ = false;
     }
-    return Fail(Code::kUnavailable, "the call was cancelled");
+    if (event.type == GRPC_OP_COMPLETE && event.success != 0) return {};
+    const Error late{Code::kUnavailable,
+                     "the client kept the call waiting past the server's "
+                     "--client-timeout or --idle-timeout"};
+    if (event.type != GRPC_QUEUE_TIMEOUT) {
+      grpc_call_cancel(call_, nullptr);
+      return Fail(Code::kUnavailable, "the call was cancelled");
+    }
+    Refuse(late);
+    grpc_completion_queue_pluck(queue_, this, Never(), nullptr);
+    return Fail(late);
   }
 
+  const http::Limits& limits_;
+  http::MemoryShare memory_;
   grpc_completion_queue* const queue_ = grpc_completion_queue_create_for_pluck(nullptr);
   grpc_call* call_ = nullptr;
   grpc_call_details details_{};
   grpc_metadata_array metadata_{};
   std::string message_;
   bool replying_ = false;
+  std::optional<gpr_timespec> stranger_deadline_;
+
+  bool is_open_ = false;  // The event of its closing is still to be taken.
+  int was_cancelled_ = 0;
+  Cancellation cancellation_;
+  std::atomic<bool> awaits_client_ = false;
+  std::atomic<std::int64_t> seconds_at_work_ = 0;
 };
 
-grpc_server* CreateServer() {
-  // The library logs what clients get wrong, which they are told, and a failure to bind.
+grpc_server* CreateServer(const http::Limits& load) {
+  // The library logs what clients get wrong, which they are told.
   gpr_set_log_function([](gpr_log_func_args*) {});
   grpc_init();
-  const auto setting = [](const char* name, int value) {
-    return grpc_arg{GRPC_ARG_INTEGER, const_cast<char*>(name), {.integer = value}};
+  // For messages that have not arrived whole. Past it, gRPC cancels calls.
+  grpc_resource_quota* const quota = grpc_resource_quota_create("frames");
+  grpc_resource_quota_resize(quota, load.memory_bytes);
+  const auto setting = [](const char* name, std::int64_t value) {
+    return grpc_arg{GRPC_ARG_INTEGER,
+                    const_cast<char*>(name),
+                    {.integer = static_cast<int>(std::min<std::int64_t>(value, INT32_MAX))}};
   };
   std::array settings = {
+      grpc_arg{GRPC_ARG_POINTER,
+               const_cast<char*>(GRPC_ARG_RESOURCE_QUOTA),
+               {.pointer = {quota, grpc_resource_quota_arg_vtable()}}},
       setting(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, limits::kFramesMessageBytes),
-      // Otherwise two servers could share a port, and split the calls between their stores.
-      setting(GRPC_ARG_ALLOW_REUSEPORT, 0),
+      setting(GRPC_ARG_MAX_CONCURRENT_STREAMS, limits::kWaitingFramesCalls),
+      setting(GRPC_ARG_MAX_CONNECTION_IDLE_MS, load.idle_timeout / std::chrono::milliseconds(1)),
       // The limit on a message would not bound its inflated size.
       setting(GRPC_COMPRESSION_CHANNEL_ENABLED_ALGORITHMS_BITSET, 1 << GRPC_COMPRESS_NONE),
   };
   const grpc_channel_args arguments{settings.size(), settings.data()};
-  return grpc_server_create(&arguments, nullptr);
+  grpc_server* const server = grpc_server_create(&arguments, nullptr);
+  grpc_resource_quota_unref(quota);
+  return server;
 }
 
 class RunningServer final : public GrpcServer {
  public:
-  RunningServer(const std::string& address, ThreadPool& pool, Handler handler)
-      : pool_(pool), handler_(std::move(handler)) {
+  RunningServer(http::Capacity& capacity, CallPool& pool, Handler handler)
+      : capacity_(capacity), pool_(pool), handler_(std::move(handler)) {
     grpc_server_register_completion_queue(server_, arrivals_, nullptr);
-    grpc_server_credentials* plain_text = grpc_insecure_server_credentials_create();
-    port_ = grpc_server_add_http2_port(server_, address.c_str(), plain_text);
-    grpc_server_credentials_release(plain_text);
     grpc_server_start(server_);
     acceptor_ = std::thread(&RunningServer::AcceptCalls, this);
   }
 
   ~RunningServer() override {
-    grpc_server_shutdown_and_notify(server_, arrivals_, this);
-    acceptor_.join();
-    std::unique_lock lock(mutex_);
-    const auto all_ended = [this] { return calls_ == 0; };
-    call_ended_.wait_for(lock, limits::kShutdownPatience, all_ended);
-    // Also closes idle connections, whose clients may take long to answer a polite request.
-    grpc_server_cancel_all_calls(server_);
-    call_ended_.wait(lock, all_ended);
-    grpc_completion_queue_pluck(arrivals_, this, Never(), nullptr);
     grpc_server_destroy(server_);
+    grpc_completion_queue_shutdown(arrivals_);
     grpc_completion_queue_destroy(arrivals_);
     grpc_shutdown_blocking();
   }
 
-  std::uint16_t port() const override { return port_; }
+  void Adopt(int descriptor) override {
+    const std::lock_guard lock(adoption_mutex_);
+    if (is_stopping_) {
+      close(descriptor);
+      return;
+    }
+    grpc_server_credentials* const plain_text = grpc_insecure_server_credentials_create();
+    grpc_server_add_channel_from_fd(server_, descriptor, plain_text);
+    grpc_server_credentials_release(plain_text);
+  }
+
+  void Stop() override {
+    {
+      const std::lock_guard lock(adoption_mutex_);
+      is_stopping_ = true;
+    }
+    grpc_server_shutdown_and_notify(server_, arrivals_, this);
+    acceptor_.join();
+    std::unique_lock lock(mutex_);
+    const auto all_ended = [this] { return calls_.empty(); };
+    call_ended_.wait_for(lock, limits::kShutdownPatience, all_ended);
+    // Also closes idle connections, whose clients may take long to answer a polite request.
+    grpc_server_cancel_all_calls(server_);
+    for (const auto& [call, owner] : calls_) call->Tick();
+    call_ended_.wait(lock, all_ended);
+    grpc_completion_queue_pluck(arrivals_, this, Never(), nullptr);
+  }
 
  private:
   void AcceptCalls() {
+    gpr_timespec next_tick = After(std::chrono::seconds(1));
     while (true) {
-      auto call = std::make_shared<Call>();
-      if (!call->Accept(server_, arrivals_)) return;
-      const std::lock_guard lock(mutex_);
-      ++calls_;
-      pool_.Submit([this, call = std::move(call)](std::size_t) mutable { Serve(std::move(call)); });
+      auto call = std::make_unique<ServedCall>(server_, arrivals_, capacity_);
+      grpc_event event;
+      do {
+        event = grpc_completion_queue_pluck(arrivals_, call.get(), next_tick, nullptr);
+        if (gpr_time_cmp(After({}), next_tick) < 0) continue;
+        next_tick = After(std::chrono::seconds(1));
+        const std::lock_guard lock(mutex_);
+        for (const auto& [running, owner] : calls_) running->Tick();
+      } while (event.type == GRPC_QUEUE_TIMEOUT);
+      if (event.success == 0) return;
+      Start(std::move(call));
     }
   }
 
-  void Serve(std::shared_ptr<Call> call) {
-    // If the status cannot be sent, nobody is left to tell.
-    std::ignore = call->Finish(handler_(*call));
-    call.reset();
+  void Start(std::unique_ptr<ServedCall> call) {
+    ServedCall& arrived = *call;
+    arrived.Begin();
     const std::lock_guard lock(mutex_);
-    --calls_;
+    const Status begun = pool_.Submit([this, &arrived] { Serve(arrived); });
+    begun ? void(calls_.emplace(&arrived, std::move(call))) : arrived.Refuse(begun.error());
+  }
+
+  void Serve(ServedCall& call) {
+    // If the status cannot be sent, nobody is left to tell.
+    std::ignore = call.Finish(handler_(call));
+    const std::lock_guard lock(mutex_);
+    calls_.erase(&call);
     call_ended_.notify_all();
   }
 
-  ThreadPool& pool_;
+  http::Capacity& capacity_;
+  CallPool& pool_;
   const Handler handler_;
-  grpc_server* const server_ = CreateServer();
+  grpc_server* const server_ = CreateServer(capacity_.limits());
   grpc_completion_queue* const arrivals_ = grpc_completion_queue_create_for_pluck(nullptr);
-  int port_ = 0;
   std::thread acceptor_;
+  std::mutex adoption_mutex_;
+  bool is_stopping_ = false;
   std::mutex mutex_;
   std::condition_variable call_ended_;
-  std::size_t calls_ = 0;
+  std::map<ServedCall*, std::unique_ptr<ServedCall>> calls_;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<GrpcServer>> GrpcServer::Start(const std::string& address, ThreadPool& pool,
-                                                      Handler handler) {
-  auto server = std::make_unique<RunningServer>(address, pool, std::move(handler));
-  if (server->port() == 0) {
-    return Fail(Code::kUnavailable, "cannot listen on {}: the port is taken or not permitted",
-                address);
-  }
-  return server;
+std::unique_ptr<GrpcServer> GrpcServer::Start(http::Capacity& capacity, CallPool& pool,
+                                              Handler handler) {
+  return std::make_unique<RunningServer>(capacity, pool, std::move(handler));
 }
 
 }  // namespace sheaf::frames

@@ -8,20 +8,21 @@
 #include <string_view>
 
 #include "base/result.h"
-#include "base/thread_pool.h"
+#include "frames/call.h"
+#include "frames/call_pool.h"
+#include "http/capacity.h"
 
-// Plain-text gRPC with messages as bytes. It knows nothing of Frames.
+// gRPC with messages as bytes, on sockets that another has accepted. It knows nothing of Frames.
 namespace sheaf::frames {
 
 // One call, as the thread that serves it sees it. Both directions wait for the client, and fail
-// if it has gone or stays silent for limits::kIdleConnection.
-class GrpcCall {
+// if it has gone or keeps them waiting past the limits.
+class GrpcCall : public Call {
  public:
-  virtual ~GrpcCall() = default;
-
   // Such as "/pb.Frames/Read".
   virtual std::string_view method() const = 0;
-  virtual std::string_view user_agent() const = 0;
+  // `name` is in lower case.
+  virtual std::optional<std::string_view> Header(std::string_view name) const = 0;
 
   // Nullopt after the last message. The bytes last until the next call.
   virtual Result<std::optional<std::string_view>> Receive() = 0;
@@ -34,14 +35,16 @@ class GrpcServer {
   // repeat a call after that one, even if they have used up its stream of messages.
   using Handler = std::function<Status(GrpcCall&)>;
 
-  // Serves on `address`, an IP address and a port. `pool` must outlive the server.
-  static Result<std::unique_ptr<GrpcServer>> Start(const std::string& address, ThreadPool& pool,
-                                                   Handler handler);
-  // Accepts no more, gives the calls that have begun limits::kShutdownPatience to end, and cancels
-  // the rest.
+  // `capacity` and `pool` must outlive the server.
+  static std::unique_ptr<GrpcServer> Start(http::Capacity& capacity, CallPool& pool,
+                                           Handler handler);
   virtual ~GrpcServer() = default;
 
-  virtual std::uint16_t port() const = 0;
+  // Serves a connected, non-blocking socket, and closes it in the end. Safe from any thread.
+  virtual void Adopt(int descriptor) = 0;
+  // Accepts no more, gives the calls that have begun limits::kShutdownPatience to end, cancels the
+  // rest, and closes the sockets. Call it once, before the destructor.
+  virtual void Stop() = 0;
 };
 
 }  // namespace sheaf::frames

@@ -41,6 +41,8 @@ class PooledCall final : public HttpCall {
   }
 
   const http::Request& request() const override { return header_; }
+  const Cancellation& cancellation() const override { return exchange_.cancellation; }
+  void Trust() override { exchange_.streams = true; }
 
   Result<std::string_view> Receive(std::size_t bytes) override {
     SHEAF_TRY(Connected());
@@ -98,16 +100,17 @@ class PooledCall final : public HttpCall {
 
 class PoolHandler final : public http::Handler {
  public:
-  PoolHandler(http::Exchange& exchange, ThreadPool& pool, HttpCallHandler handler)
+  PoolHandler(http::Exchange& exchange, CallPool& pool, HttpCallHandler handler)
       : exchange_(exchange), pool_(pool), handler_(std::move(handler)) {}
   ~PoolHandler() override { Abandon(); }
 
   void OnHeader() override {
     turn_ = std::make_shared<Turn>();
-    pool_.Submit([&exchange = exchange_, turn = turn_, handler = handler_](std::size_t) {
+    const Status begun = pool_.Submit([&exchange = exchange_, turn = turn_, handler = handler_] {
       PooledCall call(exchange, *turn);
       call.Finish(handler(call));
     });
+    if (!begun) OnBadRequest(begun.error());
   }
 
   void OnBody() override { turn_->GiveTo(Turn::Holder::kWorker); }
@@ -115,8 +118,7 @@ class PoolHandler final : public http::Handler {
 
   void OnBadRequest(const Error& error) override {
     Abandon();
-    exchange_.response = {.status = 400, .body = error.detail};
-    exchange_.response.AddHeader("Content-Type", "text/plain; charset=utf-8");
+    exchange_.response = Refusal(error);
     exchange_.Send();
   }
 
@@ -126,14 +128,23 @@ class PoolHandler final : public http::Handler {
   }
 
   http::Exchange& exchange_;
-  ThreadPool& pool_;
+  CallPool& pool_;
   const HttpCallHandler handler_;
   std::shared_ptr<Turn> turn_;
 };
 
 }  // namespace
 
-http::HandlerFactory ServeOnPool(ThreadPool& pool, HttpCallHandler handler) {
+http::Response Refusal(const Error& error) {
+  http::Response response{.status = 400, .body = error.detail};
+  if (error.code == Code::kUnauthenticated) response.status = 401;
+  if (error.code == Code::kTooLarge) response.status = 413;
+  if (error.code == Code::kUnavailable) response.status = 503;
+  response.AddHeader("Content-Type", "text/plain; charset=utf-8");
+  return response;
+}
+
+http::HandlerFactory ServeOnPool(CallPool& pool, HttpCallHandler handler) {
   return [&pool, handler = std::move(handler)](http::Exchange& exchange) {
     return std::make_unique<PoolHandler>(exchange, pool, handler);
   };

@@ -4,7 +4,8 @@
 #include <string_view>
 
 #include "base/result.h"
-#include "base/thread_pool.h"
+#include "frames/call.h"
+#include "frames/call_pool.h"
 #include "http/handler.h"
 
 // Lets a thread of a pool serve an HTTP request from start to end. It knows nothing of Frames.
@@ -12,10 +13,8 @@ namespace sheaf::frames {
 
 // The calls that return a Result wait for the client. Once one has failed the connection is gone,
 // and the later ones fail too.
-class HttpCall {
+class HttpCall : public Call {
  public:
-  virtual ~HttpCall() = default;
-
   // The method, target and headers; not the body.
   virtual const http::Request& request() const = 0;
 
@@ -30,7 +29,10 @@ class HttpCall {
 // What it left unread of the request is discarded first, since clients listen only after sending.
 using HttpCallHandler = std::function<http::Response(HttpCall&)>;
 
+// The reply to a request that never reached the service.
+http::Response Refusal(const Error& error);
+
 // `pool` must outlive the server's connections.
-http::HandlerFactory ServeOnPool(ThreadPool& pool, HttpCallHandler handler);
+http::HandlerFactory ServeOnPool(CallPool& pool, HttpCallHandler handler);
 
 }  // namespace sheaf::frames

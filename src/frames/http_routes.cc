@@ -4,6 +4,7 @@
 #include "frames/routes.h"
 #include "frames/service.h"
 #include "frames/table_write.h"
+#include "ops/credentials.h"
 
 namespace sheaf::frames {
 namespace {
@@ -207,7 +208,6 @@ http::Response TextReply(int status, std::string text) {
 http::Response JsonReply(std::string json) {
   return Reply(200, "application/json", std::move(json));
 }
-http::Response Undecodable(const Error& error) { return TextReply(400, error.detail); }
 
 // Once a request is decoded, the protocol has one status for every failure.
 http::Response ReplyTo(const Status& outcome, http::Response success) {
@@ -223,7 +223,7 @@ http::Response LastPart(const Status& outcome) {
 
 http::Response Read(const Service& service, HttpCall& call) {
   const auto request = ReceiveJson<pb::ReadRequest>(call);
-  if (!request) return Undecodable(request.error());
+  if (!request) return Refusal(request.error());
   return LastPart(service.Read(*request, call.request().Header("user-agent").value_or(""),
                                [&](std::string_view frame) { return call.Send(Block(frame)); }));
 }
@@ -240,7 +240,7 @@ Result<pb::InitialWriteRequest> ReceiveWriteRequest(HttpCall& call) {
 
 http::Response Write(const Service& service, HttpCall& call) {
   const auto request = ReceiveWriteRequest(call);
-  if (!request) return Undecodable(request.error());
+  if (!request) return Refusal(request.error());
   const auto written = service.Write(*request, [&] { return ReceiveBlock(call); });
   if (!written) return TextReply(500, written.error().detail);
   return JsonReply(
@@ -249,25 +249,25 @@ http::Response Write(const Service& service, HttpCall& call) {
 
 http::Response Delete(const Service& service, HttpCall& call) {
   const auto request = ReceiveJson<pb::DeleteRequest>(call);
-  if (!request) return Undecodable(request.error());
+  if (!request) return Refusal(request.error());
   return ReplyTo(service.Delete(*request), TextReply(200, "OK"));
 }
 
 http::Response Exec(const Service& service, HttpCall& call) {
   const auto request = ReceiveJson<pb::ExecRequest>(call);
-  if (!request) return Undecodable(request.error());
+  if (!request) return Refusal(request.error());
   return ReplyTo(service.Exec(*request), JsonReply(R"({"frame":""})"));
 }
 
 http::Response Create(const Service& service, HttpCall& call) {
   const auto request = ReceiveJson<pb::SessionRequest>(call);
-  if (!request) return Undecodable(request.error());
+  if (!request) return Refusal(request.error());
   return ReplyTo(service.Create(*request), TextReply(200, "OK"));
 }
 
 http::Response History(const Service& service, HttpCall& call) {
   const auto request = ReceiveJson<pb::SessionRequest>(call);
-  if (!request) return Undecodable(request.error());
+  if (!request) return Refusal(request.error());
   return LastPart(service.History(*request));
 }
 
@@ -312,9 +312,10 @@ http::Response Serve(const Service& service, HttpCall& call) {
 
 }  // namespace
 
-HttpCallHandler HttpRoutes(store::Store& store, const ServiceOptions& options) {
-  return [service = Service(store, options.access_key, options.version)](HttpCall& call) {
-    return Serve(service, call);
+HttpCallHandler HttpRoutes(const ops::Context& context, CallPool& pool, std::string version) {
+  return [context, &pool, version = std::move(version)](HttpCall& call) {
+    const Status allowed = ops::RefuseForeignPages(context.keyring, call.request());
+    return allowed ? Serve(Service(context, pool, version, call), call) : Refusal(allowed.error());
   };
 }
 

@@ -2,18 +2,16 @@
 
 #include "frames/grpc_server.h"
 #include "frames/http_call.h"
-#include "store/store.h"
+#include "ops/context.h"
 
 // The Frames service on each of its transports.
 namespace sheaf::frames {
 
-struct ServiceOptions {
-  std::string access_key;          // Empty to accept any.
-  std::string version = "0.13.0";  // What clients are told, and compare with their own.
-};
+// What clients are told by default, and compare with their own.
+inline constexpr std::string_view kVersion = "0.13.0";
 
-// `store` must outlive the handlers.
-GrpcServer::Handler GrpcRoutes(store::Store& store, const ServiceOptions& options);
-HttpCallHandler HttpRoutes(store::Store& store, const ServiceOptions& options);
+// `pool` must outlive the handlers.
+GrpcServer::Handler GrpcRoutes(const ops::Context& context, CallPool& pool, std::string version);
+HttpCallHandler HttpRoutes(const ops::Context& context, CallPool& pool, std::string version);
 
 }  // namespace sheaf::frames

@@ -2,28 +2,25 @@
 
 namespace sheaf::frames {
 
-Server::Server(store::Store& store, ServiceOptions options)
-    : store_(store), options_(std::move(options)) {}
+Server::Server(const ops::Context& context, const http::Tls* tls, std::string version)
+    // The loop only moves bytes, so one is enough.
+    : context_(context), version_(std::move(version)), sockets_(1, context.capacity, tls) {}
 
 Server::~Server() {
-  // Side by side, so that neither accepts calls while the other waits for its last.
-  const std::jthread stop_grpc([this] { grpc_.reset(); });
-  if (http_) http_->Stop();
+  // Side by side, since a gRPC connection lasts until gRPC closes it.
+  const std::jthread stop_grpc([this] {
+    if (grpc_) grpc_->Stop();
+  });
+  sockets_.Stop();
 }
 
 Result<http::Address> Server::ServeGrpc(const http::Address& address) {
-  SHEAF_ASSIGN(grpc_, GrpcServer::Start(address.Text(), pool_, GrpcRoutes(store_, options_)));
-  return http::Address{address.ip, grpc_->port(), address.is_loopback};
+  grpc_ = GrpcServer::Start(context_.capacity, pool_, GrpcRoutes(context_, pool_, version_));
+  return sockets_.Relay(address, [this](int descriptor) { grpc_->Adopt(descriptor); });
 }
 
 Result<http::Address> Server::ServeHttp(const http::Address& address) {
-  // The loop only moves bytes, so one is enough.
-  auto server = std::make_unique<http::Server>(1);
-  SHEAF_ASSIGN(http::Address bound,
-               server->Listen(address, ServeOnPool(pool_, HttpRoutes(store_, options_))));
-  server->Start();
-  http_ = std::move(server);
-  return bound;
+  return sockets_.Listen(address, ServeOnPool(pool_, HttpRoutes(context_, pool_, version_)));
 }
 
 }  // namespace sheaf::frames

@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "base/limits.h"
 #include "frames/routes.h"
 #include "http/server.h"
 
@@ -11,21 +10,22 @@ namespace sheaf::frames {
 // The Frames service, on threads of its own.
 class Server {
  public:
-  // `store` must outlive it.
-  Server(store::Store& store, ServiceOptions options);
+  // `tls` is null for plain text, and must outlive it.
+  Server(const ops::Context& context, const http::Tls* tls, std::string version);
   // Accepts no more, and waits for the calls that have begun. A client that has stopped sending or
   // reading gets limits::kShutdownPatience.
   ~Server();
 
-  // Call each at most once. It serves at once, and returns the address with the port that it got.
+  // Call each at most once, before Start. It returns the address with the port that it got.
   Result<http::Address> ServeGrpc(const http::Address& address);
   Result<http::Address> ServeHttp(const http::Address& address);
+  void Start() { sockets_.Start(); }
 
  private:
-  store::Store& store_;
-  const ServiceOptions options_;
-  std::unique_ptr<http::Server> http_;  // Outlives the pool, whose threads post to its loop.
-  ThreadPool pool_{limits::kFramesCalls};
+  const ops::Context context_;
+  const std::string version_;
+  http::Server sockets_;  // Outlives the pool, whose threads post to its loop.
+  CallPool pool_;
   std::unique_ptr<GrpcServer> grpc_;
 };
 

@@ -9,7 +9,6 @@
 #include "query/inference.h"
 #include "query/schema_file.h"
 #include "store/items.h"
-#include "web/access.h"
 
 namespace sheaf::frames {
 namespace {
@@ -152,23 +151,40 @@ Status ParseRequest(std::string_view message, pb::InitialWriteRequest& request) 
   return ParseWithin(message, has_frame ? fields.bytes().size() : 0, request);
 }
 
-Status Service::Authenticate(const pb::Session& caller) const {
-  const std::string& offered = caller.token().empty() ? caller.password() : caller.token();
-  if (web::KeyMatches(access_key_, offered)) return {};
+Result<std::shared_ptr<const ops::AccessKey>> Service::Authenticate(
+    const pb::Session& caller) const {
+  auto key = context_.keyring.Find(caller.token().empty() ? caller.password() : caller.token());
+  if (key != nullptr) return key;
   return Fail(Code::kUnauthenticated,
               "the access key is missing or wrong; pass the server's as `token`, or set "
               "V3IO_ACCESS_KEY");
 }
 
-Status Service::OnTable(const pb::Session& caller, std::string_view backend, std::string_view table,
-                        TableCall call) const {
-  SHEAF_TRY(Authenticate(caller));
-  SHEAF_TRY(CheckBackend(backend));
-  SHEAF_ASSIGN(const Path path, TablePath(caller, table));
-  store::Session session(store_, engine::Pace::kPatient);
-  Status outcome = call(session, path);
-  session.AwaitDurable();
-  return outcome ? Status() : Explained(std::move(outcome.error()), path);
+template <typename Request>
+Status Service::OnTable(std::string_view function, ops::Role role, const Request& request,
+                        TableCall work) const {
+  const auto started = std::chrono::steady_clock::now();
+  std::shared_ptr<const ops::AccessKey> key;
+  Path path;
+  const Status outcome = [&]() -> Status {
+    SHEAF_ASSIGN(key, Authenticate(request.session()));
+    call_.Trust();
+    SHEAF_TRY(CheckBackend(request.backend()));
+    SHEAF_ASSIGN(path, TablePath(request.session(), request.table()));
+    SHEAF_TRY(ops::RequireRole(*key, role));
+    SHEAF_TRY(ops::RequireContainer(*key, path.view().container()));
+    return pool_.InTurn([&] {
+      store::Session session(context_.store, engine::Pace::kPatient);
+      session.Heed(&call_.cancellation());
+      Status done = work(session, path);
+      session.AwaitDurable();
+      return done;
+    });
+  }();
+  context_.monitor.Record(context_.monitor.TallyOf("frames", function),
+                          {started, outcome ? std::nullopt : std::optional(outcome.error().code),
+                           path.view().text(), key != nullptr ? key->name : std::string_view()});
+  return outcome ? Status() : Explained(outcome.error(), path);
 }
 
 Status Service::Read(const pb::ReadRequest& request, std::string_view user_agent,
@@ -203,7 +219,7 @@ Status Service::Read(const pb::ReadRequest& request, std::string_view user_agent
          .nulls = from_python ? Nulls::kForPandas : Nulls::kListed},
         send);
   };
-  return OnTable(request.session(), request.backend(), request.table(), read);
+  return OnTable("Read", ops::Role::kReadOnly, request, read);
 }
 
 Result<pb::WriteResponse> Service::Write(const pb::InitialWriteRequest& request,
@@ -229,7 +245,7 @@ Result<pb::WriteResponse> Service::Write(const pb::InitialWriteRequest& request,
     response.set_rows(writer.rows());
     return {};
   };
-  SHEAF_TRY(OnTable(request.session(), request.backend(), request.table(), write));
+  SHEAF_TRY(OnTable("Write", ops::Role::kReadWrite, request, write));
   return response;
 }
 
@@ -238,6 +254,7 @@ Status Service::Delete(const pb::DeleteRequest& request) const {
     SHEAF_TRY(Refuse({{"start", !request.start().empty()},
                       {"end", !request.end().empty()},
                       {"metrics", !request.metrics().empty()}}));
+    session.Heed(nullptr);  // Stopping would leave the rows half deleted.
     expr::Condition filter;
     SHEAF_TRY(ParseExpression("filter", request.filter(), filter));
     Status deleted = request.filter().empty() ? query::DeleteTable(session, table)
@@ -245,7 +262,7 @@ Status Service::Delete(const pb::DeleteRequest& request) const {
     const bool missing = !deleted && deleted.error().code == Code::kNotFound;
     return missing && request.if_missing() == kIgnoreMissing ? Status() : deleted;
   };
-  return OnTable(request.session(), request.backend(), request.table(), remove);
+  return OnTable("Delete", ops::Role::kReadWrite, request, remove);
 }
 
 Status Service::Exec(const pb::ExecRequest& request) const {
@@ -257,7 +274,7 @@ Status Service::Exec(const pb::ExecRequest& request) const {
     }
     return Invalid("there is no command {}; use 'infer' or 'update'", Quote(command));
   };
-  return OnTable(request.session(), request.backend(), request.table(), run);
+  return OnTable("Exec", ops::Role::kReadWrite, request, run);
 }
 
 Status Service::Create(const pb::SessionRequest& request) const {
@@ -267,7 +284,8 @@ Status Service::Create(const pb::SessionRequest& request) const {
 }
 
 Status Service::History(const pb::SessionRequest& request) const {
-  return Authenticate(request.session());
+  SHEAF_TRY(Authenticate(request.session()));
+  return {};
 }
 
 }  // namespace sheaf::frames

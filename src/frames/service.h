@@ -5,22 +5,24 @@
 #include <string_view>
 
 #include "frames.pb.h"
+#include "frames/call.h"
+#include "frames/call_pool.h"
 #include "frames/table_read.h"
-#include "store/store.h"
+#include "ops/context.h"
 
 namespace sheaf::frames {
 
 // Gives the next Frame message of a write, or nullopt after the last. It may wait.
 using FrameSource = absl::FunctionRef<Result<std::optional<std::string_view>>()>;
 
-// The calls of the Frames service, apart from any transport. Each may wait, and returns once all
-// that it did or saw is durable. Every error has a detail. Safe to use from any thread.
+// One call of the Frames service, apart from any transport. Each method may wait, and returns once
+// all that it did or saw is durable. Every error has a detail.
 class Service {
  public:
-  Service(store::Store& store, std::string access_key, std::string version)
-      : store_(store), access_key_(std::move(access_key)), version_(std::move(version)) {}
+  Service(const ops::Context& context, CallPool& pool, std::string_view version, Call& call)
+      : context_(context), pool_(pool), version_(version), call_(call) {}
 
-  const std::string& version() const { return version_; }
+  std::string_view version() const { return version_; }
 
   Status Read(const pb::ReadRequest& request, std::string_view user_agent, FrameSink send) const;
   Result<pb::WriteResponse> Write(const pb::InitialWriteRequest& request, FrameSource next) const;
@@ -34,13 +36,15 @@ class Service {
  private:
   using TableCall = absl::FunctionRef<Status(store::Session&, PathView table)>;
 
-  Status Authenticate(const pb::Session& caller) const;
-  Status OnTable(const pb::Session& caller, std::string_view backend, std::string_view table,
-                 TableCall call) const;
+  Result<std::shared_ptr<const ops::AccessKey>> Authenticate(const pb::Session& caller) const;
+  template <typename Request>
+  Status OnTable(std::string_view function, ops::Role role, const Request& request,
+                 TableCall work) const;
 
-  store::Store& store_;
-  const std::string access_key_;
-  const std::string version_;
+  const ops::Context& context_;
+  CallPool& pool_;
+  const std::string_view version_;
+  Call& call_;
 };
 
 // Reads a request as protobuf. Past limits::kJsonBodyBytes, not counting a write's first frame,

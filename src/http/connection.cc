@@ -1,9 +1,5 @@
 #include "http/connection.h"
 
-#include <array>
-#include <boost/asio/post.hpp>
-#include <boost/asio/write.hpp>
-
 #include "base/limits.h"
 #include "base/text.h"
 #include "http/request_parser.h"
@@ -11,8 +7,6 @@
 namespace sheaf::http {
 namespace {
 
-namespace asio = boost::asio;
-using ErrorCode = boost::system::error_code;
 using namespace std::literals;
 
 constexpr std::size_t kSmallInputBytes = 4 * limits::kKiB;
@@ -23,40 +17,42 @@ constexpr std::size_t kCopiedBodyBytes = 4 * limits::kKiB;
 // A refused request's body is read and dropped up to here, to keep the connection.
 constexpr std::uint64_t kDiscardedBodyBytes = limits::kMiB;
 
-}  // namespace
-
 // It has at most one read or write under way, and none while the handler has the turn.
-class Connection final : public Exchange {
+class Connection final : public Peer, public Exchange {
  public:
-  Connection(EventLoop& loop, Socket socket) : loop_(loop), socket_(std::move(socket)) {}
+  Connection(EventLoop& loop, Socket socket, const Tls* tls, const HandlerFactory& factory)
+      : Exchange(loop.capacity()),
+        loop_(loop),
+        stream_(std::move(socket), tls != nullptr ? tls->Context(/*for_http2=*/false) : nullptr),
+        handler_(factory(*this)) {}
 
-  void Start(std::list<Connection>::iterator self, const HandlerFactory& factory) {
-    self_ = self;
-    handler_ = factory(*this);
-    ErrorCode error;
-    socket_.set_option(asio::ip::tcp::no_delay(true), error);
-    socket_.non_blocking(true, error);
-    error ? Abort() : Read();
+  void Start() override {
+    if (seat_.verdict() == Seat::Verdict::kDrop) return Abort();
+    AwaitClient();
+    stream_.Open([this](const ErrorCode& error) {
+      Moved(0);
+      if (Stream::IsPlainHttp(error)) {
+        return Refuse(
+            {Code::kInvalidArgument, "this port speaks TLS; use https:// in its address"});
+      }
+      error ? Abort() : Read();
+    });
   }
 
-  // Ends the connection if its client has kept it waiting for too long.
-  void CheckPatience() {
-    if (!waiting_since_) return;
-    ErrorCode ignored;
-    const bool hurried = loop_.stopping_ || phase_ == Phase::kLingering;
-    const bool idle = phase_ == Phase::kDiscarding || phase_ == Phase::kLingering ||
-                      (phase_ == Phase::kHeader && input_begin_ == input_end_);
-    if (loop_.uptime_ - *waiting_since_ >
-            (hurried ? limits::kShutdownPatience : limits::kIdleConnection) ||
-        (loop_.stopping_ && idle && socket_.available(ignored) == 0)) {
-      socket_.cancel(ignored);
-    }
+  void Tick() override {
+    ++seconds_;
+    awaits_client_ ? WatchClient() : WatchHandler();
   }
 
   Loop& loop() override { return loop_; }
 
   void ReadBody(std::size_t bytes) override {
+    seconds_ = {};
     wanted_body_bytes_ = bytes;
+    if (!request.body_complete && request.body.size() < bytes) {
+      const Status room = memory.HasRoomFor(std::min(bytes, request.content_length.value_or(0)));
+      if (!room) return Refuse(room.error());
+    }
     if (!AwaitsContinue()) return Advance();
     continued_ = true;
     head_ = "HTTP/1.1 100 Continue\r\n\r\n";
@@ -69,7 +65,7 @@ class Connection final : public Exchange {
     const bool can_discard_body =
         request.content_length.value_or(UINT64_MAX) <= kDiscardedBodyBytes && !AwaitsContinue();
     chunked_ = !length && !parser_.is_old_version();
-    closes_ |= loop_.stopping_ || !parser_.keep_alive() || (!length && !chunked_) ||
+    closes_ |= loop_.is_stopping() || !parser_.keep_alive() || (!length && !chunked_) ||
                (!request.body_complete && !can_discard_body);
 
     head_ = "HTTP/1.1 "sv;
@@ -91,7 +87,7 @@ class Connection final : public Exchange {
     WritePart(last);
   }
 
-  void Abort() override { loop_.End(self_); }
+  void Abort() override { loop_.End(*this); }
 
  private:
   enum class Phase : std::uint8_t {
@@ -101,6 +97,64 @@ class Connection final : public Exchange {
     kLingering,   // Closing now would reset the connection, and could destroy the response.
   };
   using Step = void (Connection::*)();
+
+  const Limits& settings() const { return loop_.capacity().limits(); }
+  std::int64_t FullAllowance() const {
+    return settings().client_timeout.count() * std::int64_t{limits::kSlowestClientBytes};
+  }
+
+  void AwaitClient() {
+    awaits_client_ = true;
+    if (phase_ != Phase::kLingering) seconds_ = {};
+  }
+
+  void Moved(std::size_t bytes) {
+    awaits_client_ = false;
+    if (phase_ != Phase::kLingering) seconds_ = {};
+    allowance_ = std::min(allowance_ + static_cast<std::int64_t>(bytes), FullAllowance());
+  }
+
+  // Ends the connection if its client has kept it waiting for too long.
+  void WatchClient() {
+    ErrorCode ignored;
+    const bool between_requests =
+        phase_ == Phase::kHeader && input_begin_ == input_end_ && !parser_.has_begun();
+    const bool is_answered = phase_ == Phase::kDiscarding || phase_ == Phase::kLingering;
+    const bool hurried = loop_.is_stopping() || phase_ == Phase::kLingering ||
+                         seat_.verdict() != Seat::Verdict::kServe;
+    if (between_requests && seconds_ > 1s) {
+      std::string().swap(request.body);
+      std::string().swap(response.body);
+    }
+    const bool may_rest = streams || (between_requests && has_served_);
+    if (!may_rest) allowance_ -= std::int64_t{limits::kSlowestClientBytes};
+    const bool is_late = may_rest ? seconds_ > settings().idle_timeout : allowance_ < 0;
+    if (is_late) ++loop_.capacity().timed_out_connections;
+    if (is_late || (hurried && seconds_ > limits::kShutdownPatience) ||
+        (loop_.is_stopping() && (between_requests || is_answered) &&
+         stream_.socket().available(ignored) == 0)) {
+      stream_.socket().cancel(ignored);
+    }
+  }
+
+  // The first second is free, as a client may close its sending side and still want the reply.
+  void WatchHandler() {
+    if (phase_ != Phase::kHandling || seconds_ <= 1s) return;
+    if (stream_.HasLeft()) {
+      cancellation.Raise(Cancellation::Reason::kClientLeft);
+    } else if (seconds_ > settings().request_timeout) {
+      cancellation.Raise(Cancellation::Reason::kTimeIsUp);
+    }
+  }
+
+  void Refuse(const Error& error) {
+    if (phase_ == Phase::kDiscarding) return Close();
+    phase_ = Phase::kHandling;
+    closes_ = true;
+    std::string().swap(request.body);
+    memory.Release();
+    handler_->OnBadRequest(error);
+  }
 
   bool AwaitsContinue() const {
     return !request.body_complete && !continued_ &&
@@ -115,13 +169,11 @@ class Connection final : public Exchange {
     }
     const Result<std::size_t> taken =
         parser_.Parse({input_.data() + input_begin_, input_end_ - input_begin_});
-    if (!taken) {
-      if (phase_ == Phase::kDiscarding) return Close();
-      phase_ = Phase::kHandling;
-      closes_ = true;
-      return handler_->OnBadRequest(taken.error());
-    }
+    if (!taken) return Refuse(taken.error());
     input_begin_ += *taken;
+    if (Status held = memory.GrowTo(request.body.size() + input_end_ - input_begin_); !held) {
+      return Refuse(held.error());
+    }
 
     if (phase_ == Phase::kDiscarding) {
       request.body.clear();
@@ -131,6 +183,7 @@ class Connection final : public Exchange {
         return handler_->OnBody();
       }
     } else if (parser_.has_header()) {
+      if (seat_.verdict() != Seat::Verdict::kServe) return Refuse(seat_.Refusal());
       phase_ = Phase::kHandling;
       return handler_->OnHeader();
     }
@@ -143,14 +196,14 @@ class Connection final : public Exchange {
     std::copy_n(input_.begin() + std::exchange(input_begin_, 0), input_end_, input_.begin());
     if (was_full && input_.size() < kLargeInputBytes) input_.resize(input_.size() * 4);
 
-    waiting_since_ = phase_ == Phase::kLingering ? lingering_since_ : loop_.uptime_;
-    socket_.async_read_some(asio::buffer(input_.data() + input_end_, input_.size() - input_end_),
-                            [this](const ErrorCode& error, std::size_t size) {
-                              if (error) return Abort();
-                              waiting_since_.reset();
-                              input_end_ += size;
-                              Advance();
-                            });
+    AwaitClient();
+    stream_.ReadSome(asio::buffer(input_.data() + input_end_, input_.size() - input_end_),
+                     [this](const ErrorCode& error, std::size_t size) {
+                       if (error) return Abort();
+                       Moved(size);
+                       input_end_ += size;
+                       Advance();
+                     });
   }
 
   void WritePart(bool last) {
@@ -164,6 +217,7 @@ class Connection final : public Exchange {
       }
       if (last) body.append("0\r\n\r\n"sv);
     }
+    memory.ForceTo(request.body.size() + body.size());
     const bool copies = body.size() <= kCopiedBodyBytes;
     if (copies) head_.append(body);
     Write(copies ? std::string_view() : body,
@@ -174,19 +228,22 @@ class Connection final : public Exchange {
   void Write(std::string_view body, Step then) {
     output_ = {asio::buffer(head_), asio::const_buffer(body.data(), body.size())};
     ErrorCode error;
-    const std::size_t size =
-        body.empty() ? socket_.write_some(output_[0], error) : socket_.write_some(output_, error);
+    std::size_t size = 0;
+    if (Socket& socket = stream_.socket(); stream_.is_plain()) {
+      size =
+          body.empty() ? socket.write_some(output_[0], error) : socket.write_some(output_, error);
+    }
     Written(error == asio::error::would_block ? ErrorCode() : error, size, then);
   }
 
   void Written(const ErrorCode& error, std::size_t size, Step then) {
     if (error) return Abort();
-    waiting_since_.reset();
+    Moved(size);
     output_[1] += size - std::min(size, output_[0].size());
     output_[0] += size;
     if (asio::buffer_size(output_) == 0) return (this->*then)();
-    waiting_since_ = loop_.uptime_;
-    socket_.async_write_some(output_, [this, then](const ErrorCode& failure, std::size_t more) {
+    AwaitClient();
+    stream_.WriteSome(output_, [this, then](const ErrorCode& failure, std::size_t more) {
       Written(failure, more, then);
     });
   }
@@ -201,11 +258,15 @@ class Connection final : public Exchange {
     parser_.Reset();
     response.Clear();
     phase_ = Phase::kHeader;
-    continued_ = false;
+    memory.Release();
+    cancellation.Clear();
+    streams = continued_ = false;
+    has_served_ = true;
+    allowance_ = FullAllowance();
     if (input_begin_ != input_end_) return loop_.Post([this] { Advance(); });
     input_begin_ = input_end_ = 0;
-    if (input_.size() == kLargeInputBytes) input_ = std::vector<char>(kSmallInputBytes);
-    loop_.stopping_ ? Abort() : Read();
+    if (input_.size() > limits::kUncountedBytes) input_ = std::vector<char>(kSmallInputBytes);
+    loop_.is_stopping() ? Abort() : Read();
   }
 
   void AfterResponse() {
@@ -216,68 +277,47 @@ class Connection final : public Exchange {
   }
 
   void Close() {
-    ErrorCode ignored;
-    if (request.body_complete && socket_.available(ignored) == 0) return Abort();
-    socket_.shutdown(Socket::shutdown_send, ignored);
     phase_ = Phase::kLingering;
-    lingering_since_ = loop_.uptime_;
-    Advance();
+    seconds_ = {};
+    AwaitClient();
+    stream_.EndWriting([this] {
+      ErrorCode ignored;
+      if (request.body_complete && stream_.socket().available(ignored) == 0) return Abort();
+      stream_.socket().shutdown(Socket::shutdown_send, ignored);
+      Advance();
+    });
   }
 
   EventLoop& loop_;
-  std::list<Connection>::iterator self_;
-  Socket socket_;
+  const Seat seat_{loop_.capacity(), /*descriptors=*/1};
+  Stream stream_;
   RequestParser parser_{request};
-  std::unique_ptr<Handler> handler_;
+  const std::unique_ptr<Handler> handler_;
 
   std::vector<char> input_ = std::vector<char>(kSmallInputBytes);
   std::size_t input_begin_ = 0;
   std::size_t input_end_ = 0;
   std::size_t wanted_body_bytes_ = 0;
   std::string head_;
-  std::array<asio::const_buffer, 2> output_;
+  Stream::Buffers output_;
 
   Phase phase_ = Phase::kHeader;
   bool continued_ = false;
   bool chunked_ = false;
   bool closes_ = false;
-  std::optional<std::chrono::seconds> waiting_since_;  // Set while a read or write is under way.
-  std::chrono::seconds lingering_since_{0};
+  bool has_served_ = false;
+  bool awaits_client_ = false;  // A read or a write is under way.
+  // Ticks since the turn last changed or bytes moved, or since lingering began.
+  std::chrono::seconds seconds_{0};
+  // Each second of waiting takes from it what the slowest client would move, and each byte adds.
+  std::int64_t allowance_ = FullAllowance();
 };
 
-EventLoop::EventLoop(std::size_t index) : index_(index) {}
+}  // namespace
 
-EventLoop::~EventLoop() = default;
-
-void EventLoop::Post(std::function<void()> task) { asio::post(io_, std::move(task)); }
-
-void EventLoop::Run() {
-  Tick();
-  io_.run();
-}
-
-void EventLoop::Serve(Socket socket, const HandlerFactory& factory) {
-  connections_.emplace_front(*this, std::move(socket)).Start(connections_.begin(), factory);
-}
-
-void EventLoop::Stop() {
-  stopping_ = true;
-  for (Connection& connection : connections_) connection.CheckPatience();
-  if (connections_.empty()) io_.stop();
-}
-
-void EventLoop::Tick() {
-  for (Connection& connection : connections_) connection.CheckPatience();
-  timer_.expires_after(1s);
-  timer_.async_wait([this](const ErrorCode&) {
-    ++uptime_;
-    Tick();
-  });
-}
-
-void EventLoop::End(std::list<Connection>::iterator connection) {
-  connections_.erase(connection);
-  if (stopping_ && connections_.empty()) io_.stop();
+std::unique_ptr<Peer> MakeConnection(EventLoop& loop, Socket socket, const Tls* tls,
+                                     const HandlerFactory& factory) {
+  return std::make_unique<Connection>(loop, std::move(socket), tls, factory);
 }
 
 }  // namespace sheaf::http

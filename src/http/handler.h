@@ -5,7 +5,9 @@
 #include <memory>
 #include <optional>
 
+#include "base/cancellation.h"
 #include "base/result.h"
+#include "http/capacity.h"
 #include "http/message.h"
 
 // A connection and its handler take turns. Each call of the Handler gives it the turn, and it gives
@@ -26,12 +28,25 @@ class Loop {
   virtual void Post(std::function<void()> task) = 0;
 };
 
-class Exchange {
- public:
-  virtual ~Exchange() = default;
+// All of it starts afresh with each request.
+struct RequestState {
+  explicit RequestState(Capacity& capacity) : memory(capacity) {}
 
   Request request;
   Response response;
+  // The connection counts the bodies in it. A handler may ask for room beforehand.
+  MemoryShare memory;
+  // Raised, even while the handler has the turn, if the client leaves or the turn lasts too long.
+  Cancellation cancellation;
+  // Set it for a trusted client whose bytes may come or go at a pipe's pace. Only the idle timeout
+  // then applies.
+  bool streams = false;
+};
+
+class Exchange : public RequestState {
+ public:
+  using RequestState::RequestState;
+  virtual ~Exchange() = default;
 
   virtual Loop& loop() = 0;
 
@@ -59,7 +74,8 @@ class Handler {
   virtual void OnHeader() = 0;
   virtual void OnBody() = 0;
   virtual void OnPartSent() = 0;
-  // What arrived is not HTTP, or is past a limit. The connection ends after the response.
+  // What arrived is not HTTP, is past a limit, or finds the server full. The connection ends after
+  // the response.
   virtual void OnBadRequest(const Error& error) = 0;
 };
 

@@ -20,6 +20,7 @@ class RequestParser {
   // Returns how many bytes it took. Offer the rest again when there are more.
   Result<std::size_t> Parse(std::string_view bytes);
 
+  bool has_begun() const { return has_header_ || header_bytes_ != 0; }
   bool has_header() const { return has_header_; }
   // Once it has the header: whether the client will reuse the connection, and whether it speaks
   // HTTP/1.0.

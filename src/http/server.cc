@@ -6,13 +6,13 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "http/connection.h"
+#include "http/relay.h"
 
 namespace sheaf::http {
 namespace {
 
-namespace asio = boost::asio;
 using asio::ip::tcp;
-using ErrorCode = boost::system::error_code;
+using PeerFactory = std::function<std::unique_ptr<Peer>(EventLoop&, Socket)>;
 
 Address AddressOf(const tcp::endpoint& endpoint) {
   return {endpoint.address().to_string(), endpoint.port(), endpoint.address().is_loopback()};
@@ -21,7 +21,7 @@ Address AddressOf(const tcp::endpoint& endpoint) {
 // Accepts on the first loop, and deals the connections out to all.
 class Listener {
  public:
-  Listener(std::deque<EventLoop>& loops, HandlerFactory factory)
+  Listener(std::deque<EventLoop>& loops, PeerFactory factory)
       : loops_(loops),
         factory_(std::move(factory)),
         acceptor_(loops.front().io()),
@@ -53,7 +53,7 @@ class Listener {
       if (!acceptor_.is_open()) return;
       if (error) return Pause(error);
       loop.Post([this, &loop, held = std::make_shared<Socket>(std::move(socket))] {
-        loop.Serve(std::move(*held), factory_);
+        loop.Add(factory_(loop, std::move(*held)));
       });
       Accept();
     });
@@ -67,7 +67,7 @@ class Listener {
   }
 
   std::deque<EventLoop>& loops_;
-  const HandlerFactory factory_;
+  const PeerFactory factory_;
   tcp::acceptor acceptor_;
   asio::steady_timer pause_;
   std::size_t accepted_ = 0;
@@ -99,19 +99,30 @@ Result<Address> ResolveAddress(std::string_view text) {
 }
 
 struct Server::State {
+  const Tls* tls;
   std::deque<EventLoop> loops;
   std::deque<Listener> listeners;
   std::vector<std::thread> threads;
 };
 
-Server::Server(std::size_t threads) : state_(std::make_unique<State>()) {
-  for (std::size_t i = 0; i < threads; ++i) state_->loops.emplace_back(i);
+Server::Server(std::size_t threads, Capacity& capacity, const Tls* tls) : state_(new State{tls}) {
+  for (std::size_t i = 0; i < threads; ++i) state_->loops.emplace_back(i, capacity);
 }
 
 Server::~Server() { Stop(); }
 
 Result<Address> Server::Listen(const Address& address, HandlerFactory factory) {
-  return state_->listeners.emplace_back(state_->loops, std::move(factory)).Open(address);
+  auto make = [tls = state_->tls, factory = std::move(factory)](EventLoop& loop, Socket socket) {
+    return MakeConnection(loop, std::move(socket), tls, factory);
+  };
+  return state_->listeners.emplace_back(state_->loops, std::move(make)).Open(address);
+}
+
+Result<Address> Server::Relay(const Address& address, Adopter adopt) {
+  auto make = [tls = state_->tls, adopt = std::move(adopt)](EventLoop& loop, Socket socket) {
+    return MakeRelay(loop, std::move(socket), tls, adopt);
+  };
+  return state_->listeners.emplace_back(state_->loops, std::move(make)).Open(address);
 }
 
 void Server::Start() {

@@ -7,6 +7,7 @@
 
 #include "base/result.h"
 #include "http/handler.h"
+#include "http/tls.h"
 
 namespace sheaf::http {
 
@@ -25,11 +26,17 @@ Result<Address> ResolveAddress(std::string_view text);
 // HTTP/1.1 on any number of ports, served by a fixed number of event loops.
 class Server {
  public:
-  explicit Server(std::size_t threads);
+  // `tls` is null for plain text. It and `capacity` must outlive the server.
+  Server(std::size_t threads, Capacity& capacity, const Tls* tls = nullptr);
   ~Server();
 
   // Call before Start. Returns the address with the port that it got, since port 0 picks one.
   Result<Address> Listen(const Address& address, HandlerFactory factory);
+
+  // The same for HTTP/2, which another library speaks: `adopt` gets a non-blocking socket with the
+  // plain bytes of each connection, and must close it. So the same limits and TLS apply.
+  using Adopter = std::function<void(int descriptor)>;
+  Result<Address> Relay(const Address& address, Adopter adopt);
 
   void Start();
   // Accepts no more, answers the requests that have begun, and returns when all have ended.

@@ -25,6 +25,7 @@ int ErrnoOf(Code code) {
     case Code::kNotEmpty: return ENOTEMPTY;
     case Code::kStaleToken: return ESTALE;
     case Code::kTooLarge: return EFBIG;
+    case Code::kForbidden:
     case Code::kUnauthenticated: return EACCES;
     case Code::kNotImplemented: return ENOTSUP;
     default: return EIO;

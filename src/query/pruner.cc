@@ -70,7 +70,7 @@ bool Pruner::Excludes(std::string_view partition) {
   if (is_new) terms->second = filter_->TermsOn(known);
   const expr::Condition& condition = terms->second;
   return std::ranges::none_of(candidates, [&](const std::vector<Attribute>& attributes) {
-    return condition.Matches(attributes);
+    return condition.Test(attributes).value_or(true);
   });
 }
 

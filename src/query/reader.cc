@@ -101,7 +101,7 @@ class Reading {
       if (!piece) return Stop(std::move(piece.error()));
       if (!*piece) return ReturnPermit();
       if (lane == 0 && (queue_.has_ready() || rows_read_ >= kRowsWorthAThread)) {
-        StartHelpers(session.store());
+        StartHelpers(session);
       }
 
       lock.unlock();
@@ -116,10 +116,11 @@ class Reading {
     }
   }
 
-  void StartHelpers(store::Store& store) {
+  void StartHelpers(const store::Session& first) {
     while (helpers_.size() + 1 < lanes_ && SpareThreads().try_acquire()) {
-      helpers_.emplace_back([this, &store, lane = helpers_.size() + 1] {
-        store::Session session(store, engine::Pace::kPatient);
+      helpers_.emplace_back([this, &first, lane = helpers_.size() + 1] {
+        store::Session session(first.store(), engine::Pace::kPatient);
+        session.Heed(first.cancellation());
         Work(session, lane);
         SpareThreads().release();
         session.AwaitDurable();
@@ -143,8 +144,10 @@ class Reading {
 
   bool MayGoOn(const Turn& turn) const { return turn.has_permit && !stopped_; }
 
-  bool Matches(const ItemView& item) const {
-    return plan_.spec.filter == nullptr || plan_.spec.filter->Matches(&item);
+  Status DeliverIfMatching(Turn& turn, const ItemView& item) {
+    SHEAF_ASSIGN(const bool matches,
+                 plan_.spec.filter != nullptr ? plan_.spec.filter->Test(&item) : true);
+    return matches ? Deliver(turn, item) : Status();
   }
 
   // "ann.lee.1" may be an item of the key "ann" or of "ann.lee". A filter tells them apart by
@@ -173,6 +176,7 @@ class Reading {
     SHEAF_TRY(turn.directory.Append(piece.directory));
     if (plan_.access == Access::kFullScan) return Scan(turn, std::nullopt);
     while (piece.first_key < piece.end_key && MayGoOn(turn)) {
+      SHEAF_TRY(turn.session.MayGoOn());
       const std::string& key = plan_.keys[piece.first_key];
       SHEAF_ASSIGN(const bool finished,
                    plan_.access == Access::kLookup ? LookUp(turn, key) : Scan(turn, key));
@@ -187,7 +191,7 @@ class Reading {
     const Result<const ItemView*> item = store::GetItem(turn.session, path);
     if (!item) return FinishedIfMissing(item.error());
     ++turn.rows_read;
-    if (Matches(**item)) SHEAF_TRY(Deliver(turn, **item));
+    SHEAF_TRY(DeliverIfMatching(turn, **item));
     return true;
   }
 
@@ -208,8 +212,7 @@ class Reading {
           if (IsSchemaFile(item.name)) return true;
           const std::optional<std::string_view> own_key = KeyInName(item);
           if (own_key ? own_key != key : overlaps.YieldedElsewhere(item.name)) return true;
-          if (key && !Matches(item)) return true;
-          delivered = Deliver(turn, item);
+          delivered = key ? DeliverIfMatching(turn, item) : Deliver(turn, item);
           return delivered && MayGoOn(turn);
         });
     SHEAF_TRY(delivered);

@@ -55,11 +55,18 @@ Result<const ItemView*> Edit::Load(const Table& table, std::string_view name) {
   return item_.IfLive();
 }
 
+Result<bool> Edit::Test(const Write& write, const ItemView* item) const {
+  // Each expression's work is bounded, but a request may have thousands.
+  if (write.condition != nullptr || write.update != nullptr) SHEAF_TRY(session_.MayGoOn());
+  return write.condition != nullptr ? write.condition->Test(item) : true;
+}
+
 Result<Nanos> Edit::Apply(Table& table, std::string_view name, const Write& write) {
   SHEAF_ASSIGN(const ItemView* const old, Load(table, name));
   if (old != nullptr && write.mode == Write::Mode::kCreate) return Fail(Code::kItemExists);
   const expr::Update* update = write.update;
-  if (write.condition != nullptr && !write.condition->Matches(old)) {
+  SHEAF_ASSIGN(const bool holds, Test(write, old));
+  if (!holds) {
     if (write.alternate == nullptr) return Fail(Code::kConditionFailed);
     update = write.alternate;
   }

@@ -27,6 +27,9 @@ class Edit {
   Result<Nanos> Save(Table& table, ItemHeader header, std::string_view attributes,
                      std::optional<std::int64_t> time_to_live);
 
+  // Whether the write's condition holds for `item`.
+  Result<bool> Test(const Write& write, const ItemView* item) const;
+
   Result<Nanos> Apply(Table& table, std::string_view name, const Write& write);
   Status Move(Table& from, std::string_view name, Table& to, std::string_view new_name);
   // Deletes whatever record lies at `key`, if it has expired.

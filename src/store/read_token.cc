@@ -71,7 +71,7 @@ Result<std::uint64_t> ReadToken::Measure(Edit& edit, const Table& resolved) cons
     measured = Including(measured, item);
     return true;
   };
-  RowWalk walk(edit.transaction(), edit.session().pace(), edit.now(), plan, everything, include);
+  RowWalk walk(edit.transaction(), edit.session(), edit.now(), plan, everything, include);
   SHEAF_TRY(walk.Walk(resolved.directory.id));
   edit.NoteRead(walk.bytes_read());
   return measured;

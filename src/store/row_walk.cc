@@ -41,9 +41,8 @@ Status RowWalk::WalkRange(engine::KeyRange range) {
   while (cursor->valid()) {
     ++rows_read_;
     bytes_read_ += kRowOverheadBytes + cursor->value().size();
-    if (bytes_read_ > kImmediateBytes && pace_ == engine::Pace::kImmediate) {
-      return Fail(Code::kWouldBlock);
-    }
+    if (bytes_read_ > kImmediateBytes) SHEAF_TRY(session_.MayWait());
+    SHEAF_TRY(session_.MayGoOn());
     const std::string_view key = cursor->key();
     if (group_.empty() || !key.starts_with(group_)) EnterGroup(engine::GroupOf(key));
     if (SkipUnwanted(*cursor)) continue;
@@ -64,7 +63,8 @@ void RowWalk::EnterGroup(std::string_view group) {
   group.remove_prefix(engine::kKeyHeaderBytes);
   group.remove_suffix(1);
   const Attribute key{NameOf(SystemAttribute::kShardingKey), Value::String(group)};
-  group_admitted_ = plan_.group_terms.Matches(std::span(&key, 1));
+  // If this fails, so does the whole filter on the group's first item.
+  group_admitted_ = plan_.group_terms.Test(std::span(&key, 1)).value_or(true);
 }
 
 bool RowWalk::SkipUnwanted(engine::Cursor& cursor) {
@@ -93,7 +93,7 @@ void RowWalk::SkipGroup(engine::Cursor& cursor) {
 
 Status RowWalk::Offer(std::string_view key, std::string_view row) {
   if (IsContinued(row)) [[unlikely]] {
-    if (pace_ == engine::Pace::kImmediate) return Fail(Code::kWouldBlock);
+    SHEAF_TRY(session_.MayWait());
     SHEAF_TRY(CompleteRecord(reader_, key, long_record_.assign(row)));
     row = long_record_;
     bytes_read_ += row.size();
@@ -105,7 +105,10 @@ Status RowWalk::Offer(std::string_view key, std::string_view row) {
     return {};
   }
   item_.name = NameOfOrderKey(key.substr(engine::kKeyHeaderBytes), name_);
-  if (spec_.filter != nullptr && !spec_.filter->Matches(&item_)) return {};
+  if (spec_.filter != nullptr) {
+    SHEAF_ASSIGN(const bool matches, spec_.filter->Test(&item_));
+    if (!matches) return {};
+  }
   ++taken_from_group_;
   if (sink_(item_)) return {};
   sink_is_full_ = true;

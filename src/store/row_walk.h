@@ -16,9 +16,9 @@ struct ScanPosition {
 // Follows a plan through the rows of one table, or of several in turn, feeding one sink.
 class RowWalk {
  public:
-  RowWalk(engine::Reader& reader, engine::Pace pace, Nanos now, const ScanPlan& plan,
+  RowWalk(engine::Reader& reader, const Session& session, Nanos now, const ScanPlan& plan,
           const ScanSpec& spec, ItemSink sink)
-      : reader_(reader), pace_(pace), now_(now), plan_(plan), spec_(spec), sink_(sink) {}
+      : reader_(reader), session_(session), now_(now), plan_(plan), spec_(spec), sink_(sink) {}
 
   // Starts just past `resume` if that is in this table.
   Status Walk(std::uint64_t table, const ScanPosition& resume = {});
@@ -39,7 +39,7 @@ class RowWalk {
   Status Offer(std::string_view key, std::string_view row);
 
   engine::Reader& reader_;
-  const engine::Pace pace_;
+  const Session& session_;
   const Nanos now_;
   const ScanPlan& plan_;
   const ScanSpec& spec_;

@@ -50,7 +50,7 @@ Result<ScanPage> Scan(Session& session, PathView path, const ScanSpec& spec, Ite
   SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
   hold.reset();
 
-  RowWalk walk(*snapshot, session.pace(), session.store().Now(), plan, spec, sink);
+  RowWalk walk(*snapshot, session, session.store().Now(), plan, spec, sink);
   if (spec.whole_container) {
     SHEAF_TRY(ForEachDirectoryId(*snapshot, table.container, resume.table,
                                  [&](std::uint64_t id) -> Result<bool> {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/cancellation.h"
 #include "base/clock.h"
 #include "base/limits.h"
 #include "engine/engine.h"
@@ -91,6 +92,11 @@ class Session {
     return pace_ == engine::Pace::kImmediate ? Fail(Code::kWouldBlock) : Status();
   }
 
+  // Scans and expressions fail once `cancellation` is raised. Null for none.
+  void Heed(const Cancellation* cancellation) { cancellation_ = cancellation; }
+  const Cancellation* cancellation() const { return cancellation_; }
+  Status MayGoOn() const { return cancellation_ != nullptr ? cancellation_->Check() : Status(); }
+
   // Frees the memory that one large operation left behind, and ends the life of its results.
   void Recycle();
 
@@ -116,6 +122,7 @@ class Session {
   Store& store_;
   const std::unique_ptr<engine::Session> engine_;
   const engine::Pace pace_;
+  const Cancellation* cancellation_ = nullptr;
 };
 
 }  // namespace sheaf::store

@@ -185,8 +185,8 @@ class Execution {
         break;
       case Operation::Kind::kCheck: {
         SHEAF_ASSIGN(const ItemView* const item, edit.Load(table, operation.name));
-        const expr::Condition* const condition = operation.write.condition;
-        if (condition != nullptr && !condition->Matches(item)) return Fail(Code::kConditionFailed);
+        SHEAF_ASSIGN(const bool holds, edit.Test(operation.write, item));
+        if (!holds) return Fail(Code::kConditionFailed);
         break;
       }
       case Operation::Kind::kGet: {
@@ -209,7 +209,7 @@ class Execution {
       reply_.ScanItem(index, item);
       return ++count != operation.limit && reply_.text().size() <= reply_limit_;
     };
-    RowWalk walk(edit.transaction(), edit.session().pace(), edit.now(), plan, spec, add);
+    RowWalk walk(edit.transaction(), edit.session(), edit.now(), plan, spec, add);
     if (table.exists) SHEAF_TRY(walk.Walk(table.directory.id));
     SHEAF_TRY(CheckReplySize());
     rows_read_ += walk.rows_read();

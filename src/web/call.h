@@ -4,6 +4,7 @@
 
 #include "http/message.h"
 #include "model/path.h"
+#include "ops/keyring.h"
 #include "store/store.h"
 #include "web/decoder.h"
 #include "web/members.h"
@@ -11,8 +12,7 @@
 namespace sheaf::web {
 
 struct Settings {
-  std::string access_key;  // Empty to accept any.
-  int scan_workers = 4;    // What GetClusterMD tells clients to divide a scan by.
+  int scan_workers = 4;  // What GetClusterMD tells clients to divide a scan by.
 };
 
 // What a URL names.
@@ -29,8 +29,10 @@ struct Target {
 // all that `session` did and saw is durable.
 struct Call {
   const Settings& settings;
+  ops::Keyring& keyring;
+  const ops::AccessKey& key;  // It has the route's role, and opens the target's container.
   store::Session& session;
-  Target& target;  // Names at least a container. The function may extend it.
+  Target& target;  // The function may extend it, and must stay within its container.
   Members members;
   Decoder& decoder;
   http::Response& response;

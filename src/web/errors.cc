@@ -23,8 +23,10 @@ WireError WireErrorOf(Code code) {
     case Code::kNotEmpty: return {409, -39, "Directory not empty"};
     case Code::kStaleToken: return {412, -116, "Stale file handle"};
     case Code::kTooLarge: return {413, -27, "File too large"};
+    case Code::kForbidden: return {403, -13, "Permission denied"};
     case Code::kUnauthenticated: return {401, -1, "Operation not permitted"};
     case Code::kNotImplemented: return {501, -95, "Operation not supported"};
+    case Code::kNoSpace: return {507, -28, "No space left on device"};
     case Code::kUnavailable:
     case Code::kWouldBlock: return {503, -11, "Resource temporarily unavailable"};
     case Code::kOutcomeUnknown:
@@ -71,6 +73,7 @@ void SetError(http::Response& response, const Error& error) {
   response.Clear();
   response.status = WireErrorOf(error.code).status;
   response.AddHeader("Content-Type", "application/json");
+  if (response.status == 503) response.AddHeader("Retry-After", "1");
   AppendError(response.body, error);
 }
 

@@ -1,19 +1,8 @@
 #pragma once
 
-#include <string_view>
-
 #include "web/call.h"
 
 namespace sheaf::web {
-
-struct FunctionInfo {
-  std::string_view name;
-  Function run;
-  bool writes = false;
-};
-
-// The function that an X-v3io-function header names.
-Result<const FunctionInfo*> FindFunction(std::string_view name);
 
 // item_functions.cc
 Status GetItem(Call& call);
@@ -37,6 +26,11 @@ Status DeleteContainer(Call& call);
 Status DescribeTable(Call& call);
 Status SplitRegion(Call& call);
 Status MergeRegions(Call& call);
+
+// key_functions.cc
+Status CreateKey(Call& call);
+Status ListKeys(Call& call);
+Status RevokeKey(Call& call);
 
 // file_functions.cc
 Status GetStatus(Call& call);

@@ -133,7 +133,8 @@ struct ListingQuery {
 
 }  // namespace
 
-Status ListContainers(store::Session& session, http::Response& response) {
+Status ListContainers(store::Session& session, const ops::AccessKey& key,
+                      http::Response& response) {
   SHEAF_ASSIGN(const auto containers, store::ListContainers(session));
   Xml xml = StartDocument(response);
   xml.Open("ListAllMyBucketsResult");
@@ -143,6 +144,7 @@ Status ListContainers(store::Session& session, http::Response& response) {
   xml.Close("Owner");
   xml.Open("Buckets");
   for (const store::Container& container : containers) {
+    if (!ops::Reaches(key, container.name)) continue;
     xml.Open("Bucket");
     xml.Text("Name", container.name);
     xml.Time("CreationDate", container.created, 6, "+00:00");

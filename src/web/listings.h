@@ -7,7 +7,7 @@
 // The XML replies to GET / and GET /<container>.
 namespace sheaf::web {
 
-Status ListContainers(store::Session& session, http::Response& response);
+Status ListContainers(store::Session& session, const ops::AccessKey& key, http::Response& response);
 Status ListDirectory(store::Session& session, const Target& target, http::Response& response);
 
 }  // namespace sheaf::web

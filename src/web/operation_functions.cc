@@ -117,6 +117,10 @@ Status Transact(Call& call) {
       decoded.error().operation = operations.size();
       return Fail(std::move(decoded.error()));
     }
+    if (const auto kind = decoded->operation.kind;
+        kind == store::Operation::Kind::kWrite || kind == store::Operation::Kind::kMove) {
+      SHEAF_TRY(ops::RequireRole(call.key, ops::Role::kReadWrite));
+    }
     operations.push_back(decoded->operation);
     projections.push_back(decoded->projection);
     return call.decoder.CheckPatternCount();
@@ -126,7 +130,8 @@ Status Transact(Call& call) {
   store::TransactionRequest request{call.target.path.view().root(), operations, tokens};
   SHEAF_ASSIGN(request.cross_group, members.Flag("CrossGroup"));
   SHEAF_ASSIGN(const auto idempotency_token, members.OptionalText("IdempotencyToken"));
-  if (idempotency_token) {
+  // Its record would be a write, and reads are safe to repeat without one.
+  if (idempotency_token && call.key.role != ops::Role::kReadOnly) {
     if (idempotency_token->empty()) return Invalid("IdempotencyToken is empty; give it some text");
     request.idempotency_token = *idempotency_token;
     SHEAF_ASSIGN(request.fingerprint, Fingerprint(members.json()));

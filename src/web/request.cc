@@ -4,15 +4,14 @@
 #include "base/text.h"
 #include "expr/haste.h"
 #include "store/directories.h"
-#include "web/access.h"
 #include "web/errors.h"
 #include "web/listings.h"
+#include "web/status_pages.h"
 
 namespace sheaf::web {
 namespace {
 
 using Action = RequestRunner::Next::Action;
-using http::Method;
 
 // A larger body takes long enough to parse that it would stall an event loop.
 constexpr std::size_t kImmediateJsonBytes = 64 * limits::kKiB;
@@ -48,13 +47,17 @@ Status ReplaceContainerId(store::Session& session, Path& path) {
   return {};
 }
 
+// HTTP/1.1 lets a client send the whole URL.
+std::string_view WithoutOrigin(std::string_view target) {
+  if (target.starts_with("http://") || target.starts_with("https://")) {
+    target.remove_prefix(std::min(target.find_first_of("/?", target.find(':') + 3), target.size()));
+  }
+  return target;
+}
+
 Status ParseTarget(std::string_view text, Workspace& workspace) {
   Target& target = workspace.target;
-  // HTTP/1.1 lets a client send the whole URL.
-  if (constexpr std::string_view kScheme = "http://"; text.starts_with(kScheme)) {
-    text.remove_prefix(std::min(text.find_first_of("/?", kScheme.size()), text.size()));
-  }
-  target.query = text;
+  target.query = WithoutOrigin(text);
   const std::string_view escaped = TakeUntil(target.query, '?');
   if (!escaped.starts_with('/')) return Invalid("the path {} must start with '/'", Quote(escaped));
   workspace.unescaped.clear();
@@ -71,61 +74,77 @@ Status ParseTarget(std::string_view text, Workspace& workspace) {
 }  // namespace
 
 std::optional<RequestRunner::Next> RequestRunner::Begin() {
-  const Result<std::size_t> wanted = Route();
+  const Result<std::size_t> wanted = Admit();
   if (!wanted) return Refuse(wanted.error());
   if (request_.body_complete || *wanted == 0) return std::nullopt;
   return Next{Action::kReadBody, *wanted};
 }
 
-Result<std::size_t> RequestRunner::Route() {
-  function_ = nullptr;
-  if (!IsAuthenticated(settings_.access_key, request_)) {
-    return Fail(Code::kUnauthenticated,
-                "the access key is missing or wrong; send it in the header X-v3io-session-key");
-  }
-  // Any web page can make a browser POST to a loopback port, and so overwrite a file.
-  if (settings_.access_key.empty() && request_.Header("origin")) {
-    return Fail(Code::kUnauthenticated,
-                "a server without an access key refuses requests from web pages, which have an "
-                "Origin header; start it with --access-key");
-  }
-  if (request_.method == Method::kOther) {
-    return Invalid("the method {} is not one of GET, HEAD, PUT, POST and DELETE",
-                   Quote(request_.other_method));
-  }
-  if (request_.method == Method::kDelete) SHEAF_TRY(RefuseHttpConditions(request_));
-  if (request_.method != Method::kPut && request_.method != Method::kPost) return 0;
+Result<std::size_t> RequestRunner::Admit() {
+  Result<const Route*> route = FindRoute(request_);
+  if (route) route_ = *route;
+  // A load balancer has no key, and uses any name for the host.
+  if (route_ == &RouteOf(Plain::kHealth)) return 0;
+  SHEAF_TRY(ops::RefuseForeignPages(context_.keyring, request_));
+  SHEAF_ASSIGN(key_, keys_.Find(request_));
+  SHEAF_TRY(std::move(route));
+  SHEAF_TRY(route_->Has(Route::kWholeStore) ? ops::RequireRoot(*key_)
+                                            : ops::RequireRole(*key_, route_->role));
+  if (route_->Has(Route::kWrites)) SHEAF_TRY(RefuseHttpConditions(request_));
 
-  if (const auto name = request_.Header("x-v3io-function")) {
-    SHEAF_ASSIGN(function_, FindFunction(*name));
-    if (function_->writes) SHEAF_TRY(RefuseHttpConditions(request_));
+  if (route_->run != nullptr) {
     SHEAF_TRY(CheckJsonSize(request_.content_length.value_or(0)));
     return limits::kJsonBodyBytes + 1;
   }
-  SHEAF_TRY(RefuseHttpConditions(request_));
+  if (route_ != &RouteOf(Plain::kPutObject)) return 0;
   SHEAF_TRY(ObjectWriter::Check(request_));
-  writer_.emplace(store_);
+  writer_.emplace(context_.store);
+  state_.streams = true;
   return kPartBytes;
 }
 
 std::optional<RequestRunner::Next> RequestRunner::Step(Workspace& workspace) {
-  const bool was_sending = reader_ || backup_;
-  const Result<Next> next = Run(workspace);
+  const bool was_sending = is_sending();
+  workspace.session.Heed(&state_.cancellation);
+  Result<Next> next = Run(workspace);
+  workspace.session.Heed(nullptr);
   workspace.session.Recycle();
-  if (next) return *next;
+  if (next && !was_sending && !route_->Has(Route::kWrites)) {
+    if (Status held = state_.memory.GrowTo(response_.body.size()); !held) next = Fail(held.error());
+  }
+  if (next) {
+    state_.streams |= next->action == Action::kSendFirstPart;
+    return *next;
+  }
   if (next.error().code == Code::kWouldBlock && !workspace.session.MayWait()) {
     if (!was_sending) response_.Clear();
     return std::nullopt;
   }
   if (!was_sending) return Refuse(next.error());
   LogError(next.error().detail);
+  error_ = next.error().code;
   return Next{Action::kAbort};
 }
 
 RequestRunner::Next RequestRunner::Refuse(const Error& error) {
   writer_.reset();
+  reader_.reset();
+  backup_.reset();
+  state_.streams = false;
+  error_ = error.code;
   SetError(response_, error);
   return {};
+}
+
+void RequestRunner::End() {
+  route_ = &RouteOf(Plain::kUnknown);
+  key_ = nullptr;
+  error_.reset();
+}
+
+std::string_view RequestRunner::path() const {
+  std::string_view target = WithoutOrigin(request_.target);
+  return target.starts_with('/') ? TakeUntil(target, '?') : "";
 }
 
 Result<RequestRunner::Next> RequestRunner::Run(Workspace& workspace) {
@@ -135,17 +154,36 @@ Result<RequestRunner::Next> RequestRunner::Run(Workspace& workspace) {
     if (reader_->finished()) reader_.reset();
     return Next{.action = Action::kSendPart, .last = !reader_};
   }
-  if (request_.method == Method::kGet && request_.target == "/_/backup") return SendBackup(session);
+  if (route_ == &RouteOf(Plain::kBackup)) return SendBackup(session);
+  if (route_ == &RouteOf(Plain::kHealth)) {
+    SHEAF_TRY(ReportHealth(context_, session, response_));
+  } else if (route_ == &RouteOf(Plain::kMetrics)) {
+    SHEAF_TRY(ReportMetrics(context_, session, response_));
+  } else {
+    return RunOnTarget(workspace);
+  }
+  return Next();
+}
+
+Result<RequestRunner::Next> RequestRunner::RunOnTarget(Workspace& workspace) {
+  store::Session& session = workspace.session;
   SHEAF_TRY(ParseTarget(request_.target, workspace));
-  if (request_.method == Method::kGet || request_.method == Method::kHead) return Read(workspace);
-  if (workspace.target.path.view().empty()) {
+  const PathView path = workspace.target.path;
+  if (!path.empty()) SHEAF_TRY(ops::RequireContainer(*key_, path.container()));
+  if (route_->run == nullptr && !route_->Has(Route::kWrites)) return Read(workspace);
+  if (route_->Has(Route::kWholeStore)) {
+    if (!path.empty()) return Invalid("{} is for the whole store; send it to /", route_->name);
+    SHEAF_TRY(session.MayWait());
+  } else if (path.empty()) {
     return Invalid("the URL names no container; start its path with one, such as /bigdata/");
   }
 
-  if (function_ != nullptr) {
+  if (route_->run != nullptr) {
     SHEAF_TRY(CheckJsonSize(request_.body.size()));
     const bool large = request_.body.size() > kImmediateJsonBytes;
     if (large) SHEAF_TRY(session.MayWait());
+    // Its reply cannot be refused afterwards.
+    if (route_->Has(Route::kLargeReply)) SHEAF_TRY(state_.memory.HasRoomFor(limits::kMiB));
     Status called = CallFunction(workspace);
     workspace.decoder.Reset(large);
     workspace.parser.Recycle();
@@ -164,10 +202,10 @@ Result<RequestRunner::Next> RequestRunner::Read(Workspace& workspace) {
   store::Session& session = workspace.session;
   const Target& target = workspace.target;
   if (target.path.view().empty()) {
-    SHEAF_TRY(ListContainers(session, response_));
+    SHEAF_TRY(ListContainers(session, *key_, response_));
     return Next();
   }
-  if (request_.method == Method::kHead) {
+  if (request_.method == http::Method::kHead) {
     SHEAF_ASSIGN(const std::uint64_t length, HeadPath(session, target, response_));
     return Next{Action::kSendFirstPart, length};
   }
@@ -197,9 +235,10 @@ Status RequestRunner::CallFunction(Workspace& workspace) {
   if (request_.body.empty()) request_.body = "{}";
   SHEAF_ASSIGN(const Json json, workspace.parser.Parse(request_.body));
   SHEAF_ASSIGN(const Members members, Members::Of(json, "the request's body"));
-  Call call{settings_, workspace.session, workspace.target, members, workspace.decoder, response_};
+  Call call{settings_, context_.keyring,  *key_,    workspace.session, workspace.target,
+            members,   workspace.decoder, response_};
   const expr::Haste haste(!workspace.session.MayWait());
-  SHEAF_TRY(function_->run(call));
+  SHEAF_TRY(route_->run(call));
   if (!response_.body.empty()) response_.AddHeader("Content-Type", call.content_type);
   return {};
 }

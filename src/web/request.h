@@ -4,10 +4,12 @@
 #include <string>
 
 #include "base/json.h"
-#include "http/message.h"
+#include "http/handler.h"
+#include "ops/context.h"
+#include "ops/credentials.h"
 #include "store/backup.h"
-#include "web/functions.h"
 #include "web/objects.h"
+#include "web/routes.h"
 
 namespace sheaf::web {
 
@@ -22,7 +24,7 @@ struct Workspace {
   std::string unescaped;
 };
 
-// What a request means and how far it has come, apart from threads and sockets.
+// What a connection's request means and how far it has come, apart from threads and sockets.
 class RequestRunner {
  public:
   // What the connection does next.
@@ -35,31 +37,50 @@ class RequestRunner {
     bool last = true;
   };
 
-  RequestRunner(const Settings& settings, store::Store& store, http::Request& request,
-                http::Response& response)
-      : settings_(settings), store_(store), request_(request), response_(response) {}
+  RequestRunner(const Settings& settings, const ops::Context& context, http::RequestState& state)
+      : settings_(settings),
+        context_(context),
+        state_(state),
+        request_(state.request),
+        response_(state.response),
+        keys_(context.keyring) {}
 
   // Decides from the header alone. Nullopt if the request is ready for `Step`.
   std::optional<Next> Begin();
   // Goes as far as it can with the body so far. Nullopt if the workspace's pace did not allow it.
   std::optional<Next> Step(Workspace& workspace);
   Next Refuse(const Error& error);
+  // Forgets a request that has been answered.
+  void End();
+
+  const Route& route() const { return *route_; }
+  bool is_sending() const { return reader_ || backup_; }
+  std::optional<Code> error() const { return error_; }
+  // Escaped, and without the host or the query, either of which could hold a key.
+  std::string_view path() const;
+  std::string_view key_name() const { return key_ != nullptr ? key_->name : std::string_view(); }
 
  private:
   // Returns how much of the body the first step needs.
-  Result<std::size_t> Route();
+  Result<std::size_t> Admit();
   Result<Next> Run(Workspace& workspace);
+  Result<Next> RunOnTarget(Workspace& workspace);
   Result<Next> Read(Workspace& workspace);
   Result<Next> SendBackup(store::Session& session);
   Status CallFunction(Workspace& workspace);
 
   const Settings& settings_;
-  store::Store& store_;
+  const ops::Context& context_;
+  http::RequestState& state_;
   http::Request& request_;
   http::Response& response_;
+  ops::KeyFinder keys_;
+
+  const Route* route_ = &RouteOf(Plain::kUnknown);
+  const ops::AccessKey* key_ = nullptr;
+  std::optional<Code> error_;
 
   // At most one of these is set.
-  const FunctionInfo* function_ = nullptr;
   std::optional<ObjectWriter> writer_;
   std::optional<ObjectReader> reader_;
   std::optional<store::Backup> backup_;

@@ -59,6 +59,7 @@ Status InferSchema(Call& call) {
   SHEAF_TRY(call.session.MayWait());
   SHEAF_ASSIGN(const std::string_view key, call.members.Text("Key"));
   SHEAF_ASSIGN(const bool save, call.members.Flag("Save", true));
+  if (save) SHEAF_TRY(ops::RequireRole(call.key, ops::Role::kReadWrite));
   SHEAF_ASSIGN(const query::Schema schema, query::InferSchema(call.session, call.target.path, key));
   if (save) SHEAF_TRY(query::ReplaceSchema(call.session, call.target.path, schema));
   return ReplyWith(call, schema);

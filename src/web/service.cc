@@ -9,9 +9,34 @@ namespace sheaf::web {
 namespace {
 
 using Next = RequestRunner::Next;
+using Time = ops::Monitor::Time;
 
-// Many more than there are cores, so that a short request seldom queues behind long scans.
-constexpr std::size_t kMostWorkers = 64;
+// Threads for what an event loop cannot do. There are many more than cores, as most only wait.
+class Workers {
+ public:
+  Workers(std::size_t threads, std::size_t most_waiting)
+      : most_waiting_(most_waiting), workspaces_(threads), pool_(threads) {}
+
+  Status HasRoom() {
+    if (pool_.waiting() < most_waiting_) return {};
+    return Fail(Code::kUnavailable, "{} requests of this kind are waiting already; try again",
+                most_waiting_);
+  }
+
+  template <typename Job>
+  void Submit(store::Store& store, Job job) {
+    pool_.Submit([this, &store, job](std::size_t thread) {
+      std::unique_ptr<Workspace>& workspace = workspaces_[thread];
+      if (!workspace) workspace = std::make_unique<Workspace>(store, engine::Pace::kPatient);
+      job(*workspace);
+    });
+  }
+
+ private:
+  const std::size_t most_waiting_;
+  std::vector<std::unique_ptr<Workspace>> workspaces_;
+  ThreadPool pool_;
+};
 
 class ConnectionHandler;
 
@@ -26,11 +51,12 @@ struct LoopState {
 };
 
 struct Shared {
-  store::Store& store;
+  const ops::Context context;
   const Settings settings;
+  std::vector<ops::Tally*> tallies;  // One for each of AllRoutes.
   std::deque<LoopState> loops;
-  std::array<std::unique_ptr<Workspace>, kMostWorkers> worker_workspaces;
-  ThreadPool workers{kMostWorkers};
+  Workers workers{64, limits::kWaitingRequests};
+  Workers scanners{std::max<std::size_t>(32, 2 * UsableCpus()), limits::kWaitingScans};
 };
 
 class ConnectionHandler final : public http::Handler {
@@ -40,9 +66,10 @@ class ConnectionHandler final : public http::Handler {
         exchange_(exchange),
         loop_(exchange.loop()),
         loop_state_(shared.loops[loop_.index()]),
-        runner_(shared.settings, shared.store, exchange.request, exchange.response) {}
+        runner_(shared.settings, shared.context, exchange) {}
 
   void OnHeader() override {
+    started_ = std::chrono::steady_clock::now();
     const std::optional<Next> next = runner_.Begin();
     next ? Finish(*next, 0) : Step();
   }
@@ -55,19 +82,22 @@ class ConnectionHandler final : public http::Handler {
     const std::optional<Next> next = runner_.Step(loop_state_.workspace);
     const engine::Ticket ticket = loop_state_.workspace.session.TakeTicket();
     if (next) return Finish(*next, ticket);
-    shared_.workers.Submit([this](std::size_t thread) { StepOnWorker(thread); });
+    Workers& workers = runner_.route().Has(Route::kScans) ? shared_.scanners : shared_.workers;
+    if (!runner_.is_sending()) {
+      if (const Status room = workers.HasRoom(); !room) return OnBadRequest(room.error());
+    }
+    workers.Submit(shared_.context.store,
+                   [this](Workspace& workspace) { StepOnWorker(workspace); });
   }
 
-  void StepOnWorker(std::size_t thread) {
-    std::unique_ptr<Workspace>& workspace = shared_.worker_workspaces[thread];
-    if (!workspace) workspace = std::make_unique<Workspace>(shared_.store, engine::Pace::kPatient);
-    const Next next = runner_.Step(*workspace).value();
-    loop_.Post([this, next, ticket = workspace->session.TakeTicket()] { Finish(next, ticket); });
+  void StepOnWorker(Workspace& workspace) {
+    const Next next = runner_.Step(workspace).value();
+    loop_.Post([this, next, ticket = workspace.session.TakeTicket()] { Finish(next, ticket); });
   }
 
   void Finish(const Next& next, engine::Ticket ticket) {
     next_ = next;
-    engine::Engine& engine = shared_.store.engine();
+    engine::Engine& engine = shared_.context.store.engine();
     if (next.action == Next::Action::kReadBody || engine.IsDurable(ticket)) return Proceed();
     // Asking at the end of the turn lets one fsync serve every request that was ready.
     if (loop_state_.held.empty()) {
@@ -81,12 +111,21 @@ class ConnectionHandler final : public http::Handler {
     auto release = [held = std::exchange(loop_state_.held, {})] {
       for (ConnectionHandler* handler : held) handler->Proceed();
     };
-    shared_.store.engine().WhenDurable(
+    shared_.context.store.engine().WhenDurable(
         loop_state_.ticket,
         [&loop = loop_, release = std::move(release)]() mutable { loop.Post(std::move(release)); });
   }
 
+  void Record() {
+    const Time started = started_ ? *started_ : std::chrono::steady_clock::now();
+    shared_.context.monitor.Record(*shared_.tallies[&runner_.route() - AllRoutes().data()],
+                                   {started, runner_.error(), runner_.path(), runner_.key_name()});
+    started_.reset();
+    runner_.End();
+  }
+
   void Proceed() {
+    if (next_.action != Next::Action::kReadBody && next_.last) Record();
     switch (next_.action) {
       case Next::Action::kReadBody: return exchange_.ReadBody(*next_.bytes);
       case Next::Action::kSend: return exchange_.Send();
@@ -102,6 +141,7 @@ class ConnectionHandler final : public http::Handler {
   LoopState& loop_state_;
   RequestRunner runner_;
   Next next_;
+  std::optional<Time> started_;  // None until a whole header has arrived.
 };
 
 }  // namespace
@@ -110,9 +150,12 @@ struct Service::State {
   Shared shared;
 };
 
-Service::Service(store::Store& store, Settings settings, std::size_t loops)
-    : state_(new State{{store, std::move(settings)}}) {
-  for (std::size_t i = 0; i < loops; ++i) state_->shared.loops.emplace_back(store);
+Service::Service(const ops::Context& context, Settings settings, std::size_t loops)
+    : state_(new State{{context, settings}}) {
+  for (const Route& route : AllRoutes()) {
+    state_->shared.tallies.push_back(&context.monitor.TallyOf("web", route.name));
+  }
+  for (std::size_t i = 0; i < loops; ++i) state_->shared.loops.emplace_back(context.store);
 }
 
 Service::~Service() = default;

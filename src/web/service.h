@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "http/handler.h"
-#include "store/store.h"
+#include "ops/context.h"
 #include "web/call.h"
 
 namespace sheaf::web {
@@ -13,7 +13,7 @@ namespace sheaf::web {
 class Service {
  public:
   // For a server with `loops` event loops, which must stop before this is destroyed.
-  Service(store::Store& store, Settings settings, std::size_t loops);
+  Service(const ops::Context& context, Settings settings, std::size_t loops);
   ~Service();
 
   http::HandlerFactory handlers();

@@ -69,10 +69,10 @@ class Server:
             )
         # The start-up lines come in one write.
         first, _, rest = self.process.stdout.buffer.read1().decode().partition("\n")
-        address = re.search(r"http://[\d.]+:\d+", first)
+        address = re.search(r"https?://[\d.]+:\d+", first)
         assert address, f"the server did not start: {self.log.read_text()}"
         self.url = address.group()
-        self.frames = {kind: url for url, kind in re.findall(r"Frames is at ((\w+):\S+)", rest)}
+        self.frames = {kind: url for url, kind in re.findall(r"Frames is at ((\w+?)s?:\S+)", rest)}
         return self
 
     def stop(self, how=signal.SIGTERM):
@@ -108,10 +108,15 @@ class Reply:
 class Api:
     """One keep-alive connection. It never retries, so a test sees exactly what the server did."""
 
-    def __init__(self, url, access_key="any"):
+    def __init__(self, url, access_key="any", tls=None):
         self.url = url
         self.access_key = access_key
-        self.connection = http.client.HTTPConnection(urllib.parse.urlsplit(url).netloc, timeout=60)
+        address = urllib.parse.urlsplit(url).netloc
+        self.connection = (
+            http.client.HTTPSConnection(address, timeout=60, context=tls)
+            if tls
+            else http.client.HTTPConnection(address, timeout=60)
+        )
 
     def request(self, method, target, body=None, headers=None):
         """Sends `target` as it is, so the caller escapes it."""

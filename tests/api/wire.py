@@ -23,8 +23,10 @@ NO_CONTAINER = (404, -2, "Container not found")
 CONDITION_FALSE = (400, -16777244, "Condition evaluated to false")
 ITEM_EXISTS = (400, -369098809, "Item already exists")
 NOT_AUTHENTICATED = (401, -1, "Operation not permitted")
+FORBIDDEN = (403, -13, "Permission denied")
 NOT_EMPTY = (409, -39, "Directory not empty")
 TOO_LARGE = (413, -27, "File too large")
+UNAVAILABLE = (503, -11, "Resource temporarily unavailable")
 NOT_IMPLEMENTED = (501, -95, "Operation not supported")
 
 

@@ -17,13 +17,14 @@ TEST(EndpointTest, TakesAddressesAsPeopleWriteThem) {
   EXPECT_EQ(Parsed("HTTP://db.example:8081//"), "db.example:8081");
   EXPECT_EQ(Parsed("v3io-webapi:65535"), "v3io-webapi:65535");
   EXPECT_EQ(Parsed("db.example"), "db.example:80");
+  EXPECT_EQ(Parsed("https://db.example"), "db.example:443");
   EXPECT_EQ(Parsed("[::1]:1"), "[::1]:1");
   EXPECT_EQ(Parsed("http://[::1]/"), "[::1]:80");
 }
 
 TEST(EndpointTest, RefusesWhatItCannotReachOrPutInAHeader) {
   for (const char* address : {"", "http://", ":8081", "db:", "db:0", "db:65536", "db:x", "::1",
-                              "https://db", "db/path", "ann@db", "db\r\nX-Header", "[]:1"}) {
+                              "ftp://db", "db/path", "ann@db", "db\r\nX-Header", "[]:1"}) {
     EXPECT_EQ(Parsed(address), "refused") << address;
   }
 }

@@ -36,7 +36,7 @@ inline bool Matches(std::string_view encoded, std::string_view text, Bindings bi
   Condition condition;
   Must(condition.Parse(text, bindings));
   const ItemView item = View(encoded);
-  return condition.Matches(&item);
+  return condition.Test(&item).value();
 }
 
 // The attributes as the web API would return them.

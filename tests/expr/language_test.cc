@@ -35,7 +35,7 @@ Result<std::string> RunUpdateCase(Json test, const ItemView* item) {
   SHEAF_TRY(condition.Parse(text("condition")));
   SHEAF_TRY(update.Parse(text("update")));
   SHEAF_TRY(alternate.Parse(text("alternate")));
-  const bool holds = condition.Matches(item);
+  const bool holds = condition.Test(item).value();
   if (!holds && !test.Find("alternate")) return Fail(Code::kConditionFailed);
   std::string encoded;
   SHEAF_TRY((holds ? update : alternate).Apply(item, Update::Others::kKeep, {}, encoded));
@@ -291,10 +291,10 @@ TEST(Language, APlaceholderStandsWhereverALiteralCan) {
 TEST(Language, WithoutAnItemEveryAttributeIsMissing) {
   Condition condition;
   Must(condition.Parse("NOT exists(__name) AND NOT __mtime_secs >= 0 AND NOT exists(a)"));
-  EXPECT_TRUE(condition.Matches(nullptr));
+  EXPECT_TRUE(condition.Test(nullptr).value());
   const Attribute listed[] = {{"b", Value::Int(1)}, {"__name", Value::String("x")}};
-  EXPECT_TRUE(condition.Matches(std::span(listed).first(1)));
-  EXPECT_FALSE(condition.Matches(listed));
+  EXPECT_TRUE(condition.Test(std::span(listed).first(1)).value());
+  EXPECT_FALSE(condition.Test(listed).value());
 }
 
 std::string Applied(std::string_view text, Update::Others others, std::span<const Attribute> last) {
@@ -329,7 +329,7 @@ TEST(Language, ParsingAgainForgetsTheLastExpression) {
     EXPECT_FALSE(condition.empty());
     Must(condition.Parse(blank));
     EXPECT_TRUE(condition.empty());
-    EXPECT_TRUE(condition.Matches(nullptr));
+    EXPECT_TRUE(condition.Test(nullptr).value());
   }
 }
 
@@ -368,9 +368,9 @@ TEST(Analysis, TermsOnKeepsTheTermsThatReadNothingElse) {
   const Condition partial = condition.TermsOn(names);
   EXPECT_THAT(partial.Names(), UnorderedElementsAre("year", "month"));
   Attribute partition[] = {{"year", Value::Int(2024)}, {"month", Value::Int(9)}};
-  EXPECT_TRUE(partial.Matches(partition));
+  EXPECT_TRUE(partial.Test(partition).value());
   partition[1].value = Value::Int(2);
-  EXPECT_FALSE(partial.Matches(partition));
+  EXPECT_FALSE(partial.Test(partition).value());
   EXPECT_TRUE(partial.TermsOn({}).empty());
 }
 

@@ -101,7 +101,7 @@ TEST_F(Property, EveryMatchSatisfiesEveryConstraint) {
     Must(condition.Parse(text));
     for (const Constraint& constraint : condition.Constraints()) {
       for (const std::string& stored : items) {
-        if (const ItemView item = View(stored); !condition.Matches(&item)) continue;
+        if (const ItemView item = View(stored); !condition.Test(&item).value()) continue;
         ASSERT_TRUE(Satisfies(stored, constraint)) << text << " on " << Shown(stored);
         ++checked;
       }
@@ -128,8 +128,8 @@ TEST_F(Property, EveryMatchPassesTheTermsOnSomeOfItsAttributes) {
       for (const std::string_view name : names) {
         if (const auto value = item.Find(name)) known.push_back({name, *value});
       }
-      if (partial.Matches(known)) continue;
-      ASSERT_FALSE(condition.Matches(&item)) << text << " on " << Shown(stored);
+      if (partial.Test(known).value()) continue;
+      ASSERT_FALSE(condition.Test(&item).value()) << text << " on " << Shown(stored);
       ++pruned;
     }
   }

@@ -92,7 +92,7 @@ TEST(Resources, LiveMemoryIsBounded) {
     held += fmt::format("a{}=s+'y';", i);
     freed += fmt::format("a{0}=s+'y'; REMOVE a{0};", i);
   }
-  EXPECT_THAT(Updated("", held, bindings), FailsWith(kInvalid, "would hold more than"));
+  EXPECT_THAT(Updated("", held, bindings), FailsWith(Code::kTooLarge, "would hold more than"));
   EXPECT_EQ(View(Must(Updated("", freed, bindings))).attributes.size(), 1u);
 }
 
@@ -102,8 +102,13 @@ TEST(Resources, WorkIsBounded) {
   const std::string item = Must(Updated("", "s=:text", bindings));
   const std::string allowed = Repeat("s==s AND ", limits::kExpressionWorkBytes / text.size());
   EXPECT_TRUE(Matches(item, allowed + "true"));
-  EXPECT_FALSE(Matches(item, allowed + "NOT s!=s"));
-  EXPECT_THAT(Updated(item, "x=" + allowed + "s==s"), FailsWith(kInvalid, "would read or write"));
+  const std::string too_long = allowed + "NOT s!=s";
+  const ItemView view = View(item);
+  Condition condition;
+  Must(condition.Parse(too_long));
+  EXPECT_THAT(condition.Test(&view), FailsWith(Code::kTooLarge, "would read or write"));
+  EXPECT_THAT(Updated(item, "x=" + allowed + "s==s"),
+              FailsWith(Code::kTooLarge, "would read or write"));
 }
 
 TEST(Resources, BoundValuesCountAtEachUse) {
@@ -153,7 +158,7 @@ TEST(Resources, ParsingAndApplyingAgainAllocatesNothing) {
     const std::size_t before = Allocations();
     Must(condition.Parse("absent > 1 OR s * 2 == 1 OR sum(s) == 1 OR length(s + s) IN (74, 3)"));
     Must(update.Parse(text));
-    EXPECT_TRUE(condition.Matches(&item));
+    EXPECT_TRUE(condition.Test(&item).value());
     Must(update.Apply(&item, Update::Others::kKeep, {}, encoded));
     return Allocations() - before;
   };
@@ -172,7 +177,7 @@ TEST(Resources, OneParseServesConcurrentThreads) {
   const auto work = [&] {
     std::string encoded;
     for (int i = 0; i < 500; ++i) {
-      ASSERT_TRUE(condition.Matches(&item));
+      ASSERT_TRUE(condition.Test(&item).value());
       ASSERT_TRUE(update.Apply(&item, Update::Others::kKeep, {}, encoded));
       ASSERT_EQ(encoded, expected);
     }

@@ -160,7 +160,7 @@ class PlanTest : public TableTest {
     Names names;
     for (const Path& directory : Must(TableDirectories(session(), table))) {
       Must(store::Scan(session(), directory, {}, [&](const ItemView& item) {
-        if (condition.Matches(&item)) names.push_back(NameOf(table, directory, item));
+        if (condition.Test(&item).value()) names.push_back(NameOf(table, directory, item));
         return true;
       }));
     }

@@ -25,8 +25,11 @@ class ConcurrencyTest : public store::StoreTest {
   Client Connect() { return Client(Must(client::Endpoint::Parse(address_.Text()))); }
 
  private:
-  http::Server server_{2};
-  Service service_{store(), {}, 2};
+  http::Capacity capacity_;
+  http::Server server_{2, capacity_};
+  std::unique_ptr<ops::Keyring> keyring_ = Must(ops::Keyring::Open(store(), {}));
+  ops::Monitor monitor_;
+  Service service_{{store(), *keyring_, monitor_, capacity_}, {}, 2};
   store::Maintenance maintenance_{store(), std::chrono::milliseconds(5)};
   http::Address address_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/metrics.h"
 #include "engine/mongo/attempt.h"
 
 namespace sheaf::engine::mongo {
@@ -117,7 +118,10 @@ class MongoSession final : public Session {
         while (true) {
           Attempt attempt(*shared_.cluster, shared_.membership, groups);
           if (notes_guards) SHEAF_TRY(attempt.NoteGuards());
-          if (is_retry) SHEAF_TRY(attempt.Reserve());
+          if (is_retry) {
+            metrics::conflicts.Add();
+            SHEAF_TRY(attempt.Reserve());
+          }
           if (!notes_guards && !is_retry && batch.size() == 1 &&
               shared_.queue.busy_groups() >= kGroupsWorthSharing) {
             attempt.ShareFirstRead(shared_.point_reads);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/metrics.h"
+
 namespace sheaf::engine {
 
 LogSyncer::LogSyncer(Ticket durable, std::function<Ticket()> sync)
@@ -37,7 +39,11 @@ void LogSyncer::Run() {
     lock.unlock();
 
     // A ticket is issued after its write, so a sync that starts now covers all of these.
-    if (!IsDurable(wanted)) durable_.store(sync_(), std::memory_order_release);
+    if (!IsDurable(wanted)) {
+      const auto started = std::chrono::steady_clock::now();
+      durable_.store(sync_(), std::memory_order_release);
+      metrics::fsyncs.Add(std::chrono::steady_clock::now() - started);
+    }
     for (const auto& then : served) then();
     served.clear();
   }

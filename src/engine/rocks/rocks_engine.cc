@@ -62,6 +62,16 @@ class RocksEngine final : public Engine {
     syncer_.WhenDurable(ticket, std::move(then));
   }
 
+  std::optional<Usage> MeasureUsage() override {
+    using Properties = rocksdb::DB::Properties;
+    Usage usage;
+    db_.GetIntProperty(Properties::kTotalSstFilesSize, &usage.file_bytes);
+    db_.GetIntProperty(Properties::kSizeAllMemTables, &usage.write_buffer_bytes);
+    db_.GetIntProperty(Properties::kBlockCacheUsage, &usage.block_cache_bytes);
+    db_.GetEnv()->GetFreeSpace(db_.GetName(), &usage.free_disk_bytes).PermitUncheckedError();
+    return usage;
+  }
+
   Result<std::uint64_t> EstimateBytes(const KeyRange& range) override {
     if (range.empty()) return 0;
     SHEAF_ASSIGN(std::uint64_t bytes, BytesInFiles(range));

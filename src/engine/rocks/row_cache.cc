@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "base/hash.h"
+#include "base/metrics.h"
 
 namespace sheaf::engine {
 namespace {
@@ -146,7 +147,9 @@ RowCache::~RowCache() = default;
 
 bool RowCache::Get(std::string_view key, std::string& value) {
   const Probe probe(key);
-  return shards_[probe.shard()].Get(probe, value);
+  const bool found = shards_[probe.shard()].Get(probe, value);
+  (found ? metrics::cache_hits : metrics::cache_misses).Add();
+  return found;
 }
 
 void RowCache::Put(std::string_view key, std::string_view value) {

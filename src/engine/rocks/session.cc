@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "base/bytes.h"
+#include "base/metrics.h"
 #include "engine/pending_writes.h"
 #include "engine/rocks/cursors.h"
 #include "engine/rocks/database.h"
@@ -39,11 +40,12 @@ Result<bool> ReadStored(rocksdb::DB& db, const rocksdb::ReadOptions& options, st
 
 // Fails only at the immediate pace, when the holder does not let go soon.
 bool Lock(std::mutex& mutex, Pace pace) {
+  if (mutex.try_lock()) return true;
+  metrics::conflicts.Add();
   if (pace != Pace::kImmediate) {
     mutex.lock();
     return true;
   }
-  if (mutex.try_lock()) return true;
   const auto deadline = std::chrono::steady_clock::now() + kLongestSpin;
   while (std::chrono::steady_clock::now() < deadline) {
     if (mutex.try_lock()) return true;

@@ -1,0 +1,54 @@
+// Prints the seconds that a request spends on its access key and on being counted. It makes the
+// server's own calls, since a difference this small drowns in the noise between two runs under
+// load.
+
+#include <cstdio>
+
+#include "engine/rocks/rocks_engine.h"
+#include "ops/credentials.h"
+#include "ops/monitor.h"
+
+namespace sheaf::bench {
+namespace {
+
+constexpr int kRequests = 5'000'000;
+
+Status MeasureGuard(const std::string& folder) {
+  SHEAF_ASSIGN(const auto engine,
+               engine::OpenRocksEngine({.folder = folder, .format = store::kFormat}));
+  SHEAF_ASSIGN(const auto store, store::Store::Open(*engine, {}));
+  SHEAF_ASSIGN(const auto keyring, ops::Keyring::Open(*store, {.server_key = "root"}));
+  store::Session session(*store, engine::Pace::kPatient);
+  SHEAF_ASSIGN(const std::string secret,
+               keyring->Create(session, {.name = "app", .containers = {"users", "bigdata"}}));
+  http::Request request;
+  request.AddHeader("Host", "127.0.0.1");
+  request.AddHeader("X-v3io-session-key", secret);
+  ops::KeyFinder finder(*keyring);
+  ops::Monitor monitor;
+  ops::Tally& tally = monitor.TallyOf("web", "GetItem");
+
+  const auto began = std::chrono::steady_clock::now();
+  for (int i = 0; i < kRequests; ++i) {
+    const auto started = std::chrono::steady_clock::now();
+    SHEAF_TRY(ops::RefuseForeignPages(*keyring, request));
+    SHEAF_ASSIGN(const ops::AccessKey* const key, finder.Find(request));
+    SHEAF_TRY(ops::RequireRole(*key, ops::Role::kReadOnly));
+    SHEAF_TRY(ops::RequireContainer(*key, "bigdata"));
+    metrics::cache_hits.Add();
+    monitor.Record(tally, {started});
+  }
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
+  std::printf("%.12f\n", taken.count() / kRequests);
+  return {};
+}
+
+}  // namespace
+}  // namespace sheaf::bench
+
+int main(int argc, char** argv) {
+  const sheaf::Status done = argc == 2 ? sheaf::bench::MeasureGuard(argv[1])
+                                       : sheaf::Invalid("usage: guard_cost NEW_FOLDER");
+  if (!done) std::fprintf(stderr, "%s\n", done.error().detail.c_str());
+  return done ? 0 : 1;
+}

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/thread_pool.h"
+#include "cli/command.h"
+#include "cli/store_location.h"
+#include "frames/routes.h"
+#include "web/call.h"
+
+namespace sheaf::cli {
+
+// The flags of `sheaf serve`.
+struct ServeOptions {
+  std::vector<Argument> Arguments();
+
+  // From --access-key, --access-key-file or SHEAF_ACCESS_KEY.
+  Result<std::optional<std::string>> ReadAccessKey() const;
+
+  LocationOptions location;
+  std::string listen = "127.0.0.1:8081";
+  std::int64_t threads = static_cast<std::int64_t>(UsableCpus());
+  ByteSize memory{engine::RocksOptions().memory_bytes};
+  ByteSize region_size{store::Options().region_bytes};
+  std::int64_t scan_workers = web::Settings().scan_workers;
+  std::int64_t collect_after = store::Options().collect_after.count();
+
+  std::optional<std::string> frames_grpc;
+  std::optional<std::string> frames_http;
+  std::string frames_version{frames::kVersion};
+
+  std::optional<std::string> access_key;
+  std::optional<std::string> access_key_file;
+  std::optional<std::string> tls_cert;
+  std::optional<std::string> tls_key;
+
+  std::int64_t max_connections = limits::kConnections;
+  ByteSize request_memory{limits::kRequestMemoryBytes};
+  std::int64_t idle_timeout = limits::kIdleTimeout.count();
+  std::int64_t client_timeout = limits::kClientTimeout.count();
+  std::int64_t request_timeout = limits::kRequestTimeout.count();
+
+  std::string log_format = "json";
+  std::int64_t slow_request_ms = 1000;
+};
+
+}  // namespace sheaf::cli

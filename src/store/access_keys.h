@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/store.h"
+
+// The access keys that a store holds. They are one row group of META.
+namespace sheaf::store {
+
+// Each may do all that those before it may. The numbers are stored.
+enum class Role : std::uint8_t { kReadOnly = 1, kReadWrite, kAdmin };
+
+// "read-only", "read-write" or "admin".
+std::string_view NameOf(Role role);
+Result<Role> ParseRole(std::string_view name);
+
+struct AccessKey {
+  using Digest = std::array<unsigned char, 32>;
+
+  std::string name;
+  Role role = Role::kReadOnly;
+  std::vector<std::string> containers;  // Empty for all.
+  Nanos created = 0;
+  Digest digest{};  // SHA-256 of the secret, which is never stored.
+
+  // Whether it may back the store up and manage keys.
+  bool is_root() const { return role == Role::kAdmin && containers.empty(); }
+  bool operator==(const AccessKey&) const = default;
+};
+
+std::string AccessKeysGroup();
+// `key` is the row's.
+Result<AccessKey> DecodeAccessKey(std::string_view key, std::string_view row);
+
+// In order of name.
+Result<std::vector<AccessKey>> ListAccessKeys(Session& session);
+
+// With `needs_root`, these refuse to leave the store without a key that can manage keys.
+
+// kItemExists if the name is taken.
+Status AddAccessKey(Session& session, const AccessKey& key, bool needs_root);
+// kNotFound if there is none of that name.
+Status RemoveAccessKey(Session& session, std::string_view name, bool needs_root);
+
+}  // namespace sheaf::store
