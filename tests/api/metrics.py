@@ -1,7 +1,5 @@
 """Reads /_/metrics with Prometheus' own parser."""
 
-import time
-
 from prometheus_client.parser import text_string_to_metric_families
 
 
@@ -17,10 +15,3 @@ def metric(api, name, **labels):
     return sum(
         s.value for s in samples(api) if s.name == name and labels.items() <= s.labels.items()
     )
-
-
-def eventually(holds, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not holds():
-        assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.05)

@@ -11,7 +11,8 @@ from urllib.parse import urlsplit
 import grpc
 import pytest
 from harness import Api, Server
-from metrics import eventually, metric
+from metrics import metric
+from row_groups import eventually
 from v3io_frames import frames_pb2, frames_pb2_grpc
 from wire import (
     KIB,

@@ -16,7 +16,7 @@ import v3io_frames
 from certificates import make_certificate
 from cli_harness import Cli
 from harness import Api, Server
-from metrics import eventually
+from row_groups import eventually
 from v3io_frames import frames_pb2, frames_pb2_grpc
 from wire import MIB, assert_invalid, get, put, read, write
 

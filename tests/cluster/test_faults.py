@@ -137,8 +137,11 @@ def test_requests_fail_in_time_while_the_cluster_is_down_and_then_work_again(sto
         others += [pool.submit(call, it, "/bigdata/t/") for it in ["GetItems", "DropTable"]]
         assert [future.result().status for future in others] == [503] * 3
         replies = [future.result() for future in writes]
+        health = Api(server.url).request("GET", "/_/health")
+        assert (health.status, health.json) == (503, {"Status": "store-unreachable"})
     assert all(reply.status == 503 or reply.json["OutcomeUnknown"] for reply in replies)
 
     eventually(lambda: call("UpdateItem", **increment).status == 200)
+    eventually(lambda: Api(server.url).request("GET", "/_/health").status == 200)
     in_doubt = sum(reply.status == 500 for reply in replies)
     assert 1 <= wire.get(Api(server.url), "/bigdata/t/k")["n"] <= 1 + in_doubt

@@ -205,3 +205,13 @@ def test_a_frozen_server_forgets_its_paths_and_its_uploads(pair, apis, databases
         slow.connection.send(b"\0")
         assert slow.connection.getresponse().status == 503
     assert wire.read(first, "/bigdata/slow") is None
+
+
+def test_a_key_made_or_revoked_on_one_server_soon_holds_on_the_other(apis):
+    first, second = apis
+    first.access_key = first.ok("CreateKey", "/", Name="ann", Role="admin")["Key"]
+    eventually(lambda: second.request("GET", "/").status == 401)
+    second.access_key = first.ok("CreateKey", "/", Name="app", Role="read-only")["Key"]
+    eventually(lambda: second.request("GET", "/").status == 200)
+    first.ok("RevokeKey", "/", Name="app")
+    eventually(lambda: second.request("GET", "/").status == 401)
