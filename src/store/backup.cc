@@ -167,6 +167,9 @@ Status Restore(FrameParser::Source source, TargetOpener open_target) {
                    format, kFormat);
   }
   const auto stamp = header.Little<Nanos>();
+  if (!header.ok() || !IsStamp(stamp)) {
+    return Invalid("the backup starts with a time that Sheaf did not write; take a new one");
+  }
 
   SHEAF_ASSIGN(const std::unique_ptr<engine::Engine> target, open_target());
   engine::Engine& engine = *target;

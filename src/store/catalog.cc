@@ -1,6 +1,7 @@
 #include "store/catalog.h"
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/bytes.h"
 #include "base/text.h"
@@ -84,10 +85,12 @@ class Reachability {
   explicit Reachability(engine::PointReader& reader) : reader_(reader) {}
 
   Result<bool> Of(std::uint64_t directory) {
-    std::vector<std::uint64_t> chain;
+    std::unordered_set<std::uint64_t> chain;
     std::string parent;
     while (!known_.contains(directory)) {
-      chain.push_back(directory);
+      if (!chain.insert(directory).second) {
+        return Fail(Code::kStorage, "the catalog is damaged: a directory lies inside itself");
+      }
       SHEAF_ASSIGN(const bool linked, reader_.Get(ParentKey(directory), parent));
       if (!linked) known_[directory] = false;
       if (linked) directory = ByteReader(parent).Little<std::uint64_t>();
@@ -129,7 +132,9 @@ Result<Directory> DecodeDirectory(std::string_view row) {
   for (Nanos* time : {&directory.atime, &directory.ctime, &directory.mtime}) {
     *time = reader.Little<Nanos>();
   }
-  if (!reader.finished()) return Fail(Code::kStorage, "a directory's entry is damaged");
+  if (!reader.finished() || directory.time_to_live > limits::kTimeToLiveSeconds) {
+    return Fail(Code::kStorage, "a directory's entry is damaged");
+  }
   return directory;
 }
 
@@ -212,7 +217,7 @@ Status ForEachDirectoryId(engine::Reader& reader, std::uint64_t container, std::
   Reachability reachability(reader);
   return reader.ForEach(std::move(range),
                         [&](std::string_view key, std::string_view) -> Result<bool> {
-                          const std::uint64_t id = LoadBig64(key.data() + id_offset);
+                          const std::uint64_t id = ByteReader(key.substr(id_offset)).Big64();
                           SHEAF_ASSIGN(const bool reachable, reachability.Of(id));
                           return reachable ? visit(id) : true;
                         });

@@ -133,7 +133,7 @@ Status Collector::DropSubdirectories(std::uint64_t directory) {
 Status Collector::ReleaseFiles(std::uint64_t directory) {
   SHEAF_ASSIGN(const auto snapshot, session_.engine().Snapshot());
   const auto release = [&](std::string_view key, std::string_view row) -> Result<bool> {
-    if (KindOf(key) > kSorted) return true;
+    if (!IsItemKey(key)) return true;
     ItemHeader header;
     SHEAF_TRY(DecodeRowHeader(row, header));
     if (header.body.inode == 0) return !stop_;

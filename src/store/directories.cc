@@ -15,7 +15,7 @@ Result<bool> IsEmpty(engine::Reader& reader, std::uint64_t directory, Nanos now)
   if (!empty) return false;
   SHEAF_TRY(reader.ForEach(RangeOf(Space::kItems, directory),
                            [&](std::string_view key, std::string_view row) -> Result<bool> {
-                             if (KindOf(key) > kSorted) return true;
+                             if (!IsItemKey(key)) return true;
                              ItemHeader header;
                              SHEAF_TRY(DecodeRowHeader(row, header));
                              return empty = header.ExpiredAt(now);

@@ -173,6 +173,7 @@ Status Edit::Prepare(Table& table, std::uint8_t holds) {
 }
 
 Result<Nanos> Edit::Stamp(Nanos above) {
+  if (!IsStamp(above)) return Fail(Code::kStorage, "an item's stored mtime is damaged");
   SHEAF_ASSIGN(const Nanos stamp, transaction_.Stamp(above));
   if (first_stamp_ == 0) first_stamp_ = stamp;
   return stamp;

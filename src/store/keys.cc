@@ -65,9 +65,9 @@ void AppendOrderKey(std::string& out, std::string_view name) {
 }
 
 std::string_view NameOfOrderKey(std::string_view order_key, std::string& buffer) {
-  const std::size_t period = order_key.find(engine::kGroupEnd);
-  if (order_key[period + 1] == kBare) return order_key.substr(0, period);
-  return buffer.assign(order_key.substr(0, period + 1)).append(order_key.substr(period + 2));
+  const std::string_view group = TakeUntil(order_key, engine::kGroupEnd);
+  if (!order_key.starts_with(kSorted)) return group;
+  return buffer.assign(group).append(1, engine::kGroupEnd).append(order_key.substr(1));
 }
 
 std::string InodeKey(std::uint64_t container, std::uint32_t inode) {

@@ -41,7 +41,15 @@ void SetItemKey(std::string& out, std::uint64_t table, std::string_view name);
 void AppendOrderKey(std::string& out, std::string_view name);
 // The name, within `order_key` or else in `buffer`.
 std::string_view NameOfOrderKey(std::string_view order_key, std::string& buffer);
-inline char KindOf(std::string_view key) { return key[engine::GroupOf(key).size()]; }
+// 0 for a damaged key that has no suffix.
+inline char KindOf(std::string_view key) {
+  const std::size_t group_size = engine::GroupOf(key).size();
+  return group_size < key.size() ? key[group_size] : '\0';
+}
+inline bool IsItemKey(std::string_view key) {
+  const char kind = KindOf(key);
+  return kind == kBare || kind == kSorted;
+}
 
 // The lowest key above all of `group`, which ends in its period.
 inline std::string AfterGroup(std::string_view group) {

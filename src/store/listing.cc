@@ -45,7 +45,7 @@ Result<bool> Offer(const Run& run, Nanos now, std::string& name,
     SHEAF_ASSIGN(const Directory directory, DecodeDirectory(run.cursor->value()));
     return visit({.name = NameOfOrderKey(run.order_key(), name), .directory = &directory});
   }
-  if (KindOf(run.cursor->key()) > kSorted) return true;
+  if (!IsItemKey(run.cursor->key())) return true;
   ItemHeader header;
   SHEAF_TRY(DecodeRowHeader(run.cursor->value(), header));
   const std::string_view row = run.cursor->value();

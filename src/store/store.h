@@ -27,6 +27,11 @@ namespace sheaf::store {
 // The version of what this layer stores; docs/storage-format.md describes it.
 inline constexpr int kFormat = 1;
 
+// Whether a stored time can be a stamp. The engine has no room to count on from one that is not.
+inline bool IsStamp(Nanos time) {
+  return time >= 0 && time <= limits::kFurthestSecond * kNanosPerSecond;
+}
+
 struct Options {
   std::uint64_t region_bytes = 64 * limits::kMiB;
   // How long dropped tables and unlinked bodies stay before they are freed.

@@ -10,11 +10,13 @@ namespace {
 using namespace std::string_view_literals;
 namespace chrono = std::chrono;
 
+constexpr Nanos kNanosPerDay = 86'400 * kNanosPerSecond;
+
 struct Civil {
   explicit Civil(Nanos time)
       : day(chrono::floor<chrono::days>(chrono::nanoseconds(time))),
         date(day),
-        clock(chrono::nanoseconds(time) - day.time_since_epoch()) {}
+        clock(chrono::nanoseconds((time % kNanosPerDay + kNanosPerDay) % kNanosPerDay)) {}
 
   chrono::sys_days day;
   chrono::year_month_day date;

@@ -1,1 +1,1 @@
-sheaf_test(web SOURCES concurrency_test.cc LIBRARIES sheaf_client)
+sheaf_test(web SOURCES concurrency_test.cc times_test.cc LIBRARIES sheaf_client)

@@ -1,0 +1,113 @@
+// Rows that Sheaf did not write, but that a backup with valid checksums can bring.
+
+#include "base/bytes.h"
+#include "store/backup.h"
+#include "store/catalog.h"
+#include "store/collector.h"
+#include "store/directories.h"
+#include "store/keys.h"
+#include "store/listing.h"
+#include "tests/store/fixture.h"
+
+namespace sheaf::store {
+namespace {
+
+class ForgedRowTest : public StoreTest {
+ protected:
+  ForgedRowTest() {
+    PutNumber(session(), "t/a", 1, /*time_to_live=*/1000);
+    table = Must(ResolveExisting(session(), path));
+    SetItemKey(item_key, table.directory.id, "a");
+    Must(session().engine().Get(item_key, item_row));
+  }
+
+  void Forge(std::string_view key, std::string_view row) {
+    Must(session().engine().Transact({}, [&](engine::Transaction& transaction) {
+      transaction.Put(key, row);
+      return Status();
+    }));
+  }
+
+  std::vector<std::string> Listing(PathView directory) {
+    std::vector<std::string> names;
+    Must(List(session(), directory, Listed::kAll, "", [&](const ListEntry& entry) {
+      names.emplace_back(entry.name);
+      return true;
+    }));
+    return names;
+  }
+
+  Result<int> ItemsInContainer() {
+    int items = 0;
+    SHEAF_TRY(Scan(session(), At(""), {.whole_container = true},
+                   [&](const ItemView&) { return ++items > 0; }));
+    return items;
+  }
+
+  std::string ParentRows() const { return DirectoriesGroup(table.container) + 'p'; }
+
+  const Path path = At("t");
+  Table table;
+  std::string item_key;
+  std::string item_row;
+};
+
+TEST_F(ForgedRowTest, AKeyOfNoKnownKindIsNotAnItem) {
+  for (const std::string_view suffix : {"", "\x80"}) {
+    Forge(std::string(engine::GroupOf(item_key)).append(suffix), item_row);
+  }
+  EXPECT_THAT(Listing(path), testing::ElementsAre("a"));
+  const std::atomic<bool> stop = false;
+  EXPECT_TRUE(Collector(session(), stop).SweepExpired());
+}
+
+TEST_F(ForgedRowTest, CatalogKeysThatStopShortAreNotReadPastTheirEnd) {
+  const std::string entries = EntriesOf(table.parent).begin;
+  std::string key = entries, row;
+  AppendOrderKey(key, "t");
+  Must(session().engine().Get(key, row));
+  Forge(entries + "u.", row);
+  EXPECT_THAT(Listing(At("")), testing::ElementsAre("t", "u"));
+  Forge(ParentRows() + '\xFF', "");
+  EXPECT_EQ(Must(ItemsInContainer()), 1);
+}
+
+TEST_F(ForgedRowTest, ADirectoryInsideItselfIsAnError) {
+  std::string key = ParentRows(), row;
+  AppendBig64(key, table.directory.id);
+  AppendLittle(row, table.directory.id);
+  Forge(key, row);
+  EXPECT_THAT(ItemsInContainer(), FailsWith(Code::kStorage, "inside itself"));
+}
+
+TEST_F(ForgedRowTest, ATimeToLivePastTheLimitIsAnError) {
+  Must(ChangeDirectory(session(), path, IfMissing::kFail,
+                       [](Directory& directory) { directory.time_to_live = INT64_MAX; }));
+  EXPECT_THAT(WriteItem(session(), At("t/b"), {}), FailsWith(Code::kStorage, "damaged"));
+}
+
+TEST_F(ForgedRowTest, AnMtimeAtTheEndOfTimeIsAnErrorAndSpoilsNoOtherStamp) {
+  EncodeRecord({.mtime = INT64_MAX}, "", item_row);
+  Forge(item_key, item_row);
+  EXPECT_THAT(WriteItem(session(), At("t/a"), {}), FailsWith(Code::kStorage, "mtime"));
+  EXPECT_LT(Must(WriteItem(session(), At("t/b"), {})), clock.Now() + kNanosPerSecond);
+}
+
+TEST(ForgedBackupTest, AStampAtTheEndOfTimeIsRefusedBeforeTheTargetIsOpened) {
+  std::string header, backup;
+  AppendVarint(header, kFormat);
+  AppendLittle<Nanos>(header, INT64_MAX);
+  FrameWriter().Append(backup, FrameKind::kHeader, header);
+  const auto source = [&](std::span<char> buffer) -> Result<std::size_t> {
+    const std::size_t size = backup.copy(buffer.data(), buffer.size());
+    backup.erase(0, size);
+    return size;
+  };
+  const auto open = []() -> Result<std::unique_ptr<engine::Engine>> {
+    return Fail(Code::kStorage);
+  };
+  EXPECT_THAT(Restore(source, open), FailsWith(Code::kInvalidArgument, "time"));
+}
+
+}  // namespace
+}  // namespace sheaf::store
