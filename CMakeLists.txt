@@ -8,6 +8,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 set(SHEAF_SANITIZE "" CACHE STRING "Value for -fsanitize=, or empty for none")
+option(SHEAF_FUZZ "Instrument the layers for libFuzzer, which needs Clang")
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)

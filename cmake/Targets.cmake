@@ -4,6 +4,12 @@ if(SHEAF_SANITIZE)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SHEAF_SANITIZE})
 endif()
+if(SHEAF_FUZZ)
+  # Without inlining, a frame on the heap for each call makes the tests take half as long again.
+  add_compile_options(-fsanitize-address-use-after-return=never)
+  set(SHEAF_COVERAGE -fsanitize=fuzzer-no-link
+                     -fsanitize-coverage-allowlist=${PROJECT_SOURCE_DIR}/tests/fuzz/covered.txt)
+endif()
 
 # Each target compiles as one file, which makes builds and clang-tidy several times quicker. So a
 # private name must be unique within its layer.
@@ -18,5 +24,6 @@ function(sheaf_layer name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(sheaf_${name} STATIC ${ARG_SOURCES})
   target_include_directories(sheaf_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(sheaf_${name} PRIVATE ${SHEAF_COVERAGE})
   target_link_libraries(sheaf_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()

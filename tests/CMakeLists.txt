@@ -20,6 +20,6 @@ function(sheaf_test layer)
   add_dependencies(unit_tests ${layer}_test)
 endfunction()
 
-foreach(folder base model expr engine store query web client faulty)
+foreach(folder base model expr engine store query web client faulty fuzz)
   add_subdirectory(${folder})
 endforeach()

@@ -2,6 +2,7 @@
 
 #include <absl/container/inlined_vector.h>
 #include <absl/time/civil_time.h>
+#include <fmt/format.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -146,7 +147,7 @@ std::uint64_t BucketHash(std::string_view sorting_text) {
       units.push_back(0xD800 + ((code - 0x10000) >> 10));
       code = 0xDC00 + (code & 0x3FF);
     }
-    units.push_back(code);
+    units.push_back(static_cast<char16_t>(code));
   }
   const std::uint64_t hash = XXH64(units.data(), units.size() * sizeof(char16_t), 0);
   return static_cast<std::int64_t>(hash) < 0 ? -hash : hash;

@@ -1,0 +1,169 @@
+#include "tests/fuzz/site.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "engine/rocks/rocks_engine.h"
+#include "tests/fuzz/target.h"
+
+namespace sheaf::fuzz {
+namespace {
+
+// The write buffer keeps each deleted row, and scans slow down with their number.
+constexpr int kUndosPerSite = 200;
+
+// Errors quote the request, and no input is this long.
+const std::string kForeignText(4 * limits::kKiB, '~');
+
+constexpr std::string_view kFirstRequests[] = {
+    R"(WriteRows /bigdata/trips/
+
+       {"Schema": {"fields": [{"name": "car", "type": "string"}, {"name": "day", "type": "string"},
+                              {"name": "month", "type": "long"}, {"name": "km", "type": "double"}],
+                   "key": "car", "sortingKey": "day"},
+        "PartitionBy": ["month"],
+        "Rows": [["ab", "01", 3, 41.5], ["ab", "02", 3, null], ["cd", "01", 4, 7]]})",
+    R"(Transact /bigdata/t/
+
+       {"IdempotencyToken": "once", "CrossGroup": true, "Operations": [
+        {"Update": {"Key": "ann", "UpdateExpression": "n = 1; v = init_array(2, 'int'); z = 0.5"}},
+        {"Update": {"Key": "ann.1", "UpdateExpression": "n = 2; s = 'å'; t = 17:250"}},
+        {"Put": {"Key": "ann.2", "Item": {"n": {"N": "2.5"}}, "TimeToLive": 1000}},
+        {"Put": {"Key": "bob", "Item": {"ok": {"BOOL": true}}}},
+        {"Put": {"Key": "expired", "TimeToLive": 1}}]})",
+    "SplitRegion /bigdata/t/\n\n{\"At\": \"bob\"}",
+    "SetTable /bigdata/brief/\n\n{\"TimeToLive\": 5000}",
+    "PUT /bigdata/files/small\n\nhello",
+    "PUT /bigdata/files/sparse\nX-Sheaf-Offset: 9000\n\nafter zeros",
+    "Create /bigdata/files/link\n\n{\"LinkTo\": \"small\", \"Uid\": 7}",
+    "PUT /bigdata/dropped/inner/file\nX-Sheaf-Offset: 9000\n\ngarbage",
+    "DropTable /bigdata/dropped/",
+};
+
+}  // namespace
+
+std::unique_ptr<engine::Engine> OpenEngine(const TemporaryFolder& folder, const Clock& clock) {
+  return Must(engine::OpenRocksEngine({.folder = folder.path(),
+                                       .format = store::kFormat,
+                                       .memory_bytes = 32 * limits::kMiB,
+                                       .clock = &clock}));
+}
+
+Rows RowsIn(engine::Engine& engine) {
+  Rows rows;
+  const auto snapshot = Must(engine.OpenSession(engine::Pace::kPatient)->Snapshot());
+  Must(snapshot->ForEach({"\1", "\xFF"}, [&](std::string_view key, std::string_view value) {
+    rows.emplace_hint(rows.end(), key, value);
+    return Result<bool>(true);
+  }));
+  return rows;
+}
+
+http::Request ParseRequest(std::string_view text, std::optional<std::string_view> key) {
+  using enum http::Method;
+  static const std::map<std::string_view, http::Method> methods = {
+      {"GET", kGet}, {"HEAD", kHead}, {"PUT", kPut}, {"POST", kPost}, {"DELETE", kDelete}};
+  http::Request request;
+  if (key) request.AddHeader("X-v3io-session-key", *key);
+  const std::string_view verb = TakeUntil(text, ' ');
+  request.method = methods.contains(verb) ? methods.at(verb) : kPost;
+  if (!methods.contains(verb)) request.AddHeader("X-v3io-function", verb);
+  request.target = TakeUntil(text, '\n');
+  for (std::string_view line; !(line = TakeUntil(text, '\n')).empty();) {
+    const std::string_view name = TakeUntil(line, ':');
+    request.AddHeader(name, Trim(line));
+  }
+  request.body = text;
+  request.content_length = text.size();
+  request.body_complete = true;
+  return request;
+}
+
+void RequireContained(const http::Response& response) {
+  Require(response.body.find(kForeignText) == std::string::npos,
+          "no request reads another container", response.body);
+}
+
+void RequireSound(const http::Response& response) {
+  Require(response.status < 500 || response.status == 501, "bad input is not the server's fault",
+          response.body);
+  if (response.headers.find("application/json") != std::string::npos) {
+    static JsonParser parser;
+    std::string body = response.body;
+    Require(parser.Parse(body).has_value(), "a reply is valid JSON", response.body);
+  } else if (response.headers.find("/xml") != std::string::npos) {
+    const auto is_control = [](unsigned char c) {
+      return c < ' ' && c != '\t' && c != '\n' && c != '\r';
+    };
+    Require(IsUtf8(response.body) && std::ranges::none_of(response.body, is_control),
+            "a listing holds only what XML can", response.body);
+  }
+}
+
+Site::Site()
+    : store_(Must(store::Store::Open(*engine_, {.clock = &clock_}))),
+      keyring_(Must(ops::Keyring::Open(*store_, {.server_key = std::string(kServerKey)}))),
+      guest_key_(Must(keyring_->Create(session(), {.name = "guest", .containers = {"bigdata"}}))) {
+  for (const std::string_view request : kFirstRequests) Ask(request);
+  Ask("PUT /bigdata/files/large\n\n" + std::string(store::kBlockBytes + 1, 'x'));
+  Ask("PUT /users/t/ann\n\n" + kForeignText);
+  Ask(fmt::format("PutItem /users/t/ann\n\n{{\"Item\":{{\"n\":{{\"S\":\"{}\"}}}}}}", kForeignText));
+  // Far enough for garbage to be due, and not for the idempotency record to expire.
+  clock_.Move(100);
+  first_rows_ = RowsIn(*engine_);
+  unchanged_at_ = LatestWrite();
+}
+
+Site& Site::Fresh() {
+  static std::unique_ptr<Site> site(new Site());
+  if (site->undone_ == kUndosPerSite) site.reset(new Site());
+  site->Undo();
+  return *site;
+}
+
+http::Response Site::Send(std::string_view text, std::string_view key) {
+  using Next = web::RequestRunner::Next;
+  http::RequestState state(capacity_);
+  state.request = ParseRequest(text, key);
+  const web::Settings settings;
+  web::RequestRunner runner(settings, context_, state);
+  std::optional<Next> next = runner.Begin();
+  while (!next || (!next->last && state.response.body.size() < limits::kMiB)) {
+    next = runner.Step(loop_);
+    if (!next) next = runner.Step(worker_).value();
+  }
+  return std::move(state.response);
+}
+
+Json Site::Ask(std::string_view text) {
+  http::Response response = Send(text);
+  Require(response.status == 200, "a correct request succeeds", response.body);
+  if (response.body.empty()) response.body = "{}";
+  return Must(parser_.Parse(response.body));
+}
+
+engine::Ticket Site::LatestWrite() {
+  Must(session().engine().Snapshot());
+  return session().TakeTicket();
+}
+
+bool Site::HasChanged() {
+  return LatestWrite() != unchanged_at_ && RowsIn(*engine_) != first_rows_;
+}
+
+void Site::Undo() {
+  if (LatestWrite() == unchanged_at_) return;
+  Rows rows = RowsIn(*engine_);
+  Must(session().engine().Transact({}, [&](engine::Transaction& transaction) {
+    for (const auto& [key, value] : first_rows_) {
+      const auto now = rows.extract(key);
+      if (!now || now.mapped() != value) transaction.Put(key, value);
+    }
+    for (const auto& [key, value] : rows) transaction.Delete(key);
+    return Status();
+  }));
+  unchanged_at_ = LatestWrite();
+  ++undone_;
+}
+
+}  // namespace sheaf::fuzz

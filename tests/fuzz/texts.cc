@@ -1,0 +1,119 @@
+// The input is a short text, which every small parser gets: paths, names, numbers, dates, URLs,
+// schemas and values in JSON.
+#include "base/text.h"
+#include "cli/import/csv_text.h"
+#include "cli/import/reading.h"
+#include "cli/plain_json.h"
+#include "client/endpoint.h"
+#include "client/reply.h"
+#include "http/message.h"
+#include "query/spelling.h"
+#include "store/keys.h"
+#include "tests/fuzz/target.h"
+
+namespace sheaf::fuzz {
+namespace {
+
+void TryPath(std::string_view text) {
+  const Result<Path> path = Path::Parse(text);
+  if (!Accepted(path) || path->view().empty()) return;
+  const PathView view = *path;
+  Require(Must(Path::Parse(view.text())).view() == view, "a path reads back as it is written");
+  for (std::string_view rest = view.text(); !rest.empty();) {
+    const std::string_view name = TakeUntil(rest, '/');
+    Require(!name.empty() && name != "." && name != ".." && IsUtf8(name), "a path has only names");
+    std::string key, buffer;
+    store::AppendOrderKey(key, name);
+    Require(store::NameOfOrderKey(key, buffer) == name, "a key gives back its name");
+  }
+  Accepted(CheckContainerName(view.container()));
+}
+
+void TryEncodings(std::string_view text) {
+  Require(IsUtf8(Quote(text)), "a quotation is UTF-8");
+  Require(Unseal("a", Seal("a", text)) == text, "sealed bytes come back");
+  if (const auto bytes = Unseal("a", text)) Require(Seal("a", *bytes) == text, "a seal is unique");
+  if (const auto bytes = DecodeBase64(text)) {
+    std::string again;
+    AppendBase64(again, *bytes);
+    Require(again.size() == text.size() && DecodeBase64(again) == bytes, "base64 reads back");
+  }
+  std::string unescaped;
+  http::AppendUnescaped(unescaped, text);
+  Require(unescaped.size() <= text.size(), "decoding escapes never lengthens a text");
+  http::QueryParameter(text, "a");
+  if (const auto endpoint = client::Endpoint::Parse(text); Accepted(endpoint)) {
+    const client::Endpoint again = Must(client::Endpoint::Parse(endpoint->Authority()));
+    Require(again.host == endpoint->host && again.port == endpoint->port, "an address reads back");
+  }
+}
+
+// A spelling may round, so the promise is only that it then stays the same.
+void TrySpellings(std::string_view text) {
+  using enum query::FieldType;
+  for (const query::FieldType type : {kLong, kDouble, kBoolean, kTimestamp}) {
+    const std::optional<Value> value = query::ParseSpelled(text, type);
+    if (!value) continue;
+    std::string first, second;
+    query::AppendPartitionText(first, value);
+    query::AppendPartitionText(second, query::ParseSpelled(first, type));
+    Require(first == second, "a partition's name reads back", first);
+    for (const auto spelling : {query::Spelling::kFrames, query::Spelling::kPython}) {
+      std::string key;
+      query::AppendKeyText(key, *value, spelling);
+      Require(query::ParseSpelled(key, type).has_value(), "a key in a name can be read", key);
+    }
+  }
+  static const query::Schema schema{{{"k", kDouble}, {"s", kTimestamp}}, "k", "s", 4};
+  query::KeysInName(text, schema);
+}
+
+void TryCell(std::string_view text) {
+  for (const cli::Notation notation : {cli::Notation{'.', cli::DateOrder::kDayFirst},
+                                       cli::Notation{',', cli::DateOrder::kMonthFirst}}) {
+    const cli::Reading reading = cli::ReadText(text, notation);
+    if (!reading.value) continue;
+    std::string json;
+    AppendTypedValue(json, *reading.value);
+    static JsonParser parser;
+    BlobStore blobs;
+    Must(ParseTypedValue(Must(parser.Parse(json)), blobs));
+  }
+  std::string cell;
+  cli::AppendCsvText(cell, text);
+  Require(cell.substr(cell.starts_with('"'), 1).find_first_of("=+-@") != 0,
+          "a spreadsheet does not take text for a formula", cell);
+}
+
+void TryJson(std::string_view text) {
+  static JsonParser parser;
+  std::string copy(text);
+  const Result<Json> json = parser.Parse(copy);
+  if (!Accepted(json)) return;
+  BlobStore blobs;
+  Accepted(cli::TypedObjectFromPlain(*json));
+  Accepted(cli::ParseTypedItem(*json, blobs));
+  client::ParseError(*json, "bigdata/t");
+  const Result<query::Schema> schema = query::ParseSchema(*json);
+  if (!Accepted(schema)) return;
+  std::string written;
+  query::AppendSchema(written, *schema);
+  const query::Schema again = Must(query::ParseSchema(Must(parser.Parse(written))));
+  Require(again.fields.size() == schema->fields.size() && again.key == schema->key &&
+              again.sorting_key == schema->sorting_key && again.buckets == schema->buckets,
+          "a schema reads back", written);
+  Require(Must(query::Merged(again, again)) == again, "merging a schema with itself is no change");
+}
+
+void RunText(std::string_view text) {
+  TryPath(text);
+  TryEncodings(text);
+  TrySpellings(text);
+  TryJson(text);
+  if (IsUtf8(text)) TryCell(text);  // An import refuses other lines.
+}
+
+const Target kTexts("texts", RunText);
+
+}  // namespace
+}  // namespace sheaf::fuzz
