@@ -2,6 +2,7 @@ sheaf_layer(cli
   SOURCES
     arguments.cc
     backup_commands.cc
+    check_command.cc
     command.cc
     commands.cc
     copy_commands.cc

@@ -12,7 +12,7 @@ std::vector<Command> AllCommands() {
   commands.insert(commands.end(), {LsCommand(), CatCommand(), CpCommand(), MvCommand(), RmCommand(),
                                    MountCommand()});
   commands.insert(commands.end(), {ContainerCommand(), ExpiryCommand(), RegionsCommand()});
-  commands.insert(commands.end(), {BackupCommand(), RestoreCommand()});
+  commands.insert(commands.end(), {BackupCommand(), RestoreCommand(), CheckCommand()});
   return commands;
 }
 

@@ -42,6 +42,9 @@ Command RegionsCommand();
 Command BackupCommand();
 Command RestoreCommand();
 
+// check_command.cc
+Command CheckCommand();
+
 // import/ and tables/
 Command ImportCommand();
 Command QueryCommand();

@@ -40,4 +40,9 @@ Result<std::unique_ptr<engine::Engine>> StoreLocation::Open(std::size_t memory_b
   return open_folder({.folder = folder_, .format = store::kFormat, .memory_bytes = memory_bytes});
 }
 
+Status StoreLocation::Inspect(const engine::Inspector& inspector) const {
+  if (uri_) return engine::InspectMongo({.uri = *uri_, .format = store::kFormat}, inspector);
+  return engine::InspectFolder({.folder = folder_, .format = store::kFormat}, inspector);
+}
+
 }  // namespace sheaf::cli

@@ -36,6 +36,7 @@ class StoreLocation {
 
   Result<std::unique_ptr<engine::Engine>> Open(
       std::size_t memory_bytes, const EngineOpener& open_folder = engine::OpenRocksEngine) const;
+  Status Inspect(const engine::Inspector& inspector) const;
 
  private:
   std::string folder_;

@@ -3,4 +3,4 @@ sheaf_layer(mount
     file.cc file_system.cc listing.cc mount.cc operations.cc read_ahead.cc server.cc tree.cc
   PUBLIC sheaf_client
   PRIVATE absl::flat_hash_map absl::synchronization PkgConfig::fuse)
-target_compile_definitions(sheaf_mount PRIVATE FUSE_USE_VERSION=35)
+target_compile_definitions(sheaf_mount PRIVATE FUSE_USE_VERSION=312)

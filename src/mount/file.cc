@@ -64,12 +64,14 @@ File::Handle::~Handle() { --file_->handles_; }
 
 Status File::Handle::Read(std::uint64_t offset, std::size_t size,
                           absl::FunctionRef<void(std::string_view)> deliver) {
-  SHEAF_ASSIGN(bool was_local, file_->ReadLocal(offset, size, deliver));
+  // Once it has delivered, the kernel may release this handle, and with it the file's lock.
+  const std::shared_ptr<File> file = file_;
+  SHEAF_ASSIGN(bool was_local, file->ReadLocal(offset, size, deliver));
   if (was_local) return {};
   Status read = read_ahead_.Read(offset, size, deliver);
   if (read) return read;
   // It may have been removed meanwhile.
-  SHEAF_ASSIGN(was_local, file_->ReadLocal(offset, size, deliver));
+  SHEAF_ASSIGN(was_local, file->ReadLocal(offset, size, deliver));
   return was_local ? Status() : read;
 }
 

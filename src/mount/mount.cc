@@ -15,6 +15,8 @@ namespace {
 
 constexpr const char* kDevice = "/dev/fuse";
 constexpr unsigned kIdleThreads = 10;
+// A request keeps its thread while it waits for the server, and libfuse would stop at 10.
+constexpr unsigned kMostThreads = 256;
 
 // libfuse would refuse all of these too, but not say what to do.
 Status CheckMountPoint(const std::string& path) {
@@ -56,6 +58,8 @@ Status ServeKernel(FileSystem& file_system, const Options& options,
   const std::string mount_point = std::filesystem::canonical(options.mount_point);
   if (!session || fuse_set_signal_handlers(session.get()) != 0 ||
       fuse_session_mount(session.get(), mount_point.c_str()) != 0) {
+    // They would go on pointing at the session.
+    if (session) fuse_remove_signal_handlers(session.get());
     return Invalid(
         "cannot mount on {}; it takes the package fuse3, a directory that you may write, and in a "
         "container `--cap-add SYS_ADMIN`",
@@ -63,8 +67,11 @@ Status ServeKernel(FileSystem& file_system, const Options& options,
   }
   Status outcome = announce();
   if (outcome) {
-    fuse_loop_config threads{.max_idle_threads = kIdleThreads};
-    if (const int ended = fuse_session_loop_mt(session.get(), &threads); ended < 0) {
+    const std::unique_ptr<fuse_loop_config, decltype(&fuse_loop_cfg_destroy)> threads(
+        fuse_loop_cfg_create(), fuse_loop_cfg_destroy);
+    fuse_loop_cfg_set_idle_threads(threads.get(), kIdleThreads);
+    fuse_loop_cfg_set_max_threads(threads.get(), kMostThreads);
+    if (const int ended = fuse_session_loop_mt(session.get(), threads.get()); ended < 0) {
       outcome = Fail(Code::kStorage, "lost the kernel's FUSE connection: {}; mount again",
                      std::strerror(-ended));
     }

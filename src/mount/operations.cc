@@ -25,6 +25,7 @@ int ErrnoOf(Code code) {
     case Code::kNotEmpty: return ENOTEMPTY;
     case Code::kStaleToken: return ESTALE;
     case Code::kTooLarge: return EFBIG;
+    case Code::kNoSpace: return ENOSPC;
     case Code::kForbidden:
     case Code::kUnauthenticated: return EACCES;
     case Code::kNotImplemented: return ENOTSUP;
@@ -248,11 +249,15 @@ class Request {
     };
     while (offset < kDotEntries)
       add(offset == 0 ? "." : "..", {.attr = StatOf(tree_.StatusOf(directory))});
+    std::vector<Node*> entered;
     for (const auto& [name, status] : entries) {
       if (!fits(name.c_str())) break;
-      add(name.c_str(), EntryOf(tree_.Enter(directory, name, status)));
+      add(name.c_str(), EntryOf(*entered.emplace_back(&tree_.Enter(directory, name, status))));
     }
-    fuse_reply_buf(request_, buffer.data(), used);
+    // The kernel counts a lookup of each, unless the request was interrupted.
+    if (fuse_reply_buf(request_, buffer.data(), used) != 0) {
+      for (Node* node : entered) tree_.Forget(*node, 1);
+    }
     return kReplied;
   }
 

@@ -294,6 +294,33 @@ Status ReadBody(engine::Reader& reader, std::uint64_t body, std::uint64_t begin,
                        });
 }
 
+Result<std::vector<Blocks>> CheckExtents(engine::Reader& reader, const Body& body) {
+  std::vector<Blocks> used;
+  std::uint64_t covered = 0;
+  bool fits = true;
+  SHEAF_TRY(reader.ForEach(ExtentsAfter(body.id, 0),
+                           [&](std::string_view key, std::string_view row) -> Result<bool> {
+                             SHEAF_ASSIGN(const Extent extent, Extent::Parse(key, row));
+                             fits = extent.begin == covered && extent.end <= body.size;
+                             if (fits) covered = extent.end;
+                             if (extent.blocks.count > 0) used.push_back(extent.blocks);
+                             return fits;
+                           }));
+  if (fits && covered == body.size) return used;
+  return Fail(Code::kStorage, "its extents are missing or wrong from byte {} of {}", covered,
+              body.size);
+}
+
+Status CheckBlocks(engine::Reader& reader, const Blocks& blocks) {
+  std::uint64_t whole = 0;
+  SHEAF_TRY(reader.ForEach(RowsOf(blocks), [&](std::string_view, std::string_view row) {
+    whole += row.size() == kBlockBytes;
+    return Result<bool>(true);
+  }));
+  if (whole == blocks.count) return {};
+  return Fail(Code::kStorage, "a block of its body is missing or cut short");
+}
+
 Result<BodySpace> SpaceOfBody(engine::Reader& reader, std::uint64_t body) {
   BodySpace space;
   SHEAF_TRY(reader.ForEach(ExtentsAfter(body, 0),

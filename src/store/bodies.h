@@ -50,6 +50,11 @@ Status ResizeBody(engine::Transaction& transaction, Body& body, std::uint64_t si
 Status ReadBody(engine::Reader& reader, std::uint64_t body, std::uint64_t begin, std::uint64_t end,
                 std::string& out);
 
+// Checks that the body's extents cover just its size, and returns the blocks that they name.
+Result<std::vector<Blocks>> CheckExtents(engine::Reader& reader, const Body& body);
+// Checks that each is there, and whole.
+Status CheckBlocks(engine::Reader& reader, const Blocks& blocks);
+
 struct BodySpace {
   std::vector<Blocks> blocks;
   std::uint64_t extent_bytes = 0;  // 0 if the extents are gone.

@@ -5,21 +5,12 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "store/catalog_keys.h"
 #include "store/garbage.h"
 #include "store/keys.h"
 
 namespace sheaf::store {
 namespace {
-
-constexpr std::string_view kContainersLabel = "c";
-constexpr std::string_view kDirectoriesLabel = "d";
-
-// What follows the group in a key.
-constexpr char kCounter = 'c';
-constexpr char kContainerName = 'n';
-constexpr char kEntry = 'e';
-constexpr char kParent = 'p';
-constexpr char kRestoring = 'r';
 
 // How names map to groups. The only one so far splits a name at its first period.
 constexpr std::uint8_t kLayout = 1;

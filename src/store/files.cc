@@ -100,7 +100,8 @@ Result<ItemHeader> ResizeFile(Session& session, PathView path, std::uint64_t siz
   };
   for (bool has_cut = false;; has_cut = true) {
     Result<ItemHeader> header = ChangeFile(session, path, resize);
-    if (!header && has_cut && header.error().code == Code::kUnavailable) {
+    if (!header && has_cut &&
+        (header.error().code == Code::kUnavailable || header.error().code == Code::kNoSpace)) {
       return Fail(Code::kOutcomeUnknown, "the file is partly cut; then: {}", header.error().detail);
     }
     if (!header || header->body.size == size) return header;

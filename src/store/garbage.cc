@@ -33,19 +33,24 @@ void RemoveGarbage(engine::Transaction& transaction, const Garbage& garbage) {
   transaction.Delete(KeyOf(garbage));
 }
 
+Garbage DecodeGarbage(std::string_view key, std::string_view row) {
+  ByteReader fields(key.substr(engine::GroupOf(key).size()));
+  Garbage garbage;
+  garbage.since = static_cast<Nanos>(fields.Big64());
+  garbage.kind = fields.Little<Garbage::Kind>();
+  garbage.id = fields.Big64();
+  ByteReader value(row);
+  garbage.detail = value.Varint();
+  garbage.first_block = value.Varint();
+  return garbage;
+}
+
 Result<std::vector<Garbage>> ReadGarbage(engine::Reader& reader, Nanos first, Nanos end,
                                          std::size_t limit) {
   std::vector<Garbage> found;
   SHEAF_TRY(reader.ForEach({KeyAt(std::max<Nanos>(first, 0)), KeyAt(std::max<Nanos>(end, 0))},
                            [&](std::string_view key, std::string_view row) {
-                             ByteReader fields(key.substr(engine::GroupOf(key).size()));
-                             Garbage& garbage = found.emplace_back();
-                             garbage.since = static_cast<Nanos>(fields.Big64());
-                             garbage.kind = fields.Little<Garbage::Kind>();
-                             garbage.id = fields.Big64();
-                             ByteReader value(row);
-                             garbage.detail = value.Varint();
-                             garbage.first_block = value.Varint();
+                             found.push_back(DecodeGarbage(key, row));
                              return Result<bool>(found.size() < limit);
                            }));
   return found;

@@ -25,6 +25,8 @@ struct Garbage {
 Status AddGarbage(engine::Transaction& transaction, Garbage garbage);
 void RemoveGarbage(engine::Transaction& transaction, const Garbage& garbage);
 
+Garbage DecodeGarbage(std::string_view key, std::string_view row);
+
 // Up to `limit` entries that were added from `first` until before `end`.
 Result<std::vector<Garbage>> ReadGarbage(engine::Reader& reader, Nanos first, Nanos end,
                                          std::size_t limit);

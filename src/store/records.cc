@@ -56,6 +56,13 @@ Status CompleteRecord(engine::Reader& reader, std::string_view key, std::string&
   return {};
 }
 
+std::string RecordKeyOfPart(std::string_view part_key) {
+  constexpr std::size_t kNumberBytes = 2;
+  const std::string_view group = engine::GroupOf(part_key);
+  const std::string_view suffix = part_key.substr(group.size() + 1);
+  return std::string(group).append(suffix.substr(0, suffix.size() - kNumberBytes));
+}
+
 Status DecodeRowHeader(std::string_view row, ItemHeader& header) {
   if (IsContinued(row)) row.remove_prefix(std::min(row.size(), kContinuedPrefixBytes));
   SHEAF_TRY(DecodeHeader(row, header));

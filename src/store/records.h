@@ -26,6 +26,9 @@ inline bool IsContinued(std::string_view row) { return row.starts_with('\2'); }
 // Turns `record`, the continued row at `key`, into the whole record.
 Status CompleteRecord(engine::Reader& reader, std::string_view key, std::string& record);
 
+// The key of the row that starts the record whose later part lies at `part_key`.
+std::string RecordKeyOfPart(std::string_view part_key);
+
 // Decodes the header of the record that starts in `row`.
 Status DecodeRowHeader(std::string_view row, ItemHeader& header);
 

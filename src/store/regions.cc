@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "store/catalog.h"
+#include "store/catalog_keys.h"
 #include "store/keys.h"
 
 namespace sheaf::store {
@@ -10,11 +11,9 @@ namespace {
 using engine::Direction;
 using engine::KeyRange;
 
-// A boundary's row says who made it.
-constexpr std::string_view kByHand = "h";
-constexpr std::string_view kBySize = "s";
-
-std::string BoundariesGroup(std::uint64_t table) { return Group(Space::kMeta, table, "r"); }
+std::string BoundariesGroup(std::uint64_t table) {
+  return Group(Space::kMeta, table, kBoundariesLabel);
+}
 
 // A region, by the positions of its ends; empty at the table's ends.
 struct Stretch {

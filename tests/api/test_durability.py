@@ -5,118 +5,31 @@ fsynced. The fault power-cut-no-fsync answers too early, and shows that these ch
 """
 
 import http.client
-import itertools
+import os
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 
 import pytest
+from checks import assert_whole
 from harness import Api, rounds
-from wire import (
-    CONDITION_FALSE,
-    MIB,
-    RawConnection,
-    delete,
-    error_of,
-    get,
-    listing,
-    plain,
-    put,
-    read,
-    write,
+from wire import CONDITION_FALSE, MIB, RawConnection, error_of, get, listing, plain, read, write
+from workloads import (
+    Appends,
+    Counter,
+    Inserts,
+    Queue,
+    Replacements,
+    light_workloads,
+    mixed_workloads,
 )
 
-
-def content(step, size):
-    return random.Random(step).randbytes(size)
-
-
-# A workload writes step after step. `stored` checks that the store holds exactly the effect of
-# its first steps, and returns how many those are.
+CRASH_CYCLES = int(os.environ.get("SHEAF_CRASH_CYCLES", 5))
+CYCLES_PER_STORE = 10
 
 
-class Counter:
-    def step(self, api, step):
-        update = f"n=if_not_exists(n,0)+1; last={step}"
-        api.ok("UpdateItem", "/bigdata/counters/k", UpdateExpression=update)
-
-    def stored(self, api):
-        item = get(api, "/bigdata/counters/k") or {"n": 0, "last": -1}
-        assert item["n"] == item["last"] + 1
-        return item["n"]
-
-
-class Inserts:
-    """Creates items, and every tenth time a directory with them."""
-
-    def __init__(self, name, size):
-        self.table = f"/bigdata/{name}/"
-        self.size = size
-
-    def step(self, api, step):
-        put(api, f"{self.table}{step // 10}/k{step}", b=content(step, self.size))
-
-    def stored(self, api):
-        for step in itertools.count():
-            item = get(api, f"{self.table}{step // 10}/k{step}")
-            if item is None:
-                return step
-            assert item == {"b": content(step, self.size)}
-
-
-class Appends:
-    SIZE = 3000
-
-    def step(self, api, step):
-        write(api, "/bigdata/log", content(step, self.SIZE), append=True)
-
-    def stored(self, api):
-        body = read(api, "/bigdata/log") or b""
-        steps = len(body) // self.SIZE
-        assert body == b"".join(content(step, self.SIZE) for step in range(steps))
-        return steps
-
-
-class Replacements:
-    def __init__(self, size):
-        self.size = size
-
-    def step(self, api, step):
-        write(api, "/bigdata/file", b"%8d" % step + content(step, self.size))
-
-    def stored(self, api):
-        body = read(api, "/bigdata/file")
-        if body is None:
-            return 0
-        assert body[8:] == content(int(body[:8]), self.size)
-        return int(body[:8]) + 1
-
-
-class Queue:
-    """Even steps add an item, and odd steps delete the one before it."""
-
-    def step(self, api, step):
-        if step % 2 == 0:
-            put(api, f"/bigdata/queue/k{step}", step=step)
-        else:
-            delete(api, f"/bigdata/queue/k{step - 3}")
-
-    def stored(self, api):
-        write(api, "/bigdata/queue/")
-        steps = sorted(plain(item)["step"] for item in api.scan("/bigdata/queue/"))
-        if not steps:
-            return 0
-        assert steps in ([steps[-1]], [steps[-1] - 2, steps[-1]])
-        # The first delete has nothing to remove, so it is never lost.
-        return steps[-1] + (2 if len(steps) == 1 else 1)
-
-
-def light_workloads():
-    return [Counter(), Queue(), Appends(), Replacements(20_000), Inserts("items", 100)]
-
-
-def crash_under_load(server, workloads, steps):
+def crash_under_load(server, workloads, steps, inspect=lambda server: None):
     """Kills and restarts a busy server. Returns how many acknowledged writes it lost."""
     warmed_up = threading.Semaphore(0)
 
@@ -141,6 +54,7 @@ def crash_under_load(server, workloads, steps):
             warmed_up.acquire()
         server.kill()
 
+    inspect(server)
     lost = 0
     with closing(Api(server.start().url)) as api:
         for workload, finished in zip(workloads, runs, strict=True):
@@ -155,6 +69,19 @@ def test_acknowledged_writes_survive(start_server, fault):
     server = start_server("--collect-after", 0, fault=fault)
     for steps in [5, 60, 20, 100]:
         assert crash_under_load(server, light_workloads(), rounds(steps)) == 0
+
+
+@pytest.mark.parametrize("seed", range(0, CRASH_CYCLES, CYCLES_PER_STORE))
+def test_crash_cycles_under_mixed_load_lose_nothing_and_leave_a_whole_store(start_server, seed):
+    """The seed chooses the load and the kind of each crash, but not the threads' order."""
+    choose = random.Random(seed)
+    server = start_server("--memory", "8MiB", "--region-size", "4KiB", "--collect-after", 0)
+    workloads = [*mixed_workloads(), Inserts("large", choose.choice([2000, 60_000]))]
+    workloads[3] = Replacements(choose.choice([3000, 20_000, 600_000]))
+    for _ in range(rounds(min(CRASH_CYCLES - seed, CYCLES_PER_STORE))):
+        server.fault = None if server.engine else choose.choice([None, "power-cut", "power-cut"])
+        steps = choose.choice([1, 3, 8, 20, 50])
+        assert crash_under_load(server, workloads, rounds(steps), assert_whole) == 0
 
 
 @pytest.mark.embedded

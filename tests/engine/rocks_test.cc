@@ -1,7 +1,9 @@
 // What is particular to the embedded engine. tests/api/test_durability.py cuts its power.
 
+#include <filesystem>
 #include <fstream>
 #include <future>
+#include <set>
 
 #include "engine/rocks/row_cache.h"
 #include "tests/engine/fixture.h"
@@ -61,6 +63,35 @@ TEST_F(RocksTest, AnEventLoopDoesNotStepOverManyDeletedRows) {
   EXPECT_THAT(snapshot->Scan(AllKeys(), Direction::kForward)->status(),
               FailsWith(Code::kWouldBlock));
   EXPECT_THAT(AllRows(), testing::IsEmpty());
+}
+
+// Rows in rising order make files that do not overlap, which end up side by side in one level.
+TEST_F(RocksTest, AScanThatStepsIntoACorruptFileFails) {
+  constexpr int kFiles = 4;
+  for (int file = 0; file < kFiles; ++file) {
+    for (int row = 0; row < 3; ++row) Put(*session, fmt::format("g.{}{}", file, row), "value");
+    engine->AwaitDurable(session->TakeTicket());
+    Must(engine->Reclaim({Key(fmt::format("g.{}", file)), Key(fmt::format("g.{}9", file))}));
+  }
+  Close();
+  std::set<std::filesystem::path> tables;
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path() + "/rocksdb")) {
+    if (entry.path().extension() == ".sst") tables.insert(entry.path());
+  }
+  ASSERT_EQ(tables.size(), kFiles);
+  std::fstream(*std::next(tables.begin())).seekp(5) << "damage";
+  Reopen();
+
+  for (const Direction direction : {Direction::kForward, Direction::kReverse}) {
+    const auto snapshot = Must(session->Snapshot());
+    const auto cursor = snapshot->Scan(AllKeys(), direction);
+    ASSERT_TRUE(cursor->valid());
+    while (cursor->valid()) cursor->Next();
+    EXPECT_THAT(cursor->status(), FailsWith(Code::kStorage, "checksum"));
+  }
+  // Nor does a compaction drop the rows that it cannot read.
+  for (const char* name : {"g.00", "g.32"}) Put(*session, name, "newer");
+  EXPECT_THAT(engine->Reclaim(AllKeys()), FailsWith(Code::kStorage, "checksum"));
 }
 
 TEST(RowCacheTest, StaysWithinItsBudgetAndKeepsWhatIsUsed) {

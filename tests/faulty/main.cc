@@ -1,16 +1,22 @@
 // `sheaf serve` with the fault that SHEAF_FAULT names:
 //
 //   power-cut           Killing the process loses every byte that was not synced.
-//   power-cut-no-fsync  The same, and replies do not wait for a sync.
+//   power-cut:N         The same, and the power fails by itself at the Nth operation on a file.
+//   io-error:N          The same as power-cut, and the Nth operation fails.
+//   no-room:N           The same as power-cut, and the Nth operation makes the file <folder>.full.
+//                       The disk is full while that exists.
+//   power-cut-no-fsync  The same as power-cut, and replies do not wait for a sync.
 //   no-group-lock       Transactions do not lock the groups of items.
 //
 // The last two break the server on purpose, to show that the tests would notice.
 #include <cstdlib>
+#include <map>
 #include <thread>
 
+#include "base/text.h"
 #include "cli/serve.h"
 #include "store/keys.h"
-#include "tests/faulty/power_cut.h"
+#include "tests/faulty/faulty_disk.h"
 
 namespace sheaf {
 namespace {
@@ -59,6 +65,7 @@ class FaultyEngine final : public Engine {
     return fault_ == "power-cut-no-fsync" || real_->IsDurable(ticket);
   }
 
+  std::optional<Usage> MeasureUsage() override { return real_->MeasureUsage(); }
   Gate& gate() override { return real_->gate(); }
   ProcessId process() const override { return real_->process(); }
   Result<std::vector<ProcessId>> OtherProcesses() override { return real_->OtherProcesses(); }
@@ -80,8 +87,16 @@ class FaultyEngine final : public Engine {
 Result<std::unique_ptr<Engine>> OpenFaultyEngine(RocksOptions options) {
   const char* const variable = std::getenv("SHEAF_FAULT");
   const std::string_view fault = variable != nullptr ? variable : "";
-  if (fault == "power-cut" || fault == "power-cut-no-fsync") {
-    options.env = PowerCutEnv();
+  std::string_view point = fault;
+  const std::string_view name = TakeUntil(point, ':');
+  const std::map<std::string_view, DiskFault> disk_faults = {
+      {"power-cut", DiskFault::kPowerCut},
+      {"power-cut-no-fsync", DiskFault::kPowerCut},
+      {"io-error", DiskFault::kIoError},
+      {"no-room", DiskFault::kNoRoom}};
+  if (disk_faults.contains(name)) {
+    options.env =
+        FaultyDisk(disk_faults.at(name), ParseInt(point).value_or(0), options.folder + ".full");
   } else if (fault != "no-group-lock") {
     return Invalid("SHEAF_FAULT names no fault");
   }

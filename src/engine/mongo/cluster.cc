@@ -21,6 +21,7 @@ constexpr std::int32_t kPoolSize = 512;
 
 constexpr std::int64_t kSnapshotTooOld = 239;
 constexpr std::int64_t kStaleChunkHistory = 250;
+constexpr std::int64_t kOutOfDiskSpace = 14031;
 // Failovers and migrations fail commands in many ways, so it is the hopeless errors that are
 // listed.
 constexpr std::int64_t kHopeless[] = {
@@ -43,12 +44,19 @@ Failure FailureOf(std::int64_t code, std::string_view message) {
                 "the read took longer than MongoDB keeps a snapshot; raise its parameter "
                 "minSnapshotHistoryWindowInSeconds");
   }
+  if (code == kOutOfDiskSpace) {
+    return Fail(Code::kNoSpace,
+                "MongoDB's disk is full, so writes are refused: {}. They resume once it has room",
+                message);
+  }
   if (std::ranges::count(kHopeless, code) > 0) return Fail(Code::kStorage, "MongoDB: {}", message);
   return Fail(Code::kUnavailable, "MongoDB is unavailable: {}", message);
 }
 
 Failure FailureOf(const bson_error_t& error) {
-  if (error.domain == MONGOC_ERROR_CLIENT && error.code == MONGOC_ERROR_CLIENT_AUTHENTICATE) {
+  // A connection that breaks while it authenticates has the same code.
+  if (error.domain == MONGOC_ERROR_CLIENT && error.code == MONGOC_ERROR_CLIENT_AUTHENTICATE &&
+      std::string_view(error.message).starts_with("Authentication failed")) {
     return Fail(Code::kStorage, "MongoDB refused the user or the password; correct the URI");
   }
   return FailureOf(error.domain == MONGOC_ERROR_SERVER ? error.code : 0, error.message);
@@ -128,6 +136,8 @@ Result<std::unique_ptr<Cluster>> Cluster::Open(const std::string& uri_text) {
       {MONGOC_URI_CONNECTTIMEOUTMS, kConnectMs},
       {MONGOC_URI_SERVERSELECTIONTIMEOUTMS, kConnectMs},
       {MONGOC_URI_SOCKETTIMEOUTMS, kPatienceMs},
+      // With one, the pool would hand out a null client.
+      {MONGOC_URI_WAITQUEUETIMEOUTMS, 0},
       {MONGOC_URI_MAXPOOLSIZE, kPoolSize}};
   for (const auto& [name, value] : settings) mongoc_uri_set_option_as_int32(uri.get(), name, value);
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/engine.h"
+#include "engine/inspection.h"
 
 namespace sheaf::engine {
 
@@ -18,6 +19,9 @@ struct MongoOptions {
 // Opens the engine on a sharded cluster or a replica set, which any number of processes may share.
 // The first to come sets its database up.
 Result<std::unique_ptr<Engine>> OpenMongoEngine(const MongoOptions& options);
+
+// Reads one snapshot of a store, which servers may go on using.
+Status InspectMongo(const MongoOptions& options, const Inspector& inspector);
 
 // The URI's hosts and database, without its secrets.
 Result<std::string> DescribeMongoUri(const std::string& uri);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/mongo/cluster.h"
 #include "engine/mongo/layout.h"
 
 namespace sheaf::engine::mongo {
@@ -90,6 +89,21 @@ class BatchCursor final : public Cursor {
   std::string current_key_;
 };
 
+class FinderReader final : public Reader {
+ public:
+  explicit FinderReader(Finder find) : find_(std::move(find)) {}
+
+  Result<bool> Get(std::string_view key, std::string& value) override {
+    return FetchOne(find_, key, value);
+  }
+  std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
+    return OpenCursor(find_, std::move(range), direction);
+  }
+
+ private:
+  const Finder find_;
+};
+
 // Returns whether every document that exists was in the reply.
 Result<bool> FetchOnce(const Finder& find, std::span<const std::string> keys, KnownRows& rows,
                        Guards* guards) {
@@ -150,6 +164,19 @@ Result<bool> FetchOne(const Finder& find, std::string_view key, std::string& val
 
 std::unique_ptr<Cursor> OpenCursor(Finder find, KeyRange range, Direction direction) {
   return std::make_unique<BatchCursor>(std::move(find), std::move(range), direction);
+}
+
+std::unique_ptr<Reader> OpenReader(Finder find) {
+  return std::make_unique<FinderReader>(std::move(find));
+}
+
+Finder FindAt(Cluster& cluster, const bson_value_t& time, bool is_fixed) {
+  return [&cluster, time, is_fixed](Document find) {
+    Document concern;
+    concern.Text("level", is_fixed ? "snapshot" : "majority");
+    bson_append_value(concern.get(), is_fixed ? "atClusterTime" : "afterClusterTime", -1, &time);
+    return cluster.Run(find.Object("readConcern", concern));
+  };
 }
 
 }  // namespace sheaf::engine::mongo

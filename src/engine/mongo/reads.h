@@ -7,7 +7,7 @@
 #include <span>
 
 #include "engine/engine.h"
-#include "engine/mongo/bson.h"
+#include "engine/mongo/cluster.h"
 
 namespace sheaf::engine::mongo {
 
@@ -35,5 +35,9 @@ inline bool Assign(const std::optional<std::string>& row, std::string& value) {
 
 // It reads in batches, each a find of its own, so MongoDB keeps nothing open for it.
 std::unique_ptr<Cursor> OpenCursor(Finder find, KeyRange range, Direction direction);
+std::unique_ptr<Reader> OpenReader(Finder find);
+
+// Finds at the cluster time `time`, or else at any time from then on.
+Finder FindAt(Cluster& cluster, const bson_value_t& time, bool is_fixed);
 
 }  // namespace sheaf::engine::mongo

@@ -14,28 +14,6 @@ constexpr std::size_t kAttemptBytes = 4 * limits::kMiB;
 // With fewer groups being written, a shared read saves less than its extra round trip costs.
 constexpr std::size_t kGroupsWorthSharing = 8;
 
-class MongoSnapshot final : public Reader {
- public:
-  MongoSnapshot(Cluster& cluster, const bson_value_t& time, bool is_fixed)
-      : find_([this, &cluster](Document find) {
-          return cluster.Run(find.Object("readConcern", concern_));
-        }) {
-    concern_.Text("level", is_fixed ? "snapshot" : "majority");
-    bson_append_value(concern_.get(), is_fixed ? "atClusterTime" : "afterClusterTime", -1, &time);
-  }
-
-  Result<bool> Get(std::string_view key, std::string& value) override {
-    return FetchOne(find_, key, value);
-  }
-  std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
-    return OpenCursor(find_, std::move(range), direction);
-  }
-
- private:
-  Document concern_;
-  const Finder find_;
-};
-
 class SteadyReader final : public PointReader {
  public:
   SteadyReader(PointReader& latest, SteadyCache& cache) : latest_(latest), cache_(cache) {}
@@ -83,7 +61,7 @@ class MongoSession final : public Session {
   Result<std::unique_ptr<Reader>> Snapshot() override {
     if (pace_ == Pace::kImmediate) return Fail(Code::kWouldBlock);
     SHEAF_ASSIGN(const bson_value_t time, shared_.probe.Take());
-    return std::make_unique<MongoSnapshot>(*shared_.cluster, time, pace_ != Pace::kBackground);
+    return OpenReader(FindAt(*shared_.cluster, time, /*is_fixed=*/pace_ != Pace::kBackground));
   }
 
   Status Transact(std::span<const std::string_view> groups,

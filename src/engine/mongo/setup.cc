@@ -41,6 +41,23 @@ Document FindOne(const char* collection, const Document& filter) {
   return std::move(command.Flag("singleBatch", true));
 }
 
+const Document& StateId() {
+  static const Document id = Document::FromJson(R"({"_id": "format"})");
+  return id;
+}
+
+// The reply to a find of the store's own document. Fails if that names another format.
+Result<Document> ReadState(Cluster& cluster, int format) {
+  SHEAF_ASSIGN(Document found,
+               cluster.Run(FindOne(kControl, StateId()).Merge(ReadConcern("majority"))));
+  const Field state = Field(found)["cursor"]["firstBatch"]["0"];
+  if (!state || state["version"].number() == format) return found;
+  return Fail(Code::kStorage,
+              "the store in {} has the unknown format version {}; this release reads {}. Nothing "
+              "was changed. Open it with the release that wrote it, or a newer one",
+              cluster.description(), state["version"].number(), format);
+}
+
 // Every step can be repeated, so that a server can finish what another began.
 class Builder {
  public:
@@ -49,16 +66,8 @@ class Builder {
 
   // Returns whether the store is ready. If not, another server has the turn.
   Result<bool> Try(bool is_sharded) {
-    SHEAF_ASSIGN(const Document found,
-                 cluster_.Run(FindOne(kControl, id_).Merge(ReadConcern("majority"))));
+    SHEAF_ASSIGN(const Document found, ReadState(cluster_, format_));
     const Field state = Field(found)["cursor"]["firstBatch"]["0"];
-    if (state && state["version"].number() != format_) {
-      return Fail(
-          Code::kStorage,
-          "the store in {} has the unknown format version {}; this release reads {}. Nothing "
-          "was changed. Open it with the release that wrote it, or a newer one",
-          cluster_.description(), state["version"].number(), format_);
-    }
     if (state["ready"].number() != 0) return true;
     if (!state) SHEAF_TRY(RefuseForeignRows());
 
@@ -151,10 +160,18 @@ class Builder {
   const int format_;
   const std::string rows_;
   const std::string name_ = std::to_string(RandomNumber());
-  const Document id_ = Document::FromJson(R"({"_id": "format"})");
+  const Document& id_ = StateId();
 };
 
 }  // namespace
+
+Status RequireStore(Cluster& cluster, int format) {
+  SHEAF_TRY(CheckDeployment(cluster));
+  SHEAF_ASSIGN(const Document found, ReadState(cluster, format));
+  if (!BatchOf(found).empty()) return {};
+  return Invalid("{} is not a Sheaf store. End the URI with the name of the store's database",
+                 cluster.description());
+}
 
 Status SetUp(Cluster& cluster, int format) {
   SHEAF_ASSIGN(const bool is_sharded, CheckDeployment(cluster));

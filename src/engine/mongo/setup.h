@@ -8,4 +8,7 @@ namespace sheaf::engine::mongo {
 // another format is refused, untouched. Any number of processes may call it at once.
 Status SetUp(Cluster& cluster, int format);
 
+// Checks, and changes nothing, that the database is a store of this format.
+Status RequireStore(Cluster& cluster, int format);
+
 }  // namespace sheaf::engine::mongo

@@ -1,5 +1,7 @@
 #include "engine/rocks/cursors.h"
 
+#include "engine/rocks/block_watch.h"
+
 namespace sheaf::engine {
 namespace {
 
@@ -19,9 +21,12 @@ class RocksCursor final : public Cursor {
     Seek(forward_ ? range_.begin : range_.end);
   }
 
-  Status status() const override { return iterator_ ? ToStatus(iterator_->status()) : Status(); }
+  Status status() const override {
+    return ToStatus(iterator_ && failure_.ok() ? iterator_->status() : failure_);
+  }
 
   void Next() override {
+    const BlockWatch watch(failure_);
     forward_ ? iterator_->Next() : iterator_->Prev();
     Load();
   }
@@ -37,6 +42,7 @@ class RocksCursor final : public Cursor {
 
  private:
   void Seek(std::string_view bound) {
+    const BlockWatch watch(failure_);
     if (forward_) {
       iterator_->Seek(bound);
     } else {
@@ -47,7 +53,7 @@ class RocksCursor final : public Cursor {
   }
 
   void Load() {
-    valid_ = iterator_->Valid();
+    valid_ = failure_.ok() && iterator_->Valid();
     if (!valid_) return;
     key_ = iterator_->key().ToStringView();
     value_ = iterator_->value().ToStringView();
@@ -58,6 +64,7 @@ class RocksCursor final : public Cursor {
   const rocksdb::Slice upper_;
   const bool forward_;
   std::unique_ptr<rocksdb::Iterator> iterator_;
+  rocksdb::Status failure_;
 };
 
 }  // namespace

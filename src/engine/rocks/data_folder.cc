@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "base/text.h"
+#include "engine/rocks/sync_mark.h"
 
 namespace sheaf::engine {
 namespace {
@@ -17,6 +18,8 @@ namespace fs = std::filesystem;
 
 constexpr char kFormatFile[] = "FORMAT";
 constexpr char kFormatDraft[] = "FORMAT.new";
+
+std::string FormatLine(int format) { return fmt::format("sheaf {}", format); }
 
 Failure Unusable(const std::string& path, std::string_view cause) {
   return Fail(Code::kStorage,
@@ -51,27 +54,48 @@ Result<DataFolder> DataFolder::Claim(const std::string& path, int format) {
   if (error) return Unusable(path, error.message());
   SHEAF_TRY(CreateDurably(absolute));
 
-  DataFolder folder(path, open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (folder.descriptor_ < 0) return Unusable(path, std::strerror(errno));
-  if (flock(folder.descriptor_, LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) return Unusable(path, std::strerror(errno));
-    return Fail(Code::kUnavailable,
-                "the data folder '{}' is in use by another Sheaf server. Stop that one, or choose "
-                "another folder with --data",
-                path);
-  }
-  const std::string format_line = fmt::format("sheaf {}", format);
-  SHEAF_TRY(fs::exists(absolute / kFormatFile, error) ? folder.CheckFormat(format_line)
-                                                      : folder.Initialize(format_line));
+  SHEAF_ASSIGN(DataFolder folder,
+               Lock(path, LOCK_EX, "Stop that one, or choose another folder with --data"));
+  SHEAF_TRY(fs::exists(absolute / kFormatFile, error) ? folder.CheckFormat(format)
+                                                      : folder.Initialize(format));
   SHEAF_TRY(CreateDurably(absolute / "rocksdb"));
   return folder;
+}
+
+Result<DataFolder> DataFolder::Borrow(const std::string& path, int format) {
+  if (std::error_code error; !fs::exists(fs::path(path) / kFormatFile, error) && !error) {
+    return Invalid("'{}' is not a Sheaf store: it has no {} file. Name the data folder with --data",
+                   path, kFormatFile);
+  }
+  SHEAF_ASSIGN(DataFolder folder, Lock(path, LOCK_SH, "Stop that first"));
+  SHEAF_TRY(folder.CheckFormat(format));
+  return folder;
+}
+
+Result<DataFolder> DataFolder::Lock(const std::string& path, int how, std::string_view remedy) {
+  DataFolder folder(path, open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder.descriptor_ >= 0 && flock(folder.descriptor_, how | LOCK_NB) == 0) return folder;
+  if (errno != EWOULDBLOCK) return Unusable(path, std::strerror(errno));
+  return Fail(Code::kUnavailable,
+              "the data folder '{}' is in use by another Sheaf server or command. {}", path,
+              remedy);
+}
+
+bool DataFolder::IsBlank() const {
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(rocksdb_path(), error)) {
+    const fs::path name = entry.path().filename();
+    if (name == "CURRENT" || name.extension() == ".sst" || name.extension() == ".log") return false;
+  }
+  return (!error || error == std::errc::no_such_file_or_directory) && SyncMark::Read(path_) == 0;
 }
 
 DataFolder::~DataFolder() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-Status DataFolder::CheckFormat(const std::string& expected) const {
+Status DataFolder::CheckFormat(int format) const {
+  const std::string expected = FormatLine(format);
   std::ifstream file(fs::path(path_) / kFormatFile);
   if (!file) return Unusable(path_, std::strerror(errno));
   std::string found;
@@ -83,7 +107,7 @@ Status DataFolder::CheckFormat(const std::string& expected) const {
               path_, Quote(found), expected);
 }
 
-Status DataFolder::Initialize(const std::string& format_line) const {
+Status DataFolder::Initialize(int format) const {
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
     const fs::path name = entry.path().filename();
@@ -94,7 +118,7 @@ Status DataFolder::Initialize(const std::string& format_line) const {
         path_, kFormatFile);
   }
   const fs::path draft = fs::path(path_) / kFormatDraft;
-  if (!(std::ofstream(draft) << format_line << '\n'
+  if (!(std::ofstream(draft) << FormatLine(format) << '\n'
                              << std::flush) ||
       !Sync(draft) || renameat(descriptor_, kFormatDraft, descriptor_, kFormatFile) != 0 ||
       fsync(descriptor_) != 0) {

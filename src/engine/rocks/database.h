@@ -9,6 +9,7 @@
 
 #include "base/hash.h"
 #include "engine/engine.h"
+#include "engine/rocks/disk_room.h"
 #include "engine/rocks/row_cache.h"
 
 // What the sessions of one embedded engine share. They keep these invariants:
@@ -22,6 +23,7 @@
 // 3. A session's ticket is at least `last_write` of every stripe that it read, and at least the
 //    sequence number of every snapshot that it took.
 // 4. No lock is held while the log is synced for a reply.
+// 5. Nothing is written to RocksDB that `room` has not admitted.
 namespace sheaf::engine {
 
 // Groups share a fixed number of locks, by hash.
@@ -35,8 +37,9 @@ struct Database {
   static constexpr std::size_t kStripes = 4096;
   static constexpr std::size_t kWindowStripes = 64;
 
-  Database(std::unique_ptr<rocksdb::DB> opened, std::size_t row_cache_bytes, const Clock& clock)
-      : db(std::move(opened)), cache(row_cache_bytes), clock(clock) {}
+  Database(std::unique_ptr<rocksdb::DB> opened, DiskRoom& room, std::size_t row_cache_bytes,
+           const Clock& clock)
+      : db(std::move(opened)), room(room), cache(row_cache_bytes), clock(clock) {}
 
   // Groups with one header stay within a window, so that two batches of neighbouring keys seldom
   // wait for each other, though each holds many stripes.
@@ -46,12 +49,13 @@ struct Database {
   }
 
   const std::unique_ptr<rocksdb::DB> db;
+  DiskRoom& room;
   RowCache cache;
   std::vector<Stripe> stripes{kStripes};
 
   const Clock& clock;
   std::atomic<Nanos> last_stamp = 0;
-  // No stamp above this was given out. It enters the log before any row that relies on it.
+  // No row holds a stamp above this. It enters the log before any row that relies on it.
   std::atomic<Nanos> stamp_ceiling = 0;
   std::mutex stamp_ceiling_mutex;
 };
@@ -60,5 +64,8 @@ struct Database {
 Status RestoreStamps(Database& database);
 
 std::unique_ptr<Session> OpenRocksSession(Database& database, Pace pace);
+
+// A fixed view whose reads leave the caches alone.
+std::unique_ptr<Reader> OpenSnapshot(rocksdb::DB& db);
 
 }  // namespace sheaf::engine

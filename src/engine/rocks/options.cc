@@ -1,13 +1,16 @@
 #include "engine/rocks/options.h"
 
 #include <rocksdb/cache.h>
+#include <rocksdb/env.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/options.h>
 #include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 
 #include <algorithm>
+#include <cstdio>
 
+#include "base/log.h"
 #include "base/thread_pool.h"
 #include "engine/engine.h"
 
@@ -23,6 +26,19 @@ class GroupPrefix final : public rocksdb::SliceTransform {
     return GroupOf(key.ToStringView());
   }
   bool InDomain(const rocksdb::Slice& key) const override { return !Transform(key).empty(); }
+};
+
+// A log file of its own would lie on the disk whose failures it tells of, where nobody looks.
+class ErrorForwarder final : public rocksdb::Logger {
+ public:
+  ErrorForwarder() : Logger(rocksdb::ERROR_LEVEL) {}
+
+  using Logger::Logv;
+  void Logv(const char* format, va_list arguments) override {
+    char text[1024];
+    std::vsnprintf(text, sizeof text, format, arguments);
+    LogError(fmt::format("RocksDB: {}", text));
+  }
 };
 
 rocksdb::BlockBasedTableOptions TableOptions(const MemoryPlan& memory) {
@@ -53,7 +69,6 @@ MemoryPlan::MemoryPlan(std::size_t total_bytes)
 
 rocksdb::Options MakeRocksDbOptions(const MemoryPlan& memory) {
   rocksdb::Options options;
-  options.create_if_missing = true;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(TableOptions(memory)));
   options.compression = rocksdb::kLZ4Compression;
   options.prefix_extractor = std::make_shared<GroupPrefix>();
@@ -72,9 +87,7 @@ rocksdb::Options MakeRocksDbOptions(const MemoryPlan& memory) {
   // Otherwise an empty store takes as much disk as a write buffer.
   options.allow_fallocate = false;
 
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.max_log_file_size = 4 * limits::kMiB;
-  options.keep_log_file_num = 3;
+  options.info_log = std::make_shared<ErrorForwarder>();
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
   return options;

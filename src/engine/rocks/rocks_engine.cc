@@ -3,26 +3,31 @@
 #include <rocksdb/listener.h>
 #include <rocksdb/write_batch.h>
 
-#include "base/log.h"
+#include "engine/rocks/block_watch.h"
 #include "engine/rocks/cursors.h"
 #include "engine/rocks/data_folder.h"
 #include "engine/rocks/database.h"
+#include "engine/rocks/guarded_disk.h"
 #include "engine/rocks/local_gate.h"
 #include "engine/rocks/log_syncer.h"
 #include "engine/rocks/options.h"
+#include "engine/rocks/sync_mark.h"
 
 namespace sheaf::engine {
 namespace {
 
-// After a failed fsync the kernel may have dropped the bytes, and a retry could still succeed.
-// Only a restart, which reads the log back, can tell what is durable.
-void RequireSynced(const rocksdb::Status& status) {
-  if (status.ok()) return;
-  LogFatal(fmt::format(
-      "stopping, because the log could not be written to disk: {}. Every acknowledged write is "
-      "safe. Free some space or mend the disk, then start the server again",
-      status.ToString()));
-}
+using Properties = rocksdb::DB::Properties;
+
+// Compactions are left an eighth of the files' size, up to this.
+constexpr std::uint64_t kMostCompactionRoom = 2 * limits::kGiB;
+
+// What RocksDB runs on, which must outlive it.
+struct Disk {
+  DataFolder folder;
+  SyncMark mark;
+  std::unique_ptr<DiskRoom> room;
+  std::unique_ptr<rocksdb::Env> env;
+};
 
 // RocksDB starts a new log file with each write buffer, and recovery cannot tell that an older
 // file lost its tail: it would replay later writes without the ones they depend on. So the old
@@ -30,7 +35,7 @@ void RequireSynced(const rocksdb::Status& status) {
 class OldLogSyncer final : public rocksdb::EventListener {
  public:
   void OnMemTableSealed(const rocksdb::MemTableInfo&) override {
-    if (rocksdb::DB* const open = db.load()) RequireSynced(open->FlushWAL(/*sync=*/true));
+    if (rocksdb::DB* const open = db.load()) RequireWritten(open->FlushWAL(/*sync=*/true));
   }
 
   std::atomic<rocksdb::DB*> db = nullptr;
@@ -38,13 +43,17 @@ class OldLogSyncer final : public rocksdb::EventListener {
 
 class RocksEngine final : public Engine {
  public:
-  RocksEngine(DataFolder folder, std::unique_ptr<rocksdb::DB> db, const MemoryPlan& memory,
+  RocksEngine(Disk disk, std::unique_ptr<rocksdb::DB> db, const MemoryPlan& memory,
               const Clock& clock)
-      : folder_(std::move(folder)),
-        database_(std::move(db), memory.row_cache_bytes, clock),
+      : disk_(std::move(disk)),
+        database_(std::move(db), *disk_.room, memory.row_cache_bytes, clock),
         db_(*database_.db),
         // Opening flushed whatever the old log held.
-        syncer_(db_.GetLatestSequenceNumber(), [this] { return Sync(); }) {}
+        syncer_(db_.GetLatestSequenceNumber(), [this] { return Sync(); }) {
+    disk_.mark.Raise(db_.GetLatestSequenceNumber());
+    disk_.room->Start([this] { return WorkingBytes(); });
+  }
+  ~RocksEngine() override { disk_.room->GiveUp(); }
 
   Database& database() { return database_; }
 
@@ -63,12 +72,12 @@ class RocksEngine final : public Engine {
   }
 
   std::optional<Usage> MeasureUsage() override {
-    using Properties = rocksdb::DB::Properties;
-    Usage usage;
-    db_.GetIntProperty(Properties::kTotalSstFilesSize, &usage.file_bytes);
-    db_.GetIntProperty(Properties::kSizeAllMemTables, &usage.write_buffer_bytes);
-    db_.GetIntProperty(Properties::kBlockCacheUsage, &usage.block_cache_bytes);
-    db_.GetEnv()->GetFreeSpace(db_.GetName(), &usage.free_disk_bytes).PermitUncheckedError();
+    Usage usage{.free_disk_bytes = disk_.room->FreeBytes().value_or(0),
+                .refuses_writes = !disk_.room->Examine(0, DiskRoom::Write::kAdds)};
+    if (disk_.room->is_waiting()) return usage;
+    usage.file_bytes = Property(Properties::kTotalSstFilesSize);
+    usage.write_buffer_bytes = Property(Properties::kSizeAllMemTables);
+    usage.block_cache_bytes = Property(Properties::kBlockCacheUsage);
     return usage;
   }
 
@@ -87,6 +96,7 @@ class RocksEngine final : public Engine {
   Status DropRange(const KeyRange& range) override {
     SHEAF_ASSIGN(const bool dropped, DropIfSmall(range));
     if (dropped) return {};
+    SHEAF_TRY(disk_.room->Admit(range.begin.size() + range.end.size(), DiskRoom::Write::kRemoves));
     SHEAF_TRY(ToStatus(db_.DeleteRange({}, db_.DefaultColumnFamily(), range.begin, range.end)));
     database_.cache.EraseRange(range);
     return {};
@@ -95,6 +105,8 @@ class RocksEngine final : public Engine {
   Status Reclaim(const KeyRange& range) override {
     rocksdb::CompactRangeOptions options;
     options.exclusive_manual_compaction = false;
+    // Otherwise it waits for other compactions, which may need the room that it would free.
+    options.allow_write_stall = !disk_.room->Examine(0, DiskRoom::Write::kAdds);
     options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
     const rocksdb::Slice begin(range.begin);
     const rocksdb::Slice end(range.end);
@@ -102,13 +114,29 @@ class RocksEngine final : public Engine {
     return status.IsManualCompactionPaused() ? Status() : ToStatus(status);
   }
 
-  void CancelReclaims() override { db_.DisableManualCompaction(); }
+  void CancelReclaims() override {
+    // One may be waiting for a flush that has no room.
+    disk_.room->GiveUp();
+    db_.DisableManualCompaction();
+  }
 
  private:
   Ticket Sync() {
     const Ticket covered = db_.GetLatestSequenceNumber();
-    RequireSynced(db_.FlushWAL(/*sync=*/true));
+    RequireWritten(db_.FlushWAL(/*sync=*/true));
+    disk_.mark.Raise(covered);
     return covered;
+  }
+
+  std::uint64_t Property(const std::string& name) {
+    std::uint64_t value = 0;
+    db_.GetIntProperty(name, &value);
+    return value;
+  }
+
+  std::uint64_t WorkingBytes() {
+    return Property(Properties::kCurSizeAllMemTables) +
+           std::min(Property(Properties::kLiveSstFilesSize) / 8, kMostCompactionRoom);
   }
 
   Result<std::uint64_t> BytesInFiles(const KeyRange& range) {
@@ -138,7 +166,7 @@ class RocksEngine final : public Engine {
     return true;
   }
 
-  const DataFolder folder_;
+  const Disk disk_;
   Database database_;
   rocksdb::DB& db_;
   LocalGate gate_;
@@ -150,20 +178,34 @@ class RocksEngine final : public Engine {
 
 Result<std::unique_ptr<Engine>> OpenRocksEngine(const RocksOptions& options) {
   SHEAF_ASSIGN(DataFolder folder, DataFolder::Claim(options.folder, options.format));
+  const auto files =
+      options.env != nullptr ? options.env->GetFileSystem() : rocksdb::FileSystem::Default();
+  SHEAF_ASSIGN(SyncMark mark, SyncMark::Open(options.folder));
+  SHEAF_ASSIGN(auto room, DiskRoom::Open(files, options.folder));
+  auto env = rocksdb::NewCompositeEnv(GuardFiles(WatchReads(files), *room));
+
   const MemoryPlan memory(options.memory_bytes);
   rocksdb::Options settings = MakeRocksDbOptions(memory);
-  if (options.env != nullptr) settings.env = options.env;
+  settings.env = env.get();
+  settings.create_if_missing = folder.IsBlank();
   const auto old_log_syncer = std::make_shared<OldLogSyncer>();
-  settings.listeners.push_back(old_log_syncer);
+  settings.listeners = {old_log_syncer, ListenForDiskFailures(*room)};
 
-  rocksdb::DB* db = nullptr;
-  if (const auto status = rocksdb::DB::Open(settings, folder.rocksdb_path(), &db); !status.ok()) {
-    return Fail(Code::kStorage, "cannot open the store in '{}': {}", options.folder,
-                status.ToString());
+  rocksdb::DB* opened = nullptr;
+  const rocksdb::Status status = rocksdb::DB::Open(settings, folder.rocksdb_path(), &opened);
+  std::unique_ptr<rocksdb::DB> db(opened);
+  const Status whole = status.ok() ? SyncMark::Check(options.folder, db->GetLatestSequenceNumber())
+                                   : ToStatus(status);
+  if (!whole) {
+    return Fail(Code::kStorage, "cannot open the store in '{}': {}. {}", options.folder,
+                whole.error().detail,
+                status.IsNoSpace() ? "Free some space on its disk"
+                                   : "`sheaf check` says what is damaged, and what to do");
   }
-  old_log_syncer->db = db;
-  auto engine = std::make_unique<RocksEngine>(std::move(folder), std::unique_ptr<rocksdb::DB>(db),
-                                              memory, *options.clock);
+  old_log_syncer->db = opened;
+  auto engine = std::make_unique<RocksEngine>(
+      Disk{std::move(folder), std::move(mark), std::move(room), std::move(env)}, std::move(db),
+      memory, *options.clock);
   SHEAF_TRY(RestoreStamps(engine->database()));
   return engine;
 }

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "engine/engine.h"
+#include "engine/inspection.h"
 
 namespace rocksdb {
 class Env;
@@ -25,5 +26,8 @@ struct RocksOptions {
 
 // Opens the embedded engine, creating the folder if need be. One process at a time may.
 Result<std::unique_ptr<Engine>> OpenRocksEngine(const RocksOptions& options);
+
+// Verifies every checksum of a store that no server is using.
+Status InspectFolder(const RocksOptions& options, const Inspector& inspector);
 
 }  // namespace sheaf::engine

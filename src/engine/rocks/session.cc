@@ -27,6 +27,8 @@ constexpr std::uint64_t kImmediateSkips = 1000;
 // A commit of this many rows is part of a load, which must not push the rows in use out of the
 // cache.
 constexpr std::size_t kBulkRows = 100;
+// A commit that only removes may still put a note this long for each row that it deletes.
+constexpr std::int64_t kNoteBytes = 16;
 
 Result<bool> ReadStored(rocksdb::DB& db, const rocksdb::ReadOptions& options, std::string_view key,
                         std::string& value) {
@@ -177,14 +179,19 @@ class RocksSession final : public Session {
 
   Status Commit(const PendingWrites& writes) {
     if (writes.empty()) return {};
+    SHEAF_TRY(CoverStamps(database_.last_stamp.load()));
     written_.clear();
+    std::int64_t growth = 0;
     for (const auto& [key, write] : writes) {
       written_.push_back(&database_.StripeOf(key));
+      growth += write.deletes ? -kNoteBytes : std::ssize(write.value);
       const std::string_view name = key;
       SHEAF_TRY(ToStatus(write.deletes ? batch_.Delete(name)
                                        : batch_.Put(name, std::string_view(write.value))));
     }
-    Status published = Publish(writes);
+    Status published = database_.room.Admit(
+        batch_.GetDataSize(), growth > 0 ? DiskRoom::Write::kAdds : DiskRoom::Write::kRemoves);
+    if (published) published = Publish(writes);
     if (batch_.GetDataSize() > limits::kMiB) batch_ = rocksdb::WriteBatch();
     batch_.Clear();
     return published;
@@ -212,18 +219,26 @@ class RocksSession final : public Session {
     while (!database_.last_stamp.compare_exchange_weak(last, std::max(now, last + 1))) {
     }
     const Nanos stamp = std::max(now, last + 1);
-    if (stamp <= database_.stamp_ceiling.load()) return stamp;
+    // A backup takes a stamp and writes nothing, which must work on a full disk too. A commit tries
+    // again.
+    Status covered = CoverStamps(stamp);
+    if (!covered && covered.error().code == Code::kWouldBlock) return Fail(covered.error());
+    return stamp;
+  }
 
+  Status CoverStamps(Nanos stamp) {
+    if (stamp <= database_.stamp_ceiling.load()) return {};
     if (!Lock(database_.stamp_ceiling_mutex, pace_)) return Fail(Code::kWouldBlock);
     const std::lock_guard lock(database_.stamp_ceiling_mutex, std::adopt_lock);
-    if (stamp <= database_.stamp_ceiling.load()) return stamp;
+    if (stamp <= database_.stamp_ceiling.load()) return {};
     std::string ceiling;
     AppendLittle(ceiling, stamp + kStampLease);
     rocksdb::WriteBatch batch;
     SHEAF_TRY(ToStatus(batch.Put(kStampCeilingKey, ceiling)));
+    SHEAF_TRY(database_.room.Admit(batch.GetDataSize(), DiskRoom::Write::kRemoves));
     SHEAF_TRY(Write(batch));
     database_.stamp_ceiling.store(stamp + kStampLease);
-    return stamp;
+    return {};
   }
 
   Database& database_;
@@ -251,6 +266,12 @@ Status RestoreStamps(Database& database) {
 
 std::unique_ptr<Session> OpenRocksSession(Database& database, Pace pace) {
   return std::make_unique<RocksSession>(database, pace);
+}
+
+std::unique_ptr<Reader> OpenSnapshot(rocksdb::DB& db) {
+  rocksdb::ReadOptions uncached;
+  uncached.fill_cache = false;
+  return std::make_unique<RocksSnapshot>(db, uncached);
 }
 
 }  // namespace sheaf::engine

@@ -1,0 +1,129 @@
+#include "engine/rocks/guarded_disk.h"
+
+#include "base/log.h"
+
+namespace sheaf::engine {
+namespace {
+
+using rocksdb::IODebugContext;
+using rocksdb::IOOptions;
+using rocksdb::IOStatus;
+
+// Whether the table file that this thread is about to create belongs to a compaction. One of those
+// must not wait for room: by failing it frees what it has written.
+thread_local bool is_compacting = false;
+
+class InsistentFile final : public rocksdb::FSWritableFileOwnerWrapper {
+ public:
+  InsistentFile(std::unique_ptr<rocksdb::FSWritableFile> file, std::string name,
+                DiskRoom::File kind, rocksdb::FileSystem& files, DiskRoom& room)
+      : FSWritableFileOwnerWrapper(std::move(file)),
+        name_(std::move(name)),
+        kind_(kind),
+        files_(files),
+        room_(room) {}
+
+  using FSWritableFileOwnerWrapper::Append;
+  IOStatus Append(const rocksdb::Slice& bytes, const IOOptions& options,
+                  IODebugContext* debug) override {
+    const std::uint64_t start = target()->GetFileSize(options, debug);
+    bool is_retry = false;
+    return room_.Insist(kind_, bytes.size(), [&] {
+      if (!std::exchange(is_retry, true)) return target()->Append(bytes, options, debug);
+      // A failed append may have written some of its bytes, which the file has not counted.
+      std::uint64_t size = 0;
+      IOStatus status = files_.GetFileSize(name_, options, &size, debug);
+      if (status.ok() && size > start) status = target()->Truncate(size, options, debug);
+      if (!status.ok()) return status;
+      return target()->Append(bytes.ToStringView().substr(std::max(size, start) - start), options,
+                              debug);
+    });
+  }
+
+ private:
+  const std::string name_;
+  const DiskRoom::File kind_;
+  rocksdb::FileSystem& files_;
+  DiskRoom& room_;
+};
+
+class GuardedFiles final : public rocksdb::FileSystemWrapper {
+ public:
+  GuardedFiles(const std::shared_ptr<rocksdb::FileSystem>& files, DiskRoom& room)
+      : FileSystemWrapper(files), room_(room) {}
+
+  const char* Name() const override { return "sheaf.GuardedFiles"; }
+
+  IOStatus NewWritableFile(const std::string& name, const rocksdb::FileOptions& options,
+                           std::unique_ptr<rocksdb::FSWritableFile>* file,
+                           IODebugContext* debug) override {
+    const auto create = [&] { return target()->NewWritableFile(name, options, file, debug); };
+    const bool is_table = name.ends_with(".sst");
+    if (is_table && is_compacting) return create();
+    const DiskRoom::File kind = is_table ? DiskRoom::File::kFlushed : DiskRoom::File::kLog;
+    IOStatus status = room_.Insist(kind, 0, create);
+    if (status.ok()) {
+      *file = std::make_unique<InsistentFile>(std::move(*file), name, kind, *target(), room_);
+    }
+    return status;
+  }
+
+ private:
+  DiskRoom& room_;
+};
+
+class DiskFailureListener final : public rocksdb::EventListener {
+ public:
+  explicit DiskFailureListener(DiskRoom& room) : room_(room) {}
+
+  void OnTableFileCreationStarted(const rocksdb::TableFileCreationBriefInfo& file) override {
+    is_compacting = file.reason == rocksdb::TableFileCreationReason::kCompaction;
+  }
+
+  void OnCompactionCompleted(rocksdb::DB*, const rocksdb::CompactionJobInfo& job) override {
+    // RocksDB repeats only those of its own, so only their failure has an end.
+    const bool is_own = job.compaction_reason != rocksdb::CompactionReason::kManualCompaction;
+    if (job.status.ok() || job.status.IsCorruption() || (is_own && job.status.IsIOError())) {
+      room_.NoteCompaction(job.status);
+    }
+  }
+
+  void OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* error) override {
+    if (reason == rocksdb::BackgroundErrorReason::kCompaction) {
+      // Its inputs are whole, so it can be run again.
+      if (error->IsIOError()) *error = rocksdb::Status::OK();
+    } else if (room_.is_patient()) {
+      RequireWritten(*error);
+    }
+  }
+
+  // Its own recovery would wait for more room than ours, and needs a log that works.
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason, rocksdb::Status,
+                            bool* recovers) override {
+    *recovers = false;
+  }
+
+ private:
+  DiskRoom& room_;
+};
+
+}  // namespace
+
+std::shared_ptr<rocksdb::FileSystem> GuardFiles(const std::shared_ptr<rocksdb::FileSystem>& files,
+                                                DiskRoom& room) {
+  return std::make_shared<GuardedFiles>(files, room);
+}
+
+std::shared_ptr<rocksdb::EventListener> ListenForDiskFailures(DiskRoom& room) {
+  return std::make_shared<DiskFailureListener>(room);
+}
+
+void RequireWritten(const rocksdb::Status& status) {
+  if (status.ok()) return;
+  LogFatal(fmt::format(
+      "stopping, because the store could not be written to disk: {}. Every acknowledged write is "
+      "safe. Mend the disk, then start the server again",
+      status.ToString()));
+}
+
+}  // namespace sheaf::engine

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <unordered_set>
+#include <vector>
+
+#include "store/bodies.h"
+#include "store/check.h"
+#include "store/directory.h"
+#include "store/keys.h"
+
+// The steps of a check. Each notes what the rows that it read say of others, for a later one.
+namespace sheaf::store {
+
+struct Audit {
+  using RowVisitor = absl::FunctionRef<Status(std::string_view key, std::string_view row)>;
+
+  void Damage(std::string part, std::string problem) const {
+    report({Finding::Kind::kDamage, std::move(part), std::move(problem)});
+  }
+  // Silent once some rows could not be read, since one of those may be the owner.
+  void Leftover(std::string part, std::string problem) const {
+    if (is_complete) report({Finding::Kind::kLeftover, std::move(part), std::move(problem)});
+  }
+  // Turns kStorage into a finding about `part`, and passes any other failure on.
+  Status Absorb(std::string_view part, Status status);
+  // Visits the range. A failure of the reader or the visitor ends that, and is absorbed.
+  Status Walk(std::string_view part, engine::KeyRange range, RowVisitor visit);
+  // Visits each id that has rows in the space, reading only its first.
+  Status ForEachId(std::string_view part, Space space,
+                   absl::FunctionRef<void(std::uint64_t id)> visit);
+
+  engine::Reader& reader;
+  const absl::FunctionRef<void(const Finding&)> report;
+  Inventory inventory;
+  bool is_complete = true;
+
+  struct Place {
+    Directory directory;
+    std::uint64_t parent = 0;
+    std::string name;
+    bool is_dropped = false;  // It, or one above it.
+  };
+  std::map<std::uint64_t, Place> places;
+  std::string PathOf(std::uint64_t directory) const;
+
+  // The bodies that an item has, and those that wait for the collector.
+  std::unordered_set<std::uint64_t> bodies;
+  std::unordered_set<std::uint64_t> unlinked_bodies;
+  // Each is a container's id above 32 bits of an inode number.
+  std::unordered_set<std::uint64_t> inodes;
+
+  struct Claim {
+    Blocks blocks;
+    std::string file;  // Empty if they wait for the collector, and so may be gone.
+  };
+  std::vector<Claim> claims;
+};
+
+inline engine::KeyRange RangeOf(Space space) {
+  return engine::KeyRange::Prefixed(std::string(1, static_cast<char>(space)));
+}
+
+// Whether it is one that AppendOrderKey makes.
+bool IsOrderKey(std::string_view bytes);
+
+// In the order in which they run.
+Status AuditGarbage(Audit& audit);
+Status AuditCatalog(Audit& audit);
+Status AuditItems(Audit& audit);
+Status AuditBlocks(Audit& audit);
+
+}  // namespace sheaf::store

@@ -1,0 +1,140 @@
+#include "base/bytes.h"
+#include "base/text.h"
+#include "store/check/audit.h"
+#include "store/records.h"
+
+namespace sheaf::store {
+namespace {
+
+std::uint64_t InodeId(std::uint64_t container, std::uint64_t inode) {
+  return container << 32 | inode;
+}
+
+class TableAudit {
+ public:
+  TableAudit(Audit& audit, std::uint64_t id, const Audit::Place& place)
+      : audit_(audit), id_(id), place_(place), path_(audit.PathOf(id)) {}
+
+  Status Run() {
+    return audit_.Walk(path_, RangeOf(Space::kItems, id_),
+                       [this](std::string_view key, std::string_view row) {
+                         Status status = place_.is_dropped ? NoteDropped(key, row) : Read(key, row);
+                         return status ? status : audit_.Absorb(NameOf(key), std::move(status));
+                       });
+  }
+
+ private:
+  std::string NameOf(std::string_view key) const {
+    const std::string_view order_key = key.substr(engine::kKeyHeaderBytes);
+    std::string buffer;
+    return path_ + std::string(IsOrderKey(order_key) ? NameOfOrderKey(order_key, buffer)
+                                                     : ShardingKeyOf(order_key));
+  }
+
+  // The collector may have removed any of its rows, and needs the headers of the rest.
+  Status NoteDropped(std::string_view key, std::string_view row) {
+    if (!IsOrderKey(key.substr(engine::kKeyHeaderBytes))) return {};
+    ItemHeader header;
+    SHEAF_TRY(DecodeRowHeader(row, header));
+    if (header.body.inode != 0) audit_.inodes.insert(InodeId(ContainerOf(id_), header.body.inode));
+    if (header.body.id != 0) audit_.unlinked_bodies.insert(header.body.id);
+    return {};
+  }
+
+  Status Read(std::string_view key, std::string_view row) {
+    const std::string_view order_key = key.substr(engine::kKeyHeaderBytes);
+    const char kind = key == engine::GroupOf(key) ? '\0' : KindOf(key);
+    if (key[kTableBytes] != SliceOf(ShardingKeyOf(order_key)) ||
+        (!IsOrderKey(order_key) && kind != kContinuation && kind != kIdempotency)) {
+      return Fail(Code::kStorage, "its key is malformed");
+    }
+    if (kind == kContinuation) return CheckPart(key);
+    if (IsContinued(row)) {
+      SHEAF_TRY(CompleteRecord(audit_.reader, key, buffer_.assign(row)));
+      row = buffer_;
+    }
+    ItemView item;
+    SHEAF_TRY(DecodeRecord(row, item));
+    for (std::size_t i = 1; i < item.attributes.size(); ++i) {
+      if (item.attributes[i - 1].name >= item.attributes[i].name) {
+        return Fail(Code::kStorage, "its attributes are out of order");
+      }
+    }
+    audit_.inventory.items += kind != kIdempotency;
+    const int holds = (item.header.expires != 0 ? Directory::kExpiring : 0) |
+                      (item.header.body.inode != 0 ? Directory::kFiles : 0);
+    if ((holds & ~place_.directory.holds) != 0 && !std::exchange(holds_more_, true)) {
+      audit_.Damage(path_, "its entry does not say that it holds files or items that expire");
+    }
+    return item.header.body.inode == 0 ? Status() : CheckFile(key, item.header.body);
+  }
+
+  Status CheckPart(std::string_view key) {
+    SHEAF_ASSIGN(const bool found, audit_.reader.Get(RecordKeyOfPart(key), buffer_));
+    if (found) return {};
+    return Fail(Code::kStorage, "the start of a long record in this row group is missing");
+  }
+
+  Status CheckFile(std::string_view key, const Body& body) {
+    const std::string path = NameOf(key);
+    audit_.inventory.body_bytes += body.size;
+    audit_.inodes.insert(InodeId(ContainerOf(id_), body.inode));
+    std::string expected;
+    AppendLittle(expected, id_);
+    expected.append(path, path_.size());
+    std::string row;
+    SHEAF_TRY(audit_.reader.Get(InodeKey(ContainerOf(id_), body.inode), row));
+    if (row != expected) audit_.Damage(path, "its row in the inode index is missing or wrong");
+
+    if (body.id == 0) return {};
+    if (!audit_.bodies.insert(body.id).second || audit_.unlinked_bodies.contains(body.id)) {
+      return Fail(Code::kStorage, "its body is also another file's, or waits to be freed");
+    }
+    SHEAF_ASSIGN(const std::vector<Blocks> used, CheckExtents(audit_.reader, body));
+    for (const Blocks& blocks : used) audit_.claims.push_back({blocks, path});
+    return {};
+  }
+
+  Audit& audit_;
+  const std::uint64_t id_;
+  const Audit::Place& place_;
+  const std::string path_;
+  bool holds_more_ = false;
+  std::string buffer_;
+};
+
+Status AuditInodes(Audit& audit) {
+  constexpr std::string_view kPart = "the inode index";
+  return audit.Walk(kPart, RangeOf(Space::kInodes),
+                    [&](std::string_view key, std::string_view row) {
+                      const std::int64_t inode =
+                          ParseInt(ShardingKeyOf(key.substr(engine::kKeyHeaderBytes))).value_or(0);
+                      if (audit.inodes.contains(InodeId(IdOf(key), inode))) return Status();
+                      ByteReader place(row);
+                      const std::string directory = audit.PathOf(place.Little<std::uint64_t>());
+                      if (audit.is_complete) {
+                        audit.Damage(directory + std::string(place.rest()),
+                                     "it is in the inode index, but missing");
+                      }
+                      return Status();
+                    });
+}
+
+}  // namespace
+
+Status AuditItems(Audit& audit) {
+  // The dropped ones go first, so that it is known which bodies are to be freed.
+  for (const bool dropped : {true, false}) {
+    for (const auto& [id, place] : audit.places) {
+      if (place.is_dropped == dropped) SHEAF_TRY(TableAudit(audit, id, place).Run());
+    }
+  }
+  SHEAF_TRY(audit.ForEachId("the items", Space::kItems, [&](std::uint64_t id) {
+    if (audit.places.contains(id)) return;
+    audit.Damage(audit.PathOf(id), "it holds items, but is not in the catalog");
+    audit.is_complete = false;
+  }));
+  return AuditInodes(audit);
+}
+
+}  // namespace sheaf::store
