@@ -239,9 +239,7 @@ def test_a_fault_at_any_operation_on_a_file_loses_nothing(crashed, tmp_path, fau
         hits = [line.split() for line in log.splitlines() if line.startswith("fault: ")]
         assert status in (None, 1), log
         if status == 1 and fault != "power-cut":
-            assert "cannot open the store" in log or (fault == "io-error" and "stopping" in log), (
-                log
-            )
+            assert ("Input/output error" if fault == "io-error" else "Free some space") in log, log
         assert_whole(server)
         server.fault = None
         try:
