@@ -107,6 +107,7 @@ class FrameStream {
       : session_(session),
         schema_(schema),
         fields_(std::move(fields)),
+        readers_(fields_.begin(), fields_.end()),
         builder_(ArrangeColumns(fields_, schema, options), options.nulls),
         frame_rows_(options.rows_per_frame > 0 ? options.rows_per_frame : kDefaultFrameRows),
         frame_bytes_(options.rows_per_frame > 0 ? kLargestFrameBytes : kDefaultFrameBytes),
@@ -114,7 +115,7 @@ class FrameStream {
         row_(fields_.size()) {}
 
   Status Add(const query::Row& row) {
-    for (std::size_t i = 0; i < fields_.size(); ++i) SHEAF_TRY(ReadCell(row, fields_[i], row_[i]));
+    for (std::size_t i = 0; i < fields_.size(); ++i) SHEAF_TRY(ReadCell(row, readers_[i], row_[i]));
     while (!builder_.Add(row_)) SHEAF_TRY(Flush());
     ++rows_;
     return builder_.rows() < frame_rows_ && builder_.bytes() < frame_bytes_ ? Status() : Flush();
@@ -130,15 +131,16 @@ class FrameStream {
   std::int64_t rows() const { return rows_; }
 
  private:
-  Status ReadCell(const query::Row& row, const Field& field, Cell& cell) const {
-    SHEAF_ASSIGN(cell, query::ReadCell(row, field));
+  Status ReadCell(const query::Row& row, query::CellReader& reader, Cell& cell) const {
+    const Field& field = reader.field();
+    SHEAF_TRY(reader.Read(row, cell));
     if (!cell && field.type != FieldType::kNull &&
         (field.name == schema_.key || field.name == schema_.sorting_key)) {
       const query::KeyValues keys = query::KeysInName(row.item.name, schema_);
       cell = field.name == schema_.key ? keys.key : keys.sorting_key;
     }
     if (cell && field.type == FieldType::kTimestamp && !FitsInNanos(cell->as_time())) {
-      return query::Unreadable(row, field, "a time outside the years 1677 to 2262");
+      return reader.Unreadable(row, "a time outside the years 1677 to 2262");
     }
     return {};
   }
@@ -146,6 +148,7 @@ class FrameStream {
   store::Session& session_;
   const Schema& schema_;
   const std::vector<Field> fields_;
+  std::vector<query::CellReader> readers_;
   FrameBuilder builder_;
   const std::size_t frame_rows_;
   const std::size_t frame_bytes_;

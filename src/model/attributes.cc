@@ -24,7 +24,7 @@ constexpr std::size_t kPreambleBytes = 3;  // The count, then the width of an en
 constexpr std::size_t kTimestampBytes = 12;
 
 // Bit n is set if a value of this tag may have n bytes; bit 15 stands for 15 and more.
-constexpr std::uint16_t kAllowedSizes[] = {
+constexpr std::uint16_t kAllowedSizes[256] = {
     0, 1 << 1 | 1 << 2 | 1 << 4 | 1 << 8, 1 << 8, 1, 1, 0xFFFF, 0xFFFF, 1 << kTimestampBytes};
 
 std::size_t IntBytes(std::int64_t value) {
@@ -105,7 +105,11 @@ int CompareNames(std::string_view a, std::string_view b) {
   return static_cast<int>(a.size()) - static_cast<int>(b.size());
 }
 
-Failure Damaged() { return Fail(Code::kStorage, "an item's stored attributes are damaged"); }
+Failure Damaged() {
+  return Fail(Code::kStorage,
+              "an item's stored attributes are damaged, or have an unknown type tag; if a newer "
+              "release wrote them, upgrade Sheaf");
+}
 
 }  // namespace
 
@@ -120,22 +124,29 @@ Result<AttributesView> AttributesView::Parse(std::string_view encoded) {
   const std::string_view entries = reader.rest();
   view.entries_ = entries.data();
   if (!reader.ok() || (view.end_width_ != 2 && view.end_width_ != 4)) return Damaged();
+  if (view.end_width_ == 2 ? view.IsWellFormed<std::uint16_t>(entries)
+                           : view.IsWellFormed<std::uint32_t>(entries)) {
+    return view;
+  }
+  return Damaged();
+}
 
+// A scan spends a tenth of its time here.
+template <typename Offset>
+bool AttributesView::IsWellFormed(std::string_view entries) const {
+  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(entries.data());
   std::size_t start = 0;
-  for (std::size_t i = 0; i < view.count_; ++i) {
-    const std::size_t end = view.EndOf(i);
-    if (end <= start || end > entries.size()) return Damaged();
-    const std::size_t tag_at = start + 1 + static_cast<std::uint8_t>(entries[start]);
-    if (tag_at >= end) return Damaged();
-    const auto tag = static_cast<std::uint8_t>(entries[tag_at]);
-    if (tag >= std::size(kAllowedSizes)) {
-      return Fail(Code::kStorage, "an attribute has the unknown type tag {}; upgrade Sheaf", tag);
-    }
-    if (!(kAllowedSizes[tag] >> std::min<std::size_t>(end - tag_at - 1, 15) & 1)) return Damaged();
+  unsigned allowed = 1;
+  for (const char *slot = ends_, *last = ends_ + count_ * sizeof(Offset); slot != last;
+       slot += sizeof(Offset)) {
+    const std::size_t end = LoadLittle<Offset>(slot);
+    if (start >= entries.size()) return false;
+    const std::size_t payload_at = start + 2 + bytes[start];
+    if (payload_at > end || end > entries.size()) return false;
+    allowed &= kAllowedSizes[bytes[payload_at - 1]] >> std::min<std::size_t>(end - payload_at, 15);
     start = end;
   }
-  if (start != entries.size()) return Damaged();
-  return view;
+  return allowed != 0 && start == entries.size();
 }
 
 inline std::size_t AttributesView::EndOf(std::size_t index) const {
@@ -154,11 +165,22 @@ Attribute AttributesView::operator[](std::size_t index) const {
 }
 
 std::optional<Value> AttributesView::Find(std::string_view name) const {
+  std::size_t none = count_;
+  return Find(name, none);
+}
+
+std::optional<Value> AttributesView::Find(std::string_view name, std::size_t& hint) const {
+  if (hint < count_) {
+    if (const std::string_view entry = Entry(hint); NameOf(entry) == name) return ValueOf(entry);
+  }
   for (std::size_t low = 0, high = count_; low < high;) {
     const std::size_t middle = (low + high) / 2;
     const std::string_view entry = Entry(middle);
     const int order = CompareNames(NameOf(entry), name);
-    if (order == 0) return ValueOf(entry);
+    if (order == 0) {
+      hint = middle;
+      return ValueOf(entry);
+    }
     if (order < 0) {
       low = middle + 1;
     } else {

@@ -33,10 +33,15 @@ class AttributesView {
   std::size_t size() const { return count_; }
   Attribute operator[](std::size_t index) const;
   std::optional<Value> Find(std::string_view name) const;
+  // Looks at `hint` first, and leaves there where it found the name. Items of one table mostly
+  // have an attribute in the same place.
+  std::optional<Value> Find(std::string_view name, std::size_t& hint) const;
 
   std::string_view encoded() const { return encoded_; }
 
  private:
+  template <typename Offset>
+  bool IsWellFormed(std::string_view entries) const;
   std::size_t EndOf(std::size_t index) const;
   std::string_view Entry(std::size_t index) const;
 

@@ -6,11 +6,42 @@
 // Reading items as rows of typed columns.
 namespace sheaf::query {
 
-// The row's value in a column: null, of the field's type, or a long in a double column. Anything
-// else is an error.
-Result<Cell> ReadCell(const Row& row, const Field& field);
+// Reads one column of row after row, on one thread. It refers to `field`.
+class CellReader {
+ public:
+  explicit CellReader(const Field& field)
+      : field_(&field), system_(FindSystemAttribute(field.name)) {}
 
-// For a value that its column cannot hold. `what` describes it.
-Failure Unreadable(const Row& row, const Field& field, std::string_view what);
+  const Field& field() const { return *field_; }
+
+  // Sets `cell` to null, a value of the field's type, or a long in a double column. Any other value
+  // is an error.
+  Status Read(const Row& row, Cell& cell) {
+    const FieldType type = field_->type;
+    cell = type == FieldType::kNull ? std::nullopt
+           : system_                ? row.item.System(*system_)
+                                    : row.item.attributes.Find(field_->name, hint_);
+    if (!cell || cell->type() == ValueTypeOf(type) ||
+        (type == FieldType::kDouble && cell->type() == Value::Type::kInt)) {
+      return {};
+    }
+    return Mistyped(row, cell->type());
+  }
+
+  // For a value that the column cannot hold. `what` describes it.
+  Failure Unreadable(const Row& row, std::string_view what) const;
+
+ private:
+  static Value::Type ValueTypeOf(FieldType type) {
+    using enum Value::Type;
+    constexpr Value::Type kTypes[] = {kInt, kDouble, kString, kBool, kTimestamp};
+    return kTypes[static_cast<std::size_t>(type)];
+  }
+  Failure Mistyped(const Row& row, Value::Type type) const;
+
+  const Field* field_;
+  std::optional<SystemAttribute> system_;
+  std::size_t hint_ = 0;
+};
 
 }  // namespace sheaf::query

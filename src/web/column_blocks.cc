@@ -17,6 +17,15 @@ std::optional<std::int64_t> MicrosOf(Timestamp time) {
   return static_cast<std::int64_t>(micros);
 }
 
+template <typename T>
+void AppendEach(std::string& out, std::span<const std::int64_t> numbers) {
+  out.resize(out.size() + numbers.size() * sizeof(T));
+  char* next = out.data() + out.size() - numbers.size() * sizeof(T);
+  for (const std::int64_t number : numbers) {
+    StoreLittle(std::exchange(next, next + sizeof(T)), static_cast<T>(number));
+  }
+}
+
 }  // namespace
 
 Result<std::optional<std::vector<query::Field>>> ColumnsMember(const Members& members) {
@@ -35,34 +44,30 @@ Result<std::optional<std::vector<query::Field>>> ColumnsMember(const Members& me
   return *std::move(fields);
 }
 
+ColumnBlocks::ColumnBlocks(std::span<const query::Field> fields) {
+  for (const query::Field& field : fields) columns_.push_back({query::CellReader(field)});
+}
+
 Result<std::size_t> ColumnBlocks::Add(const query::Row& row) {
-  std::size_t bytes = 1 + fields_.size() * (1 + sizeof(std::int64_t));
-  for (std::size_t i = 0; i < fields_.size(); ++i) {
-    Column& column = columns_[i];
-    SHEAF_ASSIGN(const query::Cell cell, query::ReadCell(row, fields_[i]));
-    column.nulls.push_back(static_cast<char>(!cell));
+  std::size_t bytes = 1 + columns_.size() * (1 + sizeof(std::int64_t));
+  query::Cell cell;
+  for (Column& column : columns_) {
+    SHEAF_TRY(column.reader.Read(row, cell));
     const Value value = cell.value_or(Value::Int(0));
-    switch (fields_[i].type) {
-      case FieldType::kLong: AppendLittle(column.values, value.as_int()); break;
-      case FieldType::kDouble:
-        AppendLittle(column.values, value.type() == Value::Type::kInt
-                                        ? static_cast<double>(value.as_int())
-                                        : value.as_double());
-        break;
-      case FieldType::kBoolean: column.values.push_back(static_cast<char>(value.as_bool())); break;
-      case FieldType::kTimestamp: {
-        const std::optional<std::int64_t> micros = cell ? MicrosOf(value.as_time()) : 0;
-        if (!micros) return query::Unreadable(row, fields_[i], "a time over 290,000 years away");
-        AppendLittle(column.values, *micros);
-        break;
-      }
-      case FieldType::kString:
-        if (cell) column.text.append(value.bytes());
-        bytes += value.bytes().size();
-        AppendLittle(column.values, static_cast<std::uint32_t>(column.text.size()));
-        break;
-      case FieldType::kNull: break;
+    std::int64_t number = value.as_int();
+    if (const FieldType type = column.reader.field().type; type == FieldType::kString) {
+      if (cell) column.text.append(value.bytes());
+      bytes += value.bytes().size();
+      number = std::ssize(column.text);
+    } else if (type == FieldType::kDouble && value.type() == Value::Type::kInt) {
+      number = std::bit_cast<std::int64_t>(static_cast<double>(number));
+    } else if (type == FieldType::kTimestamp && cell) {
+      const std::optional<std::int64_t> micros = MicrosOf(value.as_time());
+      if (!micros) return column.reader.Unreadable(row, "a time over 290,000 years away");
+      number = *micros;
     }
+    column.nulls.push_back(static_cast<char>(!cell));
+    column.values.push_back(number);
   }
   if (++rows_ == kBlockRows) EndBlock();
   return bytes;
@@ -71,12 +76,21 @@ Result<std::size_t> ColumnBlocks::Add(const query::Row& row) {
 void ColumnBlocks::EndBlock() {
   if (rows_ == 0) return;
   AppendLittle(blocks_, std::exchange(rows_, 0));
-  for (std::size_t i = 0; i < fields_.size(); ++i) {
-    Column& column = columns_[i];
-    blocks_.append(column.nulls);
-    if (fields_[i].type == FieldType::kString) AppendLittle(blocks_, std::uint32_t{0});
-    blocks_.append(column.values).append(column.text);
-    for (std::string* part : {&column.nulls, &column.values, &column.text}) part->clear();
+  for (Column& column : columns_) {
+    blocks_.append(column.nulls.data(), column.nulls.size());
+    switch (column.reader.field().type) {
+      case FieldType::kNull: break;
+      case FieldType::kBoolean: AppendEach<std::uint8_t>(blocks_, column.values); break;
+      case FieldType::kString:
+        AppendLittle(blocks_, std::uint32_t{0});
+        AppendEach<std::uint32_t>(blocks_, column.values);
+        blocks_.append(column.text);
+        break;
+      default: AppendEach<std::int64_t>(blocks_, column.values);
+    }
+    column.nulls.clear();
+    column.values.clear();
+    column.text.clear();
   }
 }
 

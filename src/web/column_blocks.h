@@ -16,8 +16,7 @@ Result<std::optional<std::vector<query::Field>>> ColumnsMember(const Members& me
 // Gathers rows into blocks. It refers to `fields`.
 class ColumnBlocks {
  public:
-  explicit ColumnBlocks(std::span<const query::Field> fields)
-      : fields_(fields), columns_(fields.size()) {}
+  explicit ColumnBlocks(std::span<const query::Field> fields);
 
   // Returns how many bytes the row took, and never 0.
   Result<std::size_t> Add(const query::Row& row);
@@ -25,14 +24,14 @@ class ColumnBlocks {
 
  private:
   struct Column {
-    std::string nulls;
-    std::string values;  // For strings, where each ends in `text`.
+    query::CellReader reader;
+    std::vector<char> nulls;
+    std::vector<std::int64_t> values;  // For strings, where each ends in `text`.
     std::string text;
   };
 
   void EndBlock();
 
-  std::span<const query::Field> fields_;
   std::vector<Column> columns_;
   std::uint32_t rows_ = 0;  // In `columns_`.
   std::string blocks_;

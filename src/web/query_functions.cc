@@ -95,10 +95,17 @@ struct alignas(64) ColumnLane {
 template <typename Encoder>
 Result<query::ReadOutcome> ReadPage(Call& call, const query::Plan& plan,
                                     const query::ReadOptions& options, Encoder encode) {
+  // The lanes add up their bytes only now and then, as a shared count is slow.
+  struct alignas(64) Unreported {
+    std::size_t bytes = 0;
+  };
+  std::vector<Unreported> lanes(options.lanes);
   std::atomic<std::size_t> page_bytes = 0;
   return query::Read(call.session, plan, options, [&](const query::Row& row) -> Result<bool> {
     SHEAF_ASSIGN(const std::size_t bytes, encode(row));
-    return (page_bytes += bytes) < limits::kPageBytes;
+    std::size_t& unreported = lanes[row.lane].bytes += bytes;
+    return unreported < 4 * limits::kKiB ||
+           (page_bytes += std::exchange(unreported, 0)) < limits::kPageBytes;
   });
 }
 

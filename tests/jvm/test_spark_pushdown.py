@@ -56,7 +56,7 @@ def test_a_limit_stops_the_scan(trips):
 
 def test_parallel_splits_give_each_row_once(trips):
     rows = CARS * DAYS
-    assert trips.rdd.getNumPartitions() == 4
+    assert "Splits: 4" in plan_of(trips)
     assert trips.count() == rows
     assert rows_of(trips.selectExpr("count(DISTINCT km)", "max(km)")) == [(rows, rows - 1)]
 
@@ -66,8 +66,9 @@ def test_a_filter_past_the_servers_limits_is_left_to_spark(trips):
     for level in range(1, 56):
         deep = f"km = {level} OR (km != {level + 100} AND ({deep}))"
     assert len(trips.where("month = 0").where(deep).collect()) == 56
-    huge = trips.car.isin("c7", "x" * 17_000_000)
-    assert trips.where(huge).count() == DAYS
+    huge = trips.where(trips.car.isin("c7", "x" * 1_500_000))
+    assert len(huge.collect()) == DAYS
+    assert scan_metric(huge, "rowsRead") >= CARS * DAYS
 
 
 TEXTS = ["a", "ab", "b", "a.b", "it's", 'say "a"', "'\"", "a\\", "null", "é", "\uffee", "😀", "10"]
@@ -162,7 +163,7 @@ def test_random_predicates_select_the_same_rows_as_from_memory(t, seed, keys, pa
         ", ".join([str(row["id"]), *(literal(COLUMNS[c][0], row[c]) for c in COLUMNS)])
         for row in rows
     )
-    values = f"VALUES ({'), ('.join(tuples)}) AS _(id, {', '.join(COLUMNS)})"
+    memory = f"VALUES ({'), ('.join(tuples)}) AS _(id, {', '.join(COLUMNS)})"
 
     predicates = [random_predicate(rng, 2) for _ in range(80)]
     key, sorting_key = keys["key"], keys["sortingKey"]
@@ -174,7 +175,7 @@ def test_random_predicates_select_the_same_rows_as_from_memory(t, seed, keys, pa
     # Compiling each query would take most of the time.
     interpreted = {"wholeStage": "false", "factoryMode": "NO_CODEGEN"}
     with configured(t.spark, {f"spark.sql.codegen.{k}": v for k, v in interpreted.items()}):
-        verdicts = t.spark.sql(f"SELECT id, array({', '.join(predicates)}) FROM {values}").collect()
+        verdicts = t.spark.sql(f"SELECT id, array({', '.join(predicates)}) FROM {memory}").collect()
         for i, predicate in enumerate(predicates):
             found = t.spark.sql(f"SELECT id FROM stored WHERE {predicate}").collect()
             expected = [id for id, holds in verdicts if holds[i]]

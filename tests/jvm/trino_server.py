@@ -79,9 +79,9 @@ class Trino:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._connection.close()
-        self.process.kill()
-        self.process.wait()
+        with closing(self._connection):
+            self.process.kill()
+            self.process.wait()
 
     def __call__(self, statement: str) -> list[tuple[Any, ...]]:
         """The statement's rows. Trino's statistics of it are then in `stats`."""
