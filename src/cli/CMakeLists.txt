@@ -9,6 +9,7 @@ sheaf_layer(cli
     io.cc
     item_commands.cc
     key_commands.cc
+    man_page.cc
     mount_command.cc
     path_commands.cc
     plain_json.cc
@@ -20,8 +21,9 @@ sheaf_layer(cli
     table_commands.cc
     terminal.cc
     transact_command.cc
+    usage.cc
   PUBLIC sheaf_client sheaf_frames sheaf_web
-  PRIVATE sheaf_expr sheaf_mount absl::time CLI11::CLI11)
+  PRIVATE sheaf_expr sheaf_mount absl::strings absl::time CLI11::CLI11)
 
 # Import, query and schema take from sheaf_query only its rules for schemas and names.
 target_sources(sheaf_cli PRIVATE

@@ -10,7 +10,8 @@
 namespace sheaf::cli {
 
 Result<Path> ParseStorePath(std::string_view text) {
-  SHEAF_ASSIGN(Path path, Path::Parse(text));
+  constexpr std::string_view kScheme = "v3io://";
+  SHEAF_ASSIGN(Path path, Path::Parse(text.substr(text.starts_with(kScheme) ? kScheme.size() : 0)));
   if (path.view().empty()) {
     return Invalid("the path {} names no container; write one like bigdata/trips", Quote(text));
   }

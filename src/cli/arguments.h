@@ -14,7 +14,7 @@
 // What the client commands' arguments have in common.
 namespace sheaf::cli {
 
-// The path of a container or of anything in one. A leading slash is allowed.
+// The path of a container or of anything in one. It may start with a slash, or with v3io://.
 Result<Path> ParseStorePath(std::string_view text);
 
 // The path of an item or a file: below a container, and without a final slash.

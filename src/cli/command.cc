@@ -7,7 +7,10 @@
 #include <span>
 
 #include "base/text.h"
+#include "cli/io.h"
+#include "cli/tables/suggest.h"
 #include "cli/terminal.h"
+#include "cli/usage.h"
 
 namespace sheaf::cli {
 namespace {
@@ -19,13 +22,10 @@ constexpr int kGuardFailed = 4;
 
 constexpr const char* kOverview =
     R"(Paths look like CONTAINER/TABLE/KEY. A new store has the containers bigdata, users and projects.
-Commands reach the server at V3IO_API (default http://127.0.0.1:8081) with the key V3IO_ACCESS_KEY.
-
-Examples:
-  sheaf serve &
-  sheaf put bigdata/trips/ann.1 '{"city": "Oslo", "km": 12.5}'
-  sheaf scan bigdata/trips --filter 'km > 10'
-  sheaf scan --help)";
+Commands reach the server at V3IO_API (default http://127.0.0.1:8081) with the key V3IO_ACCESS_KEY,
+and over https trust the certificates in SHEAF_CA_FILE, or else the system's.
+The exit status is 2 for bad usage, 3 if something is missing, 4 if a guard failed, and 1 for
+any other failure.)";
 
 int ExitStatus(Code code) {
   switch (code) {
@@ -46,13 +46,6 @@ void Complain(std::string message) {
     message.replace(user, at - user, "...");
   }
   std::fputs(fmt::format("sheaf: {}\n", Harmless(message)).c_str(), stderr);
-}
-
-std::string SizeText(std::uint64_t bytes) {
-  constexpr std::string_view kUnits[] = {"", "KiB", "MiB", "GiB", "TiB"};
-  std::size_t unit = 0;
-  for (; bytes != 0 && bytes % 1024 == 0 && unit + 1 < std::size(kUnits); ++unit) bytes /= 1024;
-  return fmt::format("{}{}", bytes, kUnits[unit]);
 }
 
 // Stores the words given for one argument in its target. CLI11's own conversions are not used for
@@ -108,61 +101,41 @@ struct Assign {
   const std::vector<std::string>& words;
 };
 
-struct DefaultText {
-  std::string operator()(std::string* text) const { return *text; }
-  std::string operator()(std::int64_t* number) const {
-    return *number == 0 ? "" : std::to_string(*number);
-  }
-  std::string operator()(ByteSize* size) const {
-    return size->bytes == 0 ? "" : SizeText(size->bytes);
-  }
-  std::string operator()(const void* /*other*/) const { return ""; }
-};
-
 void Declare(CLI::App& app, const Argument& argument) {
-  std::string_view value_name = argument.spelling;
-  std::string name(TakeUntil(value_name, ' '));
-  const bool is_flag = name.starts_with('-');
-  const bool is_required = !is_flag && !name.starts_with('[');
-  if (name.starts_with('[')) name = name.substr(1, name.size() - 2);
-
-  std::string help = argument.help;
-  if (const std::string text = std::visit(DefaultText(), argument.target); !text.empty()) {
-    help += fmt::format(" (default: {})", text);
-  }
-  const auto assign = [&argument,
-                       long_name = name.substr(name.rfind(',') + 1)](const CLI::results_t& words) {
-    std::visit(Assign{long_name, argument.bounds, words}, argument.target);
+  const Spelling spelling(argument);
+  const auto assign = [&argument, name = spelling.name()](const CLI::results_t& words) {
+    std::visit(Assign{name, argument.bounds, words}, argument.target);
     return true;
   };
   if (std::holds_alternative<bool*>(argument.target)) {
     app.add_flag_callback(
-        name, [assign] { assign({}); }, help);
+        spelling.names, [assign] { assign({}); }, argument.help);
     return;
   }
-  CLI::Option* option = app.add_option(name, CLI::callback_t(assign), help);
-  option->type_name(std::string(value_name))->required(is_required);
-  if (std::holds_alternative<std::vector<std::string>*>(argument.target)) {
+  CLI::Option* option = app.add_option(spelling.names, CLI::callback_t(assign), HelpOf(argument));
+  option->type_name(spelling.value)->required(spelling.is_required);
+  if (spelling.is_list) {
     option->take_all();
-    if (!is_flag) option->expected(1, -1)->allow_extra_args();
+    if (!spelling.is_flag) option->expected(1, -1)->allow_extra_args();
   }
 }
 
 // Once the command line is parsed, `chosen` is the command to run.
-void Declare(CLI::App& parent, const Command& command, const Command*& chosen) {
-  CLI::App& app = *parent.add_subcommand(command.name, command.summary);
+void Declare(CLI::App& app, const Command& command, const Command*& chosen) {
   std::string footer = command.details;
   if (!command.examples.empty()) footer += footer.empty() ? "Examples:" : "\n\nExamples:";
   for (const std::string& example : command.examples) footer += "\n  " + example;
   app.footer(footer);
   for (const Argument& argument : command.arguments) Declare(app, argument);
-  for (const Command& subcommand : command.subcommands) Declare(app, subcommand, chosen);
+  for (const Command& subcommand : command.subcommands) {
+    Declare(*app.add_subcommand(subcommand.name, subcommand.summary), subcommand, chosen);
+  }
   if (command.run) app.callback([&] { chosen = &command; });
 }
 
 // In the order that CLI11 wants. It would give `--flag=` the next word for a value, which turns
 // `--from="$UNSET" --reverse` into something else, so that becomes `--flag` and an empty word.
-std::vector<std::string> ReversedWords(std::span<const char* const> arguments) {
+std::vector<std::string> ReversedWords(std::span<const std::string> arguments) {
   std::vector<std::string> words;
   for (const std::string_view word : arguments) {
     const bool has_empty_value = word.starts_with("--") && word.find('=') == word.size() - 1;
@@ -173,37 +146,92 @@ std::vector<std::string> ReversedWords(std::span<const char* const> arguments) {
   return words;
 }
 
-// "sheaf regions split": as far as the parser came.
-std::string CommandWords(const CLI::App& app) {
-  const std::vector<CLI::App*> below = app.get_subcommands();
-  return below.empty() ? app.get_name() : app.get_name() + " " + CommandWords(*below.front());
+// A better complaint than the parser's, if the trouble is a command or a flag that does not exist.
+std::optional<std::string> UnknownWord(const Command& command, std::span<const std::string> rest) {
+  std::vector<std::string> names;
+  for (const Command& subcommand : command.subcommands) names.push_back(subcommand.name);
+  const auto complaint = [&](std::string_view kind, std::string_view word) {
+    const std::optional<std::string> near = Nearest(word, names);
+    return fmt::format("there is no {} {}{}", kind, Quote(word),
+                       near ? fmt::format(" (did you mean {}?)", *near) : "");
+  };
+  if (!names.empty() && !rest.empty()) {
+    if (!rest.front().starts_with('-')) return complaint("command", rest.front());
+    rest = rest.first(1);  // Later flags may be a subcommand's.
+  }
+  names = {"--help"};
+  std::vector<std::string> with_values;
+  for (const Argument& argument : command.arguments) {
+    const Spelling spelling(argument);
+    if (spelling.is_flag) names.push_back(spelling.name());
+    if (!spelling.value.empty()) with_values.push_back(spelling.name());
+  }
+  for (std::size_t i = 0; i < rest.size() && rest[i] != "--"; ++i) {
+    const std::string flag = rest[i].substr(0, rest[i].find('='));
+    if (flag.starts_with("--") && std::ranges::count(names, flag) == 0) {
+      return complaint("flag", flag);
+    }
+    i += std::ranges::count(with_values, rest[i]);
+  }
+  return std::nullopt;
+}
+
+int Finish(const Status& status) {
+  if (status) return 0;
+  Complain(status.error().detail);
+  return ExitStatus(status.error().code);
 }
 
 }  // namespace
 
 int RunCommandLine(const std::vector<Command>& commands, int argc, const char* const* argv) {
-  CLI::App app("Sheaf: a NoSQL table server with row groups, and its client", "sheaf");
-  app.set_version_flag("--version", "sheaf " SHEAF_VERSION, "Print the version and exit");
-  app.require_subcommand(0, 1)->footer(kOverview);
-  const Command* chosen = nullptr;
-  for (const Command& command : commands) Declare(app, command, chosen);
+  bool wants_version = false;
+  bool wants_man_page = false;
+  const Command root{
+      .name = "sheaf",
+      .summary = "A NoSQL table server with row groups, and its client",
+      .details = kOverview,
+      .examples = {"sheaf serve &",
+                   R"(sheaf put bigdata/trips/ann.1 '{"city": "Oslo", "km": 12.5}')",
+                   "sheaf query bigdata/trips --filter 'km > 10'", "sheaf help query"},
+      .arguments = {{"--version", &wants_version, "Print the version and exit"},
+                    {"--man-page", &wants_man_page, "Print the man page, in roff, and exit"}},
+      .subcommands = commands};
 
+  std::vector<std::string> words(argv + 1, argv + argc);
+  // The scripts of packaging/completion ask this, with the words typed so far.
+  if (!words.empty() && words.front() == "--complete") {
+    return Finish(Print(Completions(root, std::span(words).subspan(1))));
+  }
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+
+  CLI::App app(root.summary, root.name);
+  app.require_subcommand(0, 1);
+  const Command* chosen = nullptr;
+  Declare(app, root, chosen);
   try {
-    app.parse(ReversedWords({argv + 1, argv + argc}));
-  } catch (const CLI::Success& help_or_version) {
-    return app.exit(help_or_version);
+    app.parse(ReversedWords(words));
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
   } catch (const CLI::ParseError& error) {
-    Complain(fmt::format("{}; see `{} --help`", error.what(), CommandWords(app)));
+    const auto [command, used] = FindCommand(root, words);
+    std::string named = root.name;
+    for (const std::string& word : std::span(words).first(used)) named += " " + word;
+    Complain(fmt::format(
+        "{}; see `{} --help`",
+        UnknownWord(command, std::span(words).subspan(used)).value_or(error.what()), named));
     return kBadUsage;
   }
+  if (wants_version) return Finish(Print("sheaf " SHEAF_VERSION "\n"));
+  if (wants_man_page) return Finish(Print(ManPage(root)));
   if (chosen == nullptr) {
     std::fputs(app.help().c_str(), stderr);
     return kBadUsage;
   }
-  const Status status = chosen->run();
-  if (status) return 0;
-  Complain(status.error().detail);
-  return ExitStatus(status.error().code);
+  return Finish(chosen->run());
 }
 
 }  // namespace sheaf::cli

@@ -38,7 +38,8 @@ struct Argument {
   // "PATH" is a required positional, and "[PATH]" an optional one. "--limit N" is a flag with a
   // value, and "-r,--recursive" one without, for a bool.
   std::string spelling;
-  // Left as it is if the argument is not given; help shows that default, unless it is empty or 0.
+  // Left as it is if the argument is not given; help shows that default, unless it is empty or 0,
+  // or `help` has its own words "by default".
   // A list takes the remaining positionals, or one value each time its flag is given.
   std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*,
                std::int64_t*, std::optional<std::int64_t>*, ByteSize*>

@@ -58,7 +58,7 @@ std::vector<Argument> ServeOptions::Arguments() {
       {"--engine URI", &location.engine,
        "Keep the store on a MongoDB cluster instead; also taken from SHEAF_ENGINE"},
       {"--listen HOST:PORT", &listen, "The web API's address; port 0 picks one"},
-      {"--threads N", &threads, "Event loops; one for each usable CPU", {1, 1024}},
+      {"--threads N", &threads, "Event loops; by default one for each CPU", {1, 1024}},
       {"--memory SIZE", &memory, "For caches and write buffers", {kLeastMemory}},
       {"--access-key KEY", &access_key,
        "An admin key; also taken from SHEAF_ACCESS_KEY. With no key here or in the store, anyone "

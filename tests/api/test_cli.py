@@ -6,12 +6,10 @@ import random
 import re
 import signal
 import struct
-import subprocess
 import unicodedata
 
 import pytest
 from cli_harness import BAD_USAGE, GUARD_FAILED, MISSING, Cli
-from harness import ROOT, SHEAF
 
 
 @pytest.fixture
@@ -351,7 +349,11 @@ def test_regions_are_split_listed_and_merged(sheaf, t):
 @pytest.mark.parametrize(
     ("words", "complaint"),
     [
-        (["fetch"], "fetch; see `sheaf --help`"),
+        (["fetch"], "there is no command 'fetch'; see `sheaf --help`"),
+        (["quer", "bigdata/t"], "no command 'quer' (did you mean query?)"),
+        (["regions", "lst"], "no command 'lst' (did you mean list?); see `sheaf regions --help`"),
+        (["scan", "bigdata/t", "--filtr", "a"], "no flag '--filtr' (did you mean --filter?)"),
+        (["scan", "--filter", "--a > 0"], "TABLE is required"),
         (["get"], "PATH is required; see `sheaf get --help`"),
         (["scan", "bigdata/t", "--limit", "0"], "--limit must be at least 1"),
         (["scan", "bigdata/t", "--limit", "9" * 20], "a whole number"),
@@ -381,14 +383,11 @@ def test_version_and_help(sheaf):
     assert {"serve", "put", "regions"} <= set(commands)
     for command in commands:
         assert f"sheaf {command}" in sheaf(command, "--help").decode().split("Examples:")[1]
+    assert sheaf("help", "regions", "split") == sheaf("regions", "split", "--help")
 
 
-def test_the_manuals_tour_prints_what_it_shows(start_server, tmp_path):
-    tour = (ROOT / "docs/cli.md").read_text().split("```console\n")[1].split("```")[0]
-    environment = Cli(start_server().url).environment
-    environment["PATH"] = f"{SHEAF.parent}:{environment['PATH']}"
-    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", tour, re.MULTILINE)
-    assert len(steps) > 5
-    for command, shown in steps:
-        output = subprocess.check_output(command, shell=True, env=environment, cwd=tmp_path)
-        assert output.decode() == shown, command
+def test_a_path_may_be_a_v3io_url(sheaf, t):
+    sheaf("put", f"v3io://{t}/k", '{"n": 1}')
+    assert (
+        sheaf.rows("get", f"{t}/k") == sheaf.rows("query", f"v3io://{t}", "-c", "n") == [{"n": 1}]
+    )

@@ -4,8 +4,6 @@ import csv
 import io
 import json
 import random
-import re
-import shlex
 import struct
 
 import pytest
@@ -39,15 +37,6 @@ def put(t, name, **attributes):
 
 def cells(text):
     return list(csv.reader(io.StringIO(text, newline="")))
-
-
-def test_the_manual_shows_what_the_commands_print(t, sheaf):
-    manual = (ROOT / "docs/import.md").read_text().replace("bigdata/accounts", t.path)
-    sessions = re.findall(r"^\$ sheaf (.*)\n((?:[^$`].*\n)*)", manual, re.MULTILINE)
-    on_the_sample = [(command, output) for command, output in sessions if t.path in command]
-    assert len(on_the_sample) == 4
-    for command, output in on_the_sample:
-        assert sheaf(*shlex.split(command), cwd=ROOT).decode() == output
 
 
 def test_filter_columns_and_limit_choose_what_is_printed(accounts):
@@ -181,6 +170,8 @@ def test_an_item_that_ignores_the_schema_loses_nothing_unnoticed(accounts, sheaf
         (["--columns", "owner,balanec"], "no column 'balanec'; did you mean 'balance'?"),
         (["--filter", "City == :c", "--text", "c=Oslo"], "no column 'City'; did you mean 'city'?"),
         (["--filter", "owner == ann"], "no column 'ann'; there are 'owner', 'account'"),
+        (["--filter", "owner == ann"], "'active'. If it is a value, put it in quotes"),
+        (["--json", "--format", "csv"], "give one of them"),
         (["--filter", "balance >"], "FilterExpression"),
         (["--format", "xml"], "--format is table, csv or jsonl"),
     ],

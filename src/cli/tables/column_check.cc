@@ -74,7 +74,7 @@ void RemarkOnMismatchedTypes(const expr::Condition& filter, const query::Schema&
 }
 
 Status CheckColumnsExist(client::Client& client, PathView table, const StoredTable& stored,
-                         std::span<const std::string> names) {
+                         std::span<const std::string> names, std::string_view remedy) {
   std::vector<std::string> known;
   if (stored.schema) {
     for (const query::Field& field : stored.schema->fields) known.push_back(field.name);
@@ -99,7 +99,8 @@ Status CheckColumnsExist(client::Client& client, PathView table, const StoredTab
     if (!stored.schema && sample.rows == kRowsSearched && !Nearest(name, known)) continue;
     SHEAF_ASSIGN(const bool exists, AnyRowHas(client, table, name));
     if (!exists) {
-      return Invalid("{} has no column {}{}", table.text(), Quote(name), Alternatives(name, known));
+      return Invalid("{} has no column {}{}{}", table.text(), Quote(name),
+                     Alternatives(name, known), Nearest(name, known) ? "" : remedy);
     }
   }
   return {};

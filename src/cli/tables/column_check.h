@@ -11,9 +11,10 @@
 namespace sheaf::cli {
 
 // Fails, with a suggestion, if one of `names` is neither in the schema nor in any row. A filter on
-// such a name is valid and matches nothing, which would pass for an answer.
+// such a name is valid and matches nothing, which would pass for an answer. `remedy` ends the
+// message if no column has a similar name.
 Status CheckColumnsExist(client::Client& client, PathView table, const StoredTable& stored,
-                         std::span<const std::string> names);
+                         std::span<const std::string> names, std::string_view remedy = "");
 
 // The same goes for comparing a column with a value of another type. That is only a warning, since
 // nothing holds items to the schema.

@@ -28,6 +28,7 @@ struct QueryOptions {
   std::string columns;
   std::optional<std::int64_t> limit;
   std::string format;
+  FormatOptions shorthand;
   bool explain = false;
   BindingOptions bindings;
 };
@@ -99,7 +100,8 @@ Status CheckFilter(Client& client, const QueryOptions& options, PathView table,
   expr::Condition filter;
   if (!filter.Parse(options.filter, bindings)) return {};
   const std::vector<std::string_view> names = filter.Names();
-  SHEAF_TRY(CheckColumnsExist(client, table, stored, Names(names.begin(), names.end())));
+  SHEAF_TRY(CheckColumnsExist(client, table, stored, Names(names.begin(), names.end()),
+                              ". If it is a value, put it in quotes"));
   RemarkOnBareDate(options.filter);
   if (stored.schema) RemarkOnMismatchedTypes(filter, *stored.schema);
   return {};
@@ -226,7 +228,13 @@ class Query {
   std::set<std::string> added_;
 };
 
-Status RunQuery(Client& client, const QueryOptions& options) {
+Status RunQuery(Client& client, const QueryOptions& given) {
+  QueryOptions options = given;
+  if (given.shorthand.json + given.shorthand.table + !given.format.empty() > 1) {
+    return Invalid("--format, --json and --table each choose the format; give one of them");
+  }
+  if (given.shorthand.json) options.format = "jsonl";
+  if (given.shorthand.table) options.format = "table";
   if (const std::string& format = options.format;
       !format.empty() && format != "table" && format != "csv" && format != "jsonl") {
     return Invalid("--format is table, csv or jsonl, not {}", Quote(format));
@@ -251,10 +259,12 @@ Command QueryCommand() {
                    "sheaf query bigdata/accounts --filter 'owner == :who' --text who=ann --explain",
                    "sheaf query bigdata/accounts --format csv > accounts.csv"},
       .arguments = {{"TABLE", &options->table, "CONTAINER/TABLE"},
-                    {"--filter EXPRESSION", &options->filter, "Only the rows that match"},
-                    {"--columns A,B", &options->columns, "Only these columns, in this order"},
-                    {"--limit N", &options->limit, "At most this many rows"},
+                    {"-f,--filter CONDITION", &options->filter, "Only the rows that match"},
+                    {"-c,--columns A,B", &options->columns, "Only these columns, in this order"},
+                    {"-n,--limit N", &options->limit, "At most this many rows"},
                     {"--format FORMAT", &options->format, "table, csv or jsonl"},
+                    options->shorthand.JsonFlag(),
+                    options->shorthand.TableFlag(),
                     {"--explain", &options->explain, "Run it, and print its cost instead of rows"},
                     options->bindings.ValueFlag(),
                     options->bindings.TextFlag()},
