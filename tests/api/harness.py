@@ -29,6 +29,7 @@ class Server:
 
     # With --cluster, this gives each server an empty database in place of its folder.
     databases = None
+    program = SHEAF
 
     def __init__(self, data, *flags, fault=None, engine=None):
         self.data = Path(data)
@@ -58,7 +59,7 @@ class Server:
         return total
 
     def start(self):
-        command = [SHEAF_FAULTY if self.fault else SHEAF, "serve", *self.location]
+        command = [SHEAF_FAULTY if self.fault else self.program, "serve", *self.location]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 [*command, "--listen", self.listen, *self.flags],

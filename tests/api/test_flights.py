@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from harness import ROOT, Api
+from manual import follow, steps
 from wire import put
 
 ANSWERS = [
@@ -28,8 +29,7 @@ def run_example(server, *arguments):
 @pytest.mark.embedded
 def test_the_answers_equal_those_of_pandas_before_and_after_a_crash(start_server):
     server = start_server()
-    loading = run_example(server)
-    assert (loading.returncode, loading.stdout.splitlines()[-3:]) == (0, ANSWERS), loading.stderr
+    follow([step for step in steps("README.md") if "flights" in step[0]], server.url, ROOT)
 
     server.kill()
     api = Api(server.start().url)
