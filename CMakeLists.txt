@@ -18,6 +18,8 @@ foreach(layer base model expr engine store query http ops web frames client moun
   add_subdirectory(src/${layer})
 endforeach()
 
+add_subdirectory(packaging)
+
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)
 add_subdirectory(bench EXCLUDE_FROM_ALL)

@@ -1,0 +1,212 @@
+"""What `./dev package` and `./dev install` make works away from the checkout.
+
+With SHEAF_CLONE set to a git URL, they run in a new clone of it, and so compile the server again.
+"""
+
+import contextlib
+import os
+import pty
+import re
+import select
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness import ROOT, Server
+from manual import follow, steps
+
+ENABLED = "etc/systemd/system/multi-user.target.wants/sheaf.service"
+
+
+def run(*command, **options):
+    """The output of a command that must succeed."""
+    return subprocess.check_output(command, text=True, **options)
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    if not (url := os.environ.get("SHEAF_CLONE")):
+        return ROOT
+    clone = tmp_path_factory.mktemp("clone")
+    run("git", "clone", "--quiet", url, clone)
+    return clone
+
+
+@pytest.fixture(scope="module")
+def prefix(source, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    run(source / "dev", "install", "--prefix", "my prefix", cwd=folder)
+    return folder / "my prefix"
+
+
+@pytest.fixture(scope="module")
+def deb(source):
+    return source / run(source / "dev", "package", "deb").strip()
+
+
+def dpkg(root, *arguments):
+    """Real dpkg, on a folder that stands for a machine. The libraries are this machine's."""
+    return run(
+        *["unshare", "--map-root-user", "dpkg", f"--root={root}", "--log=/dev/null"],
+        *["--force-depends", "--force-script-chrootless", "--path-include=*", *arguments],
+        env={**os.environ, "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"},
+    )
+
+
+@pytest.fixture
+def machine(deb, tmp_path):
+    root = tmp_path / "machine"
+    (root / "var/lib/dpkg").mkdir(parents=True)
+    dpkg(root, "--install", deb)
+    return root
+
+
+@contextlib.contextmanager
+def serving(prefix, data):
+    server = Server(data)
+    server.program = prefix / "bin/sheaf"
+    try:
+        yield server.start().url
+    finally:
+        assert server.stop() == 0, server.log.read_text()
+
+
+def follow_the_install_page(prefix, url, folder):
+    share = shlex.quote(f"{prefix}/share")
+    session = [(typed.replace("/usr/share", share), out) for typed, out in steps("docs/install.md")]
+    follow([("command -v sheaf\n", f"{prefix}/bin/sheaf"), *session], url, folder, prefix / "bin")
+
+
+def test_the_installed_command_serves_imports_and_queries(prefix, tmp_path):
+    with serving(prefix, tmp_path / "data") as url:
+        follow_the_install_page(prefix, url, tmp_path)
+    assert (prefix / "share/doc/sheaf/examples/ledger.py").is_file()
+    assert not list(prefix.rglob("*.service"))
+
+
+def test_the_package_serves_and_its_data_outlives_a_purge(deb, machine, tmp_path):
+    user = re.search(r"^sheaf:.*", (machine / "etc/passwd").read_text(), re.MULTILINE).group()
+    assert user.endswith(":/var/lib/sheaf:/usr/sbin/nologin")
+    assert (machine / ENABLED).is_symlink()
+    with serving(machine / "usr", machine / "var/lib/sheaf") as url:
+        follow_the_install_page(machine / "usr", url, tmp_path)
+
+    assert "/var/lib/sheaf is kept" in dpkg(machine, "--purge", "sheaf")
+    assert not (machine / ENABLED).is_symlink() and not (machine / "usr/bin/sheaf").exists()
+    dpkg(machine, "--install", deb)
+    with serving(machine / "usr", machine / "var/lib/sheaf") as url:
+        read = ("sheaf get bigdata/accounts/ann.savings --columns balance\n", '{"balance":5400}')
+        follow([read], url, tmp_path, machine / "usr/bin")
+
+
+def test_an_upgrade_keeps_the_settings_and_a_disabled_service(deb, machine):
+    (machine / ENABLED).unlink()
+    (machine / "etc/default/sheaf").write_text("SHEAF_FLAGS=--threads=1\n")
+    dpkg(machine, "--install", deb)
+    assert (machine / "etc/default/sheaf").read_text() == "SHEAF_FLAGS=--threads=1\n"
+    assert not (machine / ENABLED).is_symlink()
+
+
+def test_the_package_depends_on_every_library_that_the_command_links(deb, machine):
+    depends = set(re.findall(r"(?:^|, )([^ ,\n]+)", run("dpkg-deb", "--field", deb, "Depends")))
+    libraries = re.findall(r"NEEDED +(\S+)", run("objdump", "-p", machine / "usr/bin/sheaf"))
+    assert any(library.startswith("librocksdb") for library in libraries)
+    found = run("dpkg-query", "--search", *(f"*/{library}" for library in libraries))
+    for library in libraries:
+        owners = re.findall(rf"^([^:\s]+):.*/{re.escape(library)}$", found, re.MULTILINE)
+        provided = run("dpkg-query", "--show", "--showformat=${Provides} ", *owners)
+        assert depends & {*owners, *re.split(r"[, ]+", provided)}, library
+
+
+def test_systemd_accepts_the_unit_and_rates_it_as_confined(machine, tmp_path):
+    text = (machine / "usr/lib/systemd/system/sheaf.service").read_text()
+    unit = tmp_path / "sheaf.service"
+    unit.write_text(text.replace("=/usr/bin/sheaf ", f"={machine}/usr/bin/sheaf "))
+    report = run("systemd-analyze", "verify", "--man=no", unit, stderr=subprocess.STDOUT)
+    assert "sheaf" not in report  # A misspelt setting is only a warning.
+    run("systemd-analyze", "security", "--offline=yes", "--threshold=20", unit)
+
+
+def test_the_man_page_holds_every_commands_help(prefix):
+    man = ["man", "--warnings=w", "--local-file", prefix / "share/man/man1/sheaf.1.gz"]
+    wide = {**os.environ, "MANWIDTH": "120"}
+    shown = subprocess.run(man, env=wide, capture_output=True, text=True)
+    assert (shown.returncode, shown.stderr) == (0, "")
+    page = " ".join(shown.stdout.split())
+    assert "sheaf regions split TABLE KEY Put a boundary" in page
+    assert "--memory SIZE For caches and write buffers (default: 1GiB)" in page
+    for line in run(prefix / "bin/sheaf", "--complete", "").splitlines():
+        examples = run(prefix / "bin/sheaf", "help", line.split("\t")[0]).split("Examples:")[1]
+        assert " ".join(examples.split()) in page
+
+
+@pytest.fixture
+def shell_options(prefix, tmp_path):
+    """A shell in a folder with one file, that has the installed command and no settings."""
+    (tmp_path / "trips.csv").touch()
+    environment = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "SHARE": f"{prefix}/share"}
+    return {"cwd": tmp_path, "env": {**environment, "HOME": str(tmp_path), "TERM": "xterm"}}
+
+
+SHELLS = {
+    "bash --norc -i": 'source "$SHARE/bash-completion/completions/sheaf"',
+    "zsh -f -i": "fpath+=$SHARE/zsh/site-functions; autoload compinit; compinit -u -D",
+}
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_the_tab_key_completes_commands_flags_and_files(shell, shell_options, tmp_path):
+    # The function takes the command's place once a line is complete, and notes its words.
+    typed = f"""{SHELLS[shell]}
+        sheaf() {{ if [[ $1 == --complete ]]; then command sheaf "$@"; else echo $* >>log; fi; }}
+        sheaf regi\tme\t--fi\t
+        sheaf imp\ttri\t--sor\t
+        exit
+    """
+    keyboard, device = pty.openpty()
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], device)
+    with subprocess.Popen(
+        ["setsid", "--ctty", *shell.split()], **shell_options, **streams
+    ) as process:
+        os.close(device)
+        os.write(keyboard, typed.encode())
+        # Linux reports the end of a terminal's output as an error.
+        with contextlib.suppress(OSError):
+            while select.select([keyboard], [], [], 60)[0]:
+                os.read(keyboard, 65536)
+        process.kill()
+    os.close(keyboard)
+    assert (tmp_path / "log").read_text().splitlines() == [
+        "regions merge --first",
+        "import trips.csv --sorting-key",
+    ]
+
+
+def test_fish_completes_them_too(shell_options):
+    script = """source $SHARE/fish/vendor_completions.d/sheaf.fish
+        for line in 'sheaf regi' 'sheaf regions merge --fi' 'sheaf import tri'
+            complete --do-complete $line | cut -f 1
+        end"""
+    offers = run("fish", "--no-config", "-c", script, **shell_options)
+    assert offers.split() == ["regions", "--first", "trips.csv"]
+
+
+def test_the_wheel_runs_an_example_in_a_new_environment(source, prefix, tmp_path):
+    wheel = source / run(source / "dev", "package", "wheel").strip()
+    python = tmp_path / "venv/bin/python"
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-index", wheel)
+    home = Path(run(python, "-I", "-c", "import sheafdb; print(sheafdb.__file__)").strip()).parent
+    assert tmp_path in home.parents and (home / "py.typed").exists()
+    assert run(prefix / "bin/sheaf", "--version").split()[1] == wheel.name.split("-")[1]
+    with serving(prefix, tmp_path / "data") as url:
+        ledger = run(python, "-I", prefix / "share/sheaf/examples/ledger.py", url, cwd=tmp_path)
+    assert "balances: {'checking': 10, 'savings': 90}" in ledger
+
+
+@pytest.mark.parametrize("words", ["install --prefix", "install somewhere", "package rpm"])
+def test_wrong_words_are_refused(words):
+    refused = subprocess.run([ROOT / "dev", *words.split()], capture_output=True, text=True)
+    assert (refused.returncode, refused.stderr[:5]) == (2, "dev: ")
