@@ -187,7 +187,7 @@ def test_the_address_and_the_key(start_server):
         assert "V3IO_ACCESS_KEY" in Cli(url, key).fails("ls")
     assert "V3IO_ACCESS_KEY" in Cli(url, "wrong").fails("cp", "-", "users/a", stdin=bytes(8 * MIB))
     assert "control character" in Cli(url, "right\r\nRange: -1").fails("ls")
-    assert "plain HTTP" in Cli(f"https://{host}:{port}", "right").fails("ls")
+    assert "use http://" in Cli(f"https://{host}:{port}", "right").fails("ls")
 
 
 def test_a_server_that_is_not_running():
