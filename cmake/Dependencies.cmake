@@ -24,6 +24,7 @@ find_program(PROTOC protoc REQUIRED)
 
 find_library(CSV_LIBRARY csv REQUIRED)
 
-# RocksDB's CMake package wants the development files of every compressor, and its pkg-config
-# file forces an older C++ standard.
-find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
+# RocksDB is linked statically, as its shared library pays for a lookup at each of its many calls
+# to itself and to its counters. Its pkg-config file would force an older C++ standard.
+find_library(ROCKSDB_ARCHIVE librocksdb.a REQUIRED)
+set(ROCKSDB_LIBRARY ${ROCKSDB_ARCHIVE} bz2 lz4 snappy z zstd)

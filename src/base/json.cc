@@ -4,8 +4,10 @@
 #include <rapidjson/reader.h>
 #include <simdjson.h>
 
+#include <algorithm>
 #include <bit>
 
+#include "base/bytes.h"
 #include "base/limits.h"
 
 namespace sheaf {
@@ -31,6 +33,9 @@ std::optional<T> As(const Json& json) {
   if (JsonAccess::Unwrap(json).get(value) != simdjson::SUCCESS) return std::nullopt;
   return value;
 }
+
+// Takes a byte, or a vector of them.
+auto NeedsEscape(auto bytes) { return (bytes < 0x20) | (bytes == '"') | (bytes == '\\'); }
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
@@ -148,13 +153,23 @@ void JsonParser::Recycle() {
   if (state_ && state_->parser.capacity() > limits::kMiB) state_.reset();
 }
 
+bool IsPlainJson(std::string_view text) {
+  using Bytes [[gnu::vector_size(16)]] = unsigned char;
+  if (text.size() < sizeof(Bytes)) {
+    return std::ranges::none_of(text, [](unsigned char byte) { return NeedsEscape(byte); });
+  }
+  const auto check = [&](std::size_t at) { return NeedsEscape(LoadLittle<Bytes>(&text[at])); };
+  auto found = check(text.size() - sizeof(Bytes));
+  for (std::size_t at = 0; at + sizeof(Bytes) < text.size(); at += sizeof(Bytes)) found |= check(at);
+  return std::bit_cast<__uint128_t>(found) == 0;
+}
+
 void AppendJsonString(std::string& out, std::string_view text) {
   out.push_back('"');
   std::size_t copied = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
+  for (std::size_t i = IsPlainJson(text) ? text.size() : 0; i < text.size(); ++i) {
     const auto byte = static_cast<unsigned char>(text[i]);
-    if (byte >= 0x20 && byte != '"' && byte != '\\') [[likely]]
-      continue;
+    if (!NeedsEscape(byte)) continue;
     out.append(text, copied, i - copied);
     copied = i + 1;
     switch (byte) {

@@ -64,6 +64,9 @@ class JsonParser {
   std::unique_ptr<State> state_;
 };
 
+// Whether a JSON string holds `text`, which is UTF-8, without an escape.
+bool IsPlainJson(std::string_view text);
+
 // Appends `text`, which is UTF-8, as a quoted JSON string.
 void AppendJsonString(std::string& out, std::string_view text);
 

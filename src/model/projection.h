@@ -24,8 +24,10 @@ class Projection {
       if (const auto value = item.System(attribute)) visit(NameOf(attribute), *value);
     }
     if (!all_user_ && names_.size() <= item.attributes.size()) {
+      std::size_t place = 0;
       for (const std::string_view name : names_) {
-        if (const auto value = item.attributes.Find(name)) visit(name, *value);
+        if (const auto value = item.attributes.Find(name, place)) visit(name, *value);
+        ++place;
       }
       return;
     }

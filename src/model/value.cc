@@ -41,16 +41,16 @@ Result<Value> ParseNumber(std::string_view text) {
   return Value::Double(number);
 }
 
-void AppendDouble(std::string& out, double value) {
-  if (std::isnan(value)) {
-    out.append("nan");  // Never "-nan", which Go cannot parse.
-    return;
-  }
-  char buffer[32];
-  const char* const end = fmt::format_to(buffer, FMT_COMPILE("{}"), value);
-  out.append(buffer, end - buffer);
+char* WriteDouble(char* out, double value) {
+  if (std::isnan(value)) return std::copy_n("nan", 3, out);  // Never "-nan", which Go cannot parse.
+  char* const end = fmt::format_to(out, FMT_COMPILE("{}"), value);
   const auto marks_a_double = [](char c) { return c == '.' || c == 'e' || c == 'n'; };
-  if (std::none_of<const char*>(buffer, end, marks_a_double)) out.append(".0");
+  return std::any_of(out, end, marks_a_double) ? end : std::copy_n(".0", 2, end);
+}
+
+void AppendDouble(std::string& out, double value) {
+  char buffer[kNumberTextBytes];
+  out.append(buffer, WriteDouble(buffer, value) - buffer);
 }
 
 Result<Timestamp> ParseTimestamp(std::string_view text) {

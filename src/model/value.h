@@ -62,6 +62,9 @@ Result<Value> ParseNumber(std::string_view text);
 
 // The shortest text that reads back the same, and reads back as a double: "2.0", "1e-07", "nan".
 void AppendDouble(std::string& out, double value);
+// The same, into room for kNumberTextBytes. Returns the end of the text.
+char* WriteDouble(char* out, double value);
+inline constexpr std::size_t kNumberTextBytes = 32;
 
 // "<seconds>:<nanoseconds>".
 Result<Timestamp> ParseTimestamp(std::string_view text);

@@ -1,5 +1,8 @@
 #include "model/value_json.h"
 
+#include <algorithm>
+#include <charconv>
+
 #include "base/text.h"
 
 namespace sheaf {
@@ -33,6 +36,57 @@ Result<Value> ParseTagged(std::string_view tag, Json json, BlobStore& blobs) {
   return Value::Blob(blobs.emplace_front(*std::move(bytes)));
 }
 
+// Writes a JSON object of typed values. Most members are a few short pieces, which it gathers,
+// since appending each to a string would cost several times as much.
+class MemberWriter {
+ public:
+  explicit MemberWriter(std::string& out) : out_(out) {}
+
+  void Add(std::string_view name, const Value& value) {
+    const Value::Type type = value.type();
+    const bool is_string = type == Value::Type::kString;
+    const bool is_short = is_string ? value.bytes().size() <= kLongestString &&
+                                          IsPlainJson(value.bytes())
+                                    : type == Value::Type::kInt || type == Value::Type::kDouble;
+    if (next_ > bytes_ + kFullBytes) Flush();
+    char* next = next_;
+    *next++ = std::exchange(separator_, ',');
+    if (!is_short || name.size() > kLongestString || !IsPlainJson(name)) {
+      next_ = next;
+      Flush();
+      AppendJsonString(out_, name);
+      return AppendTypedValue(out_ += ':', value);
+    }
+    *next++ = '"';
+    next = Copy(is_string ? R"(":{"S":")"sv : R"(":{"N":")"sv, Copy(name, next));
+    if (is_string) {
+      next = Copy(value.bytes(), next);
+    } else if (type == Value::Type::kInt) {
+      next = std::to_chars(next, next + kNumberTextBytes, value.as_int()).ptr;
+    } else {
+      next = WriteDouble(next, value.as_double());
+    }
+    next_ = Copy(R"("})"sv, next);
+  }
+
+  void End() {
+    next_ = Copy(separator_ == '{' ? "{}"sv : "}"sv, next_);
+    Flush();
+  }
+
+ private:
+  static constexpr std::size_t kLongestString = 256;
+  static constexpr std::size_t kFullBytes = 2048;
+
+  static char* Copy(std::string_view text, char* to) { return std::ranges::copy(text, to).out; }
+  void Flush() { out_.append(bytes_, std::exchange(next_, bytes_) - bytes_); }
+
+  std::string& out_;
+  char separator_ = '{';
+  char* next_ = bytes_;
+  char bytes_[kFullBytes + 2 * kLongestString + kNumberTextBytes];
+};
+
 }  // namespace
 
 Result<Value> ParseTypedValue(Json json, BlobStore& blobs) {
@@ -48,7 +102,7 @@ Result<Value> ParseTypedValue(Json json, BlobStore& blobs) {
                  Quote(json.Text()));
 }
 
-void AppendTypedValue(std::string& out, const Value& value) {
+[[gnu::noinline]] void AppendTypedValue(std::string& out, const Value& value) {
   switch (value.type()) {
     case Value::Type::kBool:
       out.append(value.as_bool() ? R"({"BOOL":true})"sv : R"({"BOOL":false})"sv);
@@ -68,16 +122,11 @@ void AppendTypedValue(std::string& out, const Value& value) {
   out.push_back('}');
 }
 
-void AppendTypedItem(std::string& out, const ItemView& item, const Projection& projection) {
-  char separator = '{';
-  projection.ForEach(item, [&](std::string_view name, const Value& value) {
-    out.push_back(std::exchange(separator, ','));
-    AppendJsonString(out, name);
-    out.push_back(':');
-    AppendTypedValue(out, value);
-  });
-  if (separator == '{') out.push_back('{');
-  out.push_back('}');
+[[gnu::flatten]] void AppendTypedItem(std::string& out, const ItemView& item, const Projection& projection) {
+  MemberWriter writer(out);
+  projection.ForEach(item,
+                     [&](std::string_view name, const Value& value) { writer.Add(name, value); });
+  writer.End();
 }
 
 }  // namespace sheaf
