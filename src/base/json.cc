@@ -34,9 +34,6 @@ std::optional<T> As(const Json& json) {
   return value;
 }
 
-// Takes a byte, or a vector of them.
-auto NeedsEscape(auto bytes) { return (bytes < 0x20) | (bytes == '"') | (bytes == '\\'); }
-
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // Stops RapidJSON's reader at what is valid JSON, but past simdjson's limits.
@@ -156,11 +153,12 @@ void JsonParser::Recycle() {
 bool IsPlainJson(std::string_view text) {
   using Bytes [[gnu::vector_size(16)]] = unsigned char;
   if (text.size() < sizeof(Bytes)) {
-    return std::ranges::none_of(text, [](unsigned char byte) { return NeedsEscape(byte); });
+    return std::ranges::none_of(text, [](unsigned char byte) { return NeedsJsonEscape(byte); });
   }
-  const auto check = [&](std::size_t at) { return NeedsEscape(LoadLittle<Bytes>(&text[at])); };
+  const auto check = [&](std::size_t at) { return NeedsJsonEscape(LoadLittle<Bytes>(&text[at])); };
   auto found = check(text.size() - sizeof(Bytes));
-  for (std::size_t at = 0; at + sizeof(Bytes) < text.size(); at += sizeof(Bytes)) found |= check(at);
+  for (std::size_t at = 0; at + sizeof(Bytes) < text.size(); at += sizeof(Bytes))
+    found |= check(at);
   return std::bit_cast<__uint128_t>(found) == 0;
 }
 
@@ -169,7 +167,7 @@ void AppendJsonString(std::string& out, std::string_view text) {
   std::size_t copied = 0;
   for (std::size_t i = IsPlainJson(text) ? text.size() : 0; i < text.size(); ++i) {
     const auto byte = static_cast<unsigned char>(text[i]);
-    if (!NeedsEscape(byte)) continue;
+    if (!NeedsJsonEscape(byte)) continue;
     out.append(text, copied, i - copied);
     copied = i + 1;
     switch (byte) {

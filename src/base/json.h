@@ -64,7 +64,9 @@ class JsonParser {
   std::unique_ptr<State> state_;
 };
 
-// Whether a JSON string holds `text`, which is UTF-8, without an escape.
+// Whether a JSON string must escape a byte of UTF-8, or each of a vector of them.
+auto NeedsJsonEscape(auto bytes) { return (bytes < 0x20) | (bytes == '"') | (bytes == '\\'); }
+// Whether it must escape none of `text`.
 bool IsPlainJson(std::string_view text);
 
 // Appends `text`, which is UTF-8, as a quoted JSON string.

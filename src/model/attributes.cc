@@ -68,13 +68,10 @@ char* StoreValue(char* out, const Value& value) {
   return payload + PayloadBytes(value);
 }
 
+// The preamble, an offset, a name's size and a tag come before any payload, so eight bytes end
+// where it does. A branch on its size would often be guessed wrong.
 std::int64_t LoadInt(std::string_view payload) {
-  switch (payload.size()) {
-    case 1: return LoadLittle<std::int8_t>(payload.data());
-    case 2: return LoadLittle<std::int16_t>(payload.data());
-    case 4: return LoadLittle<std::int32_t>(payload.data());
-    default: return LoadLittle<std::int64_t>(payload.data());
-  }
+  return LoadLittle<std::int64_t>(payload.data() + payload.size() - 8) >> (64 - 8 * payload.size());
 }
 
 std::string_view NameOf(std::string_view entry) {

@@ -109,7 +109,7 @@ Result<std::string_view> DecodeHeader(std::string_view record, ItemHeader& heade
   return reader.rest();
 }
 
-Status DecodeRecord(std::string_view record, ItemView& item) {
+[[gnu::flatten]] Status DecodeRecord(std::string_view record, ItemView& item) {
   SHEAF_ASSIGN(const std::string_view attributes, DecodeHeader(record, item.header));
   SHEAF_ASSIGN(item.attributes, AttributesView::Parse(attributes));
   return {};

@@ -45,20 +45,18 @@ class MemberWriter {
   void Add(std::string_view name, const Value& value) {
     const Value::Type type = value.type();
     const bool is_string = type == Value::Type::kString;
-    const bool is_short = is_string ? value.bytes().size() <= kLongestString &&
-                                          IsPlainJson(value.bytes())
-                                    : type == Value::Type::kInt || type == Value::Type::kDouble;
+    const bool is_short = is_string
+                              ? value.bytes().size() <= kLongestString && IsPlainJson(value.bytes())
+                              : type == Value::Type::kInt || type == Value::Type::kDouble;
     if (next_ > bytes_ + kFullBytes) Flush();
-    char* next = next_;
-    *next++ = std::exchange(separator_, ',');
-    if (!is_short || name.size() > kLongestString || !IsPlainJson(name)) {
-      next_ = next;
+    *next_++ = std::exchange(separator_, ',');
+    char* next = is_short ? WritePlainName(name, next_) : nullptr;
+    if (next == nullptr) {
       Flush();
       AppendJsonString(out_, name);
       return AppendTypedValue(out_ += ':', value);
     }
-    *next++ = '"';
-    next = Copy(is_string ? R"(":{"S":")"sv : R"(":{"N":")"sv, Copy(name, next));
+    next = Copy(is_string ? R"(":{"S":")"sv : R"(":{"N":")"sv, next);
     if (is_string) {
       next = Copy(value.bytes(), next);
     } else if (type == Value::Type::kInt) {
@@ -79,12 +77,24 @@ class MemberWriter {
   static constexpr std::size_t kFullBytes = 2048;
 
   static char* Copy(std::string_view text, char* to) { return std::ranges::copy(text, to).out; }
+
+  // Null if it needs an escape.
+  static char* WritePlainName(std::string_view name, char* to) {
+    *to++ = '"';
+    for (const unsigned char byte : name) {
+      if (NeedsJsonEscape(byte)) return nullptr;
+      *to++ = static_cast<char>(byte);
+    }
+    return to;
+  }
+
   void Flush() { out_.append(bytes_, std::exchange(next_, bytes_) - bytes_); }
 
   std::string& out_;
   char separator_ = '{';
   char* next_ = bytes_;
-  char bytes_[kFullBytes + 2 * kLongestString + kNumberTextBytes];
+  // A stored name's size is one byte.
+  char bytes_[kFullBytes + UINT8_MAX + kLongestString + kNumberTextBytes];
 };
 
 }  // namespace
@@ -122,7 +132,8 @@ Result<Value> ParseTypedValue(Json json, BlobStore& blobs) {
   out.push_back('}');
 }
 
-[[gnu::flatten]] void AppendTypedItem(std::string& out, const ItemView& item, const Projection& projection) {
+[[gnu::flatten]] void AppendTypedItem(std::string& out, const ItemView& item,
+                                      const Projection& projection) {
   MemberWriter writer(out);
   projection.ForEach(item,
                      [&](std::string_view name, const Value& value) { writer.Add(name, value); });

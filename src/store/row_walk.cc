@@ -38,14 +38,19 @@ Status RowWalk::Walk(std::uint64_t table, const ScanPosition& resume) {
 Status RowWalk::WalkRange(engine::KeyRange range) {
   const auto cursor = reader_.Scan(
       std::move(range), spec_.reverse ? engine::Direction::kReverse : engine::Direction::kForward);
+  // Most scans need not know where a group ends.
+  const bool wants_every_item = spec_.limit_per_group == 0 && plan_.group_terms.empty() &&
+                                plan_.suffixes.front() == kItemSuffixes;
   while (cursor->valid()) {
     ++rows_read_;
     bytes_read_ += kRowOverheadBytes + cursor->value().size();
     if (bytes_read_ > kImmediateBytes) SHEAF_TRY(session_.MayWait());
     SHEAF_TRY(session_.MayGoOn());
     const std::string_view key = cursor->key();
-    if (group_.empty() || !key.starts_with(group_)) EnterGroup(engine::GroupOf(key));
-    if (SkipUnwanted(*cursor)) continue;
+    if (!wants_every_item || !IsItemKey(key)) {
+      if (group_.empty() || !key.starts_with(group_)) EnterGroup(engine::GroupOf(key));
+      if (SkipUnwanted(*cursor)) continue;
+    }
     SHEAF_TRY(Offer(key, cursor->value()));
     if (cut_) break;
     const bool group_is_done =
@@ -112,7 +117,8 @@ Status RowWalk::Offer(std::string_view key, std::string_view row) {
   ++taken_from_group_;
   if (sink_(item_)) return {};
   sink_is_full_ = true;
-  last_ = {IdOf(key), std::string(key.substr(kTableBytes)), taken_from_group_};
+  last_ = {IdOf(key), std::string(key.substr(kTableBytes)),
+           spec_.limit_per_group != 0 ? taken_from_group_ : 0};
   return {};
 }
 

@@ -13,8 +13,6 @@ using Test = expr::Constraint::Test;
 // The filter is applied to every row anyway, so seeks from a few of its terms are enough.
 constexpr int kMostConstraints = 16;
 
-const KeyRange kItemSuffixes = {{kBare}, {kContinuation}};
-
 Ranges Normalized(Ranges ranges) {
   std::erase_if(ranges, [](const KeyRange& range) { return range.empty(); });
   std::ranges::sort(ranges, {}, &KeyRange::begin);

@@ -3,12 +3,15 @@
 #include <vector>
 
 #include "engine/engine.h"
+#include "store/keys.h"
 #include "store/scan.h"
 
 namespace sheaf::store {
 
 // Sorted, disjoint, and none of them empty.
 using Ranges = std::vector<engine::KeyRange>;
+
+inline const engine::KeyRange kItemSuffixes = {{kBare}, {kContinuation}};
 
 // The rows that a scan has to look at. It refers to the spec's filter.
 struct ScanPlan {

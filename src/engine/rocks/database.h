@@ -10,7 +10,7 @@
 #include "base/hash.h"
 #include "engine/engine.h"
 #include "engine/rocks/disk_room.h"
-#include "engine/rocks/row_cache.h"
+#include "engine/rocks/range_cache.h"
 
 // What the sessions of one embedded engine share. They keep these invariants:
 //
@@ -24,6 +24,7 @@
 //    sequence number of every snapshot that it took.
 // 4. No lock is held while the log is synced for a reply.
 // 5. Nothing is written to RocksDB that `room` has not admitted.
+// 6. Nothing but the engine's own rows is written to RocksDB without a RangeCache::Change.
 namespace sheaf::engine {
 
 // Groups share a fixed number of locks, by hash.
@@ -39,7 +40,11 @@ struct Database {
 
   Database(std::unique_ptr<rocksdb::DB> opened, DiskRoom& room, std::size_t row_cache_bytes,
            const Clock& clock)
-      : db(std::move(opened)), room(room), cache(row_cache_bytes), clock(clock) {}
+      : db(std::move(opened)),
+        room(room),
+        cache(row_cache_bytes),
+        ranges(row_cache_bytes / 2, cache),
+        clock(clock) {}
 
   // Groups with one header stay within a window, so that two batches of neighbouring keys seldom
   // wait for each other, though each holds many stripes.
@@ -51,6 +56,7 @@ struct Database {
   const std::unique_ptr<rocksdb::DB> db;
   DiskRoom& room;
   RowCache cache;
+  RangeCache ranges;
   std::vector<Stripe> stripes{kStripes};
 
   const Clock& clock;

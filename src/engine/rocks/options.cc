@@ -64,8 +64,8 @@ rocksdb::BlockBasedTableOptions TableOptions(const MemoryPlan& memory) {
 MemoryPlan::MemoryPlan(std::size_t total_bytes)
     // A larger write buffer would only lengthen the restart after a crash.
     : write_buffer_bytes(std::min(total_bytes / 4 / kWriteBuffers, 64 * limits::kMiB)),
-      block_cache_bytes((total_bytes - kWriteBuffers * write_buffer_bytes) / 2),
-      row_cache_bytes(block_cache_bytes) {}
+      block_cache_bytes((total_bytes - kWriteBuffers * write_buffer_bytes) / 3),
+      row_cache_bytes(2 * block_cache_bytes) {}
 
 rocksdb::Options MakeRocksDbOptions(const MemoryPlan& memory) {
   rocksdb::Options options;

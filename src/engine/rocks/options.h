@@ -15,7 +15,7 @@ struct MemoryPlan {
   static constexpr int kWriteBuffers = 3;
   std::size_t write_buffer_bytes;  // Each.
   std::size_t block_cache_bytes;
-  std::size_t row_cache_bytes;
+  std::size_t row_cache_bytes;  // The range cache may take half of it.
 };
 
 rocksdb::Options MakeRocksDbOptions(const MemoryPlan& memory);

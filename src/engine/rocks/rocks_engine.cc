@@ -97,7 +97,9 @@ class RocksEngine final : public Engine {
     SHEAF_ASSIGN(const bool dropped, DropIfSmall(range));
     if (dropped) return {};
     SHEAF_TRY(disk_.room->Admit(range.begin.size() + range.end.size(), DiskRoom::Write::kRemoves));
+    RangeCache::Change change(database_.ranges, range);
     SHEAF_TRY(ToStatus(db_.DeleteRange({}, db_.DefaultColumnFamily(), range.begin, range.end)));
+    change.Done(db_.GetLatestSequenceNumber());
     database_.cache.EraseRange(range);
     return {};
   }

@@ -96,7 +96,7 @@ class alignas(64) RowCache::Shard {
     std::ranges::copy(probe.key, row.bytes());
     Store(row, value);
     used_bytes_ += row.charge();
-    while (used_bytes_ > budget && !queue_.empty()) EvictOne();
+    EvictDownTo(budget);
     rows_.insert(&row);
     queue_.push_back(row);
   }
@@ -114,6 +114,11 @@ class alignas(64) RowCache::Shard {
     }
   }
 
+  void Trim(std::size_t budget) {
+    const std::lock_guard lock(mutex_);
+    EvictDownTo(budget);
+  }
+
  private:
   static void Store(Row& row, std::string_view value) {
     std::ranges::copy(value, row.bytes() + row.key_size);
@@ -127,11 +132,12 @@ class alignas(64) RowCache::Shard {
     operator delete(&row);
   }
 
-  void EvictOne() {
-    while (std::exchange(queue_.front().was_used, false)) {
-      queue_.splice(queue_.end(), queue_, queue_.begin());
+  void EvictDownTo(std::size_t budget) {
+    while (used_bytes_ > budget && !queue_.empty()) {
+      Row& oldest = queue_.front();
+      std::exchange(oldest.was_used, false) ? queue_.splice(queue_.end(), queue_, queue_.begin())
+                                            : Remove(oldest);
     }
-    Remove(queue_.front());
   }
 
   std::mutex mutex_;
@@ -141,7 +147,9 @@ class alignas(64) RowCache::Shard {
 };
 
 RowCache::RowCache(std::size_t budget_bytes)
-    : shards_(std::make_unique<Shard[]>(kShards)), shard_budget_(budget_bytes / kShards) {}
+    : shards_(std::make_unique<Shard[]>(kShards)),
+      budget_(budget_bytes),
+      shard_budget_(budget_bytes / kShards) {}
 
 RowCache::~RowCache() = default;
 
@@ -164,6 +172,11 @@ void RowCache::Erase(std::string_view key) {
 
 void RowCache::EraseRange(const KeyRange& range) {
   for (std::size_t i = 0; i < kShards; ++i) shards_[i].EraseRange(range);
+}
+
+void RowCache::Cede(std::size_t bytes) {
+  shard_budget_ = (budget_ - bytes) / kShards;
+  shards_[trims_++ % kShards].Trim(shard_budget_);
 }
 
 }  // namespace sheaf::engine

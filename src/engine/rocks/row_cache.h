@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -22,10 +23,16 @@ class RowCache {
   // Visits the whole cache.
   void EraseRange(const KeyRange& range);
 
+  // Leaves this much of the budget to another cache, in place of what it left before. Each call
+  // frees a part of the excess.
+  void Cede(std::size_t bytes);
+
  private:
   class Shard;
   const std::unique_ptr<Shard[]> shards_;
-  const std::size_t shard_budget_;
+  const std::size_t budget_;
+  std::atomic<std::size_t> shard_budget_;
+  std::atomic<std::size_t> trims_ = 0;
 };
 
 }  // namespace sheaf::engine

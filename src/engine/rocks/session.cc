@@ -9,6 +9,7 @@
 #include "base/bytes.h"
 #include "base/metrics.h"
 #include "engine/pending_writes.h"
+#include "engine/rocks/cached_cursor.h"
 #include "engine/rocks/cursors.h"
 #include "engine/rocks/database.h"
 
@@ -79,8 +80,9 @@ class StripeLocks {
 
 class RocksSnapshot final : public Reader {
  public:
-  RocksSnapshot(rocksdb::DB& db, rocksdb::ReadOptions options)
-      : db_(db), snapshot_(&db), options_(std::move(options)) {
+  // `ranges` may be null.
+  RocksSnapshot(rocksdb::DB& db, rocksdb::ReadOptions options, RangeCache* ranges)
+      : db_(db), snapshot_(&db), options_(std::move(options)), ranges_(ranges) {
     options_.snapshot = snapshot_.snapshot();
   }
 
@@ -91,13 +93,18 @@ class RocksSnapshot final : public Reader {
   }
 
   std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
-    return OpenCursor(db_, options_, std::move(range), direction);
+    const bool may_meet_own_rows = range.begin < "\1"sv;
+    if (ranges_ == nullptr || direction != Direction::kForward || may_meet_own_rows) {
+      return OpenCursor(db_, options_, std::move(range), direction);
+    }
+    return OpenCachedCursor(db_, options_, *ranges_, std::move(range));
   }
 
  private:
   rocksdb::DB& db_;
   rocksdb::ManagedSnapshot snapshot_;
   rocksdb::ReadOptions options_;
+  RangeCache* const ranges_;
 };
 
 class RocksSession final : public Session {
@@ -123,7 +130,8 @@ class RocksSession final : public Session {
   PointReader& steady() override { return *this; }
 
   Result<std::unique_ptr<Reader>> Snapshot() override {
-    auto snapshot = std::make_unique<RocksSnapshot>(db_, read_options_);
+    auto snapshot = std::make_unique<RocksSnapshot>(
+        db_, read_options_, read_options_.fill_cache ? &database_.ranges : nullptr);
     Observe(snapshot->ticket());
     return snapshot;
   }
@@ -200,8 +208,10 @@ class RocksSession final : public Session {
   Status Publish(const PendingWrites& writes) {
     const StripeLocks locks(written_, &Stripe::publish, pace_);
     if (!locks.complete()) return Fail(Code::kWouldBlock);
+    RangeCache::Change change(database_.ranges, writes);
     SHEAF_TRY(Write(batch_));
     const Ticket ticket = db_.GetLatestSequenceNumber();
+    change.Done(ticket);
     Observe(ticket);
     for (Stripe* stripe : written_) stripe->last_write = ticket;
     const bool is_bulk = writes.size() >= kBulkRows;
@@ -271,7 +281,7 @@ std::unique_ptr<Session> OpenRocksSession(Database& database, Pace pace) {
 std::unique_ptr<Reader> OpenSnapshot(rocksdb::DB& db) {
   rocksdb::ReadOptions uncached;
   uncached.fill_cache = false;
-  return std::make_unique<RocksSnapshot>(db, uncached);
+  return std::make_unique<RocksSnapshot>(db, uncached, nullptr);
 }
 
 }  // namespace sheaf::engine

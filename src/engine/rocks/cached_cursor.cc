@@ -1,0 +1,130 @@
+#include "engine/rocks/cached_cursor.h"
+
+#include "engine/rocks/cursors.h"
+
+namespace sheaf::engine {
+namespace {
+
+// A write costs the next scan one run, and each run costs a lookup.
+constexpr std::size_t kRunBytes = 32 * limits::kKiB;
+// A cached row is fetched into the processor's cache this far ahead.
+constexpr std::size_t kLookAheadBytes = 1024;
+
+// It is either on a cached run, or on RocksDB's rows in a gap between runs. It cuts a gap into
+// stretches of a run's size, and copies those that an earlier scan has been through.
+class CachedCursor final : public Cursor {
+ public:
+  CachedCursor(rocksdb::DB& db, const rocksdb::ReadOptions& options, RangeCache& cache,
+               KeyRange range)
+      : db_(db), options_(options), cache_(cache), end_(std::move(range.end)) {
+    draft_.as_of = options.snapshot->GetSequenceNumber();
+    MoveTo(std::move(range.begin));
+  }
+  ~CachedCursor() override { LeaveStretch(); }
+
+  Status status() const override { return stored_ ? stored_->status() : Status(); }
+
+  void Next() override {
+    if (run_) return ++row_ < end_row_ ? ShowCached() : MoveTo(run_->range.end);
+    stored_->Next();
+    if (!ShowStored()) MoveTo(draft_.range.end);
+  }
+
+  void SkipTo(std::string_view bound) override {
+    if (!valid_ || bound <= key_) return;
+    if (run_ && (row_ = run_->LowerBound(bound)) < end_row_) return ShowCached();
+    std::string target(bound);
+    LeaveStretch();
+    MoveTo(std::move(target));
+  }
+
+ private:
+  void MoveTo(std::string key) {
+    valid_ = false;
+    for (; key < end_ && status(); key = run_ ? run_->range.end : draft_.range.end) {
+      draft_.range.end = end_;
+      run_ = cache_.Find(key, draft_.as_of, draft_.range.end);
+      if (run_ ? EnterRun(key) : EnterStretch(key)) return;
+    }
+  }
+
+  // These three return whether there is a row to show.
+  bool EnterRun(std::string_view key) {
+    row_ = run_->LowerBound(key);
+    end_row_ = run_->range.end <= end_ ? run_->size() : run_->LowerBound(end_);
+    if (row_ < end_row_) ShowCached();
+    return valid_;
+  }
+
+  bool EnterStretch(const std::string& key) {
+    if (stored_) {
+      stored_->SkipTo(key);
+    } else {
+      stored_ = OpenCursor(db_, options_, {key, end_}, Direction::kForward);
+    }
+    draft_.range.begin = key;
+    draft_.bytes.clear();
+    draft_.starts.resize(1);
+    stretch_bytes_ = 0;
+    ends_early_ = draft_.range.end != end_;
+    copies_ = cache_.IsRevisited(key);
+    return ShowStored();
+  }
+
+  // Where the stretch ends, `draft_.range.end` is left as the place to go on from.
+  bool ShowStored() {
+    valid_ = stored_->valid() && (!ends_early_ || stored_->key() < draft_.range.end);
+    if (valid_ && stretch_bytes_ >= kRunBytes) {
+      draft_.range.end = stored_->key();
+      valid_ = false;
+    }
+    if (!valid_) {
+      if (copies_ && stored_->status()) cache_.Offer(draft_);
+      return false;
+    }
+    key_ = stored_->key();
+    value_ = stored_->value();
+    stretch_bytes_ += key_.size() + value_.size();
+    // Beside so large a row, RocksDB's step costs nothing.
+    copies_ &= value_.size() < kRunBytes;
+    if (copies_) draft_.Add(key_, value_);
+    return true;
+  }
+
+  void ShowCached() {
+    valid_ = true;
+    key_ = run_->key(row_);
+    value_ = run_->value(row_);
+    __builtin_prefetch(key_.data() + kLookAheadBytes);
+  }
+
+  void LeaveStretch() {
+    if (!valid_ || run_ || !copies_) return;
+    draft_.range.end.assign(key_).push_back('\0');
+    cache_.Offer(draft_);
+  }
+
+  rocksdb::DB& db_;
+  const rocksdb::ReadOptions& options_;
+  RangeCache& cache_;
+  const std::string end_;
+
+  std::shared_ptr<const Run> run_;
+  std::size_t row_ = 0;
+  std::size_t end_row_ = 0;
+
+  std::unique_ptr<Cursor> stored_;  // Opened at the first gap.
+  Run draft_;
+  std::size_t stretch_bytes_ = 0;
+  bool ends_early_ = false;  // The gap ends before the cursor's range does.
+  bool copies_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Cursor> OpenCachedCursor(rocksdb::DB& db, const rocksdb::ReadOptions& options,
+                                         RangeCache& cache, KeyRange range) {
+  return std::make_unique<CachedCursor>(db, options, cache, std::move(range));
+}
+
+}  // namespace sheaf::engine

@@ -1,0 +1,130 @@
+#include "engine/rocks/range_cache.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/hash.h"
+
+namespace sheaf::engine {
+namespace {
+
+// Includes the index, and the allocator's rounding.
+std::size_t ChargeOf(const Run& run) {
+  return (run.bytes.size() + run.starts.size() * sizeof(std::uint32_t) + run.range.begin.size() +
+          run.range.end.size() + 256) *
+         9 / 8;
+}
+
+}  // namespace
+
+std::size_t Run::LowerBound(std::string_view bound) const {
+  if (bound <= range.begin) return 0;
+  const auto rows = std::views::iota(std::uint32_t{0}, static_cast<std::uint32_t>(size()));
+  return std::ranges::partition_point(rows, [&](std::size_t row) { return key(row) < bound; }) -
+         rows.begin();
+}
+
+RangeCache::Change::Change(RangeCache& cache, const PendingWrites& writes)
+    : cache_(cache), writes_(&writes) {
+  const std::lock_guard lock(cache.mutex_);
+  cache.changes_.push_back(this);
+  if (cache.runs_.empty()) return;
+  for (const auto& [key, write] : writes) {
+    const auto entry = cache.runs_.upper_bound(key);
+    if (entry != cache.runs_.end() && entry->second.run->range.Contains(key)) cache.Remove(entry);
+  }
+}
+
+RangeCache::Change::Change(RangeCache& cache, const KeyRange& dropped) : cache_(cache) {
+  const std::lock_guard lock(cache.mutex_);
+  cache.changes_.push_back(this);
+  auto entry = cache.runs_.upper_bound(dropped.begin);
+  while (entry != cache.runs_.end() && entry->second.run->range.begin < dropped.end) {
+    entry = cache.Remove(entry);
+  }
+  cache.rows_.Cede(cache.used_bytes_);
+}
+
+RangeCache::Change::~Change() {
+  const std::lock_guard lock(cache_.mutex_);
+  std::erase(cache_.changes_, this);
+  if (ticket_ == 0) return;
+  const Ticket ticket = std::max(ticket_, cache_.recent_[cache_.newest_].ticket);
+  if (writes_ == nullptr) {
+    cache_.forgotten_ = std::max(cache_.forgotten_, ticket);
+    return;
+  }
+  for (const auto& [key, write] : *writes_) {
+    cache_.newest_ = (cache_.newest_ + 1) % cache_.recent_.size();
+    Written& oldest = cache_.recent_[cache_.newest_];
+    cache_.forgotten_ = std::max(cache_.forgotten_, std::exchange(oldest.ticket, ticket));
+    oldest.key.assign(key);
+  }
+}
+
+bool RangeCache::Change::Touches(const KeyRange& range) const {
+  if (writes_ == nullptr) return true;
+  const auto write = writes_->lower_bound(std::string_view(range.begin));
+  return write != writes_->end() && range.Contains(write->first);
+}
+
+std::shared_ptr<const Run> RangeCache::Find(std::string_view key, Ticket snapshot,
+                                            std::string& gap_end) {
+  const std::lock_guard lock(mutex_);
+  const auto found = runs_.upper_bound(key);
+  if (found == runs_.end()) return nullptr;
+  Entry& entry = found->second;
+  const KeyRange& range = entry.run->range;
+  const bool holds_key = range.begin <= key;
+  if (holds_key && entry.run->as_of <= snapshot) {
+    entry.was_used = true;
+    return entry.run;
+  }
+  gap_end = std::min(gap_end, holds_key ? range.end : range.begin);
+  return nullptr;
+}
+
+bool RangeCache::IsRevisited(std::string_view key) {
+  const std::uint64_t hash = Hash(key);
+  const auto mark = static_cast<std::uint16_t>(hash >> 48);
+  return visited_[hash % visited_.size()].exchange(mark, std::memory_order_relaxed) == mark;
+}
+
+void RangeCache::Offer(const Run& run) {
+  const std::size_t charge = ChargeOf(run);
+  if (charge > budget_) return;
+  auto copy = std::make_shared<const Run>(run);
+  const std::lock_guard lock(mutex_);
+  const auto next = runs_.upper_bound(run.range.begin);
+  if (next != runs_.end() && next->second.run->range.begin < run.range.end) return;
+  if (!IsCurrent(run)) return;
+
+  // The hand gives a run that was used since its last round a second chance.
+  while (used_bytes_ + charge > budget_) {
+    if (eviction_hand_ == runs_.end()) eviction_hand_ = runs_.begin();
+    std::exchange(eviction_hand_->second.was_used, false) ? ++eviction_hand_
+                                                          : Remove(eviction_hand_);
+  }
+  used_bytes_ += charge;
+  const std::string_view end = copy->range.end;
+  runs_.emplace(end, Entry{std::move(copy)});
+  rows_.Cede(used_bytes_);
+}
+
+bool RangeCache::IsCurrent(const Run& run) const {
+  if (forgotten_ > run.as_of) return false;
+  for (std::size_t age = 0; age < recent_.size(); ++age) {
+    const Written& written = recent_[(newest_ + recent_.size() - age) % recent_.size()];
+    if (written.ticket <= run.as_of) break;
+    if (run.range.Contains(written.key)) return false;
+  }
+  return std::ranges::none_of(changes_, [&](const Change* it) { return it->Touches(run.range); });
+}
+
+RangeCache::Runs::iterator RangeCache::Remove(Runs::iterator entry) {
+  used_bytes_ -= ChargeOf(*entry->second.run);
+  if (entry == eviction_hand_) ++eviction_hand_;
+  return runs_.erase(entry);
+}
+
+}  // namespace sheaf::engine

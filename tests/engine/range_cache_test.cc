@@ -1,0 +1,148 @@
+// Scans that repeat are served from the range cache, and must never show what it used to hold.
+
+#include "engine/rocks/range_cache.h"
+
+#include <deque>
+#include <random>
+
+#include "tests/engine/fixture.h"
+
+namespace sheaf::engine {
+namespace {
+
+using RepeatedScanTest = EngineTest;
+
+std::string NumberedRow(std::size_t number) {
+  return fmt::format("g{:02}.{:02}", number / 50, number % 50);
+}
+
+TEST_F(RepeatedScanTest, SnapshotsOfEveryAgeAgreeWithAMap) {
+  constexpr std::size_t kRows = 500;
+  using Table = std::map<std::string, std::string>;
+  std::mt19937 random(1);
+  // Few enough that scans come back to them.
+  const auto bound = [&] { return Key(NumberedRow(random() % 11 * 47)); };
+  Table table;
+  std::deque<std::pair<std::unique_ptr<Reader>, Table>> views;
+  for (std::size_t step = 0; step < 100; ++step) {
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < (step == 0 ? kRows : random() % 3); ++i) {
+      names.push_back(NumberedRow(random() % kRows));
+    }
+    const std::string value(step % 20 == 7 ? 40'000 : 300, static_cast<char>('a' + step % 26));
+    const bool deletes = step % 3 == 2;
+    Must(Transact(*session, names, [&](Transaction& transaction) {
+      for (const std::string& name : names) {
+        deletes ? transaction.Delete(Key(name)) : transaction.Put(Key(name), value);
+        deletes ? void(table.erase(Key(name))) : void(table[Key(name)] = value);
+      }
+      return Status();
+    }));
+    if (step == 90) {
+      Must(engine->DropRange({Key("g01."), AllKeys().end}));
+      table.erase(table.lower_bound(Key("g01.")), table.end());
+    }
+    views.emplace_back(Must(session->Snapshot()), table);
+    if (views.size() > 3) views.pop_front();
+
+    for (int scan = 0; scan < 6; ++scan) {
+      const auto& [reader, expected] = views[random() % views.size()];
+      const KeyRange range{bound(), bound()};
+      const auto cursor = reader->Scan(range, Direction::kForward);
+      auto row = expected.lower_bound(range.begin);
+      for (; row != expected.end() && row->first < range.end && random() % 300 != 0;) {
+        ASSERT_TRUE(cursor->valid() && cursor->key() == row->first) << step;
+        ASSERT_TRUE(cursor->value() == row->second) << step;
+        const std::string target = random() % 100 == 0 ? bound() : "";
+        target.empty() ? cursor->Next() : cursor->SkipTo(target);
+        row = target.empty() ? std::next(row) : expected.lower_bound(std::max(target, row->first));
+      }
+      ASSERT_EQ(cursor->valid(), row != expected.end() && row->first < range.end) << step;
+    }
+  }
+}
+
+TEST_F(RepeatedScanTest, ConcurrentScansSeeEachCommitWhole) {
+  // Far enough apart to lie in different runs.
+  const std::vector<std::string> ends = {"a.", "c."};
+  for (int i = 0; i < 4; ++i) Put(*session, fmt::format("b.{}", i), std::string(20'000, 'x'));
+  for (const std::string& name : ends) Put(*session, name, "0");
+  std::atomic<int> committed = 0;
+  InParallel(3, [&](int thread) {
+    const auto own = engine->OpenSession(Pace::kPatient);
+    for (int step = 1; step <= 200; ++step) {
+      const int least = committed;
+      const Rows rows = Drain(*Must(own->Snapshot())->Scan(AllKeys(), Direction::kForward));
+      EXPECT_EQ(rows.front().second, rows.back().second);
+      EXPECT_GE(std::stoi(rows.front().second), least);
+      if (thread != 0) continue;
+      Must(Transact(*own, ends, [&](Transaction& transaction) {
+        for (const std::string& name : ends) transaction.Put(Key(name), std::to_string(step));
+        return Status();
+      }));
+      committed = step;
+    }
+  });
+}
+
+class RangeCacheTest : public testing::Test {
+ protected:
+  static constexpr std::size_t kBudget = 100'000;
+
+  // Whether the cache then has it.
+  bool Offer(const KeyRange& range, Ticket as_of, std::size_t bytes = 1) {
+    engine::Run run{range, as_of};
+    run.Add(range.begin, std::string(bytes, 'x'));
+    ranges.Offer(run);
+    return Holds(range.begin, as_of);
+  }
+
+  bool Holds(std::string_view key, Ticket snapshot) {
+    std::string gap_end = "z";
+    return ranges.Find(key, snapshot, gap_end) != nullptr;
+  }
+
+  static PendingWrites WriteOf(std::string_view key) {
+    PendingWrites writes;
+    RecordWrite(writes, key, "", /*deletes=*/false);
+    return writes;
+  }
+
+  RowCache rows{2 * kBudget};
+  RangeCache ranges{kBudget, rows};
+};
+
+TEST_F(RangeCacheTest, ARunIsRefusedWhileAWriteToItIsUnderWayOrNewer) {
+  EXPECT_TRUE(Offer({"a", "c"}, 5));
+  EXPECT_FALSE(Holds("b", 4));
+  {
+    const PendingWrites writes = WriteOf("b");
+    RangeCache::Change change(ranges, writes);
+    EXPECT_FALSE(Holds("b", 6));
+    EXPECT_FALSE(Offer({"a", "c"}, 5));
+    EXPECT_TRUE(Offer({"c", "d"}, 5));
+    change.Done(6);
+  }
+  EXPECT_FALSE(Offer({"a", "c"}, 5));
+  EXPECT_TRUE(Offer({"a", "c"}, 6));
+}
+
+TEST_F(RangeCacheTest, ARunOlderThanTheWritesThatAreRememberedIsRefused) {
+  for (Ticket ticket = 1; ticket < 2000; ++ticket) {
+    const PendingWrites writes = WriteOf(ticket == 10 ? "b" : "x");
+    RangeCache::Change(ranges, writes).Done(ticket);
+  }
+  EXPECT_FALSE(Offer({"a", "c"}, 9));
+  EXPECT_TRUE(Offer({"a", "c"}, 1990));
+}
+
+TEST_F(RangeCacheTest, ItKeepsToItsBudget) {
+  const auto range = [](int i) { return KeyRange::Prefixed(fmt::format("k{:03}", i)); };
+  for (int i = 0; i < 100; ++i) ASSERT_TRUE(Offer(range(i), 1, kBudget / 10));
+  int held = 0;
+  for (int i = 0; i < 100; ++i) held += Holds(range(i).begin, 1);
+  EXPECT_THAT(held, testing::AllOf(testing::Ge(5), testing::Le(10)));
+}
+
+}  // namespace
+}  // namespace sheaf::engine
