@@ -204,12 +204,16 @@ class Copy(Server):
         return errors
 
 
+def unpadded_size(path):
+    return len(path.read_bytes().rstrip(b"\0"))
+
+
 def in_the_middle(path):
-    flip(path, path.stat().st_size // 2)
+    flip(path, unpadded_size(path) // 2)
 
 
 def halve(path):
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    path.write_bytes(path.read_bytes()[: unpadded_size(path) // 2])
 
 
 def remove(path):
@@ -244,7 +248,7 @@ def test_a_store_that_has_lost_writes_is_not_served(original, tmp_path, pattern,
 @pytest.mark.embedded
 def test_an_operator_can_accept_the_loss_of_the_end_of_the_log(original, tmp_path):
     copy = Copy(original, tmp_path / "data")
-    flip(copy.file("*.log"), copy.file("*.log").stat().st_size - 1)
+    flip(copy.file("*.log"), unpadded_size(copy.file("*.log")) - 1)
     assert f"delete '{copy.data}/SYNCED'" in copy.refusal()
     (copy.data / "SYNCED").unlink()
     assert wire.get(Api(copy.start().url), "/bigdata/counter") == {"n": 1}

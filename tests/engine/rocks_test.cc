@@ -94,6 +94,22 @@ TEST_F(RocksTest, AScanThatStepsIntoACorruptFileFails) {
   EXPECT_THAT(engine->Reclaim(AllKeys()), FailsWith(Code::kStorage, "checksum"));
 }
 
+// RocksDB alone would pass over the zeros, and take up the log again at its next block.
+TEST_F(RocksTest, RecoveryReplaysNothingPastAHoleInTheLog) {
+  constexpr std::size_t kLogBlockBytes = 32 * limits::kKiB;
+  for (const char* name : {"a.", "b.", "c."}) Put(*session, name, "value");
+  Close();
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path() + "/rocksdb")) {
+    if (entry.path().extension() != ".log") continue;
+    std::string log(std::istreambuf_iterator<char>(std::ifstream(entry.path()).rdbuf()), {});
+    const std::size_t record_bytes = (log.find_last_not_of('\0') + 1) / 3;
+    log.replace(record_bytes, record_bytes, kLogBlockBytes - record_bytes, '\0');
+    std::ofstream(entry.path()) << log;
+  }
+  Reopen();
+  EXPECT_THAT(AllRows(), testing::ElementsAre(testing::Pair(Key("a."), "value")));
+}
+
 TEST(RowCacheTest, StaysWithinItsBudgetAndKeepsWhatIsUsed) {
   RowCache cache(limits::kMiB);
   const std::string row(100, 'x');

@@ -24,6 +24,10 @@ using rocksdb::Slice;
 class Disk final : public rocksdb::FileSystemWrapper {
  public:
   enum class Effect : std::uint8_t { kReads, kChanges, kGrows };
+  struct Tail {
+    std::uint64_t start = 0;
+    std::string bytes;
+  };
 
   Disk(DiskFault fault, std::int64_t point, std::string full_flag)
       : FileSystemWrapper(rocksdb::FileSystem::Default()),
@@ -45,7 +49,7 @@ class Disk final : public rocksdb::FileSystemWrapper {
       fmt::print(stderr, "fault: {} {}\n", verb, name);
       if (fault_ == DiskFault::kPowerCut) CutPower();
       if (fault_ == DiskFault::kIoError) {
-        if (verb == "sync") unsynced_[name].clear();
+        if (verb == "sync") unsynced_[name].bytes.clear();
         return IOStatus::IOError(name, "Input/output error");
       }
     }
@@ -53,11 +57,11 @@ class Disk final : public rocksdb::FileSystemWrapper {
   }
 
   // For an operation.
-  std::string& unsynced(const std::string& name) { return unsynced_[name]; }
+  Tail& unsynced(const std::string& name) { return unsynced_[name]; }
   std::string TakeUnsynced(const std::string& name) {
     const std::lock_guard lock(mutex_);
     auto bytes = unsynced_.extract(name);
-    return bytes ? std::move(bytes.mapped()) : std::string();
+    return bytes ? std::move(bytes.mapped().bytes) : std::string();
   }
   void SyncNames() { unsynced_names_.clear(); }
 
@@ -102,11 +106,12 @@ class Disk final : public rocksdb::FileSystemWrapper {
 
   // Of what was not synced, the second quarter never arrives, though the file grows past it.
   [[noreturn]] void CutPower() {
-    for (auto& [name, bytes] : unsynced_) {
-      const std::size_t quarter = bytes.size() / 4;
+    for (auto& [name, tail] : unsynced_) {
+      const std::size_t quarter = tail.bytes.size() / 4;
       if (quarter == 0 || !std::filesystem::exists(name)) continue;
-      if (name.ends_with(".log")) bytes.replace(quarter, quarter, quarter, '\0');
-      std::ofstream(name, std::ios::app) << bytes.substr(0, 3 * quarter);
+      if (name.ends_with(".log")) tail.bytes.replace(quarter, quarter, quarter, '\0');
+      std::fstream(name).seekp(static_cast<std::streamoff>(tail.start))
+          << tail.bytes.substr(0, 3 * quarter);
     }
     for (const std::string& name : unsynced_names_) std::filesystem::remove(name);
     std::_Exit(EXIT_FAILURE);
@@ -118,7 +123,7 @@ class Disk final : public rocksdb::FileSystemWrapper {
 
   std::mutex mutex_;
   std::int64_t count_ = 0;
-  std::map<std::string, std::string> unsynced_;
+  std::map<std::string, Tail> unsynced_;
   std::set<std::string> unsynced_names_;
 };
 
@@ -130,7 +135,7 @@ class VolatileFile final : public rocksdb::FSWritableFile {
   using FSWritableFile::Append;
   IOStatus Append(const Slice& bytes, const IOOptions&, IODebugContext*) override {
     return disk_.Run("append", name_, Disk::Effect::kGrows, [&] {
-      disk_.unsynced(name_).append(bytes.data(), bytes.size());
+      disk_.unsynced(name_).bytes.append(bytes.data(), bytes.size());
       size_ += bytes.size();
       return IOStatus::OK();
     });
@@ -141,7 +146,7 @@ class VolatileFile final : public rocksdb::FSWritableFile {
   // The real sync takes as long as ever, which gives a reply that is too early its chance.
   IOStatus Sync(const IOOptions& options, IODebugContext* debug) override {
     const IOStatus status = disk_.Run("sync", name_, Disk::Effect::kChanges, [&] {
-      return file_->Append(std::exchange(disk_.unsynced(name_), {}), options, debug);
+      return file_->Append(std::exchange(disk_.unsynced(name_), {size_}).bytes, options, debug);
     });
     return status.ok() ? file_->Sync(options, debug) : status;
   }

@@ -1,6 +1,7 @@
 #include "engine/rocks/guarded_disk.h"
 
 #include "base/log.h"
+#include "engine/rocks/log_padding.h"
 
 namespace sheaf::engine {
 namespace {
@@ -21,15 +22,19 @@ class InsistentFile final : public rocksdb::FSWritableFileOwnerWrapper {
         name_(std::move(name)),
         kind_(kind),
         files_(files),
-        room_(room) {}
+        room_(room) {
+    if (name_.ends_with(".log")) padding_.emplace(name_);
+  }
 
   using FSWritableFileOwnerWrapper::Append;
   IOStatus Append(const rocksdb::Slice& bytes, const IOOptions& options,
                   IODebugContext* debug) override {
     const std::uint64_t start = target()->GetFileSize(options, debug);
+    const bool has_room = padding_ && padding_->Cover(start, bytes.size());
     bool is_retry = false;
     return room_.Insist(kind_, bytes.size(), [&] {
-      if (!std::exchange(is_retry, true)) return target()->Append(bytes, options, debug);
+      if (has_room || !std::exchange(is_retry, true))
+        return target()->Append(bytes, options, debug);
       // A failed append may have written some of its bytes, which the file has not counted.
       std::uint64_t size = 0;
       IOStatus status = files_.GetFileSize(name_, options, &size, debug);
@@ -45,6 +50,7 @@ class InsistentFile final : public rocksdb::FSWritableFileOwnerWrapper {
   const DiskRoom::File kind_;
   rocksdb::FileSystem& files_;
   DiskRoom& room_;
+  std::optional<LogPadding> padding_;
 };
 
 class GuardedFiles final : public rocksdb::FileSystemWrapper {

@@ -5,6 +5,7 @@
 #include "engine/rocks/block_watch.h"
 #include "engine/rocks/data_folder.h"
 #include "engine/rocks/database.h"
+#include "engine/rocks/log_padding.h"
 #include "engine/rocks/options.h"
 #include "engine/rocks/rocks_engine.h"
 #include "engine/rocks/sync_mark.h"
@@ -17,7 +18,7 @@ Status InspectFolder(const RocksOptions& options, const Inspector& inspector) {
   if (folder.IsBlank()) return {};
   const std::string path = folder.rocksdb_path();
   const std::unique_ptr<rocksdb::Env> env =
-      rocksdb::NewCompositeEnv(WatchReads(rocksdb::FileSystem::Default()));
+      rocksdb::NewCompositeEnv(WatchReads(EndLogsAtPadding(rocksdb::FileSystem::Default())));
   rocksdb::Options settings = MakeRocksDbOptions(MemoryPlan(options.memory_bytes));
   settings.env = env.get();
   // Otherwise even a read-only opening makes the folder.

@@ -9,6 +9,7 @@
 #include "engine/rocks/database.h"
 #include "engine/rocks/guarded_disk.h"
 #include "engine/rocks/local_gate.h"
+#include "engine/rocks/log_padding.h"
 #include "engine/rocks/log_syncer.h"
 #include "engine/rocks/options.h"
 #include "engine/rocks/sync_mark.h"
@@ -184,7 +185,7 @@ Result<std::unique_ptr<Engine>> OpenRocksEngine(const RocksOptions& options) {
       options.env != nullptr ? options.env->GetFileSystem() : rocksdb::FileSystem::Default();
   SHEAF_ASSIGN(SyncMark mark, SyncMark::Open(options.folder));
   SHEAF_ASSIGN(auto room, DiskRoom::Open(files, options.folder));
-  auto env = rocksdb::NewCompositeEnv(GuardFiles(WatchReads(files), *room));
+  auto env = rocksdb::NewCompositeEnv(GuardFiles(WatchReads(EndLogsAtPadding(files)), *room));
 
   const MemoryPlan memory(options.memory_bytes);
   rocksdb::Options settings = MakeRocksDbOptions(memory);
