@@ -91,6 +91,7 @@ _BY_CODE: Mapping[int, type[Error]] = {
     -16777244: ConditionFailedError,
     -369098809: AlreadyExistsError,
 }
+_KEY_REMEDY = "the access key is missing or wrong; pass access_key, or set V3IO_ACCESS_KEY"
 
 
 def is_error(body: object) -> bool:
@@ -108,7 +109,9 @@ def error_from(body: Mapping[str, Any], subject: str) -> Error:
     operation = body.get("FailedOperation")
     if operation is not None:
         subject += f", operation {operation}"
-    error = kind(": ".join(filter(None, [subject, body.get("ErrorMessage"), body.get("Detail")])))
+    # The server's own remedy for a refused key is a header, which this package sends itself.
+    detail = _KEY_REMEDY if body["ErrorCode"] == -1 else body.get("Detail")
+    error = kind(": ".join(filter(None, [subject, body.get("ErrorMessage"), detail])))
     error.code = body["ErrorCode"]
     error.operation = operation
     return error

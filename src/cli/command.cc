@@ -205,7 +205,9 @@ int RunCommandLine(const std::vector<Command>& commands, int argc, const char* c
   }
   if (!words.empty() && words.front() == "help") {
     words.erase(words.begin());
-    words.emplace_back("--help");
+    // Without the flag, a name that is no command gets the usual complaint.
+    const auto [command, used] = FindCommand(root, words);
+    if (used == words.size() || command.subcommands.empty()) words.emplace_back("--help");
   }
 
   CLI::App app(root.summary, root.name);
@@ -217,12 +219,18 @@ int RunCommandLine(const std::vector<Command>& commands, int argc, const char* c
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
+    std::string complaint = error.what();
+    if (const auto extras = app.remaining(true);
+        !extras.empty() && error.get_name() == "ExtrasError") {
+      complaint = fmt::format("{} is not expected here. A value with spaces needs quotes",
+                              Quote(extras.front()));
+    }
     const auto [command, used] = FindCommand(root, words);
     std::string named = root.name;
     for (const std::string& word : std::span(words).first(used)) named += " " + word;
-    Complain(fmt::format(
-        "{}; see `{} --help`",
-        UnknownWord(command, std::span(words).subspan(used)).value_or(error.what()), named));
+    Complain(fmt::format("{}; see `{} --help`",
+                         UnknownWord(command, std::span(words).subspan(used)).value_or(complaint),
+                         named));
     return kBadUsage;
   }
   if (wants_version) return Finish(Print("sheaf " SHEAF_VERSION "\n"));

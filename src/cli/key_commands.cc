@@ -65,7 +65,8 @@ Command KeyCommand() {
   return {.name = "key",
           .summary = "Create, list and revoke access keys",
           .details = "These need an admin key for all containers in V3IO_ACCESS_KEY.",
-          .examples = {"sheaf key create dashboard --role read-only", "sheaf key list"},
+          .examples = {"export V3IO_ACCESS_KEY=$(sheaf key create ann --role admin)",
+                       "sheaf key create dashboard --role read-only", "sheaf key list"},
           .subcommands = {
               {.name = "create",
                .summary = "Create a key, and print it once",

@@ -42,7 +42,7 @@ std::string RoffBody(const Command& command) {
                         Roff(spelling.value), Roff(HelpOf(argument)));
   }
   if (command.examples.empty()) return page;
-  page += ".PP\n.RS 4\n.EX\n";
+  page += ".PP\nExamples:\n.RS 4\n.EX\n";
   for (const std::string& example : command.examples) page += Roff(example) + "\n";
   return page + ".EE\n.RE\n";
 }
@@ -61,6 +61,7 @@ std::string RoffSubcommands(const Command& parent, const std::string& parent_wor
 
 std::string ManPage(const Command& root) {
   return fmt::format(R"(.TH SHEAF 1 "" "Sheaf {version}" "User Commands"
+.nr HY 0
 .nh
 .ad l
 .SH NAME

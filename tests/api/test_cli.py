@@ -353,6 +353,8 @@ def test_regions_are_split_listed_and_merged(sheaf, t):
         (["quer", "bigdata/t"], "no command 'quer' (did you mean query?)"),
         (["regions", "lst"], "no command 'lst' (did you mean list?); see `sheaf regions --help`"),
         (["scan", "bigdata/t", "--filtr", "a"], "no flag '--filtr' (did you mean --filter?)"),
+        (["help", "quer"], "no command 'quer' (did you mean query?)"),
+        (["scan", "bigdata/t", "--filter", "a", "==", "1"], "'==' is not expected here. A value"),
         (["scan", "--filter", "--a > 0"], "TABLE is required"),
         (["get"], "PATH is required; see `sheaf get --help`"),
         (["scan", "bigdata/t", "--limit", "0"], "--limit must be at least 1"),

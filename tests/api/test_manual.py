@@ -42,8 +42,8 @@ def test_the_readme_from_its_first_command(checkout):
 
 
 @pytest.mark.parametrize("page", ["api", "cli", "import"])
-def test_a_pages_examples_on_a_new_store(page, start_server, checkout):
-    follow(steps(f"docs/{page}.md"), start_server().url, checkout)
+def test_a_pages_examples_after_the_readmes_import(page, start_server, checkout):
+    follow(steps("README.md")[:1] + steps(f"docs/{page}.md"), start_server().url, checkout)
 
 
 def test_the_mounts_examples(start_server, start_mount, tmp_path):

@@ -2,7 +2,6 @@
 
 import math
 import pickle
-import re
 from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
@@ -11,6 +10,7 @@ import pytest
 import sheafdb
 import v3io.dataplane
 from harness import ROOT
+from manual import blocks, follow, steps
 from wire import MIB
 
 VALUES = {
@@ -254,14 +254,15 @@ def test_the_environment_gives_the_endpoint_and_the_key(start_server, monkeypatc
     monkeypatch.setenv("V3IO_ACCESS_KEY", "secret")
     with sheafdb.Client() as client:
         assert "bigdata" in client.containers()
-    with sheafdb.Client(access_key="wrong") as client, pytest.raises(sheafdb.AccessDeniedError):
+    refusal = pytest.raises(sheafdb.AccessDeniedError, match="pass access_key")
+    with sheafdb.Client(access_key="wrong") as client, refusal:
         client.containers()
 
 
 def test_the_manuals_code_runs(start_server):
     server, namespace = start_server(), {}
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-    code = "\n".join(blocks)
+    follow(steps("README.md")[:1], server.url, ROOT)  # A reader has the sample table by now.
+    code = "\n".join(blocks("docs/python.md", "python"))
     assert (
         code.count("sheafdb.Client(") == code.count('sheafdb.Client("http://localhost:8081"') == 1
     )

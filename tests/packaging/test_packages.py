@@ -112,7 +112,7 @@ def test_an_upgrade_keeps_the_settings_and_a_disabled_service(deb, machine):
 def test_the_package_depends_on_every_library_that_the_command_links(deb, machine):
     depends = set(re.findall(r"(?:^|, )([^ ,\n]+)", run("dpkg-deb", "--field", deb, "Depends")))
     libraries = re.findall(r"NEEDED +(\S+)", run("objdump", "-p", machine / "usr/bin/sheaf"))
-    assert any(library.startswith("librocksdb") for library in libraries)
+    assert any(library.startswith("libmongoc") for library in libraries)
     found = run("dpkg-query", "--search", *(f"*/{library}" for library in libraries))
     for library in libraries:
         owners = re.findall(rf"^([^:\s]+):.*/{re.escape(library)}$", found, re.MULTILINE)
