@@ -221,7 +221,7 @@ int RunCommandLine(const std::vector<Command>& commands, int argc, const char* c
   } catch (const CLI::ParseError& error) {
     std::string complaint = error.what();
     if (const auto extras = app.remaining(true);
-        !extras.empty() && error.get_name() == "ExtrasError") {
+        !extras.empty() && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr) {
       complaint = fmt::format("{} is not expected here. A value with spaces needs quotes",
                               Quote(extras.front()));
     }

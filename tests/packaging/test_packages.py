@@ -49,7 +49,7 @@ def deb(source):
 def dpkg(root, *arguments):
     """Real dpkg, on a folder that stands for a machine. The libraries are this machine's."""
     return run(
-        *["unshare", "--map-root-user", "dpkg", f"--root={root}", "--log=/dev/null"],
+        *["fakeroot", "dpkg", f"--root={root}", "--log=/dev/null"],
         *["--force-depends", "--force-script-chrootless", "--path-include=*", *arguments],
         env={**os.environ, "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"},
     )
