@@ -14,12 +14,27 @@ from pathlib import Path
 
 import psutil
 
+from bench.chart import draw
 from bench.figures import BenchError
 from bench.lab import Lab, Settings
 from bench.processes import run
 from bench.report import Report, say
 from bench.servers.sheaf import SHEAF, TOOLS
-from bench.suites import analysts, basics, cluster, files, groups, operations, spark, trino
+from bench.suites import (
+    analysts,
+    basics,
+    cluster,
+    features,
+    files,
+    groups,
+    operations,
+    scaling,
+    scans,
+    spark,
+    trino,
+    ycsb,
+)
+from bench.workload import SOCKET_LOAD
 
 Suite = Callable[[Lab], None]
 
@@ -34,7 +49,17 @@ class Series:
 
 SERIES = [
     Series([basics.startup]),
-    Series([basics.get, basics.scan, operations.guards, operations.connections, basics.put]),
+    Series(
+        [
+            *(basics.get, scans.scan, scans.get_during_scan),
+            *(operations.guards, operations.connections, basics.put, basics.counter),
+        ]
+    ),
+    Series([features.batch_get]),
+    Series([scans.range_scan]),
+    Series([ycsb.ycsb_c, ycsb.ycsb_b, ycsb.ycsb_a, ycsb.ycsb_f, ycsb.ycsb_e]),
+    Series([ycsb.beyond_memory]),
+    Series([scaling.scan_cores, scaling.growth]),
     Series([operations.soak]),
     Series([groups.transact, groups.hot_group]),
     Series([groups.latest, groups.disk]),
@@ -57,12 +82,12 @@ def name_of(suite: Suite) -> str:
     return suite.__name__.replace("_", "-")
 
 
-def parse_arguments() -> tuple[Settings, set[Suite]]:
+def parse_arguments() -> tuple[Settings, set[Suite], Path | None]:
     suites = {name_of(suite): suite for series in SERIES for suite in series.suites}
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
-        epilog="suites:\n" + "\n".join(f"  {name:14}{it.__doc__}" for name, it in suites.items()),
+        epilog="suites:\n" + "\n".join(f"  {name:17}{it.__doc__}" for name, it in suites.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
@@ -72,6 +97,9 @@ def parse_arguments() -> tuple[Settings, set[Suite]]:
     add("--scale", type=float, default=1, help="share of the full data, such as 0.01 (default: 1)")
     add("--folder", type=Path, default="/var/tmp", help="where the data goes (default: /var/tmp)")
     add("--valkey", type=Path, help="folder of valkey-server (default: fetched into build/valkey)")
+    add("--chart", type=Path, metavar="FILE", help="also draw the ratios, as SVG")
+    add("--alone", action="store_true", help="leave out the peers of the suites under load")
+    add("--profile", type=Path, metavar="DIR", help="record Sheaf with perf in those suites")
     given = parser.parse_args()
 
     if unknown := [name for name in given.suites if name not in suites]:
@@ -82,15 +110,28 @@ def parse_arguments() -> tuple[Settings, set[Suite]]:
         parser.error(f"{given.folder} is not a folder on a disk. Name one with --folder")
     if given.valkey and not (given.valkey / "valkey-server").exists():
         parser.error(f"{given.valkey} does not hold valkey-server. Name its folder with --valkey")
-    if not (SHEAF.exists() and TOOLS.exists()):
-        parser.error(f"{SHEAF} or {TOOLS} is missing. ./dev bench builds them")
+    for output in (given.profile, given.chart and given.chart.parent):
+        if output and not output.is_dir():
+            parser.error(f"there is no folder {output}. Make it first")
+    for program in (SHEAF, TOOLS, SOCKET_LOAD):
+        if not program.exists():
+            parser.error(f"{program} is missing. ./dev bench builds it")
     cores = sorted(os.sched_getaffinity(0))
     if len(cores) < 2:
         parser.error("the benchmark needs two cores: one for the server and one for the load")
 
     folder, two_cores = given.folder.resolve(), (cores[0], cores[1])
-    settings = Settings(given.seconds, given.rounds, given.scale, folder, given.valkey, two_cores)
-    return settings, {suites[name] for name in given.suites or suites}
+    settings = Settings(
+        given.seconds,
+        given.rounds,
+        given.scale,
+        folder,
+        given.valkey,
+        two_cores,
+        given.alone,
+        given.profile,
+    )
+    return settings, {suites[name] for name in given.suites or suites}, given.chart
 
 
 def file_system(folder: Path) -> str:
@@ -122,7 +163,7 @@ def run_suite(suite: Suite, lab: Lab) -> bool:
 
 
 def main() -> int:
-    settings, chosen = parse_arguments()
+    settings, chosen, chart = parse_arguments()
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
 
@@ -139,6 +180,8 @@ def main() -> int:
         say("interrupted")
         outcomes.append(False)
     print(f"{describe(settings)}\n\n{report.markdown()}")
+    if chart and report.ratios:
+        chart.write_text(draw(report.ratios))
     return 0 if all(outcomes) else 1
 
 

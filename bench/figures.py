@@ -1,10 +1,8 @@
 """From the load generators' output to medians, ratios and verdicts. Times are in seconds."""
 
-import csv
-import json
 import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Literal, TypeVar
@@ -33,39 +31,6 @@ class Traffic:
     p50: float
     p99: float
     errors: int
-
-
-def parse_wrk(output: str) -> Traffic:
-    """Reads the last line, which requests.lua prints."""
-    run = json.loads(output.splitlines()[-1])
-    rate = run["requests"] / (run["duration_us"] / 1e6)
-    return Traffic(run["requests"], rate, run["p50_us"] / 1e6, run["p99_us"] / 1e6, run["errors"])
-
-
-def parse_valkey_benchmark(output: str, requests: int, errors: int) -> Traffic:
-    """Reads the output of --csv. It has no counts, so those come from the server."""
-    (run,) = csv.DictReader(output.splitlines())
-    p50, p99 = (float(run[f"{name}_latency_ms"]) / 1e3 for name in ("p50", "p99"))
-    return Traffic(requests, float(run["rps"]), p50, p99, errors)
-
-
-def parse_pgbench(log: str, seconds: float) -> Traffic:
-    """Reads the file of --log. Only its last `seconds` count towards the rate and the latencies."""
-    rows = [line.split() for line in log.splitlines()]
-    # A line is: client, number, microseconds taken or a failure, script, end second, microsecond.
-    done = [(int(r[4]) + int(r[5]) / 1e6, int(r[2]) / 1e6) for r in rows if r[2].isdigit()]
-    require(len(done) > 1, "pgbench finished hardly any transaction")
-    first, last = min(done)[0], max(done)[0]
-    start = max(first, last - seconds)
-    times = [taken for end, taken in done if end > start]
-    p50, p99 = percentile(times, 50), percentile(times, 99)
-    return Traffic(len(done), len(times) / (last - start), p50, p99, len(rows) - len(done))
-
-
-def percentile(values: Iterable[float], percent: int) -> float:
-    """By nearest rank."""
-    ordered = sorted(values)
-    return ordered[math.ceil(len(ordered) * percent / 100) - 1]
 
 
 @dataclass(frozen=True)
@@ -106,7 +71,7 @@ def speed_ratio(sheaf: Load, peer: Load) -> tuple[float, str]:
     if peer.generator_busy > SATURATED:
         return min(by_rate, by_cpu), f"the peer's load generator was saturated: {both}"
     if sheaf.generator_busy > SATURATED:
-        return by_rate, f"wrk was saturated: {both}"
+        return by_rate, f"the load generator was saturated: {both}"
     return by_rate, ""
 
 
@@ -116,12 +81,15 @@ class Target:
     bound: float
     unit: str = "x"
 
+    def is_met(self, figure: float) -> bool:
+        compare = {"at least": operator.ge, "at most": operator.le, "under": operator.lt}
+        return bool(compare[self.relation](figure, self.bound))
+
     def verdict(self, figure: float, errors: int = 0) -> str:
         """An error on either side voids the figure."""
         if errors:
             return f"**no**: {errors:,} errors"
-        compare = {"at least": operator.ge, "at most": operator.le, "under": operator.lt}
-        return "yes" if compare[self.relation](figure, self.bound) else "**no**"
+        return "yes" if self.is_met(figure) else "**no**"
 
     def __str__(self) -> str:
         return f"{self.relation} {self.bound:g} {self.unit}"

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.report import say
-from bench.servers.sheaf import Sheaf
+from bench.servers.sheaf import Request, Sheaf
+from bench.workload import KEY, Mix, any_of
 
 MILLION = 1_000_000
 ATTRIBUTES = [f"n{index}" for index in range(10)]
@@ -24,6 +24,10 @@ Numbers = NDArray[np.int64]
 def random_numbers(items: int, seed: int = 0) -> Numbers:
     """A row for each item."""
     return np.random.default_rng(seed).integers(NUMBER_LIMIT, size=(items, len(ATTRIBUTES)))
+
+
+# What a load writes. Sheaf compresses what it stores, so it must not get the same item every time.
+WRITTEN = random_numbers(1000, seed=1)
 
 
 def key(number: int) -> str:
@@ -45,5 +49,14 @@ def by_name(items: Sequence[Any]) -> list[tuple[str, list[int]]]:
 
 
 def load(sheaf: Sheaf, table: str, names: Sequence[str], numbers: Numbers) -> None:
-    say(f"loading {len(names):,} items into Sheaf's table {table}")
     sheaf.put_all(table, zip(names, formatted(SHEAF_JSON, numbers), strict=True))
+
+
+def gets(sheaf: Sheaf, table: str) -> Mix:
+    request = Request.of("GetItem", f"{table}/{KEY}", AttributesToGet="*")
+    return any_of([sheaf.step(request, mark=f'"{ATTRIBUTES[-1]}":')])
+
+
+def puts(sheaf: Sheaf, table: str) -> Mix:
+    bodies = (f'{{"Item":{item}}}' for item in formatted(SHEAF_JSON, WRITTEN))
+    return any_of(sheaf.step(Request("PutItem", f"{table}/{KEY}", body)) for body in bodies)

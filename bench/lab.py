@@ -25,6 +25,8 @@ class Settings:
     folder: Path
     valkey: Path | None
     cores: tuple[int, int]
+    is_alone: bool = False
+    profile: Path | None = None
 
     @property
     def server_core(self) -> Cores:

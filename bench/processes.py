@@ -1,5 +1,6 @@
 """Runs programs on chosen cores, and measures their CPU time and memory."""
 
+import json
 import os
 import resource
 import signal
@@ -19,7 +20,6 @@ from bench.figures import BenchError, Load, Traffic, require
 from bench.lab import Cores
 
 HOST = "127.0.0.1"
-CONNECTIONS = 50
 PATIENCE_SECONDS = 120
 
 Command = Sequence[object]
@@ -37,8 +37,9 @@ def free_port() -> int:
 def run(command: Command, **options: Any) -> str:
     """Returns the standard output of a program that must succeed."""
     words = [str(word) for word in command]
-    done = subprocess.run(words, capture_output=True, text=True, **options)
-    require(done.returncode == 0, f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    done = subprocess.run(words, text=True, **streams | options)
+    require(done.returncode == 0, f"{' '.join(words)} failed:\n{done.stdout}{done.stderr or ''}")
     return str(done.stdout)
 
 
@@ -132,28 +133,30 @@ def watch_memory(process: Process) -> Iterator[Peak]:
         sampler.join()
 
 
-def apply_load(
-    server: Process, generator: Command, parse: Callable[[str], Traffic], **options: Any
-) -> Load:
+def generate(generator: Command) -> tuple[Traffic, float]:
+    """Runs a load generator, and returns what it saw and the share of a core that it used."""
+    cpu_before, start = _ended_children_cpu(), time.perf_counter()
+    output = run(generator, stderr=None)
+    busy = (_ended_children_cpu() - cpu_before) / (time.perf_counter() - start)
+    traffic = Traffic(**json.loads(output))
+    require(traffic.rate, f"no request was answered in time: {output}")
+    return traffic, busy
+
+
+def apply_load(server: Process, generator: Command) -> Load:
     """Runs a load generator on the benchmark's own core.
 
     The server is charged for the background work that the run leaves behind.
     """
     require(len(os.sched_getaffinity(0)) == 1, "the load generator must have one core")
     server_before = server.cpu_seconds()
-    generator_before = ended_children_cpu()
     with watch_memory(server) as peak:
-        start = time.perf_counter()
-        output = run(generator, **options)
-        elapsed = time.perf_counter() - start
-    generator_busy = (ended_children_cpu() - generator_before) / elapsed
+        traffic, generator_busy = generate(generator)
     server.settle()
     server_cpu = server.cpu_seconds() - server_before
-    traffic = parse(output)
-    require(traffic.requests, f"{server.name} answered no request:\n{output}")
     return Load(traffic, server_cpu / traffic.requests, peak.bytes, generator_busy)
 
 
-def ended_children_cpu() -> float:
+def _ended_children_cpu() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime

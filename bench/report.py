@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from bench.figures import Load, Target, speed_ratio, summarize
 
@@ -30,8 +31,18 @@ def megabytes(size: float) -> str:
     return f"{number(size / 1e6)} MB"
 
 
+@dataclass(frozen=True)
+class Ratio:
+    work: str
+    baseline: str
+    figure: float
+    target: Target
+    is_met: bool
+
+
 class Report:
     def __init__(self) -> None:
+        self.ratios: list[Ratio] = []
         self._tables: dict[tuple[str, ...], list[Sequence[str]]] = {TARGETS: []}
 
     def add_row(self, header: tuple[str, ...], *cells: str) -> None:
@@ -53,15 +64,22 @@ class Report:
         result = f"{number(figure)} {target.unit}" + (f" ({caveat})" if caveat else "")
         verdict = target.verdict(figure, errors)
         self.add_row(TARGETS, work, sheaf, baseline, result, str(target), verdict)
+        if target.unit == "x":
+            is_met = target.is_met(figure) and not errors
+            self.ratios.append(Ratio(work, baseline.partition(": ")[0], figure, target, is_met))
 
     def add_failure(self, suite: str) -> None:
         self.add_row(TARGETS, f"Suite `{suite}`", "", "", "failed", "", "**no**")
 
     def add_loads(
-        self, work: str, ours: list[Load], peer_name: str, theirs: list[Load], target: Target
+        self, work: str, ours: list[Load], peers: dict[str, list[Load]], target: Target
     ) -> None:
-        sheaf = self._add_load(work, "Sheaf", ours)
-        peer = self._add_load(work, peer_name, theirs)
+        """Judges Sheaf against the fastest of the peers, if there are any."""
+        sheaf = self.add_load(work, "Sheaf", ours)
+        theirs = {name: self.add_load(work, name, runs) for name, runs in peers.items()}
+        if not theirs:
+            return
+        peer_name, peer = max(theirs.items(), key=lambda named: named[1].traffic.rate)
         ratio, caveat = speed_ratio(sheaf, peer)
         self.add_target(
             work,
@@ -69,11 +87,11 @@ class Report:
             f"{peer_name}: {number(peer.traffic.rate)}/s",
             ratio,
             target,
-            sheaf.traffic.errors + peer.traffic.errors,
+            sum(load.traffic.errors for load in (sheaf, *theirs.values())),
             caveat,
         )
 
-    def _add_load(self, work: str, server: str, runs: list[Load]) -> Load:
+    def add_load(self, work: str, server: str, runs: list[Load]) -> Load:
         load = summarize(runs)
         rates = [run.traffic.rate for run in runs]
         self.add_row(

@@ -1,4 +1,4 @@
-"""A `sheaf serve` on a new store, driven by wrk or by single timed calls."""
+"""A `sheaf serve` on a new store, driven by the load generator or by single timed calls."""
 
 import http.client
 import itertools
@@ -10,30 +10,21 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from bench.figures import Load, parse_wrk, require
+from bench.figures import Load, require
 from bench.lab import BUILD, Cores, Lab
-from bench.processes import (
-    CONNECTIONS,
-    HOST,
-    PATIENCE_SECONDS,
-    Process,
-    apply_load,
-    pinned,
-    run,
-)
+from bench.processes import HOST, PATIENCE_SECONDS, Command, Process, apply_load, pinned, run
+from bench.report import say
+from bench.workload import CONNECTIONS, GROUP, ROW, SOCKET_LOAD, Keys, Mix, Step, write_plan
 
 SHEAF = BUILD / "sheaf"
 TOOLS = BUILD / "bench_tools"
 CONTAINER = "bigdata"
 MEMORY_MIB = 1024  # The default of --memory.
-BATCH_ENTRIES = 10_000
-
-# Stands in a Request for a random key of as many digits, so Content-Length stays right.
-KEY = "{12-digit-k}"
+BATCH_ENTRIES = 2000
 
 
 @dataclass(frozen=True)
@@ -46,8 +37,10 @@ class Request:
     def of(function: str, path: str, **members: object) -> "Request":
         return Request(function, path, json.dumps(members, separators=(",", ":")))
 
-    def for_key(self, key: str) -> "Request":
-        return Request(self.function, self.path.replace(KEY, key), self.body.replace(KEY, key))
+    @staticmethod
+    def for_range(table: str, rows: int, group: str = GROUP, start: str = ROW) -> "Request":
+        members = {"ShardingKey": group, "SortKeyRangeStart": start, "Limit": rows}
+        return Request.of("GetItems", f"{table}/", **members)
 
 
 @dataclass
@@ -68,6 +61,8 @@ class Scan:
 
 
 class Sheaf:
+    name = "Sheaf"
+
     def __init__(
         self, lab: Lab, cores: Cores, engine: str | None = None, memory_mib: int = MEMORY_MIB
     ) -> None:
@@ -77,7 +72,6 @@ class Sheaf:
         self._folder = lab.new_folder()
         self._rocksdb = self._folder / "data" / "rocksdb"
         self._location = ["--engine", engine] if engine else ["--data", str(self._rocksdb.parent)]
-        self._seeds = itertools.count(1)
         self._lab = lab
         self._start()
 
@@ -92,8 +86,12 @@ class Sheaf:
         if not (url and frames):
             raise self.process.failure()
         self.url, self.port, self.frames_url = url[0], int(url[1]), frames[0]
-        self._connection = http.client.HTTPConnection(HOST, self.port, timeout=PATIENCE_SECONDS)
-        self._lab.callback(self._connection.close)
+        self._connection = self.connect()
+
+    def connect(self) -> http.client.HTTPConnection:
+        connection = http.client.HTTPConnection(HOST, self.port, timeout=PATIENCE_SECONDS)
+        self._lab.callback(connection.close)
+        return connection
 
     def _headers(self, request: Request) -> dict[str, str]:
         return {
@@ -104,11 +102,18 @@ class Sheaf:
             "Content-Length": str(len(request.body)),
         }
 
-    def send(self, request: Request, allowed: Sequence[int] = (200,)) -> Reply:
+    def send(
+        self,
+        request: Request,
+        allowed: Sequence[int] = (200,),
+        connection: http.client.HTTPConnection | None = None,
+    ) -> Reply:
+        """Only one thread may leave out the connection."""
+        connection = connection or self._connection
         target, headers = f"/{CONTAINER}/{request.path}", self._headers(request)
         start = time.perf_counter()
-        self._connection.request("POST", target, request.body.encode("ascii"), headers)
-        response = self._connection.getresponse()
+        connection.request("POST", target, request.body.encode("ascii"), headers)
+        response = connection.getresponse()
         body = response.read()
         seconds = time.perf_counter() - start
         require(response.status in allowed, f"{request.function} {target}: {body[:300]!r}")
@@ -130,26 +135,47 @@ class Sheaf:
         request = Request.of("GetItem", f"{table}/{name}")
         return self.send(request, allowed=(200, 404)).status == 200
 
+    def item(self, table: str, name: str) -> Any:
+        return json.loads(self.call("GetItem", f"{table}/{name}").body)["Item"]
+
     def scan(self, table: str, function: str = "GetItems", **members: object) -> Scan:
+        return self.scan_on(self._connection, table, function, members)
+
+    def scan_on(
+        self,
+        connection: http.client.HTTPConnection,
+        table: str,
+        function: str,
+        members: dict[str, object],
+    ) -> Scan:
         scan = Scan()
         while True:
-            reply = self.call(function, f"{table}/", **members)
+            reply = self.send(Request.of(function, f"{table}/", **members), connection=connection)
             page = json.loads(reply.body)
             scan.seconds += reply.seconds
             scan.rows_read += reply.rows_read
             scan.items += page["Items"]
             if page["LastItemIncluded"] == "TRUE":
                 return scan
-            members["Marker"] = page["NextMarker"]
+            members = members | {"Marker": page["NextMarker"]}
 
     def put_all(self, table: str, items: Iterable[tuple[str, str]]) -> None:
         """Takes names that need no escapes, each with its attributes as JSON."""
         puts = (f'{{"Put":{{"Key":"{name}","Item":{item}}}}}' for name, item in items)
-        while batch := list(itertools.islice(puts, BATCH_ENTRIES)):
+
+        def write(batch: list[str]) -> None:
             body = f'{{"Operations":[{",".join(batch)}]}}'
             reply = self.send(Request("BatchWriteItem", f"{table}/", body))
             results = json.loads(reply.body)["Results"]
             require(results == [{}] * len(batch), f"BatchWriteItem: {reply.body[:300]!r}")
+
+        say(f"loading Sheaf's table {table}")
+        with ThreadPoolExecutor(1) as writer:
+            batch = list(itertools.islice(puts, BATCH_ENTRIES))
+            while batch:  # The next one is made while the server works.
+                writing = writer.submit(write, batch)
+                batch = list(itertools.islice(puts, BATCH_ENTRIES))
+                writing.result()
 
     def warm(self, table: str, names: Sequence[str]) -> None:
         for start in range(0, len(names), BATCH_ENTRIES):
@@ -163,10 +189,21 @@ class Sheaf:
         run(["time", "--format=%M", "--output", peak, SHEAF, *arguments], env=environment)
         return int(peak.read_text()) * 1024
 
+    def _stop(self, how: signal.Signals) -> None:
+        if self.process.stop(how) != 0 and how == signal.SIGTERM:
+            raise self.process.failure()
+
+    def restart(self, cores: Cores, how: signal.Signals = signal.SIGTERM) -> float:
+        """Returns the time from the new launch to its first reply."""
+        self._stop(how)
+        self.cores, start = cores, time.perf_counter()
+        self._start()
+        self.scan("")
+        return time.perf_counter() - start
+
     def compact(self) -> int:
         """Restarts on a flushed and fully compacted store, and returns the size of its tables."""
-        if self.process.stop(signal.SIGTERM) != 0:
-            raise self.process.failure()
+        self._stop(signal.SIGTERM)
         run([TOOLS, "compact", self._rocksdb, self._memory_mib << 20])
         size = sum(file.stat().st_size for file in self._rocksdb.glob("*.sst"))
         self._start()
@@ -178,25 +215,21 @@ class Sheaf:
         lines = run(pinned(self.cores, command)).splitlines()
         return [(int(rows), float(seconds)) for rows, seconds in map(str.split, lines)]
 
-    def wrk(
-        self, requests: Sequence[Request], keys: int, seconds: int, connections: int = CONNECTIONS
-    ) -> Load:
-        command = self.wrk_command(requests, keys, seconds, connections)
-        return apply_load(self.process, command, parse_wrk)
-
-    def wrk_command(
-        self, requests: Sequence[Request], keys: int, seconds: int, connections: int = CONNECTIONS
-    ) -> list[object]:
-        """Sends any of `requests`, each time for a random one of the first `keys` numbers."""
-        prebuilt = self._folder / "prebuilt.lua"
-        prebuilt.write_text(f"return {{{','.join(map(self._as_lua_pieces, requests))}}}")
-        command: list[object] = ["wrk", "--threads", 1, "--connections", connections]
-        command += ["--duration", seconds, "--timeout", 10]
-        command += ["--script", Path(__file__).with_name("requests.lua"), self.url]
-        return [*command, "--", prebuilt, keys, next(self._seeds)]
-
-    def _as_lua_pieces(self, request: Request) -> str:
+    def step(self, request: Request, mark: str = "", least_bytes: int = 0) -> Step:
         headers = "".join(f"{name}: {value}\r\n" for name, value in self._headers(request).items())
         text = f"POST /{CONTAINER}/{request.path} HTTP/1.1\r\n{headers}\r\n{request.body}"
-        # These JSON strings are also Lua strings.
-        return f"{{{','.join(map(json.dumps, text.split(KEY)))}}}"
+        return Step(text.encode(), mark.encode(), least_bytes)
+
+    def range_step(self, table: str, rows: int) -> Step:
+        """Reads that many rows of a group, from the load generator's key."""
+        return self.step(Request.for_range(table, rows), mark=f'"NumItems":{rows},')
+
+    def generator(
+        self, mix: Mix, keys: Keys, seconds: int = 0, connections: int = CONNECTIONS
+    ) -> Command:
+        seconds = seconds or self._lab.settings.seconds
+        plan = write_plan(self._folder, mix, keys, seconds, connections=connections)
+        return [SOCKET_LOAD, "http", self.port, plan]
+
+    def drive(self, mix: Mix, keys: Keys, seconds: int = 0, connections: int = CONNECTIONS) -> Load:
+        return apply_load(self.process, self.generator(mix, keys, seconds, connections))

@@ -1,22 +1,19 @@
-"""A Valkey server that fsyncs before it replies, driven by valkey-benchmark."""
+"""A Valkey server that fsyncs before it replies."""
 
-import itertools
 import secrets
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import valkey
 
-from bench.figures import Load, Traffic, parse_valkey_benchmark, require
+from bench.figures import Load, require
 from bench.lab import BUILD, Lab, Settings
-from bench.processes import CONNECTIONS, HOST, Process, apply_load, free_port, run
+from bench.processes import HOST, Process, apply_load, free_port, run
 from bench.report import say
+from bench.workload import SOCKET_LOAD, Keys, Mix, Step, write_plan
 
-# The benchmark needs valkey-benchmark's --duration, which this version has.
 PACKAGE = "valkey-server>=9.1"
-# valkey-benchmark replaces this with a random number of 12 digits.
-KEY = "__rand_int__"
 
 
 def programs(settings: Settings) -> Path:
@@ -36,11 +33,22 @@ def programs(settings: Settings) -> Path:
     return prefix / "bin"
 
 
+def pipeline(commands: Sequence[str], mark: str = "") -> Step:
+    """Takes commands whose words hold no spaces."""
+    request = "".join(
+        f"*{len(words)}\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)
+        for words in map(str.split, commands)
+    )
+    return Step(request.encode(), mark.encode(), replies=len(commands))
+
+
 class Valkey:
     def __init__(self, lab: Lab) -> None:
         self._programs = programs(lab.settings)
-        self._seeds = itertools.count(1)
         folder, port, password = lab.new_folder(), free_port(), secrets.token_hex(18)
+        self._folder, self._port, self._seconds = folder, port, lab.settings.seconds
+        self._login = pipeline([f"AUTH {password}"])
+        self.url = f"redis://:{password}@{HOST}:{port}"
         self._address = ["-h", HOST, "-p", port, "-a", password]
         options = {
             "bind": HOST,
@@ -69,17 +77,6 @@ class Valkey:
         run([self._programs / "valkey-cli", *self._address, "--pipe"], input=lines)
         self.process.settle()
 
-    def benchmark(self, request: str, keys: int, seconds: int) -> Load:
-        """Sends `request`, each time for a random one of the first `keys` numbers."""
-        words = request.split()
-        command = [self._programs / "valkey-benchmark", *self._address, "-c", CONNECTIONS]
-        command += ["-r", keys, "--seed", next(self._seeds), "--duration", seconds, "--csv", *words]
-
-        def parse(output: str) -> Traffic:
-            counts = self.client.info("commandstats")[f"cmdstat_{words[0].lower()}"]
-            misses = self.client.info("stats")["keyspace_misses"]
-            errors = counts["failed_calls"] + counts["rejected_calls"] + misses
-            return parse_valkey_benchmark(output, counts["calls"], errors)
-
-        self.client.config_resetstat()
-        return apply_load(self.process, command, parse)
+    def drive(self, mix: Mix, keys: Keys) -> Load:
+        plan = write_plan(self._folder, mix, keys, self._seconds, [self._login])
+        return apply_load(self.process, [SOCKET_LOAD, "resp", self._port, plan])

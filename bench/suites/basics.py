@@ -1,23 +1,30 @@
-"""Starting, and reading, scanning and writing single items."""
+"""Starting, and reading and writing single items."""
 
-import json
 import random
 import time
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 
 from bench import items
-from bench.figures import Load, Target, alternate, is_plausible_coverage, require
+from bench.contest import Side, adds_up, compete
+from bench.figures import Target, is_plausible_coverage, require
 from bench.lab import Lab
-from bench.report import duration, megabytes, number, say
-from bench.servers import valkey
-from bench.servers.sheaf import KEY, Request, Sheaf
-from bench.servers.valkey import Valkey
+from bench.report import duration, megabytes, say
+from bench.servers.sheaf import Request, Sheaf
+from bench.servers.valkey import Valkey, pipeline
+from bench.workload import KEY, Keys, any_of
 
 TABLE = "items"
-GET_ITEM = Request.of("GetItem", f"{TABLE}/{KEY}", AttributesToGet="*")
 SAMPLED_KEYS = 1000
-SCAN_PASSES = 5
+SUM_OF_HITS = """
+    local sum = 0
+    for key = 0, ARGV[1] - 1 do
+        sum = sum + (server.call('HGET', string.format('%012d', key), 'hits') or 0)
+    end
+    return sum"""
+
+Reader = Callable[[str], list[int]]
 
 
 class Stored:
@@ -25,7 +32,8 @@ class Stored:
 
     def __init__(self, lab: Lab) -> None:
         self.count = lab.settings.scaled(items.MILLION)
-        self.names = [items.key(index) for index in range(self.count)]
+        self.keys = Keys(self.count)
+        self.names = self.keys.names()
         self.numbers = items.random_numbers(self.count)
         self.sample = random.Random(0).sample(range(self.count), min(SAMPLED_KEYS, self.count))
         self.sheaf = Sheaf(lab, lab.settings.server_core)
@@ -33,13 +41,24 @@ class Stored:
         self.sheaf.compact()
         self.sheaf.warm(TABLE, self.names)
 
-    def changed(self, read: Callable[[str], list[int]]) -> list[list[int]]:
+    def _changed(self, read: Reader) -> list[list[int]]:
         """The numbers of the sampled items that are no longer as they were loaded."""
         found = ((index, read(self.names[index])) for index in self.sample)
         return [numbers for index, numbers in found if numbers != self.numbers[index].tolist()]
 
+    def check_reads(self, read: Reader, _reads: int) -> None:
+        require(not self._changed(read), "a server returned wrong numbers")
+
+    def check_puts(self, read: Reader, writes: int) -> None:
+        changed, allowed = self._changed(read), items.WRITTEN.tolist()
+        require(all(item in allowed for item in changed), "a server stored wrong numbers")
+        require(
+            is_plausible_coverage(len(changed), len(self.sample), writes, self.count),
+            f"{writes:,} writes changed {len(changed)} of {len(self.sample)} items",
+        )
+
     def read(self, name: str) -> list[int]:
-        return items.numbers_of(json.loads(self.sheaf.send(GET_ITEM.for_key(name)).body)["Item"])
+        return items.numbers_of(self.sheaf.item(TABLE, name))
 
 
 class Hashes:
@@ -79,76 +98,56 @@ def startup(lab: Lab) -> None:
 
 def get(lab: Lab) -> None:
     """GetItem beside Valkey's HGETALL"""
-    stored, hashes = lab.shared(Stored), lab.shared(Hashes)
-    ours, theirs = _compete(lab, [GET_ITEM], f"HGETALL {valkey.KEY}")
-    require(not stored.changed(stored.read), "GetItem returned wrong numbers")
-    require(not stored.changed(hashes.read), "HGETALL returned wrong numbers")
-    peer = f"{hashes.valkey.name} HGETALL"
-    lab.report.add_loads("GetItem", ours, peer, theirs, Target("at least", 1))
-
-
-def scan(lab: Lab) -> None:
-    """a filtered full scan beside a bare RocksDB iterator"""
     stored = lab.shared(Stored)
-    # The last attribute is the hardest for the filter to reach.
-    limit = items.NUMBER_LIMIT // 100
-    condition = f"{items.ATTRIBUTES[-1]} < {limit}"
-    (matching,) = (stored.numbers[:, -1] < limit).nonzero()
-    expected = [(stored.names[index], stored.numbers[index].tolist()) for index in matching]
 
-    def filtered() -> float:
-        result = stored.sheaf.scan(TABLE, FilterExpression=condition)
-        require(items.by_name(result.items) == expected, "the scan returned the wrong items")
-        return result.seconds
+    def in_valkey() -> Side:
+        hashes = lab.shared(Hashes)
+        mix = any_of([pipeline([f"HGETALL {KEY}"], mark=f"*{2 * len(items.ATTRIBUTES)}\r\n")])
+        return Side(hashes.valkey, mix, partial(stored.check_reads, hashes.read), "HGETALL")
 
-    def bare() -> float:
-        passes = stored.sheaf.iterate_bare(SCAN_PASSES)
-        require({rows for rows, _ in passes} == {stored.count}, "the iterator read other rows")
-        return median(seconds for _, seconds in passes)
-
-    filtered()  # Fills the cache.
-    runs = alternate(
-        lab.settings.rounds, lambda: median(filtered() for _ in range(SCAN_PASSES)), bare
-    )
-    ours, theirs = (stored.count / median(seconds) for seconds in runs)
-    lab.report.add_target(
-        "Filtered full scan, 1% matching, cached",
-        f"{number(ours)} rows/s",
-        f"Bare RocksDB iterator: {number(theirs)} rows/s",
-        ours / theirs,
-        Target("at least", 0.5),
-    )
+    gets = items.gets(stored.sheaf, TABLE)
+    ours = Side(stored.sheaf, gets, partial(stored.check_reads, stored.read))
+    sheaf, *peers = compete(lab, "GetItem", Target("at least", 1.1), stored.keys, ours, in_valkey)
+    for peer in peers:
+        lab.report.add_target(
+            "GetItem's p99",
+            duration(sheaf.traffic.p99),
+            f"{lab.shared(Hashes).valkey.name} HGETALL: {duration(peer.traffic.p99)}",
+            sheaf.traffic.p99 / peer.traffic.p99,
+            Target("at most", 1),
+            sheaf.traffic.errors + peer.traffic.errors,
+        )
 
 
 def put(lab: Lab) -> None:
     """durable PutItem beside Valkey's HSET"""
-    stored, hashes = lab.shared(Stored), lab.shared(Hashes)
-    # Sheaf compresses what it stores, so it must not get the same item every time.
-    written = items.random_numbers(1000, seed=1)
-    requests = [
-        Request("PutItem", f"{TABLE}/{KEY}", f'{{"Item":{item}}}')
-        for item in items.formatted(items.SHEAF_JSON, written)
-    ]
-    fields = next(items.formatted(items.VALKEY_FIELDS, written))
-    ours, theirs = _compete(lab, requests, f"HSET {valkey.KEY} {fields}")
+    stored = lab.shared(Stored)
 
-    allowed = written.tolist()
-    for server, read, runs in (("Sheaf", stored.read, ours), ("Valkey", hashes.read, theirs)):
-        changed = stored.changed(read)
-        writes = sum(run.traffic.requests for run in runs)
-        require(all(item in allowed for item in changed), f"{server} stored wrong numbers")
-        require(
-            is_plausible_coverage(len(changed), len(stored.sample), writes, stored.count),
-            f"{writes:,} writes to {server} changed {len(changed)} of {len(stored.sample)} items",
-        )
-    peer = f"{hashes.valkey.name} HSET"
-    lab.report.add_loads("Durable PutItem", ours, peer, theirs, Target("at least", 0.8))
+    def in_valkey() -> Side:
+        hashes = lab.shared(Hashes)
+        written = items.formatted(items.VALKEY_FIELDS, items.WRITTEN)
+        mix = any_of(pipeline([f"HSET {KEY} {fields}"], mark=":0\r\n") for fields in written)
+        return Side(hashes.valkey, mix, partial(stored.check_puts, hashes.read), "HSET")
+
+    puts = items.puts(stored.sheaf, TABLE)
+    ours = Side(stored.sheaf, puts, partial(stored.check_puts, stored.read))
+    compete(lab, "Durable PutItem", Target("at least", 1), stored.keys, ours, in_valkey)
 
 
-def _compete(lab: Lab, requests: list[Request], valkey_request: str) -> list[list[Load]]:
-    stored, hashes, seconds = lab.shared(Stored), lab.shared(Hashes), lab.settings.seconds
-    return alternate(
-        lab.settings.rounds,
-        lambda: stored.sheaf.wrk(requests, stored.count, seconds),
-        lambda: hashes.valkey.benchmark(valkey_request, stored.count, seconds),
-    )
+def counter(lab: Lab) -> None:
+    """a durable counter in UpdateItem beside Valkey's HINCRBY"""
+    stored = lab.shared(Stored)
+
+    def in_valkey() -> Side:
+        valkey = lab.shared(Hashes).valkey
+        check = adds_up(partial(valkey.client.eval, SUM_OF_HITS, 0, stored.count))
+        return Side(valkey, any_of([pipeline([f"HINCRBY {KEY} hits 1"])]), check, "HINCRBY")
+
+    def hits() -> int:
+        scan = stored.sheaf.scan(TABLE, FilterExpression="hits > 0", AttributesToGet="hits")
+        return sum(int(item["hits"]["N"]) for item in scan.items)
+
+    expression = "hits = if_not_exists(hits, 0) + 1"
+    request = Request.of("UpdateItem", f"{TABLE}/{KEY}", UpdateExpression=expression)
+    ours = Side(stored.sheaf, any_of([stored.sheaf.step(request)]), adds_up(hits))
+    compete(lab, "Durable counter", Target("at least", 0.8), stored.keys, ours, in_valkey)

@@ -1,9 +1,7 @@
 """Sheaf on MongoDB, beside libmongoc on the same cluster. Every process shares both cores."""
 
-import json
 import random
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,24 +9,31 @@ import psutil
 import pymongo
 
 from bench import items
-from bench.figures import Load, Target, alternate, is_plausible_coverage, parse_wrk, require
-from bench.lab import BUILD, Lab
-from bench.processes import CONNECTIONS, Command, ended_children_cpu, run
+from bench.contest import adds_up
+from bench.figures import Load, Target, alternate, is_plausible_coverage, require
+from bench.lab import Lab
+from bench.processes import Command, generate
 from bench.report import duration, number, say
-from bench.servers.sheaf import KEY, Request, Sheaf
-from tests.cluster.local_cluster import PROGRAMS, Cluster, Deployment
+from bench.servers import mongodb
+from bench.servers.sheaf import Request, Sheaf
+from bench.workload import KEY, SERIAL, Keys, Mix, Step, any_of, write_plan
+from tests.cluster.local_cluster import Cluster, Deployment
 
 TABLE = "items"
 ITEMS = 100_000
 COSTS = ("Cost on the cluster", "Figure")
-GET_ITEM = Request.of("GetItem", f"{TABLE}/{KEY}")
+# The size of the record of a Sheaf item of ten numbers.
+VALUE_BYTES = 120
+# It differs each time, because MongoDB skips a write that changes nothing.
+REPLACE = mongodb.update(TABLE, KEY, {"v": SERIAL.encode().ljust(VALUE_BYTES)})
 
 
 class Clustered:
     """The same number of items in Sheaf, and of documents in a collection sharded by hash."""
 
     def __init__(self, lab: Lab) -> None:
-        require(PROGRAMS.exists(), "MongoDB is missing. Install micromamba, which will fetch it")
+        mongodb.require_mongodb()
+        self._folder = lab.new_folder()
         self.seconds, self.count = lab.settings.seconds, lab.settings.scaled(ITEMS)
         say("starting a MongoDB cluster")
         self.cluster = Cluster(lab.enter_context(Deployment(lab.settings.folder)))
@@ -49,7 +54,7 @@ class Clustered:
 
         self.client.admin.command("shardCollection", "direct.items", key={"_id": "hashed"})
         noise = random.Random(0).randbytes
-        documents = ({"_id": index, "v": noise(120)} for index in range(self.count))
+        documents = ({"_id": name, "v": noise(VALUE_BYTES)} for name in self.names)
         self.client.direct.items.insert_many(documents, ordered=False)
 
     def _stored_bytes(self) -> int:
@@ -63,21 +68,28 @@ class Clustered:
         return float(sum(sum(server.cpu_times()[:2]) for server in self._servers))
 
     def _apply(self, generator: Command) -> Load:
-        before, generator_before = self.cpu_seconds(), ended_children_cpu()
-        start = time.perf_counter()
-        traffic = parse_wrk(run(generator))
-        busy = (ended_children_cpu() - generator_before) / (time.perf_counter() - start)
+        before = self.cpu_seconds()
+        traffic, busy = generate(generator)
         cpu = (self.cpu_seconds() - before) / traffic.requests
         return Load(traffic, cpu, sum(server.memory_info().rss for server in self._servers), busy)
 
-    def through_sheaf(self, requests: Sequence[Request], keys: int) -> Load:
-        return self._apply(self.sheaf.wrk_command(requests, keys, self.seconds))
+    def through_sheaf(self, mix: Mix, keys: int) -> Load:
+        return self._apply(self.sheaf.generator(mix, Keys(keys)))
 
-    def direct(self, work: str, keys: int) -> Load:
-        return self._apply([BUILD / "mongo_load", self.cluster.uri, work, keys, self.seconds])
+    def _direct(self, manner: str, step: Step, keys: int) -> Load:
+        plan = write_plan(self._folder, any_of([step]), Keys(keys), self.seconds)
+        uri = f"{self.cluster.uri}/?w=majority&readConcernLevel=majority"
+        return self._apply([mongodb.MONGO_LOAD, manner, uri, plan])
+
+    def find(self, level: str) -> Load:
+        step = mongodb.find(TABLE, {"_id": KEY}, readConcern={"level": level})
+        return self._direct("commands", step, self.count)
+
+    def replace(self, keys: int) -> Load:
+        return self._direct("transactions", REPLACE, keys)
 
     def read(self, name: str) -> list[int]:
-        return items.numbers_of(json.loads(self.sheaf.send(GET_ITEM.for_key(name)).body)["Item"])
+        return items.numbers_of(self.sheaf.item(TABLE, name))
 
 
 def _compete(
@@ -89,7 +101,7 @@ def _compete(
 ) -> list[Load]:
     runs, *others = alternate(lab.settings.rounds, ours, *peers.values())
     for name, theirs in zip(peers, others, strict=True):
-        lab.report.add_loads(f"Cluster: {work}", runs, name, theirs, Target("at least", bound))
+        lab.report.add_loads(f"Cluster: {work}", runs, {name: theirs}, Target("at least", bound))
     return runs
 
 
@@ -100,7 +112,9 @@ def cluster_costs(lab: Lab) -> None:
     scan = store.sheaf.scan(TABLE, FilterExpression="n9 < 0")
     scan_cpu = store.cpu_seconds() - before
     require(scan.rows_read == store.count, f"the scan read {scan.rows_read:,} rows")
-    alone = sorted(store.sheaf.send(GET_ITEM.for_key(name)).seconds for name in store.names[:101])
+    alone = sorted(
+        store.sheaf.call("GetItem", f"{TABLE}/{name}").seconds for name in store.names[:101]
+    )
     for what, figure in {
         "Disk for an item with its guard": f"{number(store.stored_bytes / store.count)} B",
         "CPU to load an item in a batch": duration(store.load_cpu / store.count),
@@ -114,29 +128,26 @@ def cluster_get(lab: Lab) -> None:
     """GetItem on the cluster, beside a direct find"""
     store = lab.shared(Clustered)
     peers: dict[str, Callable[[], Load]] = {
-        "Direct linearizable find": partial(store.direct, "linearizable", store.count),
-        "Direct majority find": partial(store.direct, "find", store.count),
+        "Direct linearizable find": partial(store.find, "linearizable"),
+        "Direct majority find": partial(store.find, "majority"),
     }
-    _compete(lab, "GetItem", partial(store.through_sheaf, [GET_ITEM], store.count), peers, 0.6)
+    ours = partial(store.through_sheaf, items.gets(store.sheaf, TABLE), store.count)
+    _compete(lab, "GetItem", ours, peers, 0.6)
     for index in range(0, store.count, 1000):
         require(store.read(store.names[index]) == store.numbers[index].tolist(), "a wrong item")
 
 
 def cluster_put(lab: Lab) -> None:
     """PutItem on the cluster, beside a direct one-document transaction"""
-    store, written = lab.shared(Clustered), items.random_numbers(1000, seed=1)
-    requests = [
-        Request("PutItem", f"{TABLE}/{KEY}", f'{{"Item":{item}}}')
-        for item in items.formatted(items.SHEAF_JSON, written)
-    ]
-    ours = partial(store.through_sheaf, requests, store.count)
-    theirs = partial(store.direct, "transaction", store.count)
+    store = lab.shared(Clustered)
+    ours = partial(store.through_sheaf, items.puts(store.sheaf, TABLE), store.count)
+    theirs = partial(store.replace, store.count)
     runs = _compete(lab, "PutItem, random groups", ours, {"Direct transaction": theirs}, 0.6)
 
     stored = items.by_name(store.sheaf.scan(TABLE).items)
     pairs = zip(stored, store.numbers.tolist(), strict=True)
     changed = [tuple(now) for (_, now), before in pairs if now != before]
-    require(set(changed) <= set(map(tuple, written.tolist())), "Sheaf stored wrong numbers")
+    require(set(changed) <= set(map(tuple, items.WRITTEN.tolist())), "Sheaf stored wrong numbers")
     writes = sum(run.traffic.requests for run in runs)
     require(
         is_plausible_coverage(len(changed), store.count, writes, store.count),
@@ -149,14 +160,8 @@ def cluster_hot(lab: Lab) -> None:
     store = lab.shared(Clustered)
     store.sheaf.call("PutItem", "hot/counter", Item={"n": {"N": "0"}})
     increment = Request.of("UpdateItem", "hot/counter", UpdateExpression="n = n + 1")
-    ours, theirs = (
-        partial(store.through_sheaf, [increment], 1),
-        partial(store.direct, "transaction", 1),
-    )
-    runs = _compete(lab, "50 clients on one group", ours, {"Direct transaction": theirs}, 5)
-    applied = int(store.sheaf.scan("hot").items[0]["n"]["N"])
-    answered = sum(run.traffic.requests for run in runs)
-    require(
-        answered <= applied <= answered + CONNECTIONS * len(runs),
-        f"{answered:,} increments were answered, but {applied:,} applied",
-    )
+    ours = partial(store.through_sheaf, any_of([store.sheaf.step(increment)]), 1)
+    peers: dict[str, Callable[[], Load]] = {"Direct transaction": partial(store.replace, 1)}
+    check = adds_up(lambda: int(store.sheaf.item("hot", "counter")["n"]["N"]))
+    runs = _compete(lab, "50 clients on one group", ours, peers, 5)
+    check(sum(run.traffic.requests for run in runs))

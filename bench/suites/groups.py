@@ -7,12 +7,13 @@ from functools import partial
 from statistics import median
 
 from bench import items
+from bench.contest import Side, adds_up, compete
 from bench.figures import Target, alternate, require
 from bench.lab import Lab
-from bench.processes import CONNECTIONS
-from bench.report import duration, megabytes, say
+from bench.report import duration, megabytes
 from bench.servers.postgres import Postgres
-from bench.servers.sheaf import KEY, Request, Sheaf
+from bench.servers.sheaf import Request, Sheaf
+from bench.workload import KEY, Keys, any_of
 
 ACCOUNTS = "accounts"
 # Both sides move 1 from n0 of a group's item a to n0 of its item b, in one round trip.
@@ -28,7 +29,7 @@ TRANSFER_SQL = f"""
     UPDATE {ACCOUNTS}
     SET item = jsonb_set(item, '{{n0}}',
         to_jsonb(CAST(item -> 'n0' AS bigint) + CASE name WHEN 'a' THEN -1 ELSE 1 END))
-    WHERE owner = :key"""
+    WHERE owner = $1"""
 
 HISTORY = "history"
 ROWS_PER_GROUP = 1000
@@ -37,35 +38,21 @@ PASSES = 5
 
 
 class Accounts:
-    """A million items in groups of two, in Sheaf and in PostgreSQL."""
+    """A million items in groups of two."""
 
     def __init__(self, lab: Lab) -> None:
         self.groups = lab.settings.scaled(items.MILLION // 2)
-        keys = [(group, name) for group in range(self.groups) for name in "ab"]
-        numbers = items.random_numbers(len(keys))
-        numbers[:, 0] = 0
+        self.keys = [(group, name) for group in range(self.groups) for name in "ab"]
+        self.numbers = items.random_numbers(len(self.keys))
+        self.numbers[:, 0] = 0
 
         self.sheaf = Sheaf(lab, lab.settings.server_core)
-        names = [f"{items.key(group)}.{name}" for group, name in keys]
-        items.load(self.sheaf, ACCOUNTS, names, numbers)
+        names = [f"{items.key(group)}.{name}" for group, name in self.keys]
+        items.load(self.sheaf, ACCOUNTS, names, self.numbers)
         self.sheaf.compact()
         self.sheaf.warm(ACCOUNTS, names)
 
-        say(f"loading {len(keys):,} rows into PostgreSQL")
-        self.postgres = Postgres(lab, lab.settings.server_core)
-        # Room left in each page lets an update leave the index alone.
-        self.postgres.connection.execute(
-            f"CREATE TABLE {ACCOUNTS} (owner bigint, name text, item jsonb,"
-            " PRIMARY KEY (owner, name)) WITH (fillfactor = 85)"
-        )
-        rows = zip(keys, items.formatted(items.PLAIN_JSON, numbers), strict=True)
-        file = lab.new_folder() / "accounts.tsv"
-        file.write_text("".join(f"{group}\t{name}\t{item}\n" for (group, name), item in rows))
-        self.postgres.copy(ACCOUNTS, "FORMAT text", file)
-        file.unlink()
-        self.postgres.warm(ACCOUNTS)
-
-    def transfers_in_sheaf(self) -> int:
+    def transfers(self) -> int:
         balances = defaultdict(list)
         scan = self.sheaf.scan(ACCOUNTS, FilterExpression="n0 != 0", AttributesToGet="__name,n0")
         for item in scan.items:
@@ -73,41 +60,39 @@ class Accounts:
         require(not any(map(sum, balances.values())), "Sheaf applied half of a transaction")
         return sum(map(max, balances.values()))
 
-    def transfers_in_postgres(self) -> int:
-        query = f"SELECT sum(CAST(item -> 'n0' AS bigint)) FROM {ACCOUNTS} WHERE name = 'b'"
-        return int(self.postgres.row(query)[0])
+
+def _accounts_in_postgres(lab: Lab) -> Postgres:
+    accounts, postgres = lab.shared(Accounts), Postgres(lab, lab.settings.server_core)
+    pairs = zip(accounts.keys, items.formatted(items.PLAIN_JSON, accounts.numbers), strict=True)
+    rows = (f"{group}\t{name}\t{item}" for (group, name), item in pairs)
+    columns = "owner bigint, name text, item jsonb, PRIMARY KEY (owner, name)"
+    postgres.load(ACCOUNTS, columns, rows, fill_factor=85)
+    return postgres
 
 
 def transact(lab: Lab) -> None:
     """two-item transactions on random groups, beside PostgreSQL"""
     groups = lab.shared(Accounts).groups
-    _transfer(lab, "Two-item transaction, random groups", groups, Target("at least", 3))
+    _transfer(lab, "Two-item transaction, random groups", groups, Target("at least", 4))
 
 
 def hot_group(lab: Lab) -> None:
     """the same with all clients on one group"""
-    _transfer(lab, "Two-item transaction, one group", 1, Target("at least", 15))
+    _transfer(lab, "Two-item transaction, one group", 1, Target("at least", 20))
 
 
 def _transfer(lab: Lab, work: str, groups: int, target: Target) -> None:
-    accounts, settings = lab.shared(Accounts), lab.settings
-    counters = (accounts.transfers_in_sheaf, accounts.transfers_in_postgres)
-    before = [count() for count in counters]
-    ours, theirs = alternate(
-        settings.rounds,
-        lambda: accounts.sheaf.wrk([TRANSFER], groups, settings.seconds),
-        lambda: accounts.postgres.pgbench(TRANSFER_SQL, groups, settings.seconds),
-    )
-    lab.report.add_loads(work, ours, accounts.postgres.name, theirs, target)
+    accounts = lab.shared(Accounts)
 
-    for count, earlier, runs in zip(counters, before, (ours, theirs), strict=True):
-        applied = count() - earlier
-        answered = sum(run.traffic.requests for run in runs)
-        # A run can end with a request in flight on each connection.
-        require(
-            answered <= applied <= answered + CONNECTIONS * len(runs),
-            f"{count.__name__}: {answered:,} were answered, but {applied:,} applied",
-        )
+    def in_postgres() -> Side:
+        postgres = lab.shared(_accounts_in_postgres)
+        total = f"SELECT sum(CAST(item -> 'n0' AS bigint)) FROM {ACCOUNTS} WHERE name = 'b'"
+        mix = any_of([postgres.step(TRANSFER_SQL, "UPDATE 2", KEY)])
+        return Side(postgres, mix, adds_up(lambda: int(postgres.row(total)[0])))
+
+    mix = any_of([accounts.sheaf.step(TRANSFER, mark="[{},{}]")])
+    ours = Side(accounts.sheaf, mix, adds_up(accounts.transfers))
+    compete(lab, work, target, Keys(groups), ours, in_postgres)
 
 
 class History:

@@ -4,21 +4,21 @@ import base64
 import json
 import random
 import resource
-import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from statistics import median
 
 from bench import items
 from bench.figures import Target, require, summarize
 from bench.lab import BUILD, Lab
 from bench.processes import pinned, run
-from bench.report import duration, megabytes, number, say
-from bench.servers.sheaf import KEY, Request, Sheaf
-from bench.suites.basics import GET_ITEM, Stored
+from bench.report import duration, megabytes, number
+from bench.servers.sheaf import Request, Sheaf
+from bench.suites.basics import TABLE, Stored
+from bench.workload import KEY, Keys, any_of
 
 MANY_CONNECTIONS = 10_000
 SOAK_MEMORY_MIB = 256
-SOAK_RUNS = 120  # Of --seconds each: ten minutes by default.
+SOAK_SECONDS = 600
 SOAK_TABLE = "soak"
 TEXT_BYTES = 1000
 
@@ -27,7 +27,8 @@ def guards(lab: Lab) -> None:
     """the share of GetItem's cost that checks the key and counts the request"""
     stored, settings = lab.shared(Stored), lab.settings
     rounds = range(settings.rounds)
-    load = summarize([stored.sheaf.wrk([GET_ITEM], stored.count, settings.seconds) for _ in rounds])
+    gets = items.gets(stored.sheaf, TABLE)
+    load = summarize([stored.sheaf.drive(gets, stored.keys) for _ in rounds])
     tool = pinned(settings.server_core, [BUILD / "guard_cost"])
     cost = median(float(run([*tool, lab.new_folder()])) for _ in rounds)
     lab.report.add_target(
@@ -45,10 +46,11 @@ def connections(lab: Lab) -> None:
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     stored, seconds = lab.shared(Stored), 4 * lab.settings.seconds
+    gets, held = items.gets(stored.sheaf, TABLE), 0.0
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(stored.sheaf.wrk, [GET_ITEM], stored.count, seconds, MANY_CONNECTIONS)
-        time.sleep(0.75 * seconds)
-        held = stored.sheaf.metric("sheaf_connections") - 1  # One asks.
+        running = pool.submit(stored.sheaf.drive, gets, stored.keys, seconds, MANY_CONNECTIONS)
+        while not wait([running], timeout=1).done:
+            held = max(held, stored.sheaf.metric("sheaf_connections") - 1)  # One asks.
         load = running.result()
     lab.report.add_target(
         "Connections, each with a GetItem in flight",
@@ -65,16 +67,13 @@ def soak(lab: Lab) -> None:
     """ten minutes of mixed load on data ten times --memory"""
     memory = SOAK_MEMORY_MIB << 20
     count = lab.settings.scaled(10 * memory // TEXT_BYTES)
-    sheaf, chooser = (
-        Sheaf(lab, lab.settings.server_core, memory_mib=SOAK_MEMORY_MIB),
-        random.Random(0),
-    )
+    sheaf = Sheaf(lab, lab.settings.server_core, memory_mib=SOAK_MEMORY_MIB)
+    chooser = random.Random(0)
 
     def text() -> str:
         """LZ4 cannot shorten it."""
         return base64.b64encode(chooser.randbytes(TEXT_BYTES * 3 // 4)).decode()
 
-    say(f"loading {count:,} items of {TEXT_BYTES} bytes into Sheaf")
     rows = ((f"{items.key(n)}.a", f'{{"s":{{"S":"{text()}"}}}}') for n in range(count))
     sheaf.put_all(SOAK_TABLE, rows)
     sheaf.process.settle()
@@ -82,24 +81,24 @@ def soak(lab: Lab) -> None:
     item, table = f"{SOAK_TABLE}/{KEY}.a", f"{SOAK_TABLE}/"
     counting = {"UpdateExpression": "n=if_not_exists(n,0)+1"}
     pair = [{"Update": {"Key": f"{KEY}.{name}", **counting}} for name in "ab"]
-    mix = [
-        *[Request.of("GetItem", item)] * 5,
-        Request.of("GetItems", table, ShardingKey=KEY),
-        Request.of("BatchGetItem", table, Keys=[f"{KEY}.a", f"{KEY}.b"]),
-        Request.of("PutItem", item, Item={"s": {"S": text()}}),
-        Request.of("UpdateItem", item, **counting),
-        Request.of("Transact", table, Operations=pair),
+    puts = (Request.of("PutItem", item, Item={"s": {"S": text()}}) for _ in range(1000))
+    others = [
+        sheaf.step(Request.of("GetItems", table, ShardingKey=KEY), least_bytes=TEXT_BYTES),
+        sheaf.step(Request.of("BatchGetItem", table, Keys=[f"{KEY}.a", f"{KEY}.b"]), '"s":'),
+        sheaf.step(Request.of("UpdateItem", item, **counting)),
+        sheaf.step(Request.of("Transact", table, Operations=pair), "[{},{}]"),
     ]
-    seconds = SOAK_RUNS * lab.settings.seconds
+    mix = any_of([sheaf.step(Request.of("GetItem", item), least_bytes=TEXT_BYTES)], weight=5)
+    mix += any_of(map(sheaf.step, puts)) + any_of(others, weight=4)
+    seconds = lab.settings.scaled(SOAK_SECONDS)
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(sheaf.wrk, mix, count, seconds)
+        running = pool.submit(sheaf.drive, mix, Keys(count), seconds)
         # Beside it, a scan goes round the table at a page each tenth of a second.
-        marker, end = None, time.monotonic() + seconds
-        while time.monotonic() < end:
+        marker = None
+        while not wait([running], timeout=0.1).done:
             marker = json.loads(sheaf.call("GetItems", table, Marker=marker).body).get("NextMarker")
-            time.sleep(0.1)
         load = running.result()
-    stored_bytes = sheaf.metric("sheaf_disk_used_bytes")
+    stored_bytes = sheaf.compact()
     require(stored_bytes > 0.9 * count * TEXT_BYTES, f"the store has only {stored_bytes} bytes")
     lab.report.add_target(
         f"Peak memory in {seconds} s of mixed load on {megabytes(stored_bytes)}",

@@ -1,7 +1,6 @@
 """The benchmark's arithmetic, where a mistake would still print a plausible figure."""
 
 import random
-from dataclasses import astuple
 
 import pytest
 
@@ -11,9 +10,6 @@ from bench.figures import (
     Traffic,
     alternate,
     is_plausible_coverage,
-    parse_pgbench,
-    parse_valkey_benchmark,
-    parse_wrk,
     speed_ratio,
 )
 from bench.report import Report
@@ -21,33 +17,6 @@ from bench.report import Report
 
 def load(rate, cpu=10e-6, generator_busy=0.5, errors=0, peak_bytes=10**6):
     return Load(Traffic(1000, rate, 0.0005, 0.002, errors), cpu, peak_bytes, generator_busy)
-
-
-def test_wrk_times_become_seconds():
-    output = """Running 5s test @ http://127.0.0.1:8081
-Requests/sec:  60000.00
-{"requests": 306000, "duration_us": 5100000, "p50_us": 700, "p99_us": 2500, "errors": 3}
-"""
-    assert astuple(parse_wrk(output)) == pytest.approx((306000, 60000, 0.0007, 0.0025, 3))
-
-
-def test_valkey_benchmark_columns_are_read_by_name():
-    output = (
-        '"test","rps","avg_latency_ms","min_latency_ms","p50_latency_ms","p95_latency_ms",'
-        '"p99_latency_ms","max_latency_ms"\n'
-        '"HGETALL __rand_int__","25690.00","1.2","0.1","0.391","5.0","7.343","12.0"\n'
-    )
-    traffic = parse_valkey_benchmark(output, requests=25714, errors=2)
-    assert astuple(traffic) == pytest.approx((25714, 25690, 0.000391, 0.007343, 2))
-
-
-def test_pgbench_is_judged_after_its_warm_up_and_on_every_failure():
-    slow_start = [f"0 {n} 900000 0 99 {n * 250_000}" for n in range(4)]
-    steady = [f"1 {n} {n * 10} 0 {100 + n // 100} {n % 100 * 10_000}" for n in range(1, 201)]
-    log = "\n".join([*slow_start, "2 0 failed 0 99 5", *steady])
-    assert astuple(parse_pgbench(log, 2)) == pytest.approx((204, 100, 0.001, 0.00198, 1))
-    # A run that was shorter than asked is not charged for the missing time.
-    assert parse_pgbench("\n".join(steady), 10).rate == pytest.approx(100)
 
 
 def test_sheaf_gains_nothing_from_a_saturated_load_generator():
@@ -71,7 +40,9 @@ def test_targets_are_judged_before_rounding(relation, met):
 def test_the_report_takes_medians_but_keeps_every_error_and_the_highest_memory():
     report = Report()
     ours = [load(9000), load(3000, errors=2, peak_bytes=5 * 10**6), load(4000)]
-    report.add_loads("Work", ours, "Peer", [load(1000)] * 3, Target("at least", 3))
+    report.add_loads(
+        "Work", ours, {"Slower": [load(900)], "Peer": [load(1000)] * 3}, Target("at least", 3)
+    )
     rows = [line.strip("| ").split(" | ") for line in report.markdown().splitlines()]
     assert [
         "Work",

@@ -1,0 +1,85 @@
+"""How costs grow with the data, and how a scan gains from a second core."""
+
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from statistics import median
+
+from bench import items
+from bench.figures import alternate, require
+from bench.lab import Cores, Lab
+from bench.report import duration, megabytes, number
+from bench.suites.basics import TABLE, Stored
+from bench.suites.scans import NO_MATCH, PASSES
+from bench.workload import Keys
+
+CORES = ("Full scan", "One core", "Two cores", "Ratio")
+GROWTH = 10
+
+
+def scan_cores(lab: Lab) -> None:
+    """a full scan in one segment on one core, and in two on two"""
+    stored = lab.shared(Stored)
+    sheaf = stored.sheaf
+
+    def rate(cores: Cores) -> float:
+        sheaf.restart(cores)
+        members = {"FilterExpression": NO_MATCH, "TotalSegment": len(cores)}
+        segments = [
+            partial(sheaf.scan_on, sheaf.connect(), TABLE, "GetItems", members | {"Segment": index})
+            for index in range(len(cores))
+        ]
+        times = []
+        with ThreadPoolExecutor() as pool:
+            for _ in range(1 + PASSES):  # The first fills the cache.
+                start = time.perf_counter()
+                rows = sum(pool.map(lambda segment: segment().rows_read, segments))
+                times.append(time.perf_counter() - start)
+                require(rows == stored.count, f"the segments read {rows:,} rows")
+        return stored.count / median(times[1:])
+
+    sides = partial(rate, lab.settings.server_core), partial(rate, lab.settings.cores)
+    one, two = map(median, alternate(lab.settings.rounds, *sides))
+    sheaf.restart(lab.settings.server_core)
+    rates = (f"{number(it)} rows/s" for it in (one, two))
+    lab.report.add_row(CORES, f"{stored.count:,} cached items", *rates, f"{number(two / one)} x")
+
+
+def growth(lab: Lab) -> None:
+    """a request's time, disk, memory and restart at one million items and at ten"""
+    stored = lab.shared(Stored)
+    small = _costs(lab, stored.keys)
+    stored.sheaf.restart(lab.settings.cores)  # Compaction gets a core of its own.
+    for part in range(1, GROWTH):
+        names = [items.key(part * stored.count + index) for index in range(stored.count)]
+        numbers = items.random_numbers(stored.count, seed=1 + part)
+        items.load(stored.sheaf, TABLE, names, numbers)
+    require(stored.read(names[-1]) == numbers[-1].tolist(), "the last item is wrong")
+    large = _costs(lab, Keys(GROWTH * stored.count))
+
+    header = ("Cost", f"{stored.count:,} items", f"{GROWTH * stored.count:,} items", "Ratio")
+    for cost, before in small.items():
+        show = megabytes if isinstance(before, int) else duration
+        ratio = f"{number(large[cost] / before)} x"
+        lab.report.add_row(header, cost, show(before), show(large[cost]), ratio)
+
+
+def _costs(lab: Lab, keys: Keys) -> dict[str, float]:
+    """Sizes are integers, and times are not."""
+    stored, core = lab.shared(Stored), lab.settings.server_core
+    sheaf = stored.sheaf
+    costs: dict[str, float] = {"Disk, compacted": sheaf.compact()}
+    costs["Restart"] = median(sheaf.restart(core) for _ in range(lab.settings.rounds))
+    costs["Memory after a restart"] = sheaf.process.resident_bytes()
+    sheaf.warm(TABLE, stored.names)
+    for function, mix_of in {"GetItem": items.gets, "PutItem": items.puts}.items():
+        runs = [sheaf.drive(mix_of(sheaf, TABLE), keys) for _ in range(lab.settings.rounds)]
+        load = lab.report.add_load(f"{function}, {keys.count:,} items", sheaf.name, runs)
+        require(not load.traffic.errors, f"{function} had {load.traffic.errors:,} errors")
+        costs[f"{function}, server CPU"] = load.cpu_per_request
+        costs[f"{function}, p50"] = load.traffic.p50
+        costs[f"{function}, p99"] = load.traffic.p99
+        costs[f"{function}, peak memory"] = load.peak_bytes
+    costs["Restart after those writes and kill -9"] = sheaf.restart(core, signal.SIGKILL)
+    return costs
