@@ -15,6 +15,7 @@ from row_groups import names_by_region, regions, transact
 from tests.upgrade.sample import observe_store
 
 FIRST = ROOT / "tests/upgrade/format-1"
+KEYS = ROOT / "tests/upgrade/format-1-keys"
 SAMPLES = sorted(path.parent for path in FIRST.parent.glob("*/answers.json"))
 each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
 
@@ -62,21 +63,59 @@ def assert_opens_whole(server, sample):
     assert_whole(server)
 
 
-@pytest.mark.embedded
-@each_sample
-def test_a_store_of_an_earlier_release_opens_whole(sample, tmp_path):
+def unpacked(sample, folder):
     with tarfile.open(sample / "store.tar.gz") as archive:
-        archive.extractall(tmp_path / "data")
-    assert_opens_whole(Server(tmp_path / "data", "--collect-after", 0), sample)
+        archive.extractall(folder)
+    return Server(folder, "--collect-after", 0)
 
 
-@each_sample
-def test_a_backup_of_an_earlier_release_restores_whole(sample, start_server):
+def restored(sample, start_server):
     server = start_server("--collect-after", 0)
     assert server.stop() == 0
     backup = gzip.decompress((sample / "backup.gz").read_bytes())
     assert run("restore", "-", *server.location, stdin=backup)[0] == 0
-    assert_opens_whole(server, sample)
+    return server
+
+
+def assert_keys_hold(server):
+    answers = json.loads((KEYS / "keys.json").read_text())
+    assert_whole(server)
+    try:
+        server.start()
+        apis = {name: Api(server.url, secret) for name, secret in answers["secrets"].items()}
+        for key, released in zip(
+            apis["root"].ok("ListKeys", "/")["Keys"], answers["listing"], strict=True
+        ):
+            assert released.items() <= key.items()
+        assert {
+            name: [
+                api.call("GetItem", "/projects/t/k").status,
+                api.call("PutItem", "/users/t/k", Item={}).status,
+            ]
+            for name, api in apis.items()
+        } == {"root": [200, 200], "writer": [403, 200], "reader": [200, 403], "revoked": [401, 401]}
+    finally:
+        assert server.stop() == 0
+
+
+@pytest.mark.embedded
+@each_sample
+def test_a_store_of_an_earlier_release_opens_whole(sample, tmp_path):
+    assert_opens_whole(unpacked(sample, tmp_path / "data"), sample)
+
+
+@each_sample
+def test_a_backup_of_an_earlier_release_restores_whole(sample, start_server):
+    assert_opens_whole(restored(sample, start_server), sample)
+
+
+@pytest.mark.embedded
+def test_the_access_keys_in_a_store_of_an_earlier_release_hold(tmp_path):
+    assert_keys_hold(unpacked(KEYS, tmp_path / "data"))
+
+
+def test_the_access_keys_in_a_backup_of_an_earlier_release_hold(start_server):
+    assert_keys_hold(restored(KEYS, start_server))
 
 
 @pytest.mark.embedded

@@ -118,6 +118,15 @@ def observe_store(api):
     return {path: it for name in names for path, it in observe(api, f"/{name.text}/").items()}
 
 
+def save(server, backup, folder):
+    folder.mkdir()
+    (folder / "backup.gz").write_bytes(gzip.compress(backup))
+    for diary in server.data.glob("rocksdb/LOG*"):
+        diary.unlink()
+    with tarfile.open(folder / "store.tar.gz", "w:gz") as archive:
+        archive.add(server.data, ".")
+
+
 def main(released, folder):
     harness.SHEAF = released
     with tempfile.TemporaryDirectory() as scratch:
@@ -155,13 +164,8 @@ def main(released, folder):
             backup = backup_of(api)
             server.kill()
 
-        folder.mkdir()
+        save(server, backup, folder)
         (folder / "answers.json").write_text(json.dumps(answers, sort_keys=True) + "\n")
-        (folder / "backup.gz").write_bytes(gzip.compress(backup))
-        for diary in server.data.glob("rocksdb/LOG*"):
-            diary.unlink()
-        with tarfile.open(folder / "store.tar.gz", "w:gz") as archive:
-            archive.add(server.data, ".")
 
 
 if __name__ == "__main__":
