@@ -25,7 +25,8 @@ class Cancellation {
     }
     return Fail(Code::kTooLarge,
                 "the request worked for longer than the server's --request-timeout; narrow it by "
-                "key, divide it into segments or splits, or raise that setting");
+                "key, divide it into segments or splits, send fewer rows or operations at a time, "
+                "or raise that setting");
   }
 
  private:

@@ -120,12 +120,12 @@ http::Limits LimitsOf(const ServeOptions& options) {
 }
 
 // Threads inherit the mask, so call it before starting any. Returns the signals to wait for.
-sigset_t BlockSignals(bool reloads) {
+sigset_t BlockSignals() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
-  if (reloads) sigaddset(&signals, SIGHUP);
+  sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   return signals;
@@ -133,6 +133,10 @@ sigset_t BlockSignals(bool reloads) {
 
 void AwaitStop(sigset_t signals, http::Tls* tls) {
   for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) {
+    if (tls == nullptr) {
+      LogInfo("ignoring SIGHUP, as there is no TLS certificate to read again");
+      continue;
+    }
     const Status loaded = tls->Load();
     loaded ? LogInfo("read the TLS certificate again")
            : LogError("keeping the old TLS certificate: " + loaded.error().detail);
@@ -168,7 +172,7 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
   SHEAF_ASSIGN(const auto transports, PlanFrames(options, wanted));
   SHEAF_ASSIGN(const StoreLocation location, StoreLocation::Of(options.location, "sheaf-data"));
   if (!server_key && location.is_new()) SHEAF_TRY(RequireLoopback(wanted, transports));
-  const sigset_t signals = BlockSignals(/*reloads=*/tls != nullptr);
+  const sigset_t signals = BlockSignals();
 
   http::Capacity capacity(LimitsOf(options));
   // Other threads post to its loops until they end, so it outlives them.

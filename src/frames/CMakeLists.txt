@@ -6,7 +6,7 @@ add_custom_command(
   DEPENDS frames.proto)
 
 sheaf_layer(frames
-  SOURCES frame_builder.cc frame_reader.cc grpc_routes.cc grpc_server.cc http_call.cc
+  SOURCES call_pool.cc frame_builder.cc frame_reader.cc grpc_routes.cc grpc_server.cc http_call.cc
           http_routes.cc server.cc service.cc table_read.cc table_write.cc ${generated}/frames.pb.cc
   PUBLIC sheaf_ops sheaf_query
   PRIVATE absl::flat_hash_map PkgConfig::grpc PkgConfig::protobuf)

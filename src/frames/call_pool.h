@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <map>
 #include <mutex>
 
 #include "base/limits.h"
@@ -10,26 +11,18 @@
 namespace sheaf::frames {
 
 // Each call has a thread from its arrival, and takes one of the few turns only once it has shown a
-// key. So strangers who stall hold up nobody. Safe to use from any thread.
+// key. Until then it is a stranger, and a new call that finds the pool full takes the place of the
+// oldest one. So strangers who stall hold up nobody. Safe to use from any thread.
 class CallPool {
  public:
-  // kUnavailable if there are too many calls.
-  Status Submit(std::function<void()> call) {
-    {
-      const std::lock_guard lock(mutex_);
-      if (calls_ == kThreads) {
-        return Fail(Code::kUnavailable, "the server has its limit of {} Frames calls; try again",
-                    kThreads);
-      }
-      ++calls_;
-    }
-    threads_.Submit([this, call = std::move(call)](std::size_t) {
-      call();
-      const std::lock_guard lock(mutex_);
-      --calls_;
-    });
-    return {};
-  }
+  using Place = std::uint64_t;
+  // Makes a stranger's call end soon. It must neither wait nor use the pool.
+  using Eviction = std::function<void(const Error&)>;
+
+  // kUnavailable if there are too many calls that have shown a key.
+  Status Submit(std::function<void(Place)> call, Eviction evict);
+  // Once it returns, the call's Eviction will not run. kUnavailable if it has.
+  Status Keep(Place place);
 
   // Waits for a turn, and runs `work` in it.
   Status InTurn(const auto& work) {
@@ -47,9 +40,12 @@ class CallPool {
  private:
   static constexpr std::size_t kThreads = limits::kFramesCalls + limits::kWaitingFramesCalls;
 
+  static Failure NoPlace();
+
   std::mutex mutex_;
   std::condition_variable turn_ended_;
-  std::size_t calls_ = 0;
+  std::map<Place, Eviction> calls_;  // The oldest first. Only strangers have an Eviction.
+  Place last_place_ = 0;
   std::size_t turns_ = 0;
   ThreadPool threads_{kThreads};
 };

@@ -24,7 +24,7 @@ Result<std::optional<std::string_view>> ReceivePart(GrpcCall& call, int number) 
   return Invalid("a write is one message with a request, and then only messages with a frame");
 }
 
-Status Write(const Service& service, GrpcCall& call) {
+Status Write(Service& service, GrpcCall& call) {
   SHEAF_ASSIGN(const auto first, ReceivePart(call, pb::WriteRequest::kRequestFieldNumber));
   if (!first) return Invalid("the call ended without a request");
   pb::InitialWriteRequest request;
@@ -35,7 +35,15 @@ Status Write(const Service& service, GrpcCall& call) {
   return call.Send(response.SerializeAsString());
 }
 
-Status Route(const Service& service, GrpcCall& call) {
+std::string_view FunctionOf(std::string_view method) {
+  for (const std::string_view name :
+       {"Read", "Write", "Delete", "Exec", "Create", "History", "Version"}) {
+    if (method == fmt::format("/pb.Frames/{}", name)) return name;
+  }
+  return kUnknownFunction;
+}
+
+Status Route(Service& service, GrpcCall& call) {
   const std::string_view method = call.method();
   if (method == "/pb.Frames/Read") {
     SHEAF_ASSIGN(const auto request, ReceiveRequest<pb::ReadRequest>(call));
@@ -76,11 +84,14 @@ Status Route(const Service& service, GrpcCall& call) {
 
 GrpcServer::Handler GrpcRoutes(const ops::Context& context, CallPool& pool, std::string version) {
   return [context, &pool, version = std::move(version)](GrpcCall& call) -> Status {
+    Service service(context, pool, version, call, FunctionOf(call.method()));
     // Over TLS, a browser speaks HTTP/2 too.
     if (context.keyring.is_open() && call.Header("origin")) {
-      return Fail(Code::kUnauthenticated, "a server without an access key refuses web pages");
+      return service.Failed(
+          {Code::kUnauthenticated, "a server without an access key refuses web pages"});
     }
-    return Route(Service(context, pool, version, call), call);
+    const Status outcome = Route(service, call);
+    return outcome ? outcome : service.Failed(outcome.error());
   };
 }
 

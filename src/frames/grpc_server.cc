@@ -56,8 +56,10 @@ grpc_status_code StatusCodeOf(Code code) {
 class ServedCall final : public GrpcCall {
  public:
   // Asks for a client's next call. `arrivals` then gives an event with this object as its tag.
-  ServedCall(grpc_server* server, grpc_completion_queue* arrivals, http::Capacity& capacity)
-      : limits_(capacity.limits()), memory_(capacity) {
+  ServedCall(grpc_server* server, grpc_completion_queue* arrivals, http::Capacity& capacity,
+             CallPool& pool)
+      : limits_(capacity.limits()), pool_(pool), memory_(capacity) {
+    memory_.SetStranger(true);
     grpc_call_details_init(&details_);
     grpc_metadata_array_init(&metadata_);
     const grpc_call_error error =
@@ -100,8 +102,25 @@ class ServedCall final : public GrpcCall {
     }
   }
 
+  // Called after each Tick of a shutdown.
+  void Hurry() {
+    if (is_trusted_ && !awaits_client_) return;
+    if (++seconds_hurried_ <= limits::kShutdownPatience.count()) return;
+    Refuse({Code::kUnavailable,
+            "the server is stopping, and the client kept the call waiting; try again later"});
+  }
+
+  // Call it on the call's thread, before its handler.
+  void Occupy(CallPool::Place place) { place_ = place; }
+
   const Cancellation& cancellation() const override { return cancellation_; }
-  void Trust() override { stranger_deadline_.reset(); }
+
+  Status Trust() override {
+    SHEAF_TRY(pool_.Keep(place_));
+    memory_.SetStranger(false);
+    is_trusted_ = true;
+    return {};
+  }
 
   std::string_view method() const override { return View(details_.method); }
 
@@ -146,8 +165,10 @@ class ServedCall final : public GrpcCall {
     return sent;
   }
 
-  // Ends the call without waiting for its client.
-  void Refuse(const Error& error) {
+  // Ends the call without waiting for its client. Safe from any thread.
+  void Refuse(const Error& cause) {
+    const Error error = Qualified(cause);
+    is_refused_ = true;
     grpc_call_cancel_with_status(call_, StatusCodeOf(error.code), error.detail.c_str(), nullptr);
   }
 
@@ -176,11 +197,12 @@ class ServedCall final : public GrpcCall {
     if (grpc_call_start_batch(call_, &step, 1, this, nullptr) == GRPC_CALL_OK) {
       awaits_client_ = true;
       event = grpc_completion_queue_pluck(
-          queue_, this, stranger_deadline_.value_or(After(limits_.idle_timeout)), nullptr);
+          queue_, this, is_trusted_ ? After(limits_.idle_timeout) : stranger_deadline_, nullptr);
       seconds_at_work_ = 0;
+      if (is_trusted_) seconds_hurried_ = 0;
       awaits_client_ = false;
     }
-    if (event.type == GRPC_OP_COMPLETE && event.success != 0) return {};
+    if (event.type == GRPC_OP_COMPLETE && event.success != 0 && !is_refused_) return {};
     const Error late{Code::kUnavailable,
                      "the client kept the call waiting past the server's "
                      "--client-timeout or --idle-timeout"};
@@ -194,6 +216,8 @@ class ServedCall final : public GrpcCall {
   }
 
   const http::Limits& limits_;
+  CallPool& pool_;
+  CallPool::Place place_ = 0;
   http::MemoryShare memory_;
   grpc_completion_queue* const queue_ = grpc_completion_queue_create_for_pluck(nullptr);
   grpc_call* call_ = nullptr;
@@ -201,22 +225,26 @@ class ServedCall final : public GrpcCall {
   grpc_metadata_array metadata_{};
   std::string message_;
   bool replying_ = false;
-  std::optional<gpr_timespec> stranger_deadline_;
+  gpr_timespec stranger_deadline_{};
+  std::atomic<bool> is_trusted_ = false;
+  std::atomic<bool> is_refused_ = false;
 
   bool is_open_ = false;  // The event of its closing is still to be taken.
   int was_cancelled_ = 0;
   Cancellation cancellation_;
   std::atomic<bool> awaits_client_ = false;
   std::atomic<std::int64_t> seconds_at_work_ = 0;
+  std::atomic<std::int64_t> seconds_hurried_ = 0;
 };
 
 grpc_server* CreateServer(const http::Limits& load) {
   // The library logs what clients get wrong, which they are told.
   gpr_set_log_function([](gpr_log_func_args*) {});
   grpc_init();
-  // For messages that have not arrived whole. Past it, gRPC cancels calls.
+  // For messages that have not arrived whole. Past it, gRPC cancels calls, with a message that
+  // names no remedy, so it leaves room for any one that Receive would refuse.
   grpc_resource_quota* const quota = grpc_resource_quota_create("frames");
-  grpc_resource_quota_resize(quota, load.memory_bytes);
+  grpc_resource_quota_resize(quota, std::max(load.memory_bytes, 2 * limits::kFramesMessageBytes));
   const auto setting = [](const char* name, std::int64_t value) {
     return grpc_arg{GRPC_ARG_INTEGER,
                     const_cast<char*>(name),
@@ -227,7 +255,7 @@ grpc_server* CreateServer(const http::Limits& load) {
                const_cast<char*>(GRPC_ARG_RESOURCE_QUOTA),
                {.pointer = {quota, grpc_resource_quota_arg_vtable()}}},
       setting(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, limits::kFramesMessageBytes),
-      setting(GRPC_ARG_MAX_CONCURRENT_STREAMS, limits::kWaitingFramesCalls),
+      setting(GRPC_ARG_MAX_CONCURRENT_STREAMS, 2 * limits::kFramesCalls),
       setting(GRPC_ARG_MAX_CONNECTION_IDLE_MS, load.idle_timeout / std::chrono::milliseconds(1)),
       // The limit on a message would not bound its inflated size.
       setting(GRPC_COMPRESSION_CHANNEL_ENABLED_ALGORITHMS_BITSET, 1 << GRPC_COMPRESS_NONE),
@@ -240,18 +268,18 @@ grpc_server* CreateServer(const http::Limits& load) {
 
 class RunningServer final : public GrpcServer {
  public:
-  RunningServer(http::Capacity& capacity, CallPool& pool, Handler handler)
-      : capacity_(capacity), pool_(pool), handler_(std::move(handler)) {
+  RunningServer(http::Capacity& capacity, CallPool& pool, Handler handler, RefusalCounter count)
+      : capacity_(capacity), pool_(pool), handler_(std::move(handler)), count_(std::move(count)) {
     grpc_server_register_completion_queue(server_, arrivals_, nullptr);
     grpc_server_start(server_);
     acceptor_ = std::thread(&RunningServer::AcceptCalls, this);
   }
 
+  // The library itself is left running: shutting it down can wait ten seconds for an idle poller.
   ~RunningServer() override {
     grpc_server_destroy(server_);
     grpc_completion_queue_shutdown(arrivals_);
     grpc_completion_queue_destroy(arrivals_);
-    grpc_shutdown_blocking();
   }
 
   void Adopt(int descriptor) override {
@@ -274,11 +302,14 @@ class RunningServer final : public GrpcServer {
     acceptor_.join();
     std::unique_lock lock(mutex_);
     const auto all_ended = [this] { return calls_.empty(); };
-    call_ended_.wait_for(lock, limits::kShutdownPatience, all_ended);
-    // Also closes idle connections, whose clients may take long to answer a polite request.
+    while (!call_ended_.wait_for(lock, std::chrono::seconds(1), all_ended)) {
+      for (const auto& [call, owner] : calls_) {
+        call->Tick();
+        call->Hurry();
+      }
+    }
+    // Closes idle connections, whose clients may take long to answer a polite request.
     grpc_server_cancel_all_calls(server_);
-    for (const auto& [call, owner] : calls_) call->Tick();
-    call_ended_.wait(lock, all_ended);
     grpc_completion_queue_pluck(arrivals_, this, Never(), nullptr);
   }
 
@@ -286,7 +317,7 @@ class RunningServer final : public GrpcServer {
   void AcceptCalls() {
     gpr_timespec next_tick = After(std::chrono::seconds(1));
     while (true) {
-      auto call = std::make_unique<ServedCall>(server_, arrivals_, capacity_);
+      auto call = std::make_unique<ServedCall>(server_, arrivals_, capacity_, pool_);
       grpc_event event;
       do {
         event = grpc_completion_queue_pluck(arrivals_, call.get(), next_tick, nullptr);
@@ -304,13 +335,19 @@ class RunningServer final : public GrpcServer {
     ServedCall& arrived = *call;
     arrived.Begin();
     const std::lock_guard lock(mutex_);
-    const Status begun = pool_.Submit([this, &arrived] { Serve(arrived); });
-    begun ? void(calls_.emplace(&arrived, std::move(call))) : arrived.Refuse(begun.error());
+    const Status begun =
+        pool_.Submit([this, &arrived](CallPool::Place place) { Serve(arrived, place); },
+                     [&arrived](const Error& error) { arrived.Refuse(error); });
+    if (begun) return void(calls_.emplace(&arrived, std::move(call)));
+    count_(begun.error());
+    arrived.Refuse(begun.error());
   }
 
-  void Serve(ServedCall& call) {
+  void Serve(ServedCall& call, CallPool::Place place) {
+    call.Occupy(place);
     // If the status cannot be sent, nobody is left to tell.
     std::ignore = call.Finish(handler_(call));
+    std::ignore = pool_.Keep(place);  // An eviction must not outlive the call.
     const std::lock_guard lock(mutex_);
     calls_.erase(&call);
     call_ended_.notify_all();
@@ -319,6 +356,7 @@ class RunningServer final : public GrpcServer {
   http::Capacity& capacity_;
   CallPool& pool_;
   const Handler handler_;
+  const RefusalCounter count_;
   grpc_server* const server_ = CreateServer(capacity_.limits());
   grpc_completion_queue* const arrivals_ = grpc_completion_queue_create_for_pluck(nullptr);
   std::thread acceptor_;
@@ -332,8 +370,8 @@ class RunningServer final : public GrpcServer {
 }  // namespace
 
 std::unique_ptr<GrpcServer> GrpcServer::Start(http::Capacity& capacity, CallPool& pool,
-                                              Handler handler) {
-  return std::make_unique<RunningServer>(capacity, pool, std::move(handler));
+                                              Handler handler, RefusalCounter count) {
+  return std::make_unique<RunningServer>(capacity, pool, std::move(handler), std::move(count));
 }
 
 }  // namespace sheaf::frames

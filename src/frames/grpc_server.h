@@ -37,13 +37,14 @@ class GrpcServer {
 
   // `capacity` and `pool` must outlive the server.
   static std::unique_ptr<GrpcServer> Start(http::Capacity& capacity, CallPool& pool,
-                                           Handler handler);
+                                           Handler handler, RefusalCounter count);
   virtual ~GrpcServer() = default;
 
   // Serves a connected, non-blocking socket, and closes it in the end. Safe from any thread.
   virtual void Adopt(int descriptor) = 0;
-  // Accepts no more, gives the calls that have begun limits::kShutdownPatience to end, cancels the
-  // rest, and closes the sockets. Call it once, before the destructor.
+  // Accepts no more, waits for the calls that have begun, and closes the sockets. A client gets
+  // limits::kShutdownPatience for each message, or a stranger for all. Call it once, before the
+  // destructor.
   virtual void Stop() = 0;
 };
 

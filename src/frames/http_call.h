@@ -11,8 +11,8 @@
 // Lets a thread of a pool serve an HTTP request from start to end. It knows nothing of Frames.
 namespace sheaf::frames {
 
-// The calls that return a Result wait for the client. Once one has failed the connection is gone,
-// and the later ones fail too.
+// The calls that return a Result wait for the client. Once one has failed the later ones fail too,
+// and only the response may still reach it.
 class HttpCall : public Call {
  public:
   // The method, target and headers; not the body.
@@ -27,12 +27,13 @@ class HttpCall : public Call {
 
 // Runs on the pool, and returns the response, or the last part of one that it has begun to send.
 // What it left unread of the request is discarded first, since clients listen only after sending.
+// A stranger gets only the few seconds for that which any closing connection gives.
 using HttpCallHandler = std::function<http::Response(HttpCall&)>;
 
-// The reply to a request that never reached the service.
+// The reply to a request that was refused before it changed anything.
 http::Response Refusal(const Error& error);
 
 // `pool` must outlive the server's connections.
-http::HandlerFactory ServeOnPool(CallPool& pool, HttpCallHandler handler);
+http::HandlerFactory ServeOnPool(CallPool& pool, HttpCallHandler handler, RefusalCounter count);
 
 }  // namespace sheaf::frames

@@ -221,10 +221,9 @@ http::Response LastPart(const Status& outcome) {
   return Reply(200, "application/octet-stream", outcome ? "" : Block(frame.SerializeAsString()));
 }
 
-http::Response Read(const Service& service, HttpCall& call) {
-  const auto request = ReceiveJson<pb::ReadRequest>(call);
-  if (!request) return Refusal(request.error());
-  return LastPart(service.Read(*request, call.request().Header("user-agent").value_or(""),
+Result<http::Response> Read(Service& service, HttpCall& call) {
+  SHEAF_ASSIGN(const auto request, ReceiveJson<pb::ReadRequest>(call));
+  return LastPart(service.Read(request, call.request().Header("user-agent").value_or(""),
                                [&](std::string_view frame) { return call.Send(Block(frame)); }));
 }
 
@@ -238,84 +237,103 @@ Result<pb::InitialWriteRequest> ReceiveWriteRequest(HttpCall& call) {
   return request;
 }
 
-http::Response Write(const Service& service, HttpCall& call) {
-  const auto request = ReceiveWriteRequest(call);
-  if (!request) return Refusal(request.error());
-  const auto written = service.Write(*request, [&] { return ReceiveBlock(call); });
-  if (!written) return TextReply(500, written.error().detail);
+Result<http::Response> Write(Service& service, HttpCall& call) {
+  SHEAF_ASSIGN(const auto request, ReceiveWriteRequest(call));
+  const auto written = service.Write(request, [&] { return ReceiveBlock(call); });
+  if (!written) {
+    const Error& error = written.error();
+    if (error.code == Code::kUnavailable || error.code == Code::kTooLarge) return Fail(error);
+    return TextReply(500, error.detail);
+  }
   return JsonReply(
       fmt::format(R"({{"num_frames":{},"num_rows":{}}})", written->frames(), written->rows()));
 }
 
-http::Response Delete(const Service& service, HttpCall& call) {
-  const auto request = ReceiveJson<pb::DeleteRequest>(call);
-  if (!request) return Refusal(request.error());
-  return ReplyTo(service.Delete(*request), TextReply(200, "OK"));
+Result<http::Response> Delete(Service& service, HttpCall& call) {
+  SHEAF_ASSIGN(const auto request, ReceiveJson<pb::DeleteRequest>(call));
+  return ReplyTo(service.Delete(request), TextReply(200, "OK"));
 }
 
-http::Response Exec(const Service& service, HttpCall& call) {
-  const auto request = ReceiveJson<pb::ExecRequest>(call);
-  if (!request) return Refusal(request.error());
-  return ReplyTo(service.Exec(*request), JsonReply(R"({"frame":""})"));
+Result<http::Response> Exec(Service& service, HttpCall& call) {
+  SHEAF_ASSIGN(const auto request, ReceiveJson<pb::ExecRequest>(call));
+  return ReplyTo(service.Exec(request), JsonReply(R"({"frame":""})"));
 }
 
-http::Response Create(const Service& service, HttpCall& call) {
-  const auto request = ReceiveJson<pb::SessionRequest>(call);
-  if (!request) return Refusal(request.error());
-  return ReplyTo(service.Create(*request), TextReply(200, "OK"));
+Result<http::Response> Create(Service& service, HttpCall& call) {
+  SHEAF_ASSIGN(const auto request, ReceiveJson<pb::SessionRequest>(call));
+  return ReplyTo(service.Create(request), TextReply(200, "OK"));
 }
 
-http::Response History(const Service& service, HttpCall& call) {
-  const auto request = ReceiveJson<pb::SessionRequest>(call);
-  if (!request) return Refusal(request.error());
-  return LastPart(service.History(*request));
+Result<http::Response> History(Service& service, HttpCall& call) {
+  SHEAF_ASSIGN(const auto request, ReceiveJson<pb::SessionRequest>(call));
+  return LastPart(service.History(request));
 }
 
-http::Response Version(const Service& service, HttpCall&) {
+Result<http::Response> Version(Service& service, HttpCall&) {
   std::string json = R"({"version":)";
   AppendJsonString(json, service.version());
   return JsonReply(json + '}');
 }
 
-http::Response State(const Service&, HttpCall&) { return JsonReply(R"({"state":"running"})"); }
+Result<http::Response> State(Service&, HttpCall&) { return JsonReply(R"({"state":"running"})"); }
 
 struct HttpRoute {
+  std::string_view function;
   std::string_view path;
   http::Method method;
-  http::Response (*serve)(const Service&, HttpCall&);
+  // An error becomes a Refusal.
+  Result<http::Response> (*serve)(Service&, HttpCall&);
 };
 
 constexpr HttpRoute kRoutes[] = {
-    {"/read", http::Method::kPost, Read},       {"/write", http::Method::kPost, Write},
-    {"/delete", http::Method::kPost, Delete},   {"/exec", http::Method::kPost, Exec},
-    {"/create", http::Method::kPost, Create},   {"/history", http::Method::kPost, History},
-    {"/version", http::Method::kPost, Version}, {"/_/status", http::Method::kGet, State},
-    {"/", http::Method::kGet, State},
+    {"Read", "/read", http::Method::kPost, Read},
+    {"Write", "/write", http::Method::kPost, Write},
+    {"Delete", "/delete", http::Method::kPost, Delete},
+    {"Exec", "/exec", http::Method::kPost, Exec},
+    {"Create", "/create", http::Method::kPost, Create},
+    {"History", "/history", http::Method::kPost, History},
+    {"Version", "/version", http::Method::kPost, Version},
+    {"Status", "/_/status", http::Method::kGet, State},
+    {"Status", "/", http::Method::kGet, State},
 };
 
-http::Response Serve(const Service& service, HttpCall& call) {
-  std::string_view target = call.request().target;
+std::string PathOf(std::string_view target) {
   std::string path;
   for (const char c : TakeUntil(target, '?')) {
     if (c != '/' || !path.ends_with('/')) path.push_back(c);
   }
-  for (const HttpRoute& route : kRoutes) {
-    if (route.path != path) continue;
-    if (route.method == call.request().method) return route.serve(service, call);
-    const std::string_view allowed = route.method == http::Method::kGet ? "GET" : "POST";
-    http::Response refusal = TextReply(405, fmt::format("{} takes {}", path, allowed));
-    refusal.AddHeader("Allow", allowed);
-    return refusal;
+  return path;
+}
+
+// `route` is null if the path has none.
+Result<http::Response> Serve(const HttpRoute* route, std::string_view path, Service& service,
+                             HttpCall& call) {
+  if (route == nullptr) {
+    service.Failed({Code::kNotFound});
+    return TextReply(404,
+                     fmt::format("there is no route {}; this port serves Frames", Quote(path)));
   }
-  return TextReply(404, fmt::format("there is no route {}; this port serves Frames", Quote(path)));
+  if (route->method == call.request().method) return route->serve(service, call);
+  service.Failed({Code::kInvalidArgument});
+  const std::string_view allowed = route->method == http::Method::kGet ? "GET" : "POST";
+  http::Response refusal = TextReply(405, fmt::format("{} takes {}", path, allowed));
+  refusal.AddHeader("Allow", allowed);
+  return refusal;
 }
 
 }  // namespace
 
 HttpCallHandler HttpRoutes(const ops::Context& context, CallPool& pool, std::string version) {
   return [context, &pool, version = std::move(version)](HttpCall& call) {
+    const std::string path = PathOf(call.request().target);
+    const HttpRoute* route = std::ranges::find(kRoutes, path, &HttpRoute::path);
+    if (route == std::end(kRoutes)) route = nullptr;
+    Service service(context, pool, version, call,
+                    route != nullptr ? route->function : kUnknownFunction);
     const Status allowed = ops::RefuseForeignPages(context.keyring, call.request());
-    return allowed ? Serve(Service(context, pool, version, call), call) : Refusal(allowed.error());
+    Result<http::Response> reply =
+        allowed ? Serve(route, path, service, call) : Fail(allowed.error());
+    return reply ? *std::move(reply) : Refusal(service.Failed(reply.error()).value());
   };
 }
 

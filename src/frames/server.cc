@@ -1,6 +1,16 @@
 #include "frames/server.h"
 
 namespace sheaf::frames {
+namespace {
+
+RefusalCounter CountRefusals(ops::Monitor& monitor) {
+  return [&monitor](const Error& error) {
+    monitor.Record(monitor.TallyOf("frames", kUnknownFunction),
+                   {std::chrono::steady_clock::now(), error.code});
+  };
+}
+
+}  // namespace
 
 Server::Server(const ops::Context& context, const http::Tls* tls, std::string version)
     // The loop only moves bytes, so one is enough.
@@ -15,12 +25,14 @@ Server::~Server() {
 }
 
 Result<http::Address> Server::ServeGrpc(const http::Address& address) {
-  grpc_ = GrpcServer::Start(context_.capacity, pool_, GrpcRoutes(context_, pool_, version_));
+  grpc_ = GrpcServer::Start(context_.capacity, pool_, GrpcRoutes(context_, pool_, version_),
+                            CountRefusals(context_.monitor));
   return sockets_.Relay(address, [this](int descriptor) { grpc_->Adopt(descriptor); });
 }
 
 Result<http::Address> Server::ServeHttp(const http::Address& address) {
-  return sockets_.Listen(address, ServeOnPool(pool_, HttpRoutes(context_, pool_, version_)));
+  return sockets_.Listen(address, ServeOnPool(pool_, HttpRoutes(context_, pool_, version_),
+                                              CountRefusals(context_.monitor)));
 }
 
 }  // namespace sheaf::frames

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "frames/table_write.h"
 #include "query/deletion.h"
@@ -151,44 +152,50 @@ Status ParseRequest(std::string_view message, pb::InitialWriteRequest& request) 
   return ParseWithin(message, has_frame ? fields.bytes().size() : 0, request);
 }
 
-Result<std::shared_ptr<const ops::AccessKey>> Service::Authenticate(
-    const pb::Session& caller) const {
-  auto key = context_.keyring.Find(caller.token().empty() ? caller.password() : caller.token());
-  if (key != nullptr) return key;
-  return Fail(Code::kUnauthenticated,
-              "the access key is missing or wrong; pass the server's as `token`, or set "
-              "V3IO_ACCESS_KEY");
+Service::~Service() {
+  context_.monitor.Record(
+      context_.monitor.TallyOf("frames", function_),
+      {started_, error_, table_.view().text(), key_ != nullptr ? key_->name : std::string_view()});
+}
+
+Failure Service::Failed(Error error) {
+  if (!error_) {
+    error_ = error.code;
+    if (error.code == Code::kStorage) LogError(error.detail);
+  }
+  return Fail(std::move(error));
+}
+
+Status Service::Authenticate(const pb::Session& caller) {
+  key_ = context_.keyring.Find(caller.token().empty() ? caller.password() : caller.token());
+  if (key_ != nullptr) return {};
+  return Failed({Code::kUnauthenticated,
+                 "the access key is missing or wrong; pass the server's as `token`, or set "
+                 "V3IO_ACCESS_KEY"});
 }
 
 template <typename Request>
-Status Service::OnTable(std::string_view function, ops::Role role, const Request& request,
-                        TableCall work) const {
-  const auto started = std::chrono::steady_clock::now();
-  std::shared_ptr<const ops::AccessKey> key;
-  Path path;
+Status Service::OnTable(ops::Role role, const Request& request, TableCall work) {
   const Status outcome = [&]() -> Status {
-    SHEAF_ASSIGN(key, Authenticate(request.session()));
-    call_.Trust();
+    SHEAF_TRY(Authenticate(request.session()));
+    SHEAF_TRY(call_.Trust());
     SHEAF_TRY(CheckBackend(request.backend()));
-    SHEAF_ASSIGN(path, TablePath(request.session(), request.table()));
-    SHEAF_TRY(ops::RequireRole(*key, role));
-    SHEAF_TRY(ops::RequireContainer(*key, path.view().container()));
+    SHEAF_ASSIGN(table_, TablePath(request.session(), request.table()));
+    SHEAF_TRY(ops::RequireRole(*key_, role));
+    SHEAF_TRY(ops::RequireContainer(*key_, table_.view().container()));
     return pool_.InTurn([&] {
       store::Session session(context_.store, engine::Pace::kPatient);
       session.Heed(&call_.cancellation());
-      Status done = work(session, path);
+      Status done = work(session, table_);
       session.AwaitDurable();
       return done;
     });
   }();
-  context_.monitor.Record(context_.monitor.TallyOf("frames", function),
-                          {started, outcome ? std::nullopt : std::optional(outcome.error().code),
-                           path.view().text(), key != nullptr ? key->name : std::string_view()});
-  return outcome ? Status() : Explained(outcome.error(), path);
+  if (outcome) return {};
+  return Failed(call_.Qualified(Explained(outcome.error(), table_).value()));
 }
 
-Status Service::Read(const pb::ReadRequest& request, std::string_view user_agent,
-                     FrameSink send) const {
+Status Service::Read(const pb::ReadRequest& request, std::string_view user_agent, FrameSink send) {
   const auto read = [&](store::Session& session, PathView table) -> Status {
     SHEAF_TRY(Refuse({{"multi_index", request.multi_index()},
                       {"query", !request.query().empty()},
@@ -219,11 +226,10 @@ Status Service::Read(const pb::ReadRequest& request, std::string_view user_agent
          .nulls = from_python ? Nulls::kForPandas : Nulls::kListed},
         send);
   };
-  return OnTable("Read", ops::Role::kReadOnly, request, read);
+  return OnTable(ops::Role::kReadOnly, request, read);
 }
 
-Result<pb::WriteResponse> Service::Write(const pb::InitialWriteRequest& request,
-                                         FrameSource next) const {
+Result<pb::WriteResponse> Service::Write(const pb::InitialWriteRequest& request, FrameSource next) {
   pb::WriteResponse response;
   const auto write = [&](store::Session& session, PathView table) -> Status {
     SHEAF_TRY(Refuse({{"more", request.more()}}));
@@ -234,7 +240,7 @@ Result<pb::WriteResponse> Service::Write(const pb::InitialWriteRequest& request,
         .expression = request.expression(),
         .partition_keys = {request.partition_keys().begin(), request.partition_keys().end()}};
     SHEAF_ASSIGN(options.mode, ParseSaveMode(request.save_mode()));
-    SHEAF_ASSIGN(TableWrite writer, TableWrite::Begin(session, table, std::move(options)));
+    SHEAF_ASSIGN(TableWrite writer, TableWrite::Begin(call_, session, table, std::move(options)));
     if (request.has_initial_data()) SHEAF_TRY(writer.Apply(request.initial_data()));
     while (true) {
       SHEAF_ASSIGN(const std::optional<std::string_view> frame, next());
@@ -245,11 +251,11 @@ Result<pb::WriteResponse> Service::Write(const pb::InitialWriteRequest& request,
     response.set_rows(writer.rows());
     return {};
   };
-  SHEAF_TRY(OnTable("Write", ops::Role::kReadWrite, request, write));
+  SHEAF_TRY(OnTable(ops::Role::kReadWrite, request, write));
   return response;
 }
 
-Status Service::Delete(const pb::DeleteRequest& request) const {
+Status Service::Delete(const pb::DeleteRequest& request) {
   const auto remove = [&](store::Session& session, PathView table) -> Status {
     SHEAF_TRY(Refuse({{"start", !request.start().empty()},
                       {"end", !request.end().empty()},
@@ -259,13 +265,17 @@ Status Service::Delete(const pb::DeleteRequest& request) const {
     SHEAF_TRY(ParseExpression("filter", request.filter(), filter));
     Status deleted = request.filter().empty() ? query::DeleteTable(session, table)
                                               : query::DeleteRows(session, table, filter);
+    if (!deleted && deleted.error().code == Code::kUnavailable) {
+      return Fail(Code::kOutcomeUnknown, "some of the rows may have been deleted; then: {}",
+                  deleted.error().detail);
+    }
     const bool missing = !deleted && deleted.error().code == Code::kNotFound;
     return missing && request.if_missing() == kIgnoreMissing ? Status() : deleted;
   };
-  return OnTable("Delete", ops::Role::kReadWrite, request, remove);
+  return OnTable(ops::Role::kReadWrite, request, remove);
 }
 
-Status Service::Exec(const pb::ExecRequest& request) const {
+Status Service::Exec(const pb::ExecRequest& request) {
   const auto run = [&](store::Session& session, PathView table) -> Status {
     const std::string_view command = Trim(request.command());
     if (EqualsIgnoringCase(command, "update")) return Update(session, table, request);
@@ -274,18 +284,17 @@ Status Service::Exec(const pb::ExecRequest& request) const {
     }
     return Invalid("there is no command {}; use 'infer' or 'update'", Quote(command));
   };
-  return OnTable("Exec", ops::Role::kReadWrite, request, run);
+  return OnTable(ops::Role::kReadWrite, request, run);
 }
 
-Status Service::Create(const pb::SessionRequest& request) const {
+Status Service::Create(const pb::SessionRequest& request) {
   SHEAF_TRY(Authenticate(request.session()));
-  SHEAF_TRY(CheckBackend(request.backend()));
-  return Fail(Code::kNotImplemented, "a NoSQL table is not created beforehand; write to it");
+  if (const Status known = CheckBackend(request.backend()); !known) return Failed(known.error());
+  return Failed({Code::kNotImplemented, "a NoSQL table is not created beforehand; write to it"});
 }
 
-Status Service::History(const pb::SessionRequest& request) const {
-  SHEAF_TRY(Authenticate(request.session()));
-  return {};
+Status Service::History(const pb::SessionRequest& request) {
+  return Authenticate(request.session());
 }
 
 }  // namespace sheaf::frames

@@ -19,32 +19,45 @@ using FrameSource = absl::FunctionRef<Result<std::optional<std::string_view>>()>
 // all that it did or saw is durable. Every error has a detail.
 class Service {
  public:
-  Service(const ops::Context& context, CallPool& pool, std::string_view version, Call& call)
-      : context_(context), pool_(pool), version_(version), call_(call) {}
+  // `function` is a constant, which names the call in the metrics.
+  Service(const ops::Context& context, CallPool& pool, std::string_view version, Call& call,
+          std::string_view function)
+      : context_(context), pool_(pool), version_(version), call_(call), function_(function) {}
+  Service(const Service&) = delete;
+  // Counts the call.
+  ~Service();
+
+  // Returns `error`. The first one, from here or from a method below, is the call's outcome.
+  Failure Failed(Error error);
 
   std::string_view version() const { return version_; }
 
-  Status Read(const pb::ReadRequest& request, std::string_view user_agent, FrameSink send) const;
-  Result<pb::WriteResponse> Write(const pb::InitialWriteRequest& request, FrameSource next) const;
-  Status Delete(const pb::DeleteRequest& request) const;
-  Status Exec(const pb::ExecRequest& request) const;
+  Status Read(const pb::ReadRequest& request, std::string_view user_agent, FrameSink send);
+  Result<pb::WriteResponse> Write(const pb::InitialWriteRequest& request, FrameSource next);
+  Status Delete(const pb::DeleteRequest& request);
+  Status Exec(const pb::ExecRequest& request);
   // Always fails: a table appears with its first write.
-  Status Create(const pb::SessionRequest& request) const;
+  Status Create(const pb::SessionRequest& request);
   // No history is kept, so there is nothing to send.
-  Status History(const pb::SessionRequest& request) const;
+  Status History(const pb::SessionRequest& request);
 
  private:
   using TableCall = absl::FunctionRef<Status(store::Session&, PathView table)>;
 
-  Result<std::shared_ptr<const ops::AccessKey>> Authenticate(const pb::Session& caller) const;
+  Status Authenticate(const pb::Session& caller);
   template <typename Request>
-  Status OnTable(std::string_view function, ops::Role role, const Request& request,
-                 TableCall work) const;
+  Status OnTable(ops::Role role, const Request& request, TableCall work);
 
   const ops::Context& context_;
   CallPool& pool_;
   const std::string_view version_;
   Call& call_;
+  const std::string_view function_;
+
+  const ops::Monitor::Time started_ = std::chrono::steady_clock::now();
+  std::shared_ptr<const ops::AccessKey> key_;
+  Path table_;
+  std::optional<Code> error_;
 };
 
 // Reads a request as protobuf. Past limits::kJsonBodyBytes, not counting a write's first frame,

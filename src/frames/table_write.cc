@@ -191,7 +191,7 @@ Result<SaveMode> ParseSaveMode(std::string_view name) {
       Quote(name));
 }
 
-Result<TableWrite> TableWrite::Begin(store::Session& session, PathView table,
+Result<TableWrite> TableWrite::Begin(Call& call, store::Session& session, PathView table,
                                      WriteOptions options) {
   if (options.mode == SaveMode::kErrorIfTableExists) {
     const auto directory = store::GetDirectory(session, table);
@@ -201,7 +201,7 @@ Result<TableWrite> TableWrite::Begin(store::Session& session, PathView table,
     }
     if (directory.error().code != Code::kNotFound) return Fail(directory.error());
   }
-  return TableWrite(session, table, std::move(options));
+  return TableWrite(call, session, table, std::move(options));
 }
 
 Status TableWrite::Apply(std::string_view message) {
@@ -224,10 +224,14 @@ Status TableWrite::ApplyFrame(const FrameReader& frame) {
   SHEAF_ASSIGN(const Layout layout, LayOut(frame, *stored, options_));
   SHEAF_TRY(RowFeeder(nullptr, table_, layout, rows_).Feed(frame));
 
-  if (replaces) SHEAF_TRY(query::DeleteTable(session_, table_));
+  if (replaces) {
+    call_.NoteChange();
+    SHEAF_TRY(query::DeleteTable(session_, table_));
+  }
   if (Trim(options_.expression).empty()) {
     SHEAF_TRY(query::MergeSchema(session_, table_, SchemaOf(frame, layout.spec)));
   }
+  call_.NoteChange();
   return RowFeeder(&session_, table_, layout, rows_).Feed(frame);
 }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "frames/call.h"
 #include "frames/frame_reader.h"
 #include "model/path.h"
 #include "store/store.h"
@@ -31,8 +32,9 @@ struct WriteOptions {
 // One write request: any number of frames for one table.
 class TableWrite {
  public:
-  // Changes nothing. It refers to `session` and `table`.
-  static Result<TableWrite> Begin(store::Session& session, PathView table, WriteOptions options);
+  // Changes nothing. It refers to `session`, `table` and `call`, which it tells of a change.
+  static Result<TableWrite> Begin(Call& call, store::Session& session, PathView table,
+                                  WriteOptions options);
 
   // Checks all of a Frame message before it changes anything. Only what depends on the stored
   // items, such as a fault in an expression, can stop it part of the way.
@@ -43,11 +45,12 @@ class TableWrite {
   std::int64_t frames() const { return frames_; }
 
  private:
-  TableWrite(store::Session& session, PathView table, WriteOptions options)
-      : session_(session), table_(table), options_(std::move(options)) {}
+  TableWrite(Call& call, store::Session& session, PathView table, WriteOptions options)
+      : call_(call), session_(session), table_(table), options_(std::move(options)) {}
 
   Status ApplyFrame(const FrameReader& frame);
 
+  Call& call_;
   store::Session& session_;
   PathView table_;
   WriteOptions options_;

@@ -41,18 +41,47 @@ Error Seat::Refusal() const {
 }
 
 Status MemoryShare::HasRoomFor(std::size_t bytes) const {
-  if (Covers(bytes) || capacity_.memory_bytes_ + bytes - held_ <= capacity_.limits_.memory_bytes) {
-    return {};
+  if (Covers(bytes)) return {};
+  const std::size_t more = bytes - held_;
+  if (is_stranger_ && capacity_.strangers_bytes_ + more > StrangersLimit()) {
+    return NoRoomForStrangers(bytes);
   }
-  return NoRoom(bytes);
+  if (capacity_.memory_bytes_ + more > capacity_.limits_.memory_bytes) return NoRoom(bytes);
+  return {};
+}
+
+void MemoryShare::SetStranger(bool is_stranger) {
+  if (std::exchange(is_stranger_, is_stranger)) capacity_.strangers_bytes_ -= held_;
+  if (is_stranger) capacity_.strangers_bytes_ += held_;
 }
 
 Status MemoryShare::Take(std::size_t bytes) {
-  if (!AddWithin(capacity_.memory_bytes_, bytes - held_, capacity_.limits_.memory_bytes)) {
+  const std::size_t more = bytes - held_;
+  if (is_stranger_ && !AddWithin(capacity_.strangers_bytes_, more, StrangersLimit())) {
+    return NoRoomForStrangers(bytes);
+  }
+  if (!AddWithin(capacity_.memory_bytes_, more, capacity_.limits_.memory_bytes)) {
+    if (is_stranger_) capacity_.strangers_bytes_ -= more;
     return NoRoom(bytes);
   }
   held_ = bytes;
   return {};
+}
+
+void MemoryShare::Hold(std::size_t bytes) {
+  const std::size_t change = bytes - std::exchange(held_, bytes);  // Wraps around to give back.
+  capacity_.memory_bytes_ += change;
+  if (is_stranger_) capacity_.strangers_bytes_ += change;
+}
+
+std::size_t MemoryShare::StrangersLimit() const { return capacity_.limits_.memory_bytes / 4; }
+
+Failure MemoryShare::NoRoomForStrangers(std::size_t bytes) const {
+  const bool never_fits = bytes > StrangersLimit();
+  return Fail(never_fits ? Code::kTooLarge : Code::kUnavailable,
+              "calls that have shown no key yet share {} bytes, a quarter of the server's "
+              "--request-memory, and this one does not fit; {}",
+              StrangersLimit(), never_fits ? "send less in its first message" : "try again");
 }
 
 Failure MemoryShare::NoRoom(std::size_t bytes) const {

@@ -41,6 +41,7 @@ class Capacity {
   std::atomic<std::size_t> refusing_ = 0;
   std::atomic<std::size_t> descriptors_ = 0;
   std::atomic<std::size_t> memory_bytes_ = 0;
+  std::atomic<std::size_t> strangers_bytes_ = 0;  // A part of the above.
 };
 
 // One connection's place within the limit.
@@ -65,7 +66,7 @@ class Seat {
   Verdict verdict_ = Verdict::kDrop;
 };
 
-// The memory that one request holds, which only grows until `Release`. For one thread at a time.
+// The memory that one request holds, until it gives it back. For one thread at a time.
 class MemoryShare {
  public:
   explicit MemoryShare(Capacity& capacity) : capacity_(capacity) {}
@@ -78,21 +79,29 @@ class MemoryShare {
   Status HasRoomFor(std::size_t bytes) const;
   // For bytes that can no longer be refused.
   void ForceTo(std::size_t bytes) {
-    if (!Covers(bytes)) capacity_.memory_bytes_ += bytes - std::exchange(held_, bytes);
+    if (!Covers(bytes)) Hold(bytes);
   }
-  void Release() {
-    if (held_ != 0) capacity_.memory_bytes_ -= std::exchange(held_, 0);
+  void ShrinkTo(std::size_t bytes) {
+    if (bytes < held_) Hold(bytes);
   }
+  void Release() { ShrinkTo(0); }
+
+  // The requests of strangers, who have shown no key yet, have only a part of the memory.
+  void SetStranger(bool is_stranger);
 
  private:
   bool Covers(std::size_t bytes) const {
     return bytes <= limits::kUncountedBytes || bytes <= held_;
   }
   Status Take(std::size_t bytes);
+  void Hold(std::size_t bytes);
+  std::size_t StrangersLimit() const;
   Failure NoRoom(std::size_t bytes) const;
+  Failure NoRoomForStrangers(std::size_t bytes) const;
 
   Capacity& capacity_;
   std::size_t held_ = 0;
+  bool is_stranger_ = false;
 };
 
 }  // namespace sheaf::http

@@ -10,6 +10,9 @@ namespace {
 using LocalSocket =
     asio::basic_stream_socket<asio::local::stream_protocol, asio::io_context::executor_type>;
 
+// Until HTTP/2's preface has arrived, the adopter has no timeout of its own.
+constexpr std::uint64_t kPrefaceBytes = 24;
+
 // The adopter decides when it ends: the client's leaving only reaches it as the end of its input.
 class Relay final : public Peer {
  public:
@@ -32,11 +35,12 @@ class Relay final : public Peer {
   }
 
   void Tick() override {
-    if (has_spoken_ && unsent_.size() == 0) return;
+    const bool has_spoken = received_bytes_ >= kPrefaceBytes;
+    if (has_spoken && unsent_.size() == 0) return;
     const Limits& limits = loop_.capacity().limits();
     const std::chrono::seconds patience =
-        has_spoken_ ? (loop_.is_stopping() ? limits::kShutdownPatience : limits.idle_timeout)
-                    : (loop_.is_stopping() ? std::chrono::seconds(0) : limits.client_timeout);
+        has_spoken ? (loop_.is_stopping() ? limits::kShutdownPatience : limits.idle_timeout)
+                   : (loop_.is_stopping() ? std::chrono::seconds(0) : limits.client_timeout);
     if (++waited_ <= patience) return;
     ++loop_.capacity().timed_out_connections;
     Close();
@@ -48,7 +52,7 @@ class Relay final : public Peer {
   void ReadClient() {
     client_.ReadSome(asio::buffer(*inbound_), [this](const ErrorCode& error, std::size_t size) {
       if (error) return EndInbound();
-      has_spoken_ = true;
+      received_bytes_ += size;
       asio::async_write(
           local_, asio::buffer(inbound_->data(), size),
           [this](const ErrorCode& failure, std::size_t) { failure ? EndInbound() : ReadClient(); });
@@ -97,7 +101,7 @@ class Relay final : public Peer {
   const std::unique_ptr<Buffer> outbound_ = std::make_unique_for_overwrite<Buffer>();
   asio::const_buffer unsent_;
   int directions_ = 2;
-  bool has_spoken_ = false;
+  std::uint64_t received_bytes_ = 0;
   std::chrono::seconds waited_{0};
 };
 

@@ -7,16 +7,15 @@
 #include <openssl/sha.h>
 
 #include <algorithm>
-#include <condition_variable>
 
 #include "base/log.h"
+#include "ops/periodic.h"
 
 namespace sheaf::ops {
 namespace {
 
 using std::chrono::steady_clock;
 
-constexpr std::chrono::seconds kPollPeriod{1};
 constexpr std::chrono::seconds kFreshFor{5};
 
 // A secret has 192 random bits, so neither a salt nor a slow hash would add anything.
@@ -70,7 +69,7 @@ Keyring::Keyring(store::Store& store, Options options)
 Result<std::unique_ptr<Keyring>> Keyring::Open(store::Store& store, Options options) {
   std::unique_ptr<Keyring> keyring(new Keyring(store, std::move(options)));
   SHEAF_TRY(keyring->Reload());
-  keyring->poller_ = std::jthread(std::bind_front(&Keyring::Poll, keyring.get()));
+  keyring->poller_ = EachSecond(std::bind_front(&Keyring::Poll, keyring.get()));
   return keyring;
 }
 
@@ -122,19 +121,13 @@ Status Keyring::Reload() {
   return {};
 }
 
-void Keyring::Poll(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any never;
-  bool was_failing = false;
-  while (!never.wait_for(lock, stop, kPollPeriod, [&] { return stop.stop_requested(); })) {
-    const Status reloaded = Reload();
-    if (!reloaded && !was_failing) {
-      LogError(fmt::format("cannot read the access keys, so those last read still hold: {}",
-                           reloaded.error().detail));
-    }
-    was_failing = !reloaded;
+void Keyring::Poll() {
+  const Status reloaded = Reload();
+  if (!reloaded && !poll_failed_) {
+    LogError(fmt::format("cannot read the access keys, so those last read still hold: {}",
+                         reloaded.error().detail));
   }
+  poll_failed_ = !reloaded;
 }
 
 }  // namespace sheaf::ops

@@ -54,7 +54,7 @@ class Keyring {
 
   Keyring(store::Store& store, Options options);
   Status Reload();
-  void Poll(const std::stop_token& stop);
+  void Poll();
 
   store::Store& store_;
   const std::string host_;
@@ -67,6 +67,7 @@ class Keyring {
   mutable std::mutex keys_mutex_;
   std::shared_ptr<const Keys> keys_ = std::make_shared<Keys>();
 
+  bool poll_failed_ = false;
   std::jthread poller_;
 };
 

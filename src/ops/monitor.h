@@ -49,6 +49,9 @@ class Monitor {
   }
   std::uint64_t slow_requests() const { return slow_requests_; }
 
+  // The engine's last answer, for those who cannot wait for a new one.
+  std::atomic<bool> refuses_writes = false;
+
  private:
   bool MayLog(Time now);
 

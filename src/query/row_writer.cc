@@ -103,7 +103,9 @@ class RowWriter::State {
     partition_indexes_.clear();
     name_ends_.clear();
     cells_.clear();
-    if (!status && status.error().code == Code::kUnavailable) {
+    // Either would otherwise tell the client that nothing was applied.
+    if (!status && (status.error().code == Code::kUnavailable ||
+                    (status.error().code == Code::kTooLarge && !session.MayGoOn()))) {
       return Fail(Code::kOutcomeUnknown, "some of the rows may have been written; then: {}",
                   status.error().detail);
     }

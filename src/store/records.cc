@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "store/keys.h"
+#include "store/record_allowance.h"
 
 namespace sheaf::store {
 namespace {
@@ -45,7 +46,11 @@ Status Decode(bool found, Nanos now, StoredItem& item) {
 
 Status CompleteRecord(engine::Reader& reader, std::string_view key, std::string& record) {
   const std::size_t size = ByteReader(std::string_view(record).substr(1)).Little<std::uint32_t>();
+  // A damaged row may claim any size.
+  const std::size_t likely_size = std::min(size, 2 * limits::kItemBytes);
+  SHEAF_TRY(RecordAllowance::Ask(likely_size));
   record.erase(0, kContinuedPrefixBytes);
+  record.reserve(likely_size);
   std::string part;
   for (std::size_t number = 1; number < PartsOf(size); ++number) {
     SHEAF_ASSIGN(const bool found, reader.Get(PartKey(key, number), part));

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "http/capacity.h"
 #include "http/message.h"
 #include "model/path.h"
 #include "ops/keyring.h"
@@ -36,6 +37,7 @@ struct Call {
   Members members;
   Decoder& decoder;
   http::Response& response;
+  http::MemoryShare& memory;  // A read whose reply may grow large asks it as it goes.
   std::string_view content_type = "application/json";  // Of the body, unless that is empty.
 };
 

@@ -178,7 +178,9 @@ Status BatchGetItem(Call& call) {
                       "the reply would exceed {} MiB; ask for fewer items or attributes",
                       limits::kReplyBytes / limits::kMiB);
         }
-        return out.size() > limits::kMiB ? call.session.MayWait() : Status();
+        if (out.size() <= limits::kMiB) return {};
+        SHEAF_TRY(call.session.MayWait());
+        return call.memory.GrowTo(out.size());
       }));
   report_malformed();
   out.append("]}"sv);

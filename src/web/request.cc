@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "expr/haste.h"
 #include "store/directories.h"
+#include "store/record_allowance.h"
 #include "web/errors.h"
 #include "web/listings.h"
 #include "web/status_pages.h"
@@ -126,6 +127,19 @@ std::optional<RequestRunner::Next> RequestRunner::Step(Workspace& workspace) {
   return Next{Action::kAbort};
 }
 
+RequestRunner::Next RequestRunner::StepPatiently(Workspace& workspace) {
+  if (is_sending() || route_->Has(Route::kWrites)) return Step(workspace).value();
+  // A large item is held twice until its reply is built. Whatever reply fits can be built.
+  const auto reserve = [this](std::size_t record_bytes) {
+    return state_.memory.GrowTo(std::min(response_.body.size() + 2 * record_bytes,
+                                         context_.capacity.limits().memory_bytes));
+  };
+  const store::RecordAllowance allowance(reserve);
+  const Next next = Step(workspace).value();
+  state_.memory.ShrinkTo(request_.body.size() + response_.body.size());
+  return next;
+}
+
 RequestRunner::Next RequestRunner::Refuse(const Error& error) {
   writer_.reset();
   reader_.reset();
@@ -156,7 +170,7 @@ Result<RequestRunner::Next> RequestRunner::Run(Workspace& workspace) {
   }
   if (route_ == &RouteOf(Plain::kBackup)) return SendBackup(session);
   if (route_ == &RouteOf(Plain::kHealth)) {
-    SHEAF_TRY(ReportHealth(context_, session, response_));
+    ReportHealth(context_, response_);
   } else if (route_ == &RouteOf(Plain::kMetrics)) {
     SHEAF_TRY(ReportMetrics(context_, session, response_));
   } else {
@@ -235,8 +249,8 @@ Status RequestRunner::CallFunction(Workspace& workspace) {
   if (request_.body.empty()) request_.body = "{}";
   SHEAF_ASSIGN(const Json json, workspace.parser.Parse(request_.body));
   SHEAF_ASSIGN(const Members members, Members::Of(json, "the request's body"));
-  Call call{settings_, context_.keyring,  *key_,    workspace.session, workspace.target,
-            members,   workspace.decoder, response_};
+  Call call{settings_, context_.keyring,  *key_,     workspace.session, workspace.target,
+            members,   workspace.decoder, response_, state_.memory};
   const expr::Haste haste(!workspace.session.MayWait());
   SHEAF_TRY(route_->run(call));
   if (!response_.body.empty()) response_.AddHeader("Content-Type", call.content_type);

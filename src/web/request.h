@@ -49,6 +49,8 @@ class RequestRunner {
   std::optional<Next> Begin();
   // Goes as far as it can with the body so far. Nullopt if the workspace's pace did not allow it.
   std::optional<Next> Step(Workspace& workspace);
+  // The same for a workspace that may wait, and so may meet large items.
+  Next StepPatiently(Workspace& workspace);
   Next Refuse(const Error& error);
   // Forgets a request that has been answered.
   void End();

@@ -4,6 +4,7 @@
 
 #include "base/thread_pool.h"
 #include "web/request.h"
+#include "web/status_pages.h"
 
 namespace sheaf::web {
 namespace {
@@ -57,6 +58,13 @@ struct Shared {
   std::deque<LoopState> loops;
   Workers workers{64, limits::kWaitingRequests};
   Workers scanners{std::max<std::size_t>(32, 2 * UsableCpus()), limits::kWaitingScans};
+  Workers reporters{1, limits::kWaitingScans};  // Metrics matter most when the others are busy.
+  const std::jthread health = WatchHealth(context);
+
+  Workers& WorkersFor(const Route& route) {
+    if (&route == &RouteOf(Plain::kMetrics)) return reporters;
+    return route.Has(Route::kScans) ? scanners : workers;
+  }
 };
 
 class ConnectionHandler final : public http::Handler {
@@ -67,6 +75,11 @@ class ConnectionHandler final : public http::Handler {
         loop_(exchange.loop()),
         loop_state_(shared.loops[loop_.index()]),
         runner_(shared.settings, shared.context, exchange) {}
+
+  // Its client left or stalled in the middle of a request.
+  ~ConnectionHandler() override {
+    if (started_) Record(Code::kUnavailable);
+  }
 
   void OnHeader() override {
     started_ = std::chrono::steady_clock::now();
@@ -82,7 +95,7 @@ class ConnectionHandler final : public http::Handler {
     const std::optional<Next> next = runner_.Step(loop_state_.workspace);
     const engine::Ticket ticket = loop_state_.workspace.session.TakeTicket();
     if (next) return Finish(*next, ticket);
-    Workers& workers = runner_.route().Has(Route::kScans) ? shared_.scanners : shared_.workers;
+    Workers& workers = shared_.WorkersFor(runner_.route());
     if (!runner_.is_sending()) {
       if (const Status room = workers.HasRoom(); !room) return OnBadRequest(room.error());
     }
@@ -91,7 +104,7 @@ class ConnectionHandler final : public http::Handler {
   }
 
   void StepOnWorker(Workspace& workspace) {
-    const Next next = runner_.Step(workspace).value();
+    const Next next = runner_.StepPatiently(workspace);
     loop_.Post([this, next, ticket = workspace.session.TakeTicket()] { Finish(next, ticket); });
   }
 
@@ -116,16 +129,16 @@ class ConnectionHandler final : public http::Handler {
         [&loop = loop_, release = std::move(release)]() mutable { loop.Post(std::move(release)); });
   }
 
-  void Record() {
+  void Record(std::optional<Code> error) {
     const Time started = started_ ? *started_ : std::chrono::steady_clock::now();
     shared_.context.monitor.Record(*shared_.tallies[&runner_.route() - AllRoutes().data()],
-                                   {started, runner_.error(), runner_.path(), runner_.key_name()});
+                                   {started, error, runner_.path(), runner_.key_name()});
     started_.reset();
     runner_.End();
   }
 
   void Proceed() {
-    if (next_.action != Next::Action::kReadBody && next_.last) Record();
+    if (next_.action != Next::Action::kReadBody && next_.last) Record(runner_.error());
     switch (next_.action) {
       case Next::Action::kReadBody: return exchange_.ReadBody(*next_.bytes);
       case Next::Action::kSend: return exchange_.Send();

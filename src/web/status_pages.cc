@@ -1,22 +1,25 @@
 #include "web/status_pages.h"
 
 #include "ops/metrics_page.h"
+#include "ops/periodic.h"
 
 namespace sheaf::web {
 
-Status ReportHealth(const ops::Context& context, store::Session& session,
-                    http::Response& response) {
-  // A cluster that does not answer also holds up the workers, so that verdict needs none.
-  std::string_view state = "store-unreachable";
-  if (context.keyring.is_fresh()) {
-    SHEAF_TRY(session.MayWait());
+std::jthread WatchHealth(const ops::Context& context) {
+  const auto measure = [context] {
     const std::optional<engine::Usage> usage = context.store.engine().MeasureUsage();
-    state = usage && usage->refuses_writes ? "writes-refused" : "ok";
-  }
+    context.monitor.refuses_writes = usage && usage->refuses_writes;
+  };
+  measure();
+  return ops::EachSecond(measure);
+}
+
+void ReportHealth(const ops::Context& context, http::Response& response) {
+  std::string_view state = context.monitor.refuses_writes ? "writes-refused" : "ok";
+  if (!context.keyring.is_fresh()) state = "store-unreachable";
   response.status = state == "ok" ? 200 : 503;
   response.body = fmt::format(R"({{"Status":"{}"}})", state);
   response.AddHeader("Content-Type", "application/json");
-  return {};
 }
 
 Status ReportMetrics(const ops::Context& context, store::Session& session,

@@ -102,7 +102,8 @@ def test_writes_resume_after_another_program_has_filled_the_disk(on_disk, disk, 
 
     *written, _ = concurrently(api, *writers, hog)
     take_all_room(disk)
-    assert b"writes-refused" in api.request("GET", "/_/health").body
+    eventually(lambda: api.request("GET", "/_/health").status == 503)
+    assert api.request("GET", "/_/health").json == {"Status": "writes-refused"}
     assert not put(api, "/bigdata/kept/k", n=2)
     assert wire.get(api, "/bigdata/kept/k") == {"n": 1}
     assert [contents(api, table) for table in tables] == written

@@ -1,14 +1,18 @@
 """Health, metrics and logs."""
 
 import json
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from urllib.parse import urlsplit
 
+import grpc
 import pytest
 import v3io_frames
 from harness import Api
 from metrics import metric, samples
-from wire import get, put, write
+from row_groups import eventually
+from wire import RawConnection, get, put, write
 
 
 def lines_of(server):
@@ -46,7 +50,8 @@ def test_requests_errors_and_durations_are_counted_by_function(start_server):
         }
 
     totals = {"PutItem": 4, "GetItem": 5, "PutObject": 1, "GetObject": 1, "Unknown": 1}
-    totals = {("web", function): n for function, n in totals.items()} | {("frames", "Read"): 2}
+    totals = {("web", function): n for function, n in totals.items()}
+    totals |= {("frames", "Read"): 2, ("frames", "Version"): 2}
     assert counts("sheaf_requests_total", "api", "function") == totals
     assert counts("sheaf_request_duration_seconds_count", "api", "function") == totals
     assert counts("sheaf_request_errors_total", "function", "error") == {
@@ -58,6 +63,35 @@ def test_requests_errors_and_durations_are_counted_by_function(start_server):
     durations = "sheaf_request_duration_seconds"
     assert metric(api, durations + "_bucket", function="GetItem", le="+Inf") == 5
     assert metric(api, durations + "_sum", function="GetItem") > 0
+
+
+def test_refused_frames_calls_and_abandoned_transfers_are_counted(start_server):
+    server = start_server("--access-key", "key")
+    api = Api(server.url, "key")
+    for target, body in [("/read", "{"), ("/history", "{}"), ("/nothing", "")]:
+        Api(server.frames["http"], None).request("POST", target, body)
+    with RawConnection(Api(server.frames["http"])) as raw:
+        raw.send(b"not HTTP\r\n\r\n")
+        assert raw.reply().status == 400
+    address = urlsplit(server.frames["grpc"]).netloc
+    with grpc.insecure_channel(address) as channel, pytest.raises(grpc.RpcError):
+        channel.unary_unary("/pb.Frames/Delete")(b"\xff")
+    with RawConnection(api) as raw:
+        raw.send(raw.head("PUT", "/bigdata/f", "Content-Length: 9"), b"half")
+
+    eventually(lambda: metric(api, "sheaf_request_errors_total") == 6)
+    assert {
+        (s.labels["function"], s.labels["error"])
+        for s in samples(api)
+        if s.name == "sheaf_request_errors_total"
+    } == {
+        ("Read", "invalid"),
+        ("History", "unauthenticated"),
+        ("Unknown", "not_found"),
+        ("Unknown", "invalid"),
+        ("Delete", "invalid"),
+        ("PutObject", "unavailable"),
+    }
 
 
 @pytest.mark.embedded
@@ -119,6 +153,13 @@ def test_the_slow_log_leaves_out_quick_requests_and_floods(start_server):
         assert metric(api, "sheaf_slow_requests_total") == slow
     assert len(lines_of(quiet)) == 1
     assert 20 < len(lines_of(loud)) < 500
+
+
+def test_sighup_does_not_stop_a_server_without_tls(start_server):
+    server = start_server()
+    server.process.send_signal(signal.SIGHUP)
+    eventually(lambda: "ignoring SIGHUP" in server.log.read_text())
+    assert Api(server.url).request("GET", "/_/health").status == 200
 
 
 def test_the_log_can_be_text(start_server):

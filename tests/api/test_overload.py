@@ -4,8 +4,9 @@ import json
 import queue
 import resource
 import socket
+import struct
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
 import grpc
@@ -64,6 +65,18 @@ def start_with_slow_table(folder, *flags):
     return server
 
 
+@contextmanager
+def holding_memory(api, path, size):
+    """A request that lacks its last byte until the block ends."""
+    with RawConnection(api) as hog:
+        request = hog.function("PutItem", path, Item=typed(s="x" * size))
+        hog.send(request[:-1])
+        eventually(lambda: metric(api, "sheaf_request_memory_bytes") > size)
+        yield
+        hog.send(request[-1:])
+        assert hog.reply().status == 200
+
+
 @pytest.fixture(scope="module")
 def patient(tmp_path_factory):
     server = start_with_slow_table(tmp_path_factory.mktemp("patient"), "--request-memory", "8MiB")
@@ -120,12 +133,13 @@ def test_silent_and_stalled_clients_are_dropped_and_idle_ones_later(impatient):
         (impatient.url, b"POST /users/t/a HTTP/1.1\r\nX-v3io-function: PutItem\r\n"
                         b"Content-Length: 9\r\n\r\n{"),
         (impatient.frames["http"], b"POST /write HTTP/1.1\r\nContent-Length: 9\r\n\r\n1"),
+        (impatient.frames["grpc"], b"PRI"),
     ]:  # fmt: skip
         stalled.append(connect(url))
         stalled[-1].sendall(start)
     for connection in silent + stalled:
         assert b"HTTP" not in await_close(connection)
-    assert metric(idle, "sheaf_connections_timed_out_total") == 6
+    assert metric(idle, "sheaf_connections_timed_out_total") == 7
 
     with channel_to(impatient) as channel:
         version_over(channel)
@@ -168,13 +182,7 @@ def test_a_grpc_call_that_shows_no_key_in_time_is_ended(impatient):
 def test_large_requests_and_replies_share_the_memory_and_small_ones_go_on(patient):
     api = Api(patient.url)
     put(api, "/bigdata/t/big", s="x" * (3 * MIB))
-    with RawConnection(api) as hog:
-        request = hog.function(
-            "PutItem", "/bigdata/t/hog", Item=typed(s="x" * (7 * MIB + 512 * KIB))
-        )
-        hog.send(request[:-1])
-        eventually(lambda: metric(api, "sheaf_request_memory_bytes") > 7.5 * MIB)
-
+    with holding_memory(api, "/bigdata/t/hog", 7 * MIB + 512 * KIB):
         with RawConnection(api) as late:
             late.send(late.function("PutItem", "/bigdata/t/late", Item=typed(s="x" * MIB))[:1000])
             assert error_of(late.reply()) == UNAVAILABLE
@@ -185,12 +193,73 @@ def test_large_requests_and_replies_share_the_memory_and_small_ones_go_on(patien
         with channel_to(patient) as channel, pytest.raises(grpc.RpcError, match="--request-memory"):
             list(frames_pb2_grpc.FramesStub(channel).Read(frames_pb2.ReadRequest(**large)))
         put(api, "/bigdata/t/small", n=1)
-
-        hog.send(request[-1:])
-        assert hog.reply().status == 200
     assert get(api, "/bigdata/t/late") is None and get(api, "/bigdata/t/big")
     eventually(lambda: metric(api, "sheaf_request_memory_bytes") == 0)
     assert error_of(api.call("PutItem", "/bigdata/t/a", Item=typed(s="x" * 9 * MIB))) == TOO_LARGE
+
+
+@pytest.mark.parametrize("function", ["GetItem", "GetItems"])
+def test_a_large_item_needs_room_before_it_is_read(patient, function):
+    api = Api(patient.url)
+    put(api, "/bigdata/wide/k", s="x" * (3 * MIB), n=1)
+    path = "/bigdata/wide/k" if function == "GetItem" else "/bigdata/wide/"
+    with holding_memory(api, "/bigdata/t/hog", 4 * MIB):
+        assert error_of(api.call(function, path, AttributesToGet="n")) == UNAVAILABLE
+    assert api.call(function, path, AttributesToGet="n").status == 200
+
+
+def test_frames_calls_without_a_key_have_a_quarter_of_the_memory(patient):
+    def read(size):
+        request = {"session": SESSION, "backend": "kv", "table": "absent", "filter": " " * size}
+        return Api(patient.frames["http"]).request("POST", "/read", json.dumps(request))
+
+    assert read(MIB).status == 200
+    assert read(2 * MIB).status == 413
+    api = Api(patient.url)
+    with RawConnection(Api(patient.frames["http"])) as stranger:
+        stranger.send(stranger.head("POST", "/read", f"Content-Length: {2 * MIB}"))
+        stranger.send(bytes(2 * MIB - 1))
+        eventually(lambda: metric(api, "sheaf_request_memory_bytes") > 1.9 * MIB)
+        reply = read(MIB)
+        assert reply.status == 503 and b"shown no key" in reply.body
+        put(api, "/bigdata/t/beside", s="x" * (5 * MIB))
+    eventually(lambda: metric(api, "sheaf_request_memory_bytes") == 0)
+
+
+def write_over_http(server, table, frames):
+    request = frames_pb2.InitialWriteRequest(session=SESSION, backend="kv", table=table)
+    messages = [message.SerializeToString() for message in [request, *frames]]
+    body = b"".join(struct.pack("<q", len(message)) + message for message in messages)
+    reply = Api(server.frames["http"]).request("POST", "/write", body)
+    return reply.status, reply.body.decode()
+
+
+def write_over_grpc(server, table, frames):
+    messages = [{"request": {"session": SESSION, "backend": "kv", "table": table}}]
+    messages += [{"frame": frame} for frame in frames]
+    with channel_to(server) as channel, pytest.raises(grpc.RpcError) as error:
+        stub = frames_pb2_grpc.FramesStub(channel)
+        stub.Write(frames_pb2.WriteRequest(**message) for message in messages)
+    return error.value.code().name, error.value.details()
+
+
+@pytest.mark.parametrize(
+    ("write", "clean", "unknown"),
+    [(write_over_http, 503, 500), (write_over_grpc, "ABORTED", "INTERNAL")],
+)
+def test_a_frames_write_that_is_refused_midway_says_that_rows_stay(patient, write, clean, unknown):
+    small, large = (
+        frames_pb2.Frame(columns=[{"name": "s", "dtype": "STRING", "strings": ["x" * size]}])
+        for size in [1, 5 * MIB]
+    )
+    api, table = Api(patient.url), write.__name__
+    with holding_memory(api, "/bigdata/t/hog", 4 * MIB):
+        status, text = write(patient, table, [large, small])
+        assert status == clean and "--request-memory" in text and "stay" not in text
+        assert get(api, f"/bigdata/{table}/0") is None
+        status, text = write(patient, table, [small, large])
+        assert status == unknown and "--request-memory" in text and "stay" in text
+        assert get(api, f"/bigdata/{table}/0")["s"] == "x"
 
 
 @pytest.mark.parametrize("function", ["GetItems", "Query"])
@@ -205,6 +274,7 @@ def test_a_scan_stops_when_its_client_leaves(patient, function):
 def test_a_frames_read_stops_when_its_client_leaves(patient):
     request = {"session": SESSION, "backend": "kv", "table": "slow", "filter": SLOW_FILTER}
     api, failed = Api(patient.url), {"function": "Read", "error": "unavailable"}
+    before = metric(api, "sheaf_request_errors_total", **failed)
     with RawConnection(Api(patient.frames["http"])) as raw:
         body = json.dumps(request).encode()
         raw.send(raw.head("POST", "/read", f"Content-Length: {len(body)}"), body)
@@ -216,7 +286,7 @@ def test_a_frames_read_stops_when_its_client_leaves(patient):
                     frames_pb2.ReadRequest(**request), timeout=1
                 )
             )
-        eventually(lambda: metric(api, "sheaf_request_errors_total", **failed) == 2)
+        eventually(lambda: metric(api, "sheaf_request_errors_total", **failed) == before + 2)
 
 
 def test_long_work_ends_at_the_request_timeout_and_changes_nothing(impatient):
@@ -231,6 +301,35 @@ def test_long_work_ends_at_the_request_timeout_and_changes_nothing(impatient):
     )
     with channel_to(impatient) as channel, pytest.raises(grpc.RpcError, match="--request-timeout"):
         list(frames_pb2_grpc.FramesStub(channel).Read(request))
+
+
+def test_rows_that_meet_the_request_timeout_have_an_unknown_outcome(impatient):
+    reply = Api(impatient.url).call(
+        "WriteRows",
+        "/bigdata/late/",
+        Schema={"fields": [{"name": "k", "type": "long"}], "key": "k"},
+        Rows=[[k] for k in range(5000)],
+        ConditionExpression="length(init_array(4000000 + {k}, 'int', 1)) > 1",
+    )
+    assert reply.status == 500 and reply.json["OutcomeUnknown"]
+    assert "--request-timeout" in reply.json["Detail"] and "fewer rows" in reply.json["Detail"]
+
+
+@pytest.mark.embedded
+def test_health_and_metrics_answer_while_every_worker_is_busy(start_server):
+    server = start_server()
+    api = Api(server.url)
+    put(api, "/bigdata/t/k", n=0)
+    # One worker has the row group for minutes, and the others wait for it.
+    update = {"Update": {"Key": "k", "UpdateExpression": f"done={SLOW_FILTER}"}}
+    with ExitStack() as stack:
+        stack.callback(server.kill)
+        for count in [10_000] + [100] * 70:
+            raw = stack.enter_context(RawConnection(api))
+            raw.send(raw.function("Transact", "/bigdata/t/", Operations=[update] * count))
+        eventually(lambda: metric(api, "sheaf_conflicts_total") >= 63)
+        assert api.request("GET", "/_/health").status == 200
+        assert metric(api, "sheaf_requests_total", function="Transact") < 7
 
 
 @pytest.mark.embedded
@@ -250,21 +349,52 @@ def test_a_flood_of_scans_is_refused_and_holds_up_no_other_request(tmp_path):
         assert get(api, "/bigdata/slow/k.1") == {"n": 0}
 
 
-def test_strangers_who_stall_frames_calls_hold_up_nobody_until_the_limit(start_server):
-    server = start_server()
-    frames = Api(server.frames["http"])
-    with ExitStack() as stack:
+def test_strangers_who_stall_frames_calls_give_way_and_callers_with_keys_do_not(start_server):
+    server = start_server("--access-key", "key")
+    session = {"session": SESSION | {"token": "key"}, "backend": "kv", "table": "t"}
+    frames, api = Api(server.frames["http"], None), Api(server.url, "key")
+    drop = json.dumps(session | {"if_missing": 1})
+    write = frames_pb2.InitialWriteRequest(**session).SerializeToString()
 
-        def stall(count):
-            for _ in range(count):
-                raw = stack.enter_context(RawConnection(frames))
-                raw.send(raw.head("POST", "/read", "Content-Length: 9"))
+    def stall(stack, count, target, start=b""):
+        calls = [stack.enter_context(RawConnection(frames)) for _ in range(count)]
+        for raw in calls:
+            raw.send(raw.head("POST", target, f"Content-Length: {len(start) + 2}"), start)
+        return calls
 
-        stall(100)
-        drop = json.dumps({"session": SESSION, "backend": "kv", "table": "t", "if_missing": 1})
+    with ExitStack() as stack, channel_to(server) as channel:
+        messages = queue.Queue()
+        stack.callback(messages.put, None)
+        oldest = frames_pb2_grpc.FramesStub(channel).Write.future(iter(messages.get, None))
+        version_over(channel)
+        first, *_ = stall(stack, 700, "/read")
+        assert "Frames calls" in oldest.details()
+        eventually(lambda: metric(api, "sheaf_request_errors_total", function="Read") >= 124)
+        first.send(b"{}")
+        assert first.reply().status == 503
         assert frames.request("POST", "/delete", drop).status == 200
-        stall(500)
-        eventually(lambda: Api(frames.url).request("POST", "/delete", drop).status == 503)
-        with channel_to(server) as channel, pytest.raises(grpc.RpcError, match="Frames calls"):
-            version_over(channel)
+        version_over(channel)
+
+        def is_full():
+            status = Api(frames.url).request("POST", "/version").status
+            stall(stack, 20, "/write", struct.pack("<q", len(write)) + write)
+            return status == 503
+
+        def refuses_grpc():
+            try:
+                version_over(channel)
+            except grpc.RpcError as error:
+                return "Frames calls" in error.details()
+            is_full()
+
+        eventually(is_full)
+        eventually(refuses_grpc)
     eventually(lambda: Api(frames.url).request("POST", "/delete", drop).status == 200)
+
+
+def test_a_frames_call_without_a_key_is_answered_before_its_body_ends(start_server):
+    server = start_server("--access-key", "key")
+    with RawConnection(Api(server.frames["http"], None)) as raw:
+        raw.send(raw.head("POST", "/write", f"Content-Length: {2**40}"), struct.pack("<q", 0))
+        reply = raw.reply()
+        assert b"access key" in reply.body and reply.headers["Connection"] == "close"

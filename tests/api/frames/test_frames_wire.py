@@ -18,7 +18,9 @@ import grpc
 import pytest
 import v3io_frames
 from harness import SHEAF, Api, rounds
+from row_groups import eventually
 from v3io_frames import frames_pb2 as pb
+from wire import get
 
 MESSAGE_LIMIT = 128 * 2**20
 
@@ -267,7 +269,7 @@ def test_grpc_status_codes(rpc, table_name):
         ("POST", "/write", b"", 400, "empty"),
         ("POST", "/write", b"\1\0", 400, "inside a block's length"),
         ("POST", "/write", block(b"12345")[:-1], 400, "4 bytes into a message of 5"),
-        ("POST", "/write", struct.pack("<q", -1), 400, "limit"),
+        ("POST", "/write", struct.pack("<q", -1), 413, "limit"),
         ("POST", "/write", block(field(9, b"upsert")), 400, "no save mode named 'upsert'"),
     ],
 )
@@ -339,6 +341,34 @@ def test_a_shutdown_lets_a_write_finish(start_server, client):
     server.stop()
     with closing(Http(server.start(), "")) as web:
         assert cells(web.read("t"), "x") == [1, 2]
+
+
+def test_a_shutdown_waits_for_a_grpc_write_only_while_it_moves(start_server):
+    server = start_server()
+    stopping, has_stopped, stall_ended = threading.Event(), threading.Event(), threading.Event()
+
+    def frames(moves):
+        yield frame(ints("x", 1))
+        stopping.wait()
+        while moves and not stall_ended.wait(0.2):
+            yield frame(ints("x", 2))
+        (stall_ended if moves else has_stopped).wait()
+        yield frame(ints("x", 3))
+
+    with closing(Grpc(server, "")) as rpc, ThreadPoolExecutor() as pool, ExitStack() as stack:
+        for event in [stopping, has_stopped, stall_ended]:
+            stack.callback(event.set)
+        moving = pool.submit(rpc.write, "moving", frames(True))
+        stalled = pool.submit(rpc.write, "stalled", frames(False))
+        with closing(Api(server.url)) as api:
+            eventually(lambda: get(api, "/bigdata/moving/0") and get(api, "/bigdata/stalled/0"))
+        server.process.send_signal(signal.SIGTERM)
+        stopping.set()
+        with pytest.raises(Refused, match="is stopping.* stay"):
+            stalled.result()
+        stall_ended.set()
+        assert moving.result()[0] > 2
+        assert server.process.wait(timeout=60) == 0
 
 
 def accepts(url):
