@@ -68,8 +68,7 @@ SERIES = [
         [analysts.import_csv, analysts.frames_write, analysts.frames_read, analysts.query],
         uses_both_cores=True,
     ),
-    Series([spark.spark_write, spark.spark_read], uses_both_cores=True),
-    Series([trino.trino], uses_both_cores=True),
+    Series([spark.spark_write, spark.spark_read, trino.trino], uses_both_cores=True),
     Series([files.mount], uses_both_cores=True),
     Series(
         [cluster.cluster_costs, cluster.cluster_get, cluster.cluster_put, cluster.cluster_hot],

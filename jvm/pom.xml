@@ -57,6 +57,11 @@
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
         </plugin>
+        <plugin>
+          <groupId>com.spotify.fmt</groupId>
+          <artifactId>fmt-maven-plugin</artifactId>
+          <version>2.29</version>
+        </plugin>
         <!-- A module that names this plugin gets one jar, with a private copy of Jackson. -->
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>

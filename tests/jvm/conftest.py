@@ -1,14 +1,20 @@
 """The connectors' tests share one server: `server`, with `api`, `db` and `sheaf` as its clients."""
 
 import os
+import subprocess
 import uuid
+from contextlib import closing
+from pathlib import Path
 
+import pyspark
 import pytest
 import sheafdb
+from certificates import make_certificate
 from cli_harness import Cli
 from harness import Api, Server
-from jvm_products import JVM_FLAGS
+from jvm_products import JVM_FLAGS, PRODUCTS
 from spark_harness import SparkTable, start_spark
+from tables import schema_of
 
 from tests.api.conftest import pytest_runtest_makereport  # noqa: F401 (a skip fails in CI)
 from tests.jvm.trino_server import Trino
@@ -27,6 +33,34 @@ def server(access_key, tmp_path_factory):
     assert server.stop() == 0, server.log.read_text()
 
 
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    return make_certificate(tmp_path_factory.mktemp("certificate"), "DNS:localhost")
+
+
+@pytest.fixture(scope="session")
+def other_certificate(tmp_path_factory):
+    return make_certificate(tmp_path_factory.mktemp("certificate"), "DNS:localhost")
+
+
+@pytest.fixture(scope="session")
+def tls_url(access_key, certificate, tmp_path_factory):
+    """A second server, with the table bigdata/t. Its certificate does not name its IP address."""
+    data = tmp_path_factory.mktemp("tls") / "data"
+    server = Server(data, "--access-key", access_key, *certificate.flags).start()
+    url = server.url.replace("127.0.0.1", "localhost")
+    with closing(Api(url, access_key, certificate.trust())) as api:
+        api.ok("WriteRows", "/bigdata/t/", Schema=schema_of("k", k="string"), Rows=[["secure"]])
+    yield url
+    assert server.stop() == 0, server.log.read_text()
+
+
+@pytest.fixture(scope="session")
+def read_only_key(server, access_key):
+    with closing(Api(server.url, access_key)) as api:
+        return api.ok("CreateKey", "/", Name="reader", Role="read-only")["Key"]
+
+
 @pytest.fixture
 def api(server, access_key):
     connection = Api(server.url, access_key)
@@ -43,6 +77,26 @@ def db(server, access_key):
 @pytest.fixture
 def sheaf(server, access_key):
     return Cli(server.url, access_key)
+
+
+@pytest.fixture
+def hadoop_fs(server, access_key, tmp_path):
+    """Runs `hadoop fs`, from the Hadoop inside PySpark, with nothing added but sheaf-hadoop.jar."""
+    (tmp_path / "core-site.xml").write_text("<configuration/>")  # The shell insists on one.
+    class_path = f"{tmp_path}:{Path(pyspark.__file__).parent}/jars/*:{PRODUCTS}/sheaf-hadoop.jar"
+
+    def run(*arguments, **variables):
+        done = subprocess.run(
+            ["java", *JVM_FLAGS, "-cp", class_path, "org.apache.hadoop.fs.FsShell", *arguments],
+            env=os.environ | {"V3IO_API": server.url, "V3IO_ACCESS_KEY": access_key} | variables,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
 
 
 @pytest.fixture
@@ -71,14 +125,21 @@ def t(spark, api, table):
 
 
 @pytest.fixture(scope="session")
-def sql(server, access_key, tmp_path_factory):
+def sql(
+    server, access_key, read_only_key, tls_url, certificate, other_certificate, tmp_path_factory
+):
     """Runs a statement in Trino. The catalog v3io finds the server through the environment."""
-    catalogs = {
-        "v3io": {"connector.name": "v3io"},
-        "wrong_key": {"connector.name": "v3io", "v3io.access-key": "not-the-key"},
-        "memory": {"connector.name": "memory"},
+    settings = {
+        "v3io": {},
+        "wrong_key": {"v3io.access-key": "not-the-key"},
+        "read_only": {"v3io.access-key": read_only_key},
+        "tls": {"v3io.api": tls_url},
+        "tls_other_issuer": {"v3io.api": tls_url, "v3io.ca-file": other_certificate.file},
     }
+    catalogs = {name: {"connector.name": "v3io"} | given for name, given in settings.items()}
+    catalogs["memory"] = {"connector.name": "memory"}
     environment = os.environ | {"V3IO_API": server.url, "V3IO_ACCESS_KEY": access_key}
+    environment["SHEAF_CA_FILE"] = str(certificate.file)
     folder = tmp_path_factory.mktemp("trino")
     with Trino(folder, catalogs, ["-Xms512M", "-Xmx2G", *JVM_FLAGS], environment) as trino:
         yield trino

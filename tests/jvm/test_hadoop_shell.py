@@ -1,35 +1,8 @@
-"""`hadoop fs`, from the Hadoop inside PySpark, with nothing added but sheaf-hadoop.jar."""
+"""`hadoop fs` on tables and files."""
 
-import os
-import subprocess
 from contextlib import closing
-from pathlib import Path
 
-import pyspark
-import pytest
-from jvm_products import JVM_FLAGS, PRODUCTS
 from unreliable_proxy import Proxy
-
-JARS = f"{Path(pyspark.__file__).parent}/jars/*:{PRODUCTS}/sheaf-hadoop.jar"
-
-
-@pytest.fixture
-def hadoop_fs(server, access_key, tmp_path):
-    (tmp_path / "core-site.xml").write_text("<configuration/>")  # The shell insists on one.
-    class_path = f"{tmp_path}:{JARS}"
-
-    def run(*arguments, url=server.url):
-        done = subprocess.run(
-            ["java", *JVM_FLAGS, "-cp", class_path, "org.apache.hadoop.fs.FsShell", *arguments],
-            env=os.environ | {"V3IO_API": url, "V3IO_ACCESS_KEY": access_key},
-            capture_output=True,
-            text=True,
-            timeout=120,
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    return run
 
 
 def test_rm_drops_a_partitioned_table_in_one_call(hadoop_fs, server, api, table):
@@ -44,7 +17,7 @@ def test_rm_drops_a_partitioned_table_in_one_call(hadoop_fs, server, api, table)
 
     with closing(Proxy(server.url)) as proxy:
         proxy.faults = [record] * 10
-        hadoop_fs("-rm", "-r", f"v3io:/{table[:-1]}", url=proxy.url)
+        hadoop_fs("-rm", "-r", f"v3io:/{table[:-1]}", V3IO_API=proxy.url)
     *lookups, last = calls
     assert (set(lookups), last) == ({"GetStatus"}, "DropTable")
     assert api.call("GetStatus", table).status == 404

@@ -45,6 +45,8 @@ def test_sql_reads_a_table_whose_path_and_columns_have_odd_names(spark, api, tab
 def test_a_wrong_path_is_named(t):
     with pytest.raises(Exception, match=f"There is no table {t.url[:-1]}"):
         t.read()
+    with pytest.raises(Exception, match=f"{t.url}.*check the path"):
+        t.read(schema="k string").collect()
     with pytest.raises(Exception, match="'/bigdata/t'; give one path, as v3io://container/table"):
         t.spark.read.format(FORMAT).load("/bigdata/t")
 

@@ -68,7 +68,7 @@ def test_overwrite_replaces_partitions_and_schema_and_may_read_its_own_table(t):
 def test_failed_overwrite_keeps_the_table_and_leaves_nothing_beside_it(spark, api, table):
     t = SparkTable(spark, api, table + "inner/")
     t.write(KV, [("a", 1)], key="k")
-    with pytest.raises(Exception, match='key "k" should not be empty'):
+    with pytest.raises(Exception, match=f'Nothing was written to {t.url[:-1]}.*key "k"'):
         t.write(KV, [("b", 2), (None, 3)], "overwrite", key="k")
     assert t.rows() == [("a", 1)]
     assert [entry["Name"] for entry in api.ok("ListStatus", table)["Entries"]] == ["inner"]
@@ -181,6 +181,12 @@ def test_a_bad_write_names_its_cause_and_creates_nothing(t, extra, mode, options
     with pytest.raises(Exception, match=message):
         t.save(t.spark.sql(f"SELECT 'a' k, {extra} x"), mode, **{"key": "k"} | options)
     assert not t.exists()
+
+
+def test_a_string_that_is_not_utf8_names_its_column(t):
+    with pytest.raises(Exception, match="'raw' holds bytes that are not UTF-8"):
+        t.save(t.spark.sql("SELECT 'é' k, NULL n, CAST(X'41FF' AS string) raw"), key="k")
+    assert t.names() == []
 
 
 def test_a_containers_root_cannot_be_overwritten(spark, api):

@@ -22,6 +22,7 @@ final class CaFile {
       for (Certificate issuer : CertificateFactory.getInstance("X.509").generateCertificates(pem)) {
         store.setCertificateEntry("issuer" + store.size(), issuer);
       }
+      if (store.size() == 0) throw new IOException("it holds no certificate");
       var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
       trust.init(store);
       SSLContext context = SSLContext.getInstance("TLS");

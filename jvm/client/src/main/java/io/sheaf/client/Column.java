@@ -5,7 +5,9 @@ import java.io.Serializable;
 
 /** An attribute, by its case-sensitive name, and the type that its values should have. */
 public record Column(String name, ColumnType type) implements Serializable {
-  ObjectNode toJson() { return Json.object().put("name", name).put("type", type.toString()); }
+  ObjectNode toJson() {
+    return Json.object().put("name", name).put("type", type.toString());
+  }
 
   @Override
   public String toString() {

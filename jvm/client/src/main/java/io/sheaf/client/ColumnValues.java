@@ -15,27 +15,40 @@ public final class ColumnValues {
     nulls = page.position();
     values = nulls + rows;
     texts = values + Integer.BYTES * (rows + 1);
-    int end = switch (type) {
-      case LONG, DOUBLE, TIMESTAMP -> values + Long.BYTES * rows;
-      case BOOLEAN -> values + rows;
-      case STRING -> textStart(rows);
-      case NULL -> values;
-    };
+    int end =
+        switch (type) {
+          case LONG, DOUBLE, TIMESTAMP -> values + Long.BYTES * rows;
+          case BOOLEAN -> values + rows;
+          case STRING -> textStart(rows);
+          case NULL -> values;
+        };
     page.position(end);
   }
 
-  public boolean isNull(int row) { return page.get(nulls + row) != 0; }
+  public boolean isNull(int row) {
+    return page.get(nulls + row) != 0;
+  }
 
   /** A long, or a timestamp in microseconds since 1970. */
-  public long getLong(int row) { return page.getLong(values + Long.BYTES * row); }
+  public long getLong(int row) {
+    return page.getLong(values + Long.BYTES * row);
+  }
 
-  public double getDouble(int row) { return page.getDouble(values + Double.BYTES * row); }
+  public double getDouble(int row) {
+    return page.getDouble(values + Double.BYTES * row);
+  }
 
-  public boolean getBoolean(int row) { return page.get(values + row) != 0; }
+  public boolean getBoolean(int row) {
+    return page.get(values + row) != 0;
+  }
 
   /** The array that holds the UTF-8 of the strings. Do not change it. */
-  public byte[] textBytes() { return page.array(); }
+  public byte[] textBytes() {
+    return page.array();
+  }
 
   /** Where a row's string starts in `textBytes`. It ends at `textStart(row + 1)`. */
-  public int textStart(int row) { return texts + page.getInt(values + Integer.BYTES * row); }
+  public int textStart(int row) {
+    return texts + page.getInt(values + Integer.BYTES * row);
+  }
 }

@@ -22,11 +22,13 @@ public record Endpoint(String url, String accessKey, String caFile) implements S
   }
 
   private static String urlOf(String api) {
-    String problem = "The Sheaf server's address is missing or malformed; "
-        + "set V3IO_API to http://host:port or https://host:port";
+    String problem =
+        "The Sheaf server's address is missing or malformed; "
+            + "set V3IO_API to http://host:port or https://host:port";
     try {
       URI uri = new URI(api.contains("://") ? api : "http://" + api);
-      if (uri.getHost() == null || uri.getUserInfo() != null
+      if (uri.getHost() == null
+          || uri.getUserInfo() != null
           || !uri.getScheme().matches("https?")) {
         throw new SheafException(problem);
       }

@@ -28,12 +28,15 @@ public final class FileClient {
   }
 
   /** Of the directory at the path, or else of the file. */
-  public FileInfo status(String path) { return call("GetStatus", path, Json.object()); }
+  public FileInfo status(String path) {
+    return call("GetStatus", path, Json.object());
+  }
 
   /** Pass "" for the first page, and then the last name of each. */
   public Page list(String directory, String after) {
-    JsonNode reply = transport.call(
-        "ListStatus", root + directory, Json.object().put("After", after), Repeat.SAFE);
+    JsonNode reply =
+        transport.call(
+            "ListStatus", root + directory, Json.object().put("After", after), Repeat.SAFE);
     List<Entry> entries = new ArrayList<>();
     for (JsonNode entry : reply.path("Entries")) {
       entries.add(new Entry(entry.path("Name").asText(), FileInfo.fromJson(entry)));
@@ -52,7 +55,9 @@ public final class FileClient {
   }
 
   /** Removes a directory and everything below it. */
-  public void drop(String directory) { callOnce("DropTable", directory, Json.object()); }
+  public void drop(String directory) {
+    callOnce("DropTable", directory, Json.object());
+  }
 
   /** Removes a file or an empty directory, if there is one. */
   public void delete(String path) {
@@ -70,7 +75,9 @@ public final class FileClient {
 
   /** In milliseconds. A null leaves that time as it is. */
   public void setTimes(String path, Long modified, Long accessed) {
-    call("SetStatus", path,
+    call(
+        "SetStatus",
+        path,
         Json.object().put("Modified", nanos(modified)).put("Accessed", nanos(accessed)));
   }
 

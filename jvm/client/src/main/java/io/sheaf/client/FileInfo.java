@@ -10,11 +10,17 @@ public record FileInfo(
   private static final int DIRECTORY = 0040000;
 
   static FileInfo fromJson(JsonNode status) {
-    return new FileInfo(status.path("Id").asLong(), status.path("Mode").asInt(),
-        status.path("Uid").asLong(), status.path("Gid").asLong(), status.path("Size").asLong(),
+    return new FileInfo(
+        status.path("Id").asLong(),
+        status.path("Mode").asInt(),
+        status.path("Uid").asLong(),
+        status.path("Gid").asLong(),
+        status.path("Size").asLong(),
         Math.floorDiv(status.path("Modified").asLong(), NANOS_PER_MILLI),
         Math.floorDiv(status.path("Accessed").asLong(), NANOS_PER_MILLI));
   }
 
-  public boolean isDirectory() { return (mode & TYPE_BITS) == DIRECTORY; }
+  public boolean isDirectory() {
+    return (mode & TYPE_BITS) == DIRECTORY;
+  }
 }

@@ -4,8 +4,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Duration;
 
 /**
- * A FilterExpression with its bound values. It keeps every row for which its predicate is true,
- * and no others if it is `exact`.
+ * A FilterExpression with its bound values. It keeps every row for which its predicate is true, and
+ * no others if it is `exact`.
  */
 public record Filter(String expression, ObjectNode values, boolean exact) {
   /**

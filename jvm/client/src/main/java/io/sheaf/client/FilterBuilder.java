@@ -18,13 +18,17 @@ import java.util.function.Supplier;
 final class FilterBuilder {
   /** Leaves room below the server's 100 levels of parentheses. */
   private static final int MAX_DEPTH = 80;
+
   /** Every split carries the filter, and must fit in a request of 16 MiB. */
   private static final long MAX_VALUE_BYTES = 4 << 20;
+
   private static final int BYTES_PER_BINDING = 40;
 
   /** An expression, and its outermost operator if that is AND or OR. */
   private record Term(String text, String operator, int depth) {
-    Term(String text) { this(text, "", 0); }
+    Term(String text) {
+      this(text, "", 0);
+    }
   }
 
   private static final Term TRUE = new Term("true");
@@ -35,7 +39,9 @@ final class FilterBuilder {
   private long valueBytes;
   private boolean exact = true;
 
-  FilterBuilder(Filter.Dialect dialect) { this.dialect = dialect; }
+  FilterBuilder(Filter.Dialect dialect) {
+    this.dialect = dialect;
+  }
 
   Filter build(Predicate predicate) {
     Term term = where(predicate, true);
@@ -44,28 +50,21 @@ final class FilterBuilder {
 
   /** The rows for which the predicate has this outcome, and so is not null. */
   private Term where(Predicate predicate, boolean outcome) {
-    if (predicate instanceof Predicate.Not not)
-      return where(not.term(), !outcome);
-    if (predicate instanceof Predicate.And and)
-      return whereEach(and.terms(), outcome, outcome);
-    if (predicate instanceof Predicate.Or or)
-      return whereEach(or.terms(), outcome, !outcome);
+    if (predicate instanceof Predicate.Not not) return where(not.term(), !outcome);
+    if (predicate instanceof Predicate.And and) return whereEach(and.terms(), outcome, outcome);
+    if (predicate instanceof Predicate.Or or) return whereEach(or.terms(), outcome, !outcome);
     if (predicate instanceof Predicate.IsNull test) {
-      if (!canName(test.column()))
-        return leftOut();
+      if (!canName(test.column())) return leftOut();
       return outcome ? not(exists(test.column())) : exists(test.column());
     }
     if (predicate instanceof Predicate.In test) {
       List<?> members = test.values().stream().filter(Objects::nonNull).toList();
-      if (!outcome && members.size() < test.values().size())
-        return FALSE;
-      if (test.values().isEmpty())
-        return outcome ? FALSE : TRUE;
+      if (!outcome && members.size() < test.values().size()) return FALSE;
+      if (test.values().isEmpty()) return outcome ? FALSE : TRUE;
       return whereTest(test.column(), members, outcome, () -> in(test.column(), members));
     }
     if (predicate instanceof Predicate.Compare test) {
-      if (test.value() == null)
-        return FALSE;
+      if (test.value() == null) return FALSE;
       return whereTest(test.column(), List.of(test.value()), outcome, () -> compare(test));
     }
     if (predicate instanceof Predicate.HasText test) {
@@ -81,11 +80,9 @@ final class FilterBuilder {
   }
 
   private Term whereTest(Column column, List<?> operands, boolean outcome, Supplier<Term> test) {
-    if (column.type() == ColumnType.NULL)
-      return FALSE;
+    if (column.type() == ColumnType.NULL) return FALSE;
     long bytes = operands.stream().mapToLong(FilterBuilder::mostBytesOf).sum();
-    if (!canName(column) || valueBytes + bytes > MAX_VALUE_BYTES)
-      return leftOut();
+    if (!canName(column) || valueBytes + bytes > MAX_VALUE_BYTES) return leftOut();
     valueBytes += bytes;
     return outcome ? test.get() : and(List.of(exists(column), not(test.get())));
   }
@@ -107,8 +104,7 @@ final class FilterBuilder {
         listed.add(bind(member));
       }
     }
-    if (listed.size() == 1)
-      terms.add(new Term(name(column) + " == " + listed.get(0)));
+    if (listed.size() == 1) terms.add(new Term(name(column) + " == " + listed.get(0)));
     if (listed.size() > 1) {
       terms.add(new Term(name(column) + " IN (" + String.join(", ", listed) + ")"));
     }
@@ -131,9 +127,8 @@ final class FilterBuilder {
       if (test.order() == Order.LESS_OR_EQUAL) return test(column, "<", next(time));
       if (test.order() == Order.GREATER) return test(column, ">=", next(time));
     }
-    Term orNan = nanCounts ? isNan(column) :
-          FALSE;
-          return switch (test.order()) {
+    Term orNan = nanCounts ? isNan(column) : FALSE;
+    return switch (test.order()) {
       case LESS -> test(column, "<", value);
       case LESS_OR_EQUAL -> test(column, "<=", value);
       case GREATER -> or(List.of(test(column, ">", value), orNan));
@@ -147,7 +142,9 @@ final class FilterBuilder {
   }
 
   /** The first stored time that the engine can tell from this one. */
-  private Instant next(Instant time) { return time.plus(dialect.timeUnit()); }
+  private Instant next(Instant time) {
+    return time.plus(dialect.timeUnit());
+  }
 
   private Term test(Column column, String operator, Object value) {
     return new Term(name(column) + " " + operator + " " + bind(value));
@@ -171,51 +168,51 @@ final class FilterBuilder {
   private static long mostBytesOf(Object value) {
     if (value instanceof Instant) return 4 * BYTES_PER_BINDING;
     return BYTES_PER_BINDING + (value instanceof String text ? 3L * text.length() : 0);
-          }
+  }
 
-          private static boolean canName(Column column) { return !column.name().contains("`"); }
+  private static boolean canName(Column column) {
+    return !column.name().contains("`");
+  }
 
-          private static String name(Column column) { return "`" + column.name() + "`"; }
+  private static String name(Column column) {
+    return "`" + column.name() + "`";
+  }
 
-          private static Term exists(Column column) {
-            return column.type() == ColumnType.NULL ? FALSE
-                                                    : new Term("exists(" + name(column) + ")");
-          }
+  private static Term exists(Column column) {
+    return column.type() == ColumnType.NULL ? FALSE : new Term("exists(" + name(column) + ")");
+  }
 
-          private static Term isNan(Column column) {
-            return new Term("isnan(" + name(column) + ")");
-          }
+  private static Term isNan(Column column) {
+    return new Term("isnan(" + name(column) + ")");
+  }
 
-          private static Term not(Term term) {
-            if (term.equals(TRUE))
-              return FALSE;
-            return term.equals(FALSE) ? TRUE
-                                      : new Term("NOT (" + term.text() + ")", "", term.depth() + 2);
-          }
+  private static Term not(Term term) {
+    if (term.equals(TRUE)) return FALSE;
+    return term.equals(FALSE) ? TRUE : new Term("NOT (" + term.text() + ")", "", term.depth() + 2);
+  }
 
-          private static Term and(List<Term> terms) { return join("AND", terms, TRUE, FALSE); }
+  private static Term and(List<Term> terms) {
+    return join("AND", terms, TRUE, FALSE);
+  }
 
-          private static Term or(List<Term> terms) { return join("OR", terms, FALSE, TRUE); }
+  private static Term or(List<Term> terms) {
+    return join("OR", terms, FALSE, TRUE);
+  }
 
-          /**
-           * Chains of one operator stay flat, because the planner reads only the top-level AND
-           * terms.
-           */
-          private static Term join(String operator, List<Term> terms, Term neutral, Term decisive) {
-            if (terms.contains(decisive))
-              return decisive;
-            List<Term> kept = terms.stream().filter(term -> !term.equals(neutral)).toList();
-            if (kept.size() <= 1)
-              return kept.isEmpty() ? neutral : kept.get(0);
-            List<Term> operands = kept.stream().map(term -> operandOf(operator, term)).toList();
-            return new Term(
-                operands.stream().map(Term::text).collect(joining(" " + operator + " ")), operator,
-                operands.stream().mapToInt(Term::depth).max().orElseThrow());
-          }
+  /** Chains of one operator stay flat, because the planner reads only the top-level AND terms. */
+  private static Term join(String operator, List<Term> terms, Term neutral, Term decisive) {
+    if (terms.contains(decisive)) return decisive;
+    List<Term> kept = terms.stream().filter(term -> !term.equals(neutral)).toList();
+    if (kept.size() <= 1) return kept.isEmpty() ? neutral : kept.get(0);
+    List<Term> operands = kept.stream().map(term -> operandOf(operator, term)).toList();
+    return new Term(
+        operands.stream().map(Term::text).collect(joining(" " + operator + " ")),
+        operator,
+        operands.stream().mapToInt(Term::depth).max().orElseThrow());
+  }
 
-          private static Term operandOf(String operator, Term term) {
-            if (term.operator().isEmpty() || term.operator().equals(operator))
-              return term;
-            return new Term("(" + term.text() + ")", "", term.depth() + 1);
-          }
-      }
+  private static Term operandOf(String operator, Term term) {
+    if (term.operator().isEmpty() || term.operator().equals(operator)) return term;
+    return new Term("(" + term.text() + ")", "", term.depth() + 1);
+  }
+}

@@ -10,12 +10,15 @@ import java.io.UncheckedIOException;
 
 /** The bodies of requests and replies. */
 public final class Json {
-  static final ObjectMapper MAPPER = new ObjectMapper(
-      JsonFactory.builder().enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER).build());
+  static final ObjectMapper MAPPER =
+      new ObjectMapper(
+          JsonFactory.builder().enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER).build());
 
   private Json() {}
 
-  public static ObjectNode object() { return MAPPER.createObjectNode(); }
+  public static ObjectNode object() {
+    return MAPPER.createObjectNode();
+  }
 
   public static byte[] bytes(JsonNode json) {
     try {

@@ -11,9 +11,18 @@ public sealed interface Predicate {
   Predicate TRUE = new And(List.of());
   Predicate FALSE = new Or(List.of());
 
-  enum Order { LESS, LESS_OR_EQUAL, GREATER, GREATER_OR_EQUAL }
+  enum Order {
+    LESS,
+    LESS_OR_EQUAL,
+    GREATER,
+    GREATER_OR_EQUAL
+  }
 
-  enum Place { STARTS, ENDS, CONTAINS }
+  enum Place {
+    STARTS,
+    ENDS,
+    CONTAINS
+  }
 
   /** Also stands for equality, with one value. */
   record In(Column column, List<?> values) implements Predicate {}

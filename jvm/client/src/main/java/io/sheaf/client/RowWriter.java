@@ -1,10 +1,14 @@
 package io.sheaf.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.util.Map;
 
 /**
@@ -14,16 +18,20 @@ import java.util.Map;
 public final class RowWriter {
   /** The server's limit. */
   private static final int BATCH_ROWS = 10_000;
+
   /** Leaves most of the server's 16 MiB for a large last row. */
   private static final int BATCH_BYTES = 2 << 20;
+
   private static final long MICROS_PER_SECOND = 1_000_000;
 
   private final Table table;
   private final WriteSpec spec;
   private final ByteArrayOutputStream body = new ByteArrayOutputStream();
+
   /** Null between batches. */
   private JsonGenerator json;
-  private boolean inRow;
+
+  private int cellsInRow;
   private int rows;
 
   RowWriter(Table table, WriteSpec spec) {
@@ -38,11 +46,17 @@ public final class RowWriter {
     table.transport().call("WriteRows", table.path(), request, Transport.Repeat.SAFE);
   }
 
-  public void addNull() throws IOException { cell().writeNull(); }
+  public void addNull() throws IOException {
+    cell().writeNull();
+  }
 
-  public void addLong(long value) throws IOException { cell().writeNumber(value); }
+  public void addLong(long value) throws IOException {
+    cell().writeNumber(value);
+  }
 
-  public void addBoolean(boolean value) throws IOException { cell().writeBoolean(value); }
+  public void addBoolean(boolean value) throws IOException {
+    cell().writeBoolean(value);
+  }
 
   public void addDouble(double value) throws IOException {
     if (Double.isFinite(value)) {
@@ -53,25 +67,43 @@ public final class RowWriter {
   }
 
   public void addString(byte[] utf8, int offset, int length) throws IOException {
+    if (!isUtf8(utf8, offset, length)) {
+      String problem =
+          "The column '%s' holds bytes that are not UTF-8; convert it, or write it as hex or Base64";
+      throw new SheafException(problem.formatted(spec.schema().columns().get(cellsInRow).name()));
+    }
     cell().writeUTF8String(utf8, offset, length);
   }
 
+  private static boolean isUtf8(byte[] bytes, int offset, int length) {
+    int ascii = 0;
+    while (ascii < length && bytes[offset + ascii] >= 0) ascii++;
+    if (ascii == length) return true;
+    try {
+      UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes, offset, length));
+      return true;
+    } catch (CharacterCodingException e) {
+      return false;
+    }
+  }
+
   public void addTimestamp(long micros) throws IOException {
-    cell().writeString(Math.floorDiv(micros, MICROS_PER_SECOND) + ":"
-        + Math.floorMod(micros, MICROS_PER_SECOND) * 1000);
+    cell()
+        .writeString(
+            Math.floorDiv(micros, MICROS_PER_SECOND)
+                + ":"
+                + Math.floorMod(micros, MICROS_PER_SECOND) * 1000);
   }
 
   public void endRow() throws IOException {
     json.writeEndArray();
-    inRow = false;
-    if (++rows == BATCH_ROWS || body.size() >= BATCH_BYTES)
-      flush();
+    cellsInRow = 0;
+    if (++rows == BATCH_ROWS || body.size() >= BATCH_BYTES) flush();
   }
 
   /** When it returns, every row so far is durable. */
   public void flush() throws IOException {
-    if (json == null)
-      return;
+    if (json == null) return;
     json.close();
     byte[] request = body.toByteArray();
     body.reset();
@@ -81,11 +113,9 @@ public final class RowWriter {
   }
 
   private JsonGenerator cell() throws IOException {
-    if (!inRow) {
-      if (json == null)
-        startBatch();
+    if (cellsInRow++ == 0) {
+      if (json == null) startBatch();
       json.writeStartArray();
-      inRow = true;
     }
     return json;
   }

@@ -10,7 +10,9 @@ import java.util.List;
 /** A table's `.#schema`. The sorting key is empty, and the buckets are 0, if there are none. */
 public record Schema(List<Column> columns, String key, String sortingKey, int buckets)
     implements Serializable {
-  public Schema { columns = List.copyOf(columns); }
+  public Schema {
+    columns = List.copyOf(columns);
+  }
 
   static Schema fromJson(JsonNode json) {
     List<Column> columns = new ArrayList<>();
@@ -18,7 +20,10 @@ public record Schema(List<Column> columns, String key, String sortingKey, int bu
       columns.add(
           new Column(field.path("name").asText(), ColumnType.named(field.path("type").asText())));
     }
-    return new Schema(columns, json.path("key").asText(), json.path("sortingKey").asText(),
+    return new Schema(
+        columns,
+        json.path("key").asText(),
+        json.path("sortingKey").asText(),
         json.path("hashingBucketNum").asInt());
   }
 
@@ -35,7 +40,9 @@ public record Schema(List<Column> columns, String key, String sortingKey, int bu
 
   @Override
   public String toString() {
-    return columns + " with key " + key
+    return columns
+        + " with key "
+        + key
         + (sortingKey.isEmpty() ? "" : ", sorting key " + sortingKey)
         + (buckets == 0 ? "" : ", " + buckets + " buckets");
   }

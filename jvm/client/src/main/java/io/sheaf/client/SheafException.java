@@ -7,7 +7,9 @@ public final class SheafException extends RuntimeException {
   private final int status;
   private final long errorCode;
 
-  public SheafException(String message) { this(message, null); }
+  public SheafException(String message) {
+    this(message, null);
+  }
 
   public SheafException(String message, Throwable cause) {
     super(message, cause);
@@ -22,10 +24,16 @@ public final class SheafException extends RuntimeException {
   }
 
   /** The HTTP status, or 0 if the server gave no answer. */
-  public int status() { return status; }
+  public int status() {
+    return status;
+  }
 
   /** V3IO's ErrorCode, or 0. */
-  public long errorCode() { return errorCode; }
+  public long errorCode() {
+    return errorCode;
+  }
 
-  public boolean isNotFound() { return status == 404; }
+  public boolean isNotFound() {
+    return status == 404;
+  }
 }

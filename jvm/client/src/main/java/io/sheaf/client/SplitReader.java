@@ -37,8 +37,7 @@ public final class SplitReader {
   /** Null after the last block. */
   public Block next() {
     while (!page.hasRemaining()) {
-      if (lastPage || rowsWanted <= 0)
-        return null;
+      if (lastPage || rowsWanted <= 0) return null;
       fetchPage();
     }
     int rows = page.getInt();
@@ -49,13 +48,16 @@ public final class SplitReader {
   }
 
   /** The stored rows that the server has visited so far, returned or not. */
-  public long rowsRead() { return rowsRead; }
+  public long rowsRead() {
+    return rowsRead;
+  }
 
-  public long bytesRead() { return bytesRead; }
+  public long bytesRead() {
+    return bytesRead;
+  }
 
   private void fetchPage() {
-    if (rowsWanted <= Integer.MAX_VALUE)
-      request.put("Limit", rowsWanted);
+    if (rowsWanted <= Integer.MAX_VALUE) request.put("Limit", rowsWanted);
     HttpResponse<byte[]> reply =
         table.transport().post("Query", table.path(), Json.bytes(request), Repeat.SAFE);
     rowsRead += reply.headers().firstValueAsLong("X-Sheaf-Rows-Read").orElse(0);

@@ -17,7 +17,9 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
   /** The access is "lookup", "range-scan" or "full-scan". The splits give each row once. */
   public record Plan(String access, int partitionsTotal, int partitionsRead, List<String> splits) {}
 
-  public Table { path = ("/" + path + "/").replaceAll("/+", "/"); }
+  public Table {
+    path = ("/" + path + "/").replaceAll("/+", "/");
+  }
 
   /** Empty if there is no such directory or container. */
   public Optional<Layout> layout() {
@@ -42,11 +44,13 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
   public Plan plan(Filter filter, int maxSplits) {
     ObjectNode request = Json.object().put("FilterExpression", filter.expression());
     request.set("ExpressionValues", filter.values());
-    if (maxSplits > 0)
-      request.put("MaxSplits", maxSplits);
+    if (maxSplits > 0) request.put("MaxSplits", maxSplits);
     JsonNode reply = call("PlanQuery", request);
-    return new Plan(reply.path("Access").asText(), reply.path("PartitionsTotal").asInt(),
-        reply.path("PartitionsRead").asInt(), texts(reply.path("Splits")));
+    return new Plan(
+        reply.path("Access").asText(),
+        reply.path("PartitionsTotal").asInt(),
+        reply.path("PartitionsRead").asInt(),
+        texts(reply.path("Splits")));
   }
 
   /** Reads one split of a plan, up to `limit` rows. Pass Long.MAX_VALUE for all of them. */
@@ -54,7 +58,9 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
     return new SplitReader(this, split, columns, limit);
   }
 
-  public RowWriter write(WriteSpec spec) { return new RowWriter(this, spec); }
+  public RowWriter write(WriteSpec spec) {
+    return new RowWriter(this, spec);
+  }
 
   /** Whether its directory is missing or holds nothing, not even a schema. */
   public boolean isEmpty() {
@@ -66,29 +72,35 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
     try {
       files().drop(directory());
     } catch (SheafException e) {
-      if (!e.isNotFound())
-        throw e;
+      if (!e.isNotFound()) throw e;
     }
   }
 
   /** The target must be empty, and in the same container. */
-  public void renameTo(Table target) { files().rename(directory(), target.directory(), true); }
+  public void renameTo(Table target) {
+    files().rename(directory(), target.directory(), true);
+  }
 
-  private FileClient files() { return new FileClient(endpoint, path.split("/")[1]); }
+  private FileClient files() {
+    return new FileClient(endpoint, path.split("/")[1]);
+  }
 
-  private String directory() { return path.substring(path.indexOf('/', 1)); }
+  private String directory() {
+    return path.substring(path.indexOf('/', 1));
+  }
 
   private static <T> Optional<T> ifFound(Supplier<T> request) {
     try {
       return Optional.of(request.get());
     } catch (SheafException e) {
-      if (e.isNotFound())
-        return Optional.empty();
+      if (e.isNotFound()) return Optional.empty();
       throw e;
     }
   }
 
-  Transport transport() { return new Transport(endpoint); }
+  Transport transport() {
+    return new Transport(endpoint);
+  }
 
   private JsonNode call(String function, JsonNode request) {
     return transport().call(function, path, request, Repeat.SAFE);

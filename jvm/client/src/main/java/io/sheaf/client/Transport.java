@@ -25,14 +25,20 @@ import javax.net.ssl.SSLHandshakeException;
  */
 public final class Transport {
   /** Whether a request may be sent again when its reply is lost. */
-  public enum Repeat { SAFE, UNSAFE }
+  public enum Repeat {
+    SAFE,
+    UNSAFE
+  }
 
   /** The waits between them double, and add up to about five seconds. */
   private static final int ATTEMPTS = 8;
+
   private static final long FIRST_WAIT_MILLIS = 25;
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
+
   /** Long, because inferring a schema or filtering a large table takes one request. */
   private static final Duration REPLY_TIMEOUT = Duration.ofMinutes(30);
+
   private static final Map<String, HttpClient> CLIENT_BY_CA_FILE = new ConcurrentHashMap<>();
 
   private final Endpoint endpoint;
@@ -44,9 +50,10 @@ public final class Transport {
   }
 
   private static HttpClient newClient(String caFile) {
-    HttpClient.Builder builder = HttpClient.newBuilder()
-                                     .version(HttpClient.Version.HTTP_1_1)
-                                     .connectTimeout(CONNECT_TIMEOUT);
+    HttpClient.Builder builder =
+        HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .connectTimeout(CONNECT_TIMEOUT);
     return (caFile.isEmpty() ? builder : builder.sslContext(CaFile.trusting(caFile))).build();
   }
 
@@ -74,17 +81,14 @@ public final class Transport {
   public HttpResponse<byte[]> send(HttpRequest.Builder builder, Repeat repeat) {
     HttpRequest request = builder.build();
     try {
-      for (int attempt = 1;; attempt++) {
+      for (int attempt = 1; ; attempt++) {
         boolean last = attempt == ATTEMPTS;
         try {
           HttpResponse<byte[]> reply = http.send(request, BodyHandlers.ofByteArray());
-          if (reply.statusCode() / 100 == 2)
-            return reply;
-          if (last || !mayRetry(reply, repeat))
-            throw refusal(reply);
+          if (reply.statusCode() / 100 == 2) return reply;
+          if (last || !mayRetry(reply, repeat)) throw refusal(reply);
         } catch (IOException e) {
-          if (last || !mayRetry(e, repeat))
-            throw failure(request, e, repeat);
+          if (last || !mayRetry(e, repeat)) throw failure(request, e, repeat);
         }
         long wait = FIRST_WAIT_MILLIS << (attempt - 1);
         Thread.sleep(ThreadLocalRandom.current().nextLong(wait, 2 * wait));
@@ -96,21 +100,21 @@ public final class Transport {
   }
 
   private static boolean mayRetry(HttpResponse<byte[]> reply, Repeat repeat) {
-    if (errorOf(reply).path("OutcomeUnknown").asBoolean())
-      return repeat == Repeat.SAFE;
+    if (errorOf(reply).path("OutcomeUnknown").asBoolean()) return repeat == Repeat.SAFE;
     return reply.statusCode() == 503;
   }
 
   private static boolean mayRetry(IOException e, Repeat repeat) {
-    if (e instanceof SSLHandshakeException || e instanceof HttpTimeoutException)
-      return false;
+    if (e instanceof SSLHandshakeException || e instanceof HttpTimeoutException) return false;
     return repeat == Repeat.SAFE || e instanceof ConnectException;
   }
 
   private SheafException failure(HttpRequest request, IOException e, Repeat repeat) {
     String remedy = "check V3IO_API and that the server is running";
     if (e instanceof SSLHandshakeException) {
-      remedy = "if its certificate has a private issuer, name that PEM file in SHEAF_CA_FILE";
+      remedy =
+          "use a host name that its certificate has, and if that has a private issuer, "
+              + "name the issuer's PEM file in SHEAF_CA_FILE";
     } else if (repeat == Repeat.UNSAFE && !(e instanceof ConnectException)) {
       remedy = "the write may have been applied, so read before you repeat it";
     }
@@ -120,12 +124,17 @@ public final class Transport {
 
   private static SheafException refusal(HttpResponse<byte[]> reply) {
     JsonNode error = errorOf(reply);
-    String message = describe(reply.request())
-        + " failed: " + error.path("ErrorMessage").asText("HTTP status " + reply.statusCode());
-    if (error.has("Detail"))
+    String message =
+        describe(reply.request())
+            + " failed: "
+            + error.path("ErrorMessage").asText("HTTP status " + reply.statusCode());
+    if (reply.statusCode() == 401) {
+      message += ": the access key is missing or wrong; set V3IO_ACCESS_KEY";
+    } else if (error.has("Detail")) {
       message += ": " + error.get("Detail").asText();
-    if (reply.statusCode() == 401)
-      message += "; set V3IO_ACCESS_KEY to a key that allows this";
+    } else if (reply.statusCode() == 404) {
+      message += "; check the path";
+    }
     return new SheafException(message, reply.statusCode(), error.path("ErrorCode").asLong());
   }
 
@@ -139,7 +148,8 @@ public final class Transport {
   }
 
   private static String describe(HttpRequest request) {
-    return request.headers().firstValue("X-v3io-function").orElse(request.method()) + " of v3io:/"
+    return request.headers().firstValue("X-v3io-function").orElse(request.method())
+        + " of v3io:/"
         + request.uri().getPath();
   }
 }

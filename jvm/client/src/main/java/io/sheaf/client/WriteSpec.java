@@ -9,10 +9,17 @@ import java.util.Locale;
  * All of a WriteRows request but its rows, which have a cell for each column of the schema. The
  * condition is empty if there is none.
  */
-public record WriteSpec(Schema schema, List<String> partitionBy, Mode mode, List<String> counters,
-    String condition) implements Serializable {
+public record WriteSpec(
+    Schema schema, List<String> partitionBy, Mode mode, List<String> counters, String condition)
+    implements Serializable {
   /** What a row does to an existing item, as in docs/tables.md. */
-  public enum Mode { CREATE, FILL, MERGE, UPDATE, REPLACE }
+  public enum Mode {
+    CREATE,
+    FILL,
+    MERGE,
+    UPDATE,
+    REPLACE
+  }
 
   public WriteSpec {
     partitionBy = List.copyOf(partitionBy);
@@ -21,8 +28,9 @@ public record WriteSpec(Schema schema, List<String> partitionBy, Mode mode, List
 
   /** A counter would count twice, and a condition would see what the first attempt wrote. */
   Transport.Repeat repeat() {
-    return counters.isEmpty() && condition.isEmpty() ? Transport.Repeat.SAFE
-                                                     : Transport.Repeat.UNSAFE;
+    return counters.isEmpty() && condition.isEmpty()
+        ? Transport.Repeat.SAFE
+        : Transport.Repeat.UNSAFE;
   }
 
   ObjectNode toJson() {

@@ -25,10 +25,12 @@ final class Calls {
   }
 
   static void run(Path path, Runnable call) throws IOException {
-    get(path, () -> {
-      call.run();
-      return null;
-    });
+    get(
+        path,
+        () -> {
+          call.run();
+          return null;
+        });
   }
 
   private static IOException translate(Path path, SheafException e) {

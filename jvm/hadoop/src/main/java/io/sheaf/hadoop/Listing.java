@@ -24,15 +24,13 @@ final class Listing implements RemoteIterator<Entry> {
 
   @Override
   public boolean hasNext() throws IOException {
-    if (next == page.entries().size() && page.more())
-      fetch(page.entries().get(next - 1).name());
+    if (next == page.entries().size() && page.more()) fetch(page.entries().get(next - 1).name());
     return next < page.entries().size();
   }
 
   @Override
   public Entry next() throws IOException {
-    if (!hasNext())
-      throw new NoSuchElementException("No more entries in " + directory);
+    if (!hasNext()) throw new NoSuchElementException("No more entries in " + directory);
     return page.entries().get(next++);
   }
 

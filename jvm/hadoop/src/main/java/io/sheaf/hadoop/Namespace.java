@@ -37,8 +37,7 @@ record Namespace(FileClient client) {
 
   FileInfo fileStatus(Path path) throws IOException {
     FileInfo info = status(path);
-    if (info.isDirectory())
-      throw new FileNotFoundException(path + " is a directory; name a file");
+    if (info.isDirectory()) throw new FileNotFoundException(path + " is a directory; name a file");
     return info;
   }
 
@@ -50,11 +49,12 @@ record Namespace(FileClient client) {
   /** With its parents. False if a file has the name. */
   boolean makeDirectory(Path path, int mode) throws IOException {
     Optional<FileInfo> existing = find(path);
-    if (existing.isPresent())
-      return existing.get().isDirectory();
+    if (existing.isPresent()) return existing.get().isDirectory();
     if (path.isRoot()) {
-      throw new FileNotFoundException("There is no container " + path.toUri().getAuthority()
-          + "; check the name, or create it with `sheaf container create`");
+      throw new FileNotFoundException(
+          "There is no container "
+              + path.toUri().getAuthority()
+              + "; check the name, or create it with `sheaf container create`");
     }
     makeParent(path, mode | OWNER_WRITE_AND_SEARCH);
     try {
@@ -82,8 +82,7 @@ record Namespace(FileClient client) {
       try {
         return Calls.get(path, () -> client.create(name(path, false), mode));
       } catch (FileAlreadyExistsException e) {
-        if (!overwrite || find(path).filter(FileInfo::isDirectory).isPresent())
-          throw e;
+        if (!overwrite || find(path).filter(FileInfo::isDirectory).isPresent()) throw e;
         Calls.run(path, () -> client.delete(name(path, false)));
       }
     }
@@ -96,8 +95,7 @@ record Namespace(FileClient client) {
         throw new PathIsNotEmptyDirectoryException(path.toString());
       return false;
     }
-    if (recursive && drop(path))
-      return true;
+    if (recursive && drop(path)) return true;
     Optional<FileInfo> existing = find(path);
     if (existing.isPresent())
       Calls.run(path, () -> client.delete(name(path, existing.get().isDirectory())));
@@ -115,18 +113,14 @@ record Namespace(FileClient client) {
 
   /** FileSystem's rename: it moves into a directory, replaces nothing, and refuses with false. */
   boolean move(Path from, Path to) throws IOException {
-    if (from.isRoot())
-      return false;
+    if (from.isRoot()) return false;
     try {
       boolean isDirectory = status(from).isDirectory();
       boolean into = find(to).filter(FileInfo::isDirectory).isPresent();
       Path target = into ? child(to, from.getName()) : to;
-      if (name(target, false).equals(name(from, false)))
-        return true;
-      if (name(target, false).startsWith(name(from, true)))
-        return false;
-      if (!into)
-        checkParent(target);
+      if (name(target, false).equals(name(from, false))) return true;
+      if (name(target, false).startsWith(name(from, true))) return false;
+      if (!into) checkParent(target);
       Calls.run(target, () -> client.rename(name(from, isDirectory), name(target, false), false));
       return true;
     } catch (FileNotFoundException | FileAlreadyExistsException | ParentNotDirectoryException e) {
@@ -150,7 +144,9 @@ record Namespace(FileClient client) {
 
   /** Path's own constructor would take a name with a colon for a URI. */
   static Path child(Path directory, String name) {
-    return new Path(directory.toUri().getScheme(), directory.toUri().getAuthority(),
+    return new Path(
+        directory.toUri().getScheme(),
+        directory.toUri().getAuthority(),
         name(directory, !directory.isRoot()) + name);
   }
 }

@@ -33,5 +33,7 @@ record OpenFile(FileClient client, Path path, long id, Statistics statistics) {
     statistics.incrementWriteOps(1);
   }
 
-  private String name() { return path.toUri().getPath(); }
+  private String name() {
+    return path.toUri().getPath();
+  }
 }

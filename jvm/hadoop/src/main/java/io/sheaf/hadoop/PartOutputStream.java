@@ -11,16 +11,19 @@ import org.apache.hadoop.fs.StreamCapabilities;
 import org.apache.hadoop.fs.Syncable;
 
 /**
- * Writes a file in parts, each durable once sent. After a part fails nothing more is sent and
- * close fails too, so a file never has a hole and is never taken for complete. As in HDFS, flush()
+ * Writes a file in parts, each durable once sent. After a part fails nothing more is sent and close
+ * fails too, so a file never has a hole and is never taken for complete. As in HDFS, flush()
  * promises nothing: text writers call it far too often for a request each.
  */
 final class PartOutputStream extends OutputStream implements Syncable, StreamCapabilities {
   private final OpenFile file;
+
   /** Otherwise parts go to their offsets, which is safe to repeat after a lost reply. */
   private final boolean appends;
+
   /** Grows as needed, since a partitioned job has many small files open. Null once closed. */
   private byte[] part = new byte[8 << 10];
+
   private int filled;
   private long sent;
   private IOException failure;
@@ -41,7 +44,7 @@ final class PartOutputStream extends OutputStream implements Syncable, StreamCap
   public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
     Objects.checkFromIndexSize(offset, length, bytes.length);
     checkUsable();
-    for (int done = 0; done < length;) {
+    for (int done = 0; done < length; ) {
       makeRoom();
       int count = Math.min(length - done, part.length - filled);
       System.arraycopy(bytes, offset + done, part, filled, count);
@@ -66,8 +69,7 @@ final class PartOutputStream extends OutputStream implements Syncable, StreamCap
   @Override
   public synchronized void hsync() throws IOException {
     checkUsable();
-    if (filled == 0)
-      return;
+    if (filled == 0) return;
     try {
       if (appends) {
         file.append(part, filled);
@@ -84,8 +86,7 @@ final class PartOutputStream extends OutputStream implements Syncable, StreamCap
 
   @Override
   public synchronized void close() throws IOException {
-    if (part == null)
-      return;
+    if (part == null) return;
     try {
       hsync();
     } finally {

@@ -39,10 +39,8 @@ final class RangedInputStream extends FSInputStream implements CanUnbuffer, Stre
   @Override
   public synchronized int read(byte[] into, int offset, int length) throws IOException {
     Objects.checkFromIndexSize(offset, length, into.length);
-    if (length == 0)
-      return 0;
-    if (!fill(length))
-      return -1;
+    if (length == 0) return 0;
+    if (!fill(length)) return -1;
     int from = (int) (position - rangeStart);
     int count = Math.min(length, range.length - from);
     System.arraycopy(range, from, into, offset, count);
@@ -55,10 +53,8 @@ final class RangedInputStream extends FSInputStream implements CanUnbuffer, Stre
   public int read(long at, byte[] into, int offset, int length) throws IOException {
     checkOpen();
     validatePositionedReadArgs(at, into, offset, length);
-    if (length == 0)
-      return 0;
-    if (at >= size)
-      return -1;
+    if (length == 0) return 0;
+    if (at >= size) return -1;
     byte[] bytes = fetch(at, length);
     System.arraycopy(bytes, 0, into, offset, bytes.length);
     return bytes.length;
@@ -67,8 +63,7 @@ final class RangedInputStream extends FSInputStream implements CanUnbuffer, Stre
   /** Makes the range hold the byte at the position. False at the file's end. */
   private boolean fill(int wanted) throws IOException {
     checkOpen();
-    if (position >= size)
-      return false;
+    if (position >= size) return false;
     long rangeEnd = rangeStart + range.length;
     if (position < rangeStart || position >= rangeEnd) {
       // A large read says how much it needs, and what follows may be a column that nobody wants.
@@ -133,7 +128,6 @@ final class RangedInputStream extends FSInputStream implements CanUnbuffer, Stre
   }
 
   private void checkOpen() throws IOException {
-    if (closed)
-      throw new IOException(file.path() + ": " + FSExceptionMessages.STREAM_IS_CLOSED);
+    if (closed) throw new IOException(file.path() + ": " + FSExceptionMessages.STREAM_IS_CLOSED);
   }
 }

@@ -36,6 +36,7 @@ import org.apache.hadoop.util.functional.RemoteIterators;
 public class SheafFileSystem extends FileSystem {
   static final String SCHEME = "v3io";
   private static final Set<String> CAPABILITIES = Set.of(FS_APPEND, FS_PERMISSIONS, FS_TRUNCATE);
+
   /** Hadoop has the sticky bit, but not setuid or setgid. */
   private static final int PERMISSION_BITS = 01777;
 
@@ -46,7 +47,9 @@ public class SheafFileSystem extends FileSystem {
 
   /** The server that the settings name, or else the environment. */
   public static Endpoint endpoint(Configuration settings) {
-    return Endpoint.of(settings.get("fs.v3io.api"), settings.get("fs.v3io.access-key"),
+    return Endpoint.of(
+        settings.get("fs.v3io.api"),
+        settings.get("fs.v3io.access-key"),
         settings.get("fs.v3io.ca-file"));
   }
 
@@ -104,8 +107,15 @@ public class SheafFileSystem extends FileSystem {
   }
 
   @Override
-  public FSDataOutputStream create(Path file, FsPermission permission, boolean overwrite,
-      int bufferSize, short replication, long blockSize, Progressable progress) throws IOException {
+  public FSDataOutputStream create(
+      Path file,
+      FsPermission permission,
+      boolean overwrite,
+      int bufferSize,
+      short replication,
+      long blockSize,
+      Progressable progress)
+      throws IOException {
     Path path = makeQualified(file);
     try {
       return createInParent(path, permission, overwrite);
@@ -116,9 +126,15 @@ public class SheafFileSystem extends FileSystem {
   }
 
   @Override
-  public FSDataOutputStream createNonRecursive(Path file, FsPermission permission,
-      EnumSet<CreateFlag> flags, int bufferSize, short replication, long blockSize,
-      Progressable progress) throws IOException {
+  public FSDataOutputStream createNonRecursive(
+      Path file,
+      FsPermission permission,
+      EnumSet<CreateFlag> flags,
+      int bufferSize,
+      short replication,
+      long blockSize,
+      Progressable progress)
+      throws IOException {
     return createInParent(makeQualified(file), permission, flags.contains(CreateFlag.OVERWRITE));
   }
 
@@ -189,14 +205,15 @@ public class SheafFileSystem extends FileSystem {
 
   @Override
   public FileStatus[] listStatus(Path path) throws IOException {
-    return RemoteIterators.toList(listStatusIterator(path)).toArray(FileStatus[] ::new);
+    return RemoteIterators.toList(listStatusIterator(path)).toArray(FileStatus[]::new);
   }
 
   @Override
   public RemoteIterator<FileStatus> listStatusIterator(Path directory) throws IOException {
     Path path = makeQualified(directory);
     try {
-      return mappingRemoteIterator(new Listing(client, path),
+      return mappingRemoteIterator(
+          new Listing(client, path),
           entry -> statusOf(Namespace.child(path, entry.name()), entry.info()));
     } catch (FileNotFoundException e) {
       return remoteIteratorFromSingleton(statusOf(path, names.fileStatus(path)));
@@ -217,9 +234,17 @@ public class SheafFileSystem extends FileSystem {
   }
 
   private FileStatus statusOf(Path path, FileInfo info) {
-    return new FileStatus(info.size(), info.isDirectory(), 1, getDefaultBlockSize(path),
-        info.modified(), info.accessed(), new FsPermission((short) (info.mode() & PERMISSION_BITS)),
-        Long.toString(info.uid()), Long.toString(info.gid()), path);
+    return new FileStatus(
+        info.size(),
+        info.isDirectory(),
+        1,
+        getDefaultBlockSize(path),
+        info.modified(),
+        info.accessed(),
+        new FsPermission((short) (info.mode() & PERMISSION_BITS)),
+        Long.toString(info.uid()),
+        Long.toString(info.gid()),
+        path);
   }
 
   /** Modes are stored but not enforced, so whatever exists is accessible. */

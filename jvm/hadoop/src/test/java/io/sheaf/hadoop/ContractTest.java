@@ -42,13 +42,26 @@ public class ContractTest {
   @ClassRule public static final TestRule RUNNING = SERVER;
 
   private static final class Contract extends AbstractFSContract {
-    private static final List<String> PROMISES = List.of("is-case-sensitive",
-        "metadata_updated_on_hsync", "rejects-seek-past-eof", "rename-returns-false-if-dest-exists",
-        "rename-returns-false-if-source-missing", "supports-append",
-        "supports-atomic-directory-delete", "supports-atomic-rename", "supports-getfilestatus",
-        "supports-hflush", "supports-hsync", "supports-positioned-readable", "supports-seek",
-        "supports-settimes", "supports-strict-exceptions", "supports-unbuffer",
-        "supports-unix-permissions", "test.root-tests-enabled");
+    private static final List<String> PROMISES =
+        List.of(
+            "is-case-sensitive",
+            "metadata_updated_on_hsync",
+            "rejects-seek-past-eof",
+            "rename-returns-false-if-dest-exists",
+            "rename-returns-false-if-source-missing",
+            "supports-append",
+            "supports-atomic-directory-delete",
+            "supports-atomic-rename",
+            "supports-getfilestatus",
+            "supports-hflush",
+            "supports-hsync",
+            "supports-positioned-readable",
+            "supports-seek",
+            "supports-settimes",
+            "supports-strict-exceptions",
+            "supports-unbuffer",
+            "supports-unix-permissions",
+            "test.root-tests-enabled");
 
     Contract() {
       super(SERVER.settings());
@@ -175,7 +188,9 @@ public class ContractTest {
   }
 
   public static class MainOperations extends FSMainOperationsBaseTest {
-    public MainOperations() { super("/main"); }
+    public MainOperations() {
+      super("/main");
+    }
 
     @Override
     protected FileSystem createFileSystem() throws IOException {

@@ -142,7 +142,8 @@ public class StreamTest {
   @Test
   public void twoAppendersLoseNothing() throws IOException {
     files.create(FILE).close();
-    try (OutputStream first = files.append(FILE); OutputStream second = files.append(FILE)) {
+    try (OutputStream first = files.append(FILE);
+        OutputStream second = files.append(FILE)) {
       first.write(1);
       second.write(2);
     }

@@ -20,13 +20,20 @@ final class TestServer extends TemporaryFolder {
   protected void before() throws Throwable {
     super.before();
     String build = System.getenv().getOrDefault("SHEAF_BUILD", System.getProperty("sheaf.build"));
-    process = new ProcessBuilder(Path.of(build, "sheaf").toString(), "serve", "--data",
-        newFolder().toString(), "--listen", "127.0.0.1:0", "--access-key", KEY)
-                  .redirectErrorStream(true)
-                  .start();
+    process =
+        new ProcessBuilder(
+                Path.of(build, "sheaf").toString(),
+                "serve",
+                "--data",
+                newFolder().toString(),
+                "--listen",
+                "127.0.0.1:0",
+                "--access-key",
+                KEY)
+            .redirectErrorStream(true)
+            .start();
     url = new Scanner(process.getInputStream()).findWithinHorizon("http://[\\d.]+:\\d+(?=\\D)", 0);
-    if (url == null)
-      throw new IOException("The server did not start");
+    if (url == null) throw new IOException("The server did not start");
   }
 
   @Override
@@ -46,5 +53,7 @@ final class TestServer extends TemporaryFolder {
     return settings;
   }
 
-  FileSystem fileSystem() throws IOException { return FileSystem.get(CONTAINER, settings()); }
+  FileSystem fileSystem() throws IOException {
+    return FileSystem.get(CONTAINER, settings());
+  }
 }

@@ -60,10 +60,15 @@ final class BlockVector extends ColumnVector {
 
   private long within(int row, long least, long most) {
     long value = values.getLong(row);
-    if (value >= least && value <= most)
-      return value;
-    throw new SheafException("The column '" + name + "' holds " + value + ", which does not fit "
-        + type.simpleString() + "; read it as long");
+    if (value >= least && value <= most) return value;
+    throw new SheafException(
+        "The column '"
+            + name
+            + "' holds "
+            + value
+            + ", which does not fit "
+            + type.simpleString()
+            + "; read it as long");
   }
 
   @Override
@@ -83,8 +88,7 @@ final class BlockVector extends ColumnVector {
 
   @Override
   public UTF8String getUTF8String(int row) {
-    if (values.isNull(row))
-      return null;
+    if (values.isNull(row)) return null;
     int start = values.textStart(row);
     return UTF8String.fromBytes(values.textBytes(), start, values.textStart(row + 1) - start);
   }

@@ -23,8 +23,7 @@ public final class FileSystemRegistration implements SparkSessionExtensionsProvi
 
   static void register() {
     Option<SparkContext> context = SparkContext$.MODULE$.getActive();
-    if (context.isEmpty())
-      return;
+    if (context.isEmpty()) return;
     Configuration settings = context.get().hadoopConfiguration();
     settings.setIfUnset("fs.v3io.impl", V3IOFileSystem.class.getName());
     settings.setIfUnset("fs.AbstractFileSystem.v3io.impl", V3IOAbstractFileSystem.class.getName());

@@ -20,10 +20,12 @@ final class Options {
   private static final Pattern PATH = Pattern.compile("v3io://(/?[^/].*)", Pattern.DOTALL);
   private static final String BUCKETS_SETTING = "v3io.kv.range-scan.hashing-bucket-num";
   private static final String DEFAULT_BUCKETS = "64";
+
   /** Where Spark puts the columns of `partitionBy`, as a JSON array. */
   private static final String PARTITION_BY = "__partition_columns";
 
   private final CaseInsensitiveStringMap given;
+
   /** Holds Spark's settings as well as Hadoop's. */
   private final Configuration settings;
 
@@ -49,10 +51,8 @@ final class Options {
 
   boolean flag(String name) {
     String value = text(name).strip();
-    if (value.isEmpty() || value.equalsIgnoreCase("false"))
-      return false;
-    if (value.equalsIgnoreCase("true"))
-      return true;
+    if (value.isEmpty() || value.equalsIgnoreCase("false")) return false;
+    if (value.equalsIgnoreCase("true")) return true;
     throw new SheafException("The option %s is '%s'; give true or false".formatted(name, value));
   }
 
@@ -68,10 +68,8 @@ final class Options {
     List<String> method = new ArrayList<>();
     Json.parse(text(PARTITION_BY).getBytes(StandardCharsets.UTF_8))
         .forEach(column -> method.add(column.asText()));
-    if (option.isEmpty() || option.equals(method))
-      return method;
-    if (method.isEmpty())
-      return option;
+    if (option.isEmpty() || option.equals(method)) return method;
+    if (method.isEmpty()) return option;
     throw new SheafException("The option partition differs from partitionBy; give only one");
   }
 
@@ -81,8 +79,7 @@ final class Options {
 
   int bucketsOfNewTable() {
     String buckets = settings.getTrimmed(BUCKETS_SETTING, DEFAULT_BUCKETS);
-    if (buckets.matches("[1-9][0-9]{0,8}"))
-      return Integer.parseInt(buckets);
+    if (buckets.matches("[1-9][0-9]{0,8}")) return Integer.parseInt(buckets);
     throw new SheafException(
         "%s is '%s'; set it to a whole number from 1 to 4096".formatted(BUCKETS_SETTING, buckets));
   }

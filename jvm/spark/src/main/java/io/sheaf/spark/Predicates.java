@@ -46,15 +46,16 @@ final class Predicates {
     return Filter.of(new Predicate.And(translateAll(terms)), SPARK);
   }
 
-  boolean canNarrow(Expression term) { return !filterOf(List.of(term)).expression().isEmpty(); }
+  boolean canNarrow(Expression term) {
+    return !filterOf(List.of(term)).expression().isEmpty();
+  }
 
   private List<Predicate> translateAll(List<? extends Expression> expressions) {
     return expressions.stream().map(this::translate).toList();
   }
 
   private Predicate translate(Expression expression) {
-    if (!(expression instanceof GeneralScalarExpression call))
-      return OPAQUE;
+    if (!(expression instanceof GeneralScalarExpression call)) return OPAQUE;
     List<Expression> operands = Arrays.asList(call.children());
     return switch (call.name()) {
       case "AND" -> new Predicate.And(translateAll(operands));
@@ -70,11 +71,10 @@ final class Predicates {
     if (column == null) return OPAQUE;
     List<Object> values = new ArrayList<>();
     for (Expression operand : operands.subList(1, operands.size())) {
-          if (!(operand instanceof Literal<?> literal) || !canBind(literal))
-            return OPAQUE;
-          values.add(valueOf(literal));
-        }
-        return switch (name) {
+      if (!(operand instanceof Literal<?> literal) || !canBind(literal)) return OPAQUE;
+      values.add(valueOf(literal));
+    }
+    return switch (name) {
       case "IS_NULL" -> new Predicate.IsNull(column);
       case "IS_NOT_NULL" -> isNotNull(column);
       case "=", "IN" -> new Predicate.In(column, values);
@@ -101,27 +101,26 @@ final class Predicates {
   }
 
   private static Predicate hasText(Column column, Place place, Object value) {
-    return value instanceof String text ? new Predicate.HasText(column, place, text) :
-        OPAQUE;
-        }
+    return value instanceof String text ? new Predicate.HasText(column, place, text) : OPAQUE;
+  }
 
-        /** A Spark string may hold bytes that are not UTF-8, and JSON cannot. */
-        private static boolean canBind(Literal<?> literal) {
-          if (literal.value() instanceof UTF8String text) {
-            return literal.dataType().equals(DataTypes.StringType)
-                && text.equals(UTF8String.fromString(text.toString()));
-          }
-          return true;
-        }
-
-        private static Object valueOf(Literal<?> literal) {
-          Object value = literal.value();
-          if (value instanceof UTF8String text)
-            return text.toString();
-          if (value instanceof Long micros && literal.dataType().equals(DataTypes.TimestampType)) {
-            return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
-          }
-          return value instanceof Number number && !(value instanceof Double) ? number.longValue()
-                                                                              : value;
-        }
+  /** A Spark string may hold bytes that are not UTF-8, and JSON cannot. */
+  private static boolean canBind(Literal<?> literal) {
+    if (literal.value() instanceof UTF8String text) {
+      return literal.dataType().equals(DataTypes.StringType)
+          && text.equals(UTF8String.fromString(text.toString()));
     }
+    return true;
+  }
+
+  private static Object valueOf(Literal<?> literal) {
+    Object value = literal.value();
+    if (value instanceof UTF8String text) return text.toString();
+    if (value instanceof Long micros && literal.dataType().equals(DataTypes.TimestampType)) {
+      return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
+    }
+    return value instanceof Number number && !(value instanceof Double)
+        ? number.longValue()
+        : value;
+  }
+}

@@ -41,7 +41,7 @@ final class PushDown
 
   @Override
   public Predicate[] pushedPredicates() {
-    return pushed.toArray(Predicate[] ::new);
+    return pushed.toArray(Predicate[]::new);
   }
 
   @Override
@@ -60,8 +60,7 @@ final class PushDown
   private Table.Plan plan(Filter filter) {
     Table.Plan byCore =
         table.plan(filter, SparkSession.active().sparkContext().defaultParallelism());
-    if (!byCore.access().equals("full-scan"))
-      return byCore;
+    if (!byCore.access().equals("full-scan")) return byCore;
     Table.Plan byRegion = table.plan(filter, 0);
     return byRegion.splits().size() > byCore.splits().size() ? byRegion : byCore;
   }

@@ -27,6 +27,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 public final class RowSink implements TableProvider {
   /** Options are text and show in plans, so they carry only a write's id, and not the key. */
   private static final Map<String, Target> RUNNING = new ConcurrentHashMap<>();
+
   private static final String ID = "write";
 
   static void write(Dataset<Row> data, io.sheaf.client.Table table, WriteSpec spec) {

@@ -36,8 +36,10 @@ final class Save {
     if (mode == SaveMode.Overwrite || table.isEmpty()) {
       create(spec, mode == SaveMode.Overwrite);
     } else if (mode == SaveMode.ErrorIfExists) {
-      throw new SheafException("The table " + table
-          + " already exists; write with .mode(\"append\") or .mode(\"overwrite\")");
+      throw new SheafException(
+          "The table "
+              + table
+              + " already exists; write with .mode(\"append\") or .mode(\"overwrite\")");
     }
   }
 
@@ -56,26 +58,46 @@ final class Save {
       }
       table.setSchema(spec.schema());
     } else {
-      throw new SheafException("The DataFrame's schema differs from that of " + table
-          + "; make them match, or replace the table's with "
-          + ".option(\"allow-overwrite-schema\", \"true\").\n  Table: " + stored
-          + "\n  DataFrame: " + spec.schema());
+      throw new SheafException(
+          "The DataFrame's schema differs from that of "
+              + table
+              + "; make them match, or replace the table's with "
+              + ".option(\"allow-overwrite-schema\", \"true\").\n  Table: "
+              + stored
+              + "\n  DataFrame: "
+              + spec.schema());
     }
     RowSink.write(data, table, spec);
   }
 
   private static boolean matches(Schema stored, Schema given) {
     return Set.copyOf(stored.columns()).equals(Set.copyOf(given.columns()))
-        && stored.key().equals(given.key()) && stored.sortingKey().equals(given.sortingKey())
+        && stored.key().equals(given.key())
+        && stored.sortingKey().equals(given.sortingKey())
         && stored.buckets() == given.buckets();
   }
 
   /** The job fills another table, so it may read the one that it replaces, and fail harmlessly. */
   private void create(WriteSpec spec, boolean replace) {
     try (Scratch scratch = new Scratch(table)) {
-      start(scratch.table(), spec);
-      RowSink.write(data, scratch.table(), spec);
+      fill(scratch.table(), spec);
       scratch.publish(replace);
+    }
+  }
+
+  /** A refusal names the scratch table, which means nothing to the user, so this adds theirs. */
+  private void fill(Table scratch, WriteSpec spec) {
+    try {
+      start(scratch, spec);
+      RowSink.write(data, scratch, spec);
+    } catch (Exception failure) { // Spark throws checked exceptions that it does not declare.
+      for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+        if (cause instanceof SheafException) {
+          throw new SheafException(
+              "Nothing was written to " + table + ". " + cause.getMessage(), failure);
+        }
+      }
+      throw failure;
     }
   }
 

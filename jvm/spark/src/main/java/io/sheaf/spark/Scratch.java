@@ -14,25 +14,24 @@ final class Scratch implements AutoCloseable {
     this.target = target;
     String path = target.path();
     String parent = path.substring(0, path.lastIndexOf('/', path.length() - 2));
-    if (parent.isEmpty())
-      throw new SheafException(target + " is a container; name a table in it");
+    if (parent.isEmpty()) throw new SheafException(target + " is a container; name a table in it");
     table = new Table(target.endpoint(), parent + "/.spark-" + UUID.randomUUID());
   }
 
-  Table table() { return table; }
+  Table table() {
+    return table;
+  }
 
   /** Without `replace`, it fails if the target holds anything. */
   void publish(boolean replace) {
     // From here on, these may be the only rows that are left.
     keep = replace;
     try {
-      if (replace)
-        target.drop();
+      if (replace) target.drop();
       table.renameTo(target);
       keep = true;
     } catch (SheafException e) {
-      if (!keep)
-        throw e;
+      if (!keep) throw e;
       throw new SheafException(
           e.getMessage() + ". The new rows are in " + table + ", unless they reached " + target, e);
     }
@@ -40,7 +39,6 @@ final class Scratch implements AutoCloseable {
 
   @Override
   public void close() {
-    if (!keep)
-      table.drop();
+    if (!keep) table.drop();
   }
 }

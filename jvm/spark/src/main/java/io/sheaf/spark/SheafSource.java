@@ -23,7 +23,9 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
  */
 public abstract class SheafSource implements TableProvider, CreatableRelationProvider {
   /** PySpark 3.5 loads no session extensions, but makes every source to look up any format. */
-  protected SheafSource() { FileSystemRegistration.register(); }
+  protected SheafSource() {
+    FileSystemRegistration.register();
+  }
 
   @Override
   public boolean supportsExternalMetadata() {
@@ -34,17 +36,21 @@ public abstract class SheafSource implements TableProvider, CreatableRelationPro
   public StructType inferSchema(CaseInsensitiveStringMap given) {
     Options options = new Options(SparkSession.active(), given);
     Table table = options.table();
-    Table.Layout layout = table.layout().orElseThrow(
-        () -> new SheafException("There is no table " + table + "; check the path"));
-    if (options.flag("inferSchema"))
-      return Types.structOf(table.inferSchema(false).columns());
+    Table.Layout layout =
+        table
+            .layout()
+            .orElseThrow(
+                () -> new SheafException("There is no table " + table + "; check the path"));
+    if (options.flag("inferSchema")) return Types.structOf(table.inferSchema(false).columns());
     Schema schema = layout.schema().orElseThrow(() -> noSchema(table));
     return Types.structOf(schema.columns());
   }
 
   private static SheafException noSchema(Table table) {
-    return new SheafException("The table " + table
-        + " has no schema; read it with .option(\"inferSchema\", \"true\") or .schema(...)");
+    return new SheafException(
+        "The table "
+            + table
+            + " has no schema; read it with .option(\"inferSchema\", \"true\") or .schema(...)");
   }
 
   @Override
@@ -53,10 +59,13 @@ public abstract class SheafSource implements TableProvider, CreatableRelationPro
   }
 
   @Override
-  public BaseRelation createRelation(SQLContext context, SaveMode mode,
-      scala.collection.immutable.Map<String, String> parameters, Dataset<Row> data) {
+  public BaseRelation createRelation(
+      SQLContext context,
+      SaveMode mode,
+      scala.collection.immutable.Map<String, String> parameters,
+      Dataset<Row> data) {
     Map<String, String> given = new HashMap<>();
-    for (var entries = parameters.iterator(); entries.hasNext();) {
+    for (var entries = parameters.iterator(); entries.hasNext(); ) {
       var entry = entries.next();
       given.put(entry._1(), entry._2());
     }

@@ -17,12 +17,18 @@ record TableScan(Table table, StructType readSchema, Table.Plan plan, String fil
   /** What `explain()` shows. */
   @Override
   public String description() {
-    String shown = filters.length() > SHOWN_FILTER_CHARS
-        ? filters.substring(0, SHOWN_FILTER_CHARS) + "..."
-        : filters;
-    return "Access: %s, Partitions: %s of %s, Splits: %s, PushedFilters: [%s]%s".formatted(
-        plan.access(), plan.partitionsRead(), plan.partitionsTotal(), plan.splits().size(), shown,
-        limit == NO_LIMIT ? "" : ", PushedLimit: " + limit);
+    String shown =
+        filters.length() > SHOWN_FILTER_CHARS
+            ? filters.substring(0, SHOWN_FILTER_CHARS) + "..."
+            : filters;
+    return "Access: %s, Partitions: %s of %s, Splits: %s, PushedFilters: [%s]%s"
+        .formatted(
+            plan.access(),
+            plan.partitionsRead(),
+            plan.partitionsTotal(),
+            plan.splits().size(),
+            shown,
+            limit == NO_LIMIT ? "" : ", PushedLimit: " + limit);
   }
 
   @Override
@@ -32,7 +38,7 @@ record TableScan(Table table, StructType readSchema, Table.Plan plan, String fil
 
   @Override
   public InputPartition[] planInputPartitions() {
-    return plan.splits().stream().map(SplitReaders.Split::new).toArray(InputPartition[] ::new);
+    return plan.splits().stream().map(SplitReaders.Split::new).toArray(InputPartition[]::new);
   }
 
   @Override

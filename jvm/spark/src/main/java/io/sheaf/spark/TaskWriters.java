@@ -57,14 +57,10 @@ record TaskWriters(Table table, WriteSpec spec, StructType schema) implements Da
 
   private Cell cellAt(int i) {
     DataType type = schema.fields()[i].dataType();
-    if (type instanceof ByteType)
-      return (row, out) -> out.addLong(row.getByte(i));
-    if (type instanceof ShortType)
-      return (row, out) -> out.addLong(row.getShort(i));
-    if (type instanceof IntegerType)
-      return (row, out) -> out.addLong(row.getInt(i));
-    if (type instanceof FloatType)
-      return (row, out) -> out.addDouble(row.getFloat(i));
+    if (type instanceof ByteType) return (row, out) -> out.addLong(row.getByte(i));
+    if (type instanceof ShortType) return (row, out) -> out.addLong(row.getShort(i));
+    if (type instanceof IntegerType) return (row, out) -> out.addLong(row.getInt(i));
+    if (type instanceof FloatType) return (row, out) -> out.addDouble(row.getFloat(i));
     return switch (spec.schema().columns().get(i).type()) {
       case LONG -> (row, out) -> out.addLong(row.getLong(i));
       case DOUBLE -> (row, out) -> out.addDouble(row.getDouble(i));

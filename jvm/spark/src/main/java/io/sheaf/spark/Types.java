@@ -15,7 +15,8 @@ import org.apache.spark.sql.types.StructType;
 /** Between Spark's types and a schema's. */
 final class Types {
   private static final Map<DataType, ColumnType> NARROW =
-      Map.ofEntries(Map.entry(DataTypes.ByteType, ColumnType.LONG),
+      Map.ofEntries(
+          Map.entry(DataTypes.ByteType, ColumnType.LONG),
           Map.entry(DataTypes.ShortType, ColumnType.LONG),
           Map.entry(DataTypes.IntegerType, ColumnType.LONG),
           Map.entry(DataTypes.FloatType, ColumnType.DOUBLE));
@@ -51,11 +52,14 @@ final class Types {
     if (NARROW.containsKey(given)) return new Column(field.name(), NARROW.get(given));
     if (given instanceof StringType) return new Column(field.name(), ColumnType.STRING);
     for (ColumnType type : ColumnType.values()) {
-          if (sparkTypeOf(type).equals(given))
-            return new Column(field.name(), type);
-        }
-        throw new SheafException("The column '" + field.name() + "' has the type "
-            + given.simpleString() + ", which a table cannot hold; "
-            + "cast it to long, double, string, boolean or timestamp, or leave it out");
+      if (sparkTypeOf(type).equals(given)) return new Column(field.name(), type);
     }
+    throw new SheafException(
+        "The column '"
+            + field.name()
+            + "' has the type "
+            + given.simpleString()
+            + ", which a table cannot hold; "
+            + "cast it to long, double, string, boolean or timestamp, or leave it out");
   }
+}

@@ -24,8 +24,12 @@ final class WriteOptions {
     columns = Types.columnsOf(schema);
     names = List.of(schema.fieldNames());
     if (options.text("key").isEmpty()) {
-      throw new SheafException("A write to " + options.table() + " needs a key; name one of "
-          + names + " with .option(\"key\", ...)");
+      throw new SheafException(
+          "A write to "
+              + options.table()
+              + " needs a key; name one of "
+              + names
+              + " with .option(\"key\", ...)");
     }
     key = resolve("key", options.text("key"));
     String sorting = options.text("sorting-key");
@@ -54,8 +58,12 @@ final class WriteOptions {
     int buckets = sameKey && sorting.equals(stored.sortingKey()) ? stored.buckets() : 0;
     boolean overwrites =
         options.flag("columnUpdate") || !counters.isEmpty() || !condition.isEmpty();
-    return new WriteSpec(schema(sorting, buckets), partitionsLike(storedPartitions),
-        overwrites ? Mode.MERGE : Mode.FILL, counters, condition);
+    return new WriteSpec(
+        schema(sorting, buckets),
+        partitionsLike(storedPartitions),
+        overwrites ? Mode.MERGE : Mode.FILL,
+        counters,
+        condition);
   }
 
   private Schema schema(String sorting, int storedBuckets) {
@@ -63,19 +71,24 @@ final class WriteOptions {
       return new Schema(columns, key, sorting, storedBuckets);
     }
     if (sorting.isEmpty()) {
-      throw new SheafException("Even distribution hashes the sorting key; "
-          + "name one with .option(\"sorting-key\", ...)");
+      throw new SheafException(
+          "Even distribution hashes the sorting key; "
+              + "name one with .option(\"sorting-key\", ...)");
     }
     return new Schema(columns, key, sorting, options.bucketsOfNewTable());
   }
 
   private List<String> partitionsLike(List<String> stored) {
-    if (partitionBy.isEmpty())
-      return names.containsAll(stored) ? stored : partitionBy;
-    if (stored.isEmpty() || stored.equals(partitionBy))
-      return partitionBy;
-    throw new SheafException("The table " + options.table() + " is partitioned by " + stored
-        + ", not " + partitionBy + "; give the same columns, or write with .mode(\"overwrite\")");
+    if (partitionBy.isEmpty()) return names.containsAll(stored) ? stored : partitionBy;
+    if (stored.isEmpty() || stored.equals(partitionBy)) return partitionBy;
+    throw new SheafException(
+        "The table "
+            + options.table()
+            + " is partitioned by "
+            + stored
+            + ", not "
+            + partitionBy
+            + "; give the same columns, or write with .mode(\"overwrite\")");
   }
 
   private List<String> resolve(String option, List<String> given) {
@@ -84,12 +97,15 @@ final class WriteOptions {
 
   /** Spark's users expect the case of a column's name not to matter. */
   private String resolve(String option, String name) {
-    if (names.contains(name))
-      return name;
+    if (names.contains(name)) return name;
     List<String> alike = names.stream().filter(name::equalsIgnoreCase).toList();
-    if (alike.size() == 1)
-      return alike.get(0);
-    throw new SheafException("The option " + option + " names '" + name
-        + "', which is not a column of the DataFrame; choose from " + names);
+    if (alike.size() == 1) return alike.get(0);
+    throw new SheafException(
+        "The option "
+            + option
+            + " names '"
+            + name
+            + "', which is not a column of the DataFrame; choose from "
+            + names);
   }
 }

@@ -16,8 +16,9 @@ import java.io.UncheckedIOException;
 final class Errors {
   private static final ErrorCodeSupplier SERVER_ERROR =
       () -> new ErrorCode(0x7e30_0000, "V3IO_SERVER_ERROR", ErrorType.EXTERNAL);
-  private static final String SETTINGS = ". In Trino, the catalog properties v3io.api, "
-      + "v3io.access-key and v3io.ca-file take the place of the variables";
+  private static final String SETTINGS =
+      ". In Trino, the catalog properties v3io.api, "
+          + "v3io.access-key and v3io.ca-file take the place of the variables";
 
   interface Call<T> {
     T run() throws IOException;

@@ -16,8 +16,10 @@ import java.util.Optional;
 /** `CALL v3io.schema.infer(container, table)` writes a table's schema from its items. */
 record InferProcedure(Endpoint endpoint) {
   Procedure procedure() {
-    List<Procedure.Argument> arguments = List.of(new Procedure.Argument("SCHEMA_NAME", VARCHAR),
-        new Procedure.Argument("TABLE_NAME", VARCHAR));
+    List<Procedure.Argument> arguments =
+        List.of(
+            new Procedure.Argument("SCHEMA_NAME", VARCHAR),
+            new Procedure.Argument("TABLE_NAME", VARCHAR));
     try {
       MethodType type = MethodType.methodType(void.class, String.class, String.class);
       MethodHandle infer = MethodHandles.lookup().bind(this, "infer", type);
@@ -29,14 +31,16 @@ record InferProcedure(Endpoint endpoint) {
 
   void infer(String container, String name) {
     if (container == null || name == null) {
-      throw new TrinoException(INVALID_PROCEDURE_ARGUMENT,
+      throw new TrinoException(
+          INVALID_PROCEDURE_ARGUMENT,
           "infer needs a container and a table, as in infer('bigdata', '/a/trips')");
     }
     Optional<Namespace.Found> found = new Namespace(endpoint).find(container, name);
     if (found.isEmpty()) {
-      throw new TrinoException(TABLE_NOT_FOUND,
-          "There is no directory '%s' in the container '%s'; check both names".formatted(
-              name, container));
+      throw new TrinoException(
+          TABLE_NOT_FOUND,
+          "There is no directory '%s' in the container '%s'; check both names"
+              .formatted(name, container));
     }
     Errors.translated(() -> found.get().table().inferSchema(true));
   }

@@ -20,7 +20,9 @@ import org.xml.sax.SAXException;
 
 /** The names of containers and directories, from the web API's XML listings. */
 record Listings(Transport transport) {
-  List<String> containers() { return texts(get(transport.request("/")), "Name"); }
+  List<String> containers() {
+    return texts(get(transport.request("/")), "Name");
+  }
 
   /** The directories directly in this one, without reading its items. Empty if it is missing. */
   List<String> directories(String container, String directory) {
@@ -28,17 +30,15 @@ record Listings(Transport transport) {
     HttpRequest.Builder request = transport.request("/" + container);
     String url = request.build().uri() + "?prefix-only=1&prefix=" + escape(directory) + "&marker=";
     try {
-      for (String marker = "";;) {
+      for (String marker = ""; ; ) {
         Document page = get(request.uri(URI.create(url + escape(marker))));
         // The first is the prefix that was asked for.
         texts(page, "Prefix").stream().skip(1).map(Listings::lastName).forEach(names::add);
-        if (!texts(page, "IsTruncated").contains("true"))
-          return names;
+        if (!texts(page, "IsTruncated").contains("true")) return names;
         marker = texts(page, "NextMarker").get(0);
       }
     } catch (SheafException e) {
-      if (e.isNotFound())
-        return List.of();
+      if (e.isNotFound()) return List.of();
       throw e;
     }
   }

@@ -25,24 +25,29 @@ final class Namespace {
     listings = new Listings(new Transport(endpoint));
   }
 
-  static String folded(String name) { return name.toLowerCase(Locale.ENGLISH); }
+  static String folded(String name) {
+    return name.toLowerCase(Locale.ENGLISH);
+  }
 
-  List<String> containers() { return Errors.translated(listings::containers); }
+  List<String> containers() {
+    return Errors.translated(listings::containers);
+  }
 
   /** The directories in the container's root that hold a schema file, even a damaged one. */
   List<String> tables(String container) {
-    if (!isContainerName(container))
-      return List.of();
-    return Errors.translated(() -> {
-      Stream<String> directories = listings.directories(container, "").stream();
-      return directories.filter(it -> exists("/" + container + "/" + it + "/.#schema")).toList();
-    });
+    if (!isContainerName(container)) return List.of();
+    return Errors.translated(
+        () -> {
+          Stream<String> directories = listings.directories(container, "").stream();
+          return directories
+              .filter(it -> exists("/" + container + "/" + it + "/.#schema"))
+              .toList();
+        });
   }
 
   /** The directory with exactly this path, or else the one that differs only in case. */
   Optional<Found> find(String container, String path) {
-    if (!isContainerName(container))
-      return Optional.empty();
+    if (!isContainerName(container)) return Optional.empty();
     return Errors.translated(
         () -> open(container + "/" + path).or(() -> respell(container, path).flatMap(this::open)));
   }
@@ -60,24 +65,22 @@ final class Namespace {
   private Optional<String> respell(String container, String path) {
     String directory = "";
     for (String name : path.split("/")) {
-      if (name.isEmpty())
-        continue;
+      if (name.isEmpty()) continue;
       Optional<String> stored = match(name, listings.directories(container, directory));
-      if (stored.isEmpty())
-        return Optional.empty();
+      if (stored.isEmpty()) return Optional.empty();
       directory += stored.get() + "/";
     }
     return Optional.of(container + "/" + directory);
   }
 
   private static Optional<String> match(String name, List<String> stored) {
-    if (stored.contains(name))
-      return Optional.of(name);
+    if (stored.contains(name)) return Optional.of(name);
     List<String> alike = stored.stream().filter(it -> folded(it).equals(folded(name))).toList();
     if (alike.size() > 1) {
-      throw new TrinoException(AMBIGUOUS_NAME,
-          "'%s' could be any of %s, as Trino ignores case; rename all but one".formatted(
-              name, alike));
+      throw new TrinoException(
+          AMBIGUOUS_NAME,
+          "'%s' could be any of %s, as Trino ignores case; rename all but one"
+              .formatted(name, alike));
     }
     return alike.stream().findAny();
   }
@@ -89,8 +92,7 @@ final class Namespace {
           transport.request(path).method("HEAD", BodyPublishers.noBody()), Transport.Repeat.SAFE);
       return true;
     } catch (SheafException e) {
-      if (e.isNotFound())
-        return false;
+      if (e.isNotFound()) return false;
       throw e;
     }
   }

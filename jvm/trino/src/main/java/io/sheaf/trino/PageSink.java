@@ -32,8 +32,11 @@ import java.util.concurrent.CompletableFuture;
 record PageSink(RowWriter writer, List<Column> columns) implements ConnectorPageSink {
   record Provider(Endpoint endpoint) implements ConnectorPageSinkProvider {
     @Override
-    public ConnectorPageSink createPageSink(ConnectorTransactionHandle transaction,
-        ConnectorSession session, ConnectorInsertTableHandle handle, ConnectorPageSinkId id) {
+    public ConnectorPageSink createPageSink(
+        ConnectorTransactionHandle transaction,
+        ConnectorSession session,
+        ConnectorInsertTableHandle handle,
+        ConnectorPageSinkId id) {
       V3ioTable table = (V3ioTable) handle;
       // The row then reads back as given, and attributes that Trino cannot see are kept.
       WriteSpec spec =
@@ -42,21 +45,25 @@ record PageSink(RowWriter writer, List<Column> columns) implements ConnectorPage
     }
 
     @Override
-    public ConnectorPageSink createPageSink(ConnectorTransactionHandle transaction,
-        ConnectorSession session, ConnectorOutputTableHandle handle, ConnectorPageSinkId id) {
+    public ConnectorPageSink createPageSink(
+        ConnectorTransactionHandle transaction,
+        ConnectorSession session,
+        ConnectorOutputTableHandle handle,
+        ConnectorPageSinkId id) {
       throw new TrinoException(NOT_SUPPORTED, "This connector does not support creating tables");
     }
   }
 
   @Override
   public CompletableFuture<?> appendPage(Page page) {
-    return Errors.translated(() -> {
-      for (int row = 0; row < page.getPositionCount(); row++) {
-        for (int i = 0; i < columns.size(); i++) addCell(columns.get(i), page.getBlock(i), row);
-        writer.endRow();
-      }
-      return NOT_BLOCKED;
-    });
+    return Errors.translated(
+        () -> {
+          for (int row = 0; row < page.getPositionCount(); row++) {
+            for (int i = 0; i < columns.size(); i++) addCell(columns.get(i), page.getBlock(i), row);
+            writer.endRow();
+          }
+          return NOT_BLOCKED;
+        });
   }
 
   private void addCell(Column column, Block block, int row) throws IOException {
@@ -78,17 +85,19 @@ record PageSink(RowWriter writer, List<Column> columns) implements ConnectorPage
   }
 
   private static TrinoException onlyNulls(Column column) {
-    String problem = "The column '%s' has the type null in the table's schema; insert NULL, or "
-        + "give it another type there";
+    String problem =
+        "The column '%s' has the type null in the table's schema; insert NULL, or "
+            + "give it another type there";
     return new TrinoException(CONSTRAINT_VIOLATION, problem.formatted(column.name()));
   }
 
   @Override
   public CompletableFuture<Collection<Slice>> finish() {
-    return Errors.translated(() -> {
-      writer.flush();
-      return CompletableFuture.completedFuture(List.of());
-    });
+    return Errors.translated(
+        () -> {
+          writer.flush();
+          return CompletableFuture.completedFuture(List.of());
+        });
   }
 
   /** The batches that were sent stay written. */

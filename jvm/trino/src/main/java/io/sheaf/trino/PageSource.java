@@ -24,9 +24,13 @@ final class PageSource implements ConnectorPageSource {
 
   record Provider(Endpoint endpoint) implements ConnectorPageSourceProvider {
     @Override
-    public ConnectorPageSource createPageSource(ConnectorTransactionHandle transaction,
-        ConnectorSession session, ConnectorSplit split, ConnectorTableHandle handle,
-        List<ColumnHandle> wanted, DynamicFilter join) {
+    public ConnectorPageSource createPageSource(
+        ConnectorTransactionHandle transaction,
+        ConnectorSession session,
+        ConnectorSplit split,
+        ConnectorTableHandle handle,
+        List<ColumnHandle> wanted,
+        DynamicFilter join) {
       V3ioTable table = (V3ioTable) handle;
       List<Column> columns = wanted.stream().map(it -> ((V3ioColumn) it).stored()).toList();
       String token = ((SplitSource.Split) split).token();
@@ -50,8 +54,7 @@ final class PageSource implements ConnectorPageSource {
     SplitReader.Block next = finished ? null : Errors.translated(reader::next);
     readNanos += System.nanoTime() - start;
     finished = next == null;
-    if (finished)
-      return null;
+    if (finished) return null;
     Block[] blocks = new Block[columns.size()];
     Arrays.setAll(
         blocks, i -> Blocks.of(columns.get(i).type(), next.columns().get(i), next.rows()));

@@ -47,11 +47,13 @@ import java.util.stream.Stream;
 final class Predicates {
   private static final Predicate OPAQUE = new Predicate.Opaque();
   private static final Map<FunctionName, Order> ORDERS =
-      Map.ofEntries(Map.entry(LESS_THAN_OPERATOR_FUNCTION_NAME, Order.LESS),
+      Map.ofEntries(
+          Map.entry(LESS_THAN_OPERATOR_FUNCTION_NAME, Order.LESS),
           Map.entry(LESS_THAN_OR_EQUAL_OPERATOR_FUNCTION_NAME, Order.LESS_OR_EQUAL),
           Map.entry(GREATER_THAN_OPERATOR_FUNCTION_NAME, Order.GREATER),
           Map.entry(GREATER_THAN_OR_EQUAL_OPERATOR_FUNCTION_NAME, Order.GREATER_OR_EQUAL));
   private static final FunctionName STARTS_WITH = new FunctionName("starts_with");
+
   /** The patterns of LIKE that test for a prefix, a suffix or a substring. */
   private static final Pattern SIMPLE_PATTERN = Pattern.compile("(%?)([^%_]*)(%?)");
 
@@ -65,20 +67,21 @@ final class Predicates {
   }
 
   static Predicate of(TupleDomain<ColumnHandle> domains) {
-    if (domains.isNone())
-      return Predicate.FALSE;
+    if (domains.isNone()) return Predicate.FALSE;
     List<Predicate> tests = new ArrayList<>();
-    terms(domains).forEach((handle, domain) -> {
-      Column column = ((V3ioColumn) handle).stored();
-      Predicate isNull = domain.isNullAllowed() ? new Predicate.IsNull(column) : Predicate.FALSE;
-      tests.add(new Predicate.Or(List.of(isNull, within(column, domain.getValues()))));
-    });
+    terms(domains)
+        .forEach(
+            (handle, domain) -> {
+              Column column = ((V3ioColumn) handle).stored();
+              Predicate isNull =
+                  domain.isNullAllowed() ? new Predicate.IsNull(column) : Predicate.FALSE;
+              tests.add(new Predicate.Or(List.of(isNull, within(column, domain.getValues()))));
+            });
     return new Predicate.And(tests);
   }
 
   private static Predicate within(Column column, ValueSet set) {
-    if (set.isAll())
-      return new Predicate.Not(new Predicate.IsNull(column));
+    if (set.isAll()) return new Predicate.Not(new Predicate.IsNull(column));
     // NaN is in no range of a set, and differs from every value.
     if (column.type() != ColumnType.DOUBLE && set.complement().isDiscreteSet()) {
       return new Predicate.Not(in(column, set.complement().getDiscreteSet()));
@@ -92,9 +95,17 @@ final class Predicates {
       }
       Order above = range.isLowInclusive() ? Order.GREATER_OR_EQUAL : Order.GREATER;
       Order below = range.isHighInclusive() ? Order.LESS_OR_EQUAL : Order.LESS;
-      tests.add(new Predicate.And(List.of(
-          range.getLowValue().map(low -> compare(column, above, low)).orElse(Predicate.TRUE),
-          range.getHighValue().map(high -> compare(column, below, high)).orElse(Predicate.TRUE))));
+      tests.add(
+          new Predicate.And(
+              List.of(
+                  range
+                      .getLowValue()
+                      .map(low -> compare(column, above, low))
+                      .orElse(Predicate.TRUE),
+                  range
+                      .getHighValue()
+                      .map(high -> compare(column, below, high))
+                      .orElse(Predicate.TRUE))));
     }
     tests.add(in(column, points));
     return new Predicate.Or(tests);
@@ -102,27 +113,22 @@ final class Predicates {
 
   static Predicate of(ConnectorExpression expression, Map<String, ColumnHandle> variables) {
     Optional<Column> flag = columnOf(expression, variables);
-    if (flag.isPresent())
-      return in(flag.get(), List.of(true));
-    if (!(expression instanceof Call call) || call.getArguments().isEmpty())
-      return OPAQUE;
+    if (flag.isPresent()) return in(flag.get(), List.of(true));
+    if (!(expression instanceof Call call) || call.getArguments().isEmpty()) return OPAQUE;
     FunctionName function = call.getFunctionName();
     List<ConnectorExpression> arguments = call.getArguments();
     Stream<Predicate> terms = arguments.stream().map(argument -> of(argument, variables));
-    if (function.equals(AND_FUNCTION_NAME))
-      return new Predicate.And(terms.toList());
-    if (function.equals(OR_FUNCTION_NAME))
-      return new Predicate.Or(terms.toList());
-    if (function.equals(NOT_FUNCTION_NAME))
-      return new Predicate.Not(terms.toList().get(0));
+    if (function.equals(AND_FUNCTION_NAME)) return new Predicate.And(terms.toList());
+    if (function.equals(OR_FUNCTION_NAME)) return new Predicate.Or(terms.toList());
+    if (function.equals(NOT_FUNCTION_NAME)) return new Predicate.Not(terms.toList().get(0));
 
     List<ConnectorExpression> operands = arguments.subList(1, arguments.size());
-    if (function.equals(IN_PREDICATE_FUNCTION_NAME) && operands.get(0) instanceof Call array
+    if (function.equals(IN_PREDICATE_FUNCTION_NAME)
+        && operands.get(0) instanceof Call array
         && array.getFunctionName().equals(ARRAY_CONSTRUCTOR_FUNCTION_NAME)) {
       operands = array.getArguments();
     }
-    if (!operands.stream().allMatch(Constant.class ::isInstance))
-      return OPAQUE;
+    if (!operands.stream().allMatch(Constant.class::isInstance)) return OPAQUE;
     // Trino has already cast both sides to one type, and a cast column is not a variable.
     List<Object> values = operands.stream().map(value -> ((Constant) value).getValue()).toList();
     return columnOf(arguments.get(0), variables)
@@ -132,48 +138,37 @@ final class Predicates {
 
   private static Optional<Column> columnOf(
       ConnectorExpression expression, Map<String, ColumnHandle> variables) {
-    if (!(expression instanceof Variable variable))
-      return Optional.empty();
+    if (!(expression instanceof Variable variable)) return Optional.empty();
     return Optional.of(((V3ioColumn) variables.get(variable.getName())).stored());
   }
 
   private static Predicate test(FunctionName function, Column column, List<Object> values) {
-    if (function.equals(IS_NULL_FUNCTION_NAME))
-      return new Predicate.IsNull(column);
-    if (function.equals(IN_PREDICATE_FUNCTION_NAME))
-      return in(column, values);
-    if (values.size() != 1)
-      return OPAQUE;
-    if (function.equals(EQUAL_OPERATOR_FUNCTION_NAME))
-      return in(column, values);
+    if (function.equals(IS_NULL_FUNCTION_NAME)) return new Predicate.IsNull(column);
+    if (function.equals(IN_PREDICATE_FUNCTION_NAME)) return in(column, values);
+    if (values.size() != 1) return OPAQUE;
+    if (function.equals(EQUAL_OPERATOR_FUNCTION_NAME)) return in(column, values);
     if (function.equals(NOT_EQUAL_OPERATOR_FUNCTION_NAME)) {
       return new Predicate.Not(in(column, values));
     }
-    if (ORDERS.containsKey(function))
-      return compare(column, ORDERS.get(function), values.get(0));
-    if (!(values.get(0) instanceof Slice slice) || !canSend(slice))
-      return OPAQUE;
+    if (ORDERS.containsKey(function)) return compare(column, ORDERS.get(function), values.get(0));
+    if (!(values.get(0) instanceof Slice slice) || !canSend(slice)) return OPAQUE;
     String text = slice.toStringUtf8();
-    if (function.equals(STARTS_WITH))
-      return new Predicate.HasText(column, Place.STARTS, text);
+    if (function.equals(STARTS_WITH)) return new Predicate.HasText(column, Place.STARTS, text);
     return function.equals(LIKE_FUNCTION_NAME) ? like(column, text) : OPAQUE;
   }
 
   private static Predicate like(Column column, String pattern) {
     Matcher parts = SIMPLE_PATTERN.matcher(pattern);
-    if (!parts.matches())
-      return OPAQUE;
+    if (!parts.matches()) return OPAQUE;
     boolean atStart = parts.group(1).isEmpty();
     boolean atEnd = parts.group(3).isEmpty();
-    if (atStart && atEnd)
-      return new Predicate.In(column, List.of(pattern));
+    if (atStart && atEnd) return new Predicate.In(column, List.of(pattern));
     Place place = atStart ? Place.STARTS : atEnd ? Place.ENDS : Place.CONTAINS;
     return new Predicate.HasText(column, place, parts.group(2));
   }
 
   private static Predicate in(Column column, List<Object> values) {
-    if (!values.stream().allMatch(Predicates::canSend))
-      return OPAQUE;
+    if (!values.stream().allMatch(Predicates::canSend)) return OPAQUE;
     return new Predicate.In(column, values.stream().map(it -> valueOf(column, it)).toList());
   }
 
@@ -187,8 +182,7 @@ final class Predicates {
   }
 
   private static Object valueOf(Column column, Object value) {
-    if (value instanceof Slice text)
-      return text.toStringUtf8();
+    if (value instanceof Slice text) return text.toStringUtf8();
     if (value instanceof Long micros && column.type() == ColumnType.TIMESTAMP) {
       return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
     }

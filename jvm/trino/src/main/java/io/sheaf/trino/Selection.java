@@ -35,20 +35,24 @@ public record Selection(
     TupleDomain<ColumnHandle> exact = enforced;
     for (var term : Predicates.terms(constraint.getSummary()).entrySet()) {
       var with = exact.intersect(TupleDomain.withColumnDomains(Map.ofEntries(term)));
-      if (Filter.of(Predicates.of(with), TRINO).exact())
-        exact = with;
+      if (Filter.of(Predicates.of(with), TRINO).exact()) exact = with;
     }
-    Filter filter = filterOf(exact,
-        new Predicate.And(List.of(Predicates.of(beyond(exact, constraint.getSummary())),
-            Predicates.of(constraint.getExpression(), constraint.getAssignments()))));
+    Filter filter =
+        filterOf(
+            exact,
+            new Predicate.And(
+                List.of(
+                    Predicates.of(beyond(exact, constraint.getSummary())),
+                    Predicates.of(constraint.getExpression(), constraint.getAssignments()))));
     String bound = filter.values().toString();
     if (exact.equals(enforced) && filter.expression().equals(expression) && bound.equals(values)) {
       return Optional.empty();
     }
     Table.Plan found = Errors.translated(() -> table.plan(filter, 1));
-    String partitions = found.partitionsTotal() > 1
-        ? " partitions=" + found.partitionsRead() + "/" + found.partitionsTotal()
-        : "";
+    String partitions =
+        found.partitionsTotal() > 1
+            ? " partitions=" + found.partitionsRead() + "/" + found.partitionsTotal()
+            : "";
     return Optional.of(
         new Selection(exact, filter.expression(), bound, "access=" + found.access() + partitions));
   }
@@ -62,8 +66,7 @@ public record Selection(
 
   /** If a join has told which values it can match, they replace the terms that Trino retests. */
   Filter filter(TupleDomain<ColumnHandle> joinable) {
-    if (!joinable.isAll())
-      return filterOf(enforced, Predicates.of(joinable));
+    if (!joinable.isAll()) return filterOf(enforced, Predicates.of(joinable));
     return new Filter(expression, (ObjectNode) Json.parse(values.getBytes(UTF_8)), false);
   }
 
@@ -74,8 +77,7 @@ public record Selection(
 
   @Override
   public String toString() {
-    if (expression.isEmpty())
-      return plan;
+    if (expression.isEmpty()) return plan;
     boolean isLong = expression.length() > SHOWN_CHARACTERS;
     String shown = isLong ? expression.substring(0, SHOWN_CHARACTERS) + "..." : expression;
     return plan + " filter=(" + shown + ")";

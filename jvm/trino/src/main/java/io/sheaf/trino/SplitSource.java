@@ -29,8 +29,10 @@ import java.util.function.Function;
 public final class SplitSource implements ConnectorSplitSource {
   /** After this long, reading more rows is likely to beat waiting for the join's other side. */
   private static final long JOIN_WAIT_SECONDS = 10;
+
   /** A core works on one split while another awaits its reply. More would only add requests. */
   private static final int SPLITS_PER_WORKER = 2 * Runtime.getRuntime().availableProcessors();
+
   /** Each split may read up to the limit, so one below this gets a single split. */
   private static final long SMALL_LIMIT = 100_000;
 
@@ -49,14 +51,18 @@ public final class SplitSource implements ConnectorSplitSource {
 
   record Manager(Endpoint endpoint, NodeManager nodes) implements ConnectorSplitManager {
     @Override
-    public ConnectorSplitSource getSplits(ConnectorTransactionHandle transaction,
-        ConnectorSession session, ConnectorTableHandle handle, DynamicFilter join,
+    public ConnectorSplitSource getSplits(
+        ConnectorTransactionHandle transaction,
+        ConnectorSession session,
+        ConnectorTableHandle handle,
+        DynamicFilter join,
         Constraint constraint) {
       V3ioTable table = (V3ioTable) handle;
       // Trino asks for every scan's splits before it starts a task, so nothing is written yet.
       if (((Transaction) transaction).written().contains(table.path())) {
-        String problem = "An INSERT into %s cannot read that table, as it would meet its own "
-            + "rows; copy them to another table first";
+        String problem =
+            "An INSERT into %s cannot read that table, as it would meet its own "
+                + "rows; copy them to another table first";
         throw new TrinoException(NOT_SUPPORTED, problem.formatted(table.on(endpoint)));
       }
       int workers = Math.max(nodes.getWorkerNodes().size(), 1);
@@ -69,6 +75,7 @@ public final class SplitSource implements ConnectorSplitSource {
   private final DynamicFilter join;
   private final Function<TupleDomain<ColumnHandle>, Table.Plan> planner;
   private final long deadline = System.nanoTime() + SECONDS.toNanos(JOIN_WAIT_SECONDS);
+
   /** Null until the plan is made. */
   private ConnectorSplitSource planned;
 

@@ -54,26 +54,32 @@ record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements Conne
   }
 
   @Override
-  public Iterator<RelationColumnsMetadata> streamRelationColumns(ConnectorSession session,
-      Optional<String> schemaName, UnaryOperator<Set<SchemaTableName>> visible) {
+  public Iterator<RelationColumnsMetadata> streamRelationColumns(
+      ConnectorSession session,
+      Optional<String> schemaName,
+      UnaryOperator<Set<SchemaTableName>> visible) {
     List<RelationColumnsMetadata> relations = new ArrayList<>();
     for (SchemaTableName name : visible.apply(Set.copyOf(listTables(session, schemaName)))) {
       try {
-        find(name).ifPresent(table
-            -> relations.add(
-                RelationColumnsMetadata.forTable(name, table.metadata().getColumns())));
+        find(name)
+            .ifPresent(
+                table ->
+                    relations.add(
+                        RelationColumnsMetadata.forTable(name, table.metadata().getColumns())));
       } catch (TrinoException e) {
         // One table that SQL cannot describe must not hide the others. Reading it says why.
-        if (e.getErrorCode().getType() != ErrorType.USER_ERROR)
-          throw e;
+        if (e.getErrorCode().getType() != ErrorType.USER_ERROR) throw e;
       }
     }
     return relations.iterator();
   }
 
   @Override
-  public ConnectorTableHandle getTableHandle(ConnectorSession session, SchemaTableName name,
-      Optional<ConnectorTableVersion> start, Optional<ConnectorTableVersion> end) {
+  public ConnectorTableHandle getTableHandle(
+      ConnectorSession session,
+      SchemaTableName name,
+      Optional<ConnectorTableVersion> start,
+      Optional<ConnectorTableVersion> end) {
     if (start.isPresent() || end.isPresent()) {
       throw new TrinoException(NOT_SUPPORTED, "Sheaf keeps no old versions; leave out AS OF");
     }
@@ -120,36 +126,43 @@ record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements Conne
       ConnectorSession session, ConnectorTableHandle handle, Constraint constraint) {
     V3ioTable table = (V3ioTable) handle;
     // The server would filter first and count afterwards.
-    if (table.limit() != V3ioTable.NO_LIMIT)
-      return Optional.empty();
-    return table.selection().narrowed(constraint, table.on(endpoint)).map(selection -> {
-      var left = Selection.beyond(selection.enforced(), constraint.getSummary());
-      return new ConstraintApplicationResult<>(
-          table.with(selection), left, constraint.getExpression(), false);
-    });
+    if (table.limit() != V3ioTable.NO_LIMIT) return Optional.empty();
+    return table
+        .selection()
+        .narrowed(constraint, table.on(endpoint))
+        .map(
+            selection -> {
+              var left = Selection.beyond(selection.enforced(), constraint.getSummary());
+              return new ConstraintApplicationResult<>(
+                  table.with(selection), left, constraint.getExpression(), false);
+            });
   }
 
   @Override
   public Optional<LimitApplicationResult<ConnectorTableHandle>> applyLimit(
       ConnectorSession session, ConnectorTableHandle handle, long limit) {
     V3ioTable table = (V3ioTable) handle;
-    if (limit >= table.limit())
-      return Optional.empty();
+    if (limit >= table.limit()) return Optional.empty();
     // Not guaranteed, since it applies to each split.
     return Optional.of(new LimitApplicationResult<>(table.withLimit(limit), false, false));
   }
 
   @Override
-  public ConnectorInsertTableHandle beginInsert(ConnectorSession session,
-      ConnectorTableHandle handle, List<ColumnHandle> columns, RetryMode retries) {
+  public ConnectorInsertTableHandle beginInsert(
+      ConnectorSession session,
+      ConnectorTableHandle handle,
+      List<ColumnHandle> columns,
+      RetryMode retries) {
     V3ioTable table = (V3ioTable) handle;
     transaction.written().add(table.path());
     return table;
   }
 
   @Override
-  public Optional<ConnectorOutputMetadata> finishInsert(ConnectorSession session,
-      ConnectorInsertTableHandle table, Collection<Slice> fragments,
+  public Optional<ConnectorOutputMetadata> finishInsert(
+      ConnectorSession session,
+      ConnectorInsertTableHandle table,
+      Collection<Slice> fragments,
       Collection<ComputedStatistics> statistics) {
     return Optional.empty();
   }

@@ -33,13 +33,15 @@ public final class V3ioPlugin implements Plugin {
     public Connector create(String catalog, Map<String, String> config, ConnectorContext context) {
       for (String name : config.keySet()) {
         if (!PROPERTIES.contains(name)) {
-          throw new TrinoException(CONFIGURATION_INVALID,
-              "The catalog %s has the unknown property %s; use only %s".formatted(
-                  catalog, name, PROPERTIES));
+          throw new TrinoException(
+              CONFIGURATION_INVALID,
+              "The catalog %s has the unknown property %s; use only %s"
+                  .formatted(catalog, name, PROPERTIES));
         }
       }
-      Endpoint endpoint = Errors.translated(
-          () -> Endpoint.of(config.get(API), config.get(ACCESS_KEY), config.get(CA_FILE)));
+      Endpoint endpoint =
+          Errors.translated(
+              () -> Endpoint.of(config.get(API), config.get(ACCESS_KEY), config.get(CA_FILE)));
       return new V3ioConnector(endpoint, context.getNodeManager());
     }
   }

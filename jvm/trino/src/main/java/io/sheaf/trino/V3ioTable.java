@@ -17,22 +17,28 @@ import java.util.List;
 import java.util.Map;
 
 /** A table as it was when the statement began, and which of its rows the statement wants. */
-public record V3ioTable(SchemaTableName name, String path, Schema schema, List<String> partitionBy,
-    Selection selection, long limit) implements ConnectorTableHandle, ConnectorInsertTableHandle {
+public record V3ioTable(
+    SchemaTableName name,
+    String path,
+    Schema schema,
+    List<String> partitionBy,
+    Selection selection,
+    long limit)
+    implements ConnectorTableHandle, ConnectorInsertTableHandle {
   static final long NO_LIMIT = Long.MAX_VALUE;
 
   /** Refuses a table that SQL cannot describe. */
   static V3ioTable of(SchemaTableName name, Namespace.Found found) {
     Table table = found.table();
     Schema schema = found.layout().schema().orElseThrow(() -> noSchema(name, table));
-    if (schema.columns().isEmpty())
-      throw noSchema(name, table);
+    if (schema.columns().isEmpty()) throw noSchema(name, table);
     Map<String, String> byFoldedName = new HashMap<>();
     for (Column column : schema.columns()) {
       String twin = byFoldedName.put(Namespace.folded(column.name()), column.name());
       if (twin != null) {
-        String problem = "The columns '%s' and '%s' of %s differ only in case, which Trino "
-            + "ignores; remove one from the table's schema";
+        String problem =
+            "The columns '%s' and '%s' of %s differ only in case, which Trino "
+                + "ignores; remove one from the table's schema";
         throw new TrinoException(AMBIGUOUS_NAME, problem.formatted(twin, column.name(), table));
       }
     }
@@ -41,14 +47,19 @@ public record V3ioTable(SchemaTableName name, String path, Schema schema, List<S
   }
 
   private static TrinoException noSchema(SchemaTableName name, Table table) {
-    return new TrinoException(TABLE_NOT_FOUND,
-        "The table %s has no schema; make one with CALL v3io.schema.infer('%s', '%s')".formatted(
-            table, name.getSchemaName(), name.getTableName().replace("'", "''")));
+    return new TrinoException(
+        TABLE_NOT_FOUND,
+        "The table %s has no schema; make one with CALL v3io.schema.infer('%s', '%s')"
+            .formatted(table, name.getSchemaName(), name.getTableName().replace("'", "''")));
   }
 
-  Table on(Endpoint endpoint) { return new Table(endpoint, path); }
+  Table on(Endpoint endpoint) {
+    return new Table(endpoint, path);
+  }
 
-  List<V3ioColumn> columns() { return schema.columns().stream().map(V3ioColumn::new).toList(); }
+  List<V3ioColumn> columns() {
+    return schema.columns().stream().map(V3ioColumn::new).toList();
+  }
 
   ConnectorTableMetadata metadata() {
     return new ConnectorTableMetadata(

@@ -1,0 +1,55 @@
+"""TLS and read-only keys, in each connector."""
+
+import pytest
+from spark_harness import SparkTable, configured, rows_of
+from trino.exceptions import TrinoExternalError, TrinoUserError
+
+
+def test_hadoop_trusts_the_file_that_the_environment_names(hadoop_fs, tls_url, certificate):
+    variables = {"V3IO_API": tls_url, "SHEAF_CA_FILE": str(certificate.file)}
+    assert "v3io://bigdata/t/secure" in hadoop_fs("-ls", "v3io://bigdata/t", **variables)
+
+
+def test_spark_verifies_the_issuer_and_the_host(
+    spark, tls_url, certificate, other_certificate, tmp_path
+):
+    def read(url, ca_file):
+        with configured(spark, {"fs.v3io.api": url, "fs.v3io.ca-file": str(ca_file)}):
+            return SparkTable(spark, None, "/bigdata/t/").rows()
+
+    assert read(tls_url, certificate.file) == [("secure",)]
+    (tmp_path / "empty.pem").touch()
+    for url, ca_file, message in [
+        (tls_url, "", "PKIX.*SHEAF_CA_FILE"),
+        (tls_url, other_certificate.file, "PKIX.*SHEAF_CA_FILE"),
+        (tls_url.replace("localhost", "127.0.0.1"), certificate.file, "IP address.*host name"),
+        (tls_url, tmp_path / "empty.pem", "Cannot read the CA file .*empty.pem"),
+        (tls_url, tmp_path / "absent.pem", "Cannot read the CA file .*absent.pem"),
+    ]:
+        with pytest.raises(Exception, match=message):
+            read(url, ca_file)
+
+
+def test_trino_trusts_the_file_of_its_catalog_or_else_of_the_environment(sql):
+    assert sql("SELECT k FROM tls.bigdata.t") == [("secure",)]
+    with pytest.raises(TrinoExternalError, match="PKIX.*v3io.ca-file"):
+        sql("SELECT k FROM tls_other_issuer.bigdata.t")
+
+
+def test_a_read_only_key_reads_and_each_write_names_the_table_and_the_role(
+    t, sql, table_name, read_only_key
+):
+    t.write("k string", [("a",)], key="k")
+    refusal = f"{t.url[:-1]}.*read-only.*read-write"
+    with configured(t.spark, {"fs.v3io.access-key": read_only_key}):
+        assert rows_of(t.read(inferSchema=True)) == [("a",)]
+        for mode in ("append", "overwrite"):
+            with pytest.raises(Exception, match=refusal):
+                t.write("k string", [("b",)], mode, key="k")
+    for statement in [
+        f"INSERT INTO read_only.bigdata.{table_name} VALUES ('b')",
+        f"CALL read_only.schema.infer('bigdata', '{table_name}')",
+    ]:
+        with pytest.raises(TrinoUserError, match=refusal):
+            sql(statement)
+    assert sql(f"SELECT k FROM read_only.bigdata.{table_name}") == [("a",)]
