@@ -21,6 +21,7 @@ from bench.processes import run
 from bench.report import Report, say
 from bench.servers.sheaf import SHEAF, TOOLS
 from bench.suites import (
+    aggregation,
     analysts,
     basics,
     cluster,
@@ -59,6 +60,7 @@ SERIES = [
     Series([scans.range_scan]),
     Series([ycsb.ycsb_c, ycsb.ycsb_b, ycsb.ycsb_a, ycsb.ycsb_f, ycsb.ycsb_e]),
     Series([ycsb.beyond_memory]),
+    Series([aggregation.storey]),
     Series([scaling.scan_cores, scaling.growth]),
     Series([operations.soak]),
     Series([groups.transact, groups.hot_group]),
