@@ -4,5 +4,5 @@ sheaf_layer(store
     check/audit.cc check/catalog_audit.cc check/item_audit.cc check/space_audit.cc
     bodies.cc catalog.cc collector.cc directories.cc edit.cc files.cc garbage.cc idempotency.cc
     items.cc keys.cc listing.cc maintenance.cc read_token.cc reclaimer.cc records.cc regions.cc
-    row_walk.cc scan.cc scan_plan.cc status.cc store.cc transaction.cc
+    measurement.cc row_walk.cc scan.cc scan_plan.cc status.cc store.cc transaction.cc
   PUBLIC sheaf_engine sheaf_expr sheaf_model)

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "store/directories.h"
+#include "store/measurement.h"
 #include "store/regions.h"
 #include "store/status.h"
 #include "web/functions.h"
@@ -121,6 +122,31 @@ Status DescribeTable(Call& call) {
                        region.bytes, region.oversized ? R"(,"Oversized":true)" : "");
   }
   out.back() = ']';
+  out.push_back('}');
+  return {};
+}
+
+Status MeasureTable(Call& call) {
+  SHEAF_TRY(call.members.Only({"Limit", "Marker"}));
+  SHEAF_ASSIGN(const auto limit, call.members.Int("Limit", 1));
+  SHEAF_ASSIGN(const std::string_view marker, call.members.Text("Marker"));
+  SHEAF_ASSIGN(const store::Measurement page,
+               store::MeasureTable(call.session, call.target.path, marker,
+                                   limit.value_or(store::kMeasuredRows)));
+  std::string& out = call.response.body = R"({"Slices":[)";
+  for (const store::SliceSize& slice : page.slices) {
+    out += fmt::format(R"({{"Groups":{},"Items":{},"Bytes":{}}},)", slice.groups, slice.items,
+                       slice.bytes);
+  }
+  out.back() = ']';
+  out += R"(,"LargestGroups":[)";
+  for (const store::GroupSize& group : page.largest_groups) {
+    AppendJsonString(out.append(out.back() == '[' ? "" : ",").append(R"({"Key":)"), group.key);
+    out += fmt::format(R"(,"Slice":{},"Items":{},"Bytes":{}}})", group.slice, group.items,
+                       group.bytes);
+  }
+  out += fmt::format(R"(],"SlicesDone":{})", page.slices_done);
+  if (!page.next_marker.empty()) out += fmt::format(R"(,"NextMarker":"{}")", page.next_marker);
   out.push_back('}');
   return {};
 }

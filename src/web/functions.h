@@ -24,6 +24,7 @@ Status Rename(Call& call);
 Status CreateContainer(Call& call);
 Status DeleteContainer(Call& call);
 Status DescribeTable(Call& call);
+Status MeasureTable(Call& call);
 Status SplitRegion(Call& call);
 Status MergeRegions(Call& call);
 

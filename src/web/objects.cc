@@ -57,6 +57,14 @@ Result<std::optional<T>> IfFound(Result<T> result) {
   return Fail(std::move(result.error()));
 }
 
+// Objects share the console's origin, so a browser must never take one for a page or a script.
+void AddObjectHeaders(http::Response& response, Nanos mtime) {
+  response.AddHeader("Content-Type", "application/octet-stream");
+  response.AddHeader("X-Content-Type-Options", "nosniff");
+  response.AddHeader("Content-Security-Policy", "sandbox");
+  AddVersionHeaders(response, mtime);
+}
+
 struct Slice {
   std::uint64_t begin;
   std::uint64_t end;
@@ -114,8 +122,7 @@ Result<std::uint64_t> HeadPath(store::Session& session, const Target& target,
   if (!directory || !(target.trailing_slash || target.path.view().is_container())) {
     SHEAF_ASSIGN(const auto object, IfFound(store::Download::Open(session, target.path)));
     if (object) {
-      response.AddHeader("Content-Type", "application/octet-stream");
-      AddVersionHeaders(response, object->mtime());
+      AddObjectHeaders(response, object->mtime());
       return object->size();
     }
   }
@@ -181,8 +188,7 @@ Result<ObjectReader> ObjectReader::Open(store::Session& session, const Target& t
   }
   // V3IO's clients read on for as long as they get 206.
   response.status = slice.end < size ? 206 : 200;
-  response.AddHeader("Content-Type", "application/octet-stream");
-  AddVersionHeaders(response, download.mtime());
+  AddObjectHeaders(response, download.mtime());
   ObjectReader reader(std::move(download), slice.begin, slice.end);
   SHEAF_TRY(reader.ReadPart(session, response));
   return reader;

@@ -5,6 +5,7 @@
 #include "expr/haste.h"
 #include "store/directories.h"
 #include "store/record_allowance.h"
+#include "web/console.h"
 #include "web/errors.h"
 #include "web/listings.h"
 #include "web/status_pages.h"
@@ -84,8 +85,8 @@ std::optional<RequestRunner::Next> RequestRunner::Begin() {
 Result<std::size_t> RequestRunner::Admit() {
   Result<const Route*> route = FindRoute(request_);
   if (route) route_ = *route;
-  // A load balancer has no key, and uses any name for the host.
-  if (route_ == &RouteOf(Plain::kHealth)) return 0;
+  // A load balancer has no key, and uses any name for the host. Any site may link to the console.
+  if (route_ == &RouteOf(Plain::kHealth) || route_ == &RouteOf(Plain::kConsole)) return 0;
   SHEAF_TRY(ops::RefuseForeignPages(context_.keyring, request_));
   SHEAF_ASSIGN(key_, keys_.Find(request_));
   SHEAF_TRY(std::move(route));
@@ -173,6 +174,8 @@ Result<RequestRunner::Next> RequestRunner::Run(Workspace& workspace) {
     ReportHealth(context_, response_);
   } else if (route_ == &RouteOf(Plain::kMetrics)) {
     SHEAF_TRY(ReportMetrics(context_, session, response_));
+  } else if (route_ == &RouteOf(Plain::kConsole)) {
+    ServeConsole(path(), response_);
   } else {
     return RunOnTarget(workspace);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "web/console.h"
 #include "web/functions.h"
 #include "web/table_functions.h"
 
@@ -22,6 +23,7 @@ constexpr Route kRoutes[] = {
     {"PutObject", nullptr, kReadWrite, kWrites},
     {"DeleteObject", nullptr, kReadWrite, kWrites},
     {"Backup", nullptr, kAdmin, kWholeStore | kScans},
+    {"Console"},
     {"Health"},
     {"Metrics"},
 
@@ -40,6 +42,7 @@ constexpr Route kRoutes[] = {
     {"CreateContainer", CreateContainer, kAdmin, kWrites},
     {"DeleteContainer", DeleteContainer, kAdmin, kWrites},
     {"DescribeTable", DescribeTable},
+    {"MeasureTable", MeasureTable, kReadOnly, kScans},
     {"SplitRegion", SplitRegion, kReadWrite, kWrites},
     {"MergeRegions", MergeRegions, kReadWrite, kWrites},
     {"Query", Query, kReadOnly, kScans},
@@ -98,6 +101,7 @@ Result<const Route*> FindRoute(const http::Request& request) {
       const std::string_view path = TakeUntil(target, '?');
       if (path == "/_/health") return &RouteOf(Plain::kHealth);
       if (path == "/_/metrics") return &RouteOf(Plain::kMetrics);
+      if (IsConsolePath(path)) return &RouteOf(Plain::kConsole);
       if (request.method == http::Method::kHead) return &RouteOf(Plain::kHeadObject);
       return &RouteOf(path == "/_/backup" ? Plain::kBackup : Plain::kGetObject);
     }

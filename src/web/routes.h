@@ -31,6 +31,7 @@ enum class Plain : std::uint8_t {
   kPutObject,
   kDeleteObject,
   kBackup,
+  kConsole,
   kHealth,
   kMetrics,
 };

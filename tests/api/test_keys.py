@@ -24,6 +24,7 @@ READS = {
     "Transact": ("t/", {"Operations": [{"Get": {"Key": "a"}}], "IdempotencyToken": "x"}),
     "GetClusterMD": ("", {}),
     "DescribeTable": ("t/", {}),
+    "MeasureTable": ("t/", {}),
     "Query": ("t/", {}),
     "PlanQuery": ("t/", {}),
     "GetSchema": ("t/", {}),

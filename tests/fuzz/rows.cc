@@ -30,6 +30,7 @@ constexpr std::string_view kProbes[] = {
     "GetItems /bigdata/\n\n{\"TableName\": \"/*\", \"AttributesToGet\": \"**\"}",
     "Query /bigdata/trips/\n\n{\"FilterExpression\": \"month == 3\"}",
     "DescribeTable /bigdata/t/",
+    "MeasureTable /bigdata/t/",
     "GET /bigdata/files/sparse",
     "GET /bigdata/files/large\nRange: bytes=-9",
     "GET /bigdata/1073741825\nctime-sec: 1700000000\nctime-nsec: 12",

@@ -58,6 +58,9 @@ void AddScanSlots(Site& site, std::vector<Slot>& slots) {
     slots.push_back({Call(start, fmt::format(R"({},"Marker":"@")", members)), std::string(purpose),
                      TextIn(site.Ask(Call(start, members)), "NextMarker")});
   }
+  slots.push_back(
+      {Call("MeasureTable /bigdata/t/", R"("Limit":2,"Marker":"@")"), "measuring marker",
+       TextIn(site.Ask(Call("MeasureTable /bigdata/t/", R"("Limit":1)")), "NextMarker")});
   const std::string boundary =
       TextIn(FirstIn(site.Ask("DescribeTable /bigdata/t/"), "Regions"), "End");
   for (const std::string& request : {Call("GetItems /bigdata/t/", R"("RegionStart":"@")"),

@@ -1,0 +1,26 @@
+# cmake -DFILES=LIST -DOUTPUT=FILE -P EmbedConsole.cmake
+# Writes the C++ source that defines ConsoleFiles() of src/web/console_files.h.
+
+set(type.css "text/css; charset=utf-8")
+set(type.csv "text/csv; charset=utf-8")
+set(type.html "text/html; charset=utf-8")
+set(type.js "text/javascript; charset=utf-8")
+set(type.svg "image/svg+xml")
+
+foreach(path IN LISTS FILES)
+  cmake_path(GET path FILENAME name)
+  cmake_path(GET path EXTENSION LAST_ONLY extension)
+  file(SIZE ${path} size)
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND rows "      {\"${name}\", \"${type${extension}}\", {\"${bytes}\", ${size}}},\n")
+endforeach()
+
+file(WRITE ${OUTPUT} "#include \"web/console_files.h\"
+
+std::span<const sheaf::web::ConsoleFile> sheaf::web::ConsoleFiles() {
+  static constexpr ConsoleFile kFiles[] = {
+${rows}  };
+  return kFiles;
+}
+")

@@ -1,0 +1,71 @@
+// What an empty store shows: how to load examples/data/accounts.csv.
+
+import { accessKey, call, request } from "./api.js";
+import { fill, h } from "./dom.js";
+import { go } from "./route.js";
+import { shellWord } from "./snippets.js";
+import { announce, button, copyText, problem } from "./widgets.js";
+
+/** @type {Record<string, string>} The sample's columns that are not strings. */
+const COLUMN_TYPES = { balance: "long", rate: "double", active: "boolean" };
+
+/**
+ * Writes what `sheaf import` would. The file has no quotes and no empty cells.
+ * @param {import("./api.js").Path} table
+ */
+async function loadSample(table) {
+  const text = await (await request("accounts.csv")).text();
+  const [names, ...rows] = text
+    .trim()
+    .split("\n")
+    .map((line) => line.split(","));
+  const fields = names.map((name, index) => ({
+    name,
+    type: COLUMN_TYPES[name] ?? "string",
+    nullable: index > 1,
+  }));
+  await call("WriteRows", table, {
+    Schema: { fields, key: "owner", sortingKey: "account" },
+    Mode: "create",
+    Rows: rows.map((row) =>
+      row.map((cell, index) => (COLUMN_TYPES[names[index]] ? JSON.parse(cell) : cell)),
+    ),
+  });
+}
+
+/** @param {string[]} containers Those that the key opens. */
+export function sampleOffer(containers) {
+  const container = containers.includes("bigdata") ? "bigdata" : containers[0];
+  const table = [container ?? "bigdata", "accounts"];
+  const commands = [
+    `export V3IO_API=${shellWord(location.origin)}`,
+    accessKey.get() && "export V3IO_ACCESS_KEY=YOUR_KEY",
+    !container && "sheaf container create bigdata",
+    'curl -O "$V3IO_API/_/accounts.csv"',
+    `sheaf import accounts.csv ${table.join("/")} --key owner --sorting-key account`,
+  ];
+  const code = h("pre", {}, commands.filter(Boolean).join("\n"));
+  const outcome = h("div");
+  const load = async () => {
+    try {
+      if (!container) await call("CreateContainer", ["bigdata"], {});
+      await loadSample(table);
+      announce("Loaded the sample");
+      go({ path: table });
+    } catch (error) {
+      fill(outcome, problem(error));
+    }
+  };
+  return h(
+    "section",
+    { class: "panel welcome" },
+    h("h1", {}, "This store is empty"),
+    h("p", {}, "Start with a small table of bank accounts, with a row group for each owner."),
+    button("Load the sample", { class: "primary", click: load }),
+    outcome,
+    h("h2", {}, "Or from a terminal"),
+    h("p", { class: "muted" }, "The same command imports your own CSV, TSV or JSON Lines."),
+    code,
+    button("Copy the commands", { click: () => copyText(code) }),
+  );
+}

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace sheaf::web {
+
+struct ConsoleFile {
+  std::string_view name;
+  std::string_view content_type;
+  std::string_view bytes;
+};
+
+// cmake/EmbedConsole.cmake writes the definition.
+std::span<const ConsoleFile> ConsoleFiles();
+
+}  // namespace sheaf::web

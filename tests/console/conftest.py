@@ -1,0 +1,85 @@
+"""One real Chromium, and servers that the tests start."""
+
+import shutil
+from contextlib import ExitStack, closing
+
+import pytest
+from console_harness import KEY, Console
+from harness import Api, Server
+from playwright.sync_api import expect, sync_playwright
+
+# CI shares its cores with other suites. Only a failure waits this long.
+PATIENCE_MS = 30_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium")
+    assert chromium, "chromium is not on PATH; ./dev test console installs it"
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture(scope="session")
+def start_server(tmp_path_factory):
+    with ExitStack() as stack:
+
+        def start(*flags):
+            server = Server(tmp_path_factory.mktemp("server") / "data", *flags).start()
+            stack.callback(server.kill)
+            return server
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def server(start_server):
+    return start_server("--access-key", KEY)
+
+
+@pytest.fixture
+def api(server):
+    with closing(Api(server.url, KEY)) as connection:
+        yield connection
+
+
+@pytest.fixture
+def table(request):
+    return f"/bigdata/{request.node.originalname}/"
+
+
+@pytest.fixture(scope="session")
+def context(browser):
+    return browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+
+
+@pytest.fixture(scope="session")
+def shared_console(context, server):
+    console = Console(context.new_page(), server.url)
+    console.open("/")
+    console.sign_in(KEY)
+    return console
+
+
+@pytest.fixture
+def console(shared_console):
+    """A tab that has the server's key. A new tab for each test would double the suite's time."""
+    yield shared_console
+    shared_console.assert_clean()
+
+
+@pytest.fixture
+def new_console(context):
+    """Opens a tab without a key: new_console(server)."""
+    consoles = []
+
+    def open_tab(server):
+        consoles.append(Console(context.new_page(), server.url))
+        return consoles[-1]
+
+    yield open_tab
+    for console in consoles:
+        console.page.close()
+        console.assert_clean()

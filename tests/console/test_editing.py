@@ -1,0 +1,94 @@
+"""An edit keeps every value exact, and never overwrites another's change."""
+
+from playwright.sync_api import expect
+from wire import array, get, put, read, typed_value, write
+
+# Each value, its type in the editor, and its text there.
+VALUES = {
+    "highest": ({"N": "9223372036854775807"}, "int", "9223372036854775807"),
+    "lowest": ({"N": "-9223372036854775808"}, "int", "-9223372036854775808"),
+    "two": ({"N": "2.0"}, "double", "2.0"),
+    "zero": ({"N": "-0.0"}, "double", "-0.0"),
+    "nan": ({"N": "nan"}, "double", "nan"),
+    "__proto__": ({"BOOL": False}, "bool", "false"),
+    "blob": ({"B": "AP8="}, "blob", "AP8="),
+    "time": ({"TS": "-1:1"}, "timestamp", "1969-12-31T23:59:59.000000001Z"),
+    "far": ({"TS": "9223372036854775807:5"}, "timestamp", "9223372036854775807:5"),
+    "lines": ({"S": " a\n\tb "}, "string", " a\n\tb "),
+    "a`b": ({"S": "a\r\n\0"}, "JSON string", r'"a\r\n\u0000"'),
+}
+ITEM = {name: value for name, (value, _, _) in VALUES.items()}
+
+
+def stored(api, path):
+    return api.ok("GetItem", path, AttributesToGet="*,__proto__")["Item"]
+
+
+def test_values_show_exactly_and_survive_the_removal_of_another(console, api, table):
+    extra = typed_value(array("q", 2**63 - 1, -2))
+    api.ok("PutItem", table + "a", Item=ITEM | {"extra": extra}, TimeToLive=1000)
+    write(api, table + "a", b"body")
+    console.open(table)
+    shown = {"9223372036854775807", "2.0", "nan", "blob of 2 B", "[9223372036854775807, -2]"}
+    assert shown <= set(console.rows()[0])
+    console.follow("a")
+    for name, (_, kind, text) in VALUES.items():
+        assert console.field(f"Type of {name}").input_value() == kind
+        assert console.field(f"Value of {name}").input_value() == text
+    console.press("Remove extra")
+    console.save()
+    assert stored(api, table + "a") == ITEM
+    assert read(api, table + "a") == b"body" and get(api, table + "a", "__expires_secs")
+
+
+def test_typed_values_are_stored_exactly(console, api, table):
+    api.ok("PutItem", table + "a", Item=dict.fromkeys(VALUES, {"S": "old"}))
+    console.open(table, item="a")
+    for name, (_, kind, text) in VALUES.items():
+        console.field(f"Type of {name}").select_option(kind)
+        console.field(f"Value of {name}").fill(text)
+    console.press("Add an attribute")
+    for key in ["x", "Tab", "d", "Tab", "3"]:
+        console.page.keyboard.press(key)
+    console.save()
+    assert stored(api, table + "a") == ITEM | {"x": {"N": "3.0"}}
+
+
+def test_a_bad_value_is_refused_at_its_field_and_keys_are_fixed(console, api, table):
+    api.ok("SetSchema", table, Schema={"fields": [{"name": "k", "type": "string"}], "key": "k"})
+    put(api, table + "a", k="a", n=1)
+    console.open(table, item="a")
+    expect(console.field("Value of k")).not_to_be_editable()
+    field = console.field("Value of n")
+    for kind, text, advice in [
+        ("int", "9223372036854775808", "64 bits"),
+        ("int", "1.5", "whole number"),
+        ("timestamp", "2023-02-30", "a time such as"),
+    ]:
+        console.field("Type of n").select_option(kind)
+        field.fill(text)
+        console.press("Save")
+        assert advice in field.evaluate("(field) => field.validationMessage")
+    console.confirms = False
+    console.page.keyboard.press("Escape")
+    expect(field).to_have_value("2023-02-30")
+    console.confirms = True
+    console.page.keyboard.press("Escape")
+    expect(console.drawer).to_be_hidden()
+    assert get(api, table + "a") == {"k": "a", "n": 1}
+
+
+def test_neither_saving_nor_deleting_overwrites_a_concurrent_change(console, api, table):
+    put(api, table + "a", n=0)
+    console.open(table, item="a")
+    for theirs, action in [(1, "Save"), (2, "Delete")]:
+        console.field("Value of n").fill("99")
+        put(api, table + "a", n=theirs)
+        console.press(action)
+        expect(console.alert).to_contain_text("Nothing was written")
+        assert get(api, table + "a") == {"n": theirs}
+        console.press("Reload the item")
+        expect(console.field("Value of n")).to_have_value(str(theirs))
+    console.press("Delete")
+    expect(console.page.get_by_role("status")).to_have_text("Deleted a")
+    assert get(api, table + "a") is None
