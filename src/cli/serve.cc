@@ -151,12 +151,12 @@ void Announce(std::string_view url, const StoreLocation& location, std::string_v
               bool is_open) {
   const std::string text = fmt::format(
       "Sheaf {} is serving {} from {}\n"
-      "The console is at {}/_/\n"
-      "{}\n"
+      "{}"
+      "The console is at {}/_/\n\n"
       "Try it, in another terminal:\n"
       "  export V3IO_API={} V3IO_ACCESS_KEY={}\n"
       "  {} put bigdata/people/ann '{{\"age\": 31}}'\n",
-      SHEAF_VERSION, url, location.description(), url, frames_lines, url,
+      SHEAF_VERSION, url, location.description(), frames_lines, url, url,
       is_open ? "any" : "<your key>", program_invocation_name);
   std::fputs(text.c_str(), stdout);
   std::fflush(stdout);
