@@ -27,6 +27,8 @@ const PATIENCE_MS = 10_000;
 const REDRAW_MS = 300;
 // An even spread gives each slice 1.6%.
 const HOT_SHARE = 0.1;
+// About 44 keys leave this many empty, and 200 leave three.
+const MOST_EMPTY_SLICES = 32;
 const FEWEST_ITEMS_TO_JUDGE = 1000;
 
 /** @param {Survey} survey */
@@ -61,6 +63,13 @@ function verdict(survey) {
     return note("warn", [
       `One slice holds ${share(fullest)}.`,
       "The sharding key has few values, or one is common in every partition.",
+    ]);
+  }
+  const empty = slices.filter(({ Items }) => !Items).length;
+  if (empty > MOST_EMPTY_SLICES) {
+    return note("warn", [
+      `${empty} of the ${slices.length} slices are empty.`,
+      "The sharding key has few values. Choose one with more, or give the table buckets.",
     ]);
   }
   return note("good", ["Well spread.", `The largest row group holds ${share(group.Bytes)}.`]);

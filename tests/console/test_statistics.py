@@ -20,6 +20,13 @@ def test_a_bad_key_shows_at_a_glance(console, api, table):
     expect(console.page.locator(".plot .hot")).to_have_attribute("title", re.compile(f"e {hot}:"))
 
 
+def test_a_key_with_few_values_is_not_called_well_spread(console, api, table):
+    put_many(api, table, {f"d{n % 24}.{n}": {"n": n} for n in range(1200)})
+    empty = sum(not counts["Items"] for counts in api.ok("MeasureTable", table)["Slices"])
+    console.open(table, view="layout")
+    expect(console.page.locator(".note.warn")).to_contain_text(f"{empty} of the 64 slices are")
+
+
 def test_a_long_measurement_pauses_and_then_adds_up_its_partitions(new_console, server, api, table):
     for day in [1, 2]:
         put_many(api, f"{table}day={day}/", {f"k{n}": {"n": n} for n in range(600)})
