@@ -4,7 +4,7 @@
 /** @typedef {{S: string} | {N: string} | {BOOL: boolean} | {B: string} | {TS: string}} Value */
 /** @typedef {Map<string, Value>} Item */
 /** @typedef {{fields: {name: string, type: string}[], key: string, sortingKey?: string}} Schema */
-/** @typedef {{Schema: Schema | null, PartitionBy: string[]}} Shape */
+/** @typedef {{Schema: Schema | null, PartitionBy: string[], inheritedFrom?: Path}} Shape */
 /** @typedef {{Name: string, Mode: number, Size: number, Modified: number, Attributes?: string[]}} Entry */
 
 const KEY_SLOT = "sheaf-access-key";

@@ -79,6 +79,23 @@ function plan(page) {
   );
 }
 
+/**
+ * The server plans by a directory's own schema, and a partition has none.
+ * @param {Route} route
+ * @param {Shape} shape
+ */
+function partitionAdvice({ filter }, { inheritedFrom }) {
+  if (!filter || !inheritedFrom) return null;
+  const href = linkTo({ path: inheritedFrom, view: "items", filter });
+  return h(
+    "p",
+    { class: "note" },
+    "Inside a partition, a filter on the key still reads every row. ",
+    h("a", { href }, "Run it on the whole table"),
+    ", where it can name the partition too.",
+  );
+}
+
 /** @param {Item} item */
 const nameOf = (item) => plain(item.get("__name"));
 
@@ -185,6 +202,7 @@ export async function itemsView(route, shape, signal) {
   return [
     ...filterForm(route, exampleFor(shape, items[0])),
     h("div", { class: "bar" }, plan(page), pager(route, next)),
+    page.access === "full-scan" && partitionAdvice(route, shape),
     ...(items.length ? itemGrid(route, shape, items, signal) : [nothing(none)]),
   ];
 }

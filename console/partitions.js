@@ -17,7 +17,9 @@ export const isPartition = (name) => name.indexOf("=") > 0;
 export async function inheritedShape(path, signal) {
   const shape = await shapeOf(path, signal);
   if (shape.Schema || !isPartition(path[path.length - 1])) return shape;
-  return { ...shape, Schema: (await inheritedShape(path.slice(0, -1), signal)).Schema };
+  const parent = path.slice(0, -1);
+  const { Schema, inheritedFrom = parent } = await inheritedShape(parent, signal);
+  return Schema ? { ...shape, Schema, inheritedFrom } : shape;
 }
 
 /**

@@ -37,6 +37,16 @@ def test_a_filter_shows_its_rows_and_its_plan(console, api, table):
     expect(console.field("Filter")).to_have_value("car == 'b' AND month == 2")
 
 
+def test_a_full_scan_inside_a_partition_leads_to_its_table(console, api, table):
+    rows = [["a", "x", 1], ["b", "x", 1]]
+    api.ok("WriteRows", table, Schema=SCHEMA, PartitionBy=["month", "day"], Rows=rows)
+    console.open(table + "month=1/day=x", filter="car == 'a'")
+    expect(console.field("Plan")).to_contain_text("full scan")
+    console.follow("Run it on the whole table")
+    expect(console.field("Plan")).to_contain_text("range scan")
+    assert console.names() == ["a.x"]
+
+
 def test_a_syntax_error_points_at_its_place(console, api, table):
     put(api, table + "a", n=1)
     console.open(table)
