@@ -8,7 +8,7 @@ import { moment, oneLine } from "./format.js";
 import { inheritedShape, isPartition } from "./partitions.js";
 import { go, refresh } from "./route.js";
 import { StoredItem } from "./stored-item.js";
-import { announce, button, figures, problem } from "./widgets.js";
+import { announce, button, figures, problem, problemAt } from "./widgets.js";
 
 /** @import { Shape } from "./api.js" */
 /** @import { Route } from "./route.js" */
@@ -126,7 +126,7 @@ export async function openItem(route) {
     editor = editorOf(item, shape);
     content = itemForm(item, editor, size ? await bodySection(path, size, signal) : null, page);
   } catch (error) {
-    content = h("div", { class: "content" }, problem(error));
+    content = h("div", { class: "content" }, problemAt(error, path));
   }
   if (signal.aborted) return;
 

@@ -9,8 +9,9 @@ import { closeItem, openItem } from "./item.js";
 import { currentRoute, linkTo, refresh } from "./route.js";
 import { signInView } from "./sign-in.js";
 import { tree } from "./tree.js";
-import { button, problem } from "./widgets.js";
+import { button, problemAt } from "./widgets.js";
 
+/** @import { Path } from "./api.js" */
 /** @import { Route } from "./route.js" */
 
 // The link to what lies under the open item, and the end of that view's requests and timers.
@@ -27,11 +28,15 @@ async function viewOf(route, signal) {
   return route.view === "activity" ? activityView(signal) : homeView(signal);
 }
 
-/** @param {unknown} error */
-function failureView(error) {
+/**
+ * @param {unknown} error
+ * @param {Path} path
+ */
+function failureView(error, path = []) {
   if (isRefusal(error, 401)) return signInView(error);
   const again = button("Try again", { id: "again", click: () => refresh() });
-  return h("div", { class: "page" }, h("h1", {}, "Cannot show this"), problem(error), again);
+  const title = h("h1", {}, "Cannot show this");
+  return h("div", { class: "page" }, title, problemAt(error, path), again);
 }
 
 /**
@@ -43,7 +48,7 @@ async function show(route, signal) {
   const isActivity = !route.path.length && route.view === "activity";
   part("view").ariaBusy = "true";
   const [view, branches] = await Promise.all([
-    viewOf(route, signal).catch(failureView),
+    viewOf(route, signal).catch((error) => failureView(error, route.path)),
     tree(route.path, signal).catch(() => null),
   ]);
   if (signal.aborted) return;

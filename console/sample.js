@@ -59,7 +59,7 @@ export function sampleOffer(containers) {
   return h(
     "section",
     { class: "panel welcome" },
-    h("h1", {}, "This store is empty"),
+    h("h1", {}, accessKey.get() ? "This key's containers are empty" : "This store is empty"),
     h("p", {}, "Start with a small table of bank accounts, with a row group for each owner."),
     button("Load the sample", { class: "primary", click: load }),
     outcome,

@@ -32,6 +32,19 @@ function parseTime(text) {
   return `${time.getTime() / 1000}:${+fraction.padEnd(9, "0")}`;
 }
 
+/** @param {string} text */
+function parseJsonString(text) {
+  let value;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    // The advice below says more than the parser's.
+  }
+  expect(typeof value === "string", "a string in double quotes, with JSON's escapes");
+  expect(!/\p{Surrogate}/u.test(value), "both halves of a surrogate pair, or neither");
+  return value;
+}
+
 /**
  * @param {unknown} holds
  * @param {string} what
@@ -44,10 +57,7 @@ function expect(holds, what) {
 const PARSERS = {
   string: (text) => ({ S: text }),
   // A text box cannot hold a carriage return, and hides other control characters.
-  "JSON string": (text) => {
-    expect(text.startsWith('"'), "a string in double quotes, with JSON's escapes");
-    return { S: JSON.parse(text) };
-  },
+  "JSON string": (text) => ({ S: parseJsonString(text) }),
   int: (text) => {
     const fits = INTEGER.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text);
     expect(fits, "a whole number that fits in 64 bits");

@@ -1,14 +1,28 @@
 // Pieces that several views share.
 
+import { isRefusal } from "./api.js";
 import { h, part } from "./dom.js";
+import { oneLine } from "./format.js";
 import { go, linkTo } from "./route.js";
 
+/** @import { Path } from "./api.js" */
 /** @import { Child } from "./dom.js" */
 /** @import { Route } from "./route.js" */
 
 /** @param {unknown} error */
 export const problem = (error) =>
   h("p", { class: "note bad", role: "alert" }, error instanceof Error ? error.message : `${error}`);
+
+/**
+ * The same for a failure to read `path`. The server's words for a missing one do not name it.
+ * @param {unknown} error
+ * @param {Path} path
+ */
+export function problemAt(error, path) {
+  if (!isRefusal(error, 404) || !path.length) return problem(error);
+  const name = oneLine(path.join("/"));
+  return problem(`${error.message}: ${name}. Check the link; it may have been renamed or deleted.`);
+}
 
 /** @param {Child[]} children */
 export const nothing = (...children) => h("p", { class: "nothing" }, ...children);

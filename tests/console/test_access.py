@@ -52,6 +52,16 @@ def test_a_key_opens_a_deep_link_and_stays_in_its_tab(new_console, server, api, 
     assert page.evaluate("sessionStorage.length") == 0
 
 
+def test_a_key_for_an_empty_container_does_not_call_the_store_empty(new_console, server, api):
+    key = api.ok("CreateKey", "/", Name="guest", Role="read-only", Containers=["projects"])["Key"]
+    console = new_console(server)
+    console.open("/")
+    console.sign_in(key)
+    expect(console.page.locator("h1")).to_have_text("This key's containers are empty")
+    console.press("Load the sample")
+    expect(console.alert).to_contain_text("'guest' is read-only")
+
+
 def test_names_and_values_stay_text_in_every_view(console, api):
     directory = f"/bigdata/{MARKUP}/"
     put(api, directory + MARKUP, **{MARKUP: MARKUP})

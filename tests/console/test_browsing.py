@@ -81,11 +81,11 @@ def test_a_file_shows_its_text_and_downloads_whole(console, api, table):
 
 def test_what_is_missing_says_so(console, api, table):
     console.open(table)
-    expect(console.alert).to_contain_text("No such file or directory")
+    expect(console.alert).to_contain_text(f"No such file or directory: {table.strip('/')}.")
     put(api, table + "a", n=1)
     console.press("Try again")
     console.open(table, item="gone")
-    expect(console.drawer.get_by_role("alert")).to_contain_text("No such file or directory")
+    expect(console.drawer.get_by_role("alert")).to_contain_text(f"directory: {table[1:]}gone.")
 
 
 def test_the_keyboard_alone_filters_opens_and_edits(console, api, table):

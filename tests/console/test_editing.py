@@ -63,6 +63,8 @@ def test_a_bad_value_is_refused_at_its_field_and_keys_are_fixed(console, api, ta
     for kind, text, advice in [
         ("int", "9223372036854775808", "64 bits"),
         ("int", "1.5", "whole number"),
+        ("JSON string", '"a', "double quotes"),
+        ("JSON string", r'"\ud800"', "surrogate pair"),
         ("timestamp", "2023-02-30", "a time such as"),
     ]:
         console.field("Type of n").select_option(kind)
