@@ -37,7 +37,7 @@ def free_port() -> int:
 def run(command: Command, **options: Any) -> str:
     """Returns the standard output of a program that must succeed."""
     words = [str(word) for word in command]
-    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    streams: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     done = subprocess.run(words, text=True, **streams | options)
     require(done.returncode == 0, f"{' '.join(words)} failed:\n{done.stdout}{done.stderr or ''}")
     return str(done.stdout)

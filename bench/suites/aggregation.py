@@ -78,7 +78,9 @@ class Flow:
 
 
 def _start(lab: Lab, *steps: object) -> Any:
-    flow = flows.build_flow([flows.SyncEmitSource(key_field="user"), *steps, flows.Complete()]).run()
+    flow = flows.build_flow(
+        [flows.SyncEmitSource(key_field="user"), *steps, flows.Complete()]
+    ).run()
     lab.callback(flow.terminate, wait=True)
     return flow
 

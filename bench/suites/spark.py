@@ -108,7 +108,7 @@ class _Queries:
 
     def run(self, statement: str) -> list[Row]:
         self._last = self._session.sql(statement)
-        return self._last.collect()
+        return list(self._last.collect())
 
     def rows_read(self) -> int:
         scan = self._last._jdf.queryExecution().executedPlan().collectLeaves().head()

@@ -149,6 +149,7 @@ std::vector<std::string> ReversedWords(std::span<const std::string> arguments) {
 // A better complaint than the parser's, if the trouble is a command or a flag that does not exist.
 std::optional<std::string> UnknownWord(const Command& command, std::span<const std::string> rest) {
   std::vector<std::string> names;
+  names.reserve(command.subcommands.size());
   for (const Command& subcommand : command.subcommands) names.push_back(subcommand.name);
   const auto complaint = [&](std::string_view kind, std::string_view word) {
     const std::optional<std::string> near = Nearest(word, names);

@@ -17,7 +17,8 @@ bool AddWithin(std::atomic<std::size_t>& count, std::size_t more, std::size_t li
 
 Seat::Seat(Capacity& capacity, std::size_t descriptors)
     : capacity_(capacity), descriptors_(descriptors) {
-  if ((capacity.descriptors_ += descriptors) <= capacity.limits_.descriptors) {
+  const std::size_t taken = capacity.descriptors_ += descriptors;
+  if (taken <= capacity.limits_.descriptors) {
     if (AddWithin(capacity.connections_, 1, capacity.limits_.connections)) {
       verdict_ = Verdict::kServe;
       return;

@@ -25,10 +25,8 @@ TEST_F(RepeatedScanTest, SnapshotsOfEveryAgeAgreeWithAMap) {
   Table table;
   std::deque<std::pair<std::unique_ptr<Reader>, Table>> views;
   for (std::size_t step = 0; step < 100; ++step) {
-    std::vector<std::string> names;
-    for (std::size_t i = 0; i < (step == 0 ? kRows : random() % 3); ++i) {
-      names.push_back(NumberedRow(random() % kRows));
-    }
+    std::vector<std::string> names(step == 0 ? kRows : random() % 3);
+    for (std::string& name : names) name = NumberedRow(random() % kRows);
     const std::string value(step % 20 == 7 ? 40'000 : 300, static_cast<char>('a' + step % 26));
     const bool deletes = step % 3 == 2;
     Must(Transact(*session, names, [&](Transaction& transaction) {

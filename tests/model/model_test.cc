@@ -216,7 +216,8 @@ TEST(Record, WhatANewerReleaseWroteIsRefused) {
   };
   EXPECT_THAT(decode_with(0, 2), FailsWith(Code::kStorage, "unknown format 2"));
   EXPECT_THAT(decode_with(1, 35), FailsWith(Code::kStorage, "flags 35"));
-  EXPECT_THAT(decode_with(SampleRecord().size() - 1, 8), FailsWith(Code::kStorage, "unknown type tag"));
+  EXPECT_THAT(decode_with(SampleRecord().size() - 1, 8),
+              FailsWith(Code::kStorage, "unknown type tag"));
 }
 
 TEST(Item, DerivesItsSystemAttributes) {

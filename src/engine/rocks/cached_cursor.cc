@@ -32,7 +32,10 @@ class CachedCursor final : public Cursor {
 
   void SkipTo(std::string_view bound) override {
     if (!valid_ || bound <= key_) return;
-    if (run_ && (row_ = run_->LowerBound(bound)) < end_row_) return ShowCached();
+    if (run_) {
+      row_ = run_->LowerBound(bound);
+      if (row_ < end_row_) return ShowCached();
+    }
     std::string target(bound);
     LeaveStretch();
     MoveTo(std::move(target));
