@@ -1,11 +1,8 @@
-import os
-import uuid
 from contextlib import ExitStack
 
 import pytest
 import sheafdb
-from cli_harness import Cli
-from harness import Api, Server
+from harness import Server
 from mount_harness import Mount
 
 from tests.cluster.databases import Databases
@@ -33,14 +30,6 @@ def engine_of_servers(request):
         yield
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
-    report = yield
-    if report.skipped and os.environ.get("CI"):
-        report.outcome = "failed"
-    return report
-
-
 @pytest.fixture(scope="session")
 def access_key(request):
     return request.config.getoption("--access-key")
@@ -61,35 +50,10 @@ def endpoint(request):
 
 
 @pytest.fixture
-def api(endpoint, access_key):
-    connection = Api(endpoint, access_key)
-    yield connection
-    connection.close()
-
-
-@pytest.fixture
-def sheaf(endpoint, access_key):
-    """The command line, pointed at that server: sheaf("get", path)."""
-    return Cli(endpoint, access_key)
-
-
-@pytest.fixture
 def db(endpoint, access_key):
     """The shared server, through the package sheafdb."""
     with sheafdb.Client(endpoint, access_key) as client:
         yield client
-
-
-@pytest.fixture
-def table_name():
-    """A directory name that no other test uses."""
-    return f"t{uuid.uuid4().hex[:12]}"
-
-
-@pytest.fixture
-def table(table_name):
-    """That directory's path in the container bigdata, with a slash at both ends."""
-    return f"/bigdata/{table_name}/"
 
 
 @pytest.fixture

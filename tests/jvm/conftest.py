@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import uuid
 from contextlib import closing
 from pathlib import Path
 
@@ -10,13 +9,11 @@ import pyspark
 import pytest
 import sheafdb
 from certificates import make_certificate
-from cli_harness import Cli
 from harness import Api, Server
 from jvm_products import JVM_FLAGS, PRODUCTS
 from spark_harness import SparkTable, start_spark
 from tables import schema_of
 
-from tests.api.conftest import pytest_runtest_makereport  # noqa: F401 (a skip fails in CI)
 from tests.jvm.trino_server import Trino
 
 
@@ -31,6 +28,11 @@ def server(access_key, tmp_path_factory):
     server = Server(data, "--access-key", access_key, "--frames-grpc", "127.0.0.1:0").start()
     yield server
     assert server.stop() == 0, server.log.read_text()
+
+
+@pytest.fixture(scope="session")
+def endpoint(server):
+    return server.url
 
 
 @pytest.fixture(scope="session")
@@ -62,21 +64,9 @@ def read_only_key(server, access_key):
 
 
 @pytest.fixture
-def api(server, access_key):
-    connection = Api(server.url, access_key)
-    yield connection
-    connection.close()
-
-
-@pytest.fixture
 def db(server, access_key):
     with sheafdb.Client(server.url, access_key) as client:
         yield client
-
-
-@pytest.fixture
-def sheaf(server, access_key):
-    return Cli(server.url, access_key)
 
 
 @pytest.fixture
@@ -97,18 +87,6 @@ def hadoop_fs(server, access_key, tmp_path):
         return done.stdout
 
     return run
-
-
-@pytest.fixture
-def table_name():
-    """A directory name that no other test uses."""
-    return f"t{uuid.uuid4().hex[:12]}"
-
-
-@pytest.fixture
-def table(table_name):
-    """That directory's path in the container bigdata, with a slash at both ends."""
-    return f"/bigdata/{table_name}/"
 
 
 @pytest.fixture(scope="session")
