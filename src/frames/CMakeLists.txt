@@ -7,7 +7,8 @@ add_custom_command(
 
 sheaf_layer(frames
   SOURCES call_pool.cc frame_builder.cc frame_reader.cc grpc_routes.cc grpc_server.cc http_call.cc
-          http_routes.cc server.cc service.cc table_read.cc table_write.cc ${generated}/frames.pb.cc
+          http_routes.cc json_requests.cc server.cc service.cc table_read.cc table_write.cc
+          ${generated}/frames.pb.cc
   PUBLIC sheaf_ops sheaf_query
   PRIVATE absl::flat_hash_map PkgConfig::grpc PkgConfig::protobuf)
 set_source_files_properties(${generated}/frames.pb.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
