@@ -2,6 +2,7 @@
 
 #include "web/call.h"
 
+// The functions of the web API, by the file that defines them. routes.cc gives each its role.
 namespace sheaf::web {
 
 // item_functions.cc
@@ -27,6 +28,19 @@ Status DescribeTable(Call& call);
 Status MeasureTable(Call& call);
 Status SplitRegion(Call& call);
 Status MergeRegions(Call& call);
+
+// schema_functions.cc
+Status GetSchema(Call& call);
+Status SetSchema(Call& call);
+Status MergeSchema(Call& call);
+Status InferSchema(Call& call);
+
+// write_rows.cc
+Status WriteRows(Call& call);
+
+// query_functions.cc
+Status Query(Call& call);
+Status PlanQuery(Call& call);
 
 // key_functions.cc
 Status CreateKey(Call& call);

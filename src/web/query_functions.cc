@@ -8,8 +8,8 @@
 #include "query/schema_file.h"
 #include "query/splits.h"
 #include "web/column_blocks.h"
+#include "web/functions.h"
 #include "web/scan_reply.h"
-#include "web/table_functions.h"
 
 namespace sheaf::web {
 namespace {

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "web/console.h"
 #include "web/functions.h"
-#include "web/table_functions.h"
 
 namespace sheaf::web {
 namespace {

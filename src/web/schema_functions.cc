@@ -1,8 +1,8 @@
 #include "query/inference.h"
 #include "query/partitions.h"
 #include "query/schema_file.h"
+#include "web/functions.h"
 #include "web/schema_member.h"
-#include "web/table_functions.h"
 
 namespace sheaf::web {
 namespace {

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "query/row_writer.h"
 #include "query/schema_file.h"
+#include "web/functions.h"
 #include "web/schema_member.h"
-#include "web/table_functions.h"
 
 namespace sheaf::web {
 namespace {
