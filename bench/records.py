@@ -51,6 +51,7 @@ class InSheaf:
         names = keys.names()
         self.server.put_all(TABLE, ((name, self._item(record_of(name))) for name in names))
         self.server.compact()
+        self.server.warm_ranges(TABLE)
         self.server.warm(TABLE, names[: (memory_mib << 20) // RECORD_BYTES])
 
     @staticmethod

@@ -177,6 +177,11 @@ class Sheaf:
                 batch = list(itertools.islice(puts, BATCH_ENTRIES))
                 writing.result()
 
+    def warm_ranges(self, table: str) -> None:
+        """The range cache takes rows at their second reading."""
+        for _ in range(2):
+            self.scan(table, FilterExpression="exists(nothing)")
+
     def warm(self, table: str, names: Sequence[str]) -> None:
         for start in range(0, len(names), BATCH_ENTRIES):
             self.call("BatchGetItem", f"{table}/", Keys=names[start : start + BATCH_ENTRIES])

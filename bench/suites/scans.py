@@ -119,7 +119,7 @@ def range_scan(lab: Lab) -> None:
     sheaf = Sheaf(lab, lab.settings.server_core)
     items.load(sheaf, TABLE, names, numbers)
     sheaf.compact()
-    sheaf.scan(TABLE, FilterExpression=NO_MATCH)  # Fills the cache.
+    sheaf.warm_ranges(TABLE)
     starts = keys.range_starts(RANGE_ROWS)
 
     def check(read: Callable[[str, str], list[list[int]]], _scans: int) -> None:

@@ -121,7 +121,7 @@ bool ExtendArray(Workspace& workspace, Operand& array, const ArrayView& tail) {
   char* const blob = workspace.Edit(array, tail.elements().size());
   if (blob == nullptr) return false;
   StoreHeader(blob, old_size + tail.size(), tail.holds_doubles());
-  std::ranges::copy(tail.elements(), blob + sizeof(Header) + old_size * kElementBytes);
+  tail.elements().copy(blob + sizeof(Header) + old_size * kElementBytes, tail.elements().size());
   return true;
 }
 
@@ -146,7 +146,7 @@ bool CopyIntoRange(Workspace& workspace, Operand& array, Range range, const Arra
   char* const elements = EditRange(workspace, array, range);
   if (elements == nullptr) return false;
   if (as_double == source.holds_doubles()) {
-    std::ranges::copy(source.elements(), elements);
+    source.elements().copy(elements, source.elements().size());
     return true;
   }
   for (std::size_t i = 0; i < range.size; ++i) {

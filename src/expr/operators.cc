@@ -69,7 +69,7 @@ bool Join(Workspace& workspace, Operand& left, const Value& right) {
   const std::size_t old_size = left.value.bytes().size();
   char* const bytes = workspace.Edit(left, right.bytes().size());
   if (bytes == nullptr) return false;
-  std::ranges::copy(right.bytes(), bytes + old_size);
+  right.bytes().copy(bytes + old_size, right.bytes().size());
   return true;
 }
 

@@ -218,10 +218,13 @@ class Connection final : public Peer, public Exchange {
       if (last) body.append("0\r\n\r\n"sv);
     }
     memory.ForceTo(request.body.size() + body.size());
-    const bool copies = body.size() <= kCopiedBodyBytes;
-    if (copies) head_.append(body);
-    Write(copies ? std::string_view() : body,
-          last ? &Connection::AfterResponse : &Connection::AfterPart);
+    if (body.size() <= kCopiedBodyBytes) {
+      head_.append(body);
+      body.clear();
+    }
+    if (!last) return Write(body, &Connection::AfterPart);
+    // Waking a client costs more than most replies do, and those that leave together share it.
+    loop_.Post([this] { Write(response.body, &Connection::AfterResponse); });
   }
 
   // Writes `head_` and then `body`. Most responses fit the socket's buffer, and so need no wait.
@@ -266,7 +269,8 @@ class Connection final : public Peer, public Exchange {
     if (input_begin_ != input_end_) return loop_.Post([this] { Advance(); });
     input_begin_ = input_end_ = 0;
     if (input_.size() > limits::kUncountedBytes) input_ = std::vector<char>(kSmallInputBytes);
-    loop_.is_stopping() ? Abort() : Read();
+    // Once the other replies have left, a busy client's next request is there at the first try.
+    loop_.Post([this] { loop_.is_stopping() ? Abort() : Read(); });
   }
 
   void AfterResponse() {

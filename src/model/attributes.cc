@@ -63,7 +63,7 @@ char* StoreValue(char* out, const Value& value) {
       break;
     default:
       *out = value.type() == Value::Type::kString ? kString : kBlob;
-      std::ranges::copy(value.bytes(), payload);
+      value.bytes().copy(payload, value.bytes().size());
   }
   return payload + PayloadBytes(value);
 }
@@ -226,7 +226,7 @@ Status EncodeAttributes(std::span<const Attribute> attributes, std::string& out)
   char* next = entries;
   for (const auto& [name, value] : attributes) {
     *next++ = static_cast<char>(name.size());
-    next = StoreValue(std::ranges::copy(name, next).out, value);
+    next = StoreValue(next + name.copy(next, name.size()), value);
     if (width == 2) {
       StoreLittle(end_slot, static_cast<std::uint16_t>(next - entries));
     } else {

@@ -76,7 +76,8 @@ class MemberWriter {
   static constexpr std::size_t kLongestString = 256;
   static constexpr std::size_t kFullBytes = 2048;
 
-  static char* Copy(std::string_view text, char* to) { return std::ranges::copy(text, to).out; }
+  // With GCC 12, std::ranges::copy would move a byte at a time.
+  static char* Copy(std::string_view text, char* to) { return to + text.copy(to, text.size()); }
 
   // Null if it needs an escape.
   static char* WritePlainName(std::string_view name, char* to) {

@@ -54,8 +54,12 @@ struct RowHash {
 struct RowEqual {
   using is_transparent = void;
   bool operator()(const Row* a, const Row* b) const { return a == b; }
-  bool operator()(Row* row, const Probe& probe) const { return row->key() == probe.key; }
-  bool operator()(const Probe& probe, Row* row) const { return row->key() == probe.key; }
+  bool operator()(const Probe& probe, Row* row) const { return (*this)(row, probe); }
+  bool operator()(Row* row, const Probe& probe) const {
+    // A lookup mostly waits for memory, so the value is fetched together with the key.
+    for (const int line : {1, 2, 3}) __builtin_prefetch(reinterpret_cast<char*>(row) + 64 * line);
+    return row->key() == probe.key;
+  }
 };
 
 }  // namespace
@@ -69,6 +73,7 @@ class alignas(64) RowCache::Shard {
 
   bool Get(const Probe& probe, std::string& value) {
     const std::lock_guard lock(mutex_);
+    rows_.prefetch(probe);
     const auto found = rows_.find(probe);
     if (found == rows_.end()) return false;
     (*found)->was_used = true;
@@ -93,7 +98,7 @@ class alignas(64) RowCache::Shard {
     row.hash = static_cast<std::uint32_t>(probe.hash);
     row.key_size = probe.key.size();
     row.value_capacity = size - sizeof(Row) - row.key_size;
-    std::ranges::copy(probe.key, row.bytes());
+    probe.key.copy(row.bytes(), row.key_size);
     Store(row, value);
     used_bytes_ += row.charge();
     EvictDownTo(budget);
@@ -121,7 +126,7 @@ class alignas(64) RowCache::Shard {
 
  private:
   static void Store(Row& row, std::string_view value) {
-    std::ranges::copy(value, row.bytes() + row.key_size);
+    value.copy(row.bytes() + row.key_size, value.size());
     row.value_size = value.size();
   }
 
