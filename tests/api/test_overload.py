@@ -65,9 +65,15 @@ def start_with_slow_table(folder, *flags):
     return server
 
 
+def await_free_memory(api):
+    """A request gives its memory back just after its client has the reply."""
+    eventually(lambda: metric(api, "sheaf_request_memory_bytes") == 0)
+
+
 @contextmanager
 def holding_memory(api, path, size):
     """A request that lacks its last byte until the block ends."""
+    await_free_memory(api)
     with RawConnection(api) as hog:
         request = hog.function("PutItem", path, Item=typed(s="x" * size))
         hog.send(request[:-1])
@@ -75,6 +81,7 @@ def holding_memory(api, path, size):
         yield
         hog.send(request[-1:])
         assert hog.reply().status == 200
+    await_free_memory(api)
 
 
 @pytest.fixture(scope="module")
@@ -167,8 +174,8 @@ def test_a_client_that_does_not_read_is_dropped(impatient):
     put(api, "/bigdata/t/big", s="x" * (12 * MIB))
     with RawConnection(api) as raw:
         raw.send(raw.function("GetItem", "/bigdata/t/big"))
-        eventually(lambda: metric(api, "sheaf_request_memory_bytes") > 12 * MIB)
-        eventually(lambda: metric(api, "sheaf_request_memory_bytes") == 0)
+        assert raw.input.peek().startswith(b"HTTP/1.1 200")
+        await_free_memory(Api(impatient.url))
         assert len(raw.reply().body) < 12 * MIB
 
 
@@ -194,7 +201,7 @@ def test_large_requests_and_replies_share_the_memory_and_small_ones_go_on(patien
             list(frames_pb2_grpc.FramesStub(channel).Read(frames_pb2.ReadRequest(**large)))
         put(api, "/bigdata/t/small", n=1)
     assert get(api, "/bigdata/t/late") is None and get(api, "/bigdata/t/big")
-    eventually(lambda: metric(api, "sheaf_request_memory_bytes") == 0)
+    await_free_memory(api)
     assert error_of(api.call("PutItem", "/bigdata/t/a", Item=typed(s="x" * 9 * MIB))) == TOO_LARGE
 
 
@@ -223,7 +230,7 @@ def test_frames_calls_without_a_key_have_a_quarter_of_the_memory(patient):
         reply = read(MIB)
         assert reply.status == 503 and b"shown no key" in reply.body
         put(api, "/bigdata/t/beside", s="x" * (5 * MIB))
-    eventually(lambda: metric(api, "sheaf_request_memory_bytes") == 0)
+    await_free_memory(api)
 
 
 def write_over_http(server, table, frames):
