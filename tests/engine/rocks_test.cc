@@ -1,8 +1,12 @@
 // What is particular to the embedded engine. tests/api/test_durability.py cuts its power.
 
+#include <fcntl.h>
+#include <sys/uio.h>
+
 #include <filesystem>
 #include <fstream>
 #include <future>
+#include <random>
 #include <set>
 
 #include "engine/rocks/row_cache.h"
@@ -63,6 +67,43 @@ TEST_F(RocksTest, AnEventLoopDoesNotStepOverManyDeletedRows) {
   EXPECT_THAT(snapshot->Scan(AllKeys(), Direction::kForward)->status(),
               FailsWith(Code::kWouldBlock));
   EXPECT_THAT(AllRows(), testing::IsEmpty());
+}
+
+TEST_F(RocksTest, AnEventLoopLeavesARowThatIsOnlyOnDiskToAWorker) {
+  constexpr int kRows = 200;
+  const auto name = [](int row) { return fmt::format("g{}.", row); };
+  const auto value = [](int row) {
+    std::mt19937 random(row);
+    std::string noise(20'000, '\0');
+    for (char& byte : noise) byte = static_cast<char>(random());
+    return noise;
+  };
+  for (int row = 0; row < kRows; ++row) Put(*session, name(row), value(row));
+  Must(engine->Reclaim(AllKeys()));
+  Reopen();
+  bool can_tell = false;  // tmpfs, for one, cannot.
+  for (const auto& file : std::filesystem::recursive_directory_iterator(folder.path())) {
+    if (file.path().extension() != ".sst") continue;
+    const int descriptor = open(file.path().c_str(), O_RDONLY);
+    char byte = 0;
+    const iovec first{&byte, 1};
+    posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    can_tell |= preadv2(descriptor, &first, 1, 0, RWF_NOWAIT) < 0 && errno == EAGAIN;
+    close(descriptor);
+  }
+
+  const auto loop = engine->OpenSession(Pace::kImmediate);
+  int turned_away = 0;
+  for (int row = 0; row < kRows; ++row) {
+    std::string ignored;
+    if (const Result<bool> found = loop->Get(Key(name(row)), ignored); !found) {
+      EXPECT_THAT(found, FailsWith(Code::kWouldBlock));
+      EXPECT_EQ(Read(*session, name(row)), value(row));
+      ++turned_away;
+    }
+    EXPECT_EQ(Read(*loop, name(row)), value(row));
+  }
+  EXPECT_TRUE(turned_away > 0 || !can_tell);
 }
 
 // Rows in rising order make files that do not overlap, which end up side by side in one level.

@@ -8,6 +8,7 @@
 #include "engine/rocks/data_folder.h"
 #include "engine/rocks/database.h"
 #include "engine/rocks/guarded_disk.h"
+#include "engine/rocks/local_files.h"
 #include "engine/rocks/local_gate.h"
 #include "engine/rocks/log_padding.h"
 #include "engine/rocks/log_syncer.h"
@@ -181,8 +182,7 @@ class RocksEngine final : public Engine {
 
 Result<std::unique_ptr<Engine>> OpenRocksEngine(const RocksOptions& options) {
   SHEAF_ASSIGN(DataFolder folder, DataFolder::Claim(options.folder, options.format));
-  const auto files =
-      options.env != nullptr ? options.env->GetFileSystem() : rocksdb::FileSystem::Default();
+  const auto files = options.env != nullptr ? options.env->GetFileSystem() : LocalFiles();
   SHEAF_ASSIGN(SyncMark mark, SyncMark::Open(options.folder));
   SHEAF_ASSIGN(auto room, DiskRoom::Open(files, options.folder));
   auto env = rocksdb::NewCompositeEnv(GuardFiles(WatchReads(EndLogsAtPadding(files)), *room));

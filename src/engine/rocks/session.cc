@@ -12,6 +12,7 @@
 #include "engine/rocks/cached_cursor.h"
 #include "engine/rocks/cursors.h"
 #include "engine/rocks/database.h"
+#include "engine/rocks/local_files.h"
 
 namespace sheaf::engine {
 namespace {
@@ -122,7 +123,7 @@ class RocksSession final : public Session {
     const std::lock_guard lock(stripe.publish, std::adopt_lock);
     Observe(stripe.last_write);
     if (database_.cache.Get(key, value)) return true;
-    SHEAF_ASSIGN(const bool found, ReadStored(db_, read_options_, key, value));
+    SHEAF_ASSIGN(const bool found, ReadAtPace(key, value));
     if (found && read_options_.fill_cache) database_.cache.Put(key, value);
     return found;
   }
@@ -182,6 +183,14 @@ class RocksSession final : public Session {
     std::pmr::monotonic_buffer_resource arena_;
     PendingWrites writes_{&arena_};
   };
+
+  Result<bool> ReadAtPace(std::string_view key, std::string& value) {
+    if (pace_ != Pace::kImmediate) return ReadStored(db_, read_options_, key, value);
+    NoDiskWait no_wait;
+    Result<bool> found = ReadStored(db_, read_options_, key, value);
+    if (no_wait.has_missed()) return Fail(Code::kWouldBlock);
+    return found;
+  }
 
   void Observe(Ticket ticket) { ticket_ = std::max(ticket_, ticket); }
 
