@@ -113,7 +113,8 @@ def test_a_misplaced_uri_does_not_show_its_password(tmp_path, words):
     target = ["--data", tmp_path / "data"]
     command = [SHEAF, *words, "mongodb://ann:s3cret@127.0.0.1:1", *target]
     done = subprocess.run(command, input="", capture_output=True, text=True, timeout=60)
-    assert done.returncode != 0 and "mongodb://" in done.stderr and "s3cret" not in done.stderr
+    assert done.returncode != 0 and "s3cret" not in done.stderr
+    assert ("'--engin'" if "--engin" in words else "mongodb://") in done.stderr
 
 
 @pytest.mark.parametrize("how", ["the input ends", "it is killed"])
