@@ -23,7 +23,8 @@ def scan_cores(lab: Lab) -> None:
     stored = lab.shared(Stored)
     sheaf = stored.sheaf
 
-    def rate(cores: Cores) -> float:
+    def rates(cores: Cores) -> tuple[float, float]:
+        """Of the first scan after a restart, and of later ones."""
         sheaf.restart(cores)
         members = {"FilterExpression": NO_MATCH, "TotalSegment": len(cores)}
         segments = [
@@ -32,18 +33,21 @@ def scan_cores(lab: Lab) -> None:
         ]
         times = []
         with ThreadPoolExecutor() as pool:
-            for _ in range(1 + PASSES):  # The first fills the cache.
+            for _ in range(2 + PASSES):  # The first two fill the caches.
                 start = time.perf_counter()
                 rows = sum(pool.map(lambda segment: segment().rows_read, segments))
                 times.append(time.perf_counter() - start)
                 require(rows == stored.count, f"the segments read {rows:,} rows")
-        return stored.count / median(times[1:])
+        return stored.count / times[0], stored.count / median(times[2:])
 
-    sides = partial(rate, lab.settings.server_core), partial(rate, lab.settings.cores)
-    one, two = map(median, alternate(lab.settings.rounds, *sides))
+    sides = partial(rates, lab.settings.server_core), partial(rates, lab.settings.cores)
+    runs = alternate(lab.settings.rounds, *sides)
     sheaf.restart(lab.settings.server_core)
-    rates = (f"{number(it)} rows/s" for it in (one, two))
-    lab.report.add_row(CORES, f"{stored.count:,} cached items", *rates, f"{number(two / one)} x")
+    for place, state in enumerate(["first after a restart", "cached"]):
+        one, two = (median(run[place] for run in side) for side in runs)
+        shown = (f"{number(it)} rows/s" for it in (one, two))
+        work = f"{stored.count:,} items, {state}"
+        lab.report.add_row(CORES, work, *shown, f"{number(two / one)} x")
 
 
 def growth(lab: Lab) -> None:
