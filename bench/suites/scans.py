@@ -38,7 +38,8 @@ def scan(lab: Lab) -> None:
         return result.seconds
 
     def in_postgres(postgres: Postgres) -> float:
-        query = f"SELECT * FROM {TABLE} WHERE CAST(item -> '{FILTERED}' AS bigint) < {limit}"
+        # This is quicker than a cast of the jsonb value, a comparison of it, or a path.
+        query = f"SELECT * FROM {TABLE} WHERE CAST(item ->> '{FILTERED}' AS int) < {limit}"
         start = time.perf_counter()
         rows = postgres.connection.execute(query)  # They have arrived, but are not yet parsed.
         seconds = time.perf_counter() - start
