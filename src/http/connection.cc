@@ -223,6 +223,8 @@ class Connection final : public Peer, public Exchange {
       body.clear();
     }
     if (!last) return Write(body, &Connection::AfterPart);
+    // A large reply that waited would keep its share of the memory from the rest of the turn.
+    if (body.size() > limits::kUncountedBytes) return Write(body, &Connection::AfterResponse);
     // Waking a client costs more than most replies do, and those that leave together share it.
     loop_.Post([this] { Write(response.body, &Connection::AfterResponse); });
   }

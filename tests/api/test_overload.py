@@ -3,6 +3,7 @@
 import json
 import queue
 import resource
+import signal
 import socket
 import struct
 import time
@@ -213,6 +214,22 @@ def test_a_large_item_needs_room_before_it_is_read(patient, function):
     with holding_memory(api, "/bigdata/t/hog", 4 * MIB):
         assert error_of(api.call(function, path, AttributesToGet="n")) == UNAVAILABLE
     assert api.call(function, path, AttributesToGet="n").status == 200
+
+
+def test_replies_that_fit_the_socket_do_not_add_up_in_memory(patient):
+    api = Api(patient.url)
+    put(api, "/bigdata/t/popular", s="x" * (60 * KIB))
+    await_free_memory(api)
+    with ExitStack() as stack:
+        clients = [stack.enter_context(RawConnection(api)) for _ in range(400)]
+        for _ in range(3):
+            patient.process.send_signal(signal.SIGSTOP)  # So that all arrive in one turn.
+            try:
+                for client in clients:
+                    client.send(client.function("GetItem", "/bigdata/t/popular"))
+            finally:
+                patient.process.send_signal(signal.SIGCONT)
+            assert {client.reply().status for client in clients} == {200}
 
 
 def test_frames_calls_without_a_key_have_a_quarter_of_the_memory(patient):
