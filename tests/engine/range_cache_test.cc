@@ -134,6 +134,24 @@ TEST_F(RangeCacheTest, ARunOlderThanTheWritesThatAreRememberedIsRefused) {
   EXPECT_TRUE(Offer({"a", "c"}, 1990));
 }
 
+TEST_F(RangeCacheTest, AWriteGivesTheRoomOfItsRunBackToSingleRows) {
+  const auto rows_that_fit = [&] {
+    constexpr std::size_t kRowBytes = 200;
+    constexpr std::size_t kRows = 4 * kBudget / kRowBytes;
+    std::string value(kRowBytes, 'x');
+    for (std::size_t row = 0; row < kRows; ++row) rows.Put(std::to_string(row), value);
+    int held = 0;
+    for (std::size_t row = 0; row < kRows; ++row) held += rows.Get(std::to_string(row), value);
+    return held;
+  };
+  const int at_first = rows_that_fit();
+  ASSERT_TRUE(Offer({"a", "c"}, 1, kBudget * 3 / 4));
+  EXPECT_LT(rows_that_fit(), at_first * 3 / 4);
+  const PendingWrites writes = WriteOf("b");
+  RangeCache::Change(ranges, writes).Done(2);
+  EXPECT_GT(rows_that_fit(), at_first * 9 / 10);
+}
+
 TEST_F(RangeCacheTest, ItKeepsToItsBudget) {
   const auto range = [](int i) { return KeyRange::Prefixed(fmt::format("k{:03}", i)); };
   for (int i = 0; i < 100; ++i) ASSERT_TRUE(Offer(range(i), 1, kBudget / 10));

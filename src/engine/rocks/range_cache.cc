@@ -29,10 +29,12 @@ RangeCache::Change::Change(RangeCache& cache, const PendingWrites& writes)
   const std::lock_guard lock(cache.mutex_);
   cache.changes_.push_back(this);
   if (cache.runs_.empty()) return;
+  const std::size_t used_before = cache.used_bytes_;
   for (const auto& [key, write] : writes) {
     const auto entry = cache.runs_.upper_bound(key);
     if (entry != cache.runs_.end() && entry->second.run->range.Contains(key)) cache.Remove(entry);
   }
+  if (cache.used_bytes_ != used_before) cache.rows_.Cede(cache.used_bytes_);
 }
 
 RangeCache::Change::Change(RangeCache& cache, const KeyRange& dropped) : cache_(cache) {
