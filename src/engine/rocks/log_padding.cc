@@ -20,11 +20,11 @@ constexpr std::size_t kPaddingBytes = 256 * limits::kKiB;
 // A longer append shares its sync among enough bytes, and would pay for writing them twice.
 constexpr std::size_t kLongestPaddedAppend = 32 * limits::kKiB;
 
-// Elsewhere, writing over zeros may need new room, and saves nothing.
+// Elsewhere, writing over zeros may need new room: on XFS, once `cp` has shared the log's blocks.
+// A full disk could then stop an append halfway, with nothing to tell where.
 bool OverwritesInPlace(int descriptor) {
   struct statfs disk {};
-  return fstatfs(descriptor, &disk) == 0 &&
-         (disk.f_type == EXT4_SUPER_MAGIC || disk.f_type == XFS_SUPER_MAGIC);
+  return fstatfs(descriptor, &disk) == 0 && disk.f_type == EXT4_SUPER_MAGIC;
 }
 
 // RocksDB reads a log one block at a time, and no record's header crosses a block's end.
