@@ -93,10 +93,14 @@ Status Rename(Call& call) {
         Quote(inside));
   }
   Status renamed = store::RenameItem(call.session, from, to, overwrite);
-  if (!renamed && renamed.error().code == Code::kNotFound &&
-      store::GetDirectory(call.session, from)) {
-    renamed.error().detail =
-        fmt::format("{} is a directory; end the URL with a slash to rename it", Quote(from.text()));
+  if (!renamed && renamed.error().code == Code::kNotFound) {
+    const auto directory = store::GetDirectory(call.session, from);
+    if (directory) {
+      renamed.error().detail = fmt::format(
+          "{} is a directory; end the URL with a slash to rename it", Quote(from.text()));
+    } else if (directory.error().code == Code::kWouldBlock) {
+      return Fail(directory.error());
+    }
   }
   return Acknowledge(call, renamed);
 }
