@@ -51,8 +51,12 @@ class InSheaf:
         names = keys.names()
         self.server.put_all(TABLE, ((name, self._item(record_of(name))) for name in names))
         self.server.compact()
-        self.server.warm_ranges(TABLE)
-        self.server.warm(TABLE, names[: (memory_mib << 20) // RECORD_BYTES])
+        fitting = (memory_mib << 20) // RECORD_BYTES
+        if keys.count <= fitting:
+            self.server.warm_ranges(TABLE)
+        else:
+            self.server.read_through(TABLE)
+        self.server.warm(TABLE, names[:fitting])
 
     @staticmethod
     def _item(record: Record) -> str:
@@ -86,7 +90,9 @@ class InPostgres:
         self.server = Postgres(lab, lab.settings.server_core, memory_mib)
         columns = ", ".join(["name text PRIMARY KEY", *(f"{field} text" for field in FIELDS)])
         rows = ("\t".join([name, *record_of(name).values()]) for name in keys.names())
-        self.server.load(TABLE, columns, rows, fill_factor=85)
+        # Full pages let more of a table that is too large, and only read, into the buffers.
+        fits = keys.count * RECORD_BYTES <= memory_mib << 20
+        self.server.load(TABLE, columns, rows, fill_factor=85 if fits else 100)
 
     def read(self) -> Step:
         return self.server.step(f"SELECT * FROM {TABLE} WHERE name = $1", "SELECT 1", KEY)

@@ -27,6 +27,8 @@ SETTINGS = {
     # No checkpoint falls inside a run.
     "max_wal_size": "16GB",
     "checkpoint_timeout": "1h",
+    # A short run just after a checkpoint would pay for far more of these than a long one.
+    "full_page_writes": "off",
 }
 
 

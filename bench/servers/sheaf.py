@@ -177,10 +177,14 @@ class Sheaf:
                 batch = list(itertools.islice(puts, BATCH_ENTRIES))
                 writing.result()
 
+    def read_through(self, table: str) -> None:
+        """Brings the table's files into the kernel's cache."""
+        self.scan(table, FilterExpression="exists(nothing)")
+
     def warm_ranges(self, table: str) -> None:
         """The range cache takes rows at their second reading."""
         for _ in range(2):
-            self.scan(table, FilterExpression="exists(nothing)")
+            self.read_through(table)
 
     def warm(self, table: str, names: Sequence[str]) -> None:
         for start in range(0, len(names), BATCH_ENTRIES):

@@ -136,15 +136,16 @@ def range_scan(lab: Lab) -> None:
 
     def in_postgres() -> Side:
         postgres = Postgres(lab, lab.settings.server_core)
-        pairs = zip(names, items.formatted(items.PLAIN_JSON, numbers), strict=True)
-        rows = ("\t".join([*name.split("."), item]) for name, item in pairs)
-        postgres.load(TABLE, "owner int, place int, item jsonb, PRIMARY KEY (owner, place)", rows)
+        pairs = zip(names, numbers.tolist(), strict=True)
+        rows = ("\t".join([*name.split("."), *map(str, item)]) for name, item in pairs)
+        columns = "".join(f"{name} int, " for name in ["owner", "place", *items.ATTRIBUTES])
+        postgres.load(TABLE, f"{columns}PRIMARY KEY (owner, place)", rows)
         query = f"SELECT * FROM {TABLE} WHERE owner = %s AND place >= %s"
         query += f" ORDER BY place LIMIT {RANGE_ROWS}"
 
         def read(group: str, row: str) -> list[list[int]]:
             found = postgres.connection.execute(query, (int(group), int(row)))
-            return [[item[name] for name in items.ATTRIBUTES] for _, _, item in found]
+            return [item for _, _, *item in found]
 
         step = postgres.step(query % ("$1", "$2"), f"SELECT {RANGE_ROWS}", GROUP, ROW)
         return Side(postgres, any_of([step]), partial(check, read))
