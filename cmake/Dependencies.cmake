@@ -28,3 +28,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 # to itself and to its counters. Its pkg-config file would force an older C++ standard.
 find_library(ROCKSDB_ARCHIVE librocksdb.a REQUIRED)
 set(ROCKSDB_LIBRARY ${ROCKSDB_ARCHIVE} bz2 lz4 snappy z zstd)
+if(SHEAF_SANITIZE STREQUAL "thread")
+  # tests/tsan.supp can tell RocksDB's accesses from ours only by its shared library.
+  set(ROCKSDB_LIBRARY rocksdb)
+endif()

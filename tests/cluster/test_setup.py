@@ -113,6 +113,8 @@ def test_a_replica_set_with_a_password_works_and_the_password_is_never_shown(ser
         with subprocess.Popen(SERVE, env=environment, **pipes) as process:
             try:
                 shown = process.stdout.readline()
+                assert "odd" in shown  # The driver's warning of an option that it does not know.
+                shown += process.stdout.readline()
                 api = Api(next(word for word in shown.split() if word.startswith("http://")))
                 transact(api, "/bigdata/t/", put("a", {"n": 1}), put("b"), CrossGroup=True)
                 assert sorted(wire.names_of(api.scan("/bigdata/t/"))) == ["a", "b"]
