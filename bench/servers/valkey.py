@@ -60,6 +60,8 @@ class Valkey:
             # Neither snapshots nor log rewrites take any of its core.
             "save": "",
             "auto-aof-rewrite-percentage": 0,
+            # A hash of 50 features is read sooner from a table than from a packed list.
+            "hash-max-listpack-entries": 16,
         }
         command: list[object] = [self._programs / "valkey-server"]
         for name, value in options.items():

@@ -1,5 +1,6 @@
 """Starting on MongoDB, and where the data goes."""
 
+import json
 import os
 import signal
 import subprocess
@@ -113,9 +114,7 @@ def test_a_replica_set_with_a_password_works_and_the_password_is_never_shown(ser
         with subprocess.Popen(SERVE, env=environment, **pipes) as process:
             try:
                 shown = process.stdout.readline()
-                assert "odd" in shown  # The driver's warning of an option that it does not know.
-                shown += process.stdout.readline()
-                api = Api(next(word for word in shown.split() if word.startswith("http://")))
+                api = Api(json.loads(shown)["url"])
                 transact(api, "/bigdata/t/", put("a", {"n": 1}), put("b"), CrossGroup=True)
                 assert sorted(wire.names_of(api.scan("/bigdata/t/"))) == ["a", "b"]
             finally:
