@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Protocol
 
 from bench.figures import Load, Target, alternate, require, summarize
@@ -29,10 +30,18 @@ class Side:
     # Fails unless the server's data fits the number of operations that it answered.
     check: Callable[[int], None]
     manner: str = ""
+    # Read into the kernel's cache before each run, since a kernel may drop what has lain idle.
+    files: Path | None = None
 
     @property
     def name(self) -> str:
         return f"{self.server.name} {self.manner}".strip()
+
+    def run(self, keys: Keys) -> Load:
+        if self.files:
+            command = ["find", self.files, "-type", "f", "-exec", "cat", "{}", "+"]
+            subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, check=True)
+        return self.server.drive(self.mix, keys)
 
 
 def compete(
@@ -44,7 +53,7 @@ def compete(
     """
     sides = [ours] if lab.settings.is_alone else [ours, *(peer() for peer in peers)]
     with profiled(lab, ours.server.process, work):
-        turns = [partial(side.server.drive, side.mix, keys) for side in sides]
+        turns = [partial(side.run, keys) for side in sides]
         results = alternate(lab.settings.rounds, *turns)
     named = [(side.name, runs) for side, runs in zip(sides, results, strict=True)]
     lab.report.add_loads(work, results[0], dict(named[1:]), target)

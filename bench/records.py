@@ -54,8 +54,6 @@ class InSheaf:
         fitting = (memory_mib << 20) // RECORD_BYTES
         if keys.count <= fitting:
             self.server.warm_ranges(TABLE)
-        else:
-            self.server.read_through(TABLE)
         self.server.warm(TABLE, names[:fitting])
 
     @staticmethod

@@ -55,6 +55,7 @@ class Postgres:
         """Its shared buffers are by default as large as Sheaf's --memory."""
         self._programs = programs()
         self._folder = lab.new_folder()
+        self.files = self._folder / "data" / "base"
         self._seconds = lab.settings.seconds
         self._statements: dict[str, str] = {}
         port, password = free_port(), secrets.token_hex(18)

@@ -70,8 +70,8 @@ class Sheaf:
         self._memory_mib = memory_mib
         self.access_key = secrets.token_hex(18)
         self._folder = lab.new_folder()
-        self._rocksdb = self._folder / "data" / "rocksdb"
-        self._location = ["--engine", engine] if engine else ["--data", str(self._rocksdb.parent)]
+        self.files = self._folder / "data" / "rocksdb"
+        self._location = ["--engine", engine] if engine else ["--data", str(self.files.parent)]
         self._lab = lab
         self._start()
 
@@ -177,14 +177,10 @@ class Sheaf:
                 batch = list(itertools.islice(puts, BATCH_ENTRIES))
                 writing.result()
 
-    def read_through(self, table: str) -> None:
-        """Brings the table's files into the kernel's cache."""
-        self.scan(table, FilterExpression="exists(nothing)")
-
     def warm_ranges(self, table: str) -> None:
         """The range cache takes rows at their second reading."""
         for _ in range(2):
-            self.read_through(table)
+            self.scan(table, FilterExpression="exists(nothing)")
 
     def warm(self, table: str, names: Sequence[str]) -> None:
         for start in range(0, len(names), BATCH_ENTRIES):
@@ -213,14 +209,14 @@ class Sheaf:
     def compact(self) -> int:
         """Restarts on a flushed and fully compacted store, and returns the size of its tables."""
         self._stop(signal.SIGTERM)
-        run([TOOLS, "compact", self._rocksdb, self._memory_mib << 20])
-        size = sum(file.stat().st_size for file in self._rocksdb.glob("*.sst"))
+        run([TOOLS, "compact", self.files, self._memory_mib << 20])
+        size = sum(file.stat().st_size for file in self.files.glob("*.sst"))
         self._start()
         return size
 
     def iterate_bare(self, passes: int) -> list[tuple[int, float]]:
         """The rows and seconds of each pass of RocksDB alone over the largest table."""
-        command = [TOOLS, "iterate", self._rocksdb, self._memory_mib << 20, passes]
+        command = [TOOLS, "iterate", self.files, self._memory_mib << 20, passes]
         lines = run(pinned(self.cores, command)).splitlines()
         return [(int(rows), float(seconds)) for rows, seconds in map(str.split, lines)]
 

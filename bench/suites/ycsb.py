@@ -110,9 +110,10 @@ def beyond_memory(lab: Lab) -> None:
     """GetItem on data ten times --memory, beside PostgreSQL with as much buffer memory"""
     keys = Keys(lab.settings.scaled(10 * (SMALL_MEMORY_MIB << 20) // RECORD_BYTES))
 
-    def side(make: Callable[[Lab, Keys, int], Records]) -> Side:
+    def side(make: type[InSheaf | InPostgres]) -> Side:
         records = make(lab, keys, SMALL_MEMORY_MIB)
-        return Side(records.server, any_of([records.read()]), _checker(records, keys, 0, 0))
+        mix, check = any_of([records.read()]), _checker(records, keys, 0, 0)
+        return Side(records.server, mix, check, files=records.server.files)
 
     work = f"GetItem on {megabytes(keys.count * RECORD_BYTES)}, with {SMALL_MEMORY_MIB} MiB"
     compete(lab, work, Target("at least", 2), keys, side(InSheaf), partial(side, InPostgres))
