@@ -160,5 +160,24 @@ TEST_F(RangeCacheTest, ItKeepsToItsBudget) {
   EXPECT_THAT(held, testing::AllOf(testing::Ge(5), testing::Le(10)));
 }
 
+TEST_F(RangeCacheTest, ScansOfALargerTableFindAShareOfItAndAnotherTableStillGetsIn) {
+  constexpr int kRunsThatFit = 70;
+  const auto hits_in_last_scan = [&](char table, int runs, int scans) {
+    int hits = 0;
+    for (int step = 0; step < runs * scans; ++step) {
+      const KeyRange range = KeyRange::Prefixed(fmt::format("{}{:03}", table, step % runs));
+      if (step % runs == 0) hits = 0;
+      if (Holds(range.begin, 1)) {
+        ++hits;
+      } else if (ranges.Wants(range.begin)) {
+        Offer(range, 1, 1000);
+      }
+    }
+    return hits;
+  };
+  EXPECT_GT(hits_in_last_scan('a', 4 * kRunsThatFit, 10), kRunsThatFit * 2 / 3);
+  EXPECT_GT(hits_in_last_scan('b', 20, 60), 15);
+}
+
 }  // namespace
 }  // namespace sheaf::engine

@@ -63,14 +63,18 @@ class CachedCursor final : public Cursor {
     if (stored_) {
       stored_->SkipTo(key);
     } else {
-      stored_ = OpenCursor(db_, options_, {key, end_}, Direction::kForward);
+      KeyRange rest{key, end_};
+      rocksdb::ReadOptions options = options_;
+      // Scans that outgrow the range cache would only push the blocks in use out of RocksDB's.
+      options.fill_cache = !SoleGroupOf(rest).empty() || !cache_.IsFull();
+      stored_ = OpenCursor(db_, options, std::move(rest), Direction::kForward);
     }
     draft_.range.begin = key;
     draft_.bytes.clear();
     draft_.starts.resize(1);
     stretch_bytes_ = 0;
     ends_early_ = draft_.range.end != end_;
-    copies_ = cache_.IsRevisited(key);
+    copies_ = cache_.Wants(key);
     return ShowStored();
   }
 

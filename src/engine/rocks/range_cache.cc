@@ -8,6 +8,8 @@
 namespace sheaf::engine {
 namespace {
 
+constexpr std::uint32_t kRevisitsPerEviction = 16;
+
 // Includes the index, and the allocator's rounding.
 std::size_t ChargeOf(const Run& run) {
   return (run.bytes.size() + run.starts.size() * sizeof(std::uint32_t) + run.range.begin.size() +
@@ -86,10 +88,17 @@ std::shared_ptr<const Run> RangeCache::Find(std::string_view key, Ticket snapsho
   return nullptr;
 }
 
-bool RangeCache::IsRevisited(std::string_view key) {
+bool RangeCache::Wants(std::string_view key) {
   const std::uint64_t hash = Hash(key);
   const auto mark = static_cast<std::uint16_t>(hash >> 48);
-  return visited_[hash % visited_.size()].exchange(mark, std::memory_order_relaxed) == mark;
+  const bool is_revisited =
+      visited_[hash % visited_.size()].exchange(mark, std::memory_order_relaxed) == mark;
+  return is_revisited && (!IsFull() || ++revisits_while_full_ % kRevisitsPerEviction == 0);
+}
+
+bool RangeCache::IsFull() {
+  const std::lock_guard lock(mutex_);
+  return used_bytes_ > budget_ - budget_ / 16;
 }
 
 void RangeCache::Offer(const Run& run) {

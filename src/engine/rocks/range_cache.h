@@ -71,9 +71,12 @@ class RangeCache {
   // next one may start.
   std::shared_ptr<const Run> Find(std::string_view key, Ticket snapshot, std::string& gap_end);
 
-  // Whether a scan came this way lately. What is read only once is not worth a copy.
-  bool IsRevisited(std::string_view key);
+  // Whether to offer the run that starts here. What is read only once is not worth a copy. A full
+  // cache wants few, or repeated scans of a larger table would evict each run before its next use.
+  bool Wants(std::string_view key);
   void Offer(const Run& run);
+
+  bool IsFull();
 
  private:
   struct Entry {
@@ -106,6 +109,7 @@ class RangeCache {
   Ticket forgotten_ = 0;
 
   std::array<std::atomic<std::uint16_t>, 1 << 16> visited_{};
+  std::atomic<std::uint32_t> revisits_while_full_ = 0;
 };
 
 }  // namespace sheaf::engine
