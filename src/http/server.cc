@@ -1,7 +1,9 @@
 #include "http/server.h"
 
+#include <algorithm>
 #include <deque>
 #include <thread>
+#include <utility>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -37,7 +39,10 @@ class Listener {
     if (error) {
       return Fail(Code::kUnavailable, "cannot listen on {}: {}", address.Text(), error.message());
     }
-    Accept();
+    // Each accept takes one connection a turn of the loop, and a busy loop has few turns a second.
+    // Until it is seated, a connection borrows one of the descriptors that are kept for the engine.
+    const std::size_t descriptors = loops_.front().capacity().limits().descriptors;
+    Accept(std::clamp<std::size_t>(descriptors / 16, 1, kMostAccepts));
     return AddressOf(acceptor_.local_endpoint());
   }
 
@@ -47,7 +52,13 @@ class Listener {
   }
 
  private:
-  void Accept() {
+  static constexpr std::size_t kMostAccepts = 1024;
+
+  void Accept(std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) AcceptOne();
+  }
+
+  void AcceptOne() {
     EventLoop& loop = loops_[accepted_++ % loops_.size()];
     acceptor_.async_accept(loop.io(), [this, &loop](const ErrorCode& error, Socket socket) {
       if (!acceptor_.is_open()) return;
@@ -55,15 +66,16 @@ class Listener {
       loop.Post([this, &loop, held = std::make_shared<Socket>(std::move(socket))] {
         loop.Add(factory_(loop, std::move(*held)));
       });
-      Accept();
+      AcceptOne();
     });
   }
 
   // Most likely the process is out of file descriptors, and trying again at once would spin.
   void Pause(const ErrorCode& error) {
+    if (paused_accepts_++ > 0) return;
     LogError(fmt::format("cannot accept a connection: {}", error.message()));
     pause_.expires_after(std::chrono::milliseconds(500));
-    pause_.async_wait([this](const ErrorCode&) { Accept(); });
+    pause_.async_wait([this](const ErrorCode&) { Accept(std::exchange(paused_accepts_, 0)); });
   }
 
   std::deque<EventLoop>& loops_;
@@ -71,6 +83,7 @@ class Listener {
   tcp::acceptor acceptor_;
   asio::steady_timer pause_;
   std::size_t accepted_ = 0;
+  std::size_t paused_accepts_ = 0;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 import json
 import queue
+import re
 import resource
 import signal
 import socket
@@ -129,6 +130,24 @@ def test_thousands_of_connections_are_served(start_server):
             raw.send(raw.function("GetItem", "/bigdata/t/a"))
         assert {raw.reply().status for raw in connections} == {200}
         assert metric(api, "sheaf_connections") == 2001
+
+
+def test_a_crowd_of_new_clients_gets_in_within_a_few_turns_of_a_busy_loop(start_server):
+    server = start_server("--threads", 1)
+    api = Api(server.url)
+    with ExitStack() as stack:
+        busy = stack.enter_context(RawConnection(api))
+        busy.send(busy.head("GET", "/_/health"))
+        busy.reply()
+        server.process.send_signal(signal.SIGSTOP)
+        try:
+            for _ in range(600):
+                stack.enter_context(connect(server.url))
+            busy.send(busy.head("GET", "/_/health") * 20, busy.head("GET", "/_/metrics"))
+        finally:
+            server.process.send_signal(signal.SIGCONT)
+        *_, metrics = (busy.reply() for _ in range(21))
+        assert int(re.search(rb"^sheaf_connections (\d+)", metrics.body, re.MULTILINE)[1]) > 600
 
 
 def test_silent_and_stalled_clients_are_dropped_and_idle_ones_later(impatient):
