@@ -374,6 +374,12 @@ def test_bad_json_lines_are_located(t, content, message):
     assert message in t.refuses(content, *KEY, name="rows.jsonl")
 
 
+@pytest.mark.parametrize("content", ['{"id": null}\n', '{"id": null}\n{"id": 5,\n', "{}\n7\n"])
+def test_json_lines_without_any_value_are_refused_even_if_bad_rows_are_skipped(t, content):
+    message = t.refuses(content, *KEY, "--skip-bad-rows", name="rows.jsonl")
+    assert "has no rows with a value" in message
+
+
 @pytest.mark.parametrize("content", [b"id\tv\n1\tx\n", b'{"id": 1, "v": "x"}\n'])
 def test_standard_input_is_imported_and_leaves_no_scratch_file(t, sheaf, content):
     sheaf.environment["TMPDIR"] = str(t.folder)

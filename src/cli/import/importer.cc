@@ -93,8 +93,10 @@ Result<Survey> SurveyRows(const Source& source, const Wishes& wishes, PathView t
     if (has_header || most_rows == kAllRows) SHEAF_TRY(CheckWishedColumns(names, wishes));
     SHEAF_TRY(CheckFitsTable(survey.layout, table, stored));
   }
-  if (names.empty() && survey.bad_rows == 0) {
-    return Invalid(R"(has no rows; each line should be an object like {{"id": 1}})");
+  // With no column there is no key to check, so a row without values has passed as good.
+  if (names.empty() && (survey.bad_rows == 0 || survey.good_rows > 0)) {
+    return Invalid(R"(has no rows{}; each line should be an object like {{"id": 1}})",
+                   survey.good_rows > 0 ? " with a value" : "");
   }
   SHEAF_TRY(CheckNotationIsSure(survey.layout, survey.tallies, wishes));
   return survey;
