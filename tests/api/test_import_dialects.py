@@ -33,6 +33,8 @@ SAME = {
     "bars": CLEAN.replace(",", "|"),
     "decimal commas": GERMAN,
     "sep line": "sep=:\r\n" + CLEAN.replace(",", ":"),
+    "sep line without a separator": "sep=\n" + CLEAN,
+    "quoted sep line without a separator": '"sep="\r\n' + CLEAN,
     "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
     "spaces": CLEAN.replace(",", " , "),
     "quotes throughout": QUOTED,

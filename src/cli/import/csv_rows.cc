@@ -81,6 +81,7 @@ Result<Opening> FindOpening(LineReader& lines, const CsvOptions& options) {
   SHEAF_ASSIGN(std::string_view hint, lines.Next());
   if (hint.starts_with('"')) hint.remove_prefix(1);
   if (EqualsIgnoringCase(hint.substr(0, 4), "sep=") && hint.size() > 4 &&
+      hint.find_first_of("\r\n\"") != 4 &&
       Trim(hint.substr(5)).find_first_not_of("\",;") == std::string_view::npos) {
     separators = hint[4];
     start_line = 1;

@@ -25,7 +25,7 @@ CsvSplitter::~CsvSplitter() { csv_free(&parser_); }
 Result<bool> CsvSplitter::Next() {
   fields_.clear();
   fault_.clear();
-  bytes_used_ = 0;
+  bytes_.clear();
   record_ended_ = false;
   std::size_t record_bytes = 0;
   while (!record_ended_) {
@@ -41,7 +41,6 @@ Result<bool> CsvSplitter::Next() {
           line.empty() ? "" : fmt::format(" within a row's {} bytes", limits::kImportRowBytes));
     }
     if (line.empty()) return false;
-    if (bytes_.size() <= record_bytes) bytes_.resize(2 * record_bytes);
     if (!Feed(line) || (line.back() != '\n' && line.back() != '\r' && !Feed("\n"))) {
       fault_ = fmt::format(
           "column {} goes on after its closing quote{}; double the quotes inside a quoted cell, or "
@@ -74,9 +73,9 @@ void CsvSplitter::EndField(void* text, std::size_t size, void* splitter) {
   auto& self = *static_cast<CsvSplitter*>(splitter);
   const bool is_quoted = std::exchange(self.field_is_quoted_, false);
   if (is_quoted) csv_set_opts(&self.parser_, 0);
-  self.fields_.push_back({self.bytes_used_, static_cast<std::uint32_t>(size), is_quoted});
-  std::copy_n(static_cast<const char*>(text), size, self.bytes_.data() + self.bytes_used_);
-  self.bytes_used_ += size;
+  self.fields_.push_back({static_cast<std::uint32_t>(self.bytes_.size()),
+                          static_cast<std::uint32_t>(size), is_quoted});
+  self.bytes_.append(static_cast<const char*>(text), size);
 }
 
 void CsvSplitter::EndRecord(int /*ending*/, void* splitter) {

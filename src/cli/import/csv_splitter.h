@@ -48,9 +48,7 @@ class CsvSplitter {
   std::int64_t line_ = 0;
   std::string fault_;
   std::vector<Field> fields_;
-  // Has room for the record's lines, and so for its fields.
-  std::vector<char> bytes_;
-  std::uint32_t bytes_used_ = 0;
+  std::string bytes_;
   bool field_is_quoted_ = false;
   bool record_ended_ = false;
 };
