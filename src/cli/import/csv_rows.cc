@@ -80,8 +80,7 @@ Result<Opening> FindOpening(LineReader& lines, const CsvOptions& options) {
   std::int64_t start_line = 0;
   SHEAF_ASSIGN(std::string_view hint, lines.Next());
   if (hint.starts_with('"')) hint.remove_prefix(1);
-  if (EqualsIgnoringCase(hint.substr(0, 4), "sep=") && hint.size() > 4 &&
-      hint.find_first_of("\r\n\"") != 4 &&
+  if (EqualsIgnoringCase(hint.substr(0, 4), "sep=") && hint.size() > 4 && CanSeparate(hint[4]) &&
       Trim(hint.substr(5)).find_first_not_of("\",;") == std::string_view::npos) {
     separators = hint[4];
     start_line = 1;
@@ -185,6 +184,10 @@ class CsvRows final : public RowReader {
 };
 
 }  // namespace
+
+bool CanSeparate(char character) {
+  return character != '"' && character != '\r' && character != '\n' && IsUtf8({&character, 1});
+}
 
 Result<CsvFile> OpenCsv(LineReader& lines, const CsvOptions& options) {
   SHEAF_ASSIGN(const Opening opening, FindOpening(lines, options));

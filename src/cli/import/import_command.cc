@@ -88,7 +88,7 @@ Result<CsvOptions> CsvOptionsOf(const ImportOptions& options, const Wishes& wish
   const std::string& separator = options.separator;
   if (separator == "tab" || separator == "\\t" || (separator.empty() && options.format == "tsv")) {
     csv.separator = '\t';
-  } else if (separator.size() == 1 && separator.find_first_of("\"\r\n") != 0 && IsUtf8(separator)) {
+  } else if (separator.size() == 1 && CanSeparate(separator[0])) {
     csv.separator = separator[0];
   } else if (!separator.empty()) {
     return Invalid("--separator is one character, such as ';', or the word tab, not {}",

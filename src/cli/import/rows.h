@@ -66,6 +66,9 @@ struct CsvFile {
   std::int64_t header_line = 0;
 };
 
+// Any ASCII character but a quote or a line break.
+bool CanSeparate(char character);
+
 // The readers refer to `lines`.
 Result<CsvFile> OpenCsv(LineReader& lines, const CsvOptions& options);
 std::unique_ptr<RowReader> OpenJsonLines(LineReader& lines);
