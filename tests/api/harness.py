@@ -95,6 +95,17 @@ def rounds(count):
     return max(count // 5, 1) if Server.databases else count
 
 
+@contextlib.contextmanager
+def paused(*nodes):
+    for node in nodes:
+        node.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for node in nodes:
+            node.process.send_signal(signal.SIGCONT)
+
+
 @dataclass
 class Reply:
     status: int

@@ -4,7 +4,6 @@ import json
 import queue
 import re
 import resource
-import signal
 import socket
 import struct
 import time
@@ -13,7 +12,7 @@ from urllib.parse import urlsplit
 
 import grpc
 import pytest
-from harness import Api, Server
+from harness import Api, Server, paused
 from metrics import metric
 from row_groups import eventually
 from v3io_frames import frames_pb2, frames_pb2_grpc
@@ -139,13 +138,10 @@ def test_a_crowd_of_new_clients_gets_in_within_a_few_turns_of_a_busy_loop(start_
         busy = stack.enter_context(RawConnection(api))
         busy.send(busy.head("GET", "/_/health"))
         busy.reply()
-        server.process.send_signal(signal.SIGSTOP)
-        try:
+        with paused(server):
             for _ in range(600):
                 stack.enter_context(connect(server.url))
             busy.send(busy.head("GET", "/_/health") * 20, busy.head("GET", "/_/metrics"))
-        finally:
-            server.process.send_signal(signal.SIGCONT)
         *_, metrics = (busy.reply() for _ in range(21))
         assert int(re.search(rb"^sheaf_connections (\d+)", metrics.body, re.MULTILINE)[1]) > 600
 
@@ -242,12 +238,9 @@ def test_replies_that_fit_the_socket_do_not_add_up_in_memory(patient):
     with ExitStack() as stack:
         clients = [stack.enter_context(RawConnection(api)) for _ in range(400)]
         for _ in range(3):
-            patient.process.send_signal(signal.SIGSTOP)  # So that all arrive in one turn.
-            try:
+            with paused(patient):  # So that all arrive in one turn.
                 for client in clients:
                     client.send(client.function("GetItem", "/bigdata/t/popular"))
-            finally:
-                patient.process.send_signal(signal.SIGCONT)
             assert {client.reply().status for client in clients} == {200}
 
 

@@ -1,16 +1,15 @@
 """Histories stay strictly serializable while parts of the cluster fail."""
 
 import json
-import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
 import wire
-from harness import Api, build_history_checker
+from harness import Api, build_history_checker, paused
 from pymongo.errors import OperationFailure
 from row_groups import eventually
 
@@ -21,17 +20,6 @@ STATED_TIMEOUT = 30
 @pytest.fixture(scope="module")
 def checker(tmp_path_factory):
     return build_history_checker(tmp_path_factory.mktemp("history"))
-
-
-@contextmanager
-def paused(*nodes):
-    for node in nodes:
-        node.process.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        for node in nodes:
-            node.process.send_signal(signal.SIGCONT)
 
 
 class Faults:

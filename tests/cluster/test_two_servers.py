@@ -2,14 +2,13 @@
 
 import itertools
 import random
-import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
 import wire
-from harness import Api
+from harness import Api, paused
 from row_groups import eventually, fill, put, transact, update
 from wire import MIB
 
@@ -192,12 +191,9 @@ def test_a_frozen_server_forgets_its_paths_and_its_uploads(pair, apis, databases
         slow.connection.endheaders(bytes(2 * MIB - 1))
         eventually(lambda: databases.stored_bytes(pair[0].engine) > MIB)
 
-        pair[1].process.send_signal(signal.SIGSTOP)
-        try:
+        with paused(pair[1]):
             first.ok("DropTable", T)
             eventually(lambda: databases.stored_bytes(pair[0].engine) < MIB / 4)
-        finally:
-            pair[1].process.send_signal(signal.SIGCONT)
 
         # Until it has joined again, it answers 503.
         eventually(lambda: second.call("PutItem", T + "new").status == 200)
