@@ -8,6 +8,8 @@ add_compile_options(-O0)
 add_library(sheaf_test_support STATIC support/main.cc)
 target_include_directories(sheaf_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(sheaf_test_support PUBLIC sheaf_base GTest::gmock GTest::gtest rapidcheck)
+target_precompile_headers(sheaf_test_support PRIVATE
+  ${SHEAF_COMMON_HEADERS} <random> <gmock/gmock.h> <rapidcheck.h>)
 
 add_custom_target(unit_tests)
 
@@ -16,6 +18,7 @@ function(sheaf_test layer)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${layer}_test ${ARG_SOURCES})
   target_link_libraries(${layer}_test PRIVATE sheaf_${layer} sheaf_test_support ${ARG_LIBRARIES})
+  target_precompile_headers(${layer}_test REUSE_FROM sheaf_test_support)
   gtest_discover_tests(${layer}_test TEST_PREFIX ${layer}. DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
   add_dependencies(unit_tests ${layer}_test)
 endfunction()

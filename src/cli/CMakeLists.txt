@@ -37,7 +37,7 @@ target_link_libraries(sheaf_cli PRIVATE
   sheaf_query absl::flat_hash_map absl::flat_hash_set ${CSV_LIBRARY})
 
 # Parsing a few words needs no speed, and optimising CLI11 triples its compile time.
-set_source_files_properties(command.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(command.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(sheaf main.cc)
 set_target_properties(sheaf PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

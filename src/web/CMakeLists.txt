@@ -8,7 +8,8 @@ add_custom_command(OUTPUT console_files.cc
   COMMAND ${CMAKE_COMMAND} "-DFILES=${console_files}" -DOUTPUT=console_files.cc -P ${embed}
   DEPENDS ${console_files} ${embed}
   VERBATIM)
-sheaf_layer(console SOURCES console_files.cc)
+add_library(sheaf_console STATIC console_files.cc)
+target_include_directories(sheaf_console PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 sheaf_layer(web
   SOURCES

@@ -8,8 +8,7 @@ target_compile_options(fuzz_targets PRIVATE ${SHEAF_COVERAGE})
 target_link_libraries(fuzz_targets PUBLIC sheaf_client sheaf_frames sheaf_web absl::strings)
 
 if(SHEAF_FUZZ)
-  target_compile_options(sheaf_base PRIVATE
-    -fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/unchecked.txt)
+  target_precompile_headers(fuzz_targets REUSE_FROM common_headers)
 
   # The command line's parsers alone: its commands and the mount would take far longer to build.
   set(parsers
@@ -21,6 +20,7 @@ if(SHEAF_FUZZ)
   add_executable(sheaf_fuzz ${parsers})
   set_target_properties(sheaf_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_compile_options(sheaf_fuzz PRIVATE ${SHEAF_COVERAGE})
+  target_precompile_headers(sheaf_fuzz REUSE_FROM common_headers)
   target_link_options(sheaf_fuzz PRIVATE -fsanitize=fuzzer)
   target_link_libraries(sheaf_fuzz PRIVATE fuzz_targets absl::flat_hash_set absl::time ${CSV_LIBRARY})
 endif()
