@@ -114,10 +114,11 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--skip-load", action="store_true", help="query what an earlier run loaded")
+    parser.add_argument("--tenth", action="store_true", help="take only every tenth flight")
     arguments = parser.parse_args()
 
     with closing(Client()) as client:
-        flights = read_flights()
+        flights = read_flights().iloc[:: 10 if arguments.tenth else 1]
         if not arguments.skip_load:
             load(flights)
         query(client, flights)

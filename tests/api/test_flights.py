@@ -1,39 +1,36 @@
-"""examples/flights.py on all its flights."""
+"""examples/flights.py on a tenth of its flights: the SDK takes minutes to write them all."""
 
 import os
 import subprocess
 import sys
 
-import pytest
 from harness import ROOT, Api
 from manual import follow, steps
 from wire import put
 
 ANSWERS = [
     "The year's first flight: 1 found, equal to pandas",
-    "Flights of N725MQ in March: 71 found, equal to pandas",
-    "Flights that left JFK over two hours late: 3,048 found, equal to pandas",
+    "Flights of N725MQ in March: 8 found, equal to pandas",
+    "Flights that left JFK over two hours late: 321 found, equal to pandas",
 ]
 
 
 def run_example(server, *arguments):
     return subprocess.run(
-        [sys.executable, ROOT / "examples" / "flights.py", *arguments],
+        [sys.executable, ROOT / "examples" / "flights.py", "--tenth", *arguments],
         env={**os.environ, "V3IO_API": server.url, "V3IO_ACCESS_KEY": "any"},
         capture_output=True,
         text=True,
     )
 
 
-# Its 336,776 single writes would take a two-core cluster a quarter of an hour.
-@pytest.mark.embedded
 def test_the_answers_equal_those_of_pandas_before_and_after_a_crash(start_server):
     server = start_server()
     follow([step for step in steps("README.md") if "flights" in step[0]], server.url, ROOT)
 
     server.kill()
     api = Api(server.start().url)
-    assert len(api.scan("/bigdata/flights/", AttributesToGet="__name")) == 336_776
+    assert len(api.scan("/bigdata/flights/", AttributesToGet="__name")) == 33_678
     again = run_example(server, "--skip-load")
     assert (again.returncode, again.stdout.splitlines()) == (0, ANSWERS), again.stderr
 
