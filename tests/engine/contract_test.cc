@@ -63,9 +63,9 @@ class RandomWork {
 TEST_F(EngineTest, ReadsAndTransactionsAgreeWithAMap) {
   RandomWork work(1);
   Model model;
-  for (int step = 0; step < 300 && !HasFailure(); ++step) {
+  for (int step = 0; step < Rounds(300) && !HasFailure(); ++step) {
     SCOPED_TRACE(step);
-    if (step % 120 == 119) Reopen();
+    if ((step + 1) % Rounds(120) == 0) Reopen();
     const auto before = Must(session->Snapshot());
     const std::vector names = {work.Name(), work.Name(), work.Name()};
     const bool commits = work.Below(5) != 0;
@@ -191,7 +191,7 @@ TEST_F(EngineTest, ConcurrentTransfersInAnyOrderKeepTheTotal) {
   InParallel(4, [&](int thread) {
     const auto own = engine->OpenSession(Pace::kPatient);
     RandomWork work(thread);
-    for (int step = 0; step < 60; ++step) {
+    for (int step = 0; step < Rounds(60); ++step) {
       const std::vector names = {account(work.Below(kAccounts)), account(work.Below(kAccounts))};
       Must(Transact(*own, names, [&](Transaction& transaction) {
         for (const int i : {0, 1}) {
@@ -211,10 +211,9 @@ TEST_F(EngineTest, ConcurrentTransfersInAnyOrderKeepTheTotal) {
 }
 
 TEST_F(EngineTest, ConcurrentPointReadsNeverSeePartOfACommit) {
-  constexpr int kCommits = 300;
   InParallel(3, [&](int thread) {
     const auto own = engine->OpenSession(Pace::kPatient);
-    for (int step = 1; step <= kCommits; ++step) {
+    for (int step = 1; step <= Rounds(300); ++step) {
       if (thread == 0) {
         Must(Transact(*own, {"a.", "b."}, [&](Transaction& transaction) {
           for (const char* name : {"a.", "b."}) transaction.Put(Key(name), std::to_string(step));

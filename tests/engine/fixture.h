@@ -46,6 +46,9 @@ inline void Put(Session& session, const std::string& name, std::string_view valu
   }));
 }
 
+// How often to repeat a random step or a race. On a cluster each takes many times as long.
+inline int Rounds(int count) { return std::getenv("SHEAF_TEST_ENGINE") ? count / 3 : count; }
+
 // Runs on the MongoDB database that SHEAF_TEST_ENGINE names, or else on a new folder.
 class EngineTest : public testing::Test {
  protected:

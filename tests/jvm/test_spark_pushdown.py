@@ -177,6 +177,7 @@ def test_random_predicates_select_the_same_rows_as_from_memory(t, seed, keys, pa
     with configured(t.spark, {f"spark.sql.codegen.{k}": v for k, v in interpreted.items()}):
         verdicts = t.spark.sql(f"SELECT id, array({', '.join(predicates)}) FROM {memory}").collect()
         for i, predicate in enumerate(predicates):
-            found = t.spark.sql(f"SELECT id FROM stored WHERE {predicate}").collect()
+            # One task reads all the splits: a task for each tiny partition takes far longer.
+            found = t.spark.sql(f"SELECT id FROM stored WHERE {predicate}").coalesce(1).collect()
             expected = [id for id, holds in verdicts if holds[i]]
             assert sorted(row.id for row in found) == expected, predicate
