@@ -111,6 +111,7 @@ def sql(
         "v3io": {},
         "wrong_key": {"v3io.access-key": "not-the-key"},
         "read_only": {"v3io.access-key": read_only_key},
+        "secrets": {"v3io.api": "http://${ENV:HOST}:${ENV:PORT}", "v3io.access-key": "${ENV:KEY}"},
         "tls": {"v3io.api": tls_url},
         "tls_other_issuer": {"v3io.api": tls_url, "v3io.ca-file": other_certificate.file},
     }
@@ -118,6 +119,8 @@ def sql(
     catalogs["memory"] = {"connector.name": "memory"}
     environment = os.environ | {"V3IO_API": server.url, "V3IO_ACCESS_KEY": access_key}
     environment["SHEAF_CA_FILE"] = str(certificate.file)
+    host, port = server.url.removeprefix("http://").split(":")
+    environment |= {"HOST": host, "PORT": port, "KEY": access_key}
     folder = tmp_path_factory.mktemp("trino")
     with Trino(folder, catalogs, ["-Xms512M", "-Xmx2G", *JVM_FLAGS], environment) as trino:
         yield trino

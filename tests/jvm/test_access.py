@@ -2,7 +2,7 @@
 
 import pytest
 from spark_harness import SparkTable, configured, rows_of
-from trino.exceptions import TrinoExternalError, TrinoUserError
+from trino.exceptions import TrinoExternalError, TrinoQueryError, TrinoUserError
 
 
 def test_hadoop_trusts_the_file_that_the_environment_names(hadoop_fs, tls_url, certificate):
@@ -34,6 +34,15 @@ def test_trino_trusts_the_file_of_its_catalog_or_else_of_the_environment(sql):
     assert sql("SELECT k FROM tls.bigdata.t") == [("secure",)]
     with pytest.raises(TrinoExternalError, match="PKIX.*v3io.ca-file"):
         sql("SELECT k FROM tls_other_issuer.bigdata.t")
+
+
+def test_trino_fills_variables_into_a_catalog(sql):
+    assert ("bigdata",) in sql("SHOW SCHEMAS FROM secrets")
+
+
+def test_trino_names_a_variable_that_is_not_set(sql):
+    with pytest.raises(TrinoQueryError, match="SHEAF_UNSET.*Trino's environment"):
+        sql("""CREATE CATALOG unset USING v3io WITH ("v3io.access-key" = '${ENV:SHEAF_UNSET}')""")
 
 
 def test_a_read_only_key_reads_and_each_write_names_the_table_and_the_role(

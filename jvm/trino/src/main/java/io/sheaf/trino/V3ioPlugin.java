@@ -8,8 +8,11 @@ import io.trino.spi.TrinoException;
 import io.trino.spi.connector.Connector;
 import io.trino.spi.connector.ConnectorContext;
 import io.trino.spi.connector.ConnectorFactory;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Gives Trino `connector.name=v3io`. */
 public final class V3ioPlugin implements Plugin {
@@ -23,6 +26,7 @@ public final class V3ioPlugin implements Plugin {
     private static final String ACCESS_KEY = "v3io.access-key";
     private static final String CA_FILE = "v3io.ca-file";
     private static final List<String> PROPERTIES = List.of(API, ACCESS_KEY, CA_FILE);
+    private static final Pattern SECRET = Pattern.compile("\\$\\{ENV:([^}]+)}");
 
     @Override
     public String getName() {
@@ -31,6 +35,7 @@ public final class V3ioPlugin implements Plugin {
 
     @Override
     public Connector create(String catalog, Map<String, String> config, ConnectorContext context) {
+      Map<String, String> settings = new HashMap<>();
       for (String name : config.keySet()) {
         if (!PROPERTIES.contains(name)) {
           throw new TrinoException(
@@ -38,11 +43,31 @@ public final class V3ioPlugin implements Plugin {
               "The catalog %s has the unknown property %s; use only %s"
                   .formatted(catalog, name, PROPERTIES));
         }
+        settings.put(name, withSecrets(catalog, config.get(name)));
       }
       Endpoint endpoint =
           Errors.translated(
-              () -> Endpoint.of(config.get(API), config.get(ACCESS_KEY), config.get(CA_FILE)));
+              () ->
+                  Endpoint.of(settings.get(API), settings.get(ACCESS_KEY), settings.get(CA_FILE)));
       return new V3ioConnector(endpoint, context.getNodeManager());
+    }
+
+    /** Trino leaves it to each connector to fill in `${ENV:NAME}`. */
+    private static String withSecrets(String catalog, String value) {
+      return SECRET
+          .matcher(value)
+          .replaceAll(secret -> Matcher.quoteReplacement(variable(catalog, secret.group(1))));
+    }
+
+    private static String variable(String catalog, String name) {
+      String value = System.getenv(name);
+      if (value == null) {
+        throw new TrinoException(
+            CONFIGURATION_INVALID,
+            "The catalog %s uses the variable %s; set it in Trino's environment"
+                .formatted(catalog, name));
+      }
+      return value;
     }
   }
 }
