@@ -102,6 +102,16 @@ def test_an_unknown_format_is_refused_and_left_untouched(start_server):
     assert get(Api(server.start().url), "/bigdata/t/k") == {"n": 1}
 
 
+@pytest.mark.embedded
+def test_a_new_folder_is_private_and_an_existing_one_keeps_its_mode(start_server):
+    server = start_server()
+    assert server.data.stat().st_mode & 0o777 == 0o700
+    server.kill()
+    server.data.chmod(0o750)
+    server.start()
+    assert server.data.stat().st_mode & 0o777 == 0o750
+
+
 def test_a_file_cannot_be_the_data_folder(tmp_path):
     (tmp_path / "notes").write_text("mine")
     assert "notes" in refusal(tmp_path / "notes")

@@ -52,7 +52,10 @@ Result<DataFolder> DataFolder::Claim(const std::string& path, int format) {
   std::error_code error;
   const fs::path absolute = fs::absolute(path, error);
   if (error) return Unusable(path, error.message());
+  const bool is_new = !fs::exists(absolute, error);
   SHEAF_TRY(CreateDurably(absolute));
+  // Whoever can read the files needs no access key. A file system without modes may refuse this.
+  if (is_new) fs::permissions(absolute, fs::perms::owner_all, error);
 
   SHEAF_ASSIGN(DataFolder folder,
                Lock(path, LOCK_EX, "Stop that one, or choose another folder with --data"));
