@@ -166,11 +166,16 @@ class Connection::State {
 
   Failure Lost(const error_code& error) {
     reusable_ = false;
+    std::string_view advice =
+        "This request changed nothing; check that the server runs, and try again";
+    if (write_in_doubt_) {
+      advice = "The write may or may not have been applied; read before repeating it";
+    } else if (parser_ && parser_->is_header_done() && !parser_->is_done()) {
+      // A server that meets damage within a reply can only hang up.
+      advice = "The reply broke off; if that happens again, the server's log says why";
+    }
     return Fail(write_in_doubt_ ? Code::kStorage : Code::kUnavailable,
-                "lost the connection to {}: {}. {}", endpoint_.Url(), error.message(),
-                write_in_doubt_
-                    ? "The write may or may not have been applied; read before repeating it"
-                    : "This request changed nothing; check that the server runs, and try again");
+                "lost the connection to {}: {}. {}", endpoint_.Url(), error.message(), advice);
   }
 
   Endpoint endpoint_;

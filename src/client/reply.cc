@@ -71,7 +71,12 @@ std::optional<Error> ParseError(Json body, std::string_view path) {
     error.operation = *index;
     error.detail += fmt::format("operation {} (counting from 0): ", *index);
   }
-  error.detail += message;
+  // V3IO's messages speak of files and items. A request without a path names neither.
+  if (path.empty() && !detail.empty()) {
+    error.detail += detail;
+    return error;
+  }
+  error.detail += error.code == Code::kTooLarge ? "Request too large" : message;
   if (!detail.empty()) {
     error.detail += fmt::format(": {}", detail);
   } else if (is_known && !known->advice.empty()) {

@@ -263,7 +263,8 @@ def test_a_scan_outlives_a_connection_that_closed_while_its_reader_waited():
 def test_a_download_that_breaks_off_leaves_the_old_file(tmp_path):
     (tmp_path / "a").write_text("old")
     with ScriptedServer(reply("x" * MIB)[:-1]) as server:
-        assert "lost the connection" in server.sheaf.fails("cp", "c/a", tmp_path)
+        message = server.sheaf.fails("cp", "c/a", tmp_path)
+    assert "lost the connection" in message and "the server's log" in message
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"a": "old"}
 
 

@@ -252,7 +252,8 @@ def test_a_key_works_and_stops_at_once_on_an_open_connection(server):
 
 def test_the_commands_list_keys_and_refuse_mistakes(server, keys):
     sheaf = Cli(server.url, ROOT)
-    assert "reader" in sheaf.fails("key", "create", "reader", status=GUARD_FAILED)
+    taken = sheaf.fails("key", "create", "reader", status=GUARD_FAILED)
+    assert taken.startswith("sheaf: there is a key named 'reader'")
     assert "read-write" in sheaf.fails("key", "create", "x", "--role", "owner")
     assert "letters" in sheaf.fails("key", "create", "a b")
     for container in ["", "Big", "a/b"]:
