@@ -6,6 +6,7 @@ Only the unmodified `v3io` SDK talks to the server. With `./dev run` in another 
     ./dev python examples/flights.py
 
 Then kill the server, start it again, and add --skip-load: the answers are the same.
+After a load with --tenth, which is quicker, give that flag again.
 """
 
 import argparse
