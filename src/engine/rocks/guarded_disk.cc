@@ -1,5 +1,7 @@
 #include "engine/rocks/guarded_disk.h"
 
+#include <unistd.h>
+
 #include "base/log.h"
 #include "engine/rocks/log_padding.h"
 
@@ -13,6 +15,8 @@ using rocksdb::IOStatus;
 // Whether the table file that this thread is about to create belongs to a compaction. One of those
 // must not wait for room: by failing it frees what it has written.
 thread_local bool is_compacting = false;
+// The table files that this thread's current compaction has created.
+thread_local std::vector<std::string> compaction_outputs;
 
 class InsistentFile final : public rocksdb::FSWritableFileOwnerWrapper {
  public:
@@ -82,8 +86,20 @@ class DiskFailureListener final : public rocksdb::EventListener {
  public:
   explicit DiskFailureListener(DiskRoom& room) : room_(room) {}
 
+  void OnSubcompactionBegin(const rocksdb::SubcompactionJobInfo&) override {
+    compaction_outputs.clear();
+  }
+
   void OnTableFileCreationStarted(const rocksdb::TableFileCreationBriefInfo& file) override {
     is_compacting = file.reason == rocksdb::TableFileCreationReason::kCompaction;
+    if (is_compacting) compaction_outputs.push_back(file.file_path);
+  }
+
+  // RocksDB deletes no file that is newer than a running flush, and that flush may be waiting for
+  // the room that these take. A failure here comes before the manifest could name them.
+  void OnSubcompactionCompleted(const rocksdb::SubcompactionJobInfo& job) override {
+    if (!job.status.IsIOError()) return;
+    for (const std::string& path : compaction_outputs) unlink(path.c_str());
   }
 
   void OnCompactionCompleted(rocksdb::DB*, const rocksdb::CompactionJobInfo& job) override {
