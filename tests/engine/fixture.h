@@ -1,7 +1,9 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "engine/mongo/mongo_engine.h"
 #include "engine/rocks/rocks_engine.h"
@@ -71,6 +73,15 @@ class EngineTest : public testing::Test {
   }
 
   Rows AllRows() { return Drain(*Must(session->Snapshot())->Scan(AllKeys(), Direction::kForward)); }
+
+  // Those of the embedded engine, oldest first.
+  std::set<std::filesystem::path> TableFiles() const {
+    std::set<std::filesystem::path> tables;
+    for (const auto& entry : std::filesystem::directory_iterator(folder.path() + "/rocksdb")) {
+      if (entry.path().extension() == ".sst") tables.insert(entry.path());
+    }
+    return tables;
+  }
 
   TemporaryFolder folder;
   ManualClock clock;

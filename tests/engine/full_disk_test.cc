@@ -3,8 +3,6 @@
 #include <rocksdb/env.h>
 #include <rocksdb/file_system.h>
 
-#include <filesystem>
-#include <set>
 #include <thread>
 
 #include "tests/engine/fixture.h"
@@ -56,14 +54,6 @@ class FullDiskTest : public EngineTest {
   }
   ~FullDiskTest() override { Close(); }
 
-  std::set<std::string> TableFiles() const {
-    std::set<std::string> names;
-    for (const auto& entry : std::filesystem::directory_iterator(folder.path() + "/rocksdb")) {
-      if (entry.path().extension() == ".sst") names.insert(entry.path().filename());
-    }
-    return names;
-  }
-
   void AwaitRefusal(bool refuses) {
     while (engine->MeasureUsage().value_or(Usage{}).refuses_writes != refuses) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -85,7 +75,7 @@ TEST_F(FullDiskTest, AFailedCompactionGivesBackTheRoomThatAFlushWaitsFor) {
   Put(*session, "y.", whole_buffer);
   Put(*session, "z.", "starts the flush");
   AwaitRefusal(true);
-  const std::set<std::string> before = TableFiles();
+  const auto before = TableFiles();
   EXPECT_THAT(engine->Reclaim(old_rows), FailsWith(Code::kStorage, "No space"));
   EXPECT_EQ(TableFiles(), before);
 

@@ -7,7 +7,6 @@
 #include <fstream>
 #include <future>
 #include <random>
-#include <set>
 
 #include "engine/rocks/row_cache.h"
 #include "tests/engine/fixture.h"
@@ -82,9 +81,8 @@ TEST_F(RocksTest, AnEventLoopLeavesARowThatIsOnlyOnDiskToAWorker) {
   Must(engine->Reclaim(AllKeys()));
   Reopen();
   bool can_tell = false;  // tmpfs, for one, cannot.
-  for (const auto& file : std::filesystem::recursive_directory_iterator(folder.path())) {
-    if (file.path().extension() != ".sst") continue;
-    const int descriptor = open(file.path().c_str(), O_RDONLY);
+  for (const auto& table : TableFiles()) {
+    const int descriptor = open(table.c_str(), O_RDONLY);
     char byte = 0;
     const iovec first{&byte, 1};
     posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
@@ -115,10 +113,7 @@ TEST_F(RocksTest, AScanThatStepsIntoACorruptFileFails) {
     Must(engine->Reclaim({Key(fmt::format("g.{}", file)), Key(fmt::format("g.{}9", file))}));
   }
   Close();
-  std::set<std::filesystem::path> tables;
-  for (const auto& entry : std::filesystem::directory_iterator(folder.path() + "/rocksdb")) {
-    if (entry.path().extension() == ".sst") tables.insert(entry.path());
-  }
+  const auto tables = TableFiles();
   ASSERT_EQ(tables.size(), kFiles);
   std::fstream(*std::next(tables.begin())).seekp(5) << "damage";
   Reopen();
