@@ -19,6 +19,7 @@ enum class Code : std::uint8_t {
   kItemExists,
   kNotEmpty,
   kStaleToken,
+  kGone,       // The table was renamed, dropped or replaced while it was in use.
   kForbidden,  // The access key is valid, and does not allow it.
   kTooLarge,
   kUnauthenticated,

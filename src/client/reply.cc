@@ -23,6 +23,7 @@ constexpr KnownError kKnownErrors[] = {
     {-22, Code::kInvalidArgument, ""},
     {-27, Code::kTooLarge, "send it in smaller parts"},
     {-39, Code::kNotEmpty, "`sheaf rm -r` removes a directory with all that it holds"},
+    {-43, Code::kGone, ""},
     {-95, Code::kNotImplemented, ""},
     {-116, Code::kStaleToken, "nothing was written, so read again and decide anew"},
     {-16777244, Code::kConditionFailed, "nothing was written"},

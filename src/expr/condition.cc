@@ -109,6 +109,18 @@ std::optional<Constraint> ConstraintOf(const Tree& tree, const Node& term) {
   return Constraint{tree.symbols[subject->payload].name, Test::kOneOf, std::move(values)};
 }
 
+void GatherComparisons(const Tree& tree, const Node& node, std::vector<Constraint>& found) {
+  if (IsLeaf(node.op)) return;
+  // The operands of an OR are gathered one by one.
+  if (auto constraint = node.op != Op::kOr ? ConstraintOf(tree, node) : std::nullopt) {
+    found.push_back(*std::move(constraint));
+    return;
+  }
+  for (NodeId child = node.payload; child != kNoNode; child = tree[child].next) {
+    GatherComparisons(tree, tree[child], found);
+  }
+}
+
 }  // namespace
 
 Condition::Condition() = default;
@@ -157,6 +169,14 @@ std::vector<Constraint> Condition::Constraints() const {
     }
   }
   return constraints;
+}
+
+std::vector<Constraint> Condition::Comparisons() const {
+  std::vector<Constraint> found;
+  if (empty()) return found;
+  const Tree& tree = *program_->tree;
+  for (const NodeId term : program_->terms) GatherComparisons(tree, tree[term], found);
+  return found;
 }
 
 std::vector<std::string_view> Condition::Names() const {

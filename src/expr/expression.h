@@ -60,6 +60,9 @@ class Condition {
   // Every item that matches satisfies all of these.
   std::vector<Constraint> Constraints() const;
 
+  // Every test of one attribute against constants, also those under NOT, OR and functions.
+  std::vector<Constraint> Comparisons() const;
+
   // The distinct attributes that it reads.
   std::vector<std::string_view> Names() const;
 

@@ -37,6 +37,7 @@ grpc_status_code StatusCodeOf(Code code) {
     case Code::kContainerNotFound: return GRPC_STATUS_NOT_FOUND;
     case Code::kConditionFailed:
     case Code::kNotEmpty:
+    case Code::kGone:
     case Code::kStaleToken: return GRPC_STATUS_FAILED_PRECONDITION;
     case Code::kItemExists: return GRPC_STATUS_ALREADY_EXISTS;
     case Code::kNoSpace:

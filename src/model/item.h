@@ -50,6 +50,8 @@ struct ItemHeader {
   Nanos mtime = 0;
   Nanos ctime = 0;
   Nanos expires = 0;  // 0 for never.
+  // A write asked for this expiry, so the table's default does not shorten it.
+  bool explicit_expiry = false;
   Body body;
   Permissions permissions;
   // Unset by each write of the body or the attributes.

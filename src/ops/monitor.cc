@@ -20,6 +20,7 @@ std::string_view LabelOf(Code code) {
     case Code::kItemExists: return "exists";
     case Code::kNotEmpty: return "not_empty";
     case Code::kStaleToken: return "stale_token";
+    case Code::kGone: return "gone";
     case Code::kTooLarge: return "too_large";
     case Code::kForbidden: return "forbidden";
     case Code::kUnauthenticated: return "unauthenticated";

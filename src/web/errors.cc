@@ -22,6 +22,7 @@ WireError WireErrorOf(Code code) {
     case Code::kItemExists: return {400, -369098809, "Item already exists"};
     case Code::kNotEmpty: return {409, -39, "Directory not empty"};
     case Code::kStaleToken: return {412, -116, "Stale file handle"};
+    case Code::kGone: return {410, -43, "Identifier removed"};
     case Code::kTooLarge: return {413, -27, "File too large"};
     case Code::kForbidden: return {403, -13, "Permission denied"};
     case Code::kUnauthenticated: return {401, -1, "Operation not permitted"};
