@@ -3,64 +3,15 @@
 import gzip
 import json
 import tarfile
-from contextlib import closing
 
 import pytest
-import row_groups
-import wire
 from checks import Rows, assert_whole, run
 from harness import ROOT, Api, Server
-from row_groups import names_by_region, regions, transact
 
-from tests.upgrade.sample import observe_store
+from tests.upgrade.answers import assert_opens_whole, samples_with
 
 FIRST = ROOT / "tests/upgrade/format-1"
 KEYS = ROOT / "tests/upgrade/format-1-keys"
-SAMPLES = sorted(path.parent for path in FIRST.parent.glob("*/answers.json"))
-each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
-
-
-def assert_answers_as_released(server, sample):
-    answers = json.loads((sample / "answers.json").read_text())
-    with closing(Api(server.url)) as api:
-        seen = observe_store(api)
-        assert sorted(seen) == sorted(answers["paths"])
-        for path, expected in answers["paths"].items():
-            # A later release may say more in a status.
-            seen[path]["status"] = {name: seen[path]["status"][name] for name in expected["status"]}
-            assert seen[path] == expected, path
-
-        names = [region["Names"] for region in answers["regions"]]
-        assert names_by_region(api, "/bigdata/split/", answers["regions"]) == names
-        assert regions(api, "/extra/after/")[0]["End"] == answers["boundary"]
-        transact(api, "/bigdata/values/", row_groups.get("bare"), IfUnchanged=[answers["token"]])
-
-        item = wire.get(api, "/users/ann/inline", "**")
-        ctime = {"ctime-sec": item["__ctime_secs"], "ctime-nsec": item["__ctime_nsecs"]}
-        assert api.request("GET", f"/users/{item['__inode_number']}", None, ctime).body == b"text"
-
-
-def assert_can_be_written(server):
-    with closing(Api(server.url)) as api:
-        before = observe_store(api)
-        api.ok("CreateContainer", "/newer")
-        wire.put(api, "/bigdata/newer/k", n=1)
-        body = wire.read(api, "/users/ann/blocks")
-        written = wire.version_of(wire.write(api, "/users/ann/blocks", b"more", append=True))
-        assert wire.read(api, "/users/ann/blocks") == body + b"more"
-        after = observe_store(api)
-    assert sorted(after) == sorted([*before, "/newer/", "/bigdata/newer/", "/bigdata/newer/k"])
-    assert written[0] * 10**9 + written[1] > max(it["status"]["Changed"] for it in before.values())
-
-
-def assert_opens_whole(server, sample):
-    assert_whole(server)
-    try:
-        assert_answers_as_released(server.start(), sample)
-        assert_can_be_written(server)
-    finally:
-        assert server.stop() == 0
-    assert_whole(server)
 
 
 def unpacked(sample, folder):
@@ -99,12 +50,12 @@ def assert_keys_hold(server):
 
 
 @pytest.mark.embedded
-@each_sample
+@pytest.mark.parametrize("sample", samples_with("store.tar.gz"), ids=lambda path: path.name)
 def test_a_store_of_an_earlier_release_opens_whole(sample, tmp_path):
     assert_opens_whole(unpacked(sample, tmp_path / "data"), sample)
 
 
-@each_sample
+@pytest.mark.parametrize("sample", samples_with("backup.gz"), ids=lambda path: path.name)
 def test_a_backup_of_an_earlier_release_restores_whole(sample, start_server):
     assert_opens_whole(restored(sample, start_server), sample)
 

@@ -8,7 +8,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import harness
 import wire
 from harness import Api, Server
 
@@ -23,7 +22,7 @@ KEYS = [
 
 
 def main(released, folder):
-    harness.SHEAF = released
+    Server.program = released
     with tempfile.TemporaryDirectory() as scratch:
         server = Server(Path(scratch) / "store").start()
         api, secrets = Api(server.url), {}

@@ -1,8 +1,9 @@
 """Makes a sample store that uses every stored feature, for later releases to open.
 
-    PYTHONPATH=tests/api ./dev python tests/upgrade/sample.py RELEASED_SHEAF tests/upgrade/NAME
+    PYTHONPATH=.:tests/api ./dev python tests/upgrade/sample.py RELEASED_SHEAF FOLDER [URI]
 
-The folder gets the store, a backup of it, and what the release that wrote them answered.
+The folder gets the store, a backup of it, and what the release that wrote them answered. With the
+URI of a new database on `./dev cluster`, the store is made there and saved as its documents.
 A committed sample is never made again: a release that stores something new adds another.
 """
 
@@ -15,13 +16,14 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-import harness
 import row_groups
 import wire
 from checks import Rows
 from harness import Api, Server
 from row_groups import eventually, fill, regions, subdirectories, transact, update
 from wire import KIB, MIB
+
+from tests.upgrade import documents
 
 CENTURY = 100 * 365 * 86400
 FLAGS = ["--region-size", "4KiB"]
@@ -121,25 +123,28 @@ def observe_store(api):
 def save(server, backup, folder):
     folder.mkdir()
     (folder / "backup.gz").write_bytes(gzip.compress(backup))
+    if server.engine:
+        documents.dump(server.engine, folder)
+        return
     for diary in server.data.glob("rocksdb/LOG*"):
         diary.unlink()
     with tarfile.open(folder / "store.tar.gz", "w:gz") as archive:
         archive.add(server.data, ".")
 
 
-def main(released, folder):
-    harness.SHEAF = released
+def main(released, folder, engine=None):
+    Server.program = released
     with tempfile.TemporaryDirectory() as scratch:
         # A table too large to delete row by row leaves a range tombstone.
-        server = Server(Path(scratch) / "store", *FLAGS, "--collect-after", 0).start()
-        api = Api(server.url)
+        server = Server(Path(scratch) / "store", *FLAGS, "--collect-after", 0, engine=engine)
+        api = Api(server.start().url)
         fill(api, "/bigdata/collected/", {f"k{n}": {} for n in range(300)})
         api.ok("DropTable", "/bigdata/collected/")
         eventually(lambda: not Rows(backup_of(api)).keys_in(7))
         write_items(api)
         server.stop()
 
-        server = Server(server.data, *FLAGS, "--collect-after", CENTURY).start()
+        server = Server(server.data, *FLAGS, "--collect-after", CENTURY, engine=engine).start()
         write_catalog(Api(server.url))
         write_files(Api(server.url))
         server.stop()
@@ -169,4 +174,4 @@ def main(released, folder):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), *sys.argv[3:])
