@@ -1,7 +1,7 @@
 sheaf_layer(engine
   SOURCES
     engine.cc pending_writes.cc
-    mongo/attempt.cc mongo/bson.cc mongo/cluster.cc mongo/group_queue.cc
+    mongo/attempt.cc mongo/bson.cc mongo/cluster.cc mongo/format_mark.cc mongo/group_queue.cc
     mongo/inspection.cc mongo/latest_reads.cc mongo/layout.cc
     mongo/membership.cc mongo/mongo_engine.cc mongo/reads.cc mongo/session.cc mongo/setup.cc
     rocks/block_watch.cc rocks/cached_cursor.cc rocks/cursors.cc rocks/data_folder.cc

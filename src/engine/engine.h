@@ -32,6 +32,8 @@ namespace sheaf::engine {
 inline constexpr std::size_t kKeyHeaderBytes = 10;
 inline constexpr char kGroupEnd = '.';
 inline constexpr std::size_t kValueBytes = limits::kMiB;
+// The lowest mark that a store can have: see Engine::format.
+inline constexpr int kFirstFormat = 1;
 
 // Empty for a bound that stops short of naming a group.
 inline std::string_view GroupOf(std::string_view key) {
@@ -160,6 +162,13 @@ class Engine {
   virtual std::unique_ptr<Session> OpenSession(Pace pace) = 0;
 
   virtual Gate& gate() = 0;
+
+  // The store's format mark, as this process knows it. A release that does not know that version
+  // refuses the store, rather than misread it.
+  virtual int format() const = 0;
+  // Durably raises the mark, and never lowers it. Call it before storing what an earlier format
+  // lacks. It is nearly free once the mark is there, and a transaction's body may call it.
+  virtual Status RaiseFormat(int version) = 0;
 
   // It changes if this process is taken for dead. No transaction then commits that saw the old one.
   virtual ProcessId process() const = 0;

@@ -137,7 +137,8 @@ Result<Backup> Backup::Start(Session& session, std::string& out) {
   backup.cursor_ = backup.snapshot_->Scan(AllRows(), engine::Direction::kForward);
   SHEAF_TRY(backup.cursor_->status());
   std::string header;
-  AppendVarint(header, kFormat);
+  // Read after the snapshot was taken, the mark covers every row in it.
+  AppendVarint(header, session.store().engine().format());
   AppendLittle(header, stamp);
   backup.frames_.Append(out, FrameKind::kHeader, header);
   return backup;
@@ -162,9 +163,11 @@ Status Restore(FrameParser::Source source, TargetOpener open_target) {
   FrameParser frames(source);
   SHEAF_TRY(frames.Next());
   ByteReader header(frames.content());
-  if (const std::uint64_t format = header.Varint(); format != kFormat) {
-    return Invalid("the backup has format version {}, and this release reads {}; use a newer one",
-                   format, kFormat);
+  const std::uint64_t format = header.Varint();
+  if (format < engine::kFirstFormat || format > kFormat) {
+    return Invalid(
+        "the backup has format version {}, and this release reads up to {}; use a newer one",
+        format, kFormat);
   }
   const auto stamp = header.Little<Nanos>();
   if (!header.ok() || !IsStamp(stamp)) {
@@ -174,6 +177,7 @@ Status Restore(FrameParser::Source source, TargetOpener open_target) {
   SHEAF_ASSIGN(const std::unique_ptr<engine::Engine> target, open_target());
   engine::Engine& engine = *target;
   SHEAF_TRY(Claim(engine));
+  SHEAF_TRY(engine.RaiseFormat(static_cast<int>(format)));
   const auto session = engine.OpenSession(engine::Pace::kPatient);
   // The target's clock may be behind the source's.
   SHEAF_TRY(TakeStamp(*session, stamp));

@@ -24,8 +24,9 @@
 // - A callback must not call the store.
 namespace sheaf::store {
 
-// The version of what this layer stores; docs/storage-format.md describes it.
-inline constexpr int kFormat = 1;
+// The newest version of what this layer stores; docs/storage-format.md describes them all. A store
+// keeps a lower mark until it holds something newer: see Engine::RaiseFormat.
+inline constexpr int kFormat = 2;
 
 // Whether a stored time can be a stamp. The engine has no room to count on from one that is not.
 inline bool IsStamp(Nanos time) {

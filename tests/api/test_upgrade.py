@@ -3,12 +3,15 @@
 import gzip
 import json
 import tarfile
+from contextlib import closing
 
 import pytest
+import wire
 from checks import Rows, assert_whole, run
 from harness import ROOT, Api, Server
 
 from tests.upgrade.answers import assert_opens_whole, samples_with
+from tests.upgrade.sample import backup_of
 
 FIRST = ROOT / "tests/upgrade/format-1"
 KEYS = ROOT / "tests/upgrade/format-1-keys"
@@ -26,6 +29,18 @@ def restored(sample, start_server):
     backup = gzip.decompress((sample / "backup.gz").read_bytes())
     assert run("restore", "-", *server.location, stdin=backup)[0] == 0
     return server
+
+
+def marks_of(server):
+    """The store's, and that of a backup of it."""
+    with closing(Api(server.url)) as api:
+        return (server.data / "FORMAT").read_text(), Rows(backup_of(api)).header[1]
+
+
+def marked(format):
+    rows = Rows(gzip.decompress((FIRST / "backup.gz").read_bytes()))
+    rows.header = b"h%c" % format + rows.header[2:]
+    return rows.backup()
 
 
 def assert_keys_hold(server):
@@ -67,6 +82,33 @@ def test_the_access_keys_in_a_store_of_an_earlier_release_hold(tmp_path):
 
 def test_the_access_keys_in_a_backup_of_an_earlier_release_hold(start_server):
     assert_keys_hold(restored(KEYS, start_server))
+
+
+@pytest.mark.embedded
+def test_a_store_keeps_the_first_format_while_that_describes_it(start_server):
+    server = start_server()
+    wire.put(Api(server.url), "/bigdata/t/k", n=1)
+    assert marks_of(server) == ("sheaf 1\n", 1)
+
+
+@pytest.mark.embedded
+@pytest.mark.parametrize("format", [1, 2])
+def test_a_restore_gives_the_store_the_format_of_the_backup(format, tmp_path):
+    server = Server(tmp_path / "data")
+    assert run("restore", "-", *server.location, stdin=marked(format))[0] == 0
+    assert_whole(server)
+    try:
+        assert marks_of(server.start()) == (f"sheaf {format}\n", format)
+    finally:
+        assert server.stop() == 0
+
+
+@pytest.mark.embedded
+@pytest.mark.parametrize("format", [0, 3])
+def test_a_backup_of_an_unknown_format_is_refused_before_a_store_is_made(format, tmp_path):
+    status, _, errors = run("restore", "-", "--data", tmp_path / "data", stdin=marked(format))
+    assert status == 1 and f"format version {format}" in errors
+    assert not (tmp_path / "data").exists()
 
 
 @pytest.mark.embedded

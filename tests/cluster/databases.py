@@ -4,7 +4,6 @@ import itertools
 from datetime import UTC, datetime, timedelta
 
 import pymongo
-from bson import Binary
 
 
 class Databases:
@@ -26,15 +25,14 @@ class Databases:
 
     def end_leases(self, uri):
         """Its servers must have ended. This only spares the next one some seconds of waiting."""
-        ended = {"servers.$[].until": datetime.now(UTC) - timedelta(seconds=1)}
+        ended = {"members.$[].until": datetime.now(UTC) - timedelta(seconds=1)}
         self.of(uri).control.update_one({"_id": "servers"}, {"$set": ended})
 
     def give_back(self, uri):
         """Its servers must have ended."""
-        for server in (self.of(uri).control.find_one("servers") or {}).get("servers", []):
-            ids = server["sessions"]
-            if sessions := [Binary(ids[at : at + 16], 4) for at in range(0, len(ids), 16)]:
-                self.client.admin.command("killSessions", [{"id": it} for it in sessions])
+        for server in (self.of(uri).control.find_one("servers") or {}).get("members", []):
+            if sessions := [{"id": it} for it in server["sessions"]]:
+                self.client.admin.command("killSessions", sessions)
         self.of(uri).rows.delete_many({})
         self.of(uri).control.delete_one({"_id": "servers"})
         self._free.append(uri)

@@ -151,9 +151,9 @@ def test_a_bad_address_is_explained_without_its_password(uri, cause):
 def test_a_database_of_another_kind_or_format_is_left_untouched(databases):
     foreign, newer = databases.new(), databases.new()
     databases.of(foreign).rows.insert_one({"mine": 1})
-    databases.of(newer).control.insert_one({"_id": "format", "version": 2, "ready": True})
+    databases.of(newer).control.insert_one({"_id": "format", "version": 3, "ready": True})
     assert "not a Sheaf store" in refusal(foreign)
-    assert "format version 2" in refusal(newer)
+    assert "format version 3" in refusal(newer)
     assert databases.of(foreign).list_collection_names() == ["rows"]
     assert databases.of(newer).list_collection_names() == ["control"]
 

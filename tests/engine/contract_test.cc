@@ -210,6 +210,17 @@ TEST_F(EngineTest, ConcurrentTransfersInAnyOrderKeepTheTotal) {
   });
 }
 
+TEST_F(EngineTest, TheFormatMarkOnlyRisesAndOutlastsTheProcess) {
+  {
+    const Gate::Hold hold = Must(engine->gate().Close(Pace::kPatient));
+    Must(Transact(*session, {"a."}, [&](Transaction&) { return engine->RaiseFormat(2); }));
+  }
+  Must(engine->RaiseFormat(kFirstFormat));
+  EXPECT_EQ(engine->format(), 2);
+  Reopen();
+  EXPECT_EQ(engine->format(), 2);
+}
+
 TEST_F(EngineTest, ConcurrentPointReadsNeverSeePartOfACommit) {
   InParallel(3, [&](int thread) {
     const auto own = engine->OpenSession(Pace::kPatient);

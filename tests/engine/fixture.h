@@ -67,7 +67,7 @@ class EngineTest : public testing::Test {
   void Reopen() {
     Close();
     const char* const uri = std::getenv("SHEAF_TEST_ENGINE");
-    engine = Must(uri != nullptr ? OpenMongoEngine({.uri = uri, .format = 1, .clock = &clock})
+    engine = Must(uri != nullptr ? OpenMongoEngine({.uri = uri, .format = 2, .clock = &clock})
                                  : OpenRocksEngine(options));
     session = engine->OpenSession(Pace::kPatient);
   }
@@ -86,7 +86,7 @@ class EngineTest : public testing::Test {
   TemporaryFolder folder;
   ManualClock clock;
   RocksOptions options{
-      .folder = folder.path(), .format = 1, .memory_bytes = 8 * limits::kMiB, .clock = &clock};
+      .folder = folder.path(), .format = 2, .memory_bytes = 8 * limits::kMiB, .clock = &clock};
   std::unique_ptr<Engine> engine;
   std::unique_ptr<Session> session;
 };

@@ -67,6 +67,8 @@ class FaultyEngine final : public Engine {
 
   std::optional<Usage> MeasureUsage() override { return real_->MeasureUsage(); }
   Gate& gate() override { return real_->gate(); }
+  int format() const override { return real_->format(); }
+  Status RaiseFormat(int version) override { return real_->RaiseFormat(version); }
   ProcessId process() const override { return real_->process(); }
   Result<std::vector<ProcessId>> OtherProcesses() override { return real_->OtherProcesses(); }
   void WhenDurable(Ticket ticket, std::function<void()> then) override {

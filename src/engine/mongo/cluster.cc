@@ -185,6 +185,16 @@ Result<Document> Cluster::ReadLatestOnce(const Document& find) {
   return reply;
 }
 
+void Cluster::AbortTransactions(std::span<const std::string> sessions) {
+  // An empty list would mean every session.
+  if (sessions.empty()) return;
+  Document ids;
+  for (const std::string& session : sessions) {
+    ids.Object(ids.Next(), Document().Bytes("id", session, BSON_SUBTYPE_UUID));
+  }
+  std::ignore = Run(Document().Array("killSessions", ids), "admin");
+}
+
 ClusterTransaction::ClusterTransaction(Cluster& cluster)
     : cluster_(cluster), client_(mongoc_client_pool_pop(cluster.pool_)) {}
 

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "base/limits.h"
@@ -51,6 +52,10 @@ class Cluster {
   // because the read concern of that name waits up to 100 ms for the journal's next flush.
   Result<Document> ReadLatest(const Document& find);
   Result<Document> ReadLatestOnce(const Document& find);
+
+  // Asks MongoDB to abort the transactions of the sessions with these UUIDs. That only saves
+  // waiting for them: it may fail, it passes over another user's, and a session can begin again.
+  void AbortTransactions(std::span<const std::string> sessions);
 
  private:
   friend class ClusterTransaction;

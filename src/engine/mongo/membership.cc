@@ -24,7 +24,6 @@ constexpr auto kKeptAfterLease = 60'000ms;
 constexpr auto kLongestCached = 10s;
 // More than a server has at once.
 constexpr std::size_t kAnnouncedSessions = 200;
-constexpr std::size_t kUuidBytes = 16;
 static_assert(kLease + kLate < limits::kClusterPatience, "a closer outwaits a dead server");
 
 std::int64_t RandomId() { return static_cast<std::int64_t>(RandomNumber() >> 1 | 1); }
@@ -38,42 +37,48 @@ const Document& SharedId() {
 // whose claim is gone; begin one.
 const Document& BeatUpdate() {
   static const Document update = Document::FromJson(R"({"update": [
-    {"$set": {"servers": {"$filter": {"input": {"$ifNull": ["$servers", []]}, "cond": {"$or": [
+    {"$set": {"members": {"$filter": {"input": {"$ifNull": ["$members", []]}, "cond": {"$or": [
       {"$eq": ["$$this.id", "$$mine.id"]},
       {"$gt": ["$$this.until", {"$subtract": ["$$NOW",
         {"$cond": [{"$or": ["$$mine.claim", "$closer"]}, 0, "$$kept"]}]}]}]}}}}},
-    {"$set": {"servers": {"$concatArrays": ["$servers", {"$cond": [
-      {"$and": ["$$joins", {"$lt": [{"$size": "$servers"}, "$$slots"]},
-                {"$not": {"$in": ["$$mine.id", "$servers.id"]}}]},
+    {"$set": {"members": {"$concatArrays": ["$members", {"$cond": [
+      {"$and": ["$$joins", {"$lt": [{"$size": "$members"}, "$$slots"]},
+                {"$not": {"$in": ["$$mine.id", "$members.id"]}}]},
       [{"id": "$$mine.id", "beat": 0,
-        "slot": {"$min": {"$setDifference": [{"$range": [0, "$$slots"]}, "$servers.slot"]}}}],
+        "slot": {"$min": {"$setDifference": [{"$range": [0, "$$slots"]}, "$members.slot"]}}}],
       []]}]}}},
-    {"$set": {"stamp": {"$max": ["$stamp", "$$stamp"]}, "servers": {"$map": {"input": "$servers",
+    {"$set": {"stamp": {"$max": ["$stamp", "$$stamp"]}, "members": {"$map": {"input": "$members",
       "in": {"$cond": [
         {"$and": [{"$eq": ["$$this.id", "$$mine.id"]}, {"$lt": ["$$this.beat", "$$mine.beat"]}]},
         {"$mergeObjects": ["$$this", "$$mine", {"until": {"$add": ["$$NOW", "$$lease"]}}]},
         "$$this"]}}}}},
     {"$set": {"now": "$$NOW",
-              "closer": {"$cond": [{"$in": ["$closer", "$servers.claim"]}, "$closer", 0]}}},
+              "closer": {"$cond": [{"$in": ["$closer", "$members.claim"]}, "$closer", 0]}}},
     {"$replaceWith": {"$mergeObjects": ["$$ROOT", {"$cond": [
-      {"$and": [{"$not": "$closer"}, "$$mine.claim", {"$in": ["$$mine.claim", "$servers.claim"]},
-                {"$gt": [{"$min": "$servers.until"}, {"$add": ["$$NOW", "$$punctual"]}]}]},
+      {"$and": [{"$not": "$closer"}, "$$mine.claim", {"$in": ["$$mine.claim", "$members.claim"]},
+                {"$gt": [{"$min": "$members.until"}, {"$add": ["$$NOW", "$$punctual"]}]}]},
       {"closer": "$$mine.claim", "epoch": {"$add": [{"$ifNull": ["$epoch", 0]}, 1]}},
       {}]}]}}],
     "upsert": true, "new": true})");
   return update;
 }
 
-Document ChangeShared(const Document& change) {
+}  // namespace
+
+Document FindMembers() {
+  return std::move(Document().Text("find", kControl).Object("filter", SharedId()));
+}
+
+Document ChangeMembers(const Document& change) {
   Document command;
   command.Text("findAndModify", kControl).Object("query", SharedId());
   return std::move(command.Merge(change).Merge(MajorityWrite()));
 }
 
-}  // namespace
-
-Membership::Membership(Cluster& cluster, const Clock& clock, std::function<void()> forget)
+Membership::Membership(Cluster& cluster, FormatMark& mark, const Clock& clock,
+                       std::function<void()> forget)
     : cluster_(cluster),
+      mark_(mark),
       clock_(clock),
       forget_(std::move(forget)),
       id_(RandomId()),
@@ -88,11 +93,11 @@ Membership::~Membership() {
   thread_.join();
   const Document mine = std::move(Document().Int("id", static_cast<std::int64_t>(id_)));
   Document leave;
-  leave.Object("$pull", Document().Object("servers", mine));
+  leave.Object("$pull", Document().Object("members", mine));
   leave.Object("$max", Document().Int("stamp", last_stamp_));
   // If this fails, the lease runs out instead.
   std::ignore =
-      cluster_.RunOnce(ChangeShared(Document().Object("update", leave)), Now() + kBeatPatience);
+      cluster_.RunOnce(ChangeMembers(Document().Object("update", leave)), Now() + kBeatPatience);
 }
 
 ProcessId Membership::id() const {
@@ -101,10 +106,9 @@ ProcessId Membership::id() const {
 }
 
 Result<std::vector<ProcessId>> Membership::Others() {
-  SHEAF_ASSIGN(const Document reply,
-               cluster_.ReadLatest(Document().Text("find", kControl).Object("filter", SharedId())));
+  SHEAF_ASSIGN(const Document reply, cluster_.ReadLatest(FindMembers()));
   std::vector<ProcessId> others;
-  for (const Field& server : Field(reply)["cursor"]["firstBatch"]["0"]["servers"].Elements()) {
+  for (const Field& server : Field(reply)["cursor"]["firstBatch"]["0"]["members"].Elements()) {
     others.push_back(server["id"].number());
   }
   std::erase(others, id());
@@ -188,10 +192,16 @@ void Membership::Run() {
     const Document beat = NextBeat();
     const std::int64_t claim = claim_;
     const Time sent = Now();
+    const bool joins = standing_ == Standing::kJoining;
     lock.unlock();
-    const Result<Document> reply = cluster_.RunOnce(beat, sent + kBeatPatience);
+    Result<Document> reply = cluster_.RunOnce(beat, sent + kBeatPatience);
+    // A newer release may have raised the mark while this server was not listed.
+    const Result<Document> mark = reply && joins ? mark_.Read() : Document();
+    if (!mark) reply = Fail(mark.error());
     lock.lock();
     trouble_ = reply ? "" : reply.error().detail;
+    // It can never serve this store again, so it lets its lease end.
+    if (!mark && mark.error().code == Code::kStorage) return;
     if (reply) Learn(Field(*reply)["value"], sent, claim);
     changed_.notify_all();
     const bool is_urgent = reply && standing_ == Standing::kMember && !is_open_ && !is_closer_;
@@ -208,15 +218,16 @@ Document Membership::NextBeat() {
   Document mine;
   mine.Int("id", static_cast<std::int64_t>(id_)).Int("beat", ++beats_);
   mine.Int("seen", seen_).Int("claim", claim_);
-  std::string sessions;
-  for (const auto& [session, beat] : sessions_) sessions.append(session);
-  mine.Bytes("sessions", sessions);
+  Document sessions;
+  for (const auto& [session, beat] : sessions_)
+    sessions.Bytes(sessions.Next(), session, BSON_SUBTYPE_UUID);
+  mine.Array("sessions", sessions);
   Document values;
   values.Object("mine", mine).Flag("joins", standing_ == Standing::kJoining);
   values.Int("stamp", last_stamp_).Int("slots", limits::kClusterServers);
   values.Int("lease", kLease.count()).Int("punctual", (kLease - kLate).count());
   values.Int("kept", kKeptAfterLease.count());
-  return ChangeShared(Document().Object("let", values).Merge(BeatUpdate()));
+  return ChangeMembers(Document().Object("let", values).Merge(BeatUpdate()));
 }
 
 void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
@@ -224,7 +235,7 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
   const std::int64_t closer = shared["closer"].number();
   bool is_listed = false;
   bool all_have_seen = true;
-  for (const Field& server : shared["servers"].Elements()) {
+  for (const Field& server : shared["members"].Elements()) {
     const bool is_mine = std::cmp_equal(server["id"].number(), id_);
     if (is_mine) slot_ = server["slot"].number();
     is_listed |= is_mine;
@@ -263,21 +274,14 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
 // A server that was only slow just tries its transactions again.
 void Membership::AbortTransactionsOfLateServers(Field shared) {
   std::set<std::int64_t> late;
-  for (const Field& server : shared["servers"].Elements()) {
+  for (const Field& server : shared["members"].Elements()) {
     if (server["until"].number() - shared["now"].number() > (kLease - kLate).count()) continue;
     late.insert(server["id"].number());
-    const std::string sessions(server["sessions"].bytes());
-    // An empty list would mean every session.
-    if (late_servers_.contains(server["id"].number()) || sessions.empty()) continue;
-    aborter_.Submit([this, sessions](std::size_t) {
-      Document ids;
-      for (std::size_t at = 0; at < sessions.size(); at += kUuidBytes) {
-        ids.Object(ids.Next(),
-                   Document().Bytes("id", sessions.substr(at, kUuidBytes), BSON_SUBTYPE_UUID));
-      }
-      // If this fails, MongoDB's limit on a transaction's lifetime does the same later.
-      std::ignore = cluster_.Run(Document().Array("killSessions", ids), "admin");
-    });
+    if (late_servers_.contains(server["id"].number())) continue;
+    std::vector<std::string> sessions;
+    for (const Field& session : server["sessions"].Elements())
+      sessions.emplace_back(session.bytes());
+    aborter_.Submit([this, sessions](std::size_t) { cluster_.AbortTransactions(sessions); });
   }
   late_servers_ = std::move(late);
 }

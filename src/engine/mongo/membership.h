@@ -9,7 +9,7 @@
 
 #include "base/thread_pool.h"
 #include "engine/engine.h"
-#include "engine/mongo/cluster.h"
+#include "engine/mongo/format_mark.h"
 
 // The servers of a cluster share one document. Each rewrites its own entry there several times a
 // second, in a *beat*, which renews its lease and shows it the others. The gate rests on that, so
@@ -22,12 +22,17 @@
 //    is over, and empties its cache first.
 // 4. An entry is removed only after its lease has ended. A server that finds its own gone fails
 //    its holders' commits, waits them out, and joins again under a new id.
+// 5. A server reads the format mark each time that it has joined, before it admits anyone.
 namespace sheaf::engine::mongo {
+
+// Commands on that document. `change` holds the members of a findAndModify.
+Document FindMembers();
+Document ChangeMembers(const Document& change);
 
 class Membership final : public Gate {
  public:
   // `forget` empties what was cached under the gate.
-  Membership(Cluster& cluster, const Clock& clock, std::function<void()> forget);
+  Membership(Cluster& cluster, FormatMark& mark, const Clock& clock, std::function<void()> forget);
   ~Membership() override;
 
   ProcessId id() const;
@@ -58,6 +63,7 @@ class Membership final : public Gate {
   Failure Unavailable() const;
 
   Cluster& cluster_;
+  FormatMark& mark_;
   const Clock& clock_;
   const std::function<void()> forget_;
 

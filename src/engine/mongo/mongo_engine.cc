@@ -16,14 +16,16 @@ constexpr std::int64_t kRowsPerDelete = 500;
 
 class MongoEngine final : public Engine {
  public:
-  MongoEngine(std::unique_ptr<Cluster> cluster, const Clock& clock)
-      : shared_(std::move(cluster), clock) {}
+  MongoEngine(std::unique_ptr<Cluster> cluster, const MongoOptions& options)
+      : shared_(std::move(cluster), options.format, *options.clock) {}
 
   std::unique_ptr<Session> OpenSession(Pace pace) override {
     return mongo::OpenSession(shared_, pace);
   }
 
   Gate& gate() override { return shared_.membership; }
+  int format() const override { return shared_.mark.known(); }
+  Status RaiseFormat(int version) override { return shared_.mark.Raise(version); }
   ProcessId process() const override { return shared_.membership.id(); }
   Result<std::vector<ProcessId>> OtherProcesses() override { return shared_.membership.Others(); }
 
@@ -104,7 +106,7 @@ class MongoEngine final : public Engine {
 Result<std::unique_ptr<Engine>> OpenMongoEngine(const MongoOptions& options) {
   SHEAF_ASSIGN(std::unique_ptr<Cluster> cluster, Cluster::Open(options.uri));
   SHEAF_TRY(SetUp(*cluster, options.format));
-  auto engine = std::make_unique<MongoEngine>(std::move(cluster), *options.clock);
+  auto engine = std::make_unique<MongoEngine>(std::move(cluster), options);
   // Returns once the process has joined the others.
   SHEAF_TRY(engine->gate().Pass(Pace::kPatient));
   return engine;

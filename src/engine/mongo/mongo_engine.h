@@ -11,7 +11,7 @@ namespace sheaf::engine {
 struct MongoOptions {
   // May hold a password, so it is never shown.
   std::string uri;
-  // The version of what the caller stores. A database that holds another is refused, untouched.
+  // The newest format that the caller reads. A database with a higher mark is refused, untouched.
   int format = 0;
   const Clock* clock = &SystemClock();
 };

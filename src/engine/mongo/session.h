@@ -25,10 +25,13 @@ class SteadyCache {
 
 // What the sessions of one process share.
 struct Shared {
-  Shared(std::unique_ptr<Cluster> opened, const Clock& clock)
-      : cluster(std::move(opened)), membership(*cluster, clock, [this] { cache.Clear(); }) {}
+  Shared(std::unique_ptr<Cluster> opened, int newest_format, const Clock& clock)
+      : cluster(std::move(opened)),
+        mark(*cluster, newest_format),
+        membership(*cluster, mark, clock, [this] { cache.Clear(); }) {}
 
   const std::unique_ptr<Cluster> cluster;
+  FormatMark mark;
   SteadyCache cache;
   PointReads point_reads{*cluster};
   TimeProbe probe{*cluster};

@@ -3,7 +3,9 @@
 #include <thread>
 
 #include "base/hash.h"
+#include "engine/mongo/format_mark.h"
 #include "engine/mongo/layout.h"
+#include "engine/mongo/membership.h"
 
 namespace sheaf::engine::mongo {
 namespace {
@@ -14,6 +16,7 @@ using namespace std::chrono_literals;
 constexpr std::int64_t kOldestWireVersion = 25;
 // A server that takes longer than this over one step of the set-up is relieved by another.
 constexpr auto kTurn = 20s;
+constexpr std::size_t kUuidBytes = 16;
 
 // Returns whether it is sharded.
 Result<bool> CheckDeployment(Cluster& cluster) {
@@ -41,32 +44,44 @@ Document FindOne(const char* collection, const Document& filter) {
   return std::move(command.Flag("singleBatch", true));
 }
 
-const Document& StateId() {
-  static const Document id = Document::FromJson(R"({"_id": "format"})");
-  return id;
-}
-
-// The reply to a find of the store's own document. Fails if that names another format.
-Result<Document> ReadState(Cluster& cluster, int format) {
-  SHEAF_ASSIGN(Document found,
-               cluster.Run(FindOne(kControl, StateId()).Merge(ReadConcern("majority"))));
-  const Field state = Field(found)["cursor"]["firstBatch"]["0"];
-  if (!state || state["version"].number() == format) return found;
-  return Fail(Code::kStorage,
-              "the store in {} has the unknown format version {}; this release reads {}. Nothing "
-              "was changed. Open it with the release that wrote it, or a newer one",
-              cluster.description(), state["version"].number(), format);
+// Servers of format 1 read the mark only when they start, and keep their leases in the array
+// `servers`. Once all of those have ended, this puts text in its place. That fails every beat of
+// such a server from then on, even if it was only frozen, or had just read the mark.
+Status ExcludeFirstFormatServers(Cluster& cluster) {
+  static const Document replace = Document::FromJson(R"({"update": [{"$set": {
+    "servers": {"$cond": [{"$gt": [{"$max": "$servers.until"}, "$$NOW"]},
+                          "$servers", "see members"]}}}], "upsert": true})");
+  for (const Time deadline = AfterPatience(); Now() < deadline;
+       std::this_thread::sleep_for(200ms)) {
+    SHEAF_ASSIGN(const Document before, cluster.Run(ChangeMembers(replace)));
+    SHEAF_ASSIGN(const Document after, cluster.ReadLatest(FindMembers()));
+    if (!BatchOf(after).front()["servers"].Elements().empty()) continue;
+    // A transaction that one of them left open would block its groups for a minute.
+    std::vector<std::string> sessions;
+    for (const Field& server : Field(before)["value"]["servers"].Elements()) {
+      const std::string_view ids = server["sessions"].bytes();
+      for (std::size_t at = 0; at < ids.size(); at += kUuidBytes) {
+        sessions.emplace_back(ids.substr(at, kUuidBytes));
+      }
+    }
+    cluster.AbortTransactions(sessions);
+    return {};
+  }
+  return Fail(Code::kUnavailable,
+              "a server of an earlier release is using the store in {}, and the two cannot share "
+              "it. Nothing was changed. Stop all of those, and then start this one",
+              cluster.description());
 }
 
 // Every step can be repeated, so that a server can finish what another began.
 class Builder {
  public:
-  Builder(Cluster& cluster, int format)
-      : cluster_(cluster), format_(format), rows_(cluster.database() + '.' + kRows) {}
+  Builder(Cluster& cluster, FormatMark& mark)
+      : cluster_(cluster), mark_(mark), rows_(cluster.database() + '.' + kRows) {}
 
   // Returns whether the store is ready. If not, another server has the turn.
   Result<bool> Try(bool is_sharded) {
-    SHEAF_ASSIGN(const Document found, ReadState(cluster_, format_));
+    SHEAF_ASSIGN(const Document found, mark_.Read());
     const Field state = Field(found)["cursor"]["firstBatch"]["0"];
     if (state["ready"].number() != 0) return true;
     if (!state) SHEAF_TRY(RefuseForeignRows());
@@ -105,7 +120,7 @@ class Builder {
         R"({{"u": [{{"$set": {{"version": {{"$ifNull": ["$version", {0}]}}, "turn": {{"$cond": [
           {{"$or": [{{"$eq": ["$turn.by", "{1}"]}}, {{"$lt": ["$turn.until", "$$NOW"]}}]}},
           {{"by": "{1}", "until": {{"$add": ["$$NOW", {2}]}}}}, "$turn"]}}}}}}]}})",
-        format_, name_, std::chrono::milliseconds(kTurn).count()))));
+        kFencedFormat, name_, std::chrono::milliseconds(kTurn).count()))));
     SHEAF_ASSIGN(const Document found, cluster_.Run(FindOne(kControl, id_)));
     return Field(found)["cursor"]["firstBatch"]["0"]["turn"]["by"].text() == name_;
   }
@@ -157,32 +172,35 @@ class Builder {
   }
 
   Cluster& cluster_;
-  const int format_;
+  FormatMark& mark_;
   const std::string rows_;
   const std::string name_ = std::to_string(RandomNumber());
-  const Document& id_ = StateId();
+  const Document& id_ = FormatId();
 };
 
 }  // namespace
 
-Status RequireStore(Cluster& cluster, int format) {
+Status RequireStore(Cluster& cluster, int newest_format) {
   SHEAF_TRY(CheckDeployment(cluster));
-  SHEAF_ASSIGN(const Document found, ReadState(cluster, format));
+  SHEAF_ASSIGN(const Document found, FormatMark(cluster, newest_format).Read());
   if (!BatchOf(found).empty()) return {};
   return Invalid("{} is not a Sheaf store. End the URI with the name of the store's database",
                  cluster.description());
 }
 
-Status SetUp(Cluster& cluster, int format) {
+Status SetUp(Cluster& cluster, int newest_format) {
   SHEAF_ASSIGN(const bool is_sharded, CheckDeployment(cluster));
-  Builder builder(cluster, format);
+  FormatMark mark(cluster, newest_format);
+  Builder builder(cluster, mark);
   for (bool is_ready = false;; std::this_thread::sleep_for(100ms)) {
     SHEAF_TRY(Persist(Now() + kTurn, [&]() -> Status {
       SHEAF_ASSIGN(is_ready, builder.Try(is_sharded));
       return {};
     }));
-    if (is_ready) return {};
+    if (is_ready) break;
   }
+  SHEAF_TRY(ExcludeFirstFormatServers(cluster));
+  return mark.Raise(kFencedFormat);
 }
 
 }  // namespace sheaf::engine::mongo

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "base/text.h"
+#include "engine/engine.h"
 #include "engine/rocks/sync_mark.h"
 
 namespace sheaf::engine {
@@ -48,7 +49,7 @@ Status CreateDurably(const fs::path& folder) {
 
 }  // namespace
 
-Result<DataFolder> DataFolder::Claim(const std::string& path, int format) {
+Result<DataFolder> DataFolder::Claim(const std::string& path, int newest) {
   std::error_code error;
   const fs::path absolute = fs::absolute(path, error);
   if (error) return Unusable(path, error.message());
@@ -59,19 +60,19 @@ Result<DataFolder> DataFolder::Claim(const std::string& path, int format) {
 
   SHEAF_ASSIGN(DataFolder folder,
                Lock(path, LOCK_EX, "Stop that one, or choose another folder with --data"));
-  SHEAF_TRY(fs::exists(absolute / kFormatFile, error) ? folder.CheckFormat(format)
-                                                      : folder.Initialize(format));
+  SHEAF_TRY(fs::exists(absolute / kFormatFile, error) ? folder.ReadFormat(newest)
+                                                      : folder.Initialize());
   SHEAF_TRY(CreateDurably(absolute / "rocksdb"));
   return folder;
 }
 
-Result<DataFolder> DataFolder::Borrow(const std::string& path, int format) {
+Result<DataFolder> DataFolder::Borrow(const std::string& path, int newest) {
   if (std::error_code error; !fs::exists(fs::path(path) / kFormatFile, error) && !error) {
     return Invalid("'{}' is not a Sheaf store: it has no {} file. Name the data folder with --data",
                    path, kFormatFile);
   }
   SHEAF_ASSIGN(DataFolder folder, Lock(path, LOCK_SH, "Stop that first"));
-  SHEAF_TRY(folder.CheckFormat(format));
+  SHEAF_TRY(folder.ReadFormat(newest));
   return folder;
 }
 
@@ -97,20 +98,32 @@ DataFolder::~DataFolder() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-Status DataFolder::CheckFormat(int format) const {
-  const std::string expected = FormatLine(format);
+Status DataFolder::RaiseFormat(int version) {
+  if (format_ >= version) return {};
+  const std::lock_guard lock(raising_);
+  if (format_ >= version || WriteFormat(version)) return {};
+  const int cause = errno;
+  return Fail(
+      cause == ENOSPC || cause == EDQUOT ? Code::kNoSpace : Code::kStorage,
+      "cannot write the file {} in the data folder: {}. Nothing was changed; check its disk",
+      kFormatFile, std::strerror(cause));
+}
+
+Status DataFolder::ReadFormat(int newest) {
   std::ifstream file(fs::path(path_) / kFormatFile);
   if (!file) return Unusable(path_, std::strerror(errno));
   std::string found;
   std::getline(file, found);
-  if (Trim(found) == expected) return {};
+  for (format_ = kFirstFormat; format_ <= newest; ++format_) {
+    if (Trim(found) == FormatLine(format_)) return {};
+  }
   return Fail(Code::kStorage,
-              "the store in '{}' has the unknown format version {}; this release reads '{}'. "
+              "the store in '{}' has the unknown format version {}; this release reads up to '{}'. "
               "Nothing was changed. Open it with the release that wrote it, or a newer one",
-              path_, Quote(found), expected);
+              path_, Quote(found), FormatLine(newest));
 }
 
-Status DataFolder::Initialize(int format) const {
+Status DataFolder::Initialize() {
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
     const fs::path name = entry.path().filename();
@@ -120,14 +133,19 @@ Status DataFolder::Initialize(int format) const {
         "changed. Choose an empty or new folder with --data",
         path_, kFormatFile);
   }
+  return WriteFormat(kFirstFormat) ? Status() : Unusable(path_, std::strerror(errno));
+}
+
+bool DataFolder::WriteFormat(int version) {
   const fs::path draft = fs::path(path_) / kFormatDraft;
-  if (!(std::ofstream(draft) << FormatLine(format) << '\n'
+  if (!(std::ofstream(draft) << FormatLine(version) << '\n'
                              << std::flush) ||
       !Sync(draft) || renameat(descriptor_, kFormatDraft, descriptor_, kFormatFile) != 0 ||
       fsync(descriptor_) != 0) {
-    return Unusable(path_, std::strerror(errno));
+    return false;
   }
-  return {};
+  format_ = version;
+  return true;
 }
 
 }  // namespace sheaf::engine

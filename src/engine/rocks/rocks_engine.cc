@@ -64,6 +64,8 @@ class RocksEngine final : public Engine {
   }
 
   Gate& gate() override { return gate_; }
+  int format() const override { return disk_.folder.format(); }
+  Status RaiseFormat(int version) override { return disk_.folder.RaiseFormat(version); }
   ProcessId process() const override { return process_; }
   Result<std::vector<ProcessId>> OtherProcesses() override { return std::vector<ProcessId>(); }
 
@@ -170,7 +172,7 @@ class RocksEngine final : public Engine {
     return true;
   }
 
-  const Disk disk_;
+  Disk disk_;
   Database database_;
   rocksdb::DB& db_;
   LocalGate gate_;

@@ -15,7 +15,7 @@ namespace sheaf::engine {
 
 struct RocksOptions {
   std::string folder;
-  // The version of what the caller stores. A folder that holds another is refused, untouched.
+  // The newest format that the caller reads. A folder with a higher mark is refused, untouched.
   int format = 0;
   // Bounds the row cache, the block cache and the write buffers together.
   std::size_t memory_bytes = limits::kGiB;
