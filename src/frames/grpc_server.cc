@@ -140,7 +140,11 @@ class ServedCall final : public GrpcCall {
     const std::unique_ptr<grpc_byte_buffer, decltype(&grpc_byte_buffer_destroy)> owner(
         buffer, &grpc_byte_buffer_destroy);
     SHEAF_TRY(received);
-    if (buffer == nullptr) return std::nullopt;
+    if (buffer == nullptr) {
+      // A cancelled stream ends as a complete one does, but nothing can be sent on it.
+      SHEAF_TRY(BeginReply());
+      return std::nullopt;
+    }
     SHEAF_TRY(memory_.GrowTo(grpc_byte_buffer_length(buffer)));
 
     message_.clear();

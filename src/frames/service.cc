@@ -10,6 +10,7 @@
 #include "query/inference.h"
 #include "query/schema_file.h"
 #include "store/items.h"
+#include "store/pins.h"
 
 namespace sheaf::frames {
 namespace {
@@ -87,8 +88,10 @@ Status OnlyArguments(const pb::ExecRequest& request, std::initializer_list<std::
 Status Infer(store::Session& session, PathView table, const pb::ExecRequest& request) {
   SHEAF_TRY(OnlyArguments(request, {"key"}, "infer takes 'key'"));
   SHEAF_ASSIGN(const std::string_view key, Argument(request, "key"));
-  SHEAF_ASSIGN(const query::Schema schema, query::InferSchema(session, table, key));
-  return query::ReplaceSchema(session, table, schema);
+  return store::ReadPinned(session, table, [&]() -> Status {
+    SHEAF_ASSIGN(const query::Schema schema, query::InferSchema(session, table, key));
+    return query::ReplaceSchema(session, table, schema);
+  });
 }
 
 Status Update(store::Session& session, PathView table, const pb::ExecRequest& request) {
@@ -240,13 +243,15 @@ Result<pb::WriteResponse> Service::Write(const pb::InitialWriteRequest& request,
         .expression = request.expression(),
         .partition_keys = {request.partition_keys().begin(), request.partition_keys().end()}};
     SHEAF_ASSIGN(options.mode, ParseSaveMode(request.save_mode()));
-    SHEAF_ASSIGN(TableWrite writer, TableWrite::Begin(call_, session, table, std::move(options)));
+    TableWrite writer(call_, session, table, std::move(options));
+    SHEAF_TRY(writer.Begin());
     if (request.has_initial_data()) SHEAF_TRY(writer.Apply(request.initial_data()));
     while (true) {
       SHEAF_ASSIGN(const std::optional<std::string_view> frame, next());
       if (!frame) break;
       SHEAF_TRY(writer.Apply(*frame));
     }
+    SHEAF_TRY(writer.Finish());
     response.set_frames(writer.frames());
     response.set_rows(writer.rows());
     return {};
@@ -263,6 +268,9 @@ Status Service::Delete(const pb::DeleteRequest& request) {
     session.Heed(nullptr);  // Stopping would leave the rows half deleted.
     expr::Condition filter;
     SHEAF_TRY(ParseExpression("filter", request.filter(), filter));
+    if (filter.empty() && !request.filter().empty()) {
+      return Invalid("the filter is blank; write a condition, or leave it out to delete the table");
+    }
     Status deleted = request.filter().empty() ? query::DeleteTable(session, table)
                                               : query::DeleteRows(session, table, filter);
     if (!deleted && deleted.error().code == Code::kUnavailable) {

@@ -8,6 +8,7 @@
 #include "frames/wire.h"
 #include "query/cells.h"
 #include "query/schema_file.h"
+#include "store/pins.h"
 
 namespace sheaf::frames {
 namespace {
@@ -96,8 +97,26 @@ Result<std::set<std::int64_t>> SelectSegments(const ReadOptions& options) {
 
 bool FitsInNanos(Timestamp time) {
   const __int128 nanos = __int128{time.seconds} * kNanosPerSecond + time.nanos;
-  return nanos >= INT64_MIN && nanos <= INT64_MAX;
+  return nanos > INT64_MIN && nanos <= INT64_MAX;  // The lowest is pandas' NaT.
 }
+
+// pandas turns a column of longs into doubles if any row of the whole read lacks a value in it.
+class LongsForPandas {
+ public:
+  Status Note(const Field& field, const Cell& cell) {
+    if (!cell) has_null_ = true;
+    if (cell && !query::DoubleHoldsExactly(cell->as_int())) inexact_ = cell->as_int();
+    if (!has_null_ || !inexact_) return {};
+    return Invalid(
+        "the column {0} holds both nulls and {1}, which pandas would then round; leave the column "
+        "out, or read it with the filter 'exists({2})'",
+        Quote(field.name), *inexact_, field.name);
+  }
+
+ private:
+  bool has_null_ = false;
+  std::optional<std::int64_t> inexact_;
+};
 
 // Turns items into rows, and sends a frame whenever one is full.
 class FrameStream {
@@ -112,10 +131,14 @@ class FrameStream {
         frame_rows_(options.rows_per_frame > 0 ? options.rows_per_frame : kDefaultFrameRows),
         frame_bytes_(options.rows_per_frame > 0 ? kLargestFrameBytes : kDefaultFrameBytes),
         send_(send),
-        row_(fields_.size()) {}
+        row_(fields_.size()),
+        longs_(options.nulls == Nulls::kForPandas ? fields_.size() : 0) {}
 
   Status Add(const query::Row& row) {
     for (std::size_t i = 0; i < fields_.size(); ++i) SHEAF_TRY(ReadCell(row, readers_[i], row_[i]));
+    for (std::size_t i = 0; i < longs_.size(); ++i) {
+      if (fields_[i].type == FieldType::kLong) SHEAF_TRY(longs_[i].Note(fields_[i], row_[i]));
+    }
     while (!builder_.Add(row_)) SHEAF_TRY(Flush());
     ++rows_;
     return builder_.rows() < frame_rows_ && builder_.bytes() < frame_bytes_ ? Status() : Flush();
@@ -154,24 +177,22 @@ class FrameStream {
   const std::size_t frame_bytes_;
   const FrameSink send_;
   std::vector<Cell> row_;
+  std::vector<LongsForPandas> longs_;  // One for each field, or none for other clients.
   std::int64_t rows_ = 0;
 };
 
-}  // namespace
+Failure NoSchema(PathView table) {
+  return Fail(Code::kNotFound,
+              "Failed to find a schema for the table {}; check its name, or make one from its "
+              "items with the execute command 'infer'",
+              Quote(table.text()));
+}
 
-Status ReadTable(store::Session& session, PathView table, const ReadOptions& options,
-                 FrameSink send) {
-  SHEAF_ASSIGN(const std::set<std::int64_t> segments, SelectSegments(options));
-  expr::Condition filter;
-  if (Status parsed = filter.Parse(options.filter); !parsed)
-    return Within("filter", parsed.error());
+Status SendRows(store::Session& session, PathView table, const ReadOptions& options,
+                const std::set<std::int64_t>& segments, const expr::Condition& filter,
+                FrameSink send) {
   SHEAF_ASSIGN(const std::optional<Schema> schema, query::GetSchema(session, table));
-  if (!schema || schema->fields.empty()) {
-    return Fail(Code::kNotFound,
-                "Failed to find a schema for the table {}; check its name, or make one from its "
-                "items with the execute command 'infer'",
-                Quote(table.text()));
-  }
+  if (!schema || schema->fields.empty()) return NoSchema(table);
   SHEAF_ASSIGN(std::vector<Field> fields, SelectFields(*schema, options.columns));
   FrameStream stream(session, *schema, std::move(fields), options, send);
 
@@ -197,6 +218,27 @@ Status ReadTable(store::Session& session, PathView table, const ReadOptions& opt
     }));
   }
   return stream.Flush();
+}
+
+}  // namespace
+
+Status ReadTable(store::Session& session, PathView table, const ReadOptions& options,
+                 FrameSink send) {
+  SHEAF_ASSIGN(const std::set<std::int64_t> segments, SelectSegments(options));
+  expr::Condition filter;
+  if (Status parsed = filter.Parse(options.filter); !parsed)
+    return Within("filter", parsed.error());
+  bool has_sent = false;
+  const auto note_and_send = [&](std::string_view frame) {
+    has_sent = true;
+    return send(frame);
+  };
+  Status read = store::ReadPinned(
+      session, table,
+      [&] { return SendRows(session, table, options, segments, filter, note_and_send); },
+      [&] { return !has_sent; });
+  if (!read && read.error().code == Code::kNotFound) return NoSchema(table);
+  return read;
 }
 
 }  // namespace sheaf::frames

@@ -5,7 +5,6 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "query/deletion.h"
 #include "query/schema_file.h"
 #include "store/directories.h"
 
@@ -191,18 +190,22 @@ Result<SaveMode> ParseSaveMode(std::string_view name) {
       Quote(name));
 }
 
-Result<TableWrite> TableWrite::Begin(Call& call, store::Session& session, PathView table,
-                                     WriteOptions options) {
-  if (options.mode == SaveMode::kErrorIfTableExists) {
-    const auto directory = store::GetDirectory(session, table);
+Status TableWrite::Begin() {
+  if (options_.mode == SaveMode::kOverwriteTable) {
+    SHEAF_ASSIGN(overwrite_, query::Overwrite::Begin(session_, table_));
+    table_ = overwrite_->staged();
+  } else if (options_.mode == SaveMode::kErrorIfTableExists) {
+    const auto directory = store::GetDirectory(session_, table_);
     if (directory) {
       return Fail(Code::kItemExists, "the table {} already exists; choose another save mode",
-                  Quote(table.text()));
+                  Quote(table_.text()));
     }
     if (directory.error().code != Code::kNotFound) return Fail(directory.error());
   }
-  return TableWrite(call, session, table, std::move(options));
+  return pins_.AddIfExists(table_);
 }
+
+Status TableWrite::Finish() { return overwrite_ ? overwrite_->Commit() : Status(); }
 
 Status TableWrite::Apply(std::string_view message) {
   SHEAF_ASSIGN(const FrameReader frame, FrameReader::Parse(message));
@@ -213,25 +216,16 @@ Status TableWrite::Apply(std::string_view message) {
 }
 
 Status TableWrite::ApplyFrame(const FrameReader& frame) {
-  const bool overwrites = frames_ == 0 && options_.mode == SaveMode::kOverwriteTable;
-  Result<std::optional<Schema>> found = query::GetSchema(session_, table_);
-  // A damaged schema is replaced like a sound one.
-  if (overwrites && !found && found.error().code == Code::kInvalidArgument) found = Schema();
-  SHEAF_ASSIGN(std::optional<Schema> stored, std::move(found));
-  const bool replaces = stored && overwrites;
-  if (replaces || !stored) stored.emplace();
-
-  SHEAF_ASSIGN(const Layout layout, LayOut(frame, *stored, options_));
+  SHEAF_ASSIGN(const std::optional<Schema> stored, query::GetSchema(session_, table_));
+  SHEAF_ASSIGN(const Layout layout, LayOut(frame, stored.value_or(Schema()), options_));
   SHEAF_TRY(RowFeeder(nullptr, table_, layout, rows_).Feed(frame));
 
-  if (replaces) {
-    call_.NoteChange();
-    SHEAF_TRY(query::DeleteTable(session_, table_));
-  }
   if (Trim(options_.expression).empty()) {
     SHEAF_TRY(query::MergeSchema(session_, table_, SchemaOf(frame, layout.spec)));
   }
-  call_.NoteChange();
+  // The schema has created the table, if it was missing.
+  if (!stored) SHEAF_TRY(pins_.AddIfExists(table_));
+  if (!overwrite_) call_.NoteChange();
   return RowFeeder(&session_, table_, layout, rows_).Feed(frame);
 }
 

@@ -4,8 +4,12 @@
 
 namespace sheaf::query {
 
-Failure CellReader::Mistyped(const Row& row, Value::Type type) const {
-  return Unreadable(row, fmt::format("a value of type {}", TypeName(type)));
+Status CellReader::CheckOtherType(const Row& row, const Value& value) const {
+  if (field_->type != FieldType::kDouble || value.type() != Value::Type::kInt) {
+    return Unreadable(row, fmt::format("a value of type {}", TypeName(value.type())));
+  }
+  if (DoubleHoldsExactly(value.as_int())) return {};
+  return Unreadable(row, fmt::format("{}, which a double would round,", value.as_int()));
 }
 
 Failure CellReader::Unreadable(const Row& row, std::string_view what) const {

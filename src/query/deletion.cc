@@ -2,12 +2,13 @@
 
 #include <set>
 
+#include "query/filter_check.h"
 #include "query/partitions.h"
 #include "query/reader.h"
 #include "query/schema_file.h"
 #include "store/directories.h"
 #include "store/items.h"
-#include "store/listing.h"
+#include "store/pins.h"
 #include "store/scan.h"
 
 namespace sheaf::query {
@@ -18,8 +19,11 @@ constexpr std::size_t kBatchNames = 4096;
 // Deletes items in batches, while another session is reading.
 class Deleter {
  public:
-  Deleter(store::Store& store, const expr::Condition* condition)
-      : session_(store, engine::Pace::kPatient), condition_(condition) {}
+  // `id` is that of the directory at `table`, and nothing is deleted from a later one.
+  Deleter(store::Store& store, PathView table, std::uint64_t id, const expr::Condition* condition)
+      : session_(store, engine::Pace::kPatient), pins_(session_), condition_(condition) {
+    pins_.Add(table, id);
+  }
   // The caller's session has no ticket for these writes.
   ~Deleter() { session_.AwaitDurable(); }
 
@@ -49,23 +53,19 @@ class Deleter {
 
  private:
   store::Session session_;
+  store::Pins pins_;
   const expr::Condition* const condition_;
   Path directory_;
   std::vector<std::string> names_;
 };
 
-Result<bool> HoldsOtherDirectory(store::Session& session, PathView directory) {
-  bool found = false;
-  SHEAF_TRY(store::List(session, directory, store::Listed::kDirectories, {},
-                        [&](const store::ListEntry& entry) {
-                          found = !IsPartitionName(entry.name);
-                          return !found;
-                        }));
-  return found;
+// Of a path from the table. The table's own is empty.
+std::string_view ParentPath(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  return path.substr(0, slash == std::string_view::npos ? 0 : slash);
 }
 
-Status DeleteItems(store::Session& session, PathView directory) {
-  Deleter deleter(session.store(), nullptr);
+Status DeleteItems(store::Session& session, PathView directory, Deleter& deleter) {
   Status added;
   SHEAF_TRY(store::Scan(session, directory, {}, [&](const ItemView& item) {
     added = deleter.Add(directory, item.name);
@@ -77,18 +77,25 @@ Status DeleteItems(store::Session& session, PathView directory) {
 }  // namespace
 
 Status DeleteTable(store::Session& session, PathView table) {
-  SHEAF_ASSIGN(const std::vector<Path> directories, TableDirectories(session, table));
-  std::set<PathView> kept;
-  for (const Path& directory : directories) {
-    SHEAF_ASSIGN(const bool holds_other, HoldsOtherDirectory(session, directory));
-    if (!holds_other) continue;
-    for (PathView path = directory; kept.insert(path).second && path != table;)
-      path = path.parent();
+  store::Pins pins(session);
+  SHEAF_ASSIGN(const std::uint64_t id, pins.AddCurrent(table));
+  SHEAF_ASSIGN(const std::vector<std::string> others, OtherDirectories(session, table));
+  if (others.empty()) return store::DropDirectory(session, table);
+
+  std::set<std::string_view> kept;
+  for (std::string_view path : others) {
+    do {
+      path = ParentPath(path);
+    } while (kept.insert(path).second);
   }
-  for (const Path& directory : directories) {
-    if (kept.contains(directory)) {
-      SHEAF_TRY(DeleteItems(session, directory));
-    } else if (directory.view() == table || kept.contains(directory.view().parent())) {
+  SHEAF_ASSIGN(const std::vector<Partition> partitions, AllPartitions(session, table));
+  Deleter deleter(session.store(), table, id, nullptr);
+  for (const Partition& partition : partitions) {
+    Path directory(table);
+    SHEAF_TRY(directory.Append(partition.path));
+    if (kept.contains(partition.path)) {
+      SHEAF_TRY(DeleteItems(session, directory, deleter));
+    } else if (kept.contains(ParentPath(partition.path))) {
       SHEAF_TRY(store::DropDirectory(session, directory));
     }
   }
@@ -96,11 +103,15 @@ Status DeleteTable(store::Session& session, PathView table) {
 }
 
 Status DeleteRows(store::Session& session, PathView table, const expr::Condition& filter) {
-  SHEAF_ASSIGN(const std::optional<Schema> schema, GetSchema(session, table));
-  SHEAF_ASSIGN(
-      const Plan plan,
-      MakePlan({.table = table, .schema = schema ? &*schema : nullptr, .filter = &filter}));
-  Deleter deleter(session.store(), &filter);
+  store::Pins pins(session);
+  SHEAF_ASSIGN(const std::uint64_t id, pins.AddCurrent(table));
+  SHEAF_ASSIGN(const std::optional<Schema> stored, GetSchema(session, table));
+  const Schema* const schema = stored ? &*stored : nullptr;
+  if (Status fits = CheckFilterFitsTable(session, table, schema, filter); !fits) {
+    return Within("nothing was deleted", std::move(fits.error()));
+  }
+  SHEAF_ASSIGN(const Plan plan, MakePlan({.table = table, .schema = schema, .filter = &filter}));
+  Deleter deleter(session.store(), table, id, &filter);
   SHEAF_TRY(Read(session, plan, {}, [&](const Row& row) -> Result<bool> {
     SHEAF_TRY(deleter.Add(row.directory, row.item.name));
     return true;

@@ -12,6 +12,7 @@ namespace sheaf::query {
 Status DeleteTable(store::Session& session, PathView table);
 
 // Removes the rows that match `filter`, in every partition, each only if it still matches then.
+// It first applies CheckFilterFitsTable.
 Status DeleteRows(store::Session& session, PathView table, const expr::Condition& filter);
 
 }  // namespace sheaf::query

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "base/text.h"
 
 namespace sheaf::query {
 namespace {
@@ -23,6 +22,7 @@ Status PieceQueue::Open(std::string_view split, std::string_view marker) {
           "the split is not from a plan for this table and filter, or the table's keys have "
           "changed; plan the query again");
     }
+    if (split_->table != table_) return store::TableGone(plan_.spec.table);
   }
   if (marker.empty()) return {};
 
@@ -32,21 +32,22 @@ Status PieceQueue::Open(std::string_view split, std::string_view marker) {
         "the marker is not from an earlier page of this query, or the table's keys have changed; "
         "start again without it");
   }
+  if (left->table != table_) return store::TableGone(plan_.spec.table);
   ready_.assign(left->pieces.begin(), left->pieces.end());
-  if (split_) {
-    taken_from_split_ = ParseInt(left->position).value_or(0);
-    return {};
-  }
-  last_walked_ = std::move(left->position);
-  return walk_.ResumeAfter(last_walked_);
+  taken_from_split_ = left->taken_from_split;
+  last_walked_ = std::move(left->last_walked);
+  walk_.ResumeAfter(last_walked_);
+  return {};
 }
 
-Status PieceQueue::AddDirectory(store::Session& session, PathView directory) {
-  last_walked_ = PathWithin(plan_.spec.table, directory);
+Status PieceQueue::AddPartition(store::Session& session, Partition partition) {
+  last_walked_ = std::move(partition);
   if (lanes_ == 1) {
-    ready_.push_back({.directory = last_walked_, .end_key = plan_.keys.size()});
+    ready_.push_back({.partition = last_walked_, .end_key = plan_.keys.size()});
     return {};
   }
+  store::Pins pins(session);
+  SHEAF_ASSIGN(const Path directory, last_walked_.Pin(plan_.spec.table, pins));
   const Result<store::TableDescription> table = store::DescribeTable(session, directory);
   if (!table) return table.error().code == Code::kNotFound ? Status() : Fail(table.error());
   const std::size_t wanted =
@@ -66,9 +67,9 @@ Status PieceQueue::Refill(store::Session& session) {
   }
   const auto excluded = [&](std::string_view partition) { return pruner_.Excludes(partition); };
   while (ready_.empty()) {
-    SHEAF_ASSIGN(const std::optional<Path> directory, walk_.Next(session, excluded));
-    if (!directory) break;
-    SHEAF_TRY(AddDirectory(session, *directory));
+    SHEAF_ASSIGN(std::optional<Partition> partition, walk_.Next(session, excluded));
+    if (!partition) break;
+    SHEAF_TRY(AddPartition(session, *std::move(partition)));
   }
   return {};
 }
@@ -84,8 +85,8 @@ Result<std::optional<Piece>> PieceQueue::Take(store::Session& session) {
 Result<std::string> PieceQueue::Marker(store::Session& session) {
   SHEAF_TRY(Refill(session));
   if (ready_.empty()) return std::string();
-  return SealPieces(marker_purpose_, {{ready_.begin(), ready_.end()},
-                                      split_ ? std::to_string(taken_from_split_) : last_walked_});
+  return SealPieces(marker_purpose_,
+                    {table_, {ready_.begin(), ready_.end()}, taken_from_split_, last_walked_});
 }
 
 }  // namespace sheaf::query

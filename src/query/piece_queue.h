@@ -16,10 +16,12 @@ namespace sheaf::query {
 // last, and costs nothing for the partitions it does not reach. For one thread at a time.
 class PieceQueue {
  public:
-  // A large directory is cut so as to keep `lanes` threads busy.
-  PieceQueue(const Plan& plan, std::size_t lanes)
-      : plan_(plan), lanes_(lanes), walk_(plan.spec.table), pruner_(plan.spec) {}
+  // `table` is the id of the plan's table. A large directory is cut so as to keep `lanes` threads
+  // busy.
+  PieceQueue(const Plan& plan, std::uint64_t table, std::size_t lanes)
+      : plan_(plan), table_(table), lanes_(lanes), walk_(plan.spec.table), pruner_(plan.spec) {}
 
+  // kGone if either is from another table at this path.
   Status Open(std::string_view split, std::string_view marker);
 
   // Nullopt when none is left.
@@ -34,9 +36,10 @@ class PieceQueue {
 
  private:
   Status Refill(store::Session& session);
-  Status AddDirectory(store::Session& session, PathView directory);
+  Status AddPartition(store::Session& session, Partition partition);
 
   const Plan& plan_;
+  const std::uint64_t table_;
   const std::size_t lanes_;
   std::string marker_purpose_;
   std::deque<Piece> ready_;
@@ -46,7 +49,7 @@ class PieceQueue {
 
   PartitionWalk walk_;
   Pruner pruner_;
-  std::string last_walked_;
+  Partition last_walked_;
 };
 
 }  // namespace sheaf::query

@@ -11,6 +11,20 @@ namespace {
 
 constexpr std::size_t kMostEvenParts = 64;  // See store::EvenBoundaries.
 
+void AppendPartition(std::string& out, const Partition& partition) {
+  AppendSized(out, partition.path);
+  AppendVarint(out, partition.ids.size());
+  for (const std::uint64_t id : partition.ids) AppendVarint(out, id);
+}
+
+Partition ReadPartition(ByteReader& reader) {
+  Partition partition{std::string(reader.Sized())};
+  for (std::uint64_t left = reader.Varint(); left > 0 && reader.ok(); --left) {
+    partition.ids.push_back(reader.Varint());
+  }
+  return partition;
+}
+
 }  // namespace
 
 std::uint64_t BytesOf(std::span<const store::Region> regions) {
@@ -19,11 +33,11 @@ std::uint64_t BytesOf(std::span<const store::Region> regions) {
   return bytes;
 }
 
-std::vector<Piece> CutRegions(std::string_view directory, std::span<const store::Region> regions,
+std::vector<Piece> CutRegions(const Partition& partition, std::span<const store::Region> regions,
                               std::size_t wanted) {
   std::vector<Piece> pieces;
   const auto add = [&](const std::string& start, const std::string& end, std::uint64_t bytes) {
-    pieces.push_back({std::string(directory), start, end});
+    pieces.push_back({partition, start, end});
     pieces.back().weight = bytes;
   };
   if (const std::size_t parts = std::min(wanted, kMostEvenParts); regions.size() < parts) {
@@ -50,9 +64,11 @@ std::string PurposeOf(const Plan& plan) {
 
 std::string SealPieces(std::string_view purpose, const PieceList& list) {
   std::string bytes;
-  AppendSized(bytes, list.position);
+  AppendVarint(bytes, list.table);
+  AppendVarint(bytes, list.taken_from_split);
+  AppendPartition(bytes, list.last_walked);
   for (const Piece& piece : list.pieces) {
-    AppendSized(bytes, piece.directory);
+    AppendPartition(bytes, piece.partition);
     AppendSized(bytes, piece.region_start);
     AppendSized(bytes, piece.region_end);
     AppendVarint(bytes, piece.first_key);
@@ -67,10 +83,12 @@ std::optional<PieceList> UnsealPieces(std::string_view purpose, std::string_view
   const std::optional<std::string> bytes = Unseal(purpose, text);
   if (!bytes) return std::nullopt;
   ByteReader reader(*bytes);
-  PieceList list{.position = std::string(reader.Sized())};
+  PieceList list{.table = reader.Varint()};
+  list.taken_from_split = reader.Varint();
+  list.last_walked = ReadPartition(reader);
   while (!reader.rest().empty()) {
     Piece& piece = list.pieces.emplace_back();
-    piece.directory = reader.Sized();
+    piece.partition = ReadPartition(reader);
     piece.region_start = reader.Sized();
     piece.region_end = reader.Sized();
     piece.first_key = reader.Varint();

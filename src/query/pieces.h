@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "query/partitions.h"
 #include "query/plan.h"
 #include "store/regions.h"
 
@@ -18,7 +19,7 @@ inline constexpr std::uint64_t kSmallestPieceBytes = limits::kMiB;
 
 // What is left to read of one part of one directory.
 struct Piece {
-  std::string directory;  // A PathWithin.
+  Partition partition;
 
   // For a full scan.
   std::string region_start;
@@ -35,12 +36,15 @@ struct Piece {
 std::uint64_t BytesOf(std::span<const store::Region> regions);
 
 // Cuts a full scan of a directory into at most `wanted` pieces, in order.
-std::vector<Piece> CutRegions(std::string_view directory, std::span<const store::Region> regions,
+std::vector<Piece> CutRegions(const Partition& partition, std::span<const store::Region> regions,
                               std::size_t wanted);
 
 struct PieceList {
+  std::uint64_t table = 0;  // The id of the table's directory.
   std::vector<Piece> pieces;
-  std::string position;  // In a marker: where further pieces come from.
+  // In a marker, where further pieces come from: a split, or else a walk over the table.
+  std::uint64_t taken_from_split = 0;
+  Partition last_walked;
 };
 
 // Differs between plans whose pieces mean different things. A split is sealed for this purpose.

@@ -8,8 +8,8 @@
 
 #include "base/thread_pool.h"
 #include "query/piece_queue.h"
-#include "store/directories.h"
 #include "store/items.h"
+#include "store/pins.h"
 #include "store/scan.h"
 
 // Each lane takes pieces from one queue, and puts back what it leaves unfinished. A scan cannot
@@ -60,13 +60,14 @@ class Overlaps {
 
 class Reading {
  public:
-  Reading(const Plan& plan, const ReadOptions& options, RowSink sink)
+  Reading(const Plan& plan, std::uint64_t table, const ReadOptions& options, RowSink sink)
       : plan_(plan),
+        table_(table),
         options_(options),
         sink_(sink),
         lanes_(LanesFor(plan, options)),
         permits_(options.limit),
-        queue_(plan, lanes_) {
+        queue_(plan, table, lanes_) {
     // The store studies its filter anew for each scan, which would be slow for a long list of keys.
     if (plan.access == Access::kRangeScan && plan.spec.filter != nullptr) {
       const std::string_view sorting_key[] = {NameOf(SystemAttribute::kSortingKey)};
@@ -121,6 +122,8 @@ class Reading {
       helpers_.emplace_back([this, &first, lane = helpers_.size() + 1] {
         store::Session session(first.store(), engine::Pace::kPatient);
         session.Heed(first.cancellation());
+        store::Pins pins(session);
+        pins.Add(plan_.spec.table, table_);
         Work(session, lane);
         SpareThreads().release();
         session.AwaitDurable();
@@ -172,8 +175,8 @@ class Reading {
   // Advances the piece, and returns whether it reached its end.
   Result<bool> ReadPiece(Turn& turn) {
     Piece& piece = turn.piece;
-    turn.directory = Path(plan_.spec.table);
-    SHEAF_TRY(turn.directory.Append(piece.directory));
+    store::Pins pins(turn.session);
+    SHEAF_ASSIGN(turn.directory, piece.partition.Pin(plan_.spec.table, pins));
     if (plan_.access == Access::kFullScan) return Scan(turn, std::nullopt);
     while (piece.first_key < piece.end_key && MayGoOn(turn)) {
       SHEAF_TRY(turn.session.MayGoOn());
@@ -232,6 +235,7 @@ class Reading {
   }
 
   const Plan& plan_;
+  const std::uint64_t table_;
   const ReadOptions& options_;
   const RowSink sink_;
   const std::size_t lanes_;
@@ -252,8 +256,9 @@ class Reading {
 Result<ReadOutcome> Read(store::Session& session, const Plan& plan, const ReadOptions& options,
                          RowSink sink) {
   SHEAF_TRY(session.MayWait());
-  SHEAF_TRY(store::GetDirectory(session, plan.spec.table));
-  return Reading(plan, options, sink).Run(session);
+  store::Pins pins(session);
+  SHEAF_ASSIGN(const std::uint64_t table, pins.AddCurrent(plan.spec.table));
+  return Reading(plan, table, options, sink).Run(session);
 }
 
 }  // namespace sheaf::query

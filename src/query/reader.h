@@ -40,6 +40,7 @@ struct ReadOutcome {
 
 // Gives `sink` each matching row once. Those of one range scan come in order of name, and no other
 // order is promised. It is not one snapshot, but sees every row that stays unchanged throughout.
+// kGone if the table, or a partition that it reads, is renamed or replaced, or the table dropped.
 Result<ReadOutcome> Read(store::Session& session, const Plan& plan, const ReadOptions& options,
                          RowSink sink);
 

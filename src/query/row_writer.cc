@@ -72,7 +72,7 @@ class RowWriter::State {
       return Invalid("the row has {} cells for {} columns", row.size(), spec_.columns.size());
     }
     SHEAF_TRY(layout_->AppendName(names_, row));
-    SHEAF_ASSIGN(Partition* const partition, PartitionOf(row));
+    SHEAF_ASSIGN(Directory* const partition, PartitionOf(row));
     const std::string_view name = std::string_view(names_).substr(NameStart(queued()));
     if (partition->path.view().text().size() + 1 + name.size() > limits::kPathBytes) {
       return Invalid("the path of the item {} would pass {} bytes; shorten its partition values",
@@ -90,7 +90,7 @@ class RowWriter::State {
   Result<std::span<const RowOutcome>> Flush(store::Session& session) {
     outcomes_.assign(queued(), RowOutcome::kWritten);
     Status status;
-    for (Partition& partition : partitions_) {
+    for (Directory& partition : partitions_) {
       store::SortByKey(partition.rows, [this](std::size_t row) { return NameOfRow(row); });
       std::span<const std::size_t> rows = partition.rows;
       while (status && !rows.empty()) {
@@ -114,7 +114,7 @@ class RowWriter::State {
   }
 
  private:
-  struct Partition {
+  struct Directory {
     Path path;
     std::vector<std::size_t> rows;
   };
@@ -128,7 +128,7 @@ class RowWriter::State {
     return expression.Parse(prepared.text(), bindings);
   }
 
-  Result<Partition*> PartitionOf(std::span<const Cell> row) {
+  Result<Directory*> PartitionOf(std::span<const Cell> row) {
     partition_text_.clear();
     SHEAF_TRY(layout_->AppendPartition(partition_text_, row));
     if (!partitions_.empty() && partition_text_ == last_partition_->first) {
@@ -251,7 +251,7 @@ class RowWriter::State {
   std::vector<Cell> cells_;
   std::string names_;
   std::vector<std::size_t> name_ends_;
-  std::vector<Partition> partitions_;
+  std::vector<Directory> partitions_;
   std::unordered_map<std::string, std::size_t> partition_indexes_;
   const std::pair<const std::string, std::size_t>* last_partition_ = nullptr;
 

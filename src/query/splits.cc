@@ -14,23 +14,24 @@ constexpr std::uint64_t kFewestLookupsPerPiece = 256;
 
 // A directory that the plan reads.
 struct Part {
-  std::string directory;
+  Partition partition;
   bool innermost = false;
   std::vector<store::Region> regions;  // For a full scan.
 };
 
 Result<std::vector<Part>> FindParts(store::Session& session, const Plan& plan, SplitPlan& counts) {
-  SHEAF_ASSIGN(const std::vector<Path> directories, TableDirectories(session, plan.spec.table));
+  SHEAF_ASSIGN(const std::vector<Partition> partitions, AllPartitions(session, plan.spec.table));
   Pruner pruner(plan.spec);
   std::vector<Part> parts;
-  for (std::size_t i = 0; i < directories.size(); ++i) {
-    Part part{std::string(PathWithin(plan.spec.table, directories[i]))};
-    part.innermost =
-        i + 1 == directories.size() || directories[i + 1].view().parent() != directories[i].view();
+  for (std::size_t i = 0; i < partitions.size(); ++i) {
+    Part part{partitions[i]};
+    part.innermost = i + 1 == partitions.size() || !partitions[i].IsParentOf(partitions[i + 1]);
     counts.partitions_total += part.innermost;
-    if (pruner.Excludes(part.directory)) continue;
+    if (pruner.Excludes(part.partition.path)) continue;
     if (plan.access == Access::kFullScan) {
-      Result<store::TableDescription> description = store::DescribeTable(session, directories[i]);
+      store::Pins pins(session);
+      SHEAF_ASSIGN(const Path directory, part.partition.Pin(plan.spec.table, pins));
+      Result<store::TableDescription> description = store::DescribeTable(session, directory);
       if (!description && description.error().code == Code::kNotFound) continue;
       SHEAF_ASSIGN(store::TableDescription found, std::move(description));
       part.regions = std::move(found.regions);
@@ -50,7 +51,7 @@ std::vector<Piece> CutFullScan(const std::vector<Part>& parts, std::size_t max_s
   std::vector<Piece> pieces;
   for (const Part& part : parts) {
     const std::size_t wanted = std::max(part.regions.size(), BytesOf(part.regions) / piece_bytes);
-    for (Piece& piece : CutRegions(part.directory, part.regions, wanted)) {
+    for (Piece& piece : CutRegions(part.partition, part.regions, wanted)) {
       const bool counts = part.innermost || piece.weight >= kSmallestPieceBytes;
       piece.weight = counts ? piece.weight + 1 : 0;
       pieces.push_back(std::move(piece));
@@ -69,7 +70,7 @@ std::vector<Piece> CutKeys(const Plan& plan, const std::vector<Part>& parts,
   for (const Part& part : parts) {
     for (std::uint64_t first = 0, end = 0; first < keys; first = end) {
       end = part.innermost ? std::min(first + step, keys) : keys;
-      pieces.push_back({.directory = part.directory,
+      pieces.push_back({.partition = part.partition,
                         .first_key = first,
                         .end_key = end,
                         .weight = part.innermost ? end - first : 0});
@@ -98,7 +99,7 @@ std::vector<PieceList> Pack(std::vector<Piece> pieces, std::size_t most) {
     }
     before += piece.weight;
     std::vector<Piece>& list = lists.back().pieces;
-    if (!list.empty() && list.back().directory == piece.directory) {
+    if (!list.empty() && list.back().partition == piece.partition) {
       list.back().region_end = std::move(piece.region_end);
       list.back().end_key = piece.end_key;
     } else {
@@ -112,13 +113,15 @@ std::vector<PieceList> Pack(std::vector<Piece> pieces, std::size_t most) {
 
 Result<SplitPlan> Split(store::Session& session, const Plan& plan, std::size_t max_splits) {
   max_splits = std::min(max_splits, limits::kSplits);
+  store::Pins pins(session);
+  SHEAF_ASSIGN(const std::uint64_t table, pins.AddCurrent(plan.spec.table));
   SplitPlan result;
   SHEAF_ASSIGN(const std::vector<Part> parts, FindParts(session, plan, result));
   std::vector<Piece> pieces = plan.access == Access::kFullScan ? CutFullScan(parts, max_splits)
                                                                : CutKeys(plan, parts, max_splits);
   const std::string purpose = PurposeOf(plan);
-  for (const PieceList& list :
-       Pack(std::move(pieces), max_splits == 0 ? limits::kSplits : max_splits)) {
+  for (PieceList& list : Pack(std::move(pieces), max_splits == 0 ? limits::kSplits : max_splits)) {
+    list.table = table;
     result.splits.push_back(SealPieces(purpose, list));
   }
   return result;

@@ -8,6 +8,7 @@
 #include "store/catalog_keys.h"
 #include "store/garbage.h"
 #include "store/keys.h"
+#include "store/pins.h"
 
 namespace sheaf::store {
 namespace {
@@ -96,6 +97,21 @@ class Reachability {
   std::unordered_map<std::uint64_t, bool> known_ = {{0, true}};
 };
 
+// `found` is the id of the directory at `path`, or 0 if there is none.
+Status CheckPins(std::span<const Pin> pins, engine::PointReader& reader, std::string_view path,
+                 std::uint64_t found) {
+  for (const Pin& pin : pins) {
+    if (pin.id == found || pin.path.view().text() != path) continue;
+    if (found != 0 && ContainerOf(found) != ContainerOf(pin.id)) {
+      return Invalid("the marker is from another container; send it where it came from");
+    }
+    if (found != 0 || &pin == pins.data()) return TableGone(pin.path);
+    SHEAF_ASSIGN(const bool was_renamed, Reachability(reader).Of(pin.id));
+    if (was_renamed) return TableGone(pin.path);
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string ContainersGroup() { return Group(Space::kMeta, 0, kContainersLabel); }
@@ -147,11 +163,16 @@ Status Resolve(Session& session, engine::PointReader& reader, Table& table) {
   while (!rest.empty()) {
     const std::string_view name = TakeUntil(rest, '/');
     if (!IsPartitionName(name)) table.time_to_live.reset();
-    if (!table.exists) continue;
-    table.parent = std::exchange(table.directory, {}).id;
-    SHEAF_ASSIGN(table.exists,
-                 ReadEntry(session, reader, table.container, table.parent, name, table.directory));
-    if (table.directory.time_to_live) table.time_to_live = table.directory.time_to_live;
+    if (table.exists) {
+      table.parent = std::exchange(table.directory, {}).id;
+      SHEAF_ASSIGN(table.exists, ReadEntry(session, reader, table.container, table.parent, name,
+                                           table.directory));
+      if (table.directory.time_to_live) table.time_to_live = table.directory.time_to_live;
+    }
+    if (!session.pins().empty()) {
+      const std::string_view walked(table.path.text().begin(), name.end());
+      SHEAF_TRY(CheckPins(session.pins(), reader, walked, table.directory.id));
+    }
   }
   return {};
 }
@@ -255,12 +276,16 @@ Status CatalogWriter::Create(Table& table) {
     SHEAF_ASSIGN(const bool found,
                  ReadEntry(session_, transaction_, table.container, parent, name, directory));
     if (found) continue;
-    SHEAF_ASSIGN(const std::uint64_t number,
-                 NextNumber(DirectoriesGroup(table.container) + kCounter, kDirectoryCounterBits));
-    SHEAF_ASSIGN(directory, NewDirectory(RootOf(table.container) + number));
+    SHEAF_ASSIGN(directory, AllocateDirectory(table.container));
     Link(parent, name, directory);
   }
   return Resolve(session_, transaction_, table);
+}
+
+Result<Directory> CatalogWriter::AllocateDirectory(std::uint64_t container) {
+  SHEAF_ASSIGN(const std::uint64_t number,
+               NextNumber(DirectoriesGroup(container) + kCounter, kDirectoryCounterBits));
+  return NewDirectory(RootOf(container) + number);
 }
 
 void CatalogWriter::Save(const Table& table) {

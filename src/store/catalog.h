@@ -33,7 +33,7 @@ struct Table {
   std::optional<std::int64_t> time_to_live;
 };
 
-// Fills in `table` from its path.
+// Fills in `table` from its path. kGone if that breaks one of the session's pins.
 Status Resolve(Session& session, engine::PointReader& reader, Table& table);
 // For a holder of the gate: resolves a directory that must exist.
 Result<Table> ResolveExisting(Session& session, PathView path);
@@ -69,6 +69,8 @@ class CatalogWriter {
 
   // Resolves `table` afresh, creating it and its parents if need be.
   Status Create(Table& table);
+  // A directory with a new id, which is not linked yet.
+  Result<Directory> AllocateDirectory(std::uint64_t container);
   // Stores `table.directory` at the table's place.
   void Save(const Table& table);
   // Takes the directory out of its parent, leaving it for `Save` to put elsewhere.

@@ -34,14 +34,11 @@ enum class IfMissing : std::uint8_t { kFail, kCreate };
 Status ChangeDirectory(Session& session, PathView path, IfMissing if_missing,
                        absl::FunctionRef<void(Directory&)> change);
 
-// These three fail with kNotFound on a missing directory, and refuse a container's root.
+// These two fail with kNotFound on a missing directory, and refuse a container's root.
 
 // kNotEmpty if it holds a directory or a live item.
 Status RemoveEmptyDirectory(Session& session, PathView path);
 // Removes it and all below it at once; the collector returns the space later.
 Status DropDirectory(Session& session, PathView path);
-// Within its container, creating the parents of `to`, and replacing an empty directory there.
-// Without `overwrite`, an item or a directory at `to` is kItemExists.
-Status RenameDirectory(Session& session, PathView from, PathView to, bool overwrite);
 
 }  // namespace sheaf::store

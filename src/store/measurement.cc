@@ -6,30 +6,31 @@
 #include "base/text.h"
 #include "model/names.h"
 #include "store/catalog.h"
+#include "store/pins.h"
 
 namespace sheaf::store {
 namespace {
 
 constexpr std::string_view kMeasuringPurpose = "measuring marker";
 
-// Adds up rows that arrive in key order. A marker holds the first unread row's position, and the
+// Adds up rows that arrive in key order. A marker holds the first unread row's key, and the
 // counts so far of that row's group.
 class GroupCounter {
  public:
   explicit GroupCounter(Nanos now) : now_(now) {}
 
-  // Moves the start of the table's `keys` to where the last page ended.
-  Status Resume(std::string_view marker, engine::KeyRange& keys) {
+  // Returns the key at which the last page ended.
+  Result<std::string> Resume(std::string_view marker) {
     const std::string bytes = Unseal(kMeasuringPurpose, marker).value_or("");
     ByteReader reader(bytes);
     items_ = reader.Varint();
     bytes_ = reader.Varint();
-    if (reader.rest().find(engine::kGroupEnd, 1) == std::string_view::npos) {
+    const std::string_view key = reader.rest();
+    if (engine::GroupOf(key).empty() || key.front() != static_cast<char>(Space::kItems)) {
       return Invalid("Marker is {}; send MeasureTable's NextMarker unchanged", Quote(marker));
     }
-    keys.begin.append(reader.rest());
-    group_ = engine::GroupOf(keys.begin);
-    return {};
+    group_ = engine::GroupOf(key);
+    return std::string(key);
   }
 
   Status Add(std::string_view key, std::string_view row) {
@@ -58,7 +59,7 @@ class GroupCounter {
     std::string bytes;
     AppendVarint(bytes, items_);
     AppendVarint(bytes, bytes_);
-    page_.next_marker = Seal(kMeasuringPurpose, bytes.append(key.substr(kTableBytes)));
+    page_.next_marker = Seal(kMeasuringPurpose, bytes.append(key));
     page_.slices_done = slice();
     return std::move(page_);
   }
@@ -107,14 +108,20 @@ class GroupCounter {
 Result<Measurement> MeasureTable(Session& session, PathView path, std::string_view marker,
                                  std::uint64_t most_rows) {
   SHEAF_TRY(session.MayWait());
+  GroupCounter counter(session.store().Now());
+  Pins pins(session);
+  std::string first_key;
+  if (!marker.empty()) {
+    SHEAF_ASSIGN(first_key, counter.Resume(marker));
+    pins.Add(path, IdOf(first_key));
+  }
   SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
   Table table{path};
   SHEAF_TRY(Resolve(session, *snapshot, table));
   if (!table.exists) return Fail(Code::kNotFound);
 
   engine::KeyRange keys = RangeOf(Space::kItems, table.directory.id);
-  GroupCounter counter(session.store().Now());
-  if (!marker.empty()) SHEAF_TRY(counter.Resume(marker, keys));
+  if (keys.Contains(first_key)) keys.begin = first_key;
   const auto cursor = snapshot->Scan(std::move(keys), engine::Direction::kForward);
   for (std::uint64_t rows = 0, bytes = 0; cursor->valid(); cursor->Next(), ++rows) {
     if (rows == std::min(most_rows, kMeasuredRows) || bytes >= kMeasuredBytes) {

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "store/catalog.h"
+#include "store/pins.h"
 #include "store/row_walk.h"
 
 namespace sheaf::store {
@@ -18,7 +19,7 @@ std::string_view MarkerPurpose(const ScanSpec& spec) {
 
 std::string MarkerText(const ScanSpec& spec, const ScanPosition& last) {
   std::string bytes;
-  AppendVarint(bytes, spec.whole_container ? last.table : 0);
+  AppendVarint(bytes, last.table);
   AppendVarint(bytes, last.taken_from_group);
   return Seal(MarkerPurpose(spec), bytes.append(last.position));
 }
@@ -40,11 +41,13 @@ Result<ScanPosition> ParseMarker(const ScanSpec& spec) {
 }  // namespace
 
 Result<ScanPage> Scan(Session& session, PathView path, const ScanSpec& spec, ItemSink sink) {
-  SHEAF_ASSIGN(ScanPosition resume, ParseMarker(spec));
+  SHEAF_ASSIGN(const ScanPosition resume, ParseMarker(spec));
   SHEAF_ASSIGN(const ScanPlan plan, PlanScan(spec));
   if (!plan.names_groups || plan.positions.size() > kImmediateRanges || spec.whole_container) {
     SHEAF_TRY(session.MayWait());
   }
+  Pins pins(session);
+  if (!spec.marker.empty() && !spec.whole_container) pins.Add(path, resume.table);
   SHEAF_ASSIGN(engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
   SHEAF_ASSIGN(const Table table, ResolveExisting(session, path));
   SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
@@ -58,7 +61,6 @@ Result<ScanPage> Scan(Session& session, PathView path, const ScanSpec& spec, Ite
                                    return !walk.cut();
                                  }));
   } else {
-    if (!spec.marker.empty()) resume.table = table.directory.id;
     SHEAF_TRY(walk.Walk(table.directory.id, resume));
   }
   return ScanPage{walk.cut() ? MarkerText(spec, walk.last()) : std::string(), walk.rows_read()};

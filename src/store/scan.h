@@ -50,7 +50,7 @@ using ItemSink = absl::FunctionRef<bool(const ItemView&)>;
 
 // Gives `sink` the live, matching items of one snapshot, until it has enough or none is left.
 // Nothing is locked meanwhile, so this sink may wait, and may use another session.
-// A missing table is kNotFound.
+// A missing table is kNotFound, and a marker's table that is no longer there is kGone.
 Result<ScanPage> Scan(Session& session, PathView table, const ScanSpec& spec, ItemSink sink);
 
 }  // namespace sheaf::store

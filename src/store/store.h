@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "engine/engine.h"
+#include "model/path.h"
 #include "store/records.h"
 
 // Containers, directories and items on an engine. The operations are the functions of items.h,
@@ -83,6 +84,12 @@ class Store {
   LiveUploads uploads_;
 };
 
+// See pins.h.
+struct Pin {
+  Path path;
+  std::uint64_t id = 0;
+};
+
 // One thread's way into the store.
 class Session {
  public:
@@ -111,6 +118,14 @@ class Session {
   // The rest is for this layer alone.
   engine::Session& engine() const { return *engine_; }
   engine::Pace pace() const { return pace_; }
+  std::vector<Pin>& pins() { return pins_; }
+
+  // Call it before storing anything that only this format, or a later one, has.
+  Status RequireFormat(int format) {
+    if (store_.engine().format() >= format) return {};
+    SHEAF_TRY(MayWait());
+    return store_.engine().RaiseFormat(format);
+  }
 
   // Reused, so that reading or writing a small item allocates nothing.
   struct Buffers {
@@ -129,6 +144,7 @@ class Session {
   const std::unique_ptr<engine::Session> engine_;
   const engine::Pace pace_;
   const Cancellation* cancellation_ = nullptr;
+  std::vector<Pin> pins_;
 };
 
 }  // namespace sheaf::store

@@ -2,6 +2,7 @@
 #include "store/directories.h"
 #include "store/measurement.h"
 #include "store/regions.h"
+#include "store/renaming.h"
 #include "store/status.h"
 #include "web/functions.h"
 
@@ -26,6 +27,18 @@ Result<std::string_view> ContainerNamedBy(const Call& call) {
   const PathView path = call.target.path;
   if (path.is_container()) return path.text();
   return Invalid("{} lies inside a container; the URL must be /<container>", Quote(path.text()));
+}
+
+Result<store::RenameOptions> RenameOptionsIn(const Members& members) {
+  using enum store::RenameOptions::Replace;
+  SHEAF_ASSIGN(const bool overwrites, members.Flag("Overwrite", /*if_absent=*/true));
+  SHEAF_ASSIGN(const bool replaces, members.Flag("Replace"));
+  SHEAF_ASSIGN(const bool keeps_settings, members.Flag("KeepSettings"));
+  if (replaces && !overwrites) return Invalid("Replace is true and Overwrite false; leave one out");
+  store::RenameOptions options{.replace = overwrites ? kEmpty : kNothing,
+                               .keep_settings = keeps_settings};
+  if (replaces) options.replace = kAny;
+  return options;
 }
 
 }  // namespace
@@ -74,9 +87,9 @@ Status DropTable(Call& call) {
 }
 
 Status Rename(Call& call) {
-  SHEAF_TRY(call.members.Only({"To", "Overwrite"}));
+  SHEAF_TRY(call.members.Only({"To", "Overwrite", "Replace", "KeepSettings"}));
   SHEAF_ASSIGN(const std::string_view inside, call.members.RequiredText("To"));
-  SHEAF_ASSIGN(const bool overwrite, call.members.Flag("Overwrite", /*if_absent=*/true));
+  SHEAF_ASSIGN(const store::RenameOptions options, RenameOptionsIn(call.members));
   const PathView from = call.target.path;
   Path to(from.root());
   if (Status appended = to.Append(inside); !appended) return Within("To", appended.error());
@@ -84,7 +97,10 @@ Status Rename(Call& call) {
     return Invalid("a container's root cannot be renamed or replaced; name something in it");
   }
   if (call.target.trailing_slash) {
-    return Acknowledge(call, store::RenameDirectory(call.session, from, to, overwrite));
+    return Acknowledge(call, store::RenameDirectory(call.session, from, to, options));
+  }
+  if (options.keep_settings) {
+    return Invalid("KeepSettings is for a directory; end the URL with a slash, or leave it out");
   }
   if (inside.ends_with('/')) {
     return Invalid(
@@ -92,6 +108,7 @@ Status Rename(Call& call) {
         "URL with a slash",
         Quote(inside));
   }
+  const bool overwrite = options.replace != store::RenameOptions::Replace::kNothing;
   Status renamed = store::RenameItem(call.session, from, to, overwrite);
   if (!renamed && renamed.error().code == Code::kNotFound) {
     const auto directory = store::GetDirectory(call.session, from);
@@ -103,6 +120,14 @@ Status Rename(Call& call) {
     }
   }
   return Acknowledge(call, renamed);
+}
+
+Status StageTable(Call& call) {
+  SHEAF_TRY(call.members.Only({}));
+  SHEAF_ASSIGN(const Path staged, store::StageTable(call.session, call.target.path));
+  AppendJsonString(call.response.body = R"({"Path":)", staged.view().inside());
+  call.response.body.push_back('}');
+  return {};
 }
 
 Status CreateContainer(Call& call) {

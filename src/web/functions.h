@@ -22,6 +22,7 @@ Status DirSetAttr(Call& call);
 Status SetTable(Call& call);
 Status DropTable(Call& call);
 Status Rename(Call& call);
+Status StageTable(Call& call);
 Status CreateContainer(Call& call);
 Status DeleteContainer(Call& call);
 Status DescribeTable(Call& call);

@@ -135,7 +135,7 @@ Status Transact(Call& call) {
     if (idempotency_token->empty()) return Invalid("IdempotencyToken is empty; give it some text");
     request.idempotency_token = *idempotency_token;
     SHEAF_ASSIGN(request.fingerprint, Fingerprint(members.json()));
-    // The record lies in the first operation's table, which need not be the URL's.
+    // The record belongs to the first operation's table, which need not be the URL's.
     const PathView table = call.target.path;
     if (!operations.empty() && operations.front().table != table) {
       request.fingerprint = Hash(table.text(), request.fingerprint);

@@ -7,6 +7,7 @@
 #include "query/reader.h"
 #include "query/schema_file.h"
 #include "query/splits.h"
+#include "store/pins.h"
 #include "web/column_blocks.h"
 #include "web/functions.h"
 #include "web/scan_reply.h"
@@ -32,7 +33,6 @@ Result<std::string> FilterMembers(const Members& members) {
 class PlannedQuery {
  public:
   Status Prepare(Call& call) {
-    SHEAF_TRY(call.session.MayWait());
     SHEAF_ASSIGN(const auto split, call.members.OptionalText("Split"));
     SHEAF_ASSIGN(const Members source, split ? OpenSplit(call, *split) : call.members);
     SHEAF_ASSIGN(const expr::Bindings bindings, call.decoder.Bindings(source));
@@ -148,12 +148,9 @@ Status AddPartitionHeaders(Call& call, const query::Plan& plan) {
   return {};
 }
 
-}  // namespace
-
-Status Query(Call& call) {
+Status ReplyWithPage(Call& call) {
   const Members& members = call.members;
-  SHEAF_TRY(members.Only(
-      {kFilter, kValues, "AttributesToGet", "Columns", "Limit", "Marker", "Split", "Explain"}));
+  call.response.Clear();
   PlannedQuery planned;
   SHEAF_TRY(planned.Prepare(call));
   const query::Plan& plan = planned.plan();
@@ -171,8 +168,7 @@ Status Query(Call& call) {
   return explain ? AddPartitionHeaders(call, plan) : Status();
 }
 
-Status PlanQuery(Call& call) {
-  SHEAF_TRY(call.members.Only({kFilter, kValues, "MaxSplits"}));
+Status ReplyWithPlan(Call& call) {
   PlannedQuery planned;
   SHEAF_TRY(planned.Prepare(call));
   SHEAF_ASSIGN(const std::optional<std::int64_t> max_splits, call.members.Int("MaxSplits", 1));
@@ -196,6 +192,31 @@ Status PlanQuery(Call& call) {
   }
   body.append("]}");
   return {};
+}
+
+}  // namespace
+
+Status Query(Call& call) {
+  const Members& members = call.members;
+  SHEAF_TRY(members.Only(
+      {kFilter, kValues, "AttributesToGet", "Columns", "Limit", "Marker", "Split", "Explain"}));
+  SHEAF_TRY(call.session.MayWait());
+  SHEAF_ASSIGN(const std::string_view marker, members.Text("Marker"));
+  SHEAF_ASSIGN(const std::string_view split, members.Text("Split"));
+  const bool is_first = marker.empty() && split.empty();
+  Status read = store::ReadPinned(
+      call.session, call.target.path, [&] { return ReplyWithPage(call); },
+      [&] { return is_first; });
+  if (!read && read.error().code == Code::kNotFound && !is_first) {
+    return store::TableGone(call.target.path);
+  }
+  return read;
+}
+
+Status PlanQuery(Call& call) {
+  SHEAF_TRY(call.members.Only({kFilter, kValues, "MaxSplits"}));
+  SHEAF_TRY(call.session.MayWait());
+  return store::ReadPinned(call.session, call.target.path, [&] { return ReplyWithPlan(call); });
 }
 
 }  // namespace sheaf::web

@@ -38,6 +38,7 @@ constexpr Route kRoutes[] = {
     {"SetTable", SetTable, kReadWrite, kWrites},
     {"DropTable", DropTable, kReadWrite, kWrites},
     {"Rename", Rename, kReadWrite, kWrites},
+    {"StageTable", StageTable, kReadWrite, kWrites},
     {"CreateContainer", CreateContainer, kAdmin, kWrites},
     {"DeleteContainer", DeleteContainer, kAdmin, kWrites},
     {"DescribeTable", DescribeTable},

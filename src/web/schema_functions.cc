@@ -1,6 +1,7 @@
 #include "query/inference.h"
 #include "query/partitions.h"
 #include "query/schema_file.h"
+#include "store/pins.h"
 #include "web/functions.h"
 #include "web/schema_member.h"
 
@@ -19,8 +20,13 @@ Status ReplyWith(Call& call, const query::Schema& schema) {
 Status GetSchema(Call& call) {
   SHEAF_TRY(call.members.Only({}));
   SHEAF_TRY(call.session.MayWait());
-  SHEAF_ASSIGN(const auto attributes, query::PartitionAttributes(call.session, call.target.path));
-  SHEAF_ASSIGN(const auto schema, query::GetSchema(call.session, call.target.path));
+  std::vector<std::string> attributes;
+  std::optional<query::Schema> schema;
+  SHEAF_TRY(store::ReadPinned(call.session, call.target.path, [&]() -> Status {
+    SHEAF_ASSIGN(attributes, query::PartitionAttributes(call.session, call.target.path));
+    SHEAF_ASSIGN(schema, query::GetSchema(call.session, call.target.path));
+    return {};
+  }));
   std::string& body = call.response.body;
   body.append(R"({"Schema":)");
   if (schema) {
@@ -60,9 +66,12 @@ Status InferSchema(Call& call) {
   SHEAF_ASSIGN(const std::string_view key, call.members.Text("Key"));
   SHEAF_ASSIGN(const bool save, call.members.Flag("Save", true));
   if (save) SHEAF_TRY(ops::RequireRole(call.key, ops::Role::kReadWrite));
-  SHEAF_ASSIGN(const query::Schema schema, query::InferSchema(call.session, call.target.path, key));
-  if (save) SHEAF_TRY(query::ReplaceSchema(call.session, call.target.path, schema));
-  return ReplyWith(call, schema);
+  const PathView table = call.target.path;
+  return store::ReadPinned(call.session, table, [&]() -> Status {
+    SHEAF_ASSIGN(const query::Schema schema, query::InferSchema(call.session, table, key));
+    if (save) SHEAF_TRY(query::ReplaceSchema(call.session, table, schema));
+    return ReplyWith(call, schema);
+  });
 }
 
 }  // namespace sheaf::web

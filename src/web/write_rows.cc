@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "query/row_writer.h"
 #include "query/schema_file.h"
+#include "store/pins.h"
 #include "web/functions.h"
 #include "web/schema_member.h"
 
@@ -150,6 +151,9 @@ Status WriteRows(Call& call) {
   SHEAF_ASSIGN(query::WriteSpec spec, DecodeOptions(call));
   spec.columns = incoming.fields;
 
+  // A table that replaced this one might have other keys.
+  store::Pins pins(call.session);
+  SHEAF_TRY(pins.AddIfExists(table));
   // Names follow the table's keys, and the schema changes only once every row has passed.
   SHEAF_ASSIGN(const auto stored, query::GetSchema(call.session, table));
   SHEAF_ASSIGN(const query::Schema merged, Merged(stored.value_or(query::Schema()), incoming));

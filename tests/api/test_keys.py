@@ -41,6 +41,7 @@ WRITES = {
     "SetTable": ("t/", {"TimeToLive": 1}),
     "DropTable": ("t/", {}),
     "Rename": ("t/", {"To": "u"}),
+    "StageTable": ("t/", {}),
     "SplitRegion": ("t/", {"At": "a"}),
     "MergeRegions": ("t/", {"Start": "", "End": ""}),
     "WriteRows": ("t/", {"Schema": SCHEMA, "Rows": [["b"]]}),

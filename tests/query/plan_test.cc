@@ -155,10 +155,18 @@ class RandomTable {
 
 class PlanTest : public TableTest {
  protected:
+  std::vector<Path> Directories() {
+    std::vector<Path> directories;
+    for (const Partition& partition : Must(AllPartitions(session(), table))) {
+      Must(directories.emplace_back(table).Append(partition.path));
+    }
+    return directories;
+  }
+
   // The oracle: every item of every directory, tested one by one.
   Names Filter(const expr::Condition& condition) {
     Names names;
-    for (const Path& directory : Must(TableDirectories(session(), table))) {
+    for (const Path& directory : Directories()) {
       Must(store::Scan(session(), directory, {}, [&](const ItemView& item) {
         if (condition.Test(&item).value()) names.push_back(NameOf(table, directory, item));
         return true;
@@ -225,7 +233,7 @@ TEST_F(PlanTest, NoPlanChangesAResult) {
       std::ranges::generate(rows, [&] { return random.Row(); });
       Write(random.Writer(), rows);
     }
-    for (const Path& directory : Must(TableDirectories(session(), table))) {
+    for (const Path& directory : Directories()) {
       if (random.OneIn(3))
         Must(store::SplitRegion(session(), directory, random.OneIn(2) ? "a" : "9"));
     }

@@ -1,6 +1,7 @@
 #include "store/directories.h"
 #include "store/maintenance.h"
 #include "store/regions.h"
+#include "store/renaming.h"
 #include "tests/store/fixture.h"
 
 namespace sheaf::store {
@@ -46,7 +47,7 @@ TEST_F(ConcurrencyTest, NoWriteIsLostToARenameOrToTheRemovalOfAnEmptyDirectory) 
     for (bool last = false; !last; clock.Move(100)) {
       last = writers == 0;
       if (RemoveEmptyDirectory(own, At("t"))) continue;
-      renames += RenameDirectory(own, At("t"), At(fmt::format("r{}", renames)), false).has_value();
+      renames += RenameDirectory(own, At("t"), At(fmt::format("r{}", renames)), {}).has_value();
     }
   });
   std::size_t rows = 0;

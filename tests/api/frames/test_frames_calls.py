@@ -17,6 +17,43 @@ def test_delete_by_filter_covers_partitions_and_keeps_the_schema(t):
     assert t.read().empty
 
 
+@pytest.mark.parametrize(
+    ("slip", "cause"),
+    [
+        ("NOT kmm > 0", "'kmm'.* no such column"),
+        ("kmm > 0", "'kmm'.* no such column"),
+        ("car == 'a' AND NOT exists(KM)", "'KM'.* no such column"),
+        ("NOT km > '0'", "'km' with a value of type string"),
+        ("km > 15 OR NOT (day IN (1, 2))", "'day' with a value of type int"),
+        ("NOT __mtime_secs > '5'", "'__mtime_secs' with a value of type string"),
+        (" ", "blank"),
+    ],
+)
+def test_a_slip_in_a_filter_deletes_nothing(t, slip, cause):
+    t.write(trips(), partition_keys=["odd"])
+    with pytest.raises(v3io_frames.DeleteError, match=cause):
+        t.delete(filter=slip)
+    assert_same(t.read(), trips())
+
+
+def test_a_filter_may_use_what_only_the_items_know(t, api, table):
+    t.write(keyed(a={"n": 1}, b={"n": 2}, c={"n": 3}))
+    t.execute("update", key="a", expression="flag = true")
+    t.execute("update", key="b", expression="n = 'unknown'")
+    t.delete(filter="flag == true OR n == 'unknown' OR __expires_secs > 0")
+    assert t.keys() == ["c"]
+
+
+def test_without_a_schema_a_slip_is_refused_where_it_would_delete(t, api, table):
+    api.ok("PutItem", table + "a", Item={"v": {"N": "1"}})
+    with pytest.raises(v3io_frames.DeleteError, match="'vv'"):
+        t.delete(filter="NOT vv > 0")
+    assert names(api, table) == ["a"]
+    for _ in range(2):
+        t.delete(filter="v > 0")
+    assert names(api, table) == []
+
+
 def test_delete_takes_a_partition_or_the_table(t):
     t.write(trips(), partition_keys=["odd"])
     Table(t.client, t.name + "/odd=1").delete()

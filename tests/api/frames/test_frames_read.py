@@ -5,6 +5,8 @@ import json
 import pandas as pd
 import pytest
 from frames_harness import QUIET_CLIENT, assert_same, keyed, names, trips
+from manual import blocks
+from tables import schema_of
 from v3io_frames import Error
 
 pytestmark = QUIET_CLIENT
@@ -103,3 +105,37 @@ def test_a_bad_read_says_why(t, options, cause):
     t.write(keyed(a={"x": 1}))
     with pytest.raises(Error, match=cause):
         t.read(**options)
+
+
+@pytest.mark.parametrize("rows_in_frame", [1, 100])
+def test_a_long_beside_a_null_is_exact_or_refused(t, api, table, rows_in_frame):
+    schema = schema_of("k", k="string", big="long", fits="long")
+    rows = [["a", 2**53 + 1, 2**62], ["b", None, None], ["c", 2**63 - 1, -(2**53)]]
+    api.ok("WriteRows", table, Schema=schema, Rows=rows)
+    with pytest.raises(Error, match=r"column 'big'.*exists\(big\)"):
+        t.read(max_rows_in_msg=rows_in_frame)
+    assert sorted(t.read(filter="exists(big)")["big"]) == [2**53 + 1, 2**63 - 1]
+    assert sorted(map(int, t.read(columns=["fits"])["fits"].dropna())) == [-(2**53), 2**62]
+
+
+def test_a_long_in_a_column_of_doubles_is_exact_or_refused(t, api, table):
+    t.write(keyed(a={"n": 2**53 + 1}))
+    t.write(keyed(b={"n": 0.5}))
+    with pytest.raises(Error, match="9007199254740993, which a double would round.*'n'"):
+        t.read()
+    reply = api.call("Query", table, Columns=[{"name": "n", "type": "double"}])
+    assert reply.status == 400 and b"would round" in reply.body
+
+
+def test_the_manuals_examples(shared_server, access_key, table_name):
+    script = "".join(blocks("docs/frames.md", "python"))
+    script = script.replace("grpc://127.0.0.1:8082", shared_server.frames["grpc"])
+    names = {}
+    exec(script.replace('"any"', repr(access_key)).replace('"trips"', repr(table_name)), names)
+    stored = names["client"].read("nosql", table_name)
+    assert stored["km"].to_dict() == {
+        ("a", "01"): 12.5,
+        ("a", "02"): 41.0,
+        ("b", "01"): 7.0,
+        ("c", "01"): 3.0,
+    }
