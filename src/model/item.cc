@@ -14,8 +14,10 @@ enum Flag : std::uint8_t {
   kBlockBody = 4,
   kPermissions = 8,
   kSetTimes = 16,
+  kExplicitExpiry = 32,
 };
-constexpr std::uint8_t kKnownFlags = kExpires | kInlineBody | kBlockBody | kPermissions | kSetTimes;
+constexpr std::uint8_t kKnownFlags =
+    kExpires | kInlineBody | kBlockBody | kPermissions | kSetTimes | kExplicitExpiry;
 
 static_assert(sizeof(Permissions) == 12 && sizeof(FileTimes) == 16, "they are stored as they lie");
 
@@ -64,6 +66,7 @@ void EncodeRecord(const ItemHeader& header, std::string_view attributes, std::st
   if (body.inode != 0) flags |= body.id == 0 ? kInlineBody : kBlockBody;
   if (header.permissions != Permissions()) flags |= kPermissions;
   if (header.set_times) flags |= kSetTimes;
+  if (header.explicit_expiry) flags |= kExplicitExpiry;
 
   out.clear();
   out.push_back(kRecordFormat);
@@ -93,6 +96,7 @@ Result<std::string_view> DecodeHeader(std::string_view record, ItemHeader& heade
   header.mtime = reader.Little<Nanos>();
   header.ctime = static_cast<Nanos>(header.mtime - reader.Varint());
   header.expires = flags & kExpires ? reader.Little<Nanos>() : 0;
+  header.explicit_expiry = (flags & kExplicitExpiry) != 0;
   Body& body = header.body = {};
   if (flags & (kInlineBody | kBlockBody)) body.inode = reader.Little<std::uint32_t>();
   if (flags & kInlineBody) {

@@ -4,6 +4,7 @@
 
 #include "store/bodies.h"
 #include "store/edit.h"
+#include "store/idempotency.h"
 #include "store/keys.h"
 #include "store/regions.h"
 
@@ -30,6 +31,7 @@ struct Timed {
 
 Status Collector::CollectGarbage() {
   SHEAF_TRY(FreeAbandonedUploads());
+  SHEAF_TRY(FreeIdempotencyRecords());
   const Nanos grace = session_.store().options().collect_after.count() * kNanosPerSecond;
   while (!stop_) {
     const Nanos due = session_.store().Now() - grace;
@@ -91,6 +93,24 @@ Status Collector::FreeAbandonedUploads() {
     SHEAF_TRY(Free(blocks, bytes));
     SHEAF_TRY(engine_.DropRange(RangeOf(Space::kUploads, upload)));
   }
+  return {};
+}
+
+Status Collector::FreeIdempotencyRecords() {
+  const KeyRange expired = ExpiredIdempotencyRecords(session_.store().Now());
+  if (expired == freed_records_) return {};
+  bool has_rows = false;
+  SHEAF_ASSIGN(auto snapshot, session_.engine().Snapshot());
+  SHEAF_TRY(snapshot->ForEach(expired, [&](std::string_view, std::string_view) {
+    has_rows = true;
+    return Result<bool>(false);
+  }));
+  snapshot.reset();
+  if (has_rows) {
+    SHEAF_ASSIGN(const std::uint64_t bytes, engine_.EstimateBytes(expired));
+    SHEAF_TRY(Free(expired, bytes));
+  }
+  freed_records_ = expired;
   return {};
 }
 

@@ -11,9 +11,9 @@
 
 namespace sheaf::store {
 
-// Frees dropped tables, unlinked bodies, abandoned uploads and expired items. Every step can be
-// repeated, and what calls for it is removed last, so the work resumes after a crash or a `stop`.
-// Each process of a store may run one.
+// Frees dropped tables, unlinked bodies, abandoned uploads, and expired items and idempotency
+// records. Every step can be repeated, and what calls for it is removed last, so the work resumes
+// after a crash or a `stop`. Each process of a store may run one.
 class Collector {
  public:
   Collector(Session& session, const std::atomic<bool>& stop)
@@ -31,6 +31,7 @@ class Collector {
 
  private:
   Status FreeAbandonedUploads();
+  Status FreeIdempotencyRecords();
   Status FreeBody(const Garbage& body);
   Status FreeDirectory(const Garbage& directory);
   Status DropSubdirectories(std::uint64_t directory);
@@ -45,6 +46,8 @@ class Collector {
   Reclaimer reclaimer_;
   // The queue holds nothing older, so reading it need not pass over what was deleted from it.
   Nanos queue_start_ = 0;
+  // The idempotency records that were last found to be gone.
+  engine::KeyRange freed_records_;
 };
 
 }  // namespace sheaf::store

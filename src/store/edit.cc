@@ -9,6 +9,14 @@
 namespace sheaf::store {
 namespace {
 
+// In these two, 0 stands for never.
+Nanos ExpiryAfter(Nanos now, std::int64_t seconds) {
+  return seconds == 0 ? 0 : now + seconds * kNanosPerSecond;
+}
+bool ExpiresLater(Nanos expiry, Nanos other) {
+  return other != 0 && (expiry == 0 || expiry > other);
+}
+
 // Returns how many of them exist.
 Result<std::size_t> ResolveAll(Session& session, engine::PointReader& reader,
                                std::span<Table> tables) {
@@ -77,6 +85,10 @@ Result<Nanos> Edit::Apply(Table& table, std::string_view name, const Write& writ
   SHEAF_TRY(Encode(write, update, old));
   ItemHeader header = old != nullptr ? old->header : ItemHeader();
   header.set_times.reset();
+  if (write.mode == Write::Mode::kReplace) {
+    header.expires = 0;
+    header.explicit_expiry = false;
+  }
   return Save(table, header, session_.buffers.attributes, write.time_to_live);
 }
 
@@ -96,9 +108,17 @@ Result<Nanos> Edit::Save(Table& table, ItemHeader header, std::string_view attri
                          std::optional<std::int64_t> time_to_live) {
   SHEAF_ASSIGN(header.mtime, Stamp(header.mtime));
   if (header.ctime == 0) header.ctime = header.mtime;
-  if (!time_to_live && !IsSchemaFile(item_.view.name)) time_to_live = table.time_to_live;
-  if (time_to_live)
-    header.expires = *time_to_live == 0 ? 0 : now_ + *time_to_live * kNanosPerSecond;
+  if (time_to_live) {
+    SHEAF_TRY(session_.RequireFormat(2));
+    header.expires = ExpiryAfter(now_, *time_to_live);
+    header.explicit_expiry = true;
+  } else if (table.time_to_live && !IsSchemaFile(item_.view.name)) {
+    const Nanos by_default = ExpiryAfter(now_, *table.time_to_live);
+    if (!header.explicit_expiry || ExpiresLater(by_default, header.expires)) {
+      header.expires = by_default;
+      header.explicit_expiry = false;
+    }
+  }
   SHEAF_TRY(Put(table, header, attributes));
   return header.mtime;
 }

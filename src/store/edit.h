@@ -22,6 +22,9 @@ class Edit {
   // Makes this the current item, and returns it, or null. It lasts until the next call.
   Result<const ItemView*> Load(const Table& table, std::string_view name);
 
+  // What the last Load returned, if that was not null.
+  const ItemView& current() const { return item_.view; }
+
   // Replaces the current item, taking a new mtime, which it returns. `header` gives the ctime (0
   // for now), the body and the expiry that stays unless a time to live applies.
   Result<Nanos> Save(Table& table, ItemHeader header, std::string_view attributes,

@@ -149,7 +149,14 @@ Result<Nanos> Upload::Commit(Session& session, PathView path, std::string_view l
     SHEAF_TRY(CheckStillOurs(edit.transaction()));
     if (write.if_mtime && *write.if_mtime != header.mtime) return Fail(Code::kConditionFailed);
     SHEAF_TRY(CheckSameItem(old, write.if_ctime));
-    if (!write.append && !write.offset) header.body = {.inode = header.body.inode};
+    if (!write.append && !write.offset) {
+      header.body = {.inode = header.body.inode};
+      // Nothing is left of a file without attributes, so its old time must not end the new one.
+      if (header.expires != 0 && edit.current().attributes.size() == 0) {
+        header.expires = 0;
+        header.explicit_expiry = false;
+      }
+    }
     const std::uint64_t offset = write.offset.value_or(header.body.size);
     SHEAF_TRY(CheckFileSize(offset + blocks_.bytes() + last.size()));
     return WriteBody(edit.transaction(), header.body, offset, blocks_, last, storage);

@@ -29,7 +29,8 @@ struct Write {
   const expr::Condition* condition = nullptr;
   const expr::Update* update = nullptr;  // Required for kUpdate.
   const expr::Update* alternate = nullptr;
-  // Seconds, or 0 for never. Without it the table's default applies, or else the expiry stays.
+  // Seconds, or 0 for never. Without it the table's default applies, unless an earlier write asked
+  // for longer; or else the expiry stays. Mode::kReplace forgets the old expiry.
   std::optional<std::int64_t> time_to_live;
 };
 

@@ -46,8 +46,8 @@ std::string PositionOfGroup(std::string_view group) {
   return std::string(1, SliceOf(group)).append(group) + engine::kGroupEnd;
 }
 
-void SetItemGroup(std::string& out, std::uint64_t table, std::string_view group) {
-  SetHeader(out, Space::kItems, table, SliceOf(group));
+void SetSlicedGroup(std::string& out, Space space, std::uint64_t id, std::string_view group) {
+  SetHeader(out, space, id, SliceOf(group));
   out.append(group).push_back(engine::kGroupEnd);
 }
 

@@ -14,7 +14,16 @@
 //                                         '----- suffix ----'
 namespace sheaf::store {
 
-enum class Space : char { kMeta = 1, kItems, kBlocks, kExtents, kInodes, kUploads, kGarbage };
+enum class Space : char {
+  kMeta = 1,
+  kItems,
+  kBlocks,
+  kExtents,
+  kInodes,
+  kUploads,
+  kGarbage,
+  kIdempotency
+};
 
 // The first byte of a suffix. Those after kSorted are a group's private rows.
 enum Kind : char { kBare = 1, kSorted, kContinuation, kIdempotency };
@@ -29,13 +38,16 @@ inline engine::KeyRange RangeOf(Space space, std::uint64_t id) {
 }
 std::uint64_t IdOf(std::string_view key);
 
-// Outside the items' space, the slice is 0 and the group is a `label`.
+// For a space whose slice is 0, and whose group is a `label`.
 void SetGroup(std::string& out, Space space, std::uint64_t id, std::string_view label);
 std::string Group(Space space, std::uint64_t id, std::string_view label = {});
 
 char SliceOf(std::string_view group);
 std::string PositionOfGroup(std::string_view group);
-void SetItemGroup(std::string& out, std::uint64_t table, std::string_view group);
+void SetSlicedGroup(std::string& out, Space space, std::uint64_t id, std::string_view group);
+inline void SetItemGroup(std::string& out, std::uint64_t table, std::string_view group) {
+  SetSlicedGroup(out, Space::kItems, table, group);
+}
 void SetItemKey(std::string& out, std::uint64_t table, std::string_view name);
 
 void AppendOrderKey(std::string& out, std::string_view name);

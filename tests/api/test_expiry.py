@@ -21,6 +21,7 @@ from row_groups import (
     transact,
     update,
 )
+from tables import schema_of
 from wire import CONDITION_FALSE, NOT_FOUND, names_of, plain, typed
 
 HOUR, DAY, CENTURY = 3600, 86_400, 100 * 365 * 86_400
@@ -55,13 +56,31 @@ def test_every_write_sets_keeps_and_clears_an_expiry(api, table):
     names = write_every_way(api, table, TimeToLive=DAY)
     assert {lifetime(api, table + name) for name in names} == {24}
 
-    expiries = contents(api, table, "__expires_secs")
-    write_every_way(api, table)
-    wire.write(api, table + "g.put", b"body")
-    assert contents(api, table, "__expires_secs") == expiries
+    wire.write(api, table + "g.update", b"body")
+    write_every_way(api, table, UpdateMode="CreateOrReplaceAttributes")
+    assert {lifetime(api, table + name) for name in names} == {24}
 
     write_every_way(api, table, TimeToLive=0)
     assert {lifetime(api, table + name) for name in names} == {None}
+
+
+@pytest.mark.parametrize("default", [None, HOUR])
+@pytest.mark.parametrize("old", [0, DAY])
+def test_a_replacement_drops_the_old_expiry_and_takes_the_default(api, table, default, old):
+    api.ok("SetTable", table, TimeToLive=default)
+    names = write_every_way(api, table, TimeToLive=old)
+    fill(api, table, {"row": {}, "plain": {}}, TimeToLive=old)
+    write_every_way(api, table, UpdateMode="OverWriteAttributes")
+    api.ok("PutItem", table + "plain")
+    api.ok("WriteRows", table, Schema=schema_of("k", k="string"), Rows=[["row"]])
+    assert {lifetime(api, table + name) for name in [*names, "row", "plain"]} == {default and 1}
+
+
+def test_a_file_that_is_replaced_whole_drops_its_old_expiry(api, table):
+    fill(api, table, {"replaced": {}, "appended": {}}, TimeToLive=DAY)
+    wire.write(api, table + "replaced", b"new")
+    wire.write(api, table + "appended", b"more", append=True)
+    assert [lifetime(api, table + name) for name in ["replaced", "appended"]] == [None, 24]
 
 
 def test_expressions_read_the_expiry(api, table):
@@ -84,7 +103,7 @@ def test_the_default_applies_to_later_writes_of_items_and_files(api, table):
     assert lifetime(api, table + "earlier") is None
 
 
-def test_a_write_overrides_the_default_until_the_next_write(api, table):
+def test_the_default_extends_a_time_that_was_asked_for(api, table):
     api.ok("SetTable", table, TimeToLive=DAY)
     transact(api, table, put("g.never", TimeToLive=0), put("g.soon", TimeToLive=HOUR))
     transact(api, table, move("g.soon", "g.moved"))
@@ -93,7 +112,28 @@ def test_a_write_overrides_the_default_until_the_next_write(api, table):
         "g.moved"
     ]
     transact(api, table, update("g.never", "n = 1"), update("g.moved", "n = 1"))
-    assert [lifetime(api, table + name) for name in ["g.never", "g.moved"]] == [24, 24]
+    assert [lifetime(api, table + name) for name in ["g.never", "g.moved"]] == [None, 24]
+
+
+@pytest.mark.parametrize(("asked", "hours"), [(0, None), (DAY, 23)])
+def test_the_default_never_shortens_a_time_that_was_asked_for(api, table, table_name, asked, hours):
+    api.ok("SetTable", table, TimeToLive=HOUR)
+    names = write_every_way(api, table, TimeToLive=asked and asked - 1)
+    write_every_way(api, table, UpdateMode="CreateOrReplaceAttributes")
+    api.ok("WriteRows", table, Schema=schema_of("k", k="string"), Rows=[["g.put"]], Mode="merge")
+    wire.write(api, table + "g.put", b"body")
+    api.ok("Truncate", table + "g.put", Size=1)
+    api.ok("SetStatus", table + "g.put", Mode=0o600)
+    api.ok("Rename", table + "g.put", To=f"{table_name}/moved")
+    api.ok("UpdateItem", table + "moved", UpdateExpression="n = 2")
+    kept = contents(api, table, "__ctime_secs,__expires_secs", FilterExpression="__size < 2")
+    assert len(kept) == len(names)
+    for item in kept.values():
+        left = item.get("__expires_secs") and item["__expires_secs"] - item["__ctime_secs"]
+        assert (left and left // HOUR) == hours
+
+    api.ok("UpdateItem", table + "moved", UpdateExpression="n = 3", TimeToLive=2 * HOUR)
+    assert lifetime(api, table + "moved") == 2
 
 
 def test_schema_files_ignore_the_default(api, table):

@@ -14,6 +14,7 @@ from row_groups import (
     concurrently,
     contents,
     delete,
+    exists,
     fill,
     get,
     move,
@@ -21,6 +22,7 @@ from row_groups import (
     refusal,
     scan,
     transact,
+    tree,
     update,
 )
 from wire import CONDITION_FALSE, names_of, plain
@@ -206,6 +208,32 @@ def test_a_repeat_across_tables_applies_once(api, table, table_name):
     for _ in range(2):
         transact(api, table + "a/", get("g"), elsewhere, CrossGroup=True, IdempotencyToken="t")
     assert wire.get(api, table + "b/h") == {"n": 1}
+
+
+@pytest.mark.parametrize("cross_group", [False, True])
+@pytest.mark.parametrize("change", ["rename", "drop", "remove", "replace", "rename the parent"])
+def test_a_repeat_applies_once_whatever_became_of_its_table(
+    api, table, table_name, change, cross_group
+):
+    inbox = table + "work/inbox/"
+    fill(api, inbox, {"g.job": {}})
+    operations = [delete("g.job"), put("g.done"), get("g.done"), delete("g.done")]
+    if cross_group:
+        operations.append(update("ann", "n = if_not_exists(n, 0) + 50", TableName=table_name))
+    members = {"IdempotencyToken": "t", "CrossGroup": cross_group}
+    first = transact(api, inbox, *operations, **members)
+    if change == "remove":
+        wire.delete(api, inbox)
+    elif change == "drop":
+        api.ok("DropTable", inbox)
+    elif change == "replace":
+        fill(api, table + "new/", {"g.job": {}})
+        api.ok("Rename", table + "new/", To=f"{table_name}/work/inbox", Replace=True)
+    else:
+        api.ok("Rename", inbox if change == "rename" else table + "work/", To=f"{table_name}/old")
+    before = tree(api, table), exists(api, inbox)
+    assert transact(api, inbox, *operations, **members) == first
+    assert (tree(api, table), exists(api, inbox)) == before
 
 
 def test_the_same_body_at_another_url_is_a_different_request(api, table, table_name):

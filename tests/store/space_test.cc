@@ -5,6 +5,7 @@
 #include "store/collector.h"
 #include "store/directories.h"
 #include "store/files.h"
+#include "store/idempotency.h"
 #include "store/keys.h"
 #include "tests/store/fixture.h"
 
@@ -195,6 +196,36 @@ TEST_F(SpaceTest, TheCollectorSparesAnUploadThatIsUnderWay) {
   std::string bytes;
   Must(Must(Download::Open(session(), At("f"))).Read(0, kBlockBytes, bytes));
   EXPECT_TRUE(bytes == block);
+}
+
+TEST_F(SpaceTest, AnIdempotencyRecordLastsItsWindowFromAnyMomentAndIsThenFreed) {
+  const Path path = At("t");
+  const auto is_repeat = [&](std::string_view token) {
+    Table table{path};
+    const GroupRef group{0, "g"};
+    bool found = false;
+    Must(RunEdit(session(), {&table, 1}, {&group, 1}, [&](Edit& edit) -> Status {
+      IdempotencyRecord record(edit, table, group.key, token, 1);
+      std::string reply;
+      SHEAF_ASSIGN(found, record.Recall(reply));
+      return found ? Status() : record.Remember("reply");
+    }));
+    return found;
+  };
+  const std::atomic<bool> stop = false;
+  Collector collector(session(), stop);
+  for (int round = 0; round < 20; ++round) {
+    const std::string token = std::to_string(round);
+    EXPECT_FALSE(is_repeat(token));
+    clock.Move(limits::kIdempotencyWindow.count() - 1);
+    Must(collector.CollectGarbage());
+    EXPECT_TRUE(is_repeat(token));
+    clock.Move(1);
+    EXPECT_FALSE(is_repeat(token));
+    clock.Move(37);
+  }
+  CollectEverything();
+  EXPECT_EQ(RowsIn(Space::kIdempotency), 0);
 }
 
 }  // namespace

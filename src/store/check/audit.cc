@@ -61,7 +61,8 @@ Result<Inventory> Check(engine::Reader& reader, absl::FunctionRef<void(const Fin
     return Inventory();
   }
   Audit audit{reader, report};
-  for (const auto step : {AuditGarbage, AuditCatalog, AuditItems, AuditBlocks}) {
+  for (const auto step :
+       {AuditGarbage, AuditCatalog, AuditItems, AuditBlocks, AuditIdempotencyRecords}) {
     SHEAF_TRY(step(audit));
   }
   return audit.inventory;

@@ -70,5 +70,6 @@ Status AuditGarbage(Audit& audit);
 Status AuditCatalog(Audit& audit);
 Status AuditItems(Audit& audit);
 Status AuditBlocks(Audit& audit);
+Status AuditIdempotencyRecords(Audit& audit);
 
 }  // namespace sheaf::store

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "store/check/audit.h"
 #include "store/garbage.h"
+#include "store/records.h"
 
 namespace sheaf::store {
 namespace {
@@ -84,6 +85,18 @@ Status AuditGarbage(Audit& audit) {
                     [&](std::string_view key, std::string_view) {
                       audit.claims.push_back({{IdOf(key), UINT64_MAX}});
                       return Status();
+                    });
+}
+
+Status AuditIdempotencyRecords(Audit& audit) {
+  std::string record;
+  return audit.Walk("the idempotency records", RangeOf(Space::kIdempotency),
+                    [&](std::string_view key, std::string_view row) -> Status {
+                      if (KindOf(key) == kContinuation) return {};
+                      record = row;
+                      if (IsContinued(row)) SHEAF_TRY(CompleteRecord(audit.reader, key, record));
+                      ItemView item;
+                      return DecodeRecord(record, item);
                     });
 }
 
