@@ -81,17 +81,17 @@ Failure MemoryShare::NoRoomForStrangers(std::size_t bytes) const {
   const bool never_fits = bytes > StrangersLimit();
   return Fail(never_fits ? Code::kTooLarge : Code::kUnavailable,
               "calls that have shown no key yet share {} bytes, a quarter of the server's "
-              "--request-memory, and this one does not fit; {}",
-              StrangersLimit(), never_fits ? "send less in its first message" : "try again");
+              "--request-memory, and this one's {} do not fit; {}",
+              StrangersLimit(), bytes, never_fits ? "send less in its first message" : "try again");
 }
 
 Failure MemoryShare::NoRoom(std::size_t bytes) const {
   const std::size_t limit = capacity_.limits_.memory_bytes;
   if (bytes > limit) {
     return Fail(Code::kTooLarge,
-                "the request needs more than the server's --request-memory of {} bytes; send or "
-                "ask for less at a time, or raise that setting",
-                limit);
+                "the request needs at least {} bytes, and the server's --request-memory is {}; "
+                "send or ask for less at a time, or raise that setting",
+                bytes, limit);
   }
   return Fail(Code::kUnavailable,
               "other requests have taken the server's --request-memory of {} bytes; try again",

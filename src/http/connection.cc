@@ -1,5 +1,7 @@
 #include "http/connection.h"
 
+#include <ctime>
+
 #include "base/limits.h"
 #include "base/text.h"
 #include "http/request_parser.h"
@@ -16,6 +18,18 @@ static_assert(kLargeInputBytes > limits::kHeaderBytes);
 constexpr std::size_t kCopiedBodyBytes = 4 * limits::kKiB;
 // A refused request's body is read and dropped up to here, to keep the connection.
 constexpr std::uint64_t kDiscardedBodyBytes = limits::kMiB;
+
+// The Date header's line. Each thread formats it once a second.
+std::string_view DateLine() {
+  thread_local std::time_t formatted = 0;
+  thread_local char line[sizeof "Date: Www, dd Mmm yyyy hh:mm:ss GMT\r\n"];
+  if (const std::time_t now = std::time(nullptr); now != formatted) {
+    std::tm utc{};
+    std::strftime(line, sizeof line, "Date: %a, %d %b %Y %H:%M:%S GMT\r\n", gmtime_r(&now, &utc));
+    formatted = now;
+  }
+  return {line, sizeof line - 1};
+}
 
 // It has at most one read or write under way, and none while the handler has the turn.
 class Connection final : public Peer, public Exchange {
@@ -71,6 +85,9 @@ class Connection final : public Peer, public Exchange {
     head_ = "HTTP/1.1 "sv;
     AppendInt(head_, response.status);
     head_.append(" "sv).append(ReasonOf(response.status)).append("\r\n"sv).append(response.headers);
+    head_.append(DateLine());
+    // To a Basic challenge, a browser would put its own password box over the console.
+    if (response.status == 401) head_.append("WWW-Authenticate: Bearer realm=\"Sheaf\"\r\n"sv);
     if (length && response.status != 204) {
       AppendInt(head_.append("Content-Length: "sv), static_cast<std::int64_t>(*length));
       head_.append("\r\n"sv);

@@ -39,7 +39,7 @@ class Request {
 
 struct Response {
   int status = 200;
-  // Whole lines. The connection adds those on length and on closing.
+  // Whole lines. The connection adds those on length, date, challenge and closing.
   std::string headers;
   std::string body;
 

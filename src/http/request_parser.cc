@@ -4,6 +4,7 @@
 #include <boost/beast/http/status.hpp>
 
 #include "base/limits.h"
+#include "base/text.h"
 
 namespace sheaf::http {
 
@@ -36,9 +37,22 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
     owner_.is_old_version_ = version < 11;
   }
 
-  void on_field_impl(beast::http::field, Text name, Text value, ErrorCode&) override {
+  void on_field_impl(beast::http::field field, Text name, Text value, ErrorCode&) override {
     // Trailers come after the handler has acted on the header.
-    if (!owner_.has_header_) request_.AddHeader(name, value);
+    if (owner_.has_header_) return;
+    request_.AddHeader(name, value);
+    if (IsUnsupportedCoding(field, value)) {
+      owner_.unsupported_coding_ =
+          fmt::format("{} {}", std::string_view(name), Quote(std::string_view(value)));
+    }
+  }
+
+  // Frames' Python client calls its plain, chunked bodies "Content-Encoding: chunked".
+  static bool IsUnsupportedCoding(beast::http::field field, std::string_view value) {
+    using beast::http::field::content_encoding, beast::http::field::transfer_encoding;
+    if (field != transfer_encoding && field != content_encoding) return false;
+    if (EqualsIgnoringCase(value, "chunked")) return false;
+    return field == transfer_encoding || !(value.empty() || EqualsIgnoringCase(value, "identity"));
   }
 
   void on_header_impl(ErrorCode&) override {
@@ -81,6 +95,7 @@ void RequestParser::Reset() {
   request_.Clear();
   has_header_ = keep_alive_ = is_old_version_ = false;
   header_bytes_ = 0;
+  unsupported_coding_.clear();
   state_->parser.emplace(*this);
 }
 
@@ -103,12 +118,20 @@ Result<std::size_t> RequestParser::Parse(std::string_view bytes) {
   const bool needs_more = error == beast::http::error::need_more;
   if (error == beast::http::error::header_limit ||
       (needs_more && header_bytes_ + bytes.size() - taken >= limits::kHeaderBytes)) {
-    return Fail(Code::kTooLarge, "the HTTP header is longer than {} KiB",
-                limits::kHeaderBytes / limits::kKiB);
+    return Fail(Code::kTooLarge,
+                "the HTTP header has not ended within the limit of {} bytes, and {} have arrived; "
+                "send fewer or shorter fields",
+                limits::kHeaderBytes, header_bytes_ + bytes.size() - taken);
   }
   if (error && !needs_more) return Invalid("malformed HTTP request: {}", error.message());
+  if (has_header_ && !unsupported_coding_.empty()) {
+    return Invalid(
+        "{} is not supported; send the body as it is to be stored, whole or chunked, "
+        "without that header",
+        unsupported_coding_);
+  }
   if (has_header_ && request_.content_length && request_.Header("transfer-encoding")) {
-    return Invalid("malformed HTTP request: the only Transfer-Encoding supported is chunked");
+    return Invalid("malformed HTTP request: give Content-Length or Transfer-Encoding, not both");
   }
   return taken;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "base/result.h"
@@ -33,7 +34,8 @@ class RequestParser {
 
   Request& request_;
   const std::unique_ptr<State> state_;
-  std::size_t header_bytes_ = 0;  // Of a header that is not complete yet.
+  std::size_t header_bytes_ = 0;    // Of a header that is not complete yet.
+  std::string unsupported_coding_;  // The header that names one, if any does.
   bool has_header_ = false;
   bool keep_alive_ = false;
   bool is_old_version_ = false;

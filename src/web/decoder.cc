@@ -102,8 +102,9 @@ void Decoder::NotePatterns(std::span<const expr::Pattern> patterns) {
 
 Status Decoder::CheckPatternCount() const {
   if (patterns_.size() <= limits::kPatternsPerRequest) return {};
-  return Fail(Code::kTooLarge, "the request has more than {} different patterns; split it",
-              limits::kPatternsPerRequest);
+  return Fail(Code::kTooLarge,
+              "the request has at least {} different patterns and the limit is {}; split it",
+              patterns_.size(), limits::kPatternsPerRequest);
 }
 
 Result<store::Write> Decoder::Write(const Members& members, Kind kind, const Attribute* key) {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "store/directories.h"
 #include "store/items.h"
+#include "web/ranges.h"
 #include "web/times.h"
 
 namespace sheaf::web {
@@ -15,8 +16,9 @@ constexpr std::string_view kIfIdHeader = "X-Sheaf-If-Id";
 
 Status CheckPutSize(std::uint64_t bytes) {
   if (bytes <= limits::kObjectPutBytes) return {};
-  return Fail(Code::kTooLarge, "one PUT takes up to {} GiB; append the rest with Range: -1",
-              limits::kObjectPutBytes / limits::kGiB);
+  return Fail(Code::kTooLarge,
+              "the PUT has at least {} bytes and the limit is {}; append the rest with Range: -1",
+              bytes, limits::kObjectPutBytes);
 }
 
 Result<std::optional<std::int64_t>> NumberHeader(const http::Request& request,
@@ -42,8 +44,10 @@ Result<store::FileWrite> ParseWrite(const http::Request& request, std::uint64_t 
   SHEAF_ASSIGN(write.if_ctime, NumberHeader(request, kIfIdHeader));
   if (write.offset && write.append) return Invalid("give X-Sheaf-Offset or Range: -1, not both");
   if (write.offset && bytes > limits::kOffsetWriteBytes) {
-    return Fail(Code::kTooLarge, "a write at an offset takes up to {} MiB; send it in parts",
-                limits::kOffsetWriteBytes / limits::kMiB);
+    return Fail(
+        Code::kTooLarge,
+        "the write at an offset has at least {} bytes and the limit is {}; send it in parts", bytes,
+        limits::kOffsetWriteBytes);
   }
   SHEAF_TRY(CheckPutSize(bytes));
   return write;
@@ -62,28 +66,9 @@ void AddObjectHeaders(http::Response& response, Nanos mtime) {
   response.AddHeader("Content-Type", "application/octet-stream");
   response.AddHeader("X-Content-Type-Options", "nosniff");
   response.AddHeader("Content-Security-Policy", "sandbox");
+  response.AddHeader("Accept-Ranges", "bytes");
+  response.AddHeader("ETag", EntityTag(mtime));
   AddVersionHeaders(response, mtime);
-}
-
-struct Slice {
-  std::uint64_t begin;
-  std::uint64_t end;
-};
-
-Result<Slice> ParseRange(std::string_view header, std::uint64_t size) {
-  const auto clip = [size](std::uint64_t offset) { return std::min(offset, size); };
-  std::string_view last = header;
-  if (EqualsIgnoringCase(TakeUntil(last, '='), "bytes")) {
-    const std::string_view first = TakeUntil(last, '-');
-    const std::optional<std::int64_t> from = ParseInt(first);
-    const std::optional<std::int64_t> to = ParseInt(last);
-    if (first.empty() && to >= 0) return Slice{size - clip(*to), size};
-    // V3IO's Go client asks for the rest by ending one before the start.
-    if (from && (last.empty() || to == *from - 1)) return Slice{clip(*from), size};
-    if (from && to >= from) return Slice{clip(*from), clip(*to + std::uint64_t{1})};
-  }
-  return Invalid("the Range {} is not one range like bytes=4-9, bytes=4- or bytes=-4",
-                 Quote(header));
 }
 
 Result<store::Download> OpenDownload(store::Session& session, PathView path,
@@ -117,11 +102,12 @@ Status DeletePath(store::Session& session, const Target& target, http::Response&
 }
 
 Result<std::uint64_t> HeadPath(store::Session& session, const Target& target,
-                               http::Response& response) {
+                               const http::Request& request, http::Response& response) {
   SHEAF_ASSIGN(const auto directory, IfFound(store::GetDirectory(session, target.path)));
   if (!directory || !(target.trailing_slash || target.path.view().is_container())) {
     SHEAF_ASSIGN(const auto object, IfFound(store::Download::Open(session, target.path)));
     if (object) {
+      SHEAF_TRY(CheckPreconditions(request, object->mtime()));
       AddObjectHeaders(response, object->mtime());
       return object->size();
     }
@@ -132,8 +118,9 @@ Result<std::uint64_t> HeadPath(store::Session& session, const Target& target,
 }
 
 Status ObjectWriter::Check(const http::Request& request) {
-  // With either, the body is not the whole object, and storing it as such would lose the rest.
-  for (const std::string_view name : {"Content-Range", "X-amz-copy-source"}) {
+  // With these, the body is a part of the object, or none of it, or has signatures in between.
+  for (const std::string_view name :
+       {"Content-Range", "X-amz-copy-source", "X-amz-decoded-content-length"}) {
     if (request.Header(name)) {
       return Invalid(
           "a write does not take the header {}; send the whole object, or append to it with Range: "
@@ -177,17 +164,8 @@ Result<ObjectReader> ObjectReader::Open(store::Session& session, const Target& t
   SHEAF_TRY(store::CheckSameItem(found ? &found->header() : nullptr, id));
   if (!found) return Fail(Code::kNotFound);
   store::Download& download = *found;
-  const std::uint64_t size = download.size();
-  Slice slice{0, size};
-  if (const auto range = request.Header("range")) {
-    SHEAF_ASSIGN(slice, ParseRange(*range, size));
-    if (slice.begin < slice.end) {
-      response.AddHeader("Content-Range",
-                         fmt::format("bytes {}-{}/{}", slice.begin, slice.end - 1, size));
-    }
-  }
-  // V3IO's clients read on for as long as they get 206.
-  response.status = slice.end < size ? 206 : 200;
+  SHEAF_TRY(CheckPreconditions(request, download.mtime()));
+  SHEAF_ASSIGN(const Slice slice, SelectSlice(request, download.header(), response));
   AddObjectHeaders(response, download.mtime());
   ObjectReader reader(std::move(download), slice.begin, slice.end);
   SHEAF_TRY(reader.ReadPart(session, response));

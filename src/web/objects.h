@@ -17,7 +17,7 @@ Status DeletePath(store::Session& session, const Target& target, http::Response&
 
 // Returns the length of the body that GET would send.
 Result<std::uint64_t> HeadPath(store::Session& session, const Target& target,
-                               http::Response& response);
+                               const http::Request& request, http::Response& response);
 
 // PUT: writes or appends to an object, or makes a directory.
 class ObjectWriter {

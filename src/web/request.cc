@@ -20,8 +20,9 @@ constexpr std::size_t kImmediateJsonBytes = 64 * limits::kKiB;
 
 Status CheckJsonSize(std::uint64_t bytes) {
   if (bytes <= limits::kJsonBodyBytes) return {};
-  return Fail(Code::kTooLarge, "the request's JSON is longer than {} MiB; send less at a time",
-              limits::kJsonBodyBytes / limits::kMiB);
+  return Fail(Code::kTooLarge,
+              "the request's JSON has at least {} bytes and the limit is {}; send less at a time",
+              bytes, limits::kJsonBodyBytes);
 }
 
 // Ignoring one would skip a guard that the client relies on.
@@ -223,7 +224,7 @@ Result<RequestRunner::Next> RequestRunner::Read(Workspace& workspace) {
     return Next();
   }
   if (request_.method == http::Method::kHead) {
-    SHEAF_ASSIGN(const std::uint64_t length, HeadPath(session, target, response_));
+    SHEAF_ASSIGN(const std::uint64_t length, HeadPath(session, target, request_, response_));
     return Next{Action::kSendFirstPart, length};
   }
   if (target.path.view().is_container()) {

@@ -1,12 +1,15 @@
 """HTTP framing: connections, chunks, 100-continue, pipelining and malformed requests."""
 
+import gzip
 import random
 import socket
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, closing
+from email.utils import parsedate_to_datetime
 
 import pytest
 from harness import Api
-from wire import MIB, RawConnection, assert_invalid, get, plain, put, read, typed, write
+from wire import GIB, MIB, RawConnection, assert_invalid, get, plain, put, read, typed, write
 
 CHUNKED = "Transfer-Encoding: chunked"
 
@@ -173,6 +176,57 @@ def test_bad_framing_is_refused_and_ends_the_connection(api, raw, table, headers
     assert_invalid(raw.reply())
     assert raw.is_closed_by_server()
     assert read(api, table + "f") is None
+
+
+@pytest.mark.parametrize("port", ["web", "frames"])
+@pytest.mark.parametrize(
+    "headers",
+    [
+        ["Transfer-Encoding: gzip, chunked"],
+        ["Transfer-Encoding: gzip", CHUNKED],
+        ["Content-Encoding: gzip", CHUNKED],
+        ["Content-Encoding: identity", "Content-Encoding: gzip", CHUNKED],
+    ],
+    ids=str,
+)
+def test_a_coded_body_is_refused(shared_server, access_key, table, port, headers):
+    api = Api(shared_server.url, access_key)
+    url, target = (
+        (api.url, table + "f") if port == "web" else (shared_server.frames["http"], "/write")
+    )
+    packed = gzip.compress(b"text")
+    with closing(api), RawConnection(Api(url, access_key)) as raw:
+        raw.send(
+            raw.head("POST", target, *headers), b"%x\r\n%b\r\n0\r\n\r\n" % (len(packed), packed)
+        )
+        reply = raw.reply()
+        assert reply.status == 400 and b"Encoding 'gzip" in reply.body
+        assert read(api, table + "f") is None
+
+
+def test_every_reply_has_a_date_and_a_401_a_challenge(shared_server):
+    for url, status in [(shared_server.url, 401), (shared_server.frames["http"], 200)]:
+        with closing(Api(url, "wrong")) as api:
+            before = time.time()
+            reply = api.request("GET", "/")
+        # The server reads a coarse clock, which may lag by a tick.
+        assert before - 2 < parsedate_to_datetime(reply.headers["Date"]).timestamp() <= time.time()
+        challenge = 'Bearer realm="Sheaf"' if status == 401 else None
+        assert (reply.status, reply.headers["WWW-Authenticate"]) == (status, challenge)
+
+
+def test_a_413_gives_the_size_and_the_limit(api, table):
+    for headers, size, limit in [
+        (["X-v3io-function: PutItem"], 17 * MIB, 16 * MIB),
+        (["X-Sheaf-Offset: 0"], 65 * MIB, 64 * MIB),
+        ([], 6 * GIB, 5 * GIB),
+    ]:
+        with RawConnection(api) as raw:
+            raw.send(raw.head("PUT", table + "f", *headers, f"Content-Length: {size}"))
+            reply = raw.reply()
+        assert (
+            reply.status == 413 and f"{size} bytes and the limit is {limit}" in reply.json["Detail"]
+        )
 
 
 @pytest.mark.parametrize(
