@@ -35,6 +35,7 @@ void FileSystem::Tend(const std::stop_token& stop) {
     std::erase_if(written_, [](const std::shared_ptr<File>& file) { return file->SendIfIdle(); });
     std::erase_if(retries_,
                   [](const auto& retry) { return Now() - retry.second.since > kRetryPatience; });
+    guard_.ForgetEndedProcesses();
   }
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 #include <thread>
 
+#include "mount/attribute_guard.h"
 #include "mount/file.h"
 
 namespace sheaf::mount {
@@ -42,6 +43,7 @@ class FileSystem {
   Context& context() { return context_; }
   Tree& tree() { return context_.tree; }
   std::shared_ptr<File> FileOf(Node& node);
+  AttributeGuard& guard() { return guard_; }
 
   // The kernel opens a file by a lookup and then an open, and repeats both only once if the file
   // was replaced in between. So the lookup that the `caller` repeats holds the file open for it.
@@ -76,6 +78,7 @@ class FileSystem {
   bool HoldForRetry(Node& node, pid_t caller);
 
   Context context_;
+  AttributeGuard guard_{context_};
   std::mutex mutex_;
   Files written_;  // Those that may have a batch filling or travelling.
   std::map<pid_t, Retry> retries_;

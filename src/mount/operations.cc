@@ -150,6 +150,7 @@ class Request {
   Answer Link(fuse_ino_t, fuse_ino_t, const char*) { return EPERM; }
 
   Answer Unlink(fuse_ino_t parent, const char* name) {
+    if (system_.guard().ForbidsRemoval(NodeAt(parent), name, caller().pid)) return EPERM;
     return system_.Remove(NodeAt(parent), name, /*is_directory=*/false);
   }
   Answer RemoveDirectory(fuse_ino_t parent, const char* name) {
@@ -165,7 +166,13 @@ class Request {
     if (tree_.HoldsContainers(from) || tree_.HoldsContainers(to)) return EPERM;
     SHEAF_ASSIGN(const Path from_path, tree_.PathOf(from, {}));
     SHEAF_ASSIGN(const Path to_path, tree_.PathOf(to, {}));
-    if (from_path.view().container() != to_path.view().container()) return EXDEV;
+    AttributeGuard& guard = system_.guard();
+    if (from_path.view().container() != to_path.view().container()) {
+      SHEAF_ASSIGN(const bool forbidden, guard.ForbidsCopyingAway(from, name));
+      return forbidden ? EPERM : EXDEV;
+    }
+    SHEAF_ASSIGN(const bool destroys, guard.ForbidsReplacing(from, name, to, new_name));
+    if (destroys || guard.ForbidsBackup(from, name, new_name, caller().pid)) return EPERM;
     return system_.Rename(from, name, to, new_name, /*overwrite=*/flags == 0);
   }
 
@@ -187,6 +194,9 @@ class Request {
 
   Answer Open(fuse_ino_t inode, fuse_file_info* info) {
     SHEAF_ASSIGN(auto handle, system_.Open(NodeAt(inode), Writes(*info), caller().pid));
+    if ((info->flags & O_ACCMODE) != O_WRONLY) {
+      SHEAF_TRY(system_.guard().NoteRead(NodeAt(inode), caller().pid));
+    }
     Describe(*handle, *info);
     // With an older size, the kernel would cut a newer body short.
     fuse_lowlevel_notify_inval_inode(mounted_.session, inode, /*only attributes*/ -1, 0);

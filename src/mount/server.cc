@@ -26,6 +26,7 @@ Result<FileStatus> ParseStatus(Json json, Instant asked, const FileStatus* previ
                     .modified = number("Modified"),
                     .accessed = number("Accessed"),
                     .changed = number("Changed"),
+                    .has_hidden_attributes = json.Find("HasHidden").has_value(),
                     .asked = asked,
                     .answered = Now()};
   const std::optional<Json> attributes = json.Find("Attributes");

@@ -27,6 +27,7 @@ struct FileStatus {
   Nanos modified = 0;
   Nanos accessed = 0;
   Nanos changed = 0;  // An item's version.
+  bool has_hidden_attributes = false;
   // The extended attributes' names, as listxattr returns them. Null if the reply left them out.
   std::shared_ptr<const std::string> attributes;
   // It was true at some moment between these.
@@ -34,6 +35,10 @@ struct FileStatus {
   Instant answered;
 
   bool is_directory() const { return S_ISDIR(mode); }
+  // For a status from GetStatus or a listing, which lacks the names only if the item is very large.
+  bool has_attributes() const {
+    return !is_directory() && (has_hidden_attributes || !attributes || !attributes->empty());
+  }
 };
 
 // What stands before an attribute's name in the name of its extended attribute.

@@ -41,13 +41,15 @@ void AppendStatus(std::string& out, const ItemHeader& item) {
 void AppendStatus(std::string& out, const ItemView& item) {
   AppendStatus(out, item.header);
   out.append(R"(,"Attributes":[)");
+  bool has_hidden = false;
   for (std::size_t i = 0; i < item.attributes.size(); ++i) {
     const std::string_view name = item.attributes[i].name;
+    has_hidden |= name.starts_with("__");
     if (name.starts_with("__")) continue;
     if (out.back() != '[') out.push_back(',');
     AppendJsonString(out, name);
   }
-  out.push_back(']');
+  out.append(has_hidden ? R"(],"HasHidden":true)" : "]");
 }
 
 Status AppendEntry(std::string& out, const store::ListEntry& entry) {
