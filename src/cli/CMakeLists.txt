@@ -6,6 +6,7 @@ sheaf_layer(cli
     command.cc
     commands.cc
     copy_commands.cc
+    exact_numbers.cc
     io.cc
     item_commands.cc
     key_commands.cc
@@ -27,10 +28,11 @@ sheaf_layer(cli
 
 # Import, query and schema take from sheaf_query only its rules for schemas and names.
 target_sources(sheaf_cli PRIVATE
-  import/converter.cc import/csv_rows.cc import/csv_splitter.cc import/csv_text.cc import/dates.cc
-  import/file.cc import/import_command.cc import/importer.cc import/json_rows.cc import/layout.cc
-  import/line_reader.cc import/numbers.cc import/reading.cc import/repeats.cc
-  import/report.cc import/uploader.cc
+  import/converter.cc import/csv_header.cc import/csv_rows.cc import/csv_splitter.cc
+  import/csv_text.cc import/dates.cc import/file.cc import/import_command.cc import/importer.cc
+  import/json_object_reader.cc import/json_rows.cc import/layout.cc import/line_reader.cc
+  import/misfit.cc import/notation.cc import/numbers.cc import/reading.cc import/repeats.cc
+  import/report.cc import/table_checks.cc import/uploader.cc
   tables/column_check.cc tables/csv_printer.cc tables/query_command.cc tables/schema_command.cc
   tables/stored_table.cc tables/suggest.cc)
 target_link_libraries(sheaf_cli PRIVATE

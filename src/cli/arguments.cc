@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "cli/exact_numbers.h"
 #include "cli/io.h"
 #include "cli/plain_json.h"
 
@@ -28,13 +29,17 @@ Result<Path> ParseObjectPath(std::string_view text) {
 }
 
 Result<std::string> JsonArgument(const std::optional<std::string>& argument) {
-  if (argument && *argument != "-") return *argument;
+  const auto checked = [](std::string json) -> Result<std::string> {
+    SHEAF_TRY(CheckNumbersAreExact(json));
+    return json;
+  };
+  if (argument && *argument != "-") return checked(*argument);
   SHEAF_ASSIGN(InputFile input, InputFile::Open("-"));
   std::string text;
   char piece[64 * limits::kKiB];
   while (text.size() <= limits::kJsonBodyBytes) {
     SHEAF_ASSIGN(const std::size_t size, input.Read(piece));
-    if (size == 0) return text;
+    if (size == 0) return checked(std::move(text));
     text.append(piece, size);
   }
   return Fail(Code::kTooLarge,
@@ -70,6 +75,7 @@ Status BindingOptions::AddTo(client::JsonObject& request) const {
       std::string text(binding);
       const Result<Json> json = parser.Parse(text);
       if (!json) return Invalid("{} (for a string, use --text)", json.error().detail);
+      SHEAF_TRY(CheckNumbersAreExact(text));
       SHEAF_ASSIGN(value, ParsePlainValue(*json, blobs));
     }
     std::string typed;

@@ -21,6 +21,7 @@ Result<Path> ParseStorePath(std::string_view text);
 Result<Path> ParseObjectPath(std::string_view text);
 
 // The argument itself, or standard input if it is absent or "-".
+// Refuses a number whose digits a double would change.
 Result<std::string> JsonArgument(const std::optional<std::string>& argument);
 
 // The names that a comma-separated list gives outright, leaving out `*` and `**`.

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "cli/exact_numbers.h"
 #include "client/json_object.h"
 #include "expr/arrays.h"
 
@@ -19,23 +20,12 @@ std::string TimeText(Timestamp time) {
                           absl::UTCTimeZone());
 }
 
-Result<Value> ParseTime(std::string_view text) {
-  absl::Time time;
-  if (!absl::ParseTime(absl::RFC3339_full, std::string(text), &time, nullptr) ||
-      time == absl::InfiniteFuture() || time == absl::InfinitePast()) {
-    return Invalid("{} is not a time like 2025-01-02T03:04:05Z or 2025-01-02T04:04:05.25+01:00",
-                   Quote(text));
-  }
-  const timespec parts = absl::ToTimespec(time);
-  return Value::Time({parts.tv_sec, static_cast<std::int32_t>(parts.tv_nsec)});
-}
-
 Result<Value> ParseMarked(Json object, BlobStore& blobs) {
   const auto text_of = [&](std::string_view mark) -> std::optional<std::string_view> {
     const std::optional<Json> member = object.Find(mark);
     return member && object.size() == 1 ? member->AsString() : std::nullopt;
   };
-  if (const auto text = text_of("$time")) return ParseTime(*text);
+  if (const auto text = text_of("$time")) return ParsePlainTime(*text);
   if (const auto text = text_of("$blob")) {
     std::optional<std::string> bytes = DecodeBase64(*text);
     if (!bytes) return Invalid("{} is not padded base64 without line breaks", Quote(*text));
@@ -43,7 +33,10 @@ Result<Value> ParseMarked(Json object, BlobStore& blobs) {
   }
   if (const auto text = text_of("$double")) {
     SHEAF_ASSIGN(const Value number, ParseNumber(*text));
-    return number.type() == Value::Type::kInt ? Value::Double(number.as_int()) : number;
+    const double nearest = number.type() == Value::Type::kInt ? static_cast<double>(number.as_int())
+                                                              : number.as_double();
+    if (!KeepsDigits(*text, nearest)) return WouldBeRounded(*text, nearest);
+    return Value::Double(nearest);
   }
   return Invalid(
       R"({} cannot be stored, as values do not nest; flatten it or make it a string. )"
@@ -67,6 +60,14 @@ Result<Value> ParseArray(Json json, BlobStore& blobs) {
     return Invalid("an array holds only numbers, not {}; store other lists as strings",
                    Quote(element.Text()));
   }));
+  for (const Value& number : numbers) {
+    if (of_doubles && number.type() == Value::Type::kInt && !DoubleKeeps(number.as_int())) {
+      return Within(
+          "an array with one double holds only doubles",
+          WouldBeRounded(std::to_string(number.as_int()), static_cast<double>(number.as_int()))
+              .value());
+    }
+  }
   expr::Workspace workspace(expr::Workspace::Faults::kDescribed);
   expr::Operand array;
   // InitArray makes no empty array, so it makes a spare element that the slice leaves behind.
@@ -94,6 +95,26 @@ bool AppendArray(std::string& out, const Value& blob, void (*append)(std::string
 }
 
 }  // namespace
+
+Result<Value> ParsePlainTime(std::string_view text) {
+  absl::Time time;
+  if (!absl::ParseTime(absl::RFC3339_full, std::string(text), &time, nullptr) ||
+      time == absl::InfiniteFuture() || time == absl::InfinitePast()) {
+    return Invalid("{} is not a time like 2025-01-02T03:04:05Z or 2025-01-02T04:04:05.25+01:00",
+                   Quote(text));
+  }
+  // Abseil would cut the one, and move the other to the next minute.
+  std::string_view fraction = text;
+  TakeUntil(fraction, '.');
+  fraction = fraction.substr(0, fraction.find_first_not_of("0123456789"));
+  if (fraction.find_first_not_of('0', 9) != std::string_view::npos ||
+      text.find(":60") != std::string_view::npos) {
+    return Invalid("{} is finer than a nanosecond, or in a leap second; store it as a string",
+                   Quote(text));
+  }
+  const timespec parts = absl::ToTimespec(time);
+  return Value::Time({parts.tv_sec, static_cast<std::int32_t>(parts.tv_nsec)});
+}
 
 Result<Value> ParsePlainValue(Json json, BlobStore& blobs) {
   if (const auto text = json.AsString()) return Value::String(*text);

@@ -13,7 +13,11 @@
 // Every value reads back as it was written.
 namespace sheaf::cli {
 
-// A string refers to the JSON document; a blob or an array to `blobs`.
+// RFC 3339, with a year of any length. Fails for what a timestamp cannot hold.
+Result<Value> ParsePlainTime(std::string_view text);
+
+// A string refers to the JSON document; a blob or an array to `blobs`. A document no longer knows
+// the digits that its doubles lost, so give what a user wrote to CheckNumbersAreExact first.
 Result<Value> ParsePlainValue(Json json, BlobStore& blobs);
 
 // Turns {"n": 12} into the text {"n":{"N":"12"}}, for Item or ExpressionValues.

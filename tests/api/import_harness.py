@@ -1,6 +1,17 @@
 """A table of the test's own, filled by `sheaf import` and read by `sheaf query`."""
 
 import json
+import re
+import shlex
+
+# A flag that a refusal offers, with its value as a shell would read it.
+OFFERED = re.compile(r"--[a-z-]+(?: (?:(?:'[^']*'|\\')+|(?!(?:if|or|for|to) )[^ ,;'\n]+))?")
+
+
+def offers(message, *flags):
+    """Whether the message names each flag with that value, given as in "--type zip=string"."""
+    offered = [shlex.split(text.rstrip(".")) for text in OFFERED.findall(message)]
+    return all(flag.split(" ", 1) in offered for flag in flags)
 
 
 class ImportedTable:
@@ -33,6 +44,14 @@ class ImportedTable:
         assert (status, output) == (1, b""), messages
         assert self.state() == before
         return messages
+
+    def follows(self, content, advice, *flags, name="rows.csv"):
+        """Imports a file that must be refused at first, with the flags that the refusal offers."""
+        message = self.refuses(content, *flags, name=name)
+        assert offers(message, *advice), message
+        words = [word for flag in advice for word in flag.split(" ", 1)]
+        self.load(content, *flags, *words, name=name)
+        return message
 
     def state(self):
         """Schema and typed items as the web API gives them, or None if there is no table."""

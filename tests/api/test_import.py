@@ -63,7 +63,7 @@ def test_the_sample_becomes_items_that_a_transaction_can_change(t, api):
             "double",
             [1234.5, 1234.0, 2000.25, 0.125],
         ),
-        (["5", "", "NA", "n/a", "#N/A", "NULL", "\\N", "-", '""'], "long", [5] + [None] * 8),
+        (["5", "", "NA", "n/a", "#N/A", "NULL", "\\N", "-", " "], "long", [5] + [None] * 8),
         ([" TRUE ", "false", "True"], "boolean", [True, False, True]),
         (["12", "007"], "string", ["12", "007"]),
         (["1", str(2**63)], "string", ["1", str(2**63)]),
@@ -73,7 +73,10 @@ def test_the_sample_becomes_items_that_a_transaction_can_change(t, api):
         (["1.2.24", "2024-02-30", "1e999"], "string", ["1.2.24", "2024-02-30", "1e999"]),
         (["12", "12a", "true"], "string", ["12", "12a", "true"]),
         (["NA", "NO", '""', ""], "string", ["NA", "NO", "", None]),
-        (['="007"', '"=""12"""', '="a"&"b"'], "string", ["007", "12", '="a"&"b"']),
+        (['="007"', '="a"&"b"'], "string", ["007", '="a"&"b"']),
+        (['""', '"NA"'], "string", ["", "NA"]),
+        (["-0", "0.5", str(2**53), "1e23"], "double", [-0.0, 0.5, 2.0**53, 1e23]),
+        (["01.31.2024", "01.02.2024"], "string", ["2024-01-31", "2024-01-02"]),
         (['"12"', '" x "', '5" nail'], "string", ["12", " x ", '5" nail']),
         (["1/2/24", "1/31/2024", "12/31/69"], "string", ["2024-01-02", "2024-01-31", "1969-12-31"]),
         (["1/2/2024", "31-01-2024"], "string", ["2024-02-01", "2024-01-31"]),
@@ -112,7 +115,11 @@ def test_a_column_gets_the_type_of_its_cells(t, cells, kind, values):
     ("cells", "kind", "values"),
     [
         (["1.50", "true"], "string", ["1.50", "true"]),
-        (["007", "12.0", '"3"', "$1,200", "(4)", "5-", "6 %"], "long", [7, 12, 3, 1200, -4, -5, 6]),
+        (
+            ["007", "12.0", '"3"', "$1,200.00", "(4)", "5-", "6 %"],
+            "long",
+            [7, 12, 3, 1200, -4, -5, 6],
+        ),
         (["1", "-€2.5"], "double", [1.0, -2.5]),
         (["Yes", "n", "1"], "boolean", [True, False, True]),
         (["2024-01-31"], "timestamp", [time("2024-01-31T00:00:00Z")]),
@@ -135,11 +142,11 @@ def test_a_column_that_stays_text_against_appearances_is_pointed_out(t):
 
 def test_rows_far_below_the_first_decide_types_and_notation_too(t):
     lines = [f"{i};1;2;1.234;01/02/2024;" for i in range(5000)]
-    last = "5000;1,5;02;1;01/31/2024;x"
+    last = "5000;1.000,5;02;1;01/31/2024;x"
     t.load("\n".join(["id;a;b;c;d;e", *lines, last]), *KEY)
     first, *_, final = t.rows()
     assert json.dumps(first) == '{"id": 0, "a": 1.0, "b": "2", "c": 1234, "d": "2024-01-02"}'
-    assert final == {"id": 5000, "a": 1.5, "b": "02", "c": 1, "d": "2024-01-31", "e": "x"}
+    assert final == {"id": 5000, "a": 1000.5, "b": "02", "c": 1, "d": "2024-01-31", "e": "x"}
 
 
 @pytest.mark.parametrize(
@@ -173,7 +180,7 @@ def test_a_bad_row_is_located_and_stops_everything_unless_skipped(t, row, messag
 
 
 def test_a_row_that_only_resembles_the_header_is_a_row(t):
-    t.load('id,a,b\nid,a,\nid,"a",b\n', *KEY)
+    t.load('id,a,b\nid,a,\nid,"a",b\n', *KEY, "--keep-last")
     assert t.rows() == [{"id": "id", "a": "a", "b": "b"}]
 
 
@@ -184,14 +191,7 @@ def test_a_bad_row_after_many_batches_still_leaves_the_table_as_it_was(t):
     assert "line 50002, column 'id'" in messages and "30 bad rows (the first 20" in messages
 
 
-def test_a_number_that_a_double_would_round_is_not_rounded_unasked(t):
-    content = column_of("0.5", 2**53 + 1)
-    assert "more digits than a double keeps" in t.refuses(content, *KEY)
-    t.load(content, *KEY, "--type", "v=double")
-    assert t.column("v") == [0.5, 2**53]
-
-
-def test_repeated_keys_are_reported_and_the_last_row_wins(t):
+def test_repeated_keys_are_refused_unless_the_last_row_is_to_win(t):
     choose = random.Random(4)
     # More rows than are sorted in memory at once, or sent in one batch.
     keys = [(choose.randrange(40), choose.randrange(3000)) for _ in range(rounds(140_000))]
@@ -201,16 +201,19 @@ def test_repeated_keys_are_reported_and_the_last_row_wins(t):
         if key in last:
             repeats.append(f"line {line} repeats the key '{key[0]}.{key[1]}' of line {last[key]}")
         last[key] = line
-    remarks = t.load(content, "--key", "a", "--sorting-key", "b")
+    keys = ("--key", "a", "--sorting-key", "b")
+    message = t.refuses(content, *keys, "--skip-bad-rows")
+    assert f"{len(repeats):,} rows with a repeated key in 'a' and 'b'" in message
+    remarks = t.load(content, *keys, "--keep-last")
     assert re.findall(r"line \d+ repeats.*", remarks) == repeats[:5]
-    assert f"{len(repeats):,} rows with a repeated key" in remarks
     assert f"with {len(last):,} distinct keys" in remarks
     assert {(r["a"], r["b"]): r["line"] for r in t.rows()} == last
 
 
 def test_keys_repeat_when_their_items_do(t):
     content = "a,b,p\nx.y,z,1\nx,y.z,1\nx,y.z,2\n"
-    remarks = t.load(content, "--key", "a", "--sorting-key", "b", "--partition", "p")
+    flags = ("--key", "a", "--sorting-key", "b", "--partition", "p")
+    remarks = t.follows(content, ["--keep-last"], *flags)
     assert "line 3 repeats the key 'x.y.z' of line 2" in remarks and "1 row with" in remarks
     assert len(t.rows()) == 2
 
@@ -295,11 +298,17 @@ def test_a_table_with_buckets_gets_bucketed_names(t, api):
         ("id,km\n1,2\n", [*KEY, "--type", "km=float"], "'float' is not a type"),
         ("id,km\n1,2\n", [*KEY, "--type", "km"], "--type takes a pair"),
         ("id,km\n1,2\n", [*KEY, "--sorting-key", "id"], "cannot be both keys"),
-        ("id,km\n1,2\n", [*KEY, "--format", "xlsx"], "--format is csv, tsv or jsonl"),
+        ("id,km\n1,2\n", [*KEY, "--format", "xlsx"], "--format is csv, tsv, jsonl or postgres"),
         ("id,km\n1,2\n", [*KEY, "--encoding", "klingon"], "'klingon' is not an encoding"),
         ("id,a=b\n1,2\n", [*KEY, "--partition", "a=b"], "holds '=' or '/'"),
         ("id,a,a\n1,2,3\n", KEY, "columns 2 and 3 are both named 'a'; pass --rename a=NEW_NAME"),
         ("id,__size\n1,2\n", KEY, "Pass --rename __size=NEW_NAME"),
+        ("id,km\n1,2\n", [*KEY, "--round", "kn"], "did you mean 'km'?"),
+        ("id,km\n1,2\n", [*KEY, "--blanks", "yes"], "--blanks is trim or keep"),
+        ("id|km\n1|2\n", [*KEY, "--format", "postgres", "--separator", "|"], "has tabs between"),
+        ("id\nC:\\dir\n", [*KEY, "--format", "postgres"], "COPY would have doubled"),
+        ("__name,km\n1,2\n", ["--partition", "km"], "pass --rename __name=NEW_NAME"),
+        ("__name,km\na/b,2\n", [], "line 2, column '__name': the name 'a/b' holds a '/'"),
         ("", KEY, "has no header"),
         ('id,a\n1,"open\n2,b\n', [*KEY, "--skip-bad-rows"], "line 2, column 2: a quote opens"),
     ],
@@ -318,6 +327,8 @@ def test_rows_and_columns_are_accepted_up_to_their_limits(t):
     # The character that takes the most room in a request.
     longest = "\x01" * (ROW_BYTES - len("1,\n"))
     assert "line 2 is longer than a row may be" in t.refuses(f"id,v\n1,{longest}x\n", *KEY)
+    document = json.dumps([{"id": 1, "v": "x" * ROW_BYTES}])
+    assert "line 1 is longer than a row may be" in t.refuses(document, *KEY)
     t.load(f"id,v\n1,{longest}\n", *KEY)
     assert t.column("v") == [longest]
 
@@ -329,7 +340,7 @@ def test_rows_and_columns_are_accepted_up_to_their_limits(t):
 
 
 def test_a_dry_run_and_a_file_without_rows_write_nothing(t):
-    assert "Would import 2 rows" in t.load("id\n1\n1\n", *KEY, "--dry-run")
+    assert "Would import 2 rows" in t.load("id\n1\n2\n", *KEY, "--dry-run")
     assert "Imported 0 rows" in t.load("id,v\n", *KEY)
     assert t.state() is None
 
@@ -362,10 +373,15 @@ def test_json_lines_may_hold_the_numbers_that_python_writes(t):
     [
         ('{"id": 1}\n// two\n', "(the line is '// two')"),
         ('{"id": 1}\n{"id": 2,}\n', "line 2: malformed JSON at byte 9"),
-        ('{"id": 1}\n5\n', "line 2: '5' is not an object"),
+        ('{"id": 1}\n5\n', "line 2: this is not an object"),
         ('{"id": 1, "id": 2}\n{"id": 3}', "line 1: the member 'id' appears twice"),
         ('{"id": 1}\n{}\n', "line 2, column 'id': the key has no value"),
-        ('[{"id": 1}]', "jq -c"),
+        ('{"id": 1} {"id": 2}', "text follows the object"),
+        ('{"id": "\\udc00"}', "line 1: a string is not UTF-8"),
+        ('[{"id": 1},\n{"id": 2}', "ends before its array does"),
+        ('[{"id": 1},\n{"id" 2}]', "line 2: malformed JSON"),
+        ("[[1, 2]]", "line 1: this is not an object"),
+        ('{"id": {"0": "a"}, "v": {"0": 1}}', "orient='records'"),
         ("id,v\n", "line 1: malformed JSON"),
         ("\n", "has no rows"),
     ],
@@ -374,7 +390,7 @@ def test_bad_json_lines_are_located(t, content, message):
     assert message in t.refuses(content, *KEY, name="rows.jsonl")
 
 
-@pytest.mark.parametrize("content", ['{"id": null}\n', '{"id": null}\n{"id": 5,\n', "{}\n7\n"])
+@pytest.mark.parametrize("content", ['{"id": null}\n', '{"id": null}\n{"id" 5,\n', "{}\n7\n"])
 def test_json_lines_without_any_value_are_refused_even_if_bad_rows_are_skipped(t, content):
     message = t.refuses(content, *KEY, "--skip-bad-rows", name="rows.jsonl")
     assert "has no rows with a value" in message

@@ -1,7 +1,9 @@
 """`sheaf import` of files as people save them: the same rows, or a message with the flag."""
 
 import csv
+import gzip
 import io
+import json
 import random
 
 import pytest
@@ -32,6 +34,7 @@ SAME = {
     "no last line end": CLEAN.rstrip(),
     "bars": CLEAN.replace(",", "|"),
     "decimal commas": GERMAN,
+    "decimal commas between tabs": CLEAN.replace(",", "\t").replace(".", ","),
     "sep line": "sep=:\r\n" + CLEAN.replace(",", ":"),
     "sep line without a separator": "sep=\n" + CLEAN,
     "quoted sep line without a separator": '"sep="\r\n' + CLEAN,
@@ -42,6 +45,12 @@ SAME = {
     "empty rows": "\n" + CLEAN.replace("\n", "\n,,,\n   \n\n"),
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "title": "Trips, by id;;;\n# exported today\n;;;\n" + GERMAN,
+    "title as wide as the header": "Trips, by car, March, 2024\n" + CLEAN,
+    "title that is wider": "Trips, by car, by bus, March, 2024\n" + CLEAN,
+    "blanks after closing quotes": QUOTED.replace('",', '" ,'),
+    "json array": json.dumps(ROWS),
+    "json array over many lines": "\ufeff" + json.dumps(ROWS, indent=2),
+    "json lines in a file named csv": "\n".join(map(json.dumps, ROWS)),
     "title that is the key's name": "ID\n" + CLEAN,
     "boolean case": CLEAN.replace("true", "TRUE").replace("false", "False"),
 }
@@ -60,6 +69,8 @@ def test_these_need_no_flag(t, content):
         (CLEAN.encode("utf-16-le"), "line 1 is not UTF-8", ["--encoding", "utf-16le"]),
         (CLEAN.replace(",", "^"), "there is only 'id^city^km^ok'", ["--separator", "^"]),
         (CLEAN.split("\n", 1)[1], "has no column 'id'", ["--header", "id,city,km,ok"]),
+        (CLEAN.replace(",M", ", M"), "' Malmö' has blanks around it", ["--blanks", "trim"]),
+        (CLEAN.replace("São Paulo", ' "São Paulo"'), "has blanks around it", ["--blanks", "trim"]),
         (CLEAN.replace("km", '"km, total"'), "holds ','", ["--rename", "km, total=km"]),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
@@ -88,9 +99,46 @@ def test_what_reads_two_ways_is_never_guessed(t, cell, flag, readings):
         assert t.sibling(choice).column("v") == [value]
 
 
-def test_one_column_settles_the_notation_of_another(t):
-    t.load("id;a;b;c;d\n1;1.234;0,5;01/02/2024;31/12/2024\n", *KEY)
-    assert t.rows() == [{"id": 1, "a": 1234, "b": 0.5, "c": "2024-02-01", "d": "2024-12-31"}]
+def test_an_unmistakable_cell_settles_the_notation_of_another_column(t):
+    t.load("id;a;b;c;d\n1;1.234;1.000,5;01/02/2024;31/12/2024\n", *KEY)
+    assert t.rows() == [{"id": 1, "a": 1234, "b": 1000.5, "c": "2024-02-01", "d": "2024-12-31"}]
+
+
+@pytest.mark.parametrize(
+    ("separator", "other", "cell", "advice", "values"),
+    [
+        ("\t", "1,2", "1.250", "--type other=string", ["1,2", 1.25]),
+        ("\t", "1,2", "1.250", "--decimal comma", [1.2, 1250]),
+        (";", "1,2", "1.250", "--decimal point", ["1,2", 1.25]),
+        (";", "1.2", "1.250", "--decimal comma", ["1.2", 1250]),
+        ("\t", "1.2", "1,250", "--decimal point", [1.2, 1250]),
+        ("\t", "1.2", "1,250", "--type kg=string", [1.2, "1,250"]),
+    ],
+)
+def test_a_doubtful_cell_never_rescales_another_column(t, separator, other, cell, advice, values):
+    t.follows(f"id other kg\na {other} {cell}\n".replace(" ", separator), [advice], *KEY)
+    assert [*t.column("other"), *t.column("kg")] == values
+
+
+@pytest.mark.parametrize(
+    ("cell", "flags", "date"),
+    [
+        ("01.02.2024", [], "2024-02-01"),
+        ("01.02.2024", ["--date-order", "mdy"], "2024-01-02"),
+        ("24.06.23", ["--type", "d=date", "--date-order", "dmy"], "2023-06-24"),
+        ("6-24-23", ["--type", "d=date", "--date-order", "mdy"], "2023-06-24"),
+        ("24.06.23", ["--date-order", "dmy"], "2023-06-24"),
+        ("1.2.24", ["--date-order", "dmy"], "1.2.24"),
+    ],
+)
+def test_a_flag_always_gives_the_order_of_a_date(t, cell, flags, date):
+    t.load(f"id,d\na,{cell}\n", *KEY, *flags)
+    assert t.column("d") == [date]
+
+
+def test_each_column_of_dates_has_its_own_order(t):
+    t.load("id,a,b\n1,31/01/2024,01/31/2024\n2,01/02/2024,01/02/2024\n", *KEY)
+    assert t.rows()[1] == {"id": 2, "a": "2024-02-01", "b": "2024-01-02"}
 
 
 @pytest.mark.parametrize(
@@ -121,6 +169,28 @@ def test_short_rows_and_plain_quotes_are_read_on_request(t):
 def test_a_title_and_a_row_of_totals_are_pointed_out(t):
     remarks = t.load("Report\n\nid,km\na,1\nb,2\nTotal,3\n", *KEY)
     assert "the header is on line 3" in remarks and "line 6 looks like a row of totals" in remarks
+
+
+def test_a_title_as_wide_as_the_header_is_passed_over_but_a_header_is_not(t):
+    assert "has no column 'ann'" in t.refuses("owner,km\nann,1\nbob,2\n", "--key", "ann")
+    assert "has no column 'to'" in t.refuses("a,b\nfrom,x\nto,y\nvia,z\n", "--key", "to")
+    t.load("Stock report, March 2024\nid,n\na,1\n", *KEY)
+    assert t.rows() == [{"id": "a", "n": 1}]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (gzip.compress(CLEAN.encode()), "gzip -dc"),
+        (b"PK\x03\x04\x14\0", "is a workbook or a ZIP archive"),
+        (json.dumps({"trips": ROWS}), "import that array alone"),
+        (json.dumps({"trips": ROWS}, indent=2), "import that array alone"),
+    ],
+    ids=["gzip", "workbook", "wrapped", "wrapped over many lines"],
+)
+def test_another_kind_of_file_is_not_sent_after_a_flag_that_cannot_help(t, content, message):
+    refusal = t.refuses(content, *KEY)
+    assert message in refusal and "--" not in refusal
 
 
 def test_a_wrong_byte_for_the_stated_encoding_is_located(t):

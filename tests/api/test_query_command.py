@@ -8,7 +8,7 @@ import struct
 
 import pytest
 from cli_harness import MISSING
-from harness import ROOT
+from harness import ROOT, rounds
 from import_harness import ImportedTable
 
 SAMPLE = ROOT / "examples/data/accounts.csv"
@@ -98,7 +98,7 @@ LOOKALIKES = [
     *("12", "-5", "1.50", "1,5", "1,234.5", "007", "1e5", "nan", "$5", "true", "NA", "-", ""),
     *("2024-01-31", "01/02/2024", "Jan 31, 2024", "2024-01-31T10:00:00Z", "=1+1", "'=1", "''-"),
     *("'", "'tis", " a ", " ", "a\r\nb", '"', "a;b", "a\tb", "\ufeffa", "\0", "é😀", "{}"),
-    '="007"',
+    *('="007"', "a|b", "a\n\ufeffb", "\\N", "-1,5", "'=a,b", "24.06.23", "12345-01-01T00:00:00Z"),
 ]
 
 
@@ -114,7 +114,9 @@ def test_an_export_imports_back_to_the_same_table(t, form):
         "long": lambda: choose.choice([0, -(2**63), choose.getrandbits(63)]),
         "double": any_double,
         "boolean": lambda: choose.random() < 0.5,
-        "timestamp": lambda: f"{choose.randrange(-(2**35), 2**37)}:{choose.randrange(10**9)}",
+        "timestamp": lambda: (
+            f"{choose.randrange(-(2**63), 2**63) >> choose.randrange(40)}:{choose.randrange(10**9)}"
+        ),
         "string": lambda: "".join(choose.choices(LOOKALIKES, k=choose.randrange(1, 4))),
     }
     types = {"id": "string", **{f"a {kind}": kind for kind in makers}}
@@ -135,6 +137,49 @@ def test_an_export_imports_back_to_the_same_table(t, form):
     assert t.state() == original
 
 
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+@pytest.mark.parametrize("seed", range(rounds(12)))
+def test_a_small_table_with_awkward_names_and_keys_imports_back_the_same(t, form, seed):
+    """With few cells, nothing else in the file can stand in for a missing mark."""
+    choose = random.Random(seed)
+    names = choose.sample(["v", " v ", "a;b", '"q"', "=v", "'=v", "12", "a|b", "é", "NA"], seed % 3)
+    kind, keys = [
+        ("string", ["id", "1.10", "1.1", "007", "12", "-x", "NA", " ", "true"]),
+        ("double", [1.5, 2.0, -0.25, 1e22]),
+        ("long", [0, -1, 2**63 - 1]),
+        ("timestamp", ["0:1", "1700000000:0"]),
+    ][seed % 4]
+    types = {"id": kind} | dict.fromkeys(names, "string")
+    rows = [
+        [key, *(choose.choice([name, *LOOKALIKES]) for name in names)]
+        for key in choose.sample(keys, 2)
+    ]
+    write(t, types, rows)
+    copy = t.sibling("copy")
+    copy.load(t.query("--format", form), *KEY, name=f"rows.{form}")
+    assert (copy.types(), copy.state()[1]) == (types, t.state()[1])
+
+
+def test_a_row_that_equals_the_header_is_exported_as_a_row(t):
+    write(t, {"id": "string", "v": "string"}, [["id", "v"]])
+    t.sibling("copy").load(t.query("--format", "csv"), *KEY)
+    assert t.sibling("copy").rows() == [{"id": "id", "v": "v"}]
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_a_table_without_a_schema_imports_back_with_each_items_own_types(t, form):
+    values = [*LOOKALIKES, 1, 1.0, 2**63 - 1, -0.0, True, {"$double": "nan"}]
+    values.append({"$time": "2024-01-31T00:00:00.000000001Z"})
+    puts = [{"Put": {"Key": f"k.{i}", "Item": {"v": value}}} for i, value in enumerate(values)]
+    t.sheaf("transact", t.path, json.dumps(puts))
+    for name in ("007", "12", "=1", "NA"):
+        put(t, name)
+    copy = t.sibling("copy")
+    copy.load(t.query("--format", form), name=f"rows.{form}")
+    assert len(t.rows()) == len(values) + 4
+    assert json.dumps(copy.rows()) == json.dumps(t.rows()) and copy.state() == t.state()
+
+
 def test_a_table_without_a_schema_exports_every_attribute(t):
     put(t, "a.1", km=1)
     put(t, "b", city="Oslo", bytes={"$blob": "AAH/"}, series=[1, 2])
@@ -149,19 +194,14 @@ def test_a_table_without_a_schema_exports_every_attribute(t):
     assert copy.rows("--columns", "__name,km") == [{"__name": "a.1", "km": 1}, {"__name": "b"}]
 
 
-def test_an_item_that_ignores_the_schema_loses_nothing_unnoticed(accounts, sheaf):
+def test_an_item_that_ignores_the_schema_is_exported_whole(accounts):
     put(accounts, "zoe.cash", balance=5, note="new")
     only = ("--filter", "note == 'new'")
     assert accounts.rows(*only) == [
         {"owner": "zoe", "account": "cash", "balance": 5, "note": "new"}
     ]
-    status, output, remarks = sheaf.run("query", accounts.path, *only, "--format", "csv")
-    assert (status, output.splitlines()[1]) == (0, b"zoe,cash,5,,,,")
-    assert "such as 'note', were left out" in remarks and "--infer --save" in remarks
-
-    put(accounts, "zoe.cash", series=[1, 2])
-    remarks = sheaf.run("query", accounts.path, "--format", "csv")[2]
-    assert "such as 'series'" in remarks and "--infer" not in remarks
+    header, row = accounts.query(*only, "--format", "csv").splitlines()
+    assert header.endswith(",active,note") and row == "zoe,cash,5,,,,,new"
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ struct Flags {
   cli::Wishes wishes;
 };
 
-// The characters '0' to '3' stand for these.
+// The characters '0' to '5' stand for these.
 const Flags kFlags[] = {
     {.wishes = {.key = "id"}},
     {.is_json = true, .wishes = {.key = "id"}},
@@ -31,6 +31,10 @@ const Flags kFlags[] = {
      .csv = {.separator = '|', .has_quotes = false, .header = {"id", "at", "n"}},
      .wishes = {.key = "id",
                 .types = {{"at", cli::ColumnType::kDate}, {"n", cli::ColumnType::kDouble}}}},
+    {.csv = {.separator = '\t', .is_copy_text = true, .has_quotes = false},
+     .wishes = {.key = "id"}},
+    {.csv = {.trims_blanks = false, .strips_guards = false, .quotes_mark_text = true},
+     .wishes = {.key = "id", .rounded = {"n"}}},
 };
 
 std::string FileHolding(std::string_view bytes) {
@@ -63,10 +67,12 @@ void RunImport(std::string_view input) {
   Result<cli::LineReader> lines = cli::LineReader::Open(FileHolding(input), flags.encoding);
   if (!Accepted(lines)) return;
   Result<cli::CsvFile> file =
-      flags.is_json ? cli::CsvFile{cli::OpenJsonLines(*lines)} : cli::OpenCsv(*lines, flags.csv);
+      flags.is_json ? cli::CsvFile{.rows = Must(cli::OpenJson(*lines)), .separator = 0}
+                    : cli::OpenCsv(*lines, flags.csv);
   if (!Accepted(file)) return;
   cli::Wishes wishes = flags.wishes;
-  wishes.doubts_decimal_point = file->separator == ';';
+  wishes.separator = file->separator;
+  wishes.quotes_all_text = file->quotes_all_text;
   const cli::Source source{*lines, *file->rows, {"?"}};
   const Path table = Must(Path::Parse("bigdata/t"));
   const Result<cli::Survey> survey = cli::SurveyRows(source, wishes, table, {});

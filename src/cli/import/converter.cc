@@ -6,25 +6,43 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "cli/tables/suggest.h"
+#include "cli/exact_numbers.h"
+#include "cli/import/misfit.h"
+#include "cli/plain_json.h"
+#include "model/names.h"
 
 namespace sheaf::cli {
 namespace {
 
 using Kind = Reading::Kind;
 using Clue = Reading::Clue;
+using Form = Cell::Form;
 
 // Up to here a double holds every whole number.
 constexpr std::int64_t kExactInDouble = std::int64_t{1} << 53;
 
-bool Contradicts(Clue clue, const Notation& notation) {
-  switch (clue) {
-    case Clue::kDecimalPoint: return notation.decimal_mark != '.';
-    case Clue::kDecimalComma: return notation.decimal_mark != ',';
-    case Clue::kDayFirst: return notation.date_order != DateOrder::kDayFirst;
-    case Clue::kMonthFirst: return notation.date_order != DateOrder::kMonthFirst;
-    default: return false;
+Reading ReadCell(const Cell& cell, const Column& column) {
+  switch (cell.form) {
+    case Form::kBare:
+    case Form::kEnclosed: break;
+    case Form::kNested: return {};
+    case Form::kLiteral: {
+      Reading reading = ReadText(cell.text, {.decimal_mark = '.'});
+      reading.clue = Clue::kNone;
+      return reading;
+    }
+    case Form::kQuoted:
+      const bool is_stated =
+          column.type_source != Column::Source::kCells && column.type != ColumnType::kString;
+      if (!is_stated || IsMarker(Trim(cell.text))) return {};
   }
+  return ReadText(cell.text, column.notation);
+}
+
+// `text` has one comma.
+bool IsNoList(std::string_view text) {
+  const std::string_view whole = TakeUntil(text, ',');
+  return whole == "-0" || (text.starts_with('0') && text.size() > 1);
 }
 
 std::optional<Value> AsLong(const Value& number) {
@@ -34,11 +52,13 @@ std::optional<Value> AsLong(const Value& number) {
   return Value::Int(static_cast<std::int64_t>(whole));
 }
 
-std::optional<Value> AsDouble(const Value& number) {
-  if (number.type() == Value::Type::kDouble) return number;
-  const std::int64_t whole = number.as_int();
-  if (static_cast<long double>(static_cast<double>(whole)) != whole) return std::nullopt;
-  return Value::Double(whole);
+std::optional<Value> AsDouble(const Reading& reading, std::string_view text, bool may_round) {
+  if (reading.is_rounded && !may_round) return std::nullopt;
+  if (reading.value->type() == Value::Type::kDouble) return reading.value;
+  const std::int64_t whole = reading.value->as_int();
+  if (!may_round && !DoubleKeeps(whole)) return std::nullopt;
+  // PostgreSQL writes the negative zero as -0.
+  return Value::Double(whole == 0 && text.starts_with('-') ? -0.0 : static_cast<double>(whole));
 }
 
 std::optional<Value> AsAnswer(std::string_view text) {
@@ -59,16 +79,6 @@ Value AsDate(Timestamp midnight, std::span<char> buffer) {
   return Value::String({buffer.data(), buffer.size()});
 }
 
-std::string_view Expected(ColumnType type) {
-  switch (type) {
-    case ColumnType::kLong: return "a whole number";
-    case ColumnType::kDouble: return "a number";
-    case ColumnType::kBoolean: return "true or false";
-    case ColumnType::kDate: return "a date like 2024-01-31";
-    default: return "a time like 2024-01-31 14:30:00";
-  }
-}
-
 }  // namespace
 
 Converter::Converter(const Layout& layout, PathView table, std::vector<std::string> nulls)
@@ -82,7 +92,7 @@ Converter::Converter(const Layout& layout, PathView table, std::vector<std::stri
 Result<std::unique_ptr<Converter>> Converter::Create(const Layout& layout, PathView table,
                                                      std::vector<std::string> nulls) {
   std::unique_ptr<Converter> converter(new Converter(layout, table, std::move(nulls)));
-  if (layout.columns.empty()) return converter;
+  if (layout.columns.empty() || layout.is_by_name()) return converter;
   const query::Schema schema = layout.ToSchema();
   converter->spec_ = {.columns = schema.fields,
                       .key = schema.key,
@@ -102,58 +112,99 @@ Status Converter::Convert(const Row& row, std::vector<Tally>* tallies) {
     if (std::ranges::find(nulls_, cell.text) != nulls_.end()) continue;
     const Column& column =
         cell.column < field_of_.size() ? layout_.columns[cell.column] : undecided;
-    if (column.type == ColumnType::kString)
-      values_[field_of_[cell.column]] = Value::String(cell.text);
-    if (column.type == ColumnType::kString && tallies == nullptr) continue;
-
-    const Reading reading = Read(cell, column);
-    if (tallies != nullptr) {
-      (*tallies)[cell.column].Add(reading, row.line, cell.text);
-      (*tallies)[cell.column].nested += cell.form == Cell::Form::kNested;
+    if (cell.doubt != Cell::Doubt::kNone) {
+      if (tallies != nullptr) (*tallies)[cell.column].Add(cell.doubt, row.line, cell.text);
+      if (cell.doubt == Cell::Doubt::kEmptyQuotes) continue;
     }
+    if (column.type == ColumnType::kString) {
+      if (!column.drops_bare_markers || cell.form != Form::kBare || !IsMarker(cell.text)) {
+        values_[field_of_[cell.column]] = Value::String(cell.text);
+      }
+      if (tallies == nullptr) continue;
+    }
+
+    const Reading reading = ReadCell(cell, column);
+    if (tallies != nullptr) Count(cell, reading, row.line, (*tallies)[cell.column]);
     if (column.type == ColumnType::kString || column.type == ColumnType::kEmpty) continue;
-    if (reading.kind != Kind::kMarker && !Store(cell, reading) && misfit == nullptr) misfit = &cell;
+    if (!Store(cell, reading) && misfit == nullptr) misfit = &cell;
   }
-  if (misfit != nullptr)
-    return Misfit(row, *misfit, Read(*misfit, layout_.columns[misfit->column]));
-  return naming_ ? Locate(row) : Status();
+  if (misfit != nullptr) {
+    const Reading reading = ReadCell(*misfit, layout_.columns[misfit->column]);
+    return Refuse(row, {misfit->column}, ExplainMisfit(layout_, *misfit, reading));
+  }
+  return layout_.columns.empty() ? Status() : Locate(row);
 }
 
-Reading Converter::Read(const Cell& cell, const Column& column) const {
-  switch (cell.form) {
-    case Cell::Form::kBare: break;
-    case Cell::Form::kNested: return {};
-    case Cell::Form::kLiteral: {
-      Reading reading = ReadText(cell.text, {.decimal_mark = '.'});
-      reading.clue = Clue::kNone;
-      return reading;
-    }
-    case Cell::Form::kQuoted:
-      const bool is_stated =
-          column.type_source == Column::Source::kFlag ||
-          (column.type_source == Column::Source::kSchema && column.type != ColumnType::kString &&
-           column.type != ColumnType::kDate);
-      if (!is_stated) return {.kind = IsMarker(cell.text) ? Kind::kMarker : Kind::kText};
+void Converter::Count(const Cell& cell, const Reading& reading, std::int64_t line, Tally& tally) {
+  const auto add = [&](auto fact) { tally.Add(fact, line, cell.text); };
+  add(reading.kind);
+  if (reading.clue != Clue::kNone) add(reading.clue);
+  if (cell.form == Form::kLiteral) add(Trait::kLiteral);
+  if (cell.form == Form::kNested) add(Trait::kNested);
+  switch (reading.kind) {
+    case Kind::kMarker:
+      if (!cell.text.empty()) add(Trait::kNullWord);
+      break;
+    case Kind::kText:
+      if (cell.form == Form::kBare) add(Trait::kBareText);
+      if (cell.form == Form::kQuoted && IsMarker(cell.text)) add(Trait::kQuotedMarker);
+      break;
+    case Kind::kDouble:
+      if (!AsLong(*reading.value)) add(Trait::kFraction);
+      if (reading.clue == Clue::kDecimalComma && IsNoList(cell.text)) add(Trait::kNoList);
+      if (cell.column == layout_.key && cell.form == Form::kBare &&
+          !PrintsAs(*reading.value, cell.text)) {
+        add(Trait::kRespelt);
+      }
+      [[fallthrough]];
+    case Kind::kLong:
+      // Commas are a matter of the notation.
+      if (cell.form == Form::kEnclosed && cell.text.find(',') == std::string_view::npos &&
+          !PrintsAs(*reading.value, cell.text)) {
+        add(Trait::kRespelt);
+      }
+      break;
+    default:
+      if (reading.has_short_year) add(Trait::kShortYear);
   }
-  return ReadText(cell.text, layout_.notation);
+}
+
+bool Converter::PrintsAs(const Value& value, std::string_view text) {
+  printed_.clear();
+  AppendDisplayText(printed_, value);
+  return printed_ == text;
+}
+
+// A cell of CSV is text unless an export would have written its value just so.
+std::optional<Value> Converter::AsItsOwnType(const Cell& cell, const Reading& reading) {
+  const Kind kind = reading.kind;
+  const bool is_typed =
+      kind == Kind::kLong || kind == Kind::kDouble || kind == Kind::kBool || kind == Kind::kTime;
+  if (cell.form != Form::kLiteral) {
+    return is_typed && PrintsAs(*reading.value, cell.text) ? *reading.value
+                                                           : Value::String(cell.text);
+  }
+  const bool is_kept = !reading.is_rounded || layout_.columns[cell.column].may_round;
+  return is_typed && is_kept ? reading.value : std::nullopt;
 }
 
 bool Converter::Store(const Cell& cell, const Reading& reading) {
-  if (Contradicts(reading.clue, layout_.notation)) return false;
   const Column& column = layout_.columns[cell.column];
+  std::optional<Value>& value = values_[field_of_[cell.column]];
+  if (column.type == ColumnType::kAny) return (value = AsItsOwnType(cell, reading)).has_value();
   const Kind kind = reading.kind;
+  if (kind == Kind::kMarker) return true;
+  if (reading.clue != Clue::kNone && Contradicts(reading.clue, column.notation)) return false;
   const bool insists = column.type_source == Column::Source::kFlag;
   const bool is_number =
       kind == Kind::kLong || kind == Kind::kDouble ||
       (insists && reading.value && (kind == Kind::kIdentifier || kind == Kind::kAdorned));
-  std::optional<Value>& value = values_[field_of_[cell.column]];
   switch (column.type) {
     case ColumnType::kLong:
-      if (is_number) value = AsLong(*reading.value);
+      if (is_number && !reading.is_rounded) value = AsLong(*reading.value);
       break;
     case ColumnType::kDouble:
-      if (is_number) value = AsDouble(*reading.value);
-      if (is_number && !value && insists) value = Value::Double(reading.value->as_int());
+      if (is_number) value = AsDouble(reading, cell.text, column.may_round);
       break;
     case ColumnType::kBoolean:
       if (kind == Kind::kBool) value = reading.value;
@@ -168,49 +219,11 @@ bool Converter::Store(const Cell& cell, const Reading& reading) {
   return value.has_value();
 }
 
-Failure Converter::Misfit(const Row& row, const Cell& cell, const Reading& reading) const {
-  const Column& column = layout_.columns[cell.column];
-  const auto refuse = [&](std::string_view cause, std::string_view remedy) {
-    return Refuse(row, {cell.column}, fmt::format("{} {}; {}", Quote(cell.text), cause, remedy));
-  };
-  const auto pass_type = [&](std::string_view type) {
-    return fmt::format("correct it, or pass --type {}",
-                       ShellWord(fmt::format("{}={}", column.name, type)));
-  };
-  const bool wants_number = column.type == ColumnType::kLong || column.type == ColumnType::kDouble;
-  if (Contradicts(reading.clue, layout_.notation)) {
-    if (wants_number && reading.clue < Clue::kDayFirst) {
-      return refuse(fmt::format("is not a number where the decimal mark is '{}'",
-                                layout_.notation.decimal_mark),
-                    "correct it, or pass the file's mark with --decimal");
-    }
-    if (!wants_number && reading.clue >= Clue::kDayFirst) {
-      return refuse(fmt::format("is not a date where the {} comes first",
-                                reading.clue == Clue::kDayFirst ? "month" : "day"),
-                    "correct it, or pass the file's order with --date-order");
-    }
-  }
-  if (wants_number && column.type_source != Column::Source::kFlag) {
-    if (reading.kind == Kind::kAdorned || reading.kind == Kind::kIdentifier) {
-      return refuse("is not a plain number", pass_type("double") + " to read it as one");
-    }
-    if (reading.kind == Kind::kLong) {
-      return refuse("has more digits than a double keeps", pass_type("double") + " to round it");
-    }
-  }
-  if (cell.form == Cell::Form::kQuoted && column.type_source == Column::Source::kCells &&
-      ReadText(cell.text, layout_.notation).value) {
-    return refuse("is in quotes, and so is text, unlike the rest of the column",
-                  pass_type(NameOf(column.type)));
-  }
-  const std::string cause = fmt::format("is not {}", Expected(column.type));
-  switch (column.type_source) {
-    case Column::Source::kCells:
-      return refuse(cause + ", unlike most of the column", pass_type("string"));
-    case Column::Source::kSchema:
-      return refuse(cause + ", which the table's schema asks for", "correct it");
-    default: return refuse(cause + ", which --type asks for", "correct it, or pass another type");
-  }
+Status Converter::AppendName() {
+  if (naming_) return naming_->AppendName(name_, values_);
+  name_ = values_[field_of_[layout_.key]]->bytes();
+  if (IsSchemaFile(name_)) return Invalid("{} is the name of a schema file", Quote(name_));
+  return CheckName(name_);
 }
 
 Status Converter::Locate(const Row& row) {
@@ -221,13 +234,13 @@ Status Converter::Locate(const Row& row) {
     }
   }
   name_.clear();
-  if (const Status named = naming_->AppendName(name_, values_); !named) {
+  if (const Status named = AppendName(); !named) {
     std::vector<std::size_t> keys = {layout_.key};
     if (layout_.sorting_key) keys.push_back(last_key);
     return Refuse(row, keys, named.error().detail);
   }
   partition_.clear();
-  SHEAF_TRY(naming_->AppendPartition(partition_, values_));
+  if (naming_) SHEAF_TRY(naming_->AppendPartition(partition_, values_));
   if (partition_ != checked_partition_) {
     if (const Status valid = Path(table_).Append(partition_); !valid) {
       return Refuse(row, layout_.partition_by,

@@ -28,7 +28,7 @@ class Converter {
   Status Convert(const Row& row, std::vector<Tally>* tallies);
 
   // These describe the last row that was converted, and last as long as it does.
-  // One for each field of the layout's schema.
+  // One for each column that is not empty.
   std::span<const query::Cell> values() const { return values_; }
   // The item's name, and the directories between the table and it, as "month=3".
   std::string_view name() const { return name_; }
@@ -37,10 +37,12 @@ class Converter {
  private:
   Converter(const Layout& layout, PathView table, std::vector<std::string> nulls);
 
-  Reading Read(const Cell& cell, const Column& column) const;
+  void Count(const Cell& cell, const Reading& reading, std::int64_t line, Tally& tally);
   // False if the cell is not of its column's type.
   bool Store(const Cell& cell, const Reading& reading);
-  Failure Misfit(const Row& row, const Cell& cell, const Reading& reading) const;
+  std::optional<Value> AsItsOwnType(const Cell& cell, const Reading& reading);
+  bool PrintsAs(const Value& value, std::string_view text);
+  Status AppendName();
   Status Locate(const Row& row);
   Failure Refuse(const Row& row, const std::vector<std::size_t>& columns,
                  std::string_view cause) const;
@@ -57,6 +59,7 @@ class Converter {
   std::string name_;
   std::string partition_;
   std::string checked_partition_;
+  std::string printed_;
 };
 
 }  // namespace sheaf::cli

@@ -2,110 +2,88 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "cli/import/csv_header.h"
 #include "cli/import/csv_splitter.h"
 #include "cli/import/csv_text.h"
+#include "cli/import/reading.h"
 #include "cli/import/rows.h"
-#include "cli/tables/suggest.h"
 
 namespace sheaf::cli {
 namespace {
 
-constexpr std::string_view kUsualSeparators = ",\t;|";
-// How far down a header is sought.
-constexpr int kMostTitleRows = 30;
+using Form = Cell::Form;
+using Doubt = Cell::Doubt;
 
-// The start of a file, as one separator splits it.
-struct Opening {
-  char separator = ',';
-  std::vector<std::string> names;
-  std::size_t named_columns = 0;
-  bool has_known_column = false;
-  bool quotes_everything = true;
-  std::int64_t title_rows = 0;
-  std::int64_t header_line = 0;
-  // Rows start below it.
-  std::int64_t last_line = 0;
+constexpr std::string_view kCopyNull = "\\N";
+
+// What a file's writer puts in quotes.
+enum class Quoting : std::uint8_t {
+  kWhereNeeded,  // Cells that hold the separator, and text that would pass for something else.
+  kText,         // All text, as R does.
+  kValues,       // Every cell that has a value.
+  kEverything,
 };
 
-// A name that wraps in its spreadsheet cell comes with a line break.
-std::string Tidied(std::string_view name) {
-  std::string tidy;
-  name = Trim(name.substr(IsGuarded(name) ? 1 : 0));
-  for (const char c : name) {
-    const bool is_break = c == '\n' || c == '\r' || c == '\t';
-    if (!is_break || !tidy.ends_with(' ')) tidy.push_back(is_break ? ' ' : c);
-  }
-  return tidy;
-}
+bool IsBlank(char c) { return c == ' ' || c == '\t'; }
 
 // Programs write ="007" so that a spreadsheet keeps the zeros.
 bool IsTextFormula(std::string_view cell) {
   return cell.starts_with("=\"") && cell.find('"', 2) == cell.size() - 1;
 }
 
-// The header is the first row that names the known column and is wider than every row above it.
-// Failing that it is the widest, which serves to tell the user what the columns are.
-Result<Opening> FindHeader(LineReader& lines, char separator, std::int64_t start_line,
-                           const CsvOptions& options) {
-  SHEAF_TRY(lines.RewindTo(start_line));
-  CsvSplitter record(lines, separator, options.has_quotes);
-  Opening best{.separator = separator};
-  for (int row = 0; row <= kMostTitleRows; ++row) {
-    const Result<bool> found = record.Next();
-    if (!found && best.names.empty()) return Fail(found.error());
-    if (!found || !*found) break;
-    Opening opening{.separator = separator,
-                    .title_rows = row,
-                    .header_line = record.line(),
-                    .last_line = lines.line_number()};
-    for (std::size_t i = 0; i < record.size() && record.fault().empty(); ++i) {
-      const std::string& name = opening.names.emplace_back(Tidied(record.text(i)));
-      if (name.empty()) continue;
-      ++opening.named_columns;
-      opening.has_known_column |= LooseName(name) == LooseName(options.known_column);
-      opening.quotes_everything &= record.is_quoted(i);
+// Undoes the escapes of COPY's text format. False if `text` has one that COPY does not write.
+bool AppendUnescaped(std::string& out, std::string_view text) {
+  constexpr std::string_view kLetters = "bfnrtv\\";
+  constexpr std::string_view kCharacters = "\b\f\n\r\t\v\\";
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '\\') {
+      out.push_back(text[i]);
+      continue;
     }
-    if (opening.named_columns > best.named_columns &&
-        (opening.has_known_column || !best.has_known_column)) {
-      best = std::move(opening);
-    }
-    // A lone cell may be a title that happens to be the column's name.
-    if (best.has_known_column && best.named_columns > 1) break;
+    const std::size_t escape = ++i < text.size() ? kLetters.find(text[i]) : std::string_view::npos;
+    if (escape == std::string_view::npos) return false;
+    out.push_back(kCharacters[escape]);
   }
-  return best;
+  return true;
 }
 
-Result<Opening> FindOpening(LineReader& lines, const CsvOptions& options) {
-  std::string separators(kUsualSeparators);
-  std::int64_t start_line = 0;
-  SHEAF_ASSIGN(std::string_view hint, lines.Next());
-  if (hint.starts_with('"')) hint.remove_prefix(1);
-  if (EqualsIgnoringCase(hint.substr(0, 4), "sep=") && hint.size() > 4 && CanSeparate(hint[4]) &&
-      Trim(hint.substr(5)).find_first_not_of("\",;") == std::string_view::npos) {
-    separators = hint[4];
-    start_line = 1;
+// A header in quotes leaves open whether numbers have them too, and one bare value settles it.
+Result<Quoting> FindQuoting(LineReader& lines, const Opening& opening, const CsvOptions& options) {
+  if (options.quotes_mark_text) return Quoting::kText;
+  if (!opening.is_quoted) return Quoting::kWhereNeeded;
+  SHEAF_TRY(lines.RewindTo(opening.last_line));
+  CsvSplitter record(lines, opening.separator, options.has_quotes, /*trims_blanks=*/true);
+  Quoting quoting = Quoting::kEverything;
+  while (true) {
+    SHEAF_ASSIGN(const bool found, record.Next());
+    if (!found) return quoting;
+    // A bad row, such as a line of notes at the end, says nothing of the others.
+    const bool is_short = record.size() < opening.named_columns && !options.allows_short_rows;
+    if (is_short || !record.fault().empty()) continue;
+    bool has_value = false;
+    bool has_bare_null = false;
+    for (std::size_t i = 0; i < std::min(record.size(), opening.names.size()); ++i) {
+      const std::string_view text = record.text(i);
+      has_value |= !text.empty();
+      if (record.is_quoted(i) || opening.names[i].empty()) continue;
+      // R's word for no value tells as much as a number.
+      if (text == "NA" || !IsMarker(text)) return Quoting::kText;
+      has_bare_null = true;
+    }
+    if (has_value && has_bare_null) quoting = Quoting::kValues;
   }
-  if (options.separator) separators = *options.separator;
-
-  const auto rank = [](const Result<Opening>& opening) {
-    return opening ? std::pair(opening->has_known_column, opening->named_columns)
-                   : std::pair(false, std::size_t{0});
-  };
-  Result<Opening> best = FindHeader(lines, separators[0], start_line, options);
-  for (const char separator : separators.substr(1)) {
-    Result<Opening> other = FindHeader(lines, separator, start_line, options);
-    if (rank(other) > rank(best)) best = std::move(other);
-  }
-  if (best && !options.header.empty()) {
-    return Opening{.separator = best->separator, .names = options.header, .last_line = start_line};
-  }
-  return best;
 }
 
 class CsvRows final : public RowReader {
  public:
-  CsvRows(LineReader& lines, Opening opening, const CsvOptions& options)
-      : lines_(lines), opening_(std::move(opening)), has_quotes_(options.has_quotes) {
+  CsvRows(LineReader& lines, Opening opening, Quoting quoting, const CsvOptions& options)
+      : lines_(lines),
+        opening_(std::move(opening)),
+        quoting_(quoting),
+        options_(options),
+        trims_blanks_(options.trims_blanks.value_or(opening_.is_padded && !is_copy_text())),
+        may_be_copy_text_(!options.is_copy_text && opening_.separator == '\t' &&
+                          quoting == Quoting::kWhereNeeded) {
     if (options.allows_short_rows) return;
     for (std::size_t i = 0; i < opening_.names.size(); ++i) {
       if (!opening_.names[i].empty()) fewest_cells_ = i + 1;
@@ -122,39 +100,37 @@ class CsvRows final : public RowReader {
   }
 
   Status Rewind() override {
-    record_.emplace(lines_, opening_.separator, has_quotes_);
+    record_.emplace(lines_, opening_.separator, options_.has_quotes, trims_blanks_);
     return lines_.RewindTo(opening_.last_line);
   }
 
   const std::vector<std::string>& names() const override { return opening_.names; }
 
  private:
+  bool is_copy_text() const { return options_.is_copy_text.value_or(false); }
+
   void Split(const CsvSplitter& record) {
     row_.line = record.line();
     row_.fault = record.fault();
     row_.cells.clear();
-    for (std::uint32_t i = 0; i < record.size(); ++i) {
-      Cell cell{record.text(i), i};
-      if (record.is_quoted(i) && !opening_.quotes_everything &&
-          cell.text.find(opening_.separator) == std::string_view::npos) {
-        cell.form = Cell::Form::kQuoted;
-      } else if (cell.text.empty()) {
-        continue;
-      }
-      if (IsTextFormula(cell.text)) {
-        cell = {cell.text.substr(2, cell.text.size() - 3), i, Cell::Form::kQuoted};
-      } else if (IsGuarded(cell.text)) {
-        cell = {cell.text.substr(1), i, Cell::Form::kQuoted};
-      }
-      if (i < names().size() || !cell.text.empty()) row_.cells.push_back(cell);
+    if (is_copy_text()) {
+      SplitCopyText(record);
+    } else {
+      SplitCsv(record);
     }
-    is_empty_ = std::ranges::all_of(row_.cells, &std::string_view::empty, &Cell::text);
+    is_empty_ = std::ranges::all_of(row_.cells, [](const Cell& cell) {
+      return (cell.form == Form::kQuoted ? cell.text : Trim(cell.text)).empty();
+    });
     if (is_empty_ || !row_.fault.empty()) return;
     if (const Cell& last = row_.cells.back(); last.column >= names().size()) {
-      row_.fault = fmt::format(
-          "column {} holds {}, but the header has {} columns; put quotes around a cell that holds "
-          "the separator",
-          last.column + 1, Quote(last.text), names().size());
+      const bool has_padded_quote = std::ranges::any_of(row_.cells, [](const Cell& cell) {
+        return cell.doubt == Doubt::kBlanks && Trim(cell.text).starts_with('"');
+      });
+      row_.fault =
+          fmt::format("column {} holds {}, but the header has {} columns; {}", last.column + 1,
+                      Quote(last.text), names().size(),
+                      has_padded_quote ? "if blanks before a quote are padding, pass --blanks trim"
+                                       : "put quotes around a cell that holds the separator");
     } else if (record.size() < fewest_cells_) {
       row_.fault = fmt::format(
           "the row ends before column {}; if its last cells are meant to be empty, pass "
@@ -165,10 +141,93 @@ class CsvRows final : public RowReader {
     }
   }
 
+  void SplitCsv(const CsvSplitter& record) {
+    for (std::uint32_t i = 0; i < record.size(); ++i) {
+      Cell cell{record.text(i), i};
+      if (record.is_quoted(i)) {
+        ReadQuotes(cell);
+      } else if (cell.text.empty()) {
+        continue;
+      } else if (may_be_copy_text_ && HasCopyEscapes(cell.text)) {
+        cell.doubt = Doubt::kCopyEscape;
+      } else if ((IsBlank(cell.text.front()) || IsBlank(cell.text.back())) &&
+                 !options_.trims_blanks) {
+        cell.doubt = Doubt::kBlanks;
+      }
+      if (cell.text.starts_with('\'') || cell.text.starts_with('=')) {
+        StripGuard(cell, record.is_quoted(i));
+      }
+      if (i < names().size() || !Trim(cell.text).empty()) row_.cells.push_back(cell);
+    }
+  }
+
+  void ReadQuotes(Cell& cell) const {
+    const auto holds = [&](std::string_view any) {
+      return cell.text.find_first_of(any) != std::string_view::npos;
+    };
+    // Where text is always in quotes, pandas writes a missing number as "".
+    const bool is_text = quoting_ == Quoting::kWhereNeeded
+                             ? !holds({&opening_.separator, 1})
+                             : quoting_ == Quoting::kText && !cell.text.empty();
+    cell.form = is_text ? Form::kQuoted : Form::kEnclosed;
+    if (quoting_ == Quoting::kEverything && cell.text.empty()) cell.doubt = Doubt::kEmptyQuotes;
+    // A spreadsheet also quotes commas between tabs, but it ends its lines in another way.
+    if (may_be_copy_text_ && opening_.ends_in_line_feed_alone && !holds("\t\"\r\n")) {
+      cell.doubt = Doubt::kCopyQuotes;
+    }
+  }
+
+  bool HasCopyEscapes(std::string_view text) {
+    unescaped_.clear();
+    return text.find('\\') != std::string_view::npos &&
+           (text == kCopyNull || AppendUnescaped(unescaped_, text));
+  }
+
+  void StripGuard(Cell& cell, bool is_quoted) const {
+    if (!options_.strips_guards.value_or(true)) return;
+    bool is_sure = false;
+    if (IsTextFormula(cell.text)) {
+      cell.text = cell.text.substr(2, cell.text.size() - 3);
+      // A library that writes such a value puts it in quotes.
+      is_sure = !is_quoted && options_.has_quotes && !may_be_copy_text_;
+    } else if (IsGuarded(cell.text)) {
+      // A header of one name cannot announce guards, so there the cell's needless quotes do.
+      is_sure =
+          is_quoted && (opening_.announces_guards ||
+                        (names().size() == 1 && !opening_.is_quoted && !NeedsQuotes(cell.text)));
+      cell.text.remove_prefix(1);
+    } else {
+      return;
+    }
+    cell.form = Form::kQuoted;
+    if (!is_sure && !options_.strips_guards) cell.doubt = Doubt::kGuard;
+  }
+
+  // The format has one way to write no value, so an empty cell and NA are text.
+  void SplitCopyText(const CsvSplitter& record) {
+    unescaped_.clear();
+    // The cells refer to it, so it must not move.
+    unescaped_.reserve(record.last_line().size());
+    for (std::uint32_t i = 0; i < record.size(); ++i) {
+      if (record.text(i) == kCopyNull) continue;
+      const std::size_t start = unescaped_.size();
+      if (!AppendUnescaped(unescaped_, record.text(i))) {
+        row_.fault = fmt::format(
+            "column {} has a backslash that COPY would have doubled; if backslashes are ordinary "
+            "text in this file, pass --format tsv",
+            i + 1);
+      }
+      const std::string_view text = std::string_view(unescaped_).substr(start);
+      const bool is_text = IsMarker(text) || Trim(text).size() != text.size();
+      row_.cells.push_back({text, i, is_text ? Form::kQuoted : Form::kBare});
+    }
+  }
+
   // A lone cell may be a value that happens to be the column's name.
   bool RepeatsHeader() const {
     const auto is_name = [&](const Cell& cell) {
-      return cell.text == names()[cell.column] && cell.form == Cell::Form::kBare;
+      return cell.text == names()[cell.column] &&
+             (cell.form != Form::kQuoted || opening_.is_quoted);
     };
     return std::ranges::all_of(row_.cells, is_name) && row_.cells.size() > 1 &&
            row_.cells.size() >= opening_.named_columns;
@@ -176,9 +235,13 @@ class CsvRows final : public RowReader {
 
   LineReader& lines_;
   const Opening opening_;
-  const bool has_quotes_;
+  const Quoting quoting_;
+  const CsvOptions options_;
+  const bool trims_blanks_;
+  const bool may_be_copy_text_;
   std::size_t fewest_cells_ = 0;
   std::optional<CsvSplitter> record_;
+  std::string unescaped_;
   Row row_;
   bool is_empty_ = false;
 };
@@ -198,8 +261,12 @@ Result<CsvFile> OpenCsv(LineReader& lines, const CsvOptions& options) {
     return Invalid("has {} columns, and the limit is {}", opening.names.size(),
                    limits::kImportColumns);
   }
-  return CsvFile{std::make_unique<CsvRows>(lines, opening, options), opening.separator,
-                 opening.title_rows, opening.header_line};
+  SHEAF_ASSIGN(const Quoting quoting, FindQuoting(lines, opening, options));
+  return CsvFile{.rows = std::make_unique<CsvRows>(lines, opening, quoting, options),
+                 .separator = opening.separator,
+                 .quotes_all_text = quoting != Quoting::kWhereNeeded,
+                 .title_rows = opening.title_rows,
+                 .header_line = opening.header_line};
 }
 
 }  // namespace sheaf::cli

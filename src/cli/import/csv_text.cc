@@ -15,15 +15,6 @@ bool LooksTyped(std::string_view text) {
   return kind != Reading::Kind::kText && kind != Reading::Kind::kIdentifier;
 }
 
-bool NeedsQuotes(std::string_view text) {
-  // In much of the world a spreadsheet splits at semicolons.
-  const auto splits = [](char c) {
-    return c == ',' || c == ';' || c == '"' || (c >= 0 && c < ' ');
-  };
-  return std::ranges::any_of(text, splits) || text.starts_with(' ') || text.ends_with(' ') ||
-         text.starts_with("\xEF\xBB\xBF");
-}
-
 void AppendCell(std::string& out, std::string_view text, bool in_quotes) {
   std::string guarded;
   if (NeedsGuard(text)) text = guarded.append("'").append(text);
@@ -39,12 +30,30 @@ void AppendCell(std::string& out, std::string_view text, bool in_quotes) {
 
 }  // namespace
 
-void AppendCsvText(std::string& out, std::string_view text) {
-  AppendCell(out, text, NeedsQuotes(text) || LooksTyped(text));
+bool NeedsQuotes(std::string_view text) {
+  // In much of the world a spreadsheet splits at semicolons, and an import may split at bars.
+  const auto splits = [](unsigned char c) {
+    return c == ',' || c == ';' || c == '|' || c == '"' || c < ' ';
+  };
+  return std::ranges::any_of(text, splits) || text.starts_with(' ') || text.ends_with(' ') ||
+         text.starts_with("\xEF\xBB\xBF");
 }
 
-void AppendCsvName(std::string& out, std::string_view name) {
-  AppendCell(out, name, NeedsQuotes(name));
+void AppendCsvText(std::string& out, std::string_view text, std::string_view column) {
+  AppendCell(out, text,
+             NeedsQuotes(text) || NeedsGuard(text) || LooksTyped(text) || text == column);
+}
+
+void AppendCsvHeader(std::string& out, std::span<const std::string> names, bool has_guards) {
+  const auto is_plain = [](std::string_view name) { return !NeedsQuotes(name); };
+  const auto marked = has_guards && std::ranges::count_if(names, is_plain) > 1
+                          ? std::ranges::find_if(names, is_plain)
+                          : names.end();
+  for (auto name = names.begin(); name != names.end(); ++name) {
+    if (name != names.begin()) out.push_back(',');
+    AppendCell(out, *name, name == marked || NeedsQuotes(*name));
+  }
+  out.push_back('\n');
 }
 
 // Looks past apostrophes, so that text which starts with its own gets one more and keeps them.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -7,12 +8,18 @@
 // not run it, and an import does not take it for a number, a date or nothing.
 namespace sheaf::cli {
 
-// Puts an apostrophe before a formula, and quotes around what looks like another type.
-void AppendCsvText(std::string& out, std::string_view text);
+// Puts an apostrophe before a formula, and quotes around that and what looks like another type.
+// A text that equals `column` is quoted too, so that no row reads as the header again.
+void AppendCsvText(std::string& out, std::string_view text, std::string_view column = {});
 
-// A header is quoted only where it must be, since a reader ignores the quotes of a file whose
-// header has them throughout.
-void AppendCsvName(std::string& out, std::string_view name);
+// The names are quoted only where they must be, since needless quotes throughout a header tell of
+// a writer that may put them around numbers too. But in a file that `has_guards`, the first name
+// that needs none gets them, unless it is the only one. That tells an import that the apostrophes
+// are no part of the text.
+void AppendCsvHeader(std::string& out, std::span<const std::string> names, bool has_guards);
+
+// Whether an export puts quotes around the text whatever it looks like.
+bool NeedsQuotes(std::string_view text);
 
 bool NeedsGuard(std::string_view text);
 

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/import/reading.h"
+#include "cli/plain_json.h"
 
 // A file's dates come in many spellings, and to try a library's strptime with each in turn would
 // take longer than the rest of an import.
@@ -80,38 +81,53 @@ struct Date {
   int month = 0;
   int day = 0;
   Clue clue = Clue::kNone;
+  bool has_short_year = false;
 };
 
-std::optional<int> TakeYear(Scanner& text, bool may_be_short) {
-  const auto [year, digits] = text.TakeNumber(4);
-  if (digits == 4) return year;
-  if (digits == 2 && may_be_short) return year + (year < 69 ? 2000 : 1900);  // As POSIX has it.
+std::optional<int> YearOf(Scanner::Number year) {
+  if (year.digits == 4) return year.value;
+  if (year.digits == 2) return year.value + (year.value < 69 ? 2000 : 1900);  // As POSIX has it.
   return std::nullopt;
 }
 
-std::optional<Date> TakeDate(Scanner& text, DateOrder order) {
+// Of two numbers, one is the day and the other the month.
+Date InOrder(int year, int first, int second, DateOrder order, Clue if_unsure) {
+  if (first == second) return {year, second, first};
+  if (first > 12) return {year, second, first, Clue::kDayFirst};
+  if (second > 12) return {year, first, second, Clue::kMonthFirst};
+  return order == DateOrder::kDayFirst ? Date{year, second, first, if_unsure}
+                                       : Date{year, first, second, if_unsure};
+}
+
+std::optional<Date> TakeDate(Scanner& text, const Notation& notation) {
   if (const int month = text.TakeMonthName()) {  // Jan 31, 2024
     const int day = text.TakeOneOf(" -") ? text.TakeNumber(2).value : 0;
     text.TakeOneOf(",");
-    const std::optional<int> year = text.TakeOneOf(" -") ? TakeYear(text, false) : std::nullopt;
-    return year ? std::optional(Date{*year, month, day}) : std::nullopt;
+    const Scanner::Number year = text.TakeOneOf(" -") ? text.TakeNumber(4) : Scanner::Number();
+    return year.digits == 4 ? std::optional(Date{year.value, month, day}) : std::nullopt;
   }
-  const auto [first, first_digits] = text.TakeNumber(4);
-  const char mark = first_digits == 0 || first_digits == 3 ? 0 : text.TakeOneOf("-/. ");
+  const Scanner::Number first = text.TakeNumber(4);
+  const char mark = first.digits == 0 || first.digits == 3 ? 0 : text.TakeOneOf("-/. ");
   if (mark == 0) return std::nullopt;
   const int named_month = text.TakeMonthName();
-  const int second = named_month != 0 || mark == ' ' ? named_month : text.TakeNumber(2).value;
-  if (second == 0 || !text.TakeOneOf({&mark, 1})) return std::nullopt;
-  if (first_digits == 4) return Date{first, second, text.TakeNumber(2).value};  // 2024-01-31
+  const Scanner::Number second =
+      named_month != 0 || mark == ' ' ? Scanner::Number{named_month} : text.TakeNumber(2);
+  if (second.value == 0 || !text.TakeOneOf({&mark, 1})) return std::nullopt;
+  if (first.digits == 4) {  // 2024-01-31
+    return Date{first.value, second.value, text.TakeNumber(2).value};
+  }
 
-  // 1.2.24 and 1-2-24 are as often versions and codes.
-  const std::optional<int> year = TakeYear(text, named_month != 0 || mark == '/');
+  const Scanner::Number third = text.TakeNumber(4);
+  const std::optional<int> year = YearOf(third);
   if (!year) return std::nullopt;
-  if (named_month != 0 || mark == '.' || first == second) return Date{*year, second, first};
-  if (first > 12) return Date{*year, second, first, Clue::kDayFirst};
-  if (second > 12) return Date{*year, first, second, Clue::kMonthFirst};
-  return order == DateOrder::kDayFirst ? Date{*year, second, first, Clue::kUnsureOrder}
-                                       : Date{*year, first, second, Clue::kUnsureOrder};
+  if (named_month != 0) return Date{*year, named_month, first.value};
+  Date date = InOrder(*year, first.value, second.value, notation.date_order,
+                      mark == '.' ? Clue::kUnsureDotted : Clue::kUnsureOrder);
+  date.has_short_year = third.digits == 2 && mark != '/';
+  // 1.2.24 and 1-2-24 are more often versions and codes.
+  const bool is_padded = first.digits == 2 && second.digits == 2;
+  if (date.has_short_year && !is_padded && !notation.expects_dates) return std::nullopt;
+  return date;
 }
 
 std::optional<int> TakeSixtieths(Scanner& text) {
@@ -128,9 +144,11 @@ std::optional<int> TakeZone(Scanner& text) {
   const auto [hours, digits] = text.TakeNumber(2);
   text.TakeOneOf(":");
   const std::optional<int> minutes = text.empty() ? 0 : TakeSixtieths(text);
-  if (digits != 2 || hours > 23 || !minutes) return std::nullopt;
+  // PostgreSQL gives the seconds of a zone's local mean time.
+  const std::optional<int> seconds = text.TakeOneOf(":") ? TakeSixtieths(text) : 0;
+  if (digits != 2 || hours > 23 || !minutes || !seconds) return std::nullopt;
   text.TakeWord(" utc");  // As Go prints it.
-  return (sign == '-' ? -60 : 60) * (hours * 60 + *minutes);
+  return (sign == '-' ? -1 : 1) * ((hours * 60 + *minutes) * 60 + *seconds);
 }
 
 // Since midnight UTC.
@@ -155,24 +173,37 @@ std::optional<Timestamp> TakeTime(Scanner& text) {
   return Timestamp{(hours * 60 + *minutes) * 60 + *seconds - *zone, fraction.value};
 }
 
+// An export writes a year before 0 or after 9999 with a sign or more digits.
+Reading ReadDistantTime(std::string_view text) {
+  if (!text.ends_with('Z') || text[0] > '9') return {};
+  const Result<Value> time = ParsePlainTime(text);
+  return time ? Reading{.kind = Kind::kTime, .value = *time} : Reading();
+}
+
 }  // namespace
 
-Reading ReadDate(std::string_view text, DateOrder order) {
+Reading ReadDate(std::string_view text, const Notation& notation) {
   namespace chrono = std::chrono;
   if (text.size() < kShortestDate) return {};
   Scanner scanner(text);
-  const std::optional<Date> date = TakeDate(scanner, order);
-  if (!date) return {};
+  const std::optional<Date> date = TakeDate(scanner, notation);
+  if (!date) return ReadDistantTime(text);
   const chrono::year_month_day day = chrono::year(date->year) / date->month / date->day;
   if (!day.ok()) return {};
   const std::int64_t midnight =
       chrono::sys_seconds(chrono::sys_days(day)).time_since_epoch().count();
-  if (scanner.empty()) return {Kind::kDate, date->clue, Value::Time({midnight, 0})};
+  Reading reading{.kind = Kind::kDate,
+                  .clue = date->clue,
+                  .has_short_year = date->has_short_year,
+                  .value = Value::Time({midnight, 0})};
+  if (scanner.empty()) return reading;
 
   scanner.TakeOneOf(",");
   const std::optional<Timestamp> time = scanner.TakeOneOf("Tt ") ? TakeTime(scanner) : std::nullopt;
   if (!time || !scanner.empty()) return {};
-  return {Kind::kTime, date->clue, Value::Time({midnight + time->seconds, time->nanos})};
+  reading.kind = Kind::kTime;
+  reading.value = Value::Time({midnight + time->seconds, time->nanos});
+  return reading;
 }
 
 }  // namespace sheaf::cli

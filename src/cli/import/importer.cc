@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/import/converter.h"
+#include "cli/import/notation.h"
 #include "cli/import/uploader.h"
 #include "cli/progress.h"
 #include "cli/tables/suggest.h"
@@ -98,7 +99,7 @@ Result<Survey> SurveyRows(const Source& source, const Wishes& wishes, PathView t
     return Invalid(R"(has no rows{}; each line should be an object like {{"id": 1}})",
                    survey.good_rows > 0 ? " with a value" : "");
   }
-  SHEAF_TRY(CheckNotationIsSure(survey.layout, survey.tallies, wishes));
+  SHEAF_TRY(CheckNothingIsAmbiguous(survey.layout, survey.tallies, wishes));
   return survey;
 }
 

@@ -1,148 +1,168 @@
-#include <absl/container/flat_hash_map.h>
+#include <rapidjson/memorystream.h>
 
-#include <algorithm>
+#include <cstdlib>
 
-#include "base/json.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "cli/import/json_object_reader.h"
 #include "cli/import/rows.h"
-#include "cli/plain_json.h"
 
 namespace sheaf::cli {
 namespace {
 
-// Python writes NaN and Infinity, which JSON lacks. Spells them as `sheaf query` does, and returns
-// nothing if the line has none.
-std::optional<std::string> WithNonFiniteSpelled(std::string_view line) {
-  constexpr std::pair<std::string_view, std::string_view> kWords[] = {
-      {"NaN", "nan"}, {"Infinity", "inf"}, {"-Infinity", "-inf"}};
-  std::string spelled;
-  bool found = false;
-  for (bool in_string = false; !line.empty();) {
-    const auto* const word = std::ranges::find_if(
-        kWords, [&](const auto& pair) { return !in_string && line.starts_with(pair.first); });
-    if (word != std::end(kWords)) {
-      spelled.append(R"({"$double":")").append(word->second).append(R"("})");
-      line.remove_prefix(word->first.size());
-      found = true;
-      continue;
-    }
-    if (line[0] == '"') in_string = !in_string;
-    const std::string_view piece = line.substr(0, line[0] == '\\' ? 2 : 1);
-    spelled.append(piece);
-    line.remove_prefix(piece.size());
-  }
-  return found ? std::optional(std::move(spelled)) : std::nullopt;
+Failure TooManyColumns(const Row& row) {
+  return Invalid("line {} brings the number of columns past the limit of {}", row.line,
+                 limits::kImportColumns);
 }
 
-class JsonRows final : public RowReader {
+// One object on each line, so a malformed one is only a bad row.
+class JsonLines final : public RowReader {
  public:
-  explicit JsonRows(LineReader& lines) : lines_(lines) {}
+  explicit JsonLines(LineReader& lines) : lines_(lines) {}
 
   Result<const Row*> Next() override {
-    do {
-      SHEAF_ASSIGN(const std::string_view line, lines_.Next());
-      if (line.empty()) return nullptr;
-      text_ = Trim(line);
-    } while (text_.empty());
+    std::string_view text;
+    while (text.empty()) {
+      SHEAF_ASSIGN(text, lines_.Next());
+      if (text.empty()) return nullptr;
+      // Files joined end to end have a mark at the start of each.
+      text = Trim(text.substr(text.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0));
+    }
     row_.line = lines_.line_number();
-    row_.cells.clear();
-    row_.fault.clear();
-    Result<Json> object = parser_.Parse(text_);
-    if (auto spelled = object ? std::nullopt : WithNonFiniteSpelled(text_)) {
-      if (const Result<Json> mended = parser_.Parse(*spelled)) object = *mended;
+    rapidjson::MemoryStream stream(text.data(), text.size());
+    Status read = objects_.Read(stream, row_);
+    if (objects_.has_too_many_columns()) return TooManyColumns(row_);
+    if (read && stream.Tell() < text.size()) {
+      read = Invalid("malformed JSON at byte {}: text follows the object", stream.Tell());
     }
-    if (names_.empty() && (text_.starts_with('[') || text_ == "{")) {
-      return Invalid(
-          "is one JSON document, and JSON Lines has one object on each line. Convert it with "
-          "`jq -c {}`",
-          text_ == "{" ? "." : "'.[]'");
-    }
-    if (!object) {
-      row_.fault = fmt::format("{} (the line is {})", object.error().detail, Quote(text_));
-    } else if (!object->is_object()) {
-      row_.fault = fmt::format(R"({} is not an object like {{"id": 1}})", Quote(text_));
-    } else {
-      SHEAF_TRY(Split(*object));
-    }
+    if (!read) row_.fault = fmt::format("{} (the line is {})", read.error().detail, Quote(text));
     return &row_;
   }
 
-  Status Rewind() override {
-    ++pass_;
-    return lines_.RewindTo(0);
-  }
+  Status Rewind() override { return lines_.RewindTo(0); }
 
-  const std::vector<std::string>& names() const override { return names_; }
+  const std::vector<std::string>& names() const override { return objects_.names(); }
 
  private:
-  struct Column {
-    // The pass and the line that last gave it a value.
-    std::pair<int, std::int64_t> last_seen;
-    // The text of that value, unless it is a string.
-    std::string spelled;
-  };
+  LineReader& lines_;
+  JsonObjectReader objects_;
+  Row row_;
+};
 
-  Status Split(Json object) {
-    SHEAF_TRY(object.ForEachMember([&](std::string_view name, Json value) -> Status {
-      if (value.is_null()) return {};
-      SHEAF_ASSIGN(const std::uint32_t index, IndexOf(name));
-      Column& column = columns_[index];
-      if (std::exchange(column.last_seen, {pass_, row_.line}) == std::pair(pass_, row_.line)) {
-        row_.fault = fmt::format("the member {} appears twice; remove one", Quote(name));
-      } else if (const std::optional<std::string_view> text = value.AsString()) {
-        row_.cells.push_back({*text, index, Cell::Form::kQuoted});
-      } else {
-        row_.cells.push_back({{}, index, Spell(value, column.spelled)});
-      }
-      return {};
-    }));
-    // Only now have the columns stopped moving.
-    for (Cell& cell : row_.cells) {
-      if (cell.form != Cell::Form::kQuoted) cell.text = columns_[cell.column].spelled;
+// A file as an input stream of RapidJSON. It seems to end where it fails, or a row is too long.
+class JsonStream {
+ public:
+  using Ch = char;
+
+  explicit JsonStream(const File& file) : file_(file), buffer_(64 * limits::kKiB) {}
+
+  char Peek() {
+    if (unread_.empty()) Refill();
+    return unread_.empty() || row_is_too_long() ? '\0' : unread_.front();
+  }
+
+  char Take() {
+    const char c = Peek();
+    if (c == '\0') return c;
+    unread_ = unread_.subspan(1);
+    ++offset_;
+    line_ += c == '\n';
+    return c;
+  }
+
+  std::size_t Tell() const { return offset_; }
+
+  // The reader names these, but calls them only to parse in place.
+  static char* PutBegin() { std::abort(); }
+  static void Put(char /*c*/) { std::abort(); }
+  static std::size_t PutEnd(char* /*begin*/) { std::abort(); }
+
+  void StartRow() { row_start_ = offset_; }
+  bool row_is_too_long() const { return offset_ - row_start_ >= limits::kImportRowBytes; }
+  bool at_end() const { return offset_ == file_.size(); }
+  std::int64_t line() const { return line_; }
+  const Status& status() const { return status_; }
+
+ private:
+  void Refill() {
+    const Result<std::span<char>> read = file_.Read(offset_, buffer_);
+    if (!read) status_ = Fail(read.error());
+    unread_ = read.value_or(std::span<char>());
+  }
+
+  const File& file_;
+  std::vector<char> buffer_;
+  std::span<char> unread_;
+  std::uint64_t offset_ = 0;
+  std::uint64_t row_start_ = 0;
+  std::int64_t line_ = 1;
+  Status status_;
+};
+
+// Objects wherever their lines end, perhaps in an array. A malformed one hides where the next
+// starts, and so ends the reading.
+class JsonDocument final : public RowReader {
+ public:
+  explicit JsonDocument(const File& file) : file_(file) {}
+
+  Result<const Row*> Next() override {
+    SkipToObject();
+    SHEAF_TRY(stream_->status());
+    if (stream_->at_end() && !in_array_) return nullptr;
+    if (stream_->at_end()) return Invalid("ends before its array does; it may be cut short");
+    row_.line = stream_->line();
+    const Status read = objects_.Read(*stream_, row_);
+    SHEAF_TRY(stream_->status());
+    if (objects_.has_too_many_columns()) return TooManyColumns(row_);
+    if (read) return &row_;
+    if (stream_->row_is_too_long()) {
+      return Invalid("the object on line {} is longer than a row may be, {} bytes", row_.line,
+                     limits::kImportRowBytes);
+    }
+    return Invalid("line {}: {}", stream_->line(), read.error().detail);
+  }
+
+  Status Rewind() override {
+    stream_.emplace(file_);
+    in_array_ = false;
+    for (const char c : kUtf8Mark) {
+      if (stream_->Peek() == c) stream_->Take();
     }
     return {};
   }
 
-  static Cell::Form Spell(Json json, std::string& out) {
-    out.clear();
-    if (!json.is_array() && (!json.is_object() || json.Find("$time") || json.Find("$double"))) {
-      BlobStore blobs;
-      if (const Result<Value> value = ParsePlainValue(json, blobs)) {
-        AppendDisplayText(out, *value);
-        return value->type() == Value::Type::kTimestamp ? Cell::Form::kBare : Cell::Form::kLiteral;
+  const std::vector<std::string>& names() const override { return objects_.names(); }
+
+ private:
+  void SkipToObject() {
+    for (;; stream_->Take()) {
+      stream_->StartRow();
+      const char c = stream_->Peek();
+      if (c == (in_array_ ? ']' : '[')) {
+        in_array_ = !in_array_;
+      } else if (!Trim({&c, 1}).empty() && (c != ',' || !in_array_)) {
+        return;
       }
     }
-    out = json.Text();
-    return json.is_array() || json.is_object() ? Cell::Form::kNested : Cell::Form::kBare;
   }
 
-  Result<std::uint32_t> IndexOf(std::string_view name) {
-    const auto found = indexes_.find(absl::string_view(name.data(), name.size()));
-    if (found != indexes_.end()) return found->second;
-    if (names_.size() == limits::kImportColumns) {
-      return Invalid("line {} brings the number of columns past the limit of {}", row_.line,
-                     limits::kImportColumns);
-    }
-    indexes_.emplace(names_.emplace_back(name), columns_.size());
-    columns_.emplace_back();
-    return columns_.size() - 1;
-  }
-
-  LineReader& lines_;
-  JsonParser parser_;
-  std::string text_;
+  const File& file_;
+  std::optional<JsonStream> stream_;
+  bool in_array_ = false;
+  JsonObjectReader objects_;
   Row row_;
-  int pass_ = 0;
-  std::vector<std::string> names_;
-  std::vector<Column> columns_;
-  absl::flat_hash_map<std::string, std::uint32_t> indexes_;
 };
 
 }  // namespace
 
-std::unique_ptr<RowReader> OpenJsonLines(LineReader& lines) {
-  return std::make_unique<JsonRows>(lines);
+Result<std::unique_ptr<RowReader>> OpenJson(LineReader& lines) {
+  SHEAF_ASSIGN(const std::string start, lines.Start());
+  const std::string_view first_line =
+      std::string_view(start).substr(0, start.find_first_of("\r\n"));
+  if (start.starts_with('[') || Trim(first_line) == "{") {
+    return std::make_unique<JsonDocument>(lines.file());
+  }
+  return std::make_unique<JsonLines>(lines);
 }
 
 }  // namespace sheaf::cli

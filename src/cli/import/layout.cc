@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
-#include "base/limits.h"
 #include "base/text.h"
+#include "cli/import/notation.h"
 #include "cli/tables/suggest.h"
 #include "model/names.h"
 
@@ -17,25 +16,27 @@ using Clue = Reading::Clue;
 using query::FieldType;
 using Names = std::vector<std::string>;
 
-constexpr std::string_view kKey = "the key";
-
 // In the order of ColumnType.
 constexpr std::pair<std::string_view, FieldType> kTypes[] = {
     {"empty", FieldType::kNull},      {"string", FieldType::kString},
     {"long", FieldType::kLong},       {"double", FieldType::kDouble},
     {"boolean", FieldType::kBoolean}, {"timestamp", FieldType::kTimestamp},
-    {"date", FieldType::kString}};
-
-bool IsNumber(ColumnType type) { return type == ColumnType::kLong || type == ColumnType::kDouble; }
-bool IsTime(ColumnType type) { return type == ColumnType::kDate || type == ColumnType::kTimestamp; }
+    {"date", FieldType::kString},     {"any", FieldType::kNull}};
 
 // Where four values in five are of one type, the others are likelier mistakes than proof that the
 // column is text, and are reported.
-ColumnType TypeOfCells(const Tally& tally) {
-  const auto is_most = [&](std::int64_t count) { return count * 5 >= tally.values() * 4; };
-  const std::int64_t numbers = tally.count(Kind::kLong) + tally.count(Kind::kDouble);
+ColumnType TypeOfCells(const Tally& tally, const Wishes& wishes) {
+  // However many, "" and "NA" may stand for missing values, so they are reported too.
+  const std::int64_t values = tally.values() - tally.count(Trait::kQuotedMarker);
+  const auto is_most = [&](std::int64_t count) { return count > 0 && count * 5 >= values * 4; };
   if (tally.values() == 0) {
-    return tally.count(Kind::kMarker) > 0 ? ColumnType::kString : ColumnType::kEmpty;
+    const std::int64_t nulls = wishes.quotes_all_text ? tally.count(Trait::kNullWord) : 0;
+    return tally.count(Kind::kMarker) > nulls ? ColumnType::kString : ColumnType::kEmpty;
+  }
+  std::int64_t numbers = tally.count(Kind::kLong) + tally.count(Kind::kDouble);
+  // Where a flag gives the decimal mark, what has the other is text.
+  if (wishes.decimal_mark) {
+    numbers -= tally.count(wishes.decimal_mark == '.' ? Clue::kDecimalComma : Clue::kDecimalPoint);
   }
   if (numbers > 0 && tally.count(Kind::kIdentifier) == 0 &&
       is_most(numbers + tally.count(Kind::kAdorned))) {
@@ -47,12 +48,17 @@ ColumnType TypeOfCells(const Tally& tally) {
   return is_most(tally.count(Kind::kBool)) ? ColumnType::kBoolean : ColumnType::kString;
 }
 
+// As a number, the key 1.10 would be the key 1.1, and 1 the key 1.0.
+bool IsKeyOfDoubles(const Tally& tally) {
+  return tally.count(Trait::kLiteral) == tally.values() ||
+         (tally.count(Kind::kDouble) == tally.values() && !tally.has(Trait::kRespelt));
+}
+
 // A column that names items or partitions is not widened: as a double, it is spelled differently.
 ColumnType TypeInTable(FieldType stored, const Tally& tally, bool is_in_paths) {
   switch (stored) {
     case FieldType::kLong:
-      return tally.count(Kind::kDouble) > 0 && !is_in_paths ? ColumnType::kDouble
-                                                            : ColumnType::kLong;
+      return tally.has(Trait::kFraction) && !is_in_paths ? ColumnType::kDouble : ColumnType::kLong;
     case FieldType::kDouble: return ColumnType::kDouble;
     case FieldType::kBoolean: return ColumnType::kBoolean;
     case FieldType::kTimestamp: return ColumnType::kTimestamp;
@@ -88,22 +94,30 @@ void AdoptSpellings(Names& names, const query::Schema& schema) {
   }
 }
 
-Result<std::size_t> ColumnFor(std::string_view purpose, const Names& names, std::string_view name) {
+Result<std::size_t> ColumnFor(std::string_view purpose, const Names& names, std::string_view name,
+                              std::string_view remedy = "") {
   if (const auto index = FindLoosely(names, name)) return *index;
-  std::string_view remedy;
-  if (purpose == kKey && !Nearest(name, names)) {
-    remedy = names.size() == 1 ? ". If that is several, pass the file's separator with --separator"
-                               : ". If the file has no header, name its columns with --header";
-  }
   return Invalid("has no column {} for {}{}{}", Quote(name), purpose, Alternatives(name, names),
-                 remedy);
+                 Nearest(name, names) ? "" : remedy);
+}
+
+// What may hide a file's columns.
+std::string_view RemedyForMissingKey(const Names& names, const Wishes& wishes) {
+  if (wishes.separator == 0) {
+    return ". Each object is one row; if the rows are an array within an object, import that "
+           "array alone";
+  }
+  if (names.size() == 1) return ". If that is several, pass the file's separator with --separator";
+  return ". If the file has no header, name its columns with --header; if those are a title, "
+         "remove it";
 }
 
 Status FindKeys(const Names& names, const Wishes& wishes, Layout& layout) {
-  if (wishes.key.empty()) {
+  const std::string_view key = wishes.key.empty() ? kItemNameColumn : wishes.key;
+  if (wishes.key.empty() && std::ranges::count(names, key) == 0) {
     return Invalid("needs --key, to say which column identifies a row{}", Alternatives("", names));
   }
-  SHEAF_ASSIGN(layout.key, ColumnFor(kKey, names, wishes.key));
+  SHEAF_ASSIGN(layout.key, ColumnFor("the key", names, key, RemedyForMissingKey(names, wishes)));
   if (!wishes.sorting_key.empty()) {
     SHEAF_ASSIGN(layout.sorting_key, ColumnFor("the sorting key", names, wishes.sorting_key));
   }
@@ -124,7 +138,7 @@ Status CheckColumnNames(const Layout& layout) {
   std::map<std::string_view, std::size_t> seen;
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
     const Column& column = layout.columns[i];
-    if (column.type == ColumnType::kEmpty) continue;
+    if (column.type == ColumnType::kEmpty || (i == layout.key && layout.is_by_name())) continue;
     if (const Status valid = CheckWritableAttribute(column.name); !valid) {
       return Invalid("column {}: {}. Pass --rename {}", i + 1, valid.error().detail,
                      ShellWord(column.name + "=NEW_NAME"));
@@ -138,17 +152,31 @@ Status CheckColumnNames(const Layout& layout) {
   return {};
 }
 
-// Text that only looks like a number or a date says nothing of how the file writes those.
-bool Counts(Clue clue, ColumnType type) {
-  return clue >= Clue::kDayFirst ? IsTime(type) : IsNumber(type);
-}
-
-std::int64_t CountClues(Clue clue, const Layout& layout, const std::vector<Tally>& tallies) {
-  std::int64_t count = 0;
-  for (std::size_t i = 0; i < tallies.size(); ++i) {
-    if (Counts(clue, layout.columns[i].type)) count += tallies[i].count(clue);
+// Leaves out only --type and --round.
+Column DecideColumn(Column column, std::size_t index, const Layout& layout, const Tally& tally,
+                    const Wishes& wishes, const query::Schema& stored) {
+  const bool is_in_paths = layout.IsInPaths(index);
+  column.type = TypeOfCells(tally, wishes);
+  column.drops_bare_markers = wishes.quotes_all_text && !tally.has(Trait::kBareText);
+  if (layout.is_by_name()) {
+    column.type = index == layout.key ? ColumnType::kString : ColumnType::kAny;
+    return column;
   }
-  return count;
+  if (index == layout.key && column.type == ColumnType::kDouble && !IsKeyOfDoubles(tally)) {
+    column.type = ColumnType::kString;
+  }
+  if (column.type == ColumnType::kEmpty && is_in_paths) column.type = ColumnType::kString;
+  const query::Field* const field = stored.Find(column.name);
+  if (field == nullptr || field->type == FieldType::kNull) return column;
+  column.is_typed_in_table = field->type != FieldType::kString;
+  // A schema does not say which of its strings are dates, so the cells still do.
+  if (column.type == ColumnType::kDate && !column.is_typed_in_table &&
+      !wishes.text_columns.contains(column.name)) {
+    return column;
+  }
+  column.type = TypeInTable(field->type, tally, is_in_paths);
+  column.type_source = Column::Source::kSchema;
+  return column;
 }
 
 }  // namespace
@@ -156,19 +184,15 @@ std::int64_t CountClues(Clue clue, const Layout& layout, const std::vector<Tally
 std::string_view NameOf(ColumnType type) { return kTypes[static_cast<std::size_t>(type)].first; }
 
 Result<ColumnType> ParseColumnType(std::string_view name) {
-  for (std::size_t i = 1; i < std::size(kTypes); ++i) {
+  for (std::size_t i = 1; i < static_cast<std::size_t>(ColumnType::kAny); ++i) {
     if (EqualsIgnoringCase(name, kTypes[i].first)) return static_cast<ColumnType>(i);
   }
   return Invalid("{} is not a type; use string, long, double, boolean, timestamp or date",
                  Quote(name));
 }
 
-std::int64_t Tally::values() const {
-  return std::accumulate(kinds_.begin(), kinds_.end(), -count(Kind::kMarker));
-}
-
-Tally::Example Tally::Of(std::int64_t line, std::string_view text) {
-  return {line, std::string(text.substr(0, limits::kNameBytes))};
+bool Layout::IsInPaths(std::size_t column) const {
+  return column == key || column == sorting_key || std::ranges::count(partition_by, column) > 0;
 }
 
 query::Schema Layout::ToSchema() const {
@@ -197,19 +221,20 @@ Result<Layout> DecideLayout(const Names& names, const std::vector<Tally>& tallie
   Layout layout{.buckets = stored.buckets};
   SHEAF_TRY(FindKeys(final_names, wishes, layout));
 
+  const Names given_names = Renamed(names, {});
   for (std::size_t i = 0; i < names.size(); ++i) {
-    Column& column = layout.columns.emplace_back(Column{final_names[i], TypeOfCells(tallies[i])});
-    const bool is_in_paths = i == layout.key || i == layout.sorting_key ||
-                             std::ranges::count(layout.partition_by, i) > 0;
-    // As a number, the key 1.10 would be the key 1.1.
-    if (i == layout.key && column.type == ColumnType::kDouble) column.type = ColumnType::kString;
-    if (column.type == ColumnType::kEmpty && is_in_paths) column.type = ColumnType::kString;
-    const query::Field* const field = stored.Find(column.name);
-    if (field == nullptr || field->type == FieldType::kNull) continue;
-    // A schema does not say which of its strings are dates, so the cells still do.
-    if (field->type == FieldType::kString && column.type == ColumnType::kDate) continue;
-    column.type = TypeInTable(field->type, tallies[i], is_in_paths);
-    column.type_source = Column::Source::kSchema;
+    layout.columns.push_back({.name = final_names[i], .given_name = given_names[i]});
+  }
+  if (layout.is_by_name() && (table.schema || layout.sorting_key || !layout.partition_by.empty())) {
+    return Invalid(
+        "names its items in the column __name, which is for a table without a schema, sorting key "
+        "or partitions. To make that a column like any other, pass --rename __name=NEW_NAME");
+  }
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    layout.columns[i] = DecideColumn(layout.columns[i], i, layout, tallies[i], wishes, stored);
+  }
+  for (const std::string& name : wishes.rounded) {
+    if (const auto index = FindLoosely(final_names, name)) layout.columns[*index].may_round = true;
   }
   for (const auto& [name, type] : wishes.types) {
     if (const auto index = FindLoosely(final_names, name)) {
@@ -217,16 +242,9 @@ Result<Layout> DecideLayout(const Names& names, const std::vector<Tally>& tallie
       layout.columns[*index].type_source = Column::Source::kFlag;
     }
   }
+  if (layout.is_by_name()) layout.columns[layout.key].type = ColumnType::kString;
   SHEAF_TRY(CheckColumnNames(layout));
-
-  const auto outweighs = [&](Clue one, Clue other) {
-    return CountClues(one, layout, tallies) > CountClues(other, layout, tallies);
-  };
-  layout.notation = {
-      wishes.decimal_mark.value_or(outweighs(Clue::kDecimalComma, Clue::kDecimalPoint) ? ',' : '.'),
-      wishes.date_order.value_or(outweighs(Clue::kMonthFirst, Clue::kDayFirst)
-                                     ? DateOrder::kMonthFirst
-                                     : DateOrder::kDayFirst)};
+  DecideNotation(tallies, wishes, layout);
   return layout;
 }
 
@@ -252,35 +270,24 @@ Status CheckWishedColumns(const Names& names, const Wishes& wishes) {
   for (const auto& [name, type] : wishes.types) {
     SHEAF_TRY(ColumnFor("--type", Renamed(names, wishes), name));
   }
+  for (const std::string& name : wishes.rounded) {
+    SHEAF_TRY(ColumnFor("--round", Renamed(names, wishes), name));
+  }
   return {};
 }
 
-Status CheckNotationIsSure(const Layout& layout, const std::vector<Tally>& tallies,
-                           const Wishes& wishes) {
-  const auto has = [&](Clue clue) { return CountClues(clue, layout, tallies) > 0; };
-  const auto refuse_any = [&](Clue clue, std::string_view doubt) -> Status {
-    for (std::size_t i = 0; i < tallies.size(); ++i) {
-      const Column& column = layout.columns[i];
-      if (!Counts(clue, column.type) || tallies[i].count(clue) == 0) continue;
-      const Tally::Example& example = tallies[i].first(clue);
-      return Invalid("line {}, column {}: {} {}, or --type {} to keep it as text", example.line,
-                     Quote(column.name), Quote(example.text), doubt,
-                     ShellWord(column.name + "=string"));
-    }
-    return {};
-  };
-  if (!wishes.decimal_mark && !has(Clue::kDecimalPoint) && !has(Clue::kDecimalComma)) {
-    constexpr std::string_view kDoubt =
-        "may hold a decimal mark or a thousands separator. Pass --decimal point or --decimal comma";
-    SHEAF_TRY(refuse_any(Clue::kUnsureComma, kDoubt));
-    if (wishes.doubts_decimal_point) SHEAF_TRY(refuse_any(Clue::kUnsurePoint, kDoubt));
-  }
-  if (!wishes.date_order && !has(Clue::kDayFirst) && !has(Clue::kMonthFirst)) {
-    return refuse_any(Clue::kUnsureOrder,
-                      "may start with the day or the month. Pass --date-order dmy or "
-                      "--date-order mdy");
-  }
-  return {};
+std::string HowToKeepText(const Layout& layout, std::size_t column) {
+  const std::string& name = layout.columns[column].name;
+  const auto as_text = [](const std::string& named) { return ShellWord(named + "=string"); };
+  if (!layout.columns[column].is_typed_in_table) return "pass --type " + as_text(name);
+  const std::string anew =
+      fmt::format("import all the table's files into a new table with --type {}", as_text(name));
+  if (layout.IsInPaths(column)) return anew;
+  std::string spare = name + "_text";
+  while (std::ranges::count(layout.columns, spare, &Column::name) > 0) spare += "_text";
+  return fmt::format("pass --rename {} --type {} to keep the cells in a new column, or {}",
+                     ShellWord(layout.columns[column].given_name + "=" + spare), as_text(spare),
+                     anew);
 }
 
 }  // namespace sheaf::cli

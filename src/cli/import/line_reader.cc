@@ -15,7 +15,27 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::size_t kPieceBytes = 256 * limits::kKiB;
-constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+
+Status CheckIsText(const File& file) {
+  constexpr std::pair<std::string_view, std::string_view> kFormats[] = {
+      {"PAR1\x15",
+       "is a Parquet file. Pipe it in as CSV with `python3 -c 'import sys, pyarrow.csv as c, "
+       "pyarrow.parquet as p; c.write_csv(p.read_table(sys.argv[1]), sys.stdout.buffer)' FILE`"},
+      {"PGCOPY\n\xFF", "is in the binary format of PostgreSQL's COPY. Write it with FORMAT csv"},
+      {"\x1F\x8B", "is compressed. Pipe it in with `gzip -dc FILE`"},
+      {"\x28\xB5\x2F\xFD", "is compressed. Pipe it in with `zstd -dc FILE`"},
+      {"\xFD\x37zXZ", "is compressed. Pipe it in with `xz -dc FILE`"},
+      {"PK\x03\x04", "is a workbook or a ZIP archive. Save it as CSV, or unpack it"},
+      {"\xD0\xCF\x11\xE0", "is a workbook. Save it as CSV"}};
+  char buffer[8];
+  SHEAF_ASSIGN(const std::span<char> read, file.Read(0, buffer));
+  for (const auto& [signature, refusal] : kFormats) {
+    if (std::string_view(read.data(), read.size()).starts_with(signature)) {
+      return Invalid("{}", refusal);
+    }
+  }
+  return {};
+}
 
 // Empty for UTF-8.
 Result<std::string> EncodingOf(const File& file, const std::string& stated) {
@@ -61,6 +81,7 @@ Result<File> ToUtf8(const File& file, const std::string& encoding) {
 
 Result<LineReader> LineReader::Open(const std::string& path, const std::string& encoding) {
   SHEAF_ASSIGN(File file, File::Open(path));
+  SHEAF_TRY(CheckIsText(file));
   SHEAF_ASSIGN(const std::string actual, EncodingOf(file, encoding));
   if (!actual.empty()) {
     SHEAF_ASSIGN(file, ToUtf8(file, actual));
@@ -86,12 +107,19 @@ Result<std::string_view> LineReader::Next() {
   if (!IsUtf8(line) || (line_number_ == 1 && line.find('\0') != line.npos)) {
     return Invalid(
         "line {} is not UTF-8 text. Pass the file's encoding, such as --encoding windows-1252 or "
-        "--encoding utf-16le. Save a workbook as CSV, and unpack an archive, first",
+        "--encoding utf-16le",
         line_number_);
   }
-  // Files joined end to end have a mark at the start of each.
-  if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
+  if (line_number_ == 1 && line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
   return line;
+}
+
+Result<std::string> LineReader::Start() const {
+  char buffer[4 * limits::kKiB];
+  SHEAF_ASSIGN(const std::span<char> read, file_.Read(0, buffer));
+  std::string_view start(read.data(), read.size());
+  if (start.starts_with(kUtf8Mark)) start.remove_prefix(kUtf8Mark.size());
+  return std::string(Trim(start));
 }
 
 Status LineReader::RewindTo(std::int64_t line_number) {

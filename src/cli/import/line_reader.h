@@ -8,11 +8,13 @@
 
 namespace sheaf::cli {
 
+inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+
 // The lines of a text file as UTF-8, whether they end in LF, CRLF or CR.
 class LineReader {
  public:
   // A byte order mark decides the encoding. Otherwise `encoding` does: an iconv name, or nothing
-  // for UTF-8.
+  // for UTF-8. A file of a well-known binary format is refused.
   static Result<LineReader> Open(const std::string& path, const std::string& encoding);
 
   // The next line with its ending, valid until the next call. Empty at the end of the file.
@@ -20,6 +22,9 @@ class LineReader {
 
   // Makes Next return the line after `line_number`, which is 0 for the start of the file.
   Status RewindTo(std::int64_t line_number);
+
+  // The first few thousand bytes, less any byte order mark and white space before them.
+  Result<std::string> Start() const;
 
   // Of the line that Next last returned, from 1.
   std::int64_t line_number() const { return line_number_; }

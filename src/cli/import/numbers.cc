@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/text.h"
+#include "cli/exact_numbers.h"
 #include "cli/import/reading.h"
 
 namespace sheaf::cli {
@@ -78,6 +79,11 @@ Reading ReadDigits(std::string_view text, bool is_negative, char decimal_mark) {
   keep(text);
 
   Reading reading{.kind = is_whole ? Kind::kLong : Kind::kDouble};
+  if (decimal_mark == '.') {
+    reading.clue = separators > 0 ? Clue::kGroupedPoint : Clue::kDecimalPoint;
+  } else {
+    reading.clue = separators > 0 ? Clue::kGroupedComma : Clue::kDecimalComma;
+  }
   if (const auto whole = is_whole ? ParseInt({plain, end}) : std::nullopt) {
     reading.value = Value::Int(*whole);
   } else {
@@ -85,7 +91,11 @@ Reading ReadDigits(std::string_view text, bool is_negative, char decimal_mark) {
     const auto [stop, error] = std::from_chars(plain, end, number);
     if (stop != end) return {};
     if (error == std::errc()) reading.value = Value::Double(number);
-    if (is_whole) return {.kind = Kind::kIdentifier, .value = reading.value};
+    reading.is_rounded = reading.value && !KeepsDigits({plain, end}, number);
+    if (is_whole) {
+      reading.kind = Kind::kIdentifier;
+      return reading;
+    }
     if (!reading.value) return {};
   }
   if (first.size() > 1 && first[0] == '0') reading.kind = Kind::kIdentifier;
@@ -100,10 +110,11 @@ Reading ReadInEitherNotation(std::string_view text, bool is_negative, char decim
   if (text.empty() || (!IsDigit(text[0]) && text[0] != '.' && text[0] != ',')) return {};
   Reading point = ReadDigits(text, is_negative, '.');
   const auto mark = std::ranges::find_if(text, [](char c) { return c == '.' || c == ','; });
-  if (mark == text.end()) return point;
+  if (mark == text.end()) {
+    point.clue = Clue::kNone;
+    return point;
+  }
   Reading comma = ReadDigits(text, is_negative, ',');
-  point.clue = Clue::kDecimalPoint;
-  comma.clue = Clue::kDecimalComma;
   if (point.kind == Kind::kText) return comma.kind == Kind::kText ? Reading() : comma;
   if (comma.kind == Kind::kText) return point;
   point.clue = comma.clue = *mark == '.' ? Clue::kUnsurePoint : Clue::kUnsureComma;

@@ -7,12 +7,25 @@
 namespace sheaf::cli {
 
 using Kind = Reading::Kind;
+using Clue = Reading::Clue;
 
 bool IsMarker(std::string_view text) {
   constexpr std::string_view kMarkers[] = {"", "-", "na", "n/a", "#n/a", "null", "none", "\\n"};
   return std::ranges::any_of(kMarkers, [&](std::string_view marker) {
     return text.size() == marker.size() && EqualsIgnoringCase(text, marker);
   });
+}
+
+bool Contradicts(Clue clue, const Notation& notation) {
+  switch (clue) {
+    case Clue::kDecimalPoint:
+    case Clue::kGroupedPoint: return notation.decimal_mark != '.';
+    case Clue::kDecimalComma:
+    case Clue::kGroupedComma: return notation.decimal_mark != ',';
+    case Clue::kDayFirst: return notation.date_order != DateOrder::kDayFirst;
+    case Clue::kMonthFirst: return notation.date_order != DateOrder::kMonthFirst;
+    default: return false;
+  }
 }
 
 Reading ReadText(std::string_view text, const Notation& notation) {
@@ -31,7 +44,7 @@ Reading ReadText(std::string_view text, const Notation& notation) {
   if (is_true || EqualsIgnoringCase(text, "false")) {
     return {.kind = Kind::kBool, .value = Value::Bool(is_true)};
   }
-  const Reading date = ReadDate(text, notation.date_order);
+  const Reading date = ReadDate(text, notation);
   return date.kind != Kind::kText ? date : ReadNumber(text, notation.decimal_mark);
 }
 

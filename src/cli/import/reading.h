@@ -15,6 +15,8 @@ enum class DateOrder : std::uint8_t { kDayFirst, kMonthFirst };
 struct Notation {
   char decimal_mark = '.';
   DateOrder date_order = DateOrder::kDayFirst;
+  // The column is known to hold dates, so 1.2.24 is no version number.
+  bool expects_dates = false;
 
   bool operator==(const Notation&) const = default;
 };
@@ -38,16 +40,23 @@ struct Reading {
     kNone,
     kDecimalPoint,  // 1.5
     kDecimalComma,  // 1,5
+    kGroupedPoint,  // 1,234.5 and 1,234,567
+    kGroupedComma,  // 1.234,5 and 1.234.567
     kUnsurePoint,   // 1.234
     kUnsureComma,   // 1,234
     kDayFirst,      // 31/01/2024
     kMonthFirst,    // 01/31/2024
     kUnsureOrder,   // 01/02/2024
+    kUnsureDotted,  // 01.02.2024, where the day nearly always comes first
     kCount,
   };
 
   Kind kind = Kind::kText;
   Clue clue = Clue::kNone;
+  // The value is a double that prints with other digits than the text has.
+  bool is_rounded = false;
+  // As in 24.06.23 and 24-06-23, which may also start with the year, or be codes.
+  bool has_short_year = false;
   // For every kind but text and markers, and identifiers too long for a double.
   std::optional<Value> value;
 };
@@ -57,8 +66,11 @@ Reading ReadText(std::string_view text, const Notation& notation);
 
 bool IsMarker(std::string_view text);
 
+// Whether a text with this clue cannot be in that notation.
+bool Contradicts(Reading::Clue clue, const Notation& notation);
+
 // The parts of ReadText. `text` is trimmed and not empty. What is not theirs is kText.
 Reading ReadNumber(std::string_view text, char decimal_mark);
-Reading ReadDate(std::string_view text, DateOrder order);
+Reading ReadDate(std::string_view text, const Notation& notation);
 
 }  // namespace sheaf::cli

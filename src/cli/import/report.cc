@@ -17,9 +17,9 @@ void RemarkOnText(const Column& column, const Tally& tally, bool is_key) {
   const auto remark = [&](std::string_view message) {
     Remark(fmt::format("column {} {}", Quote(column.name), message));
   };
-  if (tally.nested > 0) remark("holds arrays or objects, which are stored as JSON text");
   if (column.type_source != Column::Source::kCells) return;
-  if (const Tally::Example& marker = tally.first_word_for_nothing(); marker.line != 0) {
+  if (const Tally::Example& marker = tally.first(Trait::kNullWord);
+      marker.line != 0 && !column.drops_bare_markers) {
     remark(
         fmt::format("is text, so {} on line {} stays text; to leave such cells empty, pass "
                     "--null {}",
@@ -28,12 +28,14 @@ void RemarkOnText(const Column& column, const Tally& tally, bool is_key) {
   // A number counts as text only if it is in quotes.
   const Tally::Example& text = tally.first(Kind::kText);
   if (const Kind kind = ReadText(text.text, {}).kind;
-      (kind == Kind::kLong || kind == Kind::kDouble) &&
+      (kind == Kind::kLong || kind == Kind::kDouble || kind == Kind::kTime) &&
       tally.count(Kind::kText) == tally.values()) {
     remark(fmt::format(
         "is text, because {} on line {} is in quotes; if it should not be, pass --type {}",
         Quote(text.text), text.line,
-        ShellWord(column.name + (kind == Kind::kLong ? "=long" : "=double"))));
+        ShellWord(column.name + (kind == Kind::kLong     ? "=long"
+                                 : kind == Kind::kDouble ? "=double"
+                                                         : "=timestamp"))));
   }
   const auto is_half = [&](std::int64_t count) { return count > 0 && count * 2 >= tally.values(); };
   const std::int64_t numbers =
@@ -60,28 +62,25 @@ void RemarkOnText(const Column& column, const Tally& tally, bool is_key) {
 
 }  // namespace
 
-void RemarkOnSurvey(const Survey& survey, std::span<const std::string> repeated_names) {
+void RemarkOnSurvey(const Survey& survey) {
   const Layout& layout = survey.layout;
+  bool has_decimal_comma = false;
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
-    if (layout.columns[i].type == ColumnType::kString) {
-      RemarkOnText(layout.columns[i], survey.tallies[i], i == layout.key);
+    const Column& column = layout.columns[i];
+    const Tally& tally = survey.tallies[i];
+    has_decimal_comma |= column.holds_numbers() && column.notation.decimal_mark == ',';
+    if (tally.has(Trait::kNested)) {
+      Remark(fmt::format("column {} holds arrays or objects, which are stored as JSON text",
+                         Quote(column.name)));
+    }
+    if (column.type == ColumnType::kString && column.name != kItemNameColumn) {
+      RemarkOnText(column, tally, i == layout.key);
     }
   }
-  if (layout.notation.decimal_mark == ',') Remark("numbers are read with a decimal comma");
+  if (has_decimal_comma) Remark("numbers are read with a decimal comma");
   if (survey.totals_line != 0) {
     Remark(fmt::format("line {} looks like a row of totals, and counts as a row like any other",
                        survey.totals_line));
-  }
-  for (std::size_t i = 0; i < repeated_names.size(); ++i) {
-    const auto& [line, earlier_line] = survey.repeats.examples[i];
-    Remark(fmt::format("line {} repeats the key {} of line {}", line, Quote(repeated_names[i]),
-                       earlier_line));
-  }
-  if (survey.repeats.count > 0) {
-    Remark(
-        fmt::format("{} with a repeated key: the last row of each key is kept. To keep them "
-                    "all, choose a --key and a --sorting-key that together are unique",
-                    Counted(survey.repeats.count, "row")));
   }
   if (survey.partitions > 1 && survey.good_rows / survey.partitions < kTinyPartitionRows) {
     Remark(fmt::format(
@@ -90,6 +89,14 @@ void RemarkOnSurvey(const Survey& survey, std::span<const std::string> repeated_
         survey.has_more_partitions ? "at least " : "", Counted(survey.partitions, "partition"),
         (survey.has_more_partitions ? "at most " : "") +
             Counted(survey.good_rows / survey.partitions, "row")));
+  }
+}
+
+void RemarkOnRepeats(const Repeats& repeats, std::span<const std::string> names) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const auto& [line, earlier_line] = repeats.examples[i];
+    Remark(
+        fmt::format("line {} repeats the key {} of line {}", line, Quote(names[i]), earlier_line));
   }
 }
 

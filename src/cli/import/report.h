@@ -9,8 +9,10 @@
 namespace sheaf::cli {
 
 // On standard error: how the cells were read, where that may surprise, and what looks unwise.
-// `repeated_names` has the item's name for each example of a repeat.
-void RemarkOnSurvey(const Survey& survey, std::span<const std::string> repeated_names);
+void RemarkOnSurvey(const Survey& survey);
+
+// On standard error. `names` has the item's name for each example.
+void RemarkOnRepeats(const Repeats& repeats, std::span<const std::string> names);
 
 // A line that gives the keys and each column's type.
 std::string DescribeLayout(const Layout& layout);

@@ -13,15 +13,28 @@ namespace sheaf::cli {
 struct Cell {
   // What the file's syntax says about the cell's type.
   enum class Form : std::uint8_t {
-    kBare,     // Nothing.
-    kQuoted,   // It is text, whatever it looks like.
-    kLiteral,  // It is a JSON number or boolean.
-    kNested,   // It is a JSON array or object.
+    kBare,      // Nothing.
+    kEnclosed,  // Nothing either: it is in quotes that a number would have too.
+    kQuoted,    // It is text, whatever it looks like.
+    kLiteral,   // It is a JSON number, boolean or time.
+    kNested,    // It is a JSON array or object.
+  };
+
+  // Why the cell may stand for another text, where no flag has said.
+  enum class Doubt : std::uint8_t {
+    kNone,
+    kBlanks,       // It has blanks around it, which may be padding.
+    kCopyEscape,   // It has a backslash, which may be an escape of PostgreSQL's COPY.
+    kCopyQuotes,   // It was in needless quotes, which COPY would have written as part of the text.
+    kEmptyQuotes,  // It is "" in a file that quotes every cell, and may stand for no value.
+    kGuard,        // It was marked as text for a spreadsheet, unless the mark is part of the text.
+    kCount,
   };
 
   std::string_view text;
   std::uint32_t column = 0;
   Form form = Form::kBare;
+  Doubt doubt = Doubt::kNone;
 };
 
 struct Row {
@@ -48,9 +61,16 @@ class RowReader {
   virtual const std::vector<std::string>& names() const = 0;
 };
 
+// Where an option is left open, the cells that depend on it get a doubt.
 struct CsvOptions {
   std::optional<char> separator;
+  // Whether it is in the text format of PostgreSQL's COPY.
+  std::optional<bool> is_copy_text;
+  std::optional<bool> trims_blanks;
+  std::optional<bool> strips_guards;
   bool has_quotes = true;
+  // Quotes mark text even in a file that has them around every cell.
+  bool quotes_mark_text = false;
   bool allows_short_rows = false;
   // The column names, for a file that has no header.
   std::vector<std::string> header;
@@ -61,6 +81,8 @@ struct CsvOptions {
 struct CsvFile {
   std::unique_ptr<RowReader> rows;
   char separator = ',';
+  // Its writer puts quotes around all text, as R does.
+  bool quotes_all_text = false;
   // How many rows above the header were passed over, and where the header is.
   std::int64_t title_rows = 0;
   std::int64_t header_line = 0;
@@ -71,6 +93,7 @@ bool CanSeparate(char character);
 
 // The readers refer to `lines`.
 Result<CsvFile> OpenCsv(LineReader& lines, const CsvOptions& options);
-std::unique_ptr<RowReader> OpenJsonLines(LineReader& lines);
+// Reads JSON Lines, an array of objects, or objects that are each spread over several lines.
+Result<std::unique_ptr<RowReader>> OpenJson(LineReader& lines);
 
 }  // namespace sheaf::cli

@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "model/names.h"
+#include "model/value_json.h"
 
 namespace sheaf::cli {
 namespace {
@@ -35,10 +36,32 @@ void AppendCell(std::string& out, const query::Cell& value) {
   out.push_back('"');
 }
 
+void AppendRow(std::string& out, const Converter& row) {
+  char separator = '[';
+  for (const query::Cell& value : row.values()) {
+    out.push_back(std::exchange(separator, ','));
+    AppendCell(out, value);
+  }
+  out.push_back(']');
+}
+
+// A batch is answered with 200 even if its entries fail.
+Status CheckBatchResults(Json reply) {
+  return reply.Find("Results").value_or(reply).ForEachElement([](Json result) -> Status {
+    const std::optional<Json> message = result.Find("ErrorMessage");
+    return message ? Invalid("{}", message->AsString().value_or("")) : Status();
+  });
+}
+
 }  // namespace
 
 Uploader::Uploader(const client::Endpoint& endpoint, PathView table, const Layout& layout)
-    : table_(table) {
+    : table_(table), layout_(layout) {
+  while (lanes_.size() < kLanes) lanes_.emplace_back(endpoint);
+  if (layout.is_by_name()) {
+    request_start_ = R"({"Operations":[)";
+    return;
+  }
   query::AppendSchema(request_start_.append(R"({"Schema":)"), layout.ToSchema());
   request_start_.append(R"(,"PartitionBy":[)");
   for (const std::size_t column : layout.partition_by) {
@@ -46,7 +69,20 @@ Uploader::Uploader(const client::Endpoint& endpoint, PathView table, const Layou
     AppendJsonString(request_start_, layout.columns[column].name);
   }
   request_start_.append(R"(],"Rows":[)");
-  while (lanes_.size() < kLanes) lanes_.emplace_back(endpoint);
+}
+
+// No column is empty in a layout by name, so each has its value at its own index.
+void Uploader::AppendPut(std::string& out, const Converter& row) const {
+  AppendJsonString(out.append(R"({"Put":{"Key":)"), row.name());
+  out.append(R"(,"Item":{)");
+  std::string_view separator;
+  for (std::size_t i = 0; i < row.values().size(); ++i) {
+    const query::Cell& value = row.values()[i];
+    if (!value || i == layout_.key) continue;
+    AppendJsonString(out.append(std::exchange(separator, ",")), layout_.columns[i].name);
+    AppendTypedValue(out.append(":"), *value);
+  }
+  out.append("}}}");
 }
 
 Status Uploader::Add(const Converter& row) {
@@ -58,12 +94,11 @@ Status Uploader::Add(const Converter& row) {
   } else {
     out.push_back(',');
   }
-  char separator = '[';
-  for (const query::Cell& value : row.values()) {
-    out.push_back(std::exchange(separator, ','));
-    AppendCell(out, value);
+  if (layout_.is_by_name()) {
+    AppendPut(out, row);
+  } else {
+    AppendRow(out, row);
   }
-  out.push_back(']');
   const bool is_full =
       lane.rows == limits::kOperations || out.size() >= request_start_.size() + kBatchBytes;
   return is_full ? Send(lane) : Status();
@@ -84,8 +119,10 @@ Status Uploader::Send(Lane& lane) {
   lane.sending.swap(lane.filling.append("]}"));
   lane.rows = 0;
   lane.reply = std::async(std::launch::async, [this, &lane]() -> Status {
-    SHEAF_TRY(lane.client.Call("WriteRows", client::Directory(table_), lane.sending));
-    return {};
+    const bool is_batch = layout_.is_by_name();
+    SHEAF_ASSIGN(const Json reply, lane.client.Call(is_batch ? "BatchWriteItem" : "WriteRows",
+                                                    client::Directory(table_), lane.sending));
+    return is_batch ? CheckBatchResults(reply) : Status();
   });
   return {};
 }

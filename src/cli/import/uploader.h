@@ -14,7 +14,7 @@ namespace sheaf::cli {
 // row group share a connection, so those with one key arrive in order.
 class Uploader {
  public:
-  // Refers to `table`.
+  // Refers to `table` and `layout`.
   Uploader(const client::Endpoint& endpoint, PathView table, const Layout& layout);
 
   // Adds the converter's last row. An error may be that of an earlier batch.
@@ -35,9 +35,11 @@ class Uploader {
     std::future<Status> reply;
   };
 
+  void AppendPut(std::string& out, const Converter& row) const;
   Status Send(Lane& lane);
 
   const PathView table_;
+  const Layout& layout_;
   std::string request_start_;
   std::deque<Lane> lanes_;
 };

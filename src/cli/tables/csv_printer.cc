@@ -8,12 +8,8 @@
 
 namespace sheaf::cli {
 
-CsvPrinter::CsvPrinter(std::span<const std::string> columns) {
-  for (const std::string& name : columns) {
-    if (&name != columns.data()) output_.push_back(',');
-    AppendCsvName(output_, name);
-  }
-  output_.push_back('\n');
+CsvPrinter::CsvPrinter(std::span<const std::string> columns, bool has_guards) : columns_(columns) {
+  AppendCsvHeader(output_, columns, has_guards);
 }
 
 Status CsvPrinter::Add(std::span<const std::optional<Value>> cells) {
@@ -21,7 +17,7 @@ Status CsvPrinter::Add(std::span<const std::optional<Value>> cells) {
     if (&cell != cells.data()) output_.push_back(',');
     if (!cell) continue;
     if (cell->type() == Value::Type::kString) {
-      AppendCsvText(output_, cell->bytes());
+      AppendCsvText(output_, cell->bytes(), columns_[&cell - cells.data()]);
     } else if (cell->type() == Value::Type::kBlob) {
       scratch_.clear();
       AppendPlainValue(scratch_, *cell);

@@ -12,13 +12,15 @@ namespace sheaf::cli {
 // Prints a header and rows as CSV that `sheaf import` reads back the same.
 class CsvPrinter {
  public:
-  explicit CsvPrinter(std::span<const std::string> columns);
+  // Refers to `columns`. `has_guards` says whether any string of the rows NeedsGuard.
+  CsvPrinter(std::span<const std::string> columns, bool has_guards);
 
   // One cell for each column.
   Status Add(std::span<const std::optional<Value>> cells);
   Status Flush();
 
  private:
+  std::span<const std::string> columns_;
   std::string output_;
   std::string scratch_;
 };

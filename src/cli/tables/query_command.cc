@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/import/csv_text.h"
 #include "cli/io.h"
 #include "cli/plain_json.h"
 #include "cli/row_printer.h"
@@ -129,14 +130,7 @@ class Query {
     } else if (wants_all) {
       AddColumns({"__name"});
     }
-    if (options_.format != "csv") return PrintRows();
-    if (wants_all && !stored_.schema) {
-      // A header must name the columns before the first row.
-      SHEAF_ASSIGN(const AttributeNames all,
-                   NamesInRows(client_, table_, request_, options_.limit));
-      AddColumns({all.names.begin(), all.names.end()});
-    }
-    return PrintCsv();
+    return options_.format == "csv" ? PrintCsv() : PrintRows();
   }
 
  private:
@@ -171,28 +165,39 @@ class Query {
     return printer.Finish();
   }
 
-  Status PrintCsv() {
-    CsvPrinter printer(columns_);
-    std::string left_out;
-    bool inference_helps = false;
-    SHEAF_TRY(ForEachRow([&](const Arranger& row) {
-      for (const Attribute& other : row.others()) {
-        if (left_out.empty()) left_out = other.name;
-        // No schema lists blobs and arrays.
-        inference_helps |= other.value.type() != Value::Type::kBlob;
+  // A header depends on all the rows below it: items may have more attributes than a schema lists,
+  // and it announces guards. Returns whether there are any.
+  Result<bool> CompleteColumns() {
+    std::set<std::string, std::less<>> names;
+    bool has_guards = false;
+    const auto check = [&](const Value& value) {
+      has_guards |= value.type() == Value::Type::kString && NeedsGuard(value.bytes());
+    };
+    SHEAF_TRY(ForEachRow([&](const Arranger& row) -> Status {
+      for (const std::optional<Value>& cell : row.cells()) {
+        if (cell) check(*cell);
       }
-      return printer.Add(row.cells());
+      for (const auto& [name, value] : row.others()) {
+        if (!names.contains(name)) names.emplace(name);
+        check(value);
+      }
+      return {};
     }));
-    SHEAF_TRY(printer.Flush());
-    if (!left_out.empty()) {
-      const std::string infer =
-          fmt::format(", or run `sheaf schema {} --infer --save`", ShellWord(table_.text()));
-      Remark(fmt::format(
-          "attributes that the schema lacks, such as {}, were left out; name them in --columns "
-          "or use --format jsonl{}",
-          Quote(left_out), inference_helps ? infer : ""));
-    }
-    return {};
+    AddColumns({names.begin(), names.end()});
+    return has_guards;
+  }
+
+  Status PrintCsv() {
+    SHEAF_ASSIGN(const bool has_guards, CompleteColumns());
+    CsvPrinter printer(columns_, has_guards);
+    SHEAF_TRY(ForEachRow([&](const Arranger& row) -> Status {
+      if (row.others().empty()) return printer.Add(row.cells());
+      return Invalid(
+          "an item got the attribute {} after the header was written, so the export is "
+          "incomplete; run it again, name the columns in --columns, or use --format jsonl",
+          Quote(row.others().front().name));
+    }));
+    return printer.Flush();
   }
 
   Status Explain(const std::string& plan_request) {

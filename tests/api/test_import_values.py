@@ -1,0 +1,192 @@
+"""No value changes on its way in: it is kept, or refused with advice that keeps it."""
+
+import json
+import random
+from decimal import Decimal
+
+import pytest
+from harness import rounds
+from import_harness import ImportedTable
+
+KEY = ("--key", "id")
+TOO_FINE = "99999999999999.99"
+
+
+@pytest.fixture
+def t(sheaf, api, table, tmp_path):
+    return ImportedTable(sheaf, api, table, tmp_path)
+
+
+def column_of(*cells):
+    return "id,v\n" + "".join(f"{i},{cell}\n" for i, cell in enumerate(cells))
+
+
+def json_column_of(*literals):
+    return "".join(f'{{"id": {i}, "v": {text}}}\n' for i, text in enumerate(literals))
+
+
+ONES = ["1"] * 4
+AS_TEXT = "--type v=string"
+
+
+@pytest.mark.parametrize(
+    ("content", "advice", "last"),
+    [
+        (column_of(TOO_FINE), AS_TEXT, TOO_FINE),
+        (column_of(TOO_FINE), "--round v", 99999999999999.98),
+        (column_of("0.5", 2**53 + 1), AS_TEXT, str(2**53 + 1)),
+        (column_of("0.5", 2**53 + 1), "--round v", 2.0**53),
+        (column_of("0.5", 2**60), AS_TEXT, str(2**60)),
+        (column_of("4.9e-324"), AS_TEXT, "4.9e-324"),
+        (column_of(*ONES, "$12"), AS_TEXT, "$12"),
+        (column_of(*ONES, "$12"), "--type v=long", 12),
+        (column_of(*ONES, '"12"'), AS_TEXT, "12"),
+        (column_of(*ONES, '"NA"'), AS_TEXT, "NA"),
+        (column_of(*ONES, '"NA"'), "--null NA", None),
+        (column_of(1, '""'), "--null ", None),
+        (column_of(1, '""'), AS_TEXT, ""),
+        (column_of("1.5", "2.5", '"3,5"'), AS_TEXT, "3,5"),
+        (column_of('"1,2"'), AS_TEXT, "1,2"),
+        (column_of("24.06.23"), AS_TEXT, "24.06.23"),
+        (column_of("24.06.23"), "--date-order dmy", "2023-06-24"),
+        (column_of(*["2024-01-31 10:00"] * 4, "infinity"), AS_TEXT, "infinity"),
+        (column_of(" a "), "--blanks keep", " a "),
+        (column_of("a", " "), "--blanks keep", " "),
+        (column_of(' "a,b"'), "--blanks trim", "a,b"),
+        (column_of("'=1+1"), "--guards keep", "'=1+1"),
+        (column_of("'=1+1"), "--guards strip", "=1+1"),
+        (column_of('"\'=a,b"'), "--guards keep", "'=a,b"),
+        (column_of('"=""007"""'), "--guards keep", '="007"'),
+        (column_of('"=""007"""'), "--guards strip", "007"),
+        ('"id","v"\n"1","1.10"\n', AS_TEXT, "1.10"),
+        ('"id","v"\n"1","1.10"\n', "--type v=double", 1.1),
+        ('"id","v"\n"a",""\n', "--quoted-text", ""),
+        ('"id","v"\n"a",""\n', "--null ", None),
+        ("id\tv\n1\tC:\\temp\n", "--format tsv", "C:\\temp"),
+        ("id\tv\n1\tC:\\temp\n", "--format postgres", "C:\temp"),
+        ('id\tv\n1\t"a"\n', "--format postgres", '"a"'),
+        (json_column_of(TOO_FINE), AS_TEXT, TOO_FINE),
+        (json_column_of(2**64 + 1), AS_TEXT, str(2**64 + 1)),
+        (json_column_of("1e-999"), AS_TEXT, "1e-999"),
+        (json_column_of('"a"', "1.10"), AS_TEXT, "1.10"),
+        (json_column_of(*ONES, '""'), AS_TEXT, ""),
+    ],
+    ids=lambda value: value if str(value).startswith("--") else "",
+)
+def test_the_advice_of_a_refusal_works(t, content, advice, last):
+    message = t.follows(content, [advice], *KEY)
+    assert "column 'v'" in message or "column 3" in message
+    assert json.dumps(t.column("v")[-1]) == json.dumps(last)
+
+
+@pytest.mark.parametrize(
+    ("kind", "cell"),
+    [
+        ("double", TOO_FINE),
+        ("double", str(2**64 + 1)),
+        ("long", "9007199254740993.0"),
+        ("long", "1.00000000000000000001"),
+        ("timestamp", "2024-01-31T00:00:00.1234567891Z"),
+    ],
+)
+def test_a_stated_type_changes_no_digit(t, kind, cell):
+    t.follows(column_of(cell), [AS_TEXT], *KEY, "--type", f"v={kind}")
+    assert t.column("v") == [cell]
+
+
+def test_quotes_mark_text_where_a_number_has_none(t):
+    t.load('"id","ver","n"\n"a","1.10",1\n"b","1.1",2\n', *KEY)
+    assert t.column("ver") == ["1.10", "1.1"]
+
+
+def test_numbers_in_arrays_and_objects_keep_their_digits(t):
+    t.load(json_column_of(f'{{"a": [{TOO_FINE}, {2**70}]}}'), *KEY)
+    assert t.column("v") == [f'{{"a":[{TOO_FINE},{2**70}]}}']
+
+
+@pytest.mark.parametrize("make_file", [column_of, json_column_of])
+def test_a_number_keeps_its_digits_exactly_when_it_is_accepted(t, make_file):
+    choose = random.Random(3)
+
+    def any_number():
+        digits = str(choose.randrange(1, 10 ** choose.choice([3, 15, 16, 16, 17, 17, 18, 25])))
+        point = choose.randrange(1, len(digits) + 1)
+        exponent = choose.choice(["", "", f"e{choose.randrange(-320, 280)}"])
+        zeros = "0" * choose.randrange(4) if digits[point:] else "0"
+        return f"{choose.choice(['', '-'])}{digits[:point]}.{digits[point:]}{zeros}{exponent}"
+
+    numbers = [any_number() for _ in range(rounds(2000))]
+    t.load(make_file(*numbers), *KEY, "--skip-bad-rows")
+    kept = {i: Decimal(n) for i, n in enumerate(numbers) if Decimal(repr(float(n))) == Decimal(n)}
+    assert len(numbers) / 4 < len(kept) < len(numbers) * 3 / 4
+    rows = [json.loads(line, parse_float=Decimal) for line in t.query().splitlines()]
+    assert {row["id"]: row["v"] for row in rows} == kept
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("12345", "01234"), ("1", "far"), ("0.5", TOO_FINE), ("true", "2"), (str(2**53 + 1), "0.5")],
+)
+def test_a_cell_that_the_tables_type_would_change_can_be_kept(t, first, second):
+    t.load(f"id,zip\na,{first}\n", *KEY)
+    before = t.rows()
+    advice = ["--rename Zip=zip_text", "--type zip_text=string"]
+    message = t.follows(f"id,Zip\nb,{second}\n", advice)
+    assert t.rows() == [*before, {"id": "b", "zip_text": second}]
+
+    assert "a new table with --type zip=string" in message and "zip=double" not in message
+    anew = t.sibling("anew")
+    for row in (f"a,{first}", f"b,{second}"):
+        anew.load(f"id,zip\n{row}\n", *KEY, "--type", "zip=string")
+    assert anew.column("zip") == [first, second]
+
+
+def test_a_key_that_the_tables_type_would_change_needs_a_new_table(t):
+    t.load("id\n12345\n", *KEY)
+    message = t.refuses("id\n01234\n")
+    assert "a new table with --type id=string" in message and "--rename" not in message
+
+
+def test_whole_numbers_with_a_point_do_not_widen_a_column(t):
+    t.load(f"id,n\na,{2**53 + 1}\n", *KEY)
+    t.load("id,n\nb,2.0\nc,1e+05\n")
+    assert json.dumps(t.column("n")) == json.dumps([2**53 + 1, 2, 100000])
+
+
+def test_a_column_of_text_does_not_respell_the_dates_of_a_later_file(t):
+    t.load("id,v\na,31/01/2024\n", *KEY, "--type", "v=string")
+    t.load("id,v\nb,30/01/2024\n")
+    assert t.column("v") == ["31/01/2024", "30/01/2024"]
+
+
+def test_sorting_keys_that_name_one_item_can_be_kept_apart(t):
+    t.follows("id,v\na,1.1\na,1.10\n", [AS_TEXT], *KEY, "--sorting-key", "v")
+    assert sorted(t.column("v")) == ["1.1", "1.10"]
+
+
+def test_advice_works_for_a_column_whose_name_a_shell_would_split(t):
+    t.follows(f"id,-it's $v=\n1,{TOO_FINE}\n", ["--type -it's $v==string"], *KEY)
+    assert t.column("-it's $v=") == [TOO_FINE]
+
+
+@pytest.mark.parametrize(
+    ("value", "complaint"),
+    [
+        (TOO_FINE, "or write 99999999999999.98"),
+        ("1e-999", "outside the range of a double"),
+        (f"[{TOO_FINE}]", "more digits than a double keeps"),
+        (f"[{2**53 + 1}, 1.5]", "or write 9007199254740992.0"),
+        (f'{{"$double": "{2**53 + 1}"}}', "more digits than a double keeps"),
+        ('{"$time": "2024-01-31T00:00:00.1234567891Z"}', "finer than a nanosecond"),
+        ('{"$time": "2016-12-31T23:59:60Z"}', "leap second"),
+    ],
+)
+def test_the_commands_that_take_json_change_no_digit(t, sheaf, value, complaint):
+    item = f'{{"v": {value}}}'
+    for words in [
+        ["put", f"{t.path}/k", item],
+        ["update", f"{t.path}/k", "v = :v", "--value", f"v={value}"],
+        ["transact", t.path, f'[{{"Put": {{"Key": "k", "Item": {item}}}}}]'],
+    ]:
+        assert complaint in sheaf.fails(*words)
+    assert t.state() is None
