@@ -16,10 +16,12 @@ from ._errors import (
     NotFoundError,
     OutcomeUnknownError,
     ReadAfterWriteError,
+    TableGoneError,
     TooLargeError,
     UnavailableError,
 )
 from ._table import Description, Region, Table
+from ._times import PreciseDatetime
 from ._transaction import Transaction
 from ._values import Item, Value
 
@@ -40,9 +42,11 @@ __all__ = [
     "NotEmptyError",
     "NotFoundError",
     "OutcomeUnknownError",
+    "PreciseDatetime",
     "ReadAfterWriteError",
     "Region",
     "Table",
+    "TableGoneError",
     "TooLargeError",
     "Transaction",
     "UnavailableError",

@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import json
+from typing import NamedTuple
 
 from ._errors import BatchError, Error, Failure, TooLargeError, error_from, is_error
-from ._requests import Members, Writer
+from ._requests import Members, Writer, locate
 from ._transport import REQUEST_BYTES, REQUEST_ENTRIES, Effect, Transport, to_json
 
 _ENVELOPE = b'{"Operations":[%b]}'
 _ROOM = REQUEST_BYTES - len(_ENVELOPE)
+
+
+class _Entry(NamedTuple):
+    number: int
+    key: str
+    operation: bytes
 
 
 class Batch(Writer):
@@ -26,7 +33,9 @@ class Batch(Writer):
         self._path = path
         self._open = False
         self._count = 0
-        self._pending: list[tuple[int, str, bytes]] = []
+        # By partition, since a request writes to one directory.
+        self._pending: dict[str, list[_Entry]] = {}
+        self._pending_count = 0
         self._pending_bytes = 0
         self._failures: list[Failure] = []
 
@@ -46,34 +55,44 @@ class Batch(Writer):
     def _write(self, kind: str, key: str, write: Members) -> None:
         if not self._open:
             raise RuntimeError("a batch takes writes only inside `with table.batch() as batch:`")
-        entry = to_json({kind: {"Key": key, **write}})
+        partition, name = locate(key)
+        entry = to_json({kind: {"Key": name, **write}})
         if len(entry) > _ROOM:
-            error = TooLargeError(f"{kind} {key!r}: the write exceeds {REQUEST_BYTES:,} bytes")
+            error = TooLargeError(
+                f"{kind} {key!r}: the write has {len(entry):,} bytes and the limit is {_ROOM:,}; "
+                "spread it over several items"
+            )
             self._failures.append(Failure(self._count, key, error))
         else:
-            if len(self._pending) == REQUEST_ENTRIES or self._pending_bytes + len(entry) > _ROOM:
+            if self._pending_count == REQUEST_ENTRIES or self._pending_bytes + len(entry) > _ROOM:
                 self._flush()
-            self._pending.append((self._count, key, entry))
+            self._pending.setdefault(partition, []).append(_Entry(self._count, key, entry))
+            self._pending_count += 1
             self._pending_bytes += len(entry) + len(b",")
         self._count += 1
 
-    def _take_pending(self) -> list[tuple[int, str, bytes]]:
-        pending, self._pending, self._pending_bytes = self._pending, [], 0
+    def _take_pending(self) -> dict[str, list[_Entry]]:
+        pending, self._pending = self._pending, {}
+        self._pending_count = self._pending_bytes = 0
         return pending
 
     def _flush(self) -> None:
-        pending = self._take_pending()
-        if not pending:
-            return
-        body = _ENVELOPE % b",".join(entry for _, _, entry in pending)
-        try:
-            reply = self._transport.send("BatchWriteItem", self._path, body, Effect.WRITE)
-        except Error as error:
-            self._failures += [Failure(index, key, error) for index, key, _ in pending]
-            raise self._error() from error
-        for (index, key, _), result in zip(pending, json.loads(reply)["Results"]):
+        failed: Error | None = None
+        for partition, entries in self._take_pending().items():
+            try:
+                self._send(partition, entries)
+            except Error as error:
+                self._failures += [Failure(number, key, error) for number, key, _ in entries]
+                failed = error
+        if failed:
+            raise self._error() from failed
+
+    def _send(self, partition: str, entries: list[_Entry]) -> None:
+        body = _ENVELOPE % b",".join(entry.operation for entry in entries)
+        reply = self._transport.send("BatchWriteItem", self._path + partition, body, Effect.WRITE)
+        for (number, key, _), result in zip(entries, json.loads(reply)["Results"]):
             if is_error(result):
-                self._failures.append(Failure(index, key, error_from(result, self._path + key)))
+                self._failures.append(Failure(number, key, error_from(result, self._path + key)))
 
     def _error(self) -> BatchError:
         failures = sorted(self._failures, key=lambda failure: failure.index)

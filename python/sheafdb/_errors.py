@@ -44,6 +44,10 @@ class ConflictError(Error):
     """Others kept changing what a transaction read until its time for retries ran out."""
 
 
+class TableGoneError(Error):
+    """The table was renamed, dropped or replaced during a scan or an overwrite. Start again."""
+
+
 class TooLargeError(Error):
     """A request, reply or item is past a limit."""
 
@@ -87,6 +91,7 @@ _BY_CODE: Mapping[int, type[Error]] = {
     -22: InvalidArgumentError,
     -27: TooLargeError,
     -39: NotEmptyError,
+    -43: TableGoneError,
     -116: ConflictError,
     -16777244: ConditionFailedError,
     -369098809: AlreadyExistsError,
@@ -111,7 +116,10 @@ def error_from(body: Mapping[str, Any], subject: str) -> Error:
         subject += f", operation {operation}"
     # The server's own remedy for a refused key is a header, which this package sends itself.
     detail = _KEY_REMEDY if body["ErrorCode"] == -1 else body.get("Detail")
-    error = kind(": ".join(filter(None, [subject, body.get("ErrorMessage"), detail])))
+    # V3IO's words for these are those of a file system, such as "File too large".
+    speaks_of_files = kind in (TooLargeError, TableGoneError, ConflictError)
+    message = None if speaks_of_files and detail else body.get("ErrorMessage")
+    error = kind(": ".join(filter(None, [subject, message, detail])))
     error.code = body["ErrorCode"]
     error.operation = operation
     return error

@@ -67,6 +67,19 @@ def component(kind: str, name: str) -> str:
     return name
 
 
+def locate(key: str) -> tuple[str, str]:
+    """Splits a key into its partition's path, which is empty or ends in a slash, and its name.
+
+    A scan names a partition's row by its path from the table. Any other slash stays in the name,
+    where it is refused.
+    """
+    directories = text("key", key).split("/")
+    name = directories.pop()
+    if not all("=" in directory for directory in directories):
+        return "", key
+    return key.removesuffix(name), name
+
+
 def key_range(group: str | None, start: str | None, end: str | None) -> Members:
     # The server drops one trailing period, and would take a bare "" for the whole table.
     return members(
@@ -89,6 +102,7 @@ class Writer(abc.ABC):
 
     `condition` is an expression that must hold for the item as it stands. `values` binds the
     `:name` placeholders of the call's expressions. `time_to_live` is in seconds, 0 for never.
+    A `key` may start with a partition, as a scan's "__name" does: "month=3/ann.1".
     """
 
     def put(
@@ -101,7 +115,10 @@ class Writer(abc.ABC):
         values: Mapping[str, Value] | None = None,
         time_to_live: int | None = None,
     ) -> None:
-        """Stores an item. "merge" keeps its other attributes; "create" fails if it exists."""
+        """Stores an item. "merge" keeps its other attributes; "create" fails if it exists.
+
+        A replaced item's expiry goes with it: without `time_to_live`, the table's default applies.
+        """
         if mode not in _UPDATE_MODES:
             raise InvalidArgumentError(f"`mode` is {mode!r}; use 'replace', 'merge' or 'create'")
         write = members(

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ._batch import Batch
-from ._errors import NotFoundError, TooLargeError, error_from, is_error
+from ._errors import Error, InvalidArgumentError, NotFoundError, TooLargeError, error_from, is_error
 from ._requests import (
     Members,
     Writer,
     check_limit,
     component,
     key_range,
+    locate,
     members,
     names,
     projection,
@@ -79,8 +81,15 @@ class Table(Writer):
     ) -> list[Item | None]:
         """`get` for any number of keys, in their order. The reads are not one snapshot."""
         keys, wanted = names("keys", keys), projection(attributes)
-        parts = (keys[at : at + REQUEST_ENTRIES] for at in range(0, len(keys), REQUEST_ENTRIES))
-        return [item for part in parts for item in self._get_part(part, wanted)]
+        located = [locate(key) for key in keys]
+        by_partition: dict[str, list[str]] = {}
+        for partition, name in located:
+            by_partition.setdefault(partition, []).append(name)
+        found = {
+            partition: iter(self._partition(partition)._get_all(wanted_names, wanted))
+            for partition, wanted_names in by_partition.items()
+        }
+        return [next(found[partition]) for partition, _ in located]
 
     def scan(
         self,
@@ -96,15 +105,17 @@ class Table(Writer):
         limit_per_group: int | None = None,
         region: Region | None = None,
     ) -> Iterator[Item]:
-        """The items that match `where`, with their keys as "__name", fetched a page at a time.
+        """The rows that match `where`, in the table and its partitions, fetched a page at a time.
 
-        With `group`: that group's items in order, with sorting keys from `start` up to but not
-        including `end`. `reverse` needs `group` or `limit_per_group`. Iterating over a missing
-        table raises NotFoundError.
+        Each has as "__name" a key that this table's methods take. With `group`: that sharding
+        key's rows in order, with sorting keys from `start` up to but not including `end`. `reverse`
+        needs `group` or `limit_per_group`. Iterating raises NotFoundError if the table is missing,
+        and TableGoneError if it is renamed, dropped or replaced meanwhile.
         """
         request = members(
             values,
             **key_range(group, start, end),
+            TableRows=True,
             FilterExpression=where,
             AttributesToGet=projection(attributes),
             Reverse=reverse or None,
@@ -139,10 +150,33 @@ class Table(Writer):
             if not missing_ok:
                 raise
 
-    def rename(self, to: str, *, overwrite: bool = True) -> Table:
-        """Moves the table to a path in its container, where at most an empty directory may be."""
-        self._change("Rename", {"To": to, "Overwrite": overwrite})
+    def rename(self, to: str, *, overwrite: bool = True, replace: bool = False) -> Table:
+        """Moves the table to a path in its container, where at most an empty directory may be.
+
+        With `replace` it takes the place of a table there, which is dropped in the same step.
+        """
+        if replace and not overwrite:
+            raise InvalidArgumentError("give `replace=True` or `overwrite=False`, not both")
+        self._change("Rename", members(To=to, Overwrite=overwrite, Replace=replace or None))
         return Table(self._transport, self._container, to)
+
+    @contextlib.contextmanager
+    def overwrite(self) -> Iterator[Table]:
+        """Gives an empty table, which atomically takes this one's place when the block ends.
+
+        The table keeps its settings, such as its default expiry. If the block raises, the table
+        stays as it was, and the staged one is dropped.
+        """
+        reply = self._transport.call("StageTable", self._url, {}, Effect.WRITE)
+        staged = Table(self._transport, self._container, reply["Path"])
+        try:
+            yield staged
+            staged._change("Rename", {"To": self._path, "Replace": True, "KeepSettings": True})
+        except BaseException:
+            # The first failure is the one to report.
+            with contextlib.suppress(Error):
+                staged.drop()
+            raise
 
     def rename_item(self, key: str, to: str, *, overwrite: bool = True) -> None:
         """Moves an item or a file to `to`, a path from the container's root."""
@@ -173,7 +207,9 @@ class Table(Writer):
     def _write(self, kind: str, key: str, write: Members) -> None:
         if kind == "Delete":
             # HTTP's DELETE takes no condition.
-            self._change("Transact", {"Operations": [{kind: {"Key": key, **write}}]})
+            partition, name = locate(key)
+            request = {"Operations": [{kind: {"Key": name, **write}}]}
+            self._partition(partition)._change("Transact", request)
         else:
             self._transport.call(f"{kind}Item", self._item_url(key), write, Effect.WRITE)
 
@@ -184,6 +220,10 @@ class Table(Writer):
         except NotFoundError:
             return None
         return decode_item(reply["Item"])
+
+    def _get_all(self, keys: list[str], wanted: str | None) -> list[Item | None]:
+        parts = (keys[at : at + REQUEST_ENTRIES] for at in range(0, len(keys), REQUEST_ENTRIES))
+        return [item for part in parts for item in self._get_part(part, wanted)]
 
     def _get_part(self, keys: list[str], wanted: str | None) -> list[Item | None]:
         try:
@@ -209,8 +249,12 @@ class Table(Writer):
                 return
             request["Marker"] = page["NextMarker"]
 
+    def _partition(self, path: str) -> Table:
+        return Table(self._transport, self._container, f"{self._path}/{path}") if path else self
+
     def _item_url(self, key: str) -> str:
-        return self._url + component("key", key)
+        partition, name = locate(key)
+        return self._url + partition + component("key", name)
 
     def _read(self, function: str, request: Members) -> Any:
         return self._transport.call(function, self._url, request, Effect.READ)

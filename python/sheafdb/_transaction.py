@@ -14,7 +14,7 @@ from ._errors import (
     OutcomeUnknownError,
     ReadAfterWriteError,
 )
-from ._requests import Members, Writer, check_limit, key_range, members, names, projection
+from ._requests import Members, Writer, check_limit, key_range, locate, members, names, projection
 from ._transport import Backoff, Effect, Transport
 from ._values import Item, Value, decode_item
 
@@ -32,8 +32,8 @@ class Attempt:
         self.cross_group = cross_group
         self.finished = False
         self.writes: list[Members] = []
-        # By table path and key: the kind and members of the last write to that item.
-        self.written: dict[str, dict[str, tuple[str, Members]]] = {}
+        # By the item's path from the container: the kind and members of the last write to it.
+        self.written: dict[str, tuple[str, Members]] = {}
         self._transport = transport
         self._url = url
         self._tokens: dict[str, None] = {}
@@ -130,8 +130,9 @@ class Transaction(Writer):
 
     def __init__(self, attempt: Attempt, table: Table) -> None:
         self._attempt = attempt
-        self._table_name = None if table.path == attempt.home.path else table.path or "/"
-        self._written = attempt.written.setdefault(table.path, {})
+        self._is_home = table.path == attempt.home.path
+        self._directory = f"{table.path}/" if table.path else ""
+        self._written = attempt.written
 
     def on(self, table: Table) -> Transaction:
         """This same transaction, addressing another table of the container."""
@@ -153,7 +154,8 @@ class Transaction(Writer):
     ) -> list[Item | None]:
         """`get` for up to 10,000 keys, in one request."""
         keys, wanted = names("keys", keys), projection(attributes)
-        found = {key: self._own_write(key, wanted) for key in keys if key in self._written}
+        written = [key for key in keys if self._directory + key in self._written]
+        found = {key: self._own_write(key, wanted) for key in written}
         stored = [key for key in keys if key not in found]
         reads = [self._operation("Get", members(Key=key, AttributesToGet=wanted)) for key in stored]
         for key, result in zip(stored, self._attempt.read(reads)):
@@ -172,10 +174,15 @@ class Transaction(Writer):
         reverse: bool = False,
         limit: int | None = None,
     ) -> list[Item]:
-        """A group's items, as `Table.scan`. The commit checks the whole range examined."""
-        for key in self._written:
-            if key == group or key.startswith(group + "."):
-                sorting_key = key[len(group) + 1 :]
+        """A group's items, as `Table.scan`. The commit checks the whole range examined.
+
+        A row group lies in one directory, so a partitioned table refuses it: scan a partition.
+        """
+        stem = self._directory + group
+        for path in self._written:
+            key = path.removeprefix(self._directory)
+            if (path == stem or path.startswith(stem + ".")) and "/" not in key:
+                sorting_key = path[len(stem) + 1 :]
                 if (start or "") <= sorting_key and (not end or sorting_key < end):
                     raise _read_after_write(key)
         scan = members(
@@ -195,22 +202,32 @@ class Transaction(Writer):
         self._attempt.writes.append(self._operation("Check", check))
 
     def move(self, key: str, to: str) -> None:
-        """Gives an item a new name, replacing any item of that name."""
-        self._write("Move", key, {"To": to})
-        self._written[to] = self._written[key]
+        """Gives an item a new name in its directory, replacing any item of that name."""
+        partition, name = locate(to)
+        if partition != locate(key)[0]:
+            raise InvalidArgumentError(
+                f"{key!r} and {to!r} are not in one partition; put the one and delete the other"
+            )
+        self._write("Move", key, {"To": name})
+        self._written[self._directory + to] = self._written[self._directory + key]
 
     def _write(self, kind: str, key: str, write: Members) -> None:
         self._attempt.writes.append(self._operation(kind, {"Key": key, **write}))
-        self._written[key] = (kind, write)
+        self._written[self._directory + key] = (kind, write)
 
     def _operation(self, kind: str, operation: Members) -> Members:
         if self._attempt.finished:
             raise RuntimeError("this transaction is over; use it only until its function returns")
-        return {kind: members(**operation, TableName=self._table_name)}
+        partition = ""
+        if "Key" in operation:
+            partition, operation["Key"] = locate(operation["Key"])
+        elsewhere = partition or not self._is_home
+        table_name = (self._directory + partition or "/") if elsewhere else None
+        return {kind: members(**operation, TableName=table_name)}
 
     def _own_write(self, key: str, wanted: str | None) -> Members | None:
         """The encoded item that this transaction leaves, where that needs no server to tell."""
-        kind, write = self._written[key]
+        kind, write = self._written[self._directory + key]
         if kind == "Delete":
             return None
         asked = {name.strip() for name in (wanted or "*").split(",")}

@@ -99,6 +99,15 @@ Status CopyIn(Client& client, const CpOptions& options) {
   return client.Upload(destination, {read, file.size()}, options.mode());
 }
 
+// A local copy of an item that is nothing but attributes would be empty, and pass for a backup.
+Status RefuseBareItem(Client& client, PathView source) {
+  SHEAF_ASSIGN(const Json status, client.Call("GetStatus", client::Object(source)));
+  const std::optional<Json> names = status.Find("Attributes");
+  if (!names || (names->size() == 0 && !status.Find("HasHidden"))) return {};
+  return Invalid("{} has only attributes, which a local file cannot hold; `sheaf get` prints them",
+                 source.text());
+}
+
 Status CopyOut(Client& client, PathView source, const CpOptions& options) {
   if (options.append) {
     return Invalid("--append adds to a file in the store; for a local one, use `sheaf cat >>`");
@@ -109,6 +118,10 @@ Status CopyOut(Client& client, PathView source, const CpOptions& options) {
     destination /= source.name();
   }
   return Download(client, source, [&](const ByteStream& stream) -> Status {
+    if (stream.size == 0) {
+      Client asker(client.endpoint());
+      SHEAF_TRY(RefuseBareItem(asker, source));
+    }
     SHEAF_ASSIGN(OutputFile file, OutputFile::Open(destination));
     SHEAF_TRY(Drain(stream, [&](std::string_view piece) { return file.Write(piece); }));
     return file.Commit();
@@ -129,9 +142,9 @@ Result<std::string> AttributesOf(Client& client, PathView source) {
   std::string request = JsonObject().Raw("Item", attributes.Text()).Text();
   if (request.size() <= limits::kJsonBodyBytes) return request;
   return Fail(Code::kTooLarge,
-              "the attributes of {} exceed a request's limit of {} bytes, so nothing was copied; "
-              "`sheaf mv` has no such limit",
-              source.text(), limits::kJsonBodyBytes);
+              "the attributes of {} take {} bytes and a request's limit is {}, so nothing was "
+              "copied; `sheaf mv` has no such limit",
+              source.text(), request.size(), limits::kJsonBodyBytes);
 }
 
 Status CopyWithin(Client& client, PathView source, const CpOptions& options) {

@@ -21,7 +21,7 @@ struct WriteOptions {
   Argument TimeToLiveFlag() {
     return {"--ttl SECONDS",
             &time_to_live,
-            "Expire the item this long after the write; 0 for never",
+            "Expire the item this long after the write; 0 for never, also after updates",
             {.max = limits::kTimeToLiveSeconds}};
   }
 
@@ -124,7 +124,7 @@ Status Scan(Client& client, const ScanOptions& options) {
   }
   SHEAF_ASSIGN(const Path table, ParseStorePath(options.table));
   JsonObject request;
-  request.String("AttributesToGet", options.columns);
+  request.Bool("TableRows", true).String("AttributesToGet", options.columns);
   if (!options.filter.empty()) request.String("FilterExpression", options.filter);
   // The server takes "" for no key at all, and "." for the empty one.
   if (options.key) request.String("ShardingKey", options.key->empty() ? "." : *options.key);
@@ -154,7 +154,8 @@ Command PutCommand() {
       .summary = "Write an item, given as a JSON object",
       .details =
           R"(The table is created if it is missing. A value is a number, a string, true, false, an array
-of numbers, {"$time": "2025-01-02T03:04:05Z"}, {"$blob": "<base64>"} or {"$double": "nan"}.)",
+of numbers, {"$time": "2025-01-02T03:04:05Z"}, {"$blob": "<base64>"} or {"$double": "nan"}.
+Unless it merges, a put also drops the item's old expiry, and takes the table's default.)",
       .examples = {R"(sheaf put bigdata/trips/ann.1 '{"city": "Oslo", "km": 12.5}')",
                    R"(sheaf put bigdata/trips/ann.1 '{"paid": true}' --merge --if 'km > 10')",
                    "sheaf put bigdata/sessions/s1 --new --ttl 3600 < session.json"},
@@ -207,11 +208,12 @@ Command ScanCommand() {
   auto options = std::make_shared<ScanOptions>();
   return {
       .name = "scan",
-      .summary = "Print a table's items, or those of one row group",
+      .summary = "Print a table's rows, or those of one sharding key",
       .details =
           "A name splits at its first period: ann.2025-03 has the sharding key ann and the "
           "sorting key 2025-03.\nThe items of a group come in order of sorting key; groups "
-          "come in no set order.",
+          "come in no set order.\nA partition's row has its path from the table as its __name: "
+          "month=3/ann.2025-03.",
       .examples = {"sheaf scan bigdata/trips --filter 'km > 10' --columns __name,km --limit 20",
                    "sheaf scan bigdata/trips --filter 'city == :city' --text city=Oslo",
                    "sheaf scan bigdata/trips --key ann --from 2025-03 --before 2025-04",

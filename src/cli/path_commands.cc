@@ -107,9 +107,23 @@ struct MvOptions {
   std::string source;
   std::string destination;
   bool keep_existing = false;
+  bool replace = false;
 };
 
+Status RefuseOtherContainer(Client& client, PathView source) {
+  SHEAF_ASSIGN(const bool is_directory, client.Exists(Directory(source)));
+  if (!is_directory) {
+    return Invalid(
+        "nothing moves between containers; for one object, use `sheaf cp` and `sheaf rm`");
+  }
+  return Invalid("nothing moves between containers, so {} stays as it is; choose a path in {}",
+                 source.text(), source.container());
+}
+
 Status Mv(Client& client, const MvOptions& options) {
+  if (options.keep_existing && options.replace) {
+    return Invalid("give --no-clobber or --replace, not both");
+  }
   SHEAF_ASSIGN(const Path source, ParseStorePath(options.source));
   SHEAF_ASSIGN(Path destination, ParseStorePath(options.destination));
   if (source.view().is_container()) {
@@ -117,10 +131,14 @@ Status Mv(Client& client, const MvOptions& options) {
                    options.source);
   }
   if (source.view().container() != destination.view().container()) {
-    return Invalid("nothing can move between containers; use `sheaf cp`, then `sheaf rm`");
+    return RefuseOtherContainer(client, source);
   }
   // `mv old/ new/` renames a directory, while `mv old new/` moves something into one.
-  const bool only_directory = options.source.ends_with('/');
+  const bool only_directory = options.source.ends_with('/') || options.replace;
+  if (options.replace && destination.view().is_container()) {
+    return Invalid("{} is a container; with --replace, name the table that is to be replaced",
+                   options.destination);
+  }
   if (destination.view().is_container() ||
       (options.destination.ends_with('/') && !only_directory)) {
     SHEAF_TRY(destination.AppendName(source.view().name()));
@@ -128,10 +146,10 @@ Status Mv(Client& client, const MvOptions& options) {
     SHEAF_ASSIGN(const bool moves_object, client.Exists(Object(source)));
     if (moves_object) SHEAF_TRY(CheckNotDirectory(client, destination));
   }
-  const std::string request = JsonObject()
-                                  .String("To", destination.view().inside())
-                                  .Bool("Overwrite", !options.keep_existing)
-                                  .Text();
+  JsonObject members;
+  members.String("To", destination.view().inside()).Bool("Overwrite", !options.keep_existing);
+  if (options.replace) members.Bool("Replace", true);
+  const std::string request = members.Text();
   Result<Json> moved = client.Call("Rename", {source, only_directory}, request);
   if (!moved && moved.error().code == Code::kNotFound && !only_directory) {
     moved = client.Call("Rename", Directory(source), request);
@@ -139,8 +157,9 @@ Status Mv(Client& client, const MvOptions& options) {
   if (moved) return {};
   const Code code = moved.error().code;
   if (code == Code::kItemExists || code == Code::kNotEmpty) {
-    return Fail(code, "{} exists{}, so nothing was moved; remove it first, or choose another name",
-                destination.view().text(), code == Code::kNotEmpty ? " and is not empty" : "");
+    return Fail(code, "{} exists{}, so nothing was moved; {}, or choose another name",
+                destination.view().text(), code == Code::kNotEmpty ? " and is not empty" : "",
+                code == Code::kNotEmpty ? "add --replace to drop it" : "remove it first");
   }
   return Fail(moved.error());
 }
@@ -224,18 +243,22 @@ Command LsCommand() {
 
 Command MvCommand() {
   auto options = std::make_shared<MvOptions>();
-  return {.name = "mv",
-          .summary = "Rename an item, a file or a whole table, atomically",
-          .details =
-              "Both paths are in one container. Missing parents are created, and an object "
-              "or an empty\ndirectory at DESTINATION is replaced.",
-          .examples = {"sheaf mv bigdata/trips bigdata/trips-2024",
-                       "sheaf mv bigdata/inbox/a.csv bigdata/done/"},
-          .arguments = {{"SOURCE", &options->source, "With a final slash, only a directory"},
-                        {"DESTINATION", &options->destination,
-                         "The new path; with a final slash that SOURCE lacks, its directory"},
-                        {"-n,--no-clobber", &options->keep_existing, "Fail if DESTINATION exists"}},
-          .run = WithClient(Mv, options)};
+  return {
+      .name = "mv",
+      .summary = "Rename an item, a file or a whole table, atomically",
+      .details =
+          "Both paths are in one container. Missing parents are created, and an object "
+          "or an empty\ndirectory at DESTINATION is replaced.",
+      .examples = {"sheaf mv bigdata/trips bigdata/trips-2024",
+                   "sheaf mv bigdata/inbox/a.csv bigdata/done/",
+                   "sheaf mv --replace bigdata/prices-new bigdata/prices"},
+      .arguments = {{"SOURCE", &options->source, "With a final slash, only a directory"},
+                    {"DESTINATION", &options->destination,
+                     "The new path; with a final slash that SOURCE lacks, its directory"},
+                    {"-n,--no-clobber", &options->keep_existing, "Fail if DESTINATION exists"},
+                    {"--replace", &options->replace,
+                     "Put the table SOURCE in the place of the table DESTINATION, dropping that"}},
+      .run = WithClient(Mv, options)};
 }
 
 Command RmCommand() {

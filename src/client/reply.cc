@@ -72,8 +72,9 @@ std::optional<Error> ParseError(Json body, std::string_view path) {
     error.operation = *index;
     error.detail += fmt::format("operation {} (counting from 0): ", *index);
   }
-  // V3IO's messages speak of files and items. A request without a path names neither.
-  if (path.empty() && !detail.empty()) {
+  // V3IO's messages speak of files and items. A request without a path names neither, and
+  // V3IO has no words for a table that is gone.
+  if ((path.empty() || error.code == Code::kGone) && !detail.empty()) {
     error.detail += detail;
     return error;
   }

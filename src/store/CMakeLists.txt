@@ -5,5 +5,5 @@ sheaf_layer(store
     bodies.cc catalog.cc collector.cc directories.cc directory_change.cc edit.cc files.cc garbage.cc
     idempotency.cc items.cc keys.cc listing.cc maintenance.cc pins.cc read_token.cc reclaimer.cc
     records.cc regions.cc renaming.cc
-    measurement.cc row_walk.cc scan.cc scan_plan.cc status.cc store.cc transaction.cc
+    measurement.cc row_walk.cc scan.cc scan_plan.cc status.cc store.cc table_scan.cc transaction.cc
   PUBLIC sheaf_engine sheaf_expr sheaf_model)

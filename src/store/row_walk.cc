@@ -24,12 +24,13 @@ Status RowWalk::Walk(std::uint64_t table, const ScanPosition& resume) {
     EnterGroup(engine::GroupOf(resume_key));
     taken_from_group_ = resume.taken_from_group;
   }
+  const std::string bound = spec_.reverse == resume.is_inclusive ? After(resume_key) : resume_key;
   const std::size_t count = plan_.positions.size();
   for (std::size_t i = 0; i < count && !cut_; ++i) {
     const engine::KeyRange& positions = plan_.positions[spec_.reverse ? count - 1 - i : i];
     engine::KeyRange range{prefix + positions.begin, prefix + positions.end};
-    if (resumes && spec_.reverse) range.end = std::min(range.end, resume_key);
-    if (resumes && !spec_.reverse) range.begin = std::max(range.begin, After(resume_key));
+    if (resumes && spec_.reverse) range.end = std::min(range.end, bound);
+    if (resumes && !spec_.reverse) range.begin = std::max(range.begin, bound);
     SHEAF_TRY(WalkRange(std::move(range)));
   }
   return {};
@@ -110,6 +111,7 @@ Status RowWalk::Offer(std::string_view key, std::string_view row) {
     return {};
   }
   item_.name = NameOfOrderKey(key.substr(engine::kKeyHeaderBytes), name_);
+  if (skips_schema_files_ && IsSchemaFile(item_.name)) return {};
   if (spec_.filter != nullptr) {
     SHEAF_ASSIGN(const bool matches, spec_.filter->Test(&item_));
     if (!matches) return {};

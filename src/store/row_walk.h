@@ -11,6 +11,8 @@ struct ScanPosition {
   std::uint64_t table = 0;
   std::string position;
   std::uint64_t taken_from_group = 0;
+  // Whether a walk starts on the position, because the item that had it was another directory's.
+  bool is_inclusive = false;
 };
 
 // Follows a plan through the rows of one table, or of several in turn, feeding one sink.
@@ -19,6 +21,9 @@ class RowWalk {
   RowWalk(engine::Reader& reader, const Session& session, Nanos now, const ScanPlan& plan,
           const ScanSpec& spec, ItemSink sink)
       : reader_(reader), session_(session), now_(now), plan_(plan), spec_(spec), sink_(sink) {}
+
+  // From now on they are neither offered to the sink nor counted in their group.
+  void SkipSchemaFiles() { skips_schema_files_ = true; }
 
   // Starts just past `resume` if that is in this table.
   Status Walk(std::uint64_t table, const ScanPosition& resume = {});
@@ -44,6 +49,7 @@ class RowWalk {
   const ScanPlan& plan_;
   const ScanSpec& spec_;
   const ItemSink sink_;
+  bool skips_schema_files_ = false;
 
   std::string group_;  // As it starts a key.
   bool group_admitted_ = false;

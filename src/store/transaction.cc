@@ -7,6 +7,7 @@
 #include "store/keys.h"
 #include "store/read_token.h"
 #include "store/row_walk.h"
+#include "store/table_scan.h"
 
 namespace sheaf::store {
 namespace {
@@ -35,8 +36,9 @@ class Span {
           Describe(groups[0]), Describe(groups[1]));
     }
     if (groups.size() > limits::kGroupsPerTransaction) {
-      return Fail(Code::kTooLarge, "the request spans more than {} row groups; split it",
-                  limits::kGroupsPerTransaction);
+      return Fail(Code::kTooLarge,
+                  "the request spans at least {} row groups and the limit is {}; split it",
+                  groups.size(), limits::kGroupsPerTransaction);
     }
     return {};
   }
@@ -160,17 +162,19 @@ class Execution {
       SHEAF_TRY(edit.session().MayWait());
     }
     if (edit.read_bytes() <= limits::kTransactionReadBytes) return {};
-    return Fail(Code::kTooLarge, "the transaction reads more than {} GiB of items; split it",
-                limits::kTransactionReadBytes / limits::kGiB);
+    return Fail(Code::kTooLarge,
+                "the transaction reads at least {} bytes of items and the limit is {}; split it",
+                edit.read_bytes(), limits::kTransactionReadBytes);
   }
 
   Status CheckReplySize() {
     if (reply_.text().size() <= reply_limit_) return {};
     return Fail(Code::kTooLarge,
-                "the reply would exceed {} MiB{}. Nothing was written; ask for fewer items or "
+                "the reply would have at least {} bytes and the limit is {}{}. Nothing was "
+                "written; ask for fewer items or "
                 "attributes",
-                reply_limit_ / limits::kMiB,
-                request_.idempotency_token.empty() ? "" : ", the limit with an IdempotencyToken");
+                reply_.text().size(), reply_limit_,
+                request_.idempotency_token.empty() ? "" : " with an IdempotencyToken");
   }
 
   Status Perform(Edit& edit, std::size_t index) {
@@ -210,7 +214,11 @@ class Execution {
       return ++count != operation.limit && reply_.text().size() <= reply_limit_;
     };
     RowWalk walk(edit.transaction(), edit.session(), edit.now(), plan, spec, add);
-    if (table.exists) SHEAF_TRY(walk.Walk(table.directory.id));
+    walk.SkipSchemaFiles();
+    if (table.exists) {
+      SHEAF_TRY(RequireNoPartitions(edit.transaction(), table.path, table.directory.id));
+      SHEAF_TRY(walk.Walk(table.directory.id));
+    }
     SHEAF_TRY(CheckReplySize());
     rows_read_ += walk.rows_read();
     edit.NoteRead(walk.bytes_read());

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "store/directories.h"
+#include "store/table_scan.h"
 #include "web/functions.h"
 #include "web/scan_reply.h"
 #include "web/times.h"
@@ -72,6 +73,37 @@ Status DecodeSegment(const Members& members, store::ScanSpec& spec) {
   return {};
 }
 
+// Names are unique only within a directory, so a partition's row has its path for a __name.
+std::string EncodeRow(const ItemView& item, std::string_view partition,
+                      const Projection& projection) {
+  std::string out;
+  if (partition.empty()) {
+    AppendTypedItem(out, item, projection);
+    return out;
+  }
+  const std::string path = fmt::format("{}/{}", partition, item.name);
+  projection.ForEach(item, [&](std::string_view name, const Value& value) {
+    AppendJsonString(out.append(out.empty() ? "" : ","), name);
+    AppendTypedValue(out += ':',
+                     name == NameOf(SystemAttribute::kName) ? Value::String(path) : value);
+  });
+  return '{' + out + '}';
+}
+
+Status ReplyWithTableRows(Call& call, const store::ScanSpec& spec, const Projection& projection,
+                          std::uint64_t limit) {
+  if (spec.whole_container) return Invalid("TableRows reads one table; leave out TableName /*");
+  SHEAF_ASSIGN(const store::TablePage page,
+               store::ScanTable(call.session, call.target.path, spec, limit,
+                                [&](const ItemView& item, std::string_view partition) {
+                                  return EncodeRow(item, partition, projection);
+                                }));
+  ScanReply reply(call.response, projection, limit);
+  for (const std::string& row : page.rows) reply.AddEncoded(row, 1);
+  reply.Finish(page.next_marker, page.rows_read);
+  return {};
+}
+
 }  // namespace
 
 Status PutItem(Call& call) { return WriteItem(call, store::Write::Kind::kPut); }
@@ -114,6 +146,8 @@ Status GetItems(Call& call) {
   SHEAF_ASSIGN(const auto limit, members.Int("Limit", 0));
   SHEAF_ASSIGN(const Projection* const projection,
                call.decoder.AttributesToGet(members, Projection::Use::kScan));
+  SHEAF_ASSIGN(const bool table_rows, members.Flag("TableRows"));
+  if (table_rows) return ReplyWithTableRows(call, *spec, *projection, limit.value_or(0));
 
   ScanReply reply(call.response, *projection, limit.value_or(0));
   SHEAF_ASSIGN(const store::ScanPage page,

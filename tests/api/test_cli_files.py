@@ -168,6 +168,24 @@ def test_mv(sheaf, t):
     assert sheaf.rows("get", f"{t}/f/b") == [{"was": "a"}]
 
 
+def test_mv_replaces_a_table_only_when_told_to(sheaf, t):
+    sheaf("put", f"{t}/live/old", "{}")
+    sheaf("put", f"{t}/next/new", "{}")
+    assert "--replace" in sheaf.fails("mv", f"{t}/next", f"{t}/live")
+    assert "not both" in sheaf.fails("mv", "-n", "--replace", f"{t}/next", f"{t}/live")
+    assert "name the table" in sheaf.fails("mv", "--replace", f"{t}/next", "bigdata")
+    sheaf("mv", "--replace", f"{t}/next", f"{t}/live/")
+    assert (listed(sheaf, t), listed(sheaf, f"{t}/live")) == (["live/"], ["new"])
+
+
+def test_nothing_passes_for_a_copy_of_attributes(sheaf, t, tmp_path):
+    sheaf("put", f"{t}/k", '{"n": 1}')
+    message = sheaf.fails("mv", t, "users/moved")
+    assert "between containers" in message and "sheaf cp" not in message
+    assert "sheaf get" in sheaf.fails("cp", f"{t}/k", tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_containers(sheaf, table_name):
     sheaf("container", "create", table_name)
     assert {table_name, "bigdata"} <= {row["name"] for row in sheaf.rows("container", "list")}

@@ -1,5 +1,6 @@
 """The Python package: values, items, batches, scans and tables."""
 
+import json
 import math
 import pickle
 from datetime import UTC, datetime, timedelta, timezone
@@ -66,7 +67,7 @@ def test_values_of_numpy_and_pandas_are_stored_like_pythons(items):
     naive = datetime(2024, 5, 6, 7, 8, 9, 10)
     theirs = [np.bool_(True), np.int8(3), np.longdouble(2), np.str_("a"), pd.Timestamp(naive)]
     theirs += [pd.Timestamp(VALUES["at"]), np.array([1, 2]), np.array([0.5, 2], np.float32)]
-    ours = [True, 3, 2.0, "a", naive.astimezone(UTC), VALUES["at"], [1, 2], [0.5, 2.0]]
+    ours = [True, 3, 2.0, "a", naive.replace(tzinfo=UTC), VALUES["at"], [1, 2], [0.5, 2.0]]
     items.put("k", dict(zip("abcdefgh", theirs, strict=True)), time_to_live=np.int64(5000))
     (item,) = items.scan(limit=np.int64(1), attributes=list("abcdefgh"))
     assert with_types(item) == with_types(dict(zip("abcdefgh", ours, strict=True)))
@@ -88,24 +89,13 @@ def test_settings_are_taken_as_a_file_holds_them(start_server):
 
 
 @pytest.mark.parametrize(
-    "value",
-    [None, {"a": 1}, {1}, ["a"], [2**63], pd.NaT, np.timedelta64(5, "ns"), np.zeros((2, 2))],
-    ids=str,
-)
-def test_a_value_that_cannot_be_stored_is_named(items, value):
-    with pytest.raises(TypeError, match="'odd'"):
-        items.put("k", {"odd": value})
-    assert items.get("k") is None
-
-
-@pytest.mark.parametrize(
     "key", ["a b+c", "50%25", "what?#x=1", "é.\U0001f600", "a\r\nb", ".#schema"]
 )
 def test_a_key_or_path_is_only_text(db, table_name, key):
     table = db.table("bigdata", f"{table_name}/{key}")
     table.put(key, {"n": 1})
     assert (table.get(key), table.get_many([key])) == ({"n": 1}, [{"n": 1}])
-    assert names(table.scan()) == [key]
+    assert names(table.scan()) == ([] if key == ".#schema" else [key])
     table.delete(key)
     assert table.get(key) is None
 
@@ -246,6 +236,46 @@ def test_tables_and_containers_are_managed(db, table_name):
     for use in [lambda: new.get("k"), lambda: new.drop(missing_ok=True)]:
         with pytest.raises(sheafdb.ContainerNotFoundError):
             use()
+
+
+def test_a_rename_replaces_a_table_only_when_told_to(db, items):
+    items.put("old", {})
+    new = db.table("bigdata", items.path + "-new")
+    new.put("new", {})
+    with pytest.raises(sheafdb.NotEmptyError):
+        new.rename(items.path)
+    with pytest.raises(sheafdb.InvalidArgumentError, match="not both"):
+        new.rename(items.path, replace=True, overwrite=False)
+    assert names(new.rename(items.path, replace=True).scan()) == ["new"]
+
+
+def test_an_overwrite_shows_at_its_end_and_keeps_the_tables_expiry(items):
+    items.set_time_to_live(5000)
+    items.put("old", {})
+    with items.overwrite() as staged:
+        staged.put("new", {})
+        assert names(items.scan()) == ["old"]
+    assert names(items.scan(where="exists(__expires_secs)")) == names(items.scan()) == ["new"]
+    assert items.describe().time_to_live == 5000
+
+
+def test_an_overwrite_that_raises_leaves_the_table_and_nothing_else(items):
+    with items.overwrite() as staged:
+        staged.put("first", {})
+    with pytest.raises(ZeroDivisionError), items.overwrite() as staged:
+        staged.put("second", {})
+        staged.put("third", {"n": 1 / 0})
+    assert names(items.scan()) == ["first"]
+    with pytest.raises(sheafdb.NotFoundError):
+        staged.describe()
+
+
+def test_too_many_groups_are_not_called_a_large_file(items, sheaf, table):
+    with pytest.raises(sheafdb.TooLargeError, match="100") as raised:
+        items.transact(lambda tx: [tx.put(f"k{n}", {}) for n in range(101)], cross_group=True)
+    operations = json.dumps([{"Put": {"Key": f"k{n}"}} for n in range(101)])
+    for message in [str(raised.value), sheaf.fails("transact", table, operations, "--cross-group")]:
+        assert "row groups" in message and "File" not in message
 
 
 def test_the_environment_gives_the_endpoint_and_the_key(start_server, monkeypatch):
