@@ -111,15 +111,16 @@ Result<FrameReader> FrameReader::Parse(std::string_view message) {
       ++null_maps;
     }
     if (frame.values_.size() + frame.labels_.size() > limits::kAttributesPerItem) {
-      return Fail(Code::kTooLarge, "the frame has more than the limit of {} columns",
-                  limits::kAttributesPerItem);
+      return Fail(Code::kTooLarge,
+                  "the frame has at least {} columns, past the limit of {} columns",
+                  frame.values_.size() + frame.labels_.size(), limits::kAttributesPerItem);
     }
   }
   if (!fields.ok()) return Malformed("the frame");
   if (null_maps > 0) SHEAF_TRY(frame.ExpectRows(null_maps, "null_values"));
   if (frame.rows_ > std::max(message.size(), limits::kFramesConstantRows)) {
-    return Fail(Code::kTooLarge, "the frame repeats one row more than the limit of {} times",
-                limits::kFramesConstantRows);
+    return Fail(Code::kTooLarge, "the frame repeats one row {} times, past the limit of {}",
+                frame.rows_, limits::kFramesConstantRows);
   }
   return frame;
 }

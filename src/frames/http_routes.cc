@@ -30,8 +30,9 @@ template <typename Request>
 Result<Request> ReceiveJson(HttpCall& call) {
   SHEAF_ASSIGN(const std::string_view received, call.Receive(limits::kJsonBodyBytes + 1));
   if (received.size() > limits::kJsonBodyBytes) {
-    return Fail(Code::kTooLarge, "the request is larger than the limit of {} bytes",
-                limits::kJsonBodyBytes);
+    return Fail(Code::kTooLarge,
+                "the request has at least {} bytes and the limit is {}; send less at a time",
+                call.request().content_length.value_or(received.size()), limits::kJsonBodyBytes);
   }
   Request request;
   SHEAF_TRY(ParseJsonRequest(received, request));

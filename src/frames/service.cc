@@ -136,8 +136,9 @@ Failure Explained(Error error, PathView table) {
 Status ParseWithin(std::string_view message, std::size_t uncounted,
                    google::protobuf::MessageLite& request) {
   if (message.size() - uncounted > limits::kJsonBodyBytes) {
-    return Fail(Code::kTooLarge, "the request is larger than the limit of {} bytes",
-                limits::kJsonBodyBytes);
+    return Fail(Code::kTooLarge,
+                "the request has {} bytes and the limit is {}; send less at a time",
+                message.size() - uncounted, limits::kJsonBodyBytes);
   }
   if (request.ParseFromArray(message.data(), static_cast<int>(message.size()))) return {};
   return Invalid("the request is not valid protobuf; send what frames.proto describes");

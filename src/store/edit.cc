@@ -145,8 +145,9 @@ Status Edit::Put(Table& table, const ItemHeader& header, std::string_view attrib
   const bool rewrites = had_record && item_.view.header.mtime >= first_stamp_;
   const std::size_t written = written_bytes_ + record.size() - (rewrites ? item_.record.size() : 0);
   if (written > limits::kTransactionWriteBytes) {
-    return Fail(Code::kTooLarge, "the transaction writes more than {} MiB of items; split it",
-                limits::kTransactionWriteBytes / limits::kMiB);
+    return Fail(Code::kTooLarge,
+                "the transaction writes at least {} bytes of items and the limit is {}; split it",
+                written, limits::kTransactionWriteBytes);
   }
   const Body& body = header.body;
   SHEAF_TRY(Prepare(table, (header.expires != 0 ? Directory::kExpiring : 0) |

@@ -62,8 +62,9 @@ Result<ItemHeader> ChangeFile(Session& session, PathView path, FileChange change
 
 Status CheckFileSize(std::uint64_t size) {
   if (size <= limits::kFileBytes) return {};
-  return Fail(Code::kTooLarge, "a file holds up to {} GiB; split the data over several",
-              limits::kFileBytes / limits::kGiB);
+  return Fail(Code::kTooLarge,
+              "the file would have {} bytes and the limit is {}; split the data over several", size,
+              limits::kFileBytes);
 }
 
 }  // namespace

@@ -175,8 +175,9 @@ Status BatchGetItem(Call& call) {
                         : void(NextElement(out).append("null"sv));
         if (out.size() > limits::kReplyBytes) {
           return Fail(Code::kTooLarge,
-                      "the reply would exceed {} MiB; ask for fewer items or attributes",
-                      limits::kReplyBytes / limits::kMiB);
+                      "the reply would have at least {} bytes and the limit is {}; ask for fewer "
+                      "items or attributes",
+                      out.size(), limits::kReplyBytes);
         }
         if (out.size() <= limits::kMiB) return {};
         SHEAF_TRY(call.session.MayWait());
