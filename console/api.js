@@ -27,7 +27,9 @@ export class Refusal extends Error {
    * @param {{ErrorCode?: number, ErrorMessage?: string, Detail?: string}} body
    */
   constructor(status, { ErrorCode, ErrorMessage = `HTTP status ${status}`, Detail }) {
-    super(Detail ? `${ErrorMessage}: ${Detail}` : ErrorMessage);
+    // V3IO's words for a limit are "File too large", whatever was.
+    const title = status === 413 ? "Too large" : ErrorMessage;
+    super(Detail ? `${title}: ${Detail}` : title);
     this.status = status;
     this.code = ErrorCode;
     this.detail = Detail;

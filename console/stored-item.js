@@ -1,6 +1,6 @@
 // One item as it was read. A change holds only if nobody has written the item since.
 
-import { call, objectUrl, post, toItem } from "./api.js";
+import { call, directoryUrl, objectUrl, post, toItem } from "./api.js";
 import { plain } from "./values.js";
 
 /** @import { Item, Path } from "./api.js" */
@@ -45,7 +45,7 @@ export class StoredItem {
    * attribute, so that takes replacing them all.
    * @param {Item} attributes
    */
-  save(attributes) {
+  async save(attributes) {
     const removes = [...this.attributes.keys()].some((name) => !attributes.has(name));
     const sent = [...attributes].filter(
       ([name, value]) => removes || value !== this.attributes.get(name),
@@ -54,7 +54,18 @@ export class StoredItem {
       Item: Object.fromEntries(sent),
       UpdateMode: removes ? "OverWriteAttributes" : "CreateOrReplaceAttributes",
       ConditionExpression: this.#version,
+      TimeToLive: removes ? await this.#timeToLive() : undefined,
     });
+  }
+
+  /** What keeps the item's expiry through a replacement, which would drop it. */
+  async #timeToLive() {
+    const response = await post("DescribeTable", directoryUrl(this.path.slice(0, -1)), {});
+    const expires = this.system("__expires_secs");
+    if (!expires) return (await response.json()).TimeToLive ? 0 : undefined;
+    // The browser's own clock may be wrong.
+    const now = Date.parse(/** @type {string} */ (response.headers.get("Date"))) / 1000;
+    return Math.max(1, expires - now);
   }
 
   delete() {

@@ -41,6 +41,15 @@ def test_values_show_exactly_and_survive_the_removal_of_another(console, api, ta
     assert read(api, table + "a") == b"body" and get(api, table + "a", "__expires_secs")
 
 
+def test_an_item_that_never_expires_stays_so_when_an_attribute_is_removed(console, api, table):
+    api.ok("SetTable", table, TimeToLive=1000)
+    api.ok("PutItem", table + "a", Item={"x": {"N": "1"}, "y": {"N": "2"}}, TimeToLive=0)
+    console.open(table, item="a")
+    console.press("Remove x")
+    console.save()
+    assert get(api, table + "a", "*,__expires_secs") == {"y": 2}
+
+
 def test_typed_values_are_stored_exactly(console, api, table):
     api.ok("PutItem", table + "a", Item=dict.fromkeys(VALUES, {"S": "old"}))
     console.open(table, item="a")
