@@ -52,7 +52,7 @@ def _start_spark(lab: Lab) -> SparkSession:
 
 def _use(session: SparkSession, sheaf: Sheaf) -> None:
     session.conf.set("fs.v3io.api", sheaf.url)
-    session.conf.set("fs.v3io.access-key", sheaf.access_key)
+    session.conf.set("fs.v3io.secret", sheaf.access_key)
 
 
 def _jdbc_options(postgres: Postgres) -> dict[str, str]:

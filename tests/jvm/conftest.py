@@ -10,8 +10,9 @@ import pytest
 import sheafdb
 from certificates import make_certificate
 from harness import Api, Server
+from interceptor import Interceptor
 from jvm_products import JVM_FLAGS, PRODUCTS
-from spark_harness import SparkTable, start_spark
+from spark_harness import SparkTable, configured, start_spark
 from tables import schema_of
 
 from tests.jvm.trino_server import Trino
@@ -91,7 +92,7 @@ def hadoop_fs(server, access_key, tmp_path):
 
 @pytest.fixture(scope="session")
 def spark(server, access_key, tmp_path_factory):
-    session = start_spark(server.url, access_key, tmp_path_factory.mktemp("warehouse"))
+    session = start_spark(server.url, access_key, tmp_path_factory.mktemp("spark"))
     yield session
     session.stop()
 
@@ -100,6 +101,26 @@ def spark(server, access_key, tmp_path_factory):
 def t(spark, api, table):
     """`table`, as Spark reads and writes it."""
     return SparkTable(spark, api, table)
+
+
+@pytest.fixture
+def inner(spark, api, table):
+    """A table in `table`, so that whatever a write leaves beside it can be seen."""
+    return SparkTable(spark, api, table + "inner/")
+
+
+@pytest.fixture
+def interceptor(server):
+    with closing(Interceptor(server.url)) as proxy:
+        yield proxy
+    assert proxy.is_spent()
+
+
+@pytest.fixture
+def spark_proxy(spark, interceptor):
+    """Spark reaches tables through this."""
+    with configured(spark, {"fs.v3io.api": interceptor.url}):
+        yield interceptor
 
 
 @pytest.fixture(scope="session")

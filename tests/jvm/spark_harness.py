@@ -23,13 +23,14 @@ def start_spark(url, access_key, folder):
         "PYSPARK_SUBMIT_ARGS": f"--jars '{PRODUCTS / 'sheaf-spark.jar'}' pyspark-shell",
     }
     settings = {
-        "spark.master": "local[2]",
+        "spark.master": "local[2,2]",  # As on a cluster, a failed task runs again.
+        "spark.local.dir": str(folder / "local"),
         "spark.driver.extraJavaOptions": " ".join(JVM_FLAGS),
         "spark.ui.enabled": "false",
         "spark.log.level": "FATAL",
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.session.timeZone": "UTC",
-        "spark.sql.warehouse.dir": str(folder),
+        "spark.sql.warehouse.dir": str(folder / "warehouse"),
     }
     with pytest.MonkeyPatch.context() as patch:
         for name, value in environment.items():
@@ -100,6 +101,11 @@ class SparkTable:
 
     def schema(self):
         return self.api.ok("GetSchema", self.path)["Schema"]
+
+    def neighbours(self):
+        """The names in the table's parent directory, its own included."""
+        parent = self.path.rstrip("/").rpartition("/")[0]
+        return [entry["Name"] for entry in self.api.ok("ListStatus", parent + "/")["Entries"]]
 
     def exists(self):
         return self.api.call("GetStatus", self.path).status == 200

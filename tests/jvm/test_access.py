@@ -50,7 +50,7 @@ def test_a_read_only_key_reads_and_each_write_names_the_table_and_the_role(
 ):
     t.write("k string", [("a",)], key="k")
     refusal = f"{t.url[:-1]}.*read-only.*read-write"
-    with configured(t.spark, {"fs.v3io.access-key": read_only_key}):
+    with configured(t.spark, {"fs.v3io.secret": read_only_key}):
         assert rows_of(t.read(inferSchema=True)) == [("a",)]
         for mode in ("append", "overwrite"):
             with pytest.raises(Exception, match=refusal):

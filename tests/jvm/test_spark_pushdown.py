@@ -73,7 +73,7 @@ def test_a_filter_past_the_servers_limits_is_left_to_spark(trips):
 
 TEXTS = ["a", "ab", "b", "a.b", "it's", 'say "a"', "'\"", "a\\", "null", "é", "\uffee", "😀", "10"]
 LONGS = [-(2**63), -10, -1, 0, 1, 2, 9, 10, 100, 2**53, 2**53 + 1, 2**63 - 1]
-DOUBLES = [-math.inf, -1.5, -0.0, 0.0, 1e-7, 1.0, 2.5, 9, 2.0**53, 2**53 + 1, math.inf, math.nan]
+DOUBLES = [-math.inf, -1.5, -0.0, 0.0, 1e-7, 1.0, 2.5, 9, 2.0**53, 2**53 + 2, math.inf, math.nan]
 NANOSECONDS = [-1001, -1000, -1, 0, 1, 999, 1000, 1001, 2000, 1_700_000_000_123_456_789]
 # The stored values of each column, and their type in the schema.
 COLUMNS = {

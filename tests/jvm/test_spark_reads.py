@@ -42,6 +42,19 @@ def test_sql_reads_a_table_whose_path_and_columns_have_odd_names(spark, api, tab
     assert rows_of(found) == [(2,)]
 
 
+@pytest.mark.parametrize("schema", [None, "k string"])
+def test_a_read_refuses_unknown_options_and_bad_values(t, schema):
+    t.write("k string", [("a",)], key="k")
+    assert rows_of(t.read(schema=schema, INFERSCHEMA="False")) == [("a",)]
+    for options, message in [
+        ({"infer-schema": True}, "'infer-schema' is not an option of a read.*mean 'inferSchema'"),
+        ({"condition": "k == 'b'"}, "'condition' is not an option of a read; leave it out"),
+        ({"inferSchema": "yes"}, "inferSchema is 'yes'; give true or false"),
+    ]:
+        with pytest.raises(Exception, match=message):
+            t.read(schema=schema, **options).collect()
+
+
 def test_a_wrong_path_is_named(t):
     with pytest.raises(Exception, match=f"There is no table {t.url[:-1]}"):
         t.read()
@@ -55,7 +68,7 @@ def test_settings_come_before_the_environment_and_the_key_is_never_shown(t, acce
     t.write("k string", [("a",)], key="k")
     t.read().where("k = 'a'").explain(extended=True)
     assert access_key not in capsys.readouterr().out
-    with configured(t.spark, {"fs.v3io.access-key": "wrong-key"}):
+    with configured(t.spark, {"fs.v3io.secret": "wrong-key"}):
         with pytest.raises(Exception, match=f"{t.url}.*V3IO_ACCESS_KEY") as refusal:
             t.read()
     assert "wrong-key" not in str(refusal.value)

@@ -3,6 +3,7 @@
 import pytest
 from pyspark.sql import functions
 from spark_harness import FORMAT, SparkTable, configured, frame, plan_of, rows_of
+from tables import schema_of
 
 KV = "k string, v long"
 TRIPS = "car string, day string, km double"
@@ -54,7 +55,7 @@ def test_default_mode_creates_a_table_but_refuses_one_that_holds_anything(t, api
 
 
 def test_ignore_writes_a_missing_table(t):
-    t.write(KV, [("a", 1), ("a", 2)], "ignore", key="k", unknown="option")
+    t.write(KV, [("a", 1), ("a", 2)], "ignore", key="k")
     assert t.rows() == [("a", 2)]
 
 
@@ -65,13 +66,31 @@ def test_overwrite_replaces_partitions_and_schema_and_may_read_its_own_table(t):
     assert t.api.ok("GetSchema", t.path)["PartitionBy"] == []
 
 
-def test_failed_overwrite_keeps_the_table_and_leaves_nothing_beside_it(spark, api, table):
-    t = SparkTable(spark, api, table + "inner/")
-    t.write(KV, [("a", 1)], key="k")
-    with pytest.raises(Exception, match=f'Nothing was written to {t.url[:-1]}.*key "k"'):
-        t.write(KV, [("b", 2), (None, 3)], "overwrite", key="k")
-    assert t.rows() == [("a", 1)]
-    assert [entry["Name"] for entry in api.ok("ListStatus", table)["Entries"]] == ["inner"]
+def test_failed_overwrite_keeps_the_table_and_leaves_nothing_beside_it(inner):
+    inner.write(KV, [("a", 1)], key="k")
+    with pytest.raises(Exception, match=f'Nothing was written to {inner.url[:-1]}.*key "k"'):
+        inner.write(KV, [("b", 2), (None, 3)], "overwrite", key="k")
+    assert inner.rows() == [("a", 1)]
+    assert inner.neighbours() == ["inner"]
+
+
+def test_nanoseconds_are_not_rounded_by_writing_back_what_was_read(t, api):
+    def stored():
+        return api.ok("GetItem", t.path + "a")["Item"]["at"]["TS"]
+
+    schema = schema_of("k", k="string", at="timestamp")
+    api.ok("WriteRows", t.path, Schema=schema, Rows=[["a", "1:123456789"], ["b", "1:123456000"]])
+    for data, mode in [(t.read(), "overwrite"), (t.read(), "append"), (t.read().cache(), "append")]:
+        with pytest.raises(Exception, match="'at' of .* holds nanoseconds.*date_trunc"):
+            t.save(data, mode, key="k", columnUpdate=True)
+    t.save(t.read(), key="k")
+    t.save(t.read().where("k = 'b'"), key="k", columnUpdate=True)
+    t.save(t.read().selectExpr("k", "timestamp(null) at"), key="k", columnUpdate=True)
+    assert stored() == "1:123456789"
+    t.save(
+        t.read().withColumn("at", functions.date_trunc("microsecond", "at")), "overwrite", key="k"
+    )
+    assert stored() == "1:123456000"
 
 
 def test_append_only_adds_attributes_and_column_update_overwrites_them(t):
@@ -96,6 +115,8 @@ def test_condition_overwrites_where_it_holds_and_skips_other_rows(t):
     rows = [("a", 6, 'it\'s "new"'), ("b", 4, "new"), ("c", None, "new"), ("d", 9, "new")]
     t.write(schema, rows, key="k", condition="${ver} > ver AND ${note} != note")
     assert t.rows() == [("a", 6, 'it\'s "new"'), ("b", 5, "old"), ("c", 5, "old")]
+    t.write(schema, rows, key="k", condition="NOT exists(ver) OR ${ver} > ver")
+    assert t.rows() == [("a", 6, 'it\'s "new"'), ("b", 5, "old"), ("c", 5, "old"), ("d", 9, "new")]
 
 
 def test_partitions_nest_in_order_and_later_appends_follow_them(t, api):
@@ -174,6 +195,24 @@ def test_a_differing_schema_is_refused_unless_it_may_be_replaced(t):
         ("1", "overwrite", {"condition": "x > 0"}, 'write with .mode."append"'),
         ("1", "append", {"condition": "${y} > x"}, "braces hold 'y'"),
         ("1", "append", {"columnUpdate": "yes"}, "columnUpdate is 'yes'; give true or false"),
+        ("1", "overwrite", {"columnUpdate": ""}, "columnUpdate is ''; give true or false"),
+        ("1", "append", {"allow_overwrite_schema": "1"}, "allow-overwrite-schema is '1'"),
+        ("1", "append", {"column-update": True}, "'column-update' is not.*mean 'columnUpdate'"),
+        (
+            "1",
+            "overwrite",
+            {"sortKey": "x"},
+            "(?i)'sortKey' is not an option of a write.*'sorting-key'",
+        ),
+        ("1", "ignore", {"counters": "x"}, "did you mean 'counter'"),
+        ("1", "errorifexists", {"inferSchema": True}, r"leave it out, or choose from \[key, "),
+        ("1", "append", {"fs.v3io.api": "x"}, "put it in the session's configuration"),
+        (
+            "1",
+            "append",
+            {"range-scan-even-distribution": False, "range-scan.even-distribution": True},
+            "differ; give only one",
+        ),
         ("1", "append", {"range_scan_even_distribution": True}, "hashes the sorting key"),
     ],
 )
@@ -181,6 +220,14 @@ def test_a_bad_write_names_its_cause_and_creates_nothing(t, extra, mode, options
     with pytest.raises(Exception, match=message):
         t.save(t.spark.sql(f"SELECT 'a' k, {extra} x"), mode, **{"key": "k"} | options)
     assert not t.exists()
+
+
+def test_the_options_of_mlruns_target_are_taken(t):
+    options = {"path": t.url, "key": "k", "sorting-key": "v"}
+    frame(t.spark, KV, [("a", 1)]).write.format(FORMAT).mode("overwrite").save(**options)
+    more = frame(t.spark, KV, [("a", 2)]).write.format(FORMAT).mode("append")
+    more.save(**options, columnUpdate=True)
+    assert t.names() == ["a.1", "a.2"]
 
 
 def test_a_string_that_is_not_utf8_names_its_column(t):

@@ -90,11 +90,15 @@ class Trino:
         self.stats = cursor.stats
         return rows
 
-    def rows_read(self) -> int:
-        """The "physical input" of the last statement: the rows that Sheaf visited for it."""
+    def details(self) -> Any:
+        """All that Trino's UI knows about the last statement."""
         with closing(HTTPConnection(HOST, self._connection.port)) as web:
             web.request("GET", f"/v1/query/{self.stats['queryId']}", None, {"X-Trino-User": USER})
-            return int(json.load(web.getresponse())["queryStats"]["physicalInputPositions"])
+            return json.load(web.getresponse())
+
+    def rows_read(self) -> int:
+        """The "physical input" of the last statement: the rows that Sheaf visited for it."""
+        return int(self.details()["queryStats"]["physicalInputPositions"])
 
     def explain(self, query: str) -> str:
         return str(self(f"EXPLAIN {query}")[0][0])

@@ -19,6 +19,9 @@ public final class FileClient {
 
   public record Page(List<Entry> entries, boolean more) {}
 
+  /** Bytes of a file, and a text that differs after any write to that file. */
+  public record Range(byte[] bytes, String version) {}
+
   private final Transport transport;
   private final String root;
 
@@ -54,6 +57,17 @@ public final class FileClient {
     callOnce("Rename", from, Json.object().put("To", to).put("Overwrite", overwrite));
   }
 
+  /**
+   * Renames a directory, which takes over the settings of the one that it replaces. Without
+   * `replace`, that one must be empty or missing.
+   */
+  void publish(String from, String to, boolean replace) {
+    callOnce(
+        "Rename",
+        from,
+        Json.object().put("To", to).put("Replace", replace).put("KeepSettings", true));
+  }
+
   /** Removes a directory and everything below it. */
   public void drop(String directory) {
     callOnce("DropTable", directory, Json.object());
@@ -86,9 +100,11 @@ public final class FileClient {
   }
 
   /** Returns fewer bytes only at the file's end. The length must be positive. */
-  public byte[] read(String path, long id, long offset, int length) {
+  public Range read(String path, long id, long offset, int length) {
     String range = "bytes=" + offset + "-" + (offset + length - 1);
-    return transport.send(request(path, id).header("Range", range), Repeat.SAFE).body();
+    var reply = transport.send(request(path, id).header("Range", range), Repeat.SAFE);
+    return new Range(
+        reply.body(), reply.headers().firstValue("X-v3io-transaction-verifier").orElse(""));
   }
 
   public void write(String path, long id, long offset, byte[] bytes, int length) {

@@ -34,9 +34,13 @@ public final class RowWriter {
   private int cellsInRow;
   private int rows;
 
-  RowWriter(Table table, WriteSpec spec) {
+  /** Null once it has run. */
+  private Runnable beforeRows;
+
+  RowWriter(Table table, WriteSpec spec, Runnable beforeRows) {
     this.table = table;
     this.spec = spec;
+    this.beforeRows = beforeRows;
   }
 
   /** Before the first row: has the server check the spec, and merge its schema into the table's. */
@@ -103,13 +107,21 @@ public final class RowWriter {
 
   /** When it returns, every row so far is durable. */
   public void flush() throws IOException {
+    if (beforeRows != null) beforeRows.run();
+    beforeRows = null;
     if (json == null) return;
     json.close();
     byte[] request = body.toByteArray();
     body.reset();
     json = null;
     rows = 0;
-    table.transport().post("WriteRows", table.path(), request, spec.repeat());
+    table
+        .transport()
+        .post(
+            "WriteRows",
+            table.path(),
+            request,
+            spec.isIdempotent() ? Transport.Repeat.SAFE : Transport.Repeat.UNSAFE);
   }
 
   private JsonGenerator cell() throws IOException {

@@ -4,6 +4,8 @@ package io.sheaf.client;
 public final class SheafException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
+  private static final long ITEM_EXISTS = -369098809;
+
   private final int status;
   private final long errorCode;
 
@@ -28,9 +30,8 @@ public final class SheafException extends RuntimeException {
     return status;
   }
 
-  /** V3IO's ErrorCode, or 0. */
-  public long errorCode() {
-    return errorCode;
+  public boolean isNameTaken() {
+    return errorCode == ITEM_EXISTS;
   }
 
   public boolean isNotFound() {

@@ -21,6 +21,15 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
     path = ("/" + path + "/").replaceAll("/+", "/");
   }
 
+  /** It lasts through a rename, and a replacement has another. Empty if the table is missing. */
+  public Optional<Long> id() {
+    return ifFound(() -> files().status(directory()).id());
+  }
+
+  public boolean hasId(long id) {
+    return id().equals(Optional.of(id));
+  }
+
   /** Empty if there is no such directory or container. */
   public Optional<Layout> layout() {
     return ifFound(() -> call("GetSchema", Json.object())).map(Table::layoutOf);
@@ -58,8 +67,40 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
     return new SplitReader(this, split, columns, limit);
   }
 
+  /** Reads a split for the first of these columns to hold a time with digits past microseconds. */
+  public Optional<String> columnWithNanoseconds(String split, List<String> columns) {
+    boolean listable = columns.stream().allMatch(name -> name.matches("\\w+"));
+    ObjectNode request =
+        Json.object()
+            .put("Split", split)
+            .put("AttributesToGet", listable ? String.join(",", columns) : "*");
+    while (true) {
+      JsonNode page = call("Query", request);
+      for (JsonNode item : page.path("Items")) {
+        for (String column : columns) {
+          String time = item.path(column).path("TS").asText("0:0");
+          long nanos = Long.parseLong(time.substring(time.indexOf(':') + 1));
+          if (nanos % 1000 != 0) return Optional.of(column);
+        }
+      }
+      if (!page.path("LastItemIncluded").asText().equals("FALSE")) return Optional.empty();
+      request.set("Marker", page.get("NextMarker"));
+    }
+  }
+
   public RowWriter write(WriteSpec spec) {
-    return new RowWriter(this, spec);
+    return write(spec, () -> {});
+  }
+
+  /** Runs `beforeRows` once, before any row is sent. If it throws, none is. */
+  public RowWriter write(WriteSpec spec, Runnable beforeRows) {
+    return new RowWriter(this, spec, beforeRows);
+  }
+
+  /** Makes an empty table beside this one, whose rows get this one's default time to live. */
+  public Table stage() {
+    String staged = call("StageTable", Json.object()).path("Path").asText();
+    return new Table(endpoint, container() + "/" + staged);
   }
 
   /** Whether its directory is missing or holds nothing, not even a schema. */
@@ -67,26 +108,22 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
     return ifFound(() -> files().list(directory(), "").entries().isEmpty()).orElse(true);
   }
 
-  /** Does nothing if it is missing. */
-  public void drop() {
-    try {
-      files().drop(directory());
-    } catch (SheafException e) {
-      if (!e.isNotFound()) throw e;
-    }
+  /** Does nothing if it is missing. It may be sent twice, so nobody else should use the path. */
+  void drop() {
+    ifFound(() -> call("DropTable", Json.object()));
   }
 
-  /** The target must be empty, and in the same container. */
-  public void renameTo(Table target) {
-    files().rename(directory(), target.directory(), true);
+  public FileClient files() {
+    return new FileClient(endpoint, container());
   }
 
-  private FileClient files() {
-    return new FileClient(endpoint, path.split("/")[1]);
-  }
-
-  private String directory() {
+  /** The path from the container's root, as `files` takes it. */
+  public String directory() {
     return path.substring(path.indexOf('/', 1));
+  }
+
+  private String container() {
+    return path.split("/")[1];
   }
 
   private static <T> Optional<T> ifFound(Supplier<T> request) {

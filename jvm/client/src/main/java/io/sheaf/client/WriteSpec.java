@@ -27,10 +27,8 @@ public record WriteSpec(
   }
 
   /** A counter would count twice, and a condition would see what the first attempt wrote. */
-  Transport.Repeat repeat() {
-    return counters.isEmpty() && condition.isEmpty()
-        ? Transport.Repeat.SAFE
-        : Transport.Repeat.UNSAFE;
+  public boolean isIdempotent() {
+    return counters.isEmpty() && condition.isEmpty();
   }
 
   ObjectNode toJson() {

@@ -12,8 +12,6 @@ import org.apache.hadoop.security.AccessControlException;
 
 /** Calls the client about a path, and turns its failures into those that Hadoop's users catch. */
 final class Calls {
-  private static final long ITEM_EXISTS = -369098809;
-
   private Calls() {}
 
   static <T> T get(Path path, Supplier<T> call) throws IOException {
@@ -34,8 +32,7 @@ final class Calls {
   }
 
   private static IOException translate(Path path, SheafException e) {
-    if (e.errorCode() == ITEM_EXISTS)
-      return new FileAlreadyExistsException(path + " already exists");
+    if (e.isNameTaken()) return new FileAlreadyExistsException(path + " already exists");
     if (e.getCause() instanceof InterruptedException)
       return new InterruptedIOException(e.getMessage());
     return switch (e.status()) {

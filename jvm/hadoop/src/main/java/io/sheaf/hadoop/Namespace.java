@@ -2,9 +2,11 @@ package io.sheaf.hadoop;
 
 import io.sheaf.client.FileClient;
 import io.sheaf.client.FileInfo;
+import io.sheaf.client.SheafException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.UUID;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.ParentNotDirectoryException;
 import org.apache.hadoop.fs.Path;
@@ -78,13 +80,28 @@ record Namespace(FileClient client) {
   FileInfo createFile(Path path, int mode, boolean overwrite) throws IOException {
     if (path.isRoot())
       throw new FileAlreadyExistsException(path + " is a container; name a file in it");
-    while (true) {
+    try {
+      return Calls.get(path, () -> client.create(name(path, false), mode));
+    } catch (FileAlreadyExistsException e) {
+      if (!overwrite || find(path).filter(FileInfo::isDirectory).isPresent()) throw e;
+      return Calls.get(path, () -> replaceFile(path, mode));
+    }
+  }
+
+  /** Renames an empty file over the old one, so that the name is never missing. */
+  private FileInfo replaceFile(Path path, int mode) {
+    String staged = name(child(path.getParent(), ".staged-" + UUID.randomUUID()), false);
+    FileInfo created = client.create(staged, mode);
+    try {
+      client.rename(staged, name(path, false), true);
+      return created;
+    } catch (SheafException e) {
       try {
-        return Calls.get(path, () -> client.create(name(path, false), mode));
-      } catch (FileAlreadyExistsException e) {
-        if (!overwrite || find(path).filter(FileInfo::isDirectory).isPresent()) throw e;
-        Calls.run(path, () -> client.delete(name(path, false)));
+        client.delete(staged);
+      } catch (SheafException cleanup) {
+        e.addSuppressed(cleanup);
       }
+      throw e;
     }
   }
 

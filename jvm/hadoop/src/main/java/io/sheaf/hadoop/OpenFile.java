@@ -14,13 +14,13 @@ record OpenFile(FileClient client, Path path, long id, Statistics statistics) {
   /** The most that a request carries, and that a stream holds. */
   static final int PART_BYTES = 4 << 20;
 
-  byte[] read(long offset, int length) throws IOException {
-    byte[] bytes = Calls.get(path, () -> client.read(name(), id, offset, length));
+  FileClient.Range read(long offset, int length) throws IOException {
+    FileClient.Range range = Calls.get(path, () -> client.read(name(), id, offset, length));
     statistics.incrementReadOps(1);
-    statistics.incrementBytesRead(bytes.length);
-    if (bytes.length < length)
+    statistics.incrementBytesRead(range.bytes().length);
+    if (range.bytes().length < length)
       throw new EOFException(path + " became shorter while it was read; open it again");
-    return bytes;
+    return range;
   }
 
   void write(long offset, byte[] bytes, int length) throws IOException {

@@ -19,14 +19,14 @@ final class RangedInputStream extends FSInputStream implements CanUnbuffer, Stre
   private static final int FIRST_RANGE_BYTES = 64 << 10;
   private static final byte[] EMPTY = {};
 
-  private final OpenFile file;
+  private final ConsistentReads file;
   private final long size;
   private long position;
   private byte[] range = EMPTY;
   private long rangeStart;
   private volatile boolean closed;
 
-  RangedInputStream(OpenFile file, long size) {
+  RangedInputStream(ConsistentReads file, long size) {
     this.file = file;
     this.size = size;
   }

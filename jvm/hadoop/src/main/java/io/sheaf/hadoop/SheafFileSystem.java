@@ -13,6 +13,7 @@ import io.sheaf.client.FileInfo;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.net.URI;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -24,6 +25,7 @@ import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocatedFileStatus;
+import org.apache.hadoop.fs.Options.Rename;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.PathFilter;
 import org.apache.hadoop.fs.RemoteIterator;
@@ -49,7 +51,7 @@ public class SheafFileSystem extends FileSystem {
   public static Endpoint endpoint(Configuration settings) {
     return Endpoint.of(
         settings.get("fs.v3io.api"),
-        settings.get("fs.v3io.access-key"),
+        AccessKeySetting.read(settings),
         settings.get("fs.v3io.ca-file"));
   }
 
@@ -103,7 +105,8 @@ public class SheafFileSystem extends FileSystem {
   public FSDataInputStream open(Path file, int bufferSize) throws IOException {
     Path path = makeQualified(file);
     FileInfo info = names.fileStatus(path);
-    return new FSDataInputStream(new RangedInputStream(opened(path, info), info.size()));
+    return new FSDataInputStream(
+        new RangedInputStream(new ConsistentReads(opened(path, info)), info.size()));
   }
 
   @Override
@@ -186,6 +189,13 @@ public class SheafFileSystem extends FileSystem {
   @Override
   public boolean rename(Path from, Path to) throws IOException {
     return names.move(makeQualified(from), makeQualified(to));
+  }
+
+  /** Atomic, where the default deletes the target first. */
+  @Override
+  @SuppressWarnings("deprecation") // FileUtil.rename still calls it.
+  protected void rename(Path from, Path to, Rename... options) throws IOException {
+    renameExactly(from, to, Arrays.asList(options).contains(Rename.OVERWRITE));
   }
 
   void renameExactly(Path from, Path to, boolean overwrite) throws IOException {

@@ -14,14 +14,21 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sheaf.client.Json;
 import io.sheaf.client.Transport;
 import io.sheaf.client.Transport.Repeat;
+import java.io.File;
+import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.URI;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
+import org.apache.hadoop.conf.ConfigRedactor;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileContext;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FileUtil;
+import org.apache.hadoop.fs.Options.Rename;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.security.AccessControlException;
@@ -101,6 +108,48 @@ public class NamespaceTest {
   }
 
   @Test
+  public void aFileIsNeverMissingWhileItIsReplaced() throws Exception {
+    Path file = new Path("/replaced/file");
+    Path next = new Path("/replaced/next");
+    touch(files, file);
+    FutureTask<Void> writer =
+        new FutureTask<>(
+            () -> {
+              for (int i = 0; i < 50; i++) {
+                files.create(file, true).close();
+                touch(files, next);
+                FileUtil.rename(files, next, file, Rename.OVERWRITE);
+              }
+              return null;
+            });
+    new Thread(writer).start();
+    while (!writer.isDone()) assertTrue(files.exists(file));
+    writer.get();
+    assertThat(files.listStatus(file.getParent())).hasSize(1);
+  }
+
+  @Test
+  public void aKeyThatHadoopWouldShowIsRefused() throws IOException {
+    Configuration settings = SERVER.settings();
+    String key = settings.get("fs.v3io.secret");
+    assertThat(new ConfigRedactor(settings).redact("fs.v3io.secret", key)).doesNotContain(key);
+
+    settings.unset("fs.v3io.secret");
+    settings.set("fs.v3io.access-key", key);
+    assertTrue(FileSystem.get(TestServer.CONTAINER, settings).exists(new Path("/")));
+    File site = SERVER.newFile("core-site.xml");
+    try (OutputStream out = new FileOutputStream(site)) {
+      settings.writeXml(out);
+    }
+    Configuration fromFile = new Configuration();
+    fromFile.addResource(new Path(site.toURI()));
+    assertThatIOException()
+        .isThrownBy(() -> FileSystem.get(TestServer.CONTAINER, fromFile))
+        .withMessageContaining("set fs.v3io.secret")
+        .withMessageNotContaining(key);
+  }
+
+  @Test
   public void aContainerIsNeverEmptied() throws IOException {
     touch(files, new Path("/precious"));
     assertFalse(files.delete(new Path("/"), true));
@@ -117,7 +166,7 @@ public class NamespaceTest {
     assertThatIOException()
         .isThrownBy(() -> nowhere.getFileSystem(settings).create(nowhere))
         .withMessageContaining("sheaf container create");
-    settings.set("fs.v3io.access-key", "not-the-key");
+    settings.set("fs.v3io.secret", "not-the-key");
     assertThatThrownBy(() -> FileSystem.get(TestServer.CONTAINER, settings).exists(new Path("/a")))
         .isInstanceOf(AccessControlException.class)
         .hasMessageContaining("V3IO_ACCESS_KEY");

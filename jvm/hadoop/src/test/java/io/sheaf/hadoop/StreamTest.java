@@ -8,8 +8,11 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.junit.Assert.assertArrayEquals;
 import static org.junit.Assert.assertEquals;
 
+import io.sheaf.client.Transport;
+import io.sheaf.client.Transport.Repeat;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.http.HttpRequest.BodyPublishers;
 import java.util.Arrays;
 import java.util.Random;
 import org.apache.hadoop.fs.FSDataInputStream;
@@ -128,6 +131,24 @@ public class StreamTest {
     assertThatIOException().isThrownBy(out::close).withMessageContaining("incomplete");
     assertEquals(10, files.getFileStatus(FILE).getLen());
     assertArrayEquals(replacement, readDataset(files, FILE, 10));
+  }
+
+  @Test
+  public void aReaderOutlastsAnAppendButNeverMixesTwoContents() throws IOException {
+    byte[] data = bytes(300);
+    createFile(files, FILE, false, data);
+    byte[] read = new byte[300];
+    FSDataInputStream in = files.open(FILE);
+    in.readFully(0, read, 0, 100);
+    try (OutputStream out = files.append(FILE)) {
+      out.write(1);
+    }
+    in.readFully(100, read, 100, 200);
+    assertArrayEquals(data, read);
+
+    Transport web = new Transport(SheafFileSystem.endpoint(SERVER.settings()));
+    web.send(web.request("/bigdata/file").PUT(BodyPublishers.ofByteArray(bytes(400))), Repeat.SAFE);
+    assertThatIOException().isThrownBy(in::read).withMessageContaining("changed while it was read");
   }
 
   @Test

@@ -47,7 +47,7 @@ final class TestServer extends TemporaryFolder {
   Configuration settings() {
     Configuration settings = new Configuration();
     settings.set("fs.v3io.api", url);
-    settings.set("fs.v3io.access-key", KEY);
+    settings.set("fs.v3io.secret", KEY);
     settings.set("fs.AbstractFileSystem.v3io.impl", "io.iguaz.v3io.hcfs.V3IOAbstractFileSystem");
     settings.setBoolean("fs.v3io.impl.disable.cache", true);
     return settings;

@@ -21,9 +21,6 @@ final class Options {
   private static final String BUCKETS_SETTING = "v3io.kv.range-scan.hashing-bucket-num";
   private static final String DEFAULT_BUCKETS = "64";
 
-  /** Where Spark puts the columns of `partitionBy`, as a JSON array. */
-  private static final String PARTITION_BY = "__partition_columns";
-
   private final CaseInsensitiveStringMap given;
 
   /** Holds Spark's settings as well as Hadoop's. */
@@ -50,8 +47,9 @@ final class Options {
   }
 
   boolean flag(String name) {
+    if (given.get(name) == null) return false;
     String value = text(name).strip();
-    if (value.isEmpty() || value.equalsIgnoreCase("false")) return false;
+    if (value.equalsIgnoreCase("false")) return false;
     if (value.equalsIgnoreCase("true")) return true;
     throw new SheafException("The option %s is '%s'; give true or false".formatted(name, value));
   }
@@ -66,7 +64,7 @@ final class Options {
   List<String> partitionColumns() {
     List<String> option = list("partition");
     List<String> method = new ArrayList<>();
-    Json.parse(text(PARTITION_BY).getBytes(StandardCharsets.UTF_8))
+    Json.parse(text(OptionNames.PARTITION_BY).getBytes(StandardCharsets.UTF_8))
         .forEach(column -> method.add(column.asText()));
     if (option.isEmpty() || option.equals(method)) return method;
     if (method.isEmpty()) return option;
@@ -74,7 +72,11 @@ final class Options {
   }
 
   boolean evenDistribution() {
-    return flag("range-scan-even-distribution") || flag("range-scan.even-distribution");
+    String name = "range-scan-even-distribution";
+    String alias = "range-scan.even-distribution";
+    if (given.get(alias) == null) return flag(name);
+    if (given.get(name) == null || flag(name) == flag(alias)) return flag(alias);
+    throw new SheafException("The options %s and %s differ; give only one".formatted(name, alias));
   }
 
   int bucketsOfNewTable() {

@@ -15,16 +15,18 @@ import org.apache.spark.sql.types.StructType;
 /** Collects a query's columns, filters and limit, and asks the server for a plan. */
 final class PushDown
     implements SupportsPushDownRequiredColumns, SupportsPushDownV2Filters, SupportsPushDownLimit {
+  private final SourceTable source;
   private final Table table;
   private final Predicates translator;
   private StructType columns;
   private List<Predicate> pushed = List.of();
   private long limit = TableScan.NO_LIMIT;
 
-  PushDown(Table table, StructType schema) {
-    this.table = table;
-    translator = new Predicates(schema);
-    columns = schema;
+  PushDown(SourceTable source) {
+    this.source = source;
+    table = source.table();
+    columns = source.schema();
+    translator = new Predicates(columns);
   }
 
   @Override
@@ -53,7 +55,9 @@ final class PushDown
   @Override
   public Scan build() {
     String filters = String.join(", ", pushed.stream().map(Predicate::describe).toList());
-    return new TableScan(table, columns, plan(translator.filterOf(pushed)), filters, limit);
+    Table.Plan plan = plan(translator.filterOf(pushed));
+    source.checkColumns();
+    return new TableScan(table, columns, plan, filters, limit);
   }
 
   /** A split for each core, and for a large table one for each region, however few the cores. */

@@ -1,5 +1,6 @@
 package io.sheaf.spark;
 
+import io.sheaf.client.StagedTable;
 import io.sheaf.client.WriteSpec;
 import java.util.Map;
 import java.util.Set;
@@ -31,8 +32,19 @@ public final class RowSink implements TableProvider {
   private static final String ID = "write";
 
   static void write(Dataset<Row> data, io.sheaf.client.Table table, WriteSpec spec) {
+    if (spec.isIdempotent()) {
+      run(data, new TaskWriters(table, spec, data.schema(), null));
+      return;
+    }
+    try (StagedTable staged = new StagedTable(table)) {
+      PartitionClaims claims = new PartitionClaims(table, staged.table());
+      run(data, new TaskWriters(table, spec, data.schema(), claims));
+    }
+  }
+
+  private static void run(Dataset<Row> data, TaskWriters writers) {
     String id = UUID.randomUUID().toString();
-    RUNNING.put(id, new Target(new TaskWriters(table, spec, data.schema())));
+    RUNNING.put(id, new Target(writers));
     try {
       data.write().format(RowSink.class.getName()).mode(SaveMode.Append).option(ID, id).save();
     } finally {

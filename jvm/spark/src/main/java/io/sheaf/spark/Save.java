@@ -2,6 +2,7 @@ package io.sheaf.spark;
 
 import io.sheaf.client.Schema;
 import io.sheaf.client.SheafException;
+import io.sheaf.client.StagedTable;
 import io.sheaf.client.Table;
 import io.sheaf.client.WriteSpec;
 import java.util.List;
@@ -15,16 +16,16 @@ import org.apache.spark.sql.SaveMode;
 final class Save {
   private static final Schema NO_SCHEMA = new Schema(List.of(), "", "", 0);
 
-  private final Options options;
   private final WriteOptions writeOptions;
   private final Dataset<Row> data;
   private final Table table;
+  private final WriteBack writeBack;
 
   Save(Options options, Dataset<Row> data) {
-    this.options = options;
     this.data = data;
     table = options.table();
     writeOptions = new WriteOptions(options, data.schema());
+    writeBack = new WriteBack(data, table);
   }
 
   void run(SaveMode mode) {
@@ -33,8 +34,11 @@ final class Save {
       return;
     }
     WriteSpec spec = writeOptions.forNewTable();
-    if (mode == SaveMode.Overwrite || table.isEmpty()) {
-      create(spec, mode == SaveMode.Overwrite);
+    if (mode == SaveMode.Overwrite) {
+      writeBack.checkTimestamps();
+      create(spec, true);
+    } else if (table.isEmpty()) {
+      create(spec, false);
     } else if (mode == SaveMode.ErrorIfExists) {
       throw new SheafException(
           "The table "
@@ -44,17 +48,19 @@ final class Save {
   }
 
   private void append() {
+    Optional<Long> existing = table.id();
     Optional<Table.Layout> layout = table.layout();
     Schema stored = layout.flatMap(Table.Layout::schema).orElse(NO_SCHEMA);
     WriteSpec spec =
         writeOptions.forAppend(stored, layout.map(Table.Layout::partitionBy).orElse(List.of()));
+    if (spec.mode() == WriteSpec.Mode.MERGE) writeBack.checkTimestamps();
     if (stored.columns().isEmpty()) {
       start(table, spec);
     } else if (matches(stored, spec.schema())) {
       table.write(spec).check();
-    } else if (options.flag("allow-overwrite-schema")) {
-      try (Scratch scratch = new Scratch(table)) {
-        scratch.table().write(spec).check();
+    } else if (writeOptions.mayReplaceSchema()) {
+      try (StagedTable trial = new StagedTable(table)) {
+        trial.table().write(spec).check();
       }
       table.setSchema(spec.schema());
     } else {
@@ -67,7 +73,14 @@ final class Save {
               + "\n  DataFrame: "
               + spec.schema());
     }
-    RowSink.write(data, table, spec);
+    Optional<Long> id = existing.or(table::id);
+    RowSink.write(writeBack.detached(), table, spec);
+    if (!table.id().equals(id)) {
+      String problem =
+          "The table %s was replaced, renamed or dropped during the append, so it may have only "
+              + "some of the rows; read it before you repeat the job";
+      throw new SheafException(problem.formatted(table));
+    }
   }
 
   private static boolean matches(Schema stored, Schema given) {
@@ -79,17 +92,17 @@ final class Save {
 
   /** The job fills another table, so it may read the one that it replaces, and fail harmlessly. */
   private void create(WriteSpec spec, boolean replace) {
-    try (Scratch scratch = new Scratch(table)) {
-      fill(scratch.table(), spec);
-      scratch.publish(replace);
+    try (StagedTable staged = new StagedTable(table)) {
+      fill(staged.table(), spec);
+      staged.publish(replace);
     }
   }
 
-  /** A refusal names the scratch table, which means nothing to the user, so this adds theirs. */
-  private void fill(Table scratch, WriteSpec spec) {
+  /** A refusal names the staged table, which means nothing to the user, so this adds theirs. */
+  private void fill(Table staged, WriteSpec spec) {
     try {
-      start(scratch, spec);
-      RowSink.write(data, scratch, spec);
+      start(staged, spec);
+      RowSink.write(data, staged, spec);
     } catch (Exception failure) { // Spark throws checked exceptions that it does not declare.
       for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
         if (cause instanceof SheafException) {

@@ -5,6 +5,7 @@ import io.sheaf.client.SheafException;
 import io.sheaf.client.Table;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;
@@ -22,9 +23,12 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
  * so every write comes in through `createRelation`, and its rows then go to {@link RowSink}.
  */
 public abstract class SheafSource implements TableProvider, CreatableRelationProvider {
+  /** Spark makes a source for each `load`, and calls `inferSchema` on it before `getTable`. */
+  private SourceTable.Origin origin;
+
   /** PySpark 3.5 loads no session extensions, but makes every source to look up any format. */
   protected SheafSource() {
-    FileSystemRegistration.register();
+    SessionSetup.registerFileSystem();
   }
 
   @Override
@@ -34,16 +38,25 @@ public abstract class SheafSource implements TableProvider, CreatableRelationPro
 
   @Override
   public StructType inferSchema(CaseInsensitiveStringMap given) {
+    OptionNames.READ.check(given.asCaseSensitiveMap().keySet());
     Options options = new Options(SparkSession.active(), given);
     Table table = options.table();
-    Table.Layout layout =
-        table
-            .layout()
-            .orElseThrow(
-                () -> new SheafException("There is no table " + table + "; check the path"));
-    if (options.flag("inferSchema")) return Types.structOf(table.inferSchema(false).columns());
-    Schema schema = layout.schema().orElseThrow(() -> noSchema(table));
+    // The id comes first, so a replacement from here on is noticed.
+    long id = table.id().orElseThrow(() -> noTable(table));
+    Schema schema =
+        options.flag("inferSchema")
+            ? table.inferSchema(false)
+            : table
+                .layout()
+                .orElseThrow(() -> noTable(table))
+                .schema()
+                .orElseThrow(() -> noSchema(table));
+    origin = new SourceTable.Origin(id, schema.columns());
     return Types.structOf(schema.columns());
+  }
+
+  private static SheafException noTable(Table table) {
+    return new SheafException("There is no table " + table + "; check the path");
   }
 
   private static SheafException noSchema(Table table) {
@@ -55,7 +68,8 @@ public abstract class SheafSource implements TableProvider, CreatableRelationPro
 
   @Override
   public SourceTable getTable(StructType schema, Transform[] parts, Map<String, String> given) {
-    return new SourceTable(new Options(SparkSession.active(), given).table(), schema);
+    return new SourceTable(
+        new Options(SparkSession.active(), given).table(), schema, Optional.ofNullable(origin));
   }
 
   @Override
@@ -69,6 +83,7 @@ public abstract class SheafSource implements TableProvider, CreatableRelationPro
       var entry = entries.next();
       given.put(entry._1(), entry._2());
     }
+    OptionNames.WRITE.check(given.keySet());
     new Save(new Options(context.sparkSession(), given), data).run(mode);
     return new BaseRelation() {
       @Override

@@ -15,8 +15,9 @@ import org.apache.spark.sql.types.IntegerType;
 import org.apache.spark.sql.types.ShortType;
 import org.apache.spark.sql.types.StructType;
 
-/** Runs on the executors, and sends each task's rows in batches. */
-record TaskWriters(Table table, WriteSpec spec, StructType schema) implements DataWriterFactory {
+/** Runs on the executors, and sends each task's rows in batches. `claims` may be null. */
+record TaskWriters(Table table, WriteSpec spec, StructType schema, PartitionClaims claims)
+    implements DataWriterFactory {
   private interface Cell {
     void copy(InternalRow row, RowWriter out) throws IOException;
   }
@@ -25,7 +26,8 @@ record TaskWriters(Table table, WriteSpec spec, StructType schema) implements Da
 
   @Override
   public DataWriter<InternalRow> createWriter(int partition, long task) {
-    RowWriter out = table.write(spec);
+    RowWriter out =
+        claims == null ? table.write(spec) : table.write(spec, () -> claims.claim(partition));
     Cell[] cells = new Cell[schema.length()];
     for (int i = 0; i < cells.length; i++) cells[i] = cellAt(i);
     return new DataWriter<>() {

@@ -18,6 +18,9 @@ final class WriteOptions {
   private final List<String> partitionBy;
   private final List<String> counters;
   private final String condition;
+  private final boolean columnUpdate;
+  private final boolean evenDistribution;
+  private final boolean mayReplaceSchema;
 
   WriteOptions(Options options, StructType schema) {
     this.options = options;
@@ -37,6 +40,13 @@ final class WriteOptions {
     partitionBy = resolve("partition", options.partitionColumns());
     counters = resolve("counter", options.list("counter"));
     condition = options.text("condition").strip();
+    columnUpdate = options.flag("columnUpdate");
+    evenDistribution = options.evenDistribution();
+    mayReplaceSchema = options.flag("allow-overwrite-schema");
+  }
+
+  boolean mayReplaceSchema() {
+    return mayReplaceSchema;
   }
 
   WriteSpec forNewTable() {
@@ -56,8 +66,7 @@ final class WriteOptions {
     boolean inherits = sortingKey.isEmpty() && sameKey && names.contains(stored.sortingKey());
     String sorting = inherits ? stored.sortingKey() : sortingKey;
     int buckets = sameKey && sorting.equals(stored.sortingKey()) ? stored.buckets() : 0;
-    boolean overwrites =
-        options.flag("columnUpdate") || !counters.isEmpty() || !condition.isEmpty();
+    boolean overwrites = columnUpdate || !counters.isEmpty() || !condition.isEmpty();
     return new WriteSpec(
         schema(sorting, buckets),
         partitionsLike(storedPartitions),
@@ -67,7 +76,7 @@ final class WriteOptions {
   }
 
   private Schema schema(String sorting, int storedBuckets) {
-    if (!options.evenDistribution() || storedBuckets != 0) {
+    if (!evenDistribution || storedBuckets != 0) {
       return new Schema(columns, key, sorting, storedBuckets);
     }
     if (sorting.isEmpty()) {

@@ -3,6 +3,7 @@ package io.sheaf.trino;
 import static io.trino.spi.StandardErrorCode.GENERIC_USER_ERROR;
 import static io.trino.spi.StandardErrorCode.NOT_FOUND;
 import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 
 import io.sheaf.client.SheafException;
 import io.trino.spi.ErrorCode;
@@ -38,6 +39,8 @@ final class Errors {
         case 400, 413 -> throw new TrinoException(GENERIC_USER_ERROR, message, e);
         case 401, 403 -> throw new TrinoException(PERMISSION_DENIED, message + SETTINGS, e);
         case 404 -> throw new TrinoException(NOT_FOUND, message, e);
+        // Trino retries no error of this kind, and the split would only fail again.
+        case 410 -> throw new TrinoException(TRANSACTION_CONFLICT, message, e);
         default -> throw new TrinoException(SERVER_ERROR, message, e);
       }
     }

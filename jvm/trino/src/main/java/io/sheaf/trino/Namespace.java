@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /** Finds tables by the names that Trino gives, which have lost their capitals. */
 final class Namespace {
-  record Found(Table table, Table.Layout layout) {}
+  record Found(Table table, long id, Table.Layout layout) {}
 
   private final Endpoint endpoint;
   private final Listings listings;
@@ -59,7 +59,8 @@ final class Namespace {
 
   private Optional<Found> open(String path) {
     Table table = new Table(endpoint, path);
-    return table.layout().map(layout -> new Found(table, layout));
+    // The id comes first, so a replacement from here on is noticed.
+    return table.id().flatMap(id -> table.layout().map(layout -> new Found(table, id, layout)));
   }
 
   private Optional<String> respell(String container, String path) {

@@ -68,7 +68,13 @@ public final class SplitSource implements ConnectorSplitSource {
       int workers = Math.max(nodes.getWorkerNodes().size(), 1);
       int most = table.limit() < SMALL_LIMIT ? 1 : workers * SPLITS_PER_WORKER;
       return new SplitSource(
-          join, joinable -> table.on(endpoint).plan(table.selection().filter(joinable), most));
+          join,
+          joinable -> {
+            Table.Plan plan = table.on(endpoint).plan(table.selection().filter(joinable), most);
+            // The columns, and the statement's other scans, must be of the table that was planned.
+            table.checkSameTable(endpoint);
+            return plan;
+          });
     }
   }
 

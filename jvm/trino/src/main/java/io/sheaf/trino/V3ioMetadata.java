@@ -153,6 +153,12 @@ record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements Conne
       ConnectorTableHandle handle,
       List<ColumnHandle> columns,
       RetryMode retries) {
+    if (retries != RetryMode.NO_RETRIES) {
+      throw new TrinoException(
+          NOT_SUPPORTED,
+          "An INSERT into Sheaf cannot be retried, as a failed attempt's rows would stay; "
+              + "first run SET SESSION retry_policy = 'NONE'");
+    }
     V3ioTable table = (V3ioTable) handle;
     transaction.written().add(table.path());
     return table;
@@ -164,6 +170,7 @@ record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements Conne
       ConnectorInsertTableHandle table,
       Collection<Slice> fragments,
       Collection<ComputedStatistics> statistics) {
+    ((V3ioTable) table).checkSameTable(endpoint);
     return Optional.empty();
   }
 }

@@ -2,6 +2,7 @@ package io.sheaf.trino;
 
 import static io.trino.spi.StandardErrorCode.AMBIGUOUS_NAME;
 import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 
 import io.sheaf.client.Column;
 import io.sheaf.client.Endpoint;
@@ -20,6 +21,7 @@ import java.util.Map;
 public record V3ioTable(
     SchemaTableName name,
     String path,
+    long id,
     Schema schema,
     List<String> partitionBy,
     Selection selection,
@@ -43,7 +45,13 @@ public record V3ioTable(
       }
     }
     return new V3ioTable(
-        name, table.path(), schema, found.layout().partitionBy(), Selection.ALL, NO_LIMIT);
+        name,
+        table.path(),
+        found.id(),
+        schema,
+        found.layout().partitionBy(),
+        Selection.ALL,
+        NO_LIMIT);
   }
 
   private static TrinoException noSchema(SchemaTableName name, Table table) {
@@ -57,6 +65,15 @@ public record V3ioTable(
     return new Table(endpoint, path);
   }
 
+  /** Fails if another table, or none, has the path now. */
+  void checkSameTable(Endpoint endpoint) {
+    Table table = on(endpoint);
+    if (Errors.translated(() -> table.hasId(id))) return;
+    String problem =
+        "The table %s was replaced, renamed or dropped during the statement; run it again";
+    throw new TrinoException(TRANSACTION_CONFLICT, problem.formatted(table));
+  }
+
   List<V3ioColumn> columns() {
     return schema.columns().stream().map(V3ioColumn::new).toList();
   }
@@ -67,11 +84,11 @@ public record V3ioTable(
   }
 
   V3ioTable with(Selection narrower) {
-    return new V3ioTable(name, path, schema, partitionBy, narrower, limit);
+    return new V3ioTable(name, path, id, schema, partitionBy, narrower, limit);
   }
 
   V3ioTable withLimit(long rows) {
-    return new V3ioTable(name, path, schema, partitionBy, selection, rows);
+    return new V3ioTable(name, path, id, schema, partitionBy, selection, rows);
   }
 
   /** What EXPLAIN shows. */
