@@ -55,6 +55,19 @@ def test_a_read_refuses_unknown_options_and_bad_values(t, schema):
             t.read(schema=schema, **options).collect()
 
 
+def test_the_properties_of_a_catalogs_table_are_not_taken_for_options(t):
+    t.write("k string", [("a",)], key="k")
+    create = "CREATE TABLE {} USING sheaf OPTIONS ({}) COMMENT 'c' TBLPROPERTIES (team 'x')"
+    t.spark.sql(create.format("listed", f"path '{t.url}'"))
+    if t.spark.version.startswith("3."):  # Its catalog reads only sources of the older interface.
+        with pytest.raises(Exception, match="not a valid Spark SQL Data Source"):
+            t.spark.table("listed")
+        return
+    assert rows_of(t.spark.table("listed")) == [("a",)]
+    with pytest.raises(Exception, match="did you mean 'inferSchema'"):
+        t.spark.sql(create.format("misspelt", f"path '{t.url}', infer_schema true"))
+
+
 def test_a_wrong_path_is_named(t):
     with pytest.raises(Exception, match=f"There is no table {t.url[:-1]}"):
         t.read()

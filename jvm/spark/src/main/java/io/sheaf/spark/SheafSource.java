@@ -3,14 +3,17 @@ package io.sheaf.spark;
 import io.sheaf.client.Schema;
 import io.sheaf.client.SheafException;
 import io.sheaf.client.Table;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.TableProvider;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.sources.BaseRelation;
@@ -38,7 +41,7 @@ public abstract class SheafSource implements TableProvider, CreatableRelationPro
 
   @Override
   public StructType inferSchema(CaseInsensitiveStringMap given) {
-    OptionNames.READ.check(given.asCaseSensitiveMap().keySet());
+    OptionNames.READ.check(usersOptions(given.asCaseSensitiveMap().keySet()));
     Options options = new Options(SparkSession.active(), given);
     Table table = options.table();
     // The id comes first, so a replacement from here on is noticed.
@@ -53,6 +56,15 @@ public abstract class SheafSource implements TableProvider, CreatableRelationPro
                 .orElseThrow(() -> noSchema(table));
     origin = new SourceTable.Origin(id, schema.columns());
     return Types.structOf(schema.columns());
+  }
+
+  /** CREATE TABLE passes all of a table's properties, and marks the user's options by a prefix. */
+  private static Collection<String> usersOptions(Set<String> names) {
+    if (!names.contains(TableCatalog.PROP_PROVIDER)) return names;
+    return names.stream()
+        .filter(name -> name.startsWith(TableCatalog.OPTION_PREFIX))
+        .map(name -> name.substring(TableCatalog.OPTION_PREFIX.length()))
+        .toList();
   }
 
   private static SheafException noTable(Table table) {
