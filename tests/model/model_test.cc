@@ -159,7 +159,7 @@ TEST(Record, HeadersRoundTrip) {
     const Body bodies[] = {{},
                            {.inode = kFirstFileInode, .size = bytes.size(), .inline_bytes = bytes},
                            {.inode = kFirstFileInode, .size = AnyBits(), .id = AnyBits() | 1}};
-    ItemHeader header{mtime, ctime, expires, bodies[Below(3)]};
+    ItemHeader header{mtime, ctime, expires, expires != 0 && Below(2) == 0, bodies[Below(3)]};
     if (Below(2) == 0) header.permissions = {0100600, 1000, 100};
     if (Below(2) == 0) header.set_times = FileTimes{expires, ctime};
     std::string record;
