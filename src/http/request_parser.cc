@@ -55,6 +55,10 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
     return field == transfer_encoding || !(value.empty() || EqualsIgnoringCase(value, "identity"));
   }
 
+  // Beast 1.90 requires this. Before it, trailers come to `on_field_impl`.
+  // NOLINTNEXTLINE(modernize-use-override)
+  void on_trailer_field_impl(beast::http::field, Text, Text, ErrorCode&) {}
+
   void on_header_impl(ErrorCode&) override {
     owner_.has_header_ = true;
     owner_.keep_alive_ = keep_alive();

@@ -1,6 +1,6 @@
 #include "tests/faulty/faulty_disk.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rocksdb/env.h>
 #include <rocksdb/file_system.h>
 

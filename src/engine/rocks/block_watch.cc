@@ -1,6 +1,6 @@
 #include "engine/rocks/block_watch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/bytes.h"
 #include "base/hash.h"
