@@ -1,10 +1,9 @@
 #include "cli/serve_options.h"
 
-#include <algorithm>
-#include <cctype>
+#include <cstdlib>
 
 #include "base/text.h"
-#include "cli/io.h"
+#include "client/key_file.h"
 
 namespace sheaf::cli {
 namespace {
@@ -13,23 +12,11 @@ constexpr auto kLeastMemory = static_cast<std::int64_t>(8 * limits::kMiB);
 constexpr auto kLeastRegion = static_cast<std::int64_t>(limits::kKiB);
 constexpr Bounds kTimeoutSeconds{1, limits::kTimeToLiveSeconds};
 
-Result<std::string> ReadKeyFile(const std::string& path) {
-  SHEAF_ASSIGN(InputFile file, InputFile::Open(path));
-  std::string text(4 * limits::kKiB, '\0');
-  std::size_t size = 0;
-  for (std::size_t more = 1; more != 0 && size < text.size(); size += more) {
-    SHEAF_ASSIGN(more, file.Read(std::span(text).subspan(size)));
-  }
-  std::string_view key(text.data(), size);
-  if (constexpr std::string_view kMark = "\xEF\xBB\xBF"; key.starts_with(kMark)) {
-    key.remove_prefix(kMark.size());
-  }
-  key = Trim(key);
-  if (key.empty() || size == text.size() ||
-      std::ranges::any_of(key, [](unsigned char c) { return std::iscntrl(c); })) {
-    return Invalid("{} must hold the key alone, as one line of UTF-8 under 4 KiB", Quote(path));
-  }
-  return std::string(key);
+// `source` is the flag or the variable that gave the path.
+Result<std::optional<std::string>> KeyFrom(std::string_view source, const std::string& path) {
+  Result<std::string> key = client::ReadKeyFile(path);
+  if (!key) return Within(source, std::move(key.error()));
+  return *std::move(key);
 }
 
 }  // namespace
@@ -40,13 +27,14 @@ Result<std::optional<std::string>> ServeOptions::ReadAccessKey() const {
   }
   if (access_key == "") return Invalid("--access-key is empty; give a key, or leave it out");
   if (access_key) return access_key;
-  if (access_key_file) {
-    Result<std::string> key = ReadKeyFile(*access_key_file);
-    if (!key) return Within("--access-key-file", std::move(key.error()));
-    return *std::move(key);
-  }
+  if (access_key_file)
+    return KeyFrom("--access-key-file", *access_key_file == "-" ? "/dev/stdin" : *access_key_file);
   const char* const variable = std::getenv("SHEAF_ACCESS_KEY");
-  if (variable == nullptr) return std::nullopt;
+  if (variable == nullptr) {
+    const char* const file = std::getenv("SHEAF_ACCESS_KEY_FILE");
+    if (file == nullptr) return std::nullopt;
+    return KeyFrom("SHEAF_ACCESS_KEY_FILE", file);
+  }
   if (Trim(variable).empty()) return Invalid("SHEAF_ACCESS_KEY is empty; give a key, or unset it");
   return std::string(Trim(variable));
 }
@@ -63,7 +51,8 @@ std::vector<Argument> ServeOptions::Arguments() {
       {"--access-key KEY", &access_key,
        "An admin key; also taken from SHEAF_ACCESS_KEY. With no key here or in the store, anyone "
        "is let in, on loopback only"},
-      {"--access-key-file FILE", &access_key_file, "The same from a file, which `ps` cannot show"},
+      {"--access-key-file FILE", &access_key_file,
+       "The same from a file, which `ps` cannot show; also taken from SHEAF_ACCESS_KEY_FILE"},
       {"--tls-cert FILE", &tls_cert, "Speak TLS on every port, with this PEM certificate chain"},
       {"--tls-key FILE", &tls_key, "Its private key. SIGHUP reads both again"},
       {"--max-connections N", &max_connections, "On all ports together", {1}},

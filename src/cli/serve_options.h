@@ -16,7 +16,8 @@ namespace sheaf::cli {
 struct ServeOptions {
   std::vector<Argument> Arguments();
 
-  // From --access-key, --access-key-file or SHEAF_ACCESS_KEY.
+  // From the first of --access-key or --access-key-file, SHEAF_ACCESS_KEY and
+  // SHEAF_ACCESS_KEY_FILE.
   Result<std::optional<std::string>> ReadAccessKey() const;
 
   LocationOptions location;

@@ -22,14 +22,14 @@ using boost::system::error_code;
 constexpr std::size_t kPieceBytes = 256 * limits::kKiB;
 constexpr unsigned kContinue = 100;
 
-std::string HeadOf(const Request& request, const Endpoint& endpoint) {
+std::string HeadOf(const Request& request, const Endpoint& endpoint, bool with_key) {
   std::string head = fmt::format("{} {} HTTP/1.1\r\n", request.method, request.target);
   const auto add = [&](std::string_view name, std::string_view value) {
     if (!value.empty()) head.append(name).append(": ").append(value).append("\r\n");
   };
   add("Host", endpoint.Authority());
   add("User-Agent", "sheaf/" SHEAF_VERSION);
-  add("X-v3io-session-key", endpoint.access_key);
+  if (with_key) add("X-v3io-session-key", endpoint.access_key);
   add("X-v3io-function", request.function);
   add("Range", request.range);
   head.append(request.headers);
@@ -58,7 +58,7 @@ class Connection::State {
     parser_.reset();
     // Nothing can have been written until the server has the whole request.
     write_in_doubt_ = false;
-    std::string head = HeadOf(request, endpoint_);
+    std::string head = HeadOf(request, endpoint_, sends_key_);
     if (request.stream != nullptr && request.stream->size != 0) {
       // A refusal then comes before the bytes are read and sent.
       SHEAF_TRY(Write(head.append("Expect: 100-continue\r\n\r\n")));
@@ -98,6 +98,8 @@ class Connection::State {
     buffer_.clear();
     Status connected = socket_.Connect();
     reusable_ = connected.has_value();
+    sends_key_ =
+        connected && (!endpoint_.key_recipient || socket_.LeadsTo(*endpoint_.key_recipient));
     return connected;
   }
 
@@ -183,6 +185,7 @@ class Connection::State {
   boost::beast::flat_buffer buffer_;
   std::optional<http::response_parser<http::buffer_body>> parser_;
   bool reusable_ = false;
+  bool sends_key_ = false;
   bool write_in_doubt_ = false;
 };
 

@@ -1,10 +1,13 @@
 #include "client/endpoint.h"
 
+#include <pwd.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
 
 #include "base/text.h"
+#include "client/key_file.h"
 
 namespace sheaf::client {
 namespace {
@@ -18,6 +21,15 @@ bool HasOnlyAlphanumericsAnd(std::string_view text, std::string_view others) {
   return std::ranges::all_of(text, [&](unsigned char c) {
     return std::isalnum(c) != 0 || others.find(c) != std::string_view::npos;
   });
+}
+
+// packaging/ makes the file and the user.
+void TakeServiceKey(Endpoint& endpoint) {
+  Result<std::string> key = ReadKeyFile("/etc/sheaf/key");
+  const passwd* const user = key ? getpwnam("sheaf") : nullptr;
+  if (user == nullptr) return;
+  endpoint.access_key = *std::move(key);
+  endpoint.key_recipient = user->pw_uid;
 }
 
 }  // namespace
@@ -63,6 +75,7 @@ Result<Endpoint> Endpoint::FromEnvironment() {
   if (std::ranges::any_of(endpoint->access_key, [](unsigned char c) { return std::iscntrl(c); })) {
     return Invalid("V3IO_ACCESS_KEY holds a control character; set it to the key alone");
   }
+  if (endpoint->access_key.empty()) TakeServiceKey(*endpoint);
   return endpoint;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -17,7 +19,8 @@ struct Endpoint {
   static Result<Endpoint> Parse(std::string_view address);
 
   // Reads V3IO_API, V3IO_ACCESS_KEY and SHEAF_CA_FILE. Unset or empty, they leave the defaults
-  // below.
+  // below. Without V3IO_ACCESS_KEY, it takes the key of the Debian package's service if it can
+  // read that.
   static Result<Endpoint> FromEnvironment();
 
   // "host:port".
@@ -29,6 +32,9 @@ struct Endpoint {
   bool uses_tls = false;
   std::string ca_file;  // The PEM certificates to trust; empty for the system's.
   std::string access_key;
+  // If set, the key is sent only to a process of this user on this machine. An address proves
+  // nothing: anyone may take the service's port while it is down, or forward it elsewhere.
+  std::optional<uid_t> key_recipient;
   // A request fails once the server has neither taken nor sent a byte for this long.
   std::optional<std::chrono::seconds> patience;
 };

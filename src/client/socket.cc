@@ -5,6 +5,7 @@
 #include <boost/asio/connect.hpp>
 
 #include "base/text.h"
+#include "client/peer_user.h"
 
 namespace sheaf::client {
 
@@ -37,6 +38,8 @@ Status Socket::Connect() {
               "the address of yours",
               endpoint_.Url(), error.message());
 }
+
+bool Socket::LeadsTo(uid_t user) { return PeerUser(plain_.socket.native_handle()) == user; }
 
 Socket::ErrorCode Socket::ConnectTo(const Tcp::resolver::results_type& addresses) {
   ErrorCode outcome;

@@ -21,6 +21,8 @@ class Socket {
   // Starts afresh. Over TLS, the server must have a trusted certificate for the endpoint's host.
   Status Connect();
   void Close() { plain_.Close(); }
+  // Whether a process of that user, on this machine, holds the other end.
+  bool LeadsTo(uid_t user);
   // Whether nothing has arrived, not even the end.
   bool IsQuiet() { return !plain_.Await(Plain::kReadable, 0); }
 

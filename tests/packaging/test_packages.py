@@ -9,12 +9,14 @@ import pty
 import re
 import select
 import shlex
+import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from harness import ROOT, Server
+from harness import ROOT, Api, Server
 from manual import follow, steps
 
 ENABLED = "etc/systemd/system/multi-user.target.wants/sheaf.service"
@@ -101,10 +103,71 @@ def test_the_package_serves_and_its_data_outlives_a_purge(deb, machine, tmp_path
         follow([read], url, tmp_path, machine / "usr/bin")
 
 
-def test_an_upgrade_keeps_the_settings_and_a_disabled_service(deb, machine):
+@pytest.fixture
+def start_service(machine, monkeypatch):
+    """Starts the server with the variables that systemd would give it."""
+    for unit_line in (machine / "usr/lib/systemd/system/sheaf.service").read_text().splitlines():
+        if unit_line.startswith("Environment="):
+            for setting in shlex.split(unit_line.removeprefix("Environment=")):
+                monkeypatch.setenv(*setting.replace("=/", f"={machine}/").split("=", 1))
+    return lambda: serving(machine / "usr", machine / "var/lib/sheaf")
+
+
+def sheaf_as_root(machine, url, *words, **variables):
+    """Starts the command as the machine's root, who is also whoever runs the tests' servers."""
+    script = 'mount --bind "$0/etc" /etc && exec "$0/usr/bin/sheaf" "$@"'
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, machine, *words]
+    environment = {"PATH": "/usr/bin:/bin", "V3IO_API": url, **variables}
+    return subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+
+
+@pytest.mark.parametrize("history", ["install", "upgrade without a key", "purge and install"])
+def test_the_service_always_has_a_private_key(deb, machine, start_service, history):
+    key = machine / "etc/sheaf/key"
+    if history != "install":
+        if history == "purge and install":
+            dpkg(machine, "--purge", "sheaf")
+        else:
+            shutil.rmtree(key.parent)
+            (machine / "etc/default/sheaf").chmod(0o644)
+        dpkg(machine, "--install", deb)
+    assert re.fullmatch(r"[0-9a-f]{48}\n", key.read_text())
+    assert key.stat().st_mode & 0o777 == 0o640
+    assert (machine / "etc/default/sheaf").stat().st_mode & 0o777 == 0o600
+    with start_service() as url:
+        assert Api(url).request("GET", "/").status == 401
+        assert Api(url, key.read_text().strip()).request("GET", "/").status == 200
+
+
+def test_a_key_from_the_settings_wins_over_the_packages(machine, start_service, monkeypatch):
+    monkeypatch.setenv("SHEAF_ACCESS_KEY", "mine")
+    with start_service() as url:
+        assert Api(url, "mine").request("GET", "/").status == 200
+
+
+def test_root_needs_no_key_for_the_service(machine, start_service):
+    (machine / "etc/passwd").write_text("sheaf:x:0:0::/:/usr/sbin/nologin\n")
+    with start_service() as url:
+        assert sheaf_as_root(machine, url, "ls").wait() == 0
+        assert sheaf_as_root(machine, url, "ls", V3IO_ACCESS_KEY="wrong").wait() == 1
+
+
+def test_root_does_not_show_the_key_to_another_users_server(machine):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        other.settimeout(60)
+        command = sheaf_as_root(machine, f"127.0.0.1:{other.getsockname()[1]}", "ls")
+        with other.accept()[0] as connection:
+            request = connection.recv(65536).decode()
+    assert command.wait() == 1 and "\r\n\r\n" in request
+    assert (machine / "etc/sheaf/key").read_text().strip() not in request
+
+
+def test_an_upgrade_keeps_the_key_the_settings_and_a_disabled_service(deb, machine):
     (machine / ENABLED).unlink()
     (machine / "etc/default/sheaf").write_text("SHEAF_FLAGS=--threads=1\n")
+    (machine / "etc/sheaf/key").write_text("mine\n")
     dpkg(machine, "--install", deb)
+    assert (machine / "etc/sheaf/key").read_text() == "mine\n"
     assert (machine / "etc/default/sheaf").read_text() == "SHEAF_FLAGS=--threads=1\n"
     assert not (machine / ENABLED).is_symlink()
 
