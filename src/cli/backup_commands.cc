@@ -41,10 +41,12 @@ Result<std::uint64_t> Receive(client::Client& client,
 Status Backup(client::Client& client, const BackupOptions& options) {
   if (options.destination == "-") {
     if (OutputIsTerminal()) return Invalid("a backup is not text; name a file, or use a pipe");
+    SHEAF_TRY(MakeOutputPrivate());
     SHEAF_TRY(Receive(client, Print));
     return {};
   }
-  SHEAF_ASSIGN(OutputFile file, OutputFile::Open(options.destination));
+  SHEAF_ASSIGN(OutputFile file,
+               OutputFile::Open(options.destination, OutputFile::Access::kOwnerOnly));
   SHEAF_ASSIGN(const std::uint64_t bytes,
                Receive(client, [&](std::string_view piece) { return file.Write(piece); }));
   SHEAF_TRY(file.CommitDurably());
@@ -94,7 +96,9 @@ Command BackupCommand() {
   auto options = std::make_shared<BackupOptions>();
   return {.name = "backup",
           .summary = "Save a snapshot of a running server's whole store",
-          .examples = {"sheaf backup monday.sheaf", "sheaf backup - | gzip > monday.sheaf.gz"},
+          .details = "Only its owner can read the file.",
+          .examples = {"sheaf backup monday.sheaf",
+                       "(umask 077; sheaf backup - | gzip > monday.sheaf.gz)"},
           .arguments = {{"DEST", &options->destination, "A file, or - for standard output"}},
           .run = WithClient(Backup, options)};
 }

@@ -37,11 +37,20 @@ mode_t ModeOfNewFiles() {
 
 Status Print(std::string_view bytes) { return WriteAll(STDOUT_FILENO, "standard output", bytes); }
 
+Status MakeOutputPrivate() {
+  struct stat output{};
+  if (fstat(STDOUT_FILENO, &output) != 0) return Cannot("write", "standard output");
+  if (!S_ISREG(output.st_mode) || (output.st_mode & 077) == 0) return {};
+  // The file's owner chose its mode if it is another user's, and some file systems have no modes.
+  if (fchmod(STDOUT_FILENO, output.st_mode & 0700) == 0 || errno == EPERM) return {};
+  return Cannot("write", "standard output");
+}
+
 Result<InputFile> InputFile::Open(const std::string& path) {
   const bool is_standard = path == "-";
   InputFile file(-1, is_standard ? "standard input" : path);
   file.descriptor_ = is_standard ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY);
-  struct stat status {};
+  struct stat status{};
   if (file.descriptor_ < 0 || fstat(file.descriptor_, &status) != 0) {
     return Cannot("read", file.name_);
   }
@@ -69,8 +78,8 @@ Result<std::size_t> InputFile::Read(std::span<char> buffer) {
   return size;
 }
 
-Result<OutputFile> OutputFile::Open(const std::filesystem::path& path) {
-  struct stat old {};
+Result<OutputFile> OutputFile::Open(const std::filesystem::path& path, Access access) {
+  struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
   OutputFile file(path);
   if (exists && !S_ISREG(old.st_mode)) {
@@ -79,7 +88,7 @@ Result<OutputFile> OutputFile::Open(const std::filesystem::path& path) {
     return file;
   }
   if (exists) {
-    if (access(path.c_str(), W_OK) != 0) return Cannot("write", path.native());
+    if (::access(path.c_str(), W_OK) != 0) return Cannot("write", path.native());
     // A symbolic link stays, and its target is replaced.
     std::error_code error;
     file.path_ = std::filesystem::canonical(path, error);
@@ -89,7 +98,9 @@ Result<OutputFile> OutputFile::Open(const std::filesystem::path& path) {
   file.descriptor_ = mkstemp(draft.data());
   if (file.descriptor_ < 0) return Cannot("write", path.native());
   file.draft_ = std::move(draft);
-  if (fchmod(file.descriptor_, exists ? old.st_mode & 0777 : ModeOfNewFiles()) != 0) {
+  // The draft starts with the mode 0600.
+  if (access == Access::kUsual &&
+      fchmod(file.descriptor_, exists ? old.st_mode & 0777 : ModeOfNewFiles()) != 0) {
     return Cannot("write", path.native());
   }
   return file;

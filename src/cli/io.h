@@ -15,6 +15,9 @@ namespace sheaf::cli {
 // Writes to standard output, unbuffered. If the reader has left, the process ends quietly.
 Status Print(std::string_view bytes);
 
+// For output that holds secrets. If standard output is a file, it closes that to other users.
+Status MakeOutputPrivate();
+
 class InputFile {
  public:
   // "-" is standard input.
@@ -40,7 +43,12 @@ class InputFile {
 // A device or a pipe is written directly.
 class OutputFile {
  public:
-  static Result<OutputFile> Open(const std::filesystem::path& path);
+  enum class Access : std::uint8_t {
+    kUsual,      // The mode of the file that it replaces, or else what the umask leaves.
+    kOwnerOnly,  // From the first byte on.
+  };
+
+  static Result<OutputFile> Open(const std::filesystem::path& path, Access access = Access::kUsual);
   OutputFile(OutputFile&& other) noexcept;
   ~OutputFile();
 

@@ -27,6 +27,7 @@ Status CreateKey(client::Client& client, const KeyOptions& options) {
     } while (!rest.empty());
   }
   if (!containers.empty()) request.Raw("Containers", containers + ']');
+  SHEAF_TRY(MakeOutputPrivate());
   SHEAF_ASSIGN(const Json reply, client.Call("CreateKey", {}, request.Text()));
   SHEAF_TRY(Print(Harmless(client::StringMember(reply, "Key")) + '\n'));
   return OutputIsTerminal() ? Print("Keep it safe: it cannot be shown again.\n") : Status();
@@ -64,7 +65,9 @@ Command KeyCommand() {
   const Argument name{"NAME", &options->name, "What the key is called in lists and logs"};
   return {.name = "key",
           .summary = "Create, list and revoke access keys",
-          .details = "These need an admin key for all containers in V3IO_ACCESS_KEY.",
+          .details =
+              "These need an admin key for all containers in V3IO_ACCESS_KEY. With the "
+              "Debian\npackage's service, root needs none.",
           .examples = {"export V3IO_ACCESS_KEY=$(sheaf key create ann --role admin)",
                        "sheaf key create dashboard --role read-only", "sheaf key list"},
           .subcommands = {
