@@ -19,7 +19,8 @@ using RocksTest = EngineTest;
 TEST_F(RocksTest, AFolderInUseOrOfAnotherKindIsRefused) {
   EXPECT_THAT(OpenRocksEngine(options), FailsWith(Code::kUnavailable, "in use"));
   Close();
-  EXPECT_THAT(OpenRocksEngine({.folder = folder.path(), .format = 2}),
+  std::ofstream(folder.path() + "/FORMAT") << "sheaf 2\n";
+  EXPECT_THAT(OpenRocksEngine({.folder = folder.path(), .format = 1}),
               FailsWith(Code::kStorage, "unknown format version"));
 
   const TemporaryFolder other;
