@@ -1,9 +1,10 @@
 """Empty stores on a cluster. Setting one up takes seconds, so they are emptied and used again."""
 
 import itertools
-from datetime import UTC, datetime, timedelta
 
 import pymongo
+
+FENCES = {"_id": {"$gte": "#", "$lt": "$"}}
 
 
 class Databases:
@@ -25,14 +26,13 @@ class Databases:
 
     def end_leases(self, uri):
         """Its servers must have ended. This only spares the next one some seconds of waiting."""
-        ended = {"members.$[].until": datetime.now(UTC) - timedelta(seconds=1)}
-        self.of(uri).control.update_one({"_id": "servers"}, {"$set": ended})
+        if sessions := self.of(uri).rows.distinct("session", FENCES):
+            self.client.admin.command("killSessions", [{"id": it} for it in sessions])
+        self.of(uri).control.update_one({"_id": "servers"}, {"$set": {"members": []}})
 
     def give_back(self, uri):
         """Its servers must have ended."""
-        for server in (self.of(uri).control.find_one("servers") or {}).get("members", []):
-            if sessions := [{"id": it} for it in server["sessions"]]:
-                self.client.admin.command("killSessions", sessions)
+        self.end_leases(uri)
         self.of(uri).rows.delete_many({})
         self.of(uri).control.delete_one({"_id": "servers"})
         self._free.append(uri)

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -153,6 +154,11 @@ class Cluster:
         router = self._deployment.node("mongos", "--configdb", self.config.address, port=port)
         router.wait_until(lambda: router.run("ping"))
         return router
+
+    def commits(self) -> Counter[str]:
+        """How many transactions of each kind the first mongos has committed."""
+        kinds = self.router.run("serverStatus")["transactions"]["commitTypes"]
+        return Counter({kind: counts["successful"] for kind, counts in kinds.items()})
 
 
 def main() -> None:

@@ -8,16 +8,18 @@ import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import bson
 import pymongo
 import pytest
 import wire
 from backups import fill_store, state_of
 from cli_harness import Cli
 from harness import BUILD, SHEAF, Api, Server
-from row_groups import fill, put, transact
+from row_groups import eventually, fill, put, transact
 
 from tests.cluster import local_cluster
 from tests.cluster.local_cluster import Deployment, free_port
+from tests.cluster.wire_proxy import WireProxy
 
 SERVE = [SHEAF, "serve", "--listen", "127.0.0.1:0"]
 
@@ -74,20 +76,16 @@ def test_a_table_spreads_over_the_shards_and_a_group_does_not(store, serve, clus
 
 
 def test_a_local_transaction_commits_on_one_shard(store, serve, cluster):
-    def commits():
-        kinds = cluster.router.run("serverStatus")["transactions"]["commitTypes"]
-        return Counter({kind: counts["successful"] for kind, counts in kinds.items()})
-
     api = Api(serve(store).url)
     wire.write(api, "/bigdata/t/")
-    before = commits()
+    before = cluster.commits()
     for n in range(20):
         transact(api, "/bigdata/t/", put(f"g{n}.a"), put(f"g{n}.b"))
     # Reads commit too, on one shard or read-only.
-    assert (commits() - before).keys() <= {"singleShard", "readOnly"}
-    assert (commits() - before)["singleShard"] >= 20
+    assert (cluster.commits() - before).keys() <= {"singleShard", "readOnly"}
+    assert (cluster.commits() - before)["singleShard"] >= 20
     transact(api, "/bigdata/t/", *(put(f"g{n}.c") for n in range(20)), CrossGroup=True)
-    assert (commits() - before)["twoPhaseCommit"] == 1
+    assert (cluster.commits() - before)["twoPhaseCommit"] == 1
 
 
 def test_a_store_moves_to_the_cluster_and_back(store, serve, tmp_path):
@@ -124,6 +122,39 @@ def test_a_replica_set_with_a_password_works_and_the_password_is_never_shown(ser
 
         message = refusal(f"mongodb://ann:s3cr-wrong@{address}")
         assert "password" in message and "s3cr" not in message
+
+
+def test_the_address_of_one_member_is_enough_to_follow_a_new_primary(serve):
+    with Deployment() as deployment:
+        replica_set = deployment.replica_set("plain", 2)
+        replica_set.initiate()
+        first = replica_set.primary()
+        server = serve(f"mongodb://{first.address}/mine")
+        api = Api(server.url)
+        wire.put(api, "/bigdata/t/k", n=1)
+        first.run("replSetStepDown", 600)
+        assert replica_set.primary() is not first
+        eventually(
+            lambda: api.call("UpdateItem", "/bigdata/t/k", UpdateExpression="m = 2").status == 200
+        )
+        assert wire.get(api, "/bigdata/t/k") == {"n": 1, "m": 2}
+        assert server.stop() == 0
+
+
+def test_every_write_asks_for_a_journalled_majority(cluster, store, serve):
+    concerns = []
+
+    def note(name, message):
+        if b"writeConcern" in message:
+            concerns.append((name, bson.decode(message[21:])["writeConcern"]))
+
+    with WireProxy(cluster.router) as proxy:
+        proxy.hold(note)
+        server = serve(store.replace(cluster.router.address, proxy.address) + "?w=1&journal=false")
+        wire.put(Api(server.url), "/bigdata/t/k")
+        assert server.stop() == 0
+    assert {b"commitTransaction", b"findAndModify", b"insert"} <= {name for name, _ in concerns}
+    assert {(concern["w"], concern.get("j")) for _, concern in concerns} == {("majority", True)}
 
 
 def test_a_standalone_server_is_refused():

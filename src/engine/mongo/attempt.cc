@@ -8,7 +8,7 @@ namespace {
 // Well within MongoDB's 16 MiB, and quick enough for its timeouts.
 constexpr std::size_t kCommandBytes = 4 * limits::kMiB;
 constexpr std::size_t kCommandStatements = 1000;
-// Inserts are several times cheaper than upserts, but mixing the two takes another round trip.
+// Inserts are several times cheaper than upserts, but they cannot share the fence's round trip.
 constexpr std::size_t kInsertsWorthATrip = 8;
 
 // The statements of one kind, sent as they add up.
@@ -17,17 +17,17 @@ class Statements {
   Statements(ClusterTransaction& transaction, const char* command, const char* list)
       : transaction_(transaction), command_(command), list_name_(list) {}
 
-  // Whether those sent so far found or made a document each, if none could find several.
+  // Whether those sent so far found or made as many documents as they were meant to.
   bool all_matched() const { return unmatched_ == 0; }
 
-  Status Add(const Document& statement) {
+  Status Add(const Document& statement, std::size_t documents = 1) {
+    unmatched_ += static_cast<std::int64_t>(documents);
     list_.Object(list_.Next(), statement);
     return list_.bytes() < kCommandBytes && list_.count() < kCommandStatements ? Status() : Send();
   }
 
   Status Send() {
     if (list_.count() == 0) return {};
-    unmatched_ += static_cast<std::int64_t>(list_.count());
     Document command;
     command.Text(command_, kRows).Array(list_name_, std::exchange(list_, {}));
     // Unordered, a mongos sends each shard its share at once.
@@ -58,8 +58,8 @@ class IdList {
       const std::size_t count = std::min(kCommandStatements, size() - first);
       const Document filter = FilterOfIds(std::span(ids_).subspan(first, count),
                                           std::span(groups_).subspan(first, count));
-      SHEAF_TRY(
-          statements.Add(Document().Object("q", filter).Merge(change).Object("hint", ById())));
+      SHEAF_TRY(statements.Add(Document().Object("q", filter).Merge(change).Object("hint", ById()),
+                               count));
     }
     return {};
   }
@@ -131,9 +131,11 @@ class Attempt::Step final : public Transaction {
   PendingWrites writes_;
 };
 
-Attempt::Attempt(Cluster& cluster, Membership& membership, std::span<const std::string_view> groups)
+Attempt::Attempt(Cluster& cluster, Membership& membership, SessionFences& fences,
+                 std::span<const std::string_view> groups)
     : cluster_(cluster),
       membership_(membership),
+      fences_(fences),
       process_(membership.id()),
       transaction_(cluster),
       find_([this](const Document& find) -> Result<Document> {
@@ -146,6 +148,12 @@ Attempt::Attempt(Cluster& cluster, Membership& membership, std::span<const std::
   for (const std::string_view group : groups) guards_.emplace(group, std::nullopt);
 }
 
+Status Attempt::ObtainFence(std::string_view key) {
+  SHEAF_ASSIGN(const std::string session, transaction_.SessionId());
+  SHEAF_ASSIGN(fence_, fences_.Obtain(process_, session, key));
+  return {};
+}
+
 Status Attempt::NoteGuards() {
   KnownRows no_rows;
   const auto find = [this](const Document& command) { return cluster_.Run(command); };
@@ -153,8 +161,11 @@ Status Attempt::NoteGuards() {
 }
 
 Status Attempt::Reserve() {
-  SHEAF_TRY(Announce());
+  if (guards_.empty()) return {};
+  if (!fence_) SHEAF_TRY(ObtainFence(guards_.begin()->first));
   Statements updates(transaction_, "update", "updates");
+  SHEAF_TRY(updates.Add(FenceUpdate(*fence_)));
+  has_written_fence_ = true;
   static const Document change = Document::FromJson(R"({"$inc": {"t": {"$numberLong": "1"}}})");
   for (const auto& [group, stamp] : guards_) {
     SHEAF_TRY(updates.Add(Document()
@@ -166,7 +177,8 @@ Status Attempt::Reserve() {
   if (noted_guards_) {
     for (auto& [group, stamp] : *noted_guards_) stamp = stamp.value_or(0) + 1;
   }
-  return updates.Send();
+  SHEAF_TRY(updates.Send());
+  return updates.all_matched() ? Status() : Unmatched();
 }
 
 Status Attempt::Run(Request& request) {
@@ -181,11 +193,16 @@ Status Attempt::Commit() {
       (has_read_outside_ && has_read_inside_)) {
     SHEAF_TRY(Read({}));
     SHEAF_TRY(CheckNotedGuards());
-    SHEAF_TRY(Announce());
-    SHEAF_TRY(Write());
+    if (!writes_.empty() || !touched_.empty()) SHEAF_TRY(Write());
   }
+  // A write has its fence, but what the attempt only read may have come through a stale path.
   SHEAF_TRY(membership_.AwaitLease(process_));
-  return transaction_.Commit(!writes_.empty());
+  Status committed = transaction_.Commit(!writes_.empty());
+  if (!committed && committed.error().code == Code::kOutcomeUnknown && fence_) {
+    fences_.Retire(*fence_);
+    membership_.SettleCommit(*fence_);
+  }
+  return committed;
 }
 
 void Attempt::ForEachKey(absl::FunctionRef<void(std::string_view)> visit) const {
@@ -212,9 +229,15 @@ Status Attempt::ReadOne(std::string_view key) {
   return {};
 }
 
-Status Attempt::Announce() {
+Status Attempt::ChooseFence() {
+  const std::string_view key =
+      touched_.empty() ? std::string_view(writes_.begin()->first) : *touched_.begin();
   SHEAF_ASSIGN(const std::string session, transaction_.SessionId());
-  return membership_.Announce(session);
+  // Any fence is safe. One on a shard that the attempt writes anyway is cheaper.
+  if (std::optional<Fence> near = fences_.Find(process_, session, key)) fence_ = std::move(near);
+  if (fence_) return {};
+  unfenced_key_ = key;
+  return Busy();
 }
 
 void Attempt::Touch(std::string_view key) {
@@ -239,13 +262,15 @@ Status Attempt::Write() {
   std::size_t fresh = 0;
   for (const auto& [key, write] : writes_) fresh += is_absent(key);
   for (const std::string_view group : touched_) fresh += !guards_.find(group)->second;
-  const bool inserts_apart =
-      fresh >= kInsertsWorthATrip || fresh == writes_.size() + touched_.size() ||
-      (has_read_outside_ && !guards_.begin()->second);  // An upsert would overlook a new guard.
+  const bool inserts_apart = fresh >= kInsertsWorthATrip;
 
   Statements inserts(transaction_, "insert", "documents");
   Statements updates(transaction_, "update", "updates");
   Statements deletes(transaction_, "delete", "deletes");
+  if (!std::exchange(has_written_fence_, true)) {
+    SHEAF_TRY(ChooseFence());
+    SHEAF_TRY(updates.Add(FenceUpdate(*fence_)));
+  }
   const auto put = [&](Document identity, const Document& content, bool is_new) {
     if (is_new && inserts_apart) return inserts.Add(identity.Merge(content));
     Document update;
@@ -259,7 +284,10 @@ Status Attempt::Write() {
   for (const std::string_view group : touched_) {
     const std::optional<Nanos> seen = guards_.find(group)->second;
     if (!seen) {
-      SHEAF_TRY(put(Identity(GuardId(group), group), stamp, /*is_new=*/true));
+      Document guard = Identity(GuardId(group), group);
+      // A guard that was made since the read then fails the upsert, as a duplicate.
+      if (has_read_outside_ && !inserts_apart) guard.Object("t", Document().Flag("$exists", false));
+      SHEAF_TRY(put(std::move(guard), stamp, /*is_new=*/true));
     } else if (has_read_outside_) {
       SHEAF_TRY(updates.Add(Document()
                                 .Object("q", Identity(GuardId(group), group).Int("t", *seen))
@@ -283,9 +311,15 @@ Status Attempt::Write() {
                                          .Flag("multi", restamped.size() > 1)));
   SHEAF_TRY(deleted.AddTo(deletes, Document().Int("limit", deleted.size() > 1 ? 0 : 1)));
   SHEAF_TRY(updates.Send());
-  if (has_read_outside_ && !updates.all_matched()) return Busy();
+  if (!updates.all_matched()) return Unmatched();
   SHEAF_TRY(inserts.Send());
   return deletes.Send();
+}
+
+// Either a guard that was read outside the transaction has changed, or else the fence is gone.
+Failure Attempt::Unmatched() {
+  if (!has_read_outside_ && fence_) fences_.Retire(*fence_);
+  return Busy();
 }
 
 }  // namespace sheaf::engine::mongo

@@ -4,8 +4,8 @@
 
 #include "engine/mongo/group_queue.h"
 #include "engine/mongo/latest_reads.h"
-#include "engine/mongo/membership.h"
 #include "engine/mongo/reads.h"
+#include "engine/mongo/session_fences.h"
 #include "engine/pending_writes.h"
 
 namespace sheaf::engine::mongo {
@@ -19,11 +19,19 @@ namespace sheaf::engine::mongo {
 // Each shard's snapshot starts when the transaction first reaches it. So a row outside the named
 // groups may look older than the guard that protects it, and no write would conflict. An attempt
 // that touches such rows commits only if its guards have not changed since before it started.
+//
+// An attempt that writes anything also writes a fence; fence.h says why.
 class Attempt {
  public:
-  Attempt(Cluster& cluster, Membership& membership, std::span<const std::string_view> groups);
+  Attempt(Cluster& cluster, Membership& membership, SessionFences& fences,
+          std::span<const std::string_view> groups);
 
-  // Comes before all else, and allows rows outside the named groups.
+  // Comes before all else, and makes sure that the attempt has a fence, on the shard of `key`.
+  Status ObtainFence(std::string_view key);
+  // If it failed for want of one, the key for that call. Otherwise empty.
+  const std::string& unfenced_key() const { return unfenced_key_; }
+
+  // Comes before any read, and allows rows outside the named groups.
   Status NoteGuards();
   // Whether it failed for want of that.
   bool lacks_noted_guards() const { return reads_elsewhere_ && !guards_.empty() && !noted_guards_; }
@@ -50,17 +58,23 @@ class Attempt {
   // Reads the guards too, the first time.
   Status Read(std::span<const std::string> keys);
   Status ReadOne(std::string_view key);
-  Status Announce();
+  Status ChooseFence();
   void Touch(std::string_view key);
   Status CheckNotedGuards() const;
   Status Write();
+  Failure Unmatched();
 
   Cluster& cluster_;
   Membership& membership_;
+  SessionFences& fences_;
   const ProcessId process_;
   ClusterTransaction transaction_;
   const Finder find_;
   Status health_;  // A body may swallow a failure, so it is kept here.
+
+  std::optional<Fence> fence_;
+  bool has_written_fence_ = false;
+  std::string unfenced_key_;
 
   Guards guards_;
   std::optional<Guards> noted_guards_;

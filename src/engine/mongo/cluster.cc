@@ -113,7 +113,8 @@ Document ReadConcern(std::string_view level) {
 }
 
 const Document& MajorityWrite() {
-  static const Document concern = Document::FromJson(R"({"writeConcern": {"w": "majority"}})");
+  static const Document concern =
+      Document::FromJson(R"({"writeConcern": {"w": "majority", "j": true}})");
   return concern;
 }
 
@@ -128,7 +129,7 @@ Result<std::unique_ptr<Cluster>> Cluster::Open(const std::string& uri_text) {
       at != front.npos && (at != front.rfind('@') || front.find('/', front.find("//") + 2) < at);
   if (!uri || has_stray_at) {
     return Invalid(
-        "the engine's address is not a MongoDB URI like mongodb://host:27017/sheaf. "
+        "the engine's address is not a MongoDB URI like mongodb://host1,host2:27018/sheaf. "
         "In a password, write the at sign, : / and % as %40 %3A %2F and %25");
   }
   // The timeouts are what bounds a request, so the URI cannot change them.
@@ -140,6 +141,10 @@ Result<std::unique_ptr<Cluster>> Cluster::Open(const std::string& uri_text) {
       {MONGOC_URI_WAITQUEUETIMEOUTMS, 0},
       {MONGOC_URI_MAXPOOLSIZE, kPoolSize}};
   for (const auto& [name, value] : settings) mongoc_uri_set_option_as_int32(uri.get(), name, value);
+  // Given one host, libmongoc would otherwise stay with it after another has become the primary.
+  mongoc_uri_set_option_as_bool(
+      uri.get(), MONGOC_URI_DIRECTCONNECTION,
+      mongoc_uri_get_option_as_bool(uri.get(), MONGOC_URI_DIRECTCONNECTION, false));
 
   std::unique_ptr<Cluster> cluster(new Cluster);
   const char* const database = mongoc_uri_get_database(uri.get());
@@ -219,6 +224,7 @@ Status ClusterTransaction::Start() {
     mongoc_read_prefs_t* const primary = mongoc_read_prefs_new(MONGOC_READ_PRIMARY);
     mongoc_read_concern_set_level(read, MONGOC_READ_CONCERN_LEVEL_MAJORITY);
     mongoc_write_concern_set_wmajority(write, kPatienceMs);
+    mongoc_write_concern_set_journal(write, true);
     mongoc_transaction_opts_set_read_concern(made, read);
     mongoc_transaction_opts_set_write_concern(made, write);
     mongoc_transaction_opts_set_read_prefs(made, primary);

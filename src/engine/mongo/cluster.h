@@ -23,7 +23,7 @@ inline Time AfterPatience() { return Now() + limits::kClusterPatience; }
 // Calls `attempt` until it is not kUnavailable or time is up, resting a little longer each time.
 Status Persist(Time deadline, absl::FunctionRef<Status()> attempt);
 
-// {readConcern: {level}} and {writeConcern: {w: "majority"}}, to merge into a command.
+// {readConcern: {level}} and {writeConcern: {w: "majority", j: true}}, to merge into a command.
 Document ReadConcern(std::string_view level);
 const Document& MajorityWrite();
 
@@ -31,6 +31,9 @@ const Document& MajorityWrite();
 inline std::vector<Field> BatchOf(const Document& reply) {
   return Field(reply)["cursor"]["firstBatch"].Elements();
 }
+inline Field FirstOf(const Document& reply) { return Field(reply)["cursor"]["firstBatch"]["0"]; }
+
+enum class Topology : std::uint8_t { kReplicaSet, kSharded };
 
 // A pool of connections to one deployment. Safe to use from any thread.
 class Cluster {

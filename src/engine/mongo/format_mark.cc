@@ -12,7 +12,7 @@ const Document& FormatId() {
 Result<Document> FormatMark::Read() {
   SHEAF_ASSIGN(Document found,
                cluster_.ReadLatest(Document().Text("find", kControl).Object("filter", FormatId())));
-  const Field state = Field(found)["cursor"]["firstBatch"]["0"];
+  const Field state = FirstOf(found);
   if (!state) return found;
   const std::int64_t version = state["version"].number();
   if (version < kFirstFormat || version > newest_) {

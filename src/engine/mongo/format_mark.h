@@ -19,6 +19,7 @@ class FormatMark {
   // `newest` is the highest that this process can read.
   FormatMark(Cluster& cluster, int newest) : cluster_(cluster), newest_(newest) {}
 
+  int newest() const { return newest_; }
   // The highest that this process has read or written.
   int known() const { return known_; }
 

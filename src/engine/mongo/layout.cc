@@ -67,17 +67,21 @@ void SetKeyOfText(std::string& key, std::string_view text) {
   }
 }
 
+ShardKey ShardKeyOf(std::string_view key) { return {PlaceOf(key), TextOf(GroupOf(key))}; }
+
 Document Identity(std::string_view id, std::string_view key) {
-  Document identity;
-  AddShardKey(identity.Text("_id", id), key);
-  return identity;
+  return Identity(id, ShardKeyOf(key));
+}
+
+Document Identity(std::string_view id, const ShardKey& shard_key) {
+  return std::move(Document().Text("_id", id).Int("s", shard_key.place).Text("g", shard_key.group));
 }
 
 Document FilterOfRange(const KeyRange& range, std::string_view id_prefix) {
   const auto& [begin, end] = range;
   const std::string prefix(id_prefix);
   Document filter;
-  // No row's text is below "0", and every guard's is.
+  // No row's text is below "0", and every guard's and fence's is.
   filter.Object("_id", Document()
                            .Text("$gte", prefix + (begin.empty() ? "0" : TextOf(begin)))
                            .Text("$lt", prefix + TextOf(end)));

@@ -11,6 +11,7 @@
 //
 //   a row:    {_id: key as text,         s: place, g: group as text, v: value}
 //   a guard:  {_id: '!' + group as text, s: place, g: group as text, t: last stamp}
+//   a fence:  {_id: '#' + owner and number, s, g: a shard's anchor, owner, session, n: uses}
 //
 // The shard key is (s, g), which all documents of a group share, so no chunk can part them.
 namespace sheaf::engine::mongo {
@@ -20,8 +21,18 @@ inline constexpr char kRows[] = "rows";
 inline constexpr char kControl[] = "control";
 inline constexpr int kPlaces = 64;
 inline constexpr char kGuardMark = '!';
+inline constexpr char kFenceMark = '#';
 
-// BSON orders binary values by length first. This text sorts as the key does, above all guards.
+struct ShardKey {
+  std::int64_t place = 0;
+  std::string group;  // As text.
+
+  auto operator<=>(const ShardKey&) const = default;
+};
+ShardKey ShardKeyOf(std::string_view key);
+
+// BSON orders binary values by length first. This text sorts as the key does, above all guards
+// and fences.
 std::string TextOf(std::string_view key);
 void SetKeyOfText(std::string& key, std::string_view text);
 
@@ -29,6 +40,7 @@ inline std::string GuardId(std::string_view group) { return kGuardMark + TextOf(
 
 // The id and the shard key of a document in the group of `key`.
 Document Identity(std::string_view id, std::string_view key);
+Document Identity(std::string_view id, const ShardKey& shard_key);
 
 // Filters that reach only the shards that can hold a match.
 Document FilterOfRange(const KeyRange& range, std::string_view id_prefix = {});

@@ -11,19 +11,21 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kLease = 5000ms;
-// Covers a commit that is on its way, and the clocks of a replica set's members differing.
+// A server stops trusting its lease this much sooner than MongoDB's clock would end it.
 constexpr auto kLeaseMargin = 2000ms;
 constexpr auto kBeat = 200ms;
 constexpr auto kBeatWhileClosed = 5ms;
 constexpr auto kBeatPatience = 2000ms;
 // A closer waits for a server that is this late to die, rather than hold up the others meanwhile.
 constexpr auto kLate = 1000ms;
+// An entry is removed only by a server that has seen it unrenewed for this long. That outlasts the
+// owner's trust in its lease even if MongoDB's clock has jumped.
+constexpr auto kSilence = 4000ms;
+static_assert(kSilence > kLease - kLeaseMargin);
 // Unless a closer needs it gone, an entry outlasts a failover, and its server's uploads with it.
 constexpr auto kKeptAfterLease = 60'000ms;
 // Bounds the harm if a stall or a clock ever breaks the margin.
 constexpr auto kLongestCached = 10s;
-// More than a server has at once.
-constexpr std::size_t kAnnouncedSessions = 200;
 static_assert(kLease + kLate < limits::kClusterPatience, "a closer outwaits a dead server");
 
 std::int64_t RandomId() { return static_cast<std::int64_t>(RandomNumber() >> 1 | 1); }
@@ -33,23 +35,25 @@ const Document& SharedId() {
   return id;
 }
 
-// The stages: remove dead servers; join; renew, unless a later beat came first; end a closing
-// whose claim is gone; begin one.
+// The stages: evict dead servers; join; renew, unless evicted or a later beat came first; end a
+// closing whose claim is gone; begin one.
 const Document& BeatUpdate() {
   static const Document update = Document::FromJson(R"({"update": [
-    {"$set": {"members": {"$filter": {"input": {"$ifNull": ["$members", []]}, "cond": {"$or": [
-      {"$eq": ["$$this.id", "$$mine.id"]},
-      {"$gt": ["$$this.until", {"$subtract": ["$$NOW",
-        {"$cond": [{"$or": ["$$mine.claim", "$closer"]}, 0, "$$kept"]}]}]}]}}}}},
+    {"$set": {"members": {"$map": {"input": {"$ifNull": ["$members", []]}, "in": {"$cond": [
+      {"$or": [{"$eq": ["$$this.id", "$$mine.id"]},
+               {"$gt": ["$$this.until", {"$subtract": ["$$NOW",
+                 {"$cond": [{"$or": ["$$mine.claim", "$closer"]}, 0, "$$kept"]}]}]}]},
+      "$$this", {"$mergeObjects": ["$$this", {"evicted": true}]}]}}}}},
     {"$set": {"members": {"$concatArrays": ["$members", {"$cond": [
       {"$and": ["$$joins", {"$lt": [{"$size": "$members"}, "$$slots"]},
                 {"$not": {"$in": ["$$mine.id", "$members.id"]}}]},
-      [{"id": "$$mine.id", "beat": 0,
+      [{"id": "$$mine.id", "beat": 0, "joined": "$$mine.beat",
         "slot": {"$min": {"$setDifference": [{"$range": [0, "$$slots"]}, "$members.slot"]}}}],
       []]}]}}},
     {"$set": {"stamp": {"$max": ["$stamp", "$$stamp"]}, "members": {"$map": {"input": "$members",
       "in": {"$cond": [
-        {"$and": [{"$eq": ["$$this.id", "$$mine.id"]}, {"$lt": ["$$this.beat", "$$mine.beat"]}]},
+        {"$and": [{"$eq": ["$$this.id", "$$mine.id"]}, {"$lt": ["$$this.beat", "$$mine.beat"]},
+                  {"$not": "$$this.evicted"}]},
         {"$mergeObjects": ["$$this", "$$mine", {"until": {"$add": ["$$NOW", "$$lease"]}}]},
         "$$this"]}}}}},
     {"$set": {"now": "$$NOW",
@@ -91,13 +95,9 @@ Membership::~Membership() {
     BeatSoon();
   }
   thread_.join();
-  const Document mine = std::move(Document().Int("id", static_cast<std::int64_t>(id_)));
-  Document leave;
-  leave.Object("$pull", Document().Object("members", mine));
-  leave.Object("$max", Document().Int("stamp", last_stamp_));
-  // If this fails, the lease runs out instead.
-  std::ignore =
-      cluster_.RunOnce(ChangeMembers(Document().Object("update", leave)), Now() + kBeatPatience);
+  fencer_.reset();
+  // Otherwise the lease runs out, and another server does this.
+  if (HasLease() && RevokeFences(cluster_, FencePrefix(id_))) RemoveEntry(id_);
 }
 
 ProcessId Membership::id() const {
@@ -108,7 +108,7 @@ ProcessId Membership::id() const {
 Result<std::vector<ProcessId>> Membership::Others() {
   SHEAF_ASSIGN(const Document reply, cluster_.ReadLatest(FindMembers()));
   std::vector<ProcessId> others;
-  for (const Field& server : Field(reply)["cursor"]["firstBatch"]["0"]["members"].Elements()) {
+  for (const Field& server : FirstOf(reply)["members"].Elements()) {
     others.push_back(server["id"].number());
   }
   std::erase(others, id());
@@ -117,23 +117,24 @@ Result<std::vector<ProcessId>> Membership::Others() {
 
 Status Membership::AwaitLease(ProcessId id) {
   std::unique_lock lock(mutex_);
-  const auto is_removed = [&] { return id_ != id || standing_ == Standing::kRemoved; };
   const bool is_decided = changed_.wait_until(lock, lease_end_ + limits::kClusterPatience,
-                                              [&] { return is_removed() || Now() < lease_end_; });
-  return is_decided && !is_removed() ? Status() : Unavailable();
+                                              [&] { return IsRemoved(id) || HasLease(); });
+  return is_decided && !IsRemoved(id) ? Status() : Unavailable();
 }
 
-Status Membership::Announce(const std::string& session) {
+Status Membership::Confirm(ProcessId id) {
   std::unique_lock lock(mutex_);
-  if (std::ranges::find(sessions_, session, &Announced::first) == sessions_.end()) {
-    if (sessions_.size() == kAnnouncedSessions) sessions_.pop_front();
-    sessions_.emplace_back(session, beats_ + 1);
-    BeatSoon();
-  }
-  const std::int64_t beat = std::ranges::find(sessions_, session, &Announced::first)->second;
-  const bool is_known =
-      changed_.wait_until(lock, AfterPatience(), [&] { return beats_confirmed_ >= beat; });
-  return is_known ? Status() : Unavailable();
+  const std::int64_t next = beats_ + 1;
+  BeatSoon();
+  const bool is_decided = changed_.wait_until(
+      lock, AfterPatience(), [&] { return IsRemoved(id) || beats_confirmed_ >= next; });
+  return is_decided && !IsRemoved(id) ? Status() : Unavailable();
+}
+
+void Membership::SettleCommit(const Fence& fence) {
+  const std::lock_guard lock(mutex_);
+  if (unsettled_.insert(fence.id).second) ++holders_;
+  BeatSoon();
 }
 
 Nanos Membership::Stamp(Nanos above) {
@@ -145,7 +146,7 @@ Nanos Membership::Stamp(Nanos above) {
 Status Membership::Enter(Pace pace) {
   if (pace == Pace::kImmediate) return Fail(Code::kWouldBlock);
   std::unique_lock lock(mutex_);
-  if (is_open_ && Now() < lease_end_) {
+  if (is_open_ && HasLease()) {
     ++holders_;
     return {};
   }
@@ -173,16 +174,24 @@ Status Membership::EnterAlone() {
 
 void Membership::Leave(bool closed) {
   const std::lock_guard lock(mutex_);
-  if (closed) {
-    claim_ = 0;
-    is_closer_ = false;
-    // The next closer may be this server, before the gate has opened.
-    forget_();
-    changed_.notify_all();
-  } else {
-    --holders_;
-  }
-  if (!is_open_ && holders_ == 0) BeatSoon();
+  if (!closed) return ReleaseHolder();
+  has_closer_left_ = true;
+  if (holders_ == 0) EndClosing();
+}
+
+void Membership::ReleaseHolder() {
+  if (--holders_ > 0) return;
+  if (has_closer_left_) EndClosing();
+  if (!is_open_) BeatSoon();
+}
+
+void Membership::EndClosing() {
+  claim_ = 0;
+  is_closer_ = has_closer_left_ = false;
+  // The next closer may be this server, before the gate has opened.
+  forget_();
+  changed_.notify_all();
+  BeatSoon();
 }
 
 void Membership::Run() {
@@ -192,6 +201,7 @@ void Membership::Run() {
     const Document beat = NextBeat();
     const std::int64_t claim = claim_;
     const Time sent = Now();
+    beat_sent_by_day_ = std::chrono::system_clock::now();
     const bool joins = standing_ == Standing::kJoining;
     lock.unlock();
     Result<Document> reply = cluster_.RunOnce(beat, sent + kBeatPatience);
@@ -217,11 +227,7 @@ Document Membership::NextBeat() {
   if (holders_ == 0 && !is_open_) seen_ = epoch_;
   Document mine;
   mine.Int("id", static_cast<std::int64_t>(id_)).Int("beat", ++beats_);
-  mine.Int("seen", seen_).Int("claim", claim_);
-  Document sessions;
-  for (const auto& [session, beat] : sessions_)
-    sessions.Bytes(sessions.Next(), session, BSON_SUBTYPE_UUID);
-  mine.Array("sessions", sessions);
+  mine.Int("seen", seen_).Int("claim", claim_).Int("reads", mark_.newest());
   Document values;
   values.Object("mine", mine).Flag("joins", standing_ == Standing::kJoining);
   values.Int("stamp", last_stamp_).Int("slots", limits::kClusterServers);
@@ -236,11 +242,17 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
   bool is_listed = false;
   bool all_have_seen = true;
   for (const Field& server : shared["members"].Elements()) {
-    const bool is_mine = std::cmp_equal(server["id"].number(), id_);
-    if (is_mine) slot_ = server["slot"].number();
-    is_listed |= is_mine;
-    all_have_seen &= is_mine || server["seen"].number() == epoch;
+    if (std::cmp_not_equal(server["id"].number(), id_)) {
+      all_have_seen &= server["seen"].number() == epoch;
+      continue;
+    }
+    if (standing_ == Standing::kJoining) joined_ = server["joined"].number();
+    // A joining beat that arrives very late can make the entry again after its removal.
+    is_listed = !server["evicted"] && server["joined"].number() == joined_;
+    if (!is_listed) standing_ = Standing::kRemoved;
+    slot_ = server["slot"].number();
   }
+  StartRevocations(shared);
   if (!is_listed) {
     is_open_ = false;
     if (standing_ == Standing::kMember) standing_ = Standing::kRemoved;
@@ -251,9 +263,11 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
   }
   const bool was_member = std::exchange(standing_, Standing::kMember) == Standing::kMember;
   lease_end_ = sent + kLease - kLeaseMargin;
+  lease_end_by_day_ = beat_sent_by_day_ + kLease - kLeaseMargin;
   beats_confirmed_ = beats_;
+  if (!was_member) fencer_->Submit([this](std::size_t) { RevokeStrayFences(); });
   // This process stood still, and the reply may be out of date.
-  if (Now() >= lease_end_) {
+  if (!HasLease()) {
     beats_soon_ = true;
     if (!was_member) epoch_ = epoch;
     return;
@@ -271,19 +285,73 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
   if (!is_open_ && !is_closer_ && holders_ == 0 && seen_ != epoch_) beats_soon_ = true;
 }
 
-// A server that was only slow just tries its transactions again.
+// They would block their groups for a minute. A server that was only slow just tries them again.
 void Membership::AbortTransactionsOfLateServers(Field shared) {
-  std::set<std::int64_t> late;
+  std::set<ProcessId> late;
   for (const Field& server : shared["members"].Elements()) {
     if (server["until"].number() - shared["now"].number() > (kLease - kLate).count()) continue;
-    late.insert(server["id"].number());
-    if (late_servers_.contains(server["id"].number())) continue;
-    std::vector<std::string> sessions;
-    for (const Field& session : server["sessions"].Elements())
-      sessions.emplace_back(session.bytes());
-    aborter_.Submit([this, sessions](std::size_t) { cluster_.AbortTransactions(sessions); });
+    const auto id = static_cast<ProcessId>(server["id"].number());
+    late.insert(id);
+    if (late_servers_.contains(id) || server["evicted"]) continue;
+    fencer_->Submit([this, id](std::size_t) { AbortUsersOfFences(cluster_, FencePrefix(id)); });
   }
   late_servers_ = std::move(late);
+}
+
+// Each beat starts again those that failed.
+void Membership::StartRevocations(Field shared) {
+  std::map<ProcessId, Renewal> renewals;
+  for (const Field& server : shared["members"].Elements()) {
+    const auto id = static_cast<ProcessId>(server["id"].number());
+    Renewal& renewal = renewals[id] = renewals_[id];
+    if (renewal.beat != server["beat"].number()) renewal = {server["beat"].number(), Now()};
+    if (server["evicted"] && Now() > renewal.noticed + kSilence) {
+      Revoke(FencePrefix(id), [this, id] { RemoveEntry(id); });
+    }
+  }
+  renewals_ = std::move(renewals);
+  for (const std::string& fence : unsettled_) {
+    Revoke(fence, [this, fence] {
+      const std::lock_guard lock(mutex_);
+      unsettled_.erase(fence);
+      ReleaseHolder();
+    });
+  }
+}
+
+// Runs `then`, without the mutex, if it succeeds.
+void Membership::Revoke(const std::string& prefix, std::function<void()> then) {
+  if (!revoking_.insert(prefix).second) return;
+  fencer_->Submit([this, prefix, then = std::move(then)](std::size_t) {
+    const bool is_revoked = !stopping_ && RevokeFences(cluster_, prefix);
+    if (is_revoked) then();
+    const std::lock_guard lock(mutex_);
+    revoking_.erase(prefix);
+    if (is_revoked) BeatSoon();
+  });
+}
+
+// A fence whose creation arrived after its server's removal was never used, and nobody owns it.
+void Membership::RevokeStrayFences() {
+  Result<std::vector<ProcessId>> listed = Others();
+  if (!listed) return;
+  listed->push_back(id());
+  Result<std::set<ProcessId>> owners = OtherFenceOwners(cluster_, *listed);
+  if (!owners || owners->empty() || !(listed = Others())) return;
+  for (const ProcessId newcomer : *listed) owners->erase(newcomer);
+  for (const ProcessId owner : *owners) std::ignore = RevokeFences(cluster_, FencePrefix(owner));
+}
+
+void Membership::RemoveEntry(ProcessId id) {
+  Document change;
+  change.Object("$pull",
+                Document().Object("members", Document().Int("id", static_cast<std::int64_t>(id))));
+  {
+    const std::lock_guard lock(mutex_);
+    change.Object("$max", Document().Int("stamp", last_stamp_));
+  }
+  std::ignore =
+      cluster_.RunOnce(ChangeMembers(Document().Object("update", change)), Now() + kBeatPatience);
 }
 
 void Membership::Admit() {
@@ -298,6 +366,15 @@ void Membership::Admit() {
 void Membership::BeatSoon() {
   beats_soon_ = true;
   beat_due_.notify_one();
+}
+
+// The time of day can be set back, and the steady clock stands still while a machine is suspended.
+bool Membership::HasLease() const {
+  return Now() < lease_end_ && std::chrono::system_clock::now() < lease_end_by_day_;
+}
+
+bool Membership::IsRemoved(ProcessId id) const {
+  return id_ != id || standing_ == Standing::kRemoved;
 }
 
 Failure Membership::Unavailable() const {

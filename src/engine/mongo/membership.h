@@ -1,28 +1,36 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
-#include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <thread>
 
 #include "base/thread_pool.h"
 #include "engine/engine.h"
+#include "engine/mongo/fence.h"
 #include "engine/mongo/format_mark.h"
 
 // The servers of a cluster share one document. Each rewrites its own entry there several times a
 // second, in a *beat*, which renews its lease and shows it the others. The gate rests on that, so
 // passing costs no round trip. The invariants:
 //
-// 1. A server admits holders and commits only within its lease, less a margin.
+// 1. A server admits holders, and lets them use what they read, only within its lease. That ends
+//    before its entry is removed, as long as one of its two clocks keeps roughly the right pace.
 // 2. At most one server is the closer, and each closing has a new epoch. The closer goes ahead once
 //    every listed server has reported that epoch as `seen`.
 // 3. A server reports an epoch only when it has no holders. It admits more only when that closing
 //    is over, and empties its cache first.
-// 4. An entry is removed only after its lease has ended. A server that finds its own gone fails
-//    its holders' commits, waits them out, and joins again under a new id.
+// 4. A server whose lease has ended may be *evicted*, which is final. Any server then revokes its
+//    fences, and only after that removes its entry. So no commit of its can follow the removal,
+//    whatever the clocks say. A server that finds itself evicted fails its holders, waits them out,
+//    and joins again under a new id.
 // 5. A server reads the format mark each time that it has joined, before it admits anyone.
+// 6. A commit whose outcome is unknown counts as a holder until its fence has been revoked, and a
+//    closing of this server's does not end before that.
 namespace sheaf::engine::mongo {
 
 // Commands on that document. `change` holds the members of a findAndModify.
@@ -38,12 +46,15 @@ class Membership final : public Gate {
   ProcessId id() const;
   Result<std::vector<ProcessId>> Others();
 
-  // Waits until the lease is good for a commit. Fails if this server is no longer `id`.
+  // Waits until the lease is good. Fails if this server is no longer `id`.
   Status AwaitLease(ProcessId id);
 
-  // Call it before a MongoDB session writes. If this server falls silent, another then aborts that
-  // session's transaction, which would otherwise block its groups for a minute.
-  Status Announce(const std::string& session);
+  // Waits for a beat that proves that this server, as `id`, had not been evicted at the call.
+  Status Confirm(ProcessId id);
+
+  // Revokes, in the background, the fence of a commit whose outcome is unknown. Call it before
+  // leaving the gate.
+  void SettleCommit(const Fence& fence);
 
   // The time, raised past `above` and this server's earlier stamps. Its low bits are a number that
   // no other listed server has.
@@ -58,8 +69,16 @@ class Membership final : public Gate {
   Document NextBeat();
   void Learn(Field shared, Time sent, std::int64_t claim);
   void AbortTransactionsOfLateServers(Field shared);
+  void StartRevocations(Field shared);
+  void Revoke(const std::string& prefix, std::function<void()> then);
+  void RevokeStrayFences();
+  void RemoveEntry(ProcessId id);
+  void ReleaseHolder();
+  void EndClosing();
   void Admit();
   void BeatSoon();
+  bool HasLease() const;
+  bool IsRemoved(ProcessId id) const;
   Failure Unavailable() const;
 
   Cluster& cluster_;
@@ -71,14 +90,17 @@ class Membership final : public Gate {
   std::condition_variable changed_;
   std::condition_variable beat_due_;
   bool beats_soon_ = false;
-  bool stopping_ = false;
+  std::atomic<bool> stopping_ = false;
 
   enum class Standing : std::uint8_t { kJoining, kMember, kRemoved };
   Standing standing_ = Standing::kJoining;
   ProcessId id_;
+  std::int64_t joined_ = 0;  // The beat that made its entry.
   std::int64_t beats_ = 0;
   std::int64_t beats_confirmed_ = 0;
   Time lease_end_ = Now();
+  std::chrono::system_clock::time_point beat_sent_by_day_;
+  std::chrono::system_clock::time_point lease_end_by_day_;
   Time last_forgotten_ = Now();
   std::string trouble_;  // Why the last beat failed.
 
@@ -91,16 +113,21 @@ class Membership final : public Gate {
 
   std::int64_t claim_ = 0;  // Names this server's wish to close the gate; 0 if it has none.
   bool is_closer_ = false;
+  bool has_closer_left_ = false;
 
   std::int64_t slot_ = 0;
   Nanos last_stamp_ = 0;
 
-  // This server's latest sessions, each with the first beat that names it.
-  using Announced = std::pair<std::string, std::int64_t>;
-  std::deque<Announced> sessions_;
-  std::set<std::int64_t> late_servers_;
+  struct Renewal {
+    std::int64_t beat = -1;
+    Time noticed;
+  };
+  std::map<ProcessId, Renewal> renewals_;  // The latest of each listed server.
+  std::set<ProcessId> late_servers_;
+  std::set<std::string> unsettled_;  // The ids of the fences of unknown commits.
+  std::set<std::string> revoking_;   // The prefixes for which a revocation is under way.
 
-  ThreadPool aborter_{1};
+  std::optional<ThreadPool> fencer_{4};
   std::thread thread_;
 };
 

@@ -16,8 +16,8 @@ constexpr std::int64_t kRowsPerDelete = 500;
 
 class MongoEngine final : public Engine {
  public:
-  MongoEngine(std::unique_ptr<Cluster> cluster, const MongoOptions& options)
-      : shared_(std::move(cluster), options.format, *options.clock) {}
+  MongoEngine(std::unique_ptr<Cluster> cluster, Topology topology, const MongoOptions& options)
+      : shared_(std::move(cluster), topology, options.format, *options.clock) {}
 
   std::unique_ptr<Session> OpenSession(Pace pace) override {
     return mongo::OpenSession(shared_, pace);
@@ -105,8 +105,8 @@ class MongoEngine final : public Engine {
 
 Result<std::unique_ptr<Engine>> OpenMongoEngine(const MongoOptions& options) {
   SHEAF_ASSIGN(std::unique_ptr<Cluster> cluster, Cluster::Open(options.uri));
-  SHEAF_TRY(SetUp(*cluster, options.format));
-  auto engine = std::make_unique<MongoEngine>(std::move(cluster), options);
+  SHEAF_ASSIGN(const Topology topology, SetUp(*cluster, options.format));
+  auto engine = std::make_unique<MongoEngine>(std::move(cluster), topology, options);
   // Returns once the process has joined the others.
   SHEAF_TRY(engine->gate().Pass(Pace::kPatient));
   return engine;

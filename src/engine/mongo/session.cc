@@ -40,7 +40,7 @@ class MongoSession final : public Session {
     if (const auto row = prefetched_.find(key); row != prefetched_.end()) {
       return Assign(prefetched_.extract(row).mapped(), value);
     }
-    return shared_.point_reads.Get(key, value);
+    return UnderLease(shared_.point_reads.Get(key, value));
   }
 
   Status Prefetch(std::size_t count, KeyAt key_at) override {
@@ -53,14 +53,14 @@ class MongoSession final : public Session {
     const auto find = [this](const Document& command) {
       return shared_.cluster->ReadLatest(command);
     };
-    return Fetch(find, keys, prefetched_);
+    return UnderLease(Fetch(find, keys, prefetched_));
   }
 
   PointReader& steady() override { return steady_; }
 
   Result<std::unique_ptr<Reader>> Snapshot() override {
     if (pace_ == Pace::kImmediate) return Fail(Code::kWouldBlock);
-    SHEAF_ASSIGN(const bson_value_t time, shared_.probe.Take());
+    SHEAF_ASSIGN(const bson_value_t time, UnderLease(shared_.probe.Take()));
     return OpenReader(FindAt(*shared_.cluster, time, /*is_fixed=*/pace_ != Pace::kBackground));
   }
 
@@ -86,15 +86,25 @@ class MongoSession final : public Session {
   }
 
  private:
+  // A read may have been held up until this server was evicted, and its cached path had come to
+  // mean another directory. A holder's id cannot change, so the present one is that of the path.
+  template <typename T>
+  T UnderLease(T read) {
+    if (read) SHEAF_TRY(shared_.membership.AwaitLease(shared_.membership.id()));
+    return read;
+  }
+
   void Execute(std::span<Request* const> batch) {
     const std::span<const std::string_view> groups = batch.front()->groups;
     bool notes_guards = false;
     while (!batch.empty()) {
       std::size_t taken = 0;
       bool is_retry = false;
+      std::string unfenced_key;
       const Status committed = Persist(AfterPatience(), [&]() -> Status {
         while (true) {
-          Attempt attempt(*shared_.cluster, shared_.membership, groups);
+          Attempt attempt(*shared_.cluster, shared_.membership, shared_.fences, groups);
+          if (!unfenced_key.empty()) SHEAF_TRY(attempt.ObtainFence(unfenced_key));
           if (notes_guards) SHEAF_TRY(attempt.NoteGuards());
           if (is_retry) {
             metrics::conflicts.Add();
@@ -107,6 +117,10 @@ class MongoSession final : public Session {
           Status status = RunAndCommit(attempt, batch, taken);
           if (attempt.lacks_noted_guards()) {
             notes_guards = true;
+            continue;
+          }
+          if (!attempt.unfenced_key().empty()) {
+            unfenced_key = attempt.unfenced_key();
             continue;
           }
           is_retry = true;

@@ -6,7 +6,7 @@
 
 #include "engine/mongo/group_queue.h"
 #include "engine/mongo/latest_reads.h"
-#include "engine/mongo/membership.h"
+#include "engine/mongo/session_fences.h"
 
 namespace sheaf::engine::mongo {
 
@@ -25,10 +25,11 @@ class SteadyCache {
 
 // What the sessions of one process share.
 struct Shared {
-  Shared(std::unique_ptr<Cluster> opened, int newest_format, const Clock& clock)
+  Shared(std::unique_ptr<Cluster> opened, Topology topology, int newest_format, const Clock& clock)
       : cluster(std::move(opened)),
         mark(*cluster, newest_format),
-        membership(*cluster, mark, clock, [this] { cache.Clear(); }) {}
+        membership(*cluster, mark, clock, [this] { cache.Clear(); }),
+        fences(*cluster, membership, topology) {}
 
   const std::unique_ptr<Cluster> cluster;
   FormatMark mark;
@@ -37,6 +38,7 @@ struct Shared {
   TimeProbe probe{*cluster};
   GroupQueue queue;
   Membership membership;
+  SessionFences fences;
 };
 
 std::unique_ptr<Session> OpenSession(Shared& shared, Pace pace);

@@ -18,20 +18,21 @@ constexpr std::int64_t kOldestWireVersion = 25;
 constexpr auto kTurn = 20s;
 constexpr std::size_t kUuidBytes = 16;
 
-// Returns whether it is sharded.
-Result<bool> CheckDeployment(Cluster& cluster) {
+Result<Topology> CheckDeployment(Cluster& cluster) {
   const Result<Document> reply =
       cluster.RunOnce(Document().Int("hello", 1), AfterPatience(), "admin");
   if (!reply) {
-    return Fail(reply.error().code, "cannot reach {}; check the URI, and that MongoDB runs. {}",
+    return Fail(reply.error().code,
+                "cannot reach {}; check the URI, that MongoDB runs, and that this machine reaches "
+                "the members of a replica set by the names in its configuration. {}",
                 cluster.description(), reply.error().detail);
   }
   const Field hello(*reply);
   if (hello["maxWireVersion"].number() < kOldestWireVersion) {
     return Invalid("{} is older than 8.0; upgrade it", cluster.description());
   }
-  if (hello["msg"].text() == "isdbgrid") return true;
-  if (hello["setName"]) return false;
+  if (hello["msg"].text() == "isdbgrid") return Topology::kSharded;
+  if (hello["setName"]) return Topology::kReplicaSet;
   return Invalid(
       "{} is a standalone server, which has no transactions. Start it with --replSet and "
       "initiate that replica set, or give the address of a mongos",
@@ -55,7 +56,7 @@ Status ExcludeFirstFormatServers(Cluster& cluster) {
        std::this_thread::sleep_for(200ms)) {
     SHEAF_ASSIGN(const Document before, cluster.Run(ChangeMembers(replace)));
     SHEAF_ASSIGN(const Document after, cluster.ReadLatest(FindMembers()));
-    if (!BatchOf(after).front()["servers"].Elements().empty()) continue;
+    if (!FirstOf(after)["servers"].Elements().empty()) continue;
     // A transaction that one of them left open would block its groups for a minute.
     std::vector<std::string> sessions;
     for (const Field& server : Field(before)["value"]["servers"].Elements()) {
@@ -80,16 +81,16 @@ class Builder {
       : cluster_(cluster), mark_(mark), rows_(cluster.database() + '.' + kRows) {}
 
   // Returns whether the store is ready. If not, another server has the turn.
-  Result<bool> Try(bool is_sharded) {
+  Result<bool> Try(Topology topology) {
     SHEAF_ASSIGN(const Document found, mark_.Read());
-    const Field state = Field(found)["cursor"]["firstBatch"]["0"];
+    const Field state = FirstOf(found);
     if (state["ready"].number() != 0) return true;
     if (!state) SHEAF_TRY(RefuseForeignRows());
 
     SHEAF_ASSIGN(const bool has_turn, TakeTurn());
     if (!has_turn) return false;
     SHEAF_TRY(cluster_.Run(Document().Text("create", kRows).Merge(MajorityWrite())));
-    if (is_sharded) SHEAF_TRY(Shard());
+    if (topology == Topology::kSharded) SHEAF_TRY(Shard());
     SHEAF_TRY(Update(Document::FromJson(R"({"u": {"$set": {"ready": true}}})")));
     return true;
   }
@@ -122,7 +123,7 @@ class Builder {
           {{"by": "{1}", "until": {{"$add": ["$$NOW", {2}]}}}}, "$turn"]}}}}}}]}})",
         kFencedFormat, name_, std::chrono::milliseconds(kTurn).count()))));
     SHEAF_ASSIGN(const Document found, cluster_.Run(FindOne(kControl, id_)));
-    return Field(found)["cursor"]["firstBatch"]["0"]["turn"]["by"].text() == name_;
+    return FirstOf(found)["turn"]["by"].text() == name_;
   }
 
   Result<Document> Admin(const Document& command) {
@@ -188,19 +189,20 @@ Status RequireStore(Cluster& cluster, int newest_format) {
                  cluster.description());
 }
 
-Status SetUp(Cluster& cluster, int newest_format) {
-  SHEAF_ASSIGN(const bool is_sharded, CheckDeployment(cluster));
+Result<Topology> SetUp(Cluster& cluster, int newest_format) {
+  SHEAF_ASSIGN(const Topology topology, CheckDeployment(cluster));
   FormatMark mark(cluster, newest_format);
   Builder builder(cluster, mark);
   for (bool is_ready = false;; std::this_thread::sleep_for(100ms)) {
     SHEAF_TRY(Persist(Now() + kTurn, [&]() -> Status {
-      SHEAF_ASSIGN(is_ready, builder.Try(is_sharded));
+      SHEAF_ASSIGN(is_ready, builder.Try(topology));
       return {};
     }));
     if (is_ready) break;
   }
   SHEAF_TRY(ExcludeFirstFormatServers(cluster));
-  return mark.Raise(kFencedFormat);
+  SHEAF_TRY(mark.Raise(kFencedFormat));
+  return topology;
 }
 
 }  // namespace sheaf::engine::mongo
