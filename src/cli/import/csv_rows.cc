@@ -143,11 +143,13 @@ class CsvRows final : public RowReader {
 
   void SplitCsv(const CsvSplitter& record) {
     for (std::uint32_t i = 0; i < record.size(); ++i) {
-      Cell cell{record.text(i), i};
+      if (record.text(i).empty() && !record.is_quoted(i)) continue;
+      // Filled in place, since copying a cell that was just written stalls the processor.
+      Cell& cell = row_.cells.emplace_back();
+      cell.text = record.text(i);
+      cell.column = i;
       if (record.is_quoted(i)) {
         ReadQuotes(cell);
-      } else if (cell.text.empty()) {
-        continue;
       } else if (may_be_copy_text_ && HasCopyEscapes(cell.text)) {
         cell.doubt = Doubt::kCopyEscape;
       } else if ((IsBlank(cell.text.front()) || IsBlank(cell.text.back())) &&
@@ -157,7 +159,7 @@ class CsvRows final : public RowReader {
       if (cell.text.starts_with('\'') || cell.text.starts_with('=')) {
         StripGuard(cell, record.is_quoted(i));
       }
-      if (i < names().size() || !Trim(cell.text).empty()) row_.cells.push_back(cell);
+      if (i >= names().size() && Trim(cell.text).empty()) row_.cells.pop_back();
     }
   }
 

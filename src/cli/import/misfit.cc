@@ -43,7 +43,8 @@ std::string Storing(const Value& value) {
 }
 
 std::string TypeFlag(const Column& column) {
-  return "--type " + ShellWord(fmt::format("{}={}", column.name, NameOf(column.type)));
+  return fmt::format("--type {}",
+                     ShellWord(fmt::format("{}={}", column.name, NameOf(column.type))));
 }
 
 // Whether a reading with a value is of the column's type just as it is.

@@ -97,7 +97,7 @@ std::string Joined(std::span<const std::string> words, std::string_view separato
 
 std::string Counted(std::int64_t count, std::string_view noun) {
   std::string digits = std::to_string(count);
-  for (std::ptrdiff_t at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  for (std::ptrdiff_t at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, 1, ',');
   return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 
