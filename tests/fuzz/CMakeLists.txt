@@ -12,10 +12,12 @@ if(SHEAF_FUZZ)
 
   # The command line's parsers alone: its commands and the mount would take far longer to build.
   set(parsers
-    import/converter.cc import/csv_rows.cc import/csv_splitter.cc import/csv_text.cc import/dates.cc
-    import/file.cc import/importer.cc import/json_rows.cc import/layout.cc import/line_reader.cc
-    import/numbers.cc import/reading.cc import/repeats.cc import/uploader.cc
-    plain_json.cc progress.cc tables/suggest.cc terminal.cc)
+    import/converter.cc import/csv_header.cc import/csv_rows.cc import/csv_splitter.cc
+    import/csv_text.cc import/dates.cc import/file.cc import/importer.cc
+    import/json_object_reader.cc import/json_rows.cc import/layout.cc import/line_reader.cc
+    import/misfit.cc import/notation.cc import/numbers.cc import/reading.cc import/repeats.cc
+    import/uploader.cc
+    exact_numbers.cc plain_json.cc progress.cc tables/suggest.cc terminal.cc)
   list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/src/cli/)
   add_executable(sheaf_fuzz ${parsers})
   set_target_properties(sheaf_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
