@@ -14,7 +14,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # Lowest layer first. A folder's target links only targets above it in this list.
-foreach(layer base model expr engine store query http ops web frames client mount cli)
+foreach(layer base model expr engine store table http serve api/v3io api/frames client mount cli)
   add_subdirectory(src/${layer})
 endforeach()
 

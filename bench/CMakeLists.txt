@@ -6,7 +6,7 @@ target_link_libraries(bench_tools PRIVATE sheaf_engine ${ROCKSDB_LIBRARY} PkgCon
 target_link_options(bench_tools PRIVATE LINKER:--no-as-needed)
 
 add_executable(guard_cost guard_cost.cc)
-target_link_libraries(guard_cost PRIVATE sheaf_ops)
+target_link_libraries(guard_cost PRIVATE sheaf_serve)
 
 add_library(load_plan STATIC load/plan.cc)
 target_include_directories(load_plan PUBLIC .)

@@ -5,8 +5,8 @@
 #include <cstdio>
 
 #include "engine/rocks/rocks_engine.h"
-#include "ops/credentials.h"
-#include "ops/monitor.h"
+#include "serve/credentials.h"
+#include "serve/monitor.h"
 
 namespace sheaf::bench {
 namespace {

@@ -1,5 +1,5 @@
 # cmake -DFILES=LIST -DOUTPUT=FILE -P EmbedConsole.cmake
-# Writes the C++ source that defines ConsoleFiles() of src/web/console_files.h.
+# Writes the C++ source that defines ConsoleFiles() of src/api/v3io/admin/console_files.h.
 
 set(type.css "text/css; charset=utf-8")
 set(type.csv "text/csv; charset=utf-8")
@@ -16,7 +16,7 @@ foreach(path IN LISTS FILES)
   string(APPEND rows "      {\"${name}\", \"${type${extension}}\", {\"${bytes}\", ${size}}},\n")
 endforeach()
 
-file(WRITE ${OUTPUT} "#include \"web/console_files.h\"
+file(WRITE ${OUTPUT} "#include \"api/v3io/admin/console_files.h\"
 
 std::span<const sheaf::web::ConsoleFile> sheaf::web::ConsoleFiles() {
   static constexpr ConsoleFile kFiles[] = {

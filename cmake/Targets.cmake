@@ -32,10 +32,13 @@ target_precompile_headers(common_headers PRIVATE ${SHEAF_COMMON_HEADERS})
 target_compile_options(common_headers PRIVATE ${SHEAF_COVERAGE})
 target_link_libraries(common_headers PRIVATE absl::function_ref fmt::fmt tl::expected)
 
-# sheaf_layer(store SOURCES a.cc PUBLIC sheaf_engine PRIVATE spdlog::spdlog)
-# Defines the library sheaf_store for the folder src/store.
+# sheaf_layer(store PUBLIC sheaf_engine PRIVATE spdlog::spdlog)
+# Defines the library sheaf_store from SOURCES, or else from all that lies in and below its folder.
 function(sheaf_layer name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  if(NOT ARG_SOURCES)
+    file(GLOB_RECURSE ARG_SOURCES CONFIGURE_DEPENDS *.cc)
+  endif()
   add_library(sheaf_${name} STATIC ${ARG_SOURCES})
   target_include_directories(sheaf_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(sheaf_${name} PRIVATE ${SHEAF_COVERAGE})

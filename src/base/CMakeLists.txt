@@ -1,5 +1,4 @@
 sheaf_layer(base
-  SOURCES clock.cc hash.cc json.cc log.cc result.cc text.cc thread_pool.cc
   PUBLIC fmt::fmt tl::expected absl::function_ref Threads::Threads
   PRIVATE absl::strings simdjson::simdjson spdlog::spdlog)
 target_compile_definitions(sheaf_base PUBLIC SHEAF_VERSION="${PROJECT_VERSION}")

@@ -23,10 +23,10 @@ sheaf_layer(cli
     terminal.cc
     transact_command.cc
     usage.cc
-  PUBLIC sheaf_client sheaf_frames sheaf_web
+  PUBLIC sheaf_client sheaf_frames sheaf_v3io
   PRIVATE sheaf_expr sheaf_mount absl::strings absl::time CLI11::CLI11)
 
-# Import, query and schema take from sheaf_query only its rules for schemas and names.
+# Import, query and schema take from sheaf_table only its rules for schemas and names.
 target_sources(sheaf_cli PRIVATE
   import/converter.cc import/csv_header.cc import/csv_rows.cc import/csv_splitter.cc
   import/csv_text.cc import/dates.cc import/file.cc import/import_command.cc import/importer.cc
@@ -36,7 +36,7 @@ target_sources(sheaf_cli PRIVATE
   tables/column_check.cc tables/csv_printer.cc tables/query_command.cc tables/schema_command.cc
   tables/stored_table.cc tables/suggest.cc)
 target_link_libraries(sheaf_cli PRIVATE
-  sheaf_query absl::flat_hash_map absl::flat_hash_set ${CSV_LIBRARY})
+  sheaf_table absl::flat_hash_map absl::flat_hash_set ${CSV_LIBRARY})
 
 # Parsing a few words needs no speed, and optimising CLI11 triples its compile time.
 set_source_files_properties(command.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -5,7 +5,7 @@
 #include "cli/progress.h"
 #include "cli/store_location.h"
 #include "cli/terminal.h"
-#include "store/backup.h"
+#include "store/backup/backup.h"
 
 namespace sheaf::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include "cli/io.h"
 #include "cli/store_location.h"
 #include "cli/terminal.h"
-#include "store/check.h"
+#include "store/check/check.h"
 
 namespace sheaf::cli {
 namespace {

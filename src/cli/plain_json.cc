@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/exact_numbers.h"
 #include "client/json_object.h"
-#include "expr/arrays.h"
+#include "expr/core/arrays.h"
 
 namespace sheaf::cli {
 namespace {

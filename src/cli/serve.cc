@@ -7,13 +7,13 @@
 #include <span>
 #include <thread>
 
+#include "api/frames/server.h"
+#include "api/v3io/service.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/serve_options.h"
-#include "frames/server.h"
 #include "http/server.h"
-#include "store/maintenance.h"
-#include "web/service.h"
+#include "store/jobs/maintenance.h"
 
 namespace sheaf::cli {
 namespace {

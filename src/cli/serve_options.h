@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "api/frames/transport/routes.h"
+#include "api/v3io/call.h"
 #include "base/thread_pool.h"
 #include "cli/command.h"
 #include "cli/store_location.h"
-#include "frames/routes.h"
-#include "web/call.h"
 
 namespace sheaf::cli {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "expr/compare.h"
-#include "expr/evaluator.h"
+#include "expr/core/compare.h"
+#include "expr/core/evaluator.h"
 #include "expr/expression.h"
 #include "expr/haste.h"
-#include "expr/parser.h"
+#include "expr/v3io/parser.h"
 
 namespace sheaf::expr {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "expr/pattern.h"
+#include "expr/core/pattern.h"
 #include "model/item.h"
 
 // The language of filters, conditions and updates; docs/expressions.md describes it.

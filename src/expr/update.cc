@@ -1,7 +1,7 @@
-#include "expr/evaluator.h"
+#include "expr/core/evaluator.h"
 #include "expr/expression.h"
 #include "expr/haste.h"
-#include "expr/parser.h"
+#include "expr/v3io/parser.h"
 
 namespace sheaf::expr {
 namespace {

@@ -1,7 +1,7 @@
 #include "store/store.h"
 
 #include "base/bytes.h"
-#include "store/catalog.h"
+#include "store/catalog/catalog.h"
 
 namespace sheaf::store {
 

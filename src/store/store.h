@@ -13,7 +13,7 @@
 #include "base/limits.h"
 #include "engine/engine.h"
 #include "model/path.h"
-#include "store/records.h"
+#include "store/items/records.h"
 
 // Containers, directories and items on an engine. The operations are the functions of items.h,
 // transaction.h, scan.h, files.h, listing.h, directories.h and regions.h. For all of them:

@@ -15,7 +15,7 @@
 
 #include "base/text.h"
 #include "cli/serve.h"
-#include "store/keys.h"
+#include "store/keys/keys.h"
 #include "tests/faulty/faulty_disk.h"
 
 namespace sheaf {

@@ -1,6 +1,6 @@
 // The input is a backup, as it is and with the checksums that get it past the first check.
 #include "base/bytes.h"
-#include "store/backup.h"
+#include "store/backup/backup.h"
 #include "tests/fuzz/site.h"
 #include "tests/fuzz/target.h"
 

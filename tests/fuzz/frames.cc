@@ -1,7 +1,7 @@
 // Frames over HTTP, whose messages are those of gRPC. The input's first byte says what the rest is:
 // a route's whole body, or one part of a write whose lengths the target supplies.
-#include "frames/frame_reader.h"
-#include "frames/routes.h"
+#include "api/frames/frame_reader.h"
+#include "api/frames/transport/routes.h"
 #include "tests/fuzz/site.h"
 #include "tests/fuzz/target.h"
 

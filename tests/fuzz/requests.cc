@@ -1,5 +1,5 @@
 // The input is a request of the web API, as Site::Send takes it: its URL, headers and members.
-#include "ops/credentials.h"
+#include "serve/credentials.h"
 #include "tests/fuzz/site.h"
 #include "tests/fuzz/target.h"
 

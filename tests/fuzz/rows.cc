@@ -1,6 +1,6 @@
 // Stored rows, which a restore takes on trust. The input's first byte chooses one of the site's,
 // and the second whether the rest is its new value or the end of the key for a copy of it.
-#include "store/collector.h"
+#include "store/jobs/collector.h"
 #include "tests/fuzz/site.h"
 #include "tests/fuzz/target.h"
 

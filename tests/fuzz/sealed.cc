@@ -3,9 +3,9 @@
 #include "base/bytes.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "query/pieces.h"
-#include "query/schema_file.h"
-#include "store/read_token.h"
+#include "store/items/read_token.h"
+#include "table/plan/pieces.h"
+#include "table/schema/schema_file.h"
 #include "tests/fuzz/site.h"
 #include "tests/fuzz/target.h"
 

@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
+#include "api/v3io/request.h"
 #include "base/json.h"
 #include "tests/support/sandbox.h"
-#include "web/request.h"
 
 namespace sheaf::fuzz {
 

@@ -7,8 +7,8 @@
 #include "client/endpoint.h"
 #include "client/reply.h"
 #include "http/message.h"
-#include "query/spelling.h"
-#include "store/keys.h"
+#include "store/keys/keys.h"
+#include "table/schema/spelling.h"
 #include "tests/fuzz/target.h"
 
 namespace sheaf::fuzz {

@@ -1,7 +1,7 @@
-#include "store/directories.h"
-#include "store/maintenance.h"
-#include "store/regions.h"
-#include "store/renaming.h"
+#include "store/catalog/directories.h"
+#include "store/catalog/renaming.h"
+#include "store/jobs/maintenance.h"
+#include "store/scan/regions.h"
 #include "tests/store/fixture.h"
 
 namespace sheaf::store {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/rocks/rocks_engine.h"
-#include "store/items.h"
-#include "store/scan.h"
+#include "store/items/items.h"
+#include "store/scan/scan.h"
 #include "tests/support/results.h"
 #include "tests/support/sandbox.h"
 

@@ -1,12 +1,12 @@
 // Rows that Sheaf did not write, but that a backup with valid checksums can bring.
 
 #include "base/bytes.h"
-#include "store/backup.h"
-#include "store/catalog.h"
-#include "store/collector.h"
-#include "store/directories.h"
-#include "store/keys.h"
-#include "store/listing.h"
+#include "store/backup/backup.h"
+#include "store/catalog/catalog.h"
+#include "store/catalog/directories.h"
+#include "store/jobs/collector.h"
+#include "store/keys/keys.h"
+#include "store/scan/listing.h"
 #include "tests/store/fixture.h"
 
 namespace sheaf::store {

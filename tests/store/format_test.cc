@@ -2,7 +2,7 @@
 
 #include <rapidcheck.h>
 
-#include "store/keys.h"
+#include "store/keys/keys.h"
 #include "tests/store/fixture.h"
 
 namespace sheaf::store {

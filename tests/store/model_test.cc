@@ -4,9 +4,9 @@
 #include <map>
 #include <random>
 
-#include "store/keys.h"
-#include "store/listing.h"
-#include "store/regions.h"
+#include "store/keys/keys.h"
+#include "store/scan/listing.h"
+#include "store/scan/regions.h"
 #include "tests/store/fixture.h"
 
 namespace sheaf::store {

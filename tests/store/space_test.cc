@@ -2,11 +2,11 @@
 
 #include <random>
 
-#include "store/collector.h"
-#include "store/directories.h"
-#include "store/files.h"
-#include "store/idempotency.h"
-#include "store/keys.h"
+#include "store/catalog/directories.h"
+#include "store/files/files.h"
+#include "store/items/idempotency.h"
+#include "store/jobs/collector.h"
+#include "store/keys/keys.h"
 #include "tests/store/fixture.h"
 
 namespace sheaf::store {

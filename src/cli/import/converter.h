@@ -10,7 +10,7 @@
 #include "cli/import/layout.h"
 #include "cli/import/rows.h"
 #include "model/path.h"
-#include "query/row_layout.h"
+#include "table/write/row_layout.h"
 
 namespace sheaf::cli {
 

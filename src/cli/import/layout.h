@@ -11,7 +11,7 @@
 #include "cli/import/reading.h"
 #include "cli/import/tally.h"
 #include "cli/tables/stored_table.h"
-#include "query/schema.h"
+#include "table/schema/schema.h"
 
 // Deciding what a file's columns are: from the flags, the table's schema and the cells, in that
 // order of authority.

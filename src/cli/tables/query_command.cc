@@ -14,7 +14,7 @@
 #include "cli/tables/csv_printer.h"
 #include "cli/tables/suggest.h"
 #include "expr/expression.h"
-#include "query/spelling.h"
+#include "table/schema/spelling.h"
 
 namespace sheaf::cli {
 namespace {

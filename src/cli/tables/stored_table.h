@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "client/client.h"
-#include "query/schema.h"
+#include "table/schema/schema.h"
 
 namespace sheaf::cli {
 

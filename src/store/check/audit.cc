@@ -1,6 +1,6 @@
 #include "store/check/audit.h"
 
-#include "store/catalog.h"
+#include "store/catalog/catalog.h"
 
 namespace sheaf::store {
 

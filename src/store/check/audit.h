@@ -5,10 +5,10 @@
 #include <unordered_set>
 #include <vector>
 
-#include "store/bodies.h"
-#include "store/check.h"
-#include "store/directory.h"
-#include "store/keys.h"
+#include "store/catalog/directory.h"
+#include "store/check/check.h"
+#include "store/files/bodies.h"
+#include "store/keys/keys.h"
 
 // The steps of a check. Each notes what the rows that it read say of others, for a later one.
 namespace sheaf::store {

@@ -1,10 +1,10 @@
 #include <set>
 
 #include "base/bytes.h"
-#include "store/access_keys.h"
-#include "store/catalog.h"
-#include "store/catalog_keys.h"
+#include "store/catalog/access_keys.h"
+#include "store/catalog/catalog.h"
 #include "store/check/audit.h"
+#include "store/keys/catalog_keys.h"
 
 namespace sheaf::store {
 namespace {

@@ -1,7 +1,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "store/check/audit.h"
-#include "store/records.h"
+#include "store/items/records.h"
 
 namespace sheaf::store {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "base/bytes.h"
 #include "store/check/audit.h"
-#include "store/garbage.h"
-#include "store/records.h"
+#include "store/items/records.h"
+#include "store/jobs/garbage.h"
 
 namespace sheaf::store {
 namespace {

@@ -1,0 +1,33 @@
+#include "api/v3io/admin/status_pages.h"
+
+#include "serve/metrics_page.h"
+#include "serve/periodic.h"
+
+namespace sheaf::web {
+
+std::jthread WatchHealth(const ops::Context& context) {
+  const auto measure = [context] {
+    const std::optional<engine::Usage> usage = context.store.engine().MeasureUsage();
+    context.monitor.refuses_writes = usage && usage->refuses_writes;
+  };
+  measure();
+  return ops::EachSecond(measure);
+}
+
+void ReportHealth(const ops::Context& context, http::Response& response) {
+  std::string_view state = context.monitor.refuses_writes ? "writes-refused" : "ok";
+  if (!context.keyring.is_fresh()) state = "store-unreachable";
+  response.status = state == "ok" ? 200 : 503;
+  response.body = fmt::format(R"({{"Status":"{}"}})", state);
+  response.AddHeader("Content-Type", "application/json");
+}
+
+Status ReportMetrics(const ops::Context& context, store::Session& session,
+                     http::Response& response) {
+  SHEAF_TRY(session.MayWait());
+  response.body = ops::MetricsPage(context);
+  response.AddHeader("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+  return {};
+}
+
+}  // namespace sheaf::web

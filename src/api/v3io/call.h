@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+
+#include "api/v3io/items/decoder.h"
+#include "http/capacity.h"
+#include "http/message.h"
+#include "model/path.h"
+#include "serve/keyring.h"
+#include "serve/members.h"
+#include "store/store.h"
+
+namespace sheaf::web {
+
+struct Settings {
+  int scan_workers = 4;  // What GetClusterMD tells clients to divide a scan by.
+};
+
+// What a URL names.
+struct Target {
+  Path path;  // Empty for "/".
+  bool trailing_slash = false;
+  std::string_view query;
+};
+
+// One call of an X-v3io-function.
+//
+// It first runs on an event loop. If it fails there with kWouldBlock, it must have changed nothing,
+// and it runs again from the start on a thread that may wait. Its reply, or its error, leaves once
+// all that `session` did and saw is durable.
+struct Call {
+  const Settings& settings;
+  ops::Keyring& keyring;
+  const ops::AccessKey& key;  // It has the route's role, and opens the target's container.
+  store::Session& session;
+  Target& target;  // The function may extend it, and must stay within its container.
+  Members members;
+  Decoder& decoder;
+  http::Response& response;
+  http::MemoryShare& memory;  // A read whose reply may grow large asks it as it goes.
+  std::string_view content_type = "application/json";  // Of the body, unless that is empty.
+};
+
+using Function = Status (*)(Call&);
+
+}  // namespace sheaf::web

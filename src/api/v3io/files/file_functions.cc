@@ -1,0 +1,186 @@
+// The functions that a file system needs beyond objects and listings.
+
+#include <sys/stat.h>
+
+#include "api/v3io/functions.h"
+#include "base/text.h"
+#include "store/catalog/directories.h"
+#include "store/files/files.h"
+#include "store/files/metadata.h"
+#include "store/scan/listing.h"
+
+namespace sheaf::web {
+namespace {
+
+constexpr Nanos kFurthestTime = limits::kFurthestSecond * kNanosPerSecond;
+
+// Each of these appends the members of a status, without the braces.
+
+void AppendCommon(std::string& out, std::uint64_t id, const Permissions& permissions,
+                  std::uint64_t size, const FileTimes& times, Nanos changed) {
+  const std::pair<std::string_view, std::int64_t> members[] = {{R"("Id":)", id},
+                                                               {R"(,"Mode":)", permissions.mode},
+                                                               {R"(,"Uid":)", permissions.uid},
+                                                               {R"(,"Gid":)", permissions.gid},
+                                                               {R"(,"Size":)", size},
+                                                               {R"(,"Modified":)", times.modified},
+                                                               {R"(,"Accessed":)", times.accessed},
+                                                               {R"(,"Changed":)", changed}};
+  for (const auto& [label, number] : members) AppendInt(out.append(label), number);
+}
+
+void AppendStatus(std::string& out, const store::Directory& directory) {
+  AppendCommon(out, directory.id, {directory.mode, directory.uid, directory.gid}, 0,
+               {directory.mtime, directory.atime}, directory.ctime);
+}
+
+void AppendStatus(std::string& out, const ItemHeader& item) {
+  AppendCommon(out, item.ctime, item.permissions, item.body.size, item.Times(), item.mtime);
+}
+
+void AppendStatus(std::string& out, const ItemView& item) {
+  AppendStatus(out, item.header);
+  out.append(R"(,"Attributes":[)");
+  bool has_hidden = false;
+  for (std::size_t i = 0; i < item.attributes.size(); ++i) {
+    const std::string_view name = item.attributes[i].name;
+    has_hidden |= name.starts_with("__");
+    if (name.starts_with("__")) continue;
+    if (out.back() != '[') out.push_back(',');
+    AppendJsonString(out, name);
+  }
+  out.append(has_hidden ? R"(],"HasHidden":true)" : "]");
+}
+
+Status AppendEntry(std::string& out, const store::ListEntry& entry) {
+  AppendJsonString(out.append(R"({"Name":)"), entry.name);
+  out.push_back(',');
+  if (entry.directory != nullptr) {
+    AppendStatus(out, *entry.directory);
+  } else if (entry.record.empty()) {
+    AppendStatus(out, *entry.item);
+  } else {
+    ItemView item;
+    SHEAF_TRY(DecodeRecord(entry.record, item));
+    AppendStatus(out, item);
+  }
+  out.push_back('}');
+  return {};
+}
+
+template <typename T>
+Status Answer(Call& call, const Result<T>& outcome) {
+  if (!outcome) return Fail(outcome.error());
+  AppendStatus(call.response.body.append("{"), *outcome);
+  call.response.body.push_back('}');
+  return {};
+}
+
+bool NamesDirectory(const Call& call) {
+  return call.target.trailing_slash || call.target.path.view().is_container();
+}
+
+Result<store::StatusChange> ChangeIn(const Members& members) {
+  store::StatusChange change;
+  SHEAF_ASSIGN(change.mode, members.Int("Mode", 0, store::kPermissionBits));
+  SHEAF_ASSIGN(change.uid, members.Int("Uid", 0, UINT32_MAX));
+  SHEAF_ASSIGN(change.gid, members.Int("Gid", 0, UINT32_MAX));
+  SHEAF_ASSIGN(change.modified, members.Int("Modified", -kFurthestTime, kFurthestTime));
+  SHEAF_ASSIGN(change.accessed, members.Int("Accessed", -kFurthestTime, kFurthestTime));
+  return change;
+}
+
+}  // namespace
+
+Status GetStatus(Call& call) {
+  SHEAF_TRY(call.members.Only({}));
+  const Result<store::Directory> directory = store::GetDirectory(call.session, call.target.path);
+  if (directory || directory.error().code != Code::kNotFound || NamesDirectory(call)) {
+    return Answer(call, directory);
+  }
+  SHEAF_ASSIGN(const ItemView* const item, store::GetItem(call.session, call.target.path));
+  return Answer(call, Result<ItemView>(*item));
+}
+
+Status ListStatus(Call& call) {
+  SHEAF_TRY(call.members.Only({"After", "Limit"}));
+  SHEAF_ASSIGN(const std::string_view after, call.members.Text("After"));
+  SHEAF_ASSIGN(const auto limit, call.members.Int("Limit", 1, limits::kListingEntries));
+  std::size_t room = limit.value_or(limits::kListingDefaultEntries);
+
+  std::string& out = call.response.body = R"({"Entries":[)";
+  std::string last_name;
+  std::size_t last_start = 0;
+  bool more = false;
+  Status appended;
+  const auto add = [&](const store::ListEntry& entry) {
+    if (entry.name == last_name) {
+      out.resize(last_start);  // A directory hides the item of its name.
+    } else {
+      more = room == 0 || out.size() >= limits::kPageBytes;
+      if (more) return false;
+      --room;
+      if (!last_name.empty()) out.push_back(',');
+      last_name = entry.name;
+      last_start = out.size();
+    }
+    appended = AppendEntry(out, entry);
+    return appended.has_value();
+  };
+  SHEAF_TRY(store::List(call.session, call.target.path, store::Listed::kAll, after, add));
+  out.append(more ? R"(],"More":true})" : R"(],"More":false})");
+  return appended;
+}
+
+Status SetStatus(Call& call) {
+  if (NamesDirectory(call)) {
+    SHEAF_TRY(call.members.Only({"Mode", "Uid", "Gid", "Modified", "Accessed"}));
+  } else {
+    SHEAF_TRY(call.members.Only({"Mode", "Uid", "Gid", "Modified", "Accessed", "IfId"}));
+  }
+  SHEAF_ASSIGN(const store::StatusChange change, ChangeIn(call.members));
+  SHEAF_ASSIGN(const auto id, call.members.Int("IfId", 0));
+  if (!NamesDirectory(call)) {
+    return Answer(call, store::SetItemStatus(call.session, call.target.path, change, id));
+  }
+  Result<store::Directory> changed;
+  SHEAF_TRY(store::ChangeDirectory(call.session, call.target.path, store::IfMissing::kFail,
+                                   [&](store::Directory& directory) {
+                                     change.ApplyTo(directory);
+                                     changed = directory;
+                                   }));
+  return Answer(call, changed);
+}
+
+Status Create(Call& call) {
+  SHEAF_TRY(call.members.Only({"Mode", "Uid", "Gid", "LinkTo"}));
+  SHEAF_ASSIGN(const store::StatusChange change, ChangeIn(call.members));
+  SHEAF_ASSIGN(const auto link, call.members.OptionalText("LinkTo"));
+  const PathView path = call.target.path;
+  if (path.is_container()) return Invalid("name something in a container, or use CreateContainer");
+  if (link && (call.target.trailing_slash || link->empty() ||
+               link->size() > limits::kLinkTargetBytes || link->find('\0') != std::string::npos)) {
+    return Invalid("LinkTo takes 1 to {} bytes without a NUL, and a URL with no final slash",
+                   limits::kLinkTargetBytes);
+  }
+  if (call.target.trailing_slash) {
+    return Answer(call, store::CreateDirectory(call.session, path, change));
+  }
+  Permissions permissions{.mode = link ? S_IFLNK | ACCESSPERMS : kObjectMode};
+  change.ApplyTo(permissions);
+  return Answer(call, store::CreateFile(call.session, path, permissions, link.value_or("")));
+}
+
+Status Truncate(Call& call) {
+  SHEAF_TRY(call.members.Only({"Size", "IfId"}));
+  SHEAF_ASSIGN(const auto size, call.members.Int("Size", 0));
+  SHEAF_ASSIGN(const auto id, call.members.Int("IfId", 0));
+  if (!size) return Invalid("Size is missing; give the file's new length in bytes");
+  if (NamesDirectory(call)) {
+    return Invalid("{} names a directory; end the URL with a file's name",
+                   Quote(call.target.path.view().text()));
+  }
+  return Answer(call, store::ResizeFile(call.session, call.target.path, *size, id));
+}
+
+}  // namespace sheaf::web

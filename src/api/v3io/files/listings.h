@@ -1,0 +1,13 @@
+#pragma once
+
+#include "api/v3io/call.h"
+#include "http/message.h"
+#include "store/store.h"
+
+// The XML replies to GET / and GET /<container>.
+namespace sheaf::web {
+
+Status ListContainers(store::Session& session, const ops::AccessKey& key, http::Response& response);
+Status ListDirectory(store::Session& session, const Target& target, http::Response& response);
+
+}  // namespace sheaf::web

@@ -1,0 +1,160 @@
+#include "api/v3io/functions.h"
+#include "api/v3io/items/scan_reply.h"
+#include "api/v3io/times.h"
+#include "base/text.h"
+#include "store/catalog/directories.h"
+#include "store/scan/table_scan.h"
+
+namespace sheaf::web {
+namespace {
+
+Status AppendTableName(Target& target, std::string_view table) {
+  if (table.empty()) return {};
+  target.trailing_slash = table.ends_with('/');
+  return target.path.Append(table);
+}
+
+// The name that a Key gives, which keeps a number as it was spelt.
+std::string KeyText(Json typed_value) {
+  const Json text = typed_value.Find("S") ? *typed_value.Find("S") : *typed_value.Find("N");
+  return text.AsString() ? std::string(*text.AsString()) : text.Text();
+}
+
+// Extends the call's target by TableName and Key, and returns the Key.
+Result<std::optional<Attribute>> AddressItem(Call& call) {
+  SHEAF_ASSIGN(const std::string_view table, call.members.Text("TableName"));
+  SHEAF_TRY(AppendTableName(call.target, table));
+  SHEAF_ASSIGN(const std::optional<Json> object, call.members.Object("Key"));
+  if (!object) return std::nullopt;
+
+  const auto malformed = [&] {
+    return Invalid(R"(Key holds exactly one S or N attribute, like {{"id": {{"S": "a"}}}}, not {})",
+                   Quote(object->Text()));
+  };
+  if (object->size() != 1) return malformed();
+  Attribute key;
+  SHEAF_TRY(object->ForEachMember([&](std::string_view name, Json json) -> Status {
+    if (!json.Find("S") && !json.Find("N")) return malformed();
+    key.name = name;
+    SHEAF_ASSIGN(key.value, call.decoder.TypedValue(json));
+    return call.target.path.AppendName(KeyText(json));
+  }));
+  call.target.trailing_slash = false;
+  return key;
+}
+
+Status WriteItem(Call& call, store::Write::Kind kind) {
+  SHEAF_ASSIGN(const std::optional<Attribute> key, AddressItem(call));
+  const PathView path = call.target.path;
+  if (call.target.trailing_slash || path.is_container()) {
+    return Invalid("{} names a directory; end the URL with the item's name, or give a Key",
+                   Quote(path.text()));
+  }
+  SHEAF_ASSIGN(const store::Write write,
+               call.decoder.Write(call.members, kind, key ? &*key : nullptr));
+  SHEAF_ASSIGN(const Nanos mtime, store::WriteItem(call.session, path, write));
+  AddVersionHeaders(call.response, mtime);
+  return {};
+}
+
+Status DecodeSegment(const Members& members, store::ScanSpec& spec) {
+  SHEAF_ASSIGN(const auto total, members.Int("TotalSegment", 1, limits::kSegments));
+  SHEAF_ASSIGN(const auto segment,
+               members.Int("Segment", 0, total.value_or(limits::kSegments) - 1));
+  if (total.has_value() != segment.has_value()) {
+    return Invalid("give both Segment and TotalSegment, or neither");
+  }
+  if (!total) return {};
+  if (spec.sharding_key) {
+    return Invalid("a scan with a ShardingKey has no segments; leave out Segment and TotalSegment");
+  }
+  spec.segment = *segment;
+  spec.total_segments = *total;
+  return {};
+}
+
+// Names are unique only within a directory, so a partition's row has its path for a __name.
+std::string EncodeRow(const ItemView& item, std::string_view partition,
+                      const Projection& projection) {
+  std::string out;
+  if (partition.empty()) {
+    AppendTypedItem(out, item, projection);
+    return out;
+  }
+  const std::string path = fmt::format("{}/{}", partition, item.name);
+  projection.ForEach(item, [&](std::string_view name, const Value& value) {
+    AppendJsonString(out.append(out.empty() ? "" : ","), name);
+    AppendTypedValue(out += ':',
+                     name == NameOf(SystemAttribute::kName) ? Value::String(path) : value);
+  });
+  return '{' + out + '}';
+}
+
+Status ReplyWithTableRows(Call& call, const store::ScanSpec& spec, const Projection& projection,
+                          std::uint64_t limit) {
+  if (spec.whole_container) return Invalid("TableRows reads one table; leave out TableName /*");
+  SHEAF_ASSIGN(const store::TablePage page,
+               store::ScanTable(call.session, call.target.path, spec, limit,
+                                [&](const ItemView& item, std::string_view partition) {
+                                  return EncodeRow(item, partition, projection);
+                                }));
+  ScanReply reply(call.response, projection, limit);
+  for (const std::string& row : page.rows) reply.AddEncoded(row, 1);
+  reply.Finish(page.next_marker, page.rows_read);
+  return {};
+}
+
+}  // namespace
+
+Status PutItem(Call& call) { return WriteItem(call, store::Write::Kind::kPut); }
+
+Status UpdateItem(Call& call) { return WriteItem(call, store::Write::Kind::kUpdate); }
+
+Status GetItem(Call& call) {
+  SHEAF_TRY(AddressItem(call));
+  SHEAF_ASSIGN(const Projection* const projection,
+               call.decoder.AttributesToGet(call.members, Projection::Use::kLookup));
+  const PathView path = call.target.path;
+  if (path.is_container()) {
+    SHEAF_TRY(store::GetDirectory(call.session, path));
+    return Fail(Code::kNotFound);
+  }
+  SHEAF_ASSIGN(const ItemView* const item, store::GetItem(call.session, path));
+  AddVersionHeaders(call.response, item->header.mtime);
+  AppendTypedItem(call.response.body.append(R"({"Item":)"), *item, *projection);
+  call.response.body.push_back('}');
+  return {};
+}
+
+Status GetItems(Call& call) {
+  const Members& members = call.members;
+  SHEAF_ASSIGN(store::ScanSpec* const spec, call.decoder.Scan(members));
+  SHEAF_ASSIGN(const std::string_view table, members.Text("TableName"));
+  spec->whole_container = table == "/*" && call.target.path.view().is_container();
+  if (!spec->whole_container) SHEAF_TRY(AppendTableName(call.target, table));
+
+  SHEAF_TRY(DecodeSegment(members, *spec));
+  SHEAF_ASSIGN(spec->marker, members.Text("Marker"));
+  SHEAF_ASSIGN(spec->region_start, members.Text("RegionStart"));
+  SHEAF_ASSIGN(spec->region_end, members.Text("RegionEnd"));
+  SHEAF_ASSIGN(const auto limit_per_group, members.Int("LimitPerGroup", 0));
+  spec->limit_per_group = limit_per_group.value_or(0);
+  if (spec->reverse && !spec->sharding_key && spec->limit_per_group == 0) {
+    return Invalid(
+        "Reverse needs a ShardingKey or a LimitPerGroup, since only groups have an order");
+  }
+  SHEAF_ASSIGN(const auto limit, members.Int("Limit", 0));
+  SHEAF_ASSIGN(const Projection* const projection,
+               call.decoder.AttributesToGet(members, Projection::Use::kScan));
+  SHEAF_ASSIGN(const bool table_rows, members.Flag("TableRows"));
+  if (table_rows) return ReplyWithTableRows(call, *spec, *projection, limit.value_or(0));
+
+  ScanReply reply(call.response, *projection, limit.value_or(0));
+  SHEAF_ASSIGN(const store::ScanPage page,
+               store::Scan(call.session, call.target.path, *spec,
+                           [&](const ItemView& item) { return reply.Add(item); }));
+  reply.Finish(page.next_marker, page.rows_read);
+  return {};
+}
+
+}  // namespace sheaf::web

@@ -1,0 +1,264 @@
+#include "api/v3io/request.h"
+
+#include "api/v3io/admin/console.h"
+#include "api/v3io/admin/status_pages.h"
+#include "api/v3io/errors.h"
+#include "api/v3io/files/listings.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "expr/haste.h"
+#include "store/catalog/directories.h"
+#include "store/items/record_allowance.h"
+
+namespace sheaf::web {
+namespace {
+
+using Action = RequestRunner::Next::Action;
+
+// A larger body takes long enough to parse that it would stall an event loop.
+constexpr std::size_t kImmediateJsonBytes = 64 * limits::kKiB;
+
+Status CheckJsonSize(std::uint64_t bytes) {
+  if (bytes <= limits::kJsonBodyBytes) return {};
+  return Fail(Code::kTooLarge,
+              "the request's JSON has at least {} bytes and the limit is {}; send less at a time",
+              bytes, limits::kJsonBodyBytes);
+}
+
+// Ignoring one would skip a guard that the client relies on.
+Status RefuseHttpConditions(const http::Request& request) {
+  for (const std::string_view name :
+       {"If-Match", "If-None-Match", "If-Modified-Since", "If-Unmodified-Since"}) {
+    if (request.Header(name)) {
+      return Invalid("a write does not take the header {}; use a ConditionExpression", name);
+    }
+  }
+  return {};
+}
+
+// A container's name has a letter, so digits alone are its id.
+Status ReplaceContainerId(store::Session& session, Path& path) {
+  const std::string_view first = path.view().container();
+  if (first.empty() || first.front() > '9') return {};
+  const std::optional<std::int64_t> id = ParseInt(first);
+  if (!id) return {};
+  SHEAF_ASSIGN(const auto containers, store::ListContainers(session));
+  for (const store::Container& container : containers) {
+    if (static_cast<std::int64_t>(container.id) != *id) continue;
+    SHEAF_ASSIGN(path, Path::Parse(container.name + '/' + std::string(path.view().inside())));
+  }
+  return {};
+}
+
+// HTTP/1.1 lets a client send the whole URL.
+std::string_view WithoutOrigin(std::string_view target) {
+  if (target.starts_with("http://") || target.starts_with("https://")) {
+    target.remove_prefix(std::min(target.find_first_of("/?", target.find(':') + 3), target.size()));
+  }
+  return target;
+}
+
+Status ParseTarget(std::string_view text, Workspace& workspace) {
+  Target& target = workspace.target;
+  target.query = WithoutOrigin(text);
+  const std::string_view escaped = TakeUntil(target.query, '?');
+  if (!escaped.starts_with('/')) return Invalid("the path {} must start with '/'", Quote(escaped));
+  workspace.unescaped.clear();
+  if (!http::AppendUnescaped(workspace.unescaped, escaped)) {
+    return Invalid("the path {} has a '%' without two hexadecimal digits; write it as %25",
+                   Quote(escaped));
+  }
+  target.trailing_slash = workspace.unescaped.ends_with('/');
+  target.path.Clear();
+  SHEAF_TRY(target.path.Append(workspace.unescaped));
+  return ReplaceContainerId(workspace.session, target.path);
+}
+
+}  // namespace
+
+std::optional<RequestRunner::Next> RequestRunner::Begin() {
+  const Result<std::size_t> wanted = Admit();
+  if (!wanted) return Refuse(wanted.error());
+  if (request_.body_complete || *wanted == 0) return std::nullopt;
+  return Next{Action::kReadBody, *wanted};
+}
+
+Result<std::size_t> RequestRunner::Admit() {
+  Result<const Route*> route = FindRoute(request_);
+  if (route) route_ = *route;
+  // A load balancer has no key, and uses any name for the host. Any site may link to the console.
+  if (route_ == &RouteOf(Plain::kHealth) || route_ == &RouteOf(Plain::kConsole)) return 0;
+  SHEAF_TRY(ops::RefuseForeignPages(context_.keyring, request_));
+  SHEAF_ASSIGN(key_, keys_.Find(request_));
+  SHEAF_TRY(std::move(route));
+  SHEAF_TRY(route_->Has(Route::kWholeStore) ? ops::RequireRoot(*key_)
+                                            : ops::RequireRole(*key_, route_->role));
+  if (route_->Has(Route::kWrites)) SHEAF_TRY(RefuseHttpConditions(request_));
+
+  if (route_->run != nullptr) {
+    SHEAF_TRY(CheckJsonSize(request_.content_length.value_or(0)));
+    return limits::kJsonBodyBytes + 1;
+  }
+  if (route_ != &RouteOf(Plain::kPutObject)) return 0;
+  SHEAF_TRY(ObjectWriter::Check(request_));
+  writer_.emplace(context_.store);
+  state_.streams = true;
+  return kPartBytes;
+}
+
+std::optional<RequestRunner::Next> RequestRunner::Step(Workspace& workspace) {
+  const bool was_sending = is_sending();
+  workspace.session.Heed(&state_.cancellation);
+  Result<Next> next = Run(workspace);
+  workspace.session.Heed(nullptr);
+  workspace.session.Recycle();
+  if (next && !was_sending && !route_->Has(Route::kWrites)) {
+    if (Status held = state_.memory.GrowTo(response_.body.size()); !held) next = Fail(held.error());
+  }
+  if (next) {
+    state_.streams |= next->action == Action::kSendFirstPart;
+    return *next;
+  }
+  if (next.error().code == Code::kWouldBlock && !workspace.session.MayWait()) {
+    if (!was_sending) response_.Clear();
+    return std::nullopt;
+  }
+  if (!was_sending) return Refuse(next.error());
+  LogError(next.error().detail);
+  error_ = next.error().code;
+  return Next{Action::kAbort};
+}
+
+RequestRunner::Next RequestRunner::StepPatiently(Workspace& workspace) {
+  if (is_sending() || route_->Has(Route::kWrites)) return Step(workspace).value();
+  // A large item is held twice until its reply is built. Whatever reply fits can be built.
+  const auto reserve = [this](std::size_t record_bytes) {
+    return state_.memory.GrowTo(std::min(response_.body.size() + 2 * record_bytes,
+                                         context_.capacity.limits().memory_bytes));
+  };
+  const store::RecordAllowance allowance(reserve);
+  const Next next = Step(workspace).value();
+  state_.memory.ShrinkTo(request_.body.size() + response_.body.size());
+  return next;
+}
+
+RequestRunner::Next RequestRunner::Refuse(const Error& error) {
+  writer_.reset();
+  reader_.reset();
+  backup_.reset();
+  state_.streams = false;
+  error_ = error.code;
+  SetError(response_, error);
+  return {};
+}
+
+void RequestRunner::End() {
+  route_ = &RouteOf(Plain::kUnknown);
+  key_ = nullptr;
+  error_.reset();
+}
+
+std::string_view RequestRunner::path() const {
+  std::string_view target = WithoutOrigin(request_.target);
+  return target.starts_with('/') ? TakeUntil(target, '?') : "";
+}
+
+Result<RequestRunner::Next> RequestRunner::Run(Workspace& workspace) {
+  store::Session& session = workspace.session;
+  if (reader_) {
+    SHEAF_TRY(reader_->ReadPart(session, response_));
+    if (reader_->finished()) reader_.reset();
+    return Next{.action = Action::kSendPart, .last = !reader_};
+  }
+  if (route_ == &RouteOf(Plain::kBackup)) return SendBackup(session);
+  if (route_ == &RouteOf(Plain::kHealth)) {
+    ReportHealth(context_, response_);
+  } else if (route_ == &RouteOf(Plain::kMetrics)) {
+    SHEAF_TRY(ReportMetrics(context_, session, response_));
+  } else if (route_ == &RouteOf(Plain::kConsole)) {
+    ServeConsole(path(), response_);
+  } else {
+    return RunOnTarget(workspace);
+  }
+  return Next();
+}
+
+Result<RequestRunner::Next> RequestRunner::RunOnTarget(Workspace& workspace) {
+  store::Session& session = workspace.session;
+  SHEAF_TRY(ParseTarget(request_.target, workspace));
+  const PathView path = workspace.target.path;
+  if (!path.empty()) SHEAF_TRY(ops::RequireContainer(*key_, path.container()));
+  if (route_->run == nullptr && !route_->Has(Route::kWrites)) return Read(workspace);
+  if (route_->Has(Route::kWholeStore)) {
+    if (!path.empty()) return Invalid("{} is for the whole store; send it to /", route_->name);
+    SHEAF_TRY(session.MayWait());
+  } else if (path.empty()) {
+    return Invalid("the URL names no container; start its path with one, such as /bigdata/");
+  }
+
+  if (route_->run != nullptr) {
+    SHEAF_TRY(CheckJsonSize(request_.body.size()));
+    const bool large = request_.body.size() > kImmediateJsonBytes;
+    if (large) SHEAF_TRY(session.MayWait());
+    // Its reply cannot be refused afterwards.
+    if (route_->Has(Route::kLargeReply)) SHEAF_TRY(state_.memory.HasRoomFor(limits::kMiB));
+    Status called = CallFunction(workspace);
+    workspace.decoder.Reset(large);
+    workspace.parser.Recycle();
+    SHEAF_TRY(std::move(called));
+  } else if (writer_) {
+    SHEAF_TRY(writer_->Step(session, workspace.target, request_, response_));
+    if (!request_.body_complete) return Next{Action::kReadBody, kPartBytes};
+    writer_.reset();
+  } else {
+    SHEAF_TRY(DeletePath(session, workspace.target, response_));
+  }
+  return Next();
+}
+
+Result<RequestRunner::Next> RequestRunner::Read(Workspace& workspace) {
+  store::Session& session = workspace.session;
+  const Target& target = workspace.target;
+  if (target.path.view().empty()) {
+    SHEAF_TRY(ListContainers(session, *key_, response_));
+    return Next();
+  }
+  if (request_.method == http::Method::kHead) {
+    SHEAF_ASSIGN(const std::uint64_t length, HeadPath(session, target, request_, response_));
+    return Next{Action::kSendFirstPart, length};
+  }
+  if (target.path.view().is_container()) {
+    SHEAF_TRY(ListDirectory(session, target, response_));
+    return Next();
+  }
+  SHEAF_ASSIGN(ObjectReader reader, ObjectReader::Open(session, target, request_, response_));
+  const Next next{Action::kSendFirstPart, reader.length(), reader.finished()};
+  if (!next.last) reader_ = std::move(reader);
+  return next;
+}
+
+Result<RequestRunner::Next> RequestRunner::SendBackup(store::Session& session) {
+  SHEAF_TRY(session.MayWait());
+  if (!backup_) {
+    SHEAF_ASSIGN(backup_, store::Backup::Start(session, response_.body));
+    response_.AddHeader("Content-Type", "application/octet-stream");
+    return Next{.action = Action::kSendFirstPart, .last = false};
+  }
+  SHEAF_TRY(backup_->Continue(response_.body));
+  if (backup_->finished()) backup_.reset();
+  return Next{.action = Action::kSendPart, .last = !backup_};
+}
+
+Status RequestRunner::CallFunction(Workspace& workspace) {
+  if (request_.body.empty()) request_.body = "{}";
+  SHEAF_ASSIGN(const Json json, workspace.parser.Parse(request_.body));
+  SHEAF_ASSIGN(const Members members, Members::Of(json, "the request's body"));
+  Call call{settings_, context_.keyring,  *key_,     workspace.session, workspace.target,
+            members,   workspace.decoder, response_, state_.memory};
+  const expr::Haste haste(!workspace.session.MayWait());
+  SHEAF_TRY(route_->run(call));
+  if (!response_.body.empty()) response_.AddHeader("Content-Type", call.content_type);
+  return {};
+}
+
+}  // namespace sheaf::web

@@ -1,0 +1,196 @@
+#include "api/v3io/functions.h"
+#include "base/text.h"
+#include "store/catalog/directories.h"
+#include "store/catalog/renaming.h"
+#include "store/files/metadata.h"
+#include "store/scan/measurement.h"
+#include "store/scan/regions.h"
+
+namespace sheaf::web {
+namespace {
+
+Status Acknowledge(Call& call, Status outcome) {
+  call.response.body = "{}";
+  return outcome;
+}
+
+Result<std::optional<Nanos>> TimeIn(const Members& members, const std::string& name) {
+  SHEAF_ASSIGN(const auto seconds,
+               members.Int(name + ".sec", -limits::kFurthestSecond, limits::kFurthestSecond));
+  SHEAF_ASSIGN(const auto nanos, members.Int(name + ".nsec", 0, kNanosPerSecond - 1));
+  if (!seconds) return std::nullopt;
+  return *seconds * kNanosPerSecond + nanos.value_or(0);
+}
+
+Result<std::string_view> ContainerNamedBy(const Call& call) {
+  SHEAF_TRY(call.members.Only({}));
+  const PathView path = call.target.path;
+  if (path.is_container()) return path.text();
+  return Invalid("{} lies inside a container; the URL must be /<container>", Quote(path.text()));
+}
+
+Result<store::RenameOptions> RenameOptionsIn(const Members& members) {
+  using enum store::RenameOptions::Replace;
+  SHEAF_ASSIGN(const bool overwrites, members.Flag("Overwrite", /*if_absent=*/true));
+  SHEAF_ASSIGN(const bool replaces, members.Flag("Replace"));
+  SHEAF_ASSIGN(const bool keeps_settings, members.Flag("KeepSettings"));
+  if (replaces && !overwrites) return Invalid("Replace is true and Overwrite false; leave one out");
+  store::RenameOptions options{.replace = overwrites ? kEmpty : kNothing,
+                               .keep_settings = keeps_settings};
+  if (replaces) options.replace = kAny;
+  return options;
+}
+
+}  // namespace
+
+Status GetClusterMD(Call& call) {
+  SHEAF_TRY(store::GetDirectory(call.session, call.target.path.view().root()));
+  call.response.body = fmt::format(R"({{"NumberOfVNs":{}}})", call.settings.scan_workers);
+  return {};
+}
+
+Status DirSetAttr(Call& call) {
+  SHEAF_ASSIGN(const auto mode, call.members.Int("mode", 0, UINT32_MAX));
+  SHEAF_ASSIGN(const auto uid, call.members.Int("uid", 0, UINT32_MAX));
+  SHEAF_ASSIGN(const auto gid, call.members.Int("gid", 0, UINT32_MAX));
+  SHEAF_ASSIGN(const auto atime, TimeIn(call.members, "atime"));
+  SHEAF_ASSIGN(const auto ctime, TimeIn(call.members, "ctime"));
+  SHEAF_ASSIGN(const auto mtime, TimeIn(call.members, "mtime"));
+  return store::ChangeDirectory(
+      call.session, call.target.path, store::IfMissing::kFail, [&](store::Directory& directory) {
+        if (mode)
+          directory.mode =
+              (directory.mode & ~store::kPermissionBits) | (*mode & store::kPermissionBits);
+        directory.uid = uid.value_or(directory.uid);
+        directory.gid = gid.value_or(directory.gid);
+        directory.atime = atime.value_or(directory.atime);
+        directory.ctime = ctime.value_or(directory.ctime);
+        directory.mtime = mtime.value_or(directory.mtime);
+      });
+}
+
+Status SetTable(Call& call) {
+  SHEAF_TRY(call.members.Only({"TimeToLive", "ClearTimeToLive"}));
+  SHEAF_ASSIGN(const auto seconds, call.members.Int("TimeToLive", 0, limits::kTimeToLiveSeconds));
+  SHEAF_ASSIGN(const bool clears, call.members.Flag("ClearTimeToLive"));
+  if (seconds && clears) return Invalid("give TimeToLive or ClearTimeToLive, not both");
+  return Acknowledge(
+      call, store::ChangeDirectory(call.session, call.target.path, store::IfMissing::kCreate,
+                                   [&](store::Directory& directory) {
+                                     if (seconds || clears) directory.time_to_live = seconds;
+                                   }));
+}
+
+Status DropTable(Call& call) {
+  SHEAF_TRY(call.members.Only({}));
+  return Acknowledge(call, store::DropDirectory(call.session, call.target.path));
+}
+
+Status Rename(Call& call) {
+  SHEAF_TRY(call.members.Only({"To", "Overwrite", "Replace", "KeepSettings"}));
+  SHEAF_ASSIGN(const std::string_view inside, call.members.RequiredText("To"));
+  SHEAF_ASSIGN(const store::RenameOptions options, RenameOptionsIn(call.members));
+  const PathView from = call.target.path;
+  Path to(from.root());
+  if (Status appended = to.Append(inside); !appended) return Within("To", appended.error());
+  if (from.is_container() || to.view().is_container()) {
+    return Invalid("a container's root cannot be renamed or replaced; name something in it");
+  }
+  if (call.target.trailing_slash) {
+    return Acknowledge(call, store::RenameDirectory(call.session, from, to, options));
+  }
+  if (options.keep_settings) {
+    return Invalid("KeepSettings is for a directory; end the URL with a slash, or leave it out");
+  }
+  if (inside.ends_with('/')) {
+    return Invalid(
+        "To {} names a directory and the URL an object; end To with the object's new name, or the "
+        "URL with a slash",
+        Quote(inside));
+  }
+  const bool overwrite = options.replace != store::RenameOptions::Replace::kNothing;
+  Status renamed = store::RenameItem(call.session, from, to, overwrite);
+  if (!renamed && renamed.error().code == Code::kNotFound) {
+    const auto directory = store::GetDirectory(call.session, from);
+    if (directory) {
+      renamed.error().detail = fmt::format(
+          "{} is a directory; end the URL with a slash to rename it", Quote(from.text()));
+    } else if (directory.error().code == Code::kWouldBlock) {
+      return Fail(directory.error());
+    }
+  }
+  return Acknowledge(call, renamed);
+}
+
+Status StageTable(Call& call) {
+  SHEAF_TRY(call.members.Only({}));
+  SHEAF_ASSIGN(const Path staged, store::StageTable(call.session, call.target.path));
+  AppendJsonString(call.response.body = R"({"Path":)", staged.view().inside());
+  call.response.body.push_back('}');
+  return {};
+}
+
+Status CreateContainer(Call& call) {
+  SHEAF_ASSIGN(const std::string_view name, ContainerNamedBy(call));
+  return Acknowledge(call, store::CreateContainer(call.session, name));
+}
+
+Status DeleteContainer(Call& call) {
+  SHEAF_ASSIGN(const std::string_view name, ContainerNamedBy(call));
+  return Acknowledge(call, store::DeleteContainer(call.session, name));
+}
+
+Status DescribeTable(Call& call) {
+  SHEAF_TRY(call.members.Only({}));
+  SHEAF_ASSIGN(const store::TableDescription table,
+               store::DescribeTable(call.session, call.target.path));
+  std::string& out = call.response.body;
+  out = fmt::format(R"({{"TimeToLive":{},"Regions":[)", table.time_to_live.value_or(0));
+  for (const store::Region& region : table.regions) {
+    out += fmt::format(R"({{"Start":"{}","End":"{}","Bytes":{}{}}},)", region.start, region.end,
+                       region.bytes, region.oversized ? R"(,"Oversized":true)" : "");
+  }
+  out.back() = ']';
+  out.push_back('}');
+  return {};
+}
+
+Status MeasureTable(Call& call) {
+  SHEAF_TRY(call.members.Only({"Limit", "Marker"}));
+  SHEAF_ASSIGN(const auto limit, call.members.Int("Limit", 1));
+  SHEAF_ASSIGN(const std::string_view marker, call.members.Text("Marker"));
+  SHEAF_ASSIGN(const store::Measurement page,
+               store::MeasureTable(call.session, call.target.path, marker,
+                                   limit.value_or(store::kMeasuredRows)));
+  std::string& out = call.response.body = R"({"Slices":[)";
+  for (const store::SliceSize& slice : page.slices) {
+    out += fmt::format(R"({{"Groups":{},"Items":{},"Bytes":{}}},)", slice.groups, slice.items,
+                       slice.bytes);
+  }
+  out.back() = ']';
+  out += R"(,"LargestGroups":[)";
+  for (const store::GroupSize& group : page.largest_groups) {
+    AppendJsonString(out.append(out.back() == '[' ? "" : ",").append(R"({"Key":)"), group.key);
+    out += fmt::format(R"(,"Slice":{},"Items":{},"Bytes":{}}})", group.slice, group.items,
+                       group.bytes);
+  }
+  out += fmt::format(R"(],"SlicesDone":{})", page.slices_done);
+  if (!page.next_marker.empty()) out += fmt::format(R"(,"NextMarker":"{}")", page.next_marker);
+  out.push_back('}');
+  return {};
+}
+
+Status SplitRegion(Call& call) {
+  SHEAF_TRY(call.members.Only({"At"}));
+  SHEAF_ASSIGN(const std::string_view group, call.members.RequiredText("At"));
+  return Acknowledge(call, store::SplitRegion(call.session, call.target.path, group));
+}
+
+Status MergeRegions(Call& call) {
+  SHEAF_TRY(call.members.Only({"Start", "End"}));
+  SHEAF_ASSIGN(const std::string_view start, call.members.RequiredText("Start"));
+  SHEAF_ASSIGN(const std::string_view end, call.members.RequiredText("End"));
+  return Acknowledge(call, store::MergeRegions(call.session, call.target.path, start, end));
+}
+
+}  // namespace sheaf::web

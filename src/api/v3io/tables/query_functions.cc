@@ -1,0 +1,222 @@
+#include <algorithm>
+#include <atomic>
+
+#include "api/v3io/functions.h"
+#include "api/v3io/items/scan_reply.h"
+#include "api/v3io/tables/column_blocks.h"
+#include "base/bytes.h"
+#include "base/text.h"
+#include "base/thread_pool.h"
+#include "store/catalog/pins.h"
+#include "table/plan/splits.h"
+#include "table/read/reader.h"
+#include "table/schema/schema_file.h"
+
+namespace sheaf::web {
+namespace {
+
+constexpr std::string_view kFilter = "FilterExpression";
+constexpr std::string_view kValues = "ExpressionValues";
+constexpr std::string_view kSplitPurpose = "split with filter";
+
+// The members that give the filter, as a JSON object. A split carries them, to stand by itself.
+Result<std::string> FilterMembers(const Members& members) {
+  SHEAF_ASSIGN(const std::string_view filter, members.Text(kFilter));
+  SHEAF_ASSIGN(const std::optional<Json> values, members.Object(kValues));
+  std::string json =
+      fmt::format(R"({{"{}":{},"{}":)", kValues, values ? values->Text() : "{}", kFilter);
+  AppendJsonString(json, filter);
+  return json + '}';
+}
+
+// A request's plan, and all that the plan refers to.
+class PlannedQuery {
+ public:
+  Status Prepare(Call& call) {
+    SHEAF_ASSIGN(const auto split, call.members.OptionalText("Split"));
+    SHEAF_ASSIGN(const Members source, split ? OpenSplit(call, *split) : call.members);
+    SHEAF_ASSIGN(const expr::Bindings bindings, call.decoder.Bindings(source));
+    SHEAF_ASSIGN(const expr::Condition* filter, call.decoder.Condition(source, kFilter, bindings));
+
+    // A schema only makes a query cheaper, so a file that is none must not stop one.
+    Result<std::optional<query::Schema>> schema = query::GetSchema(call.session, call.target.path);
+    if (!schema && schema.error().code != Code::kInvalidArgument) return Fail(schema.error());
+    if (schema) schema_ = *std::move(schema);
+    SHEAF_ASSIGN(plan_, query::MakePlan({.table = call.target.path,
+                                         .schema = schema_ ? &*schema_ : nullptr,
+                                         .filter = filter}));
+    return {};
+  }
+
+  const query::Plan& plan() const { return plan_; }
+  std::string_view split() const { return split_; }
+
+ private:
+  // Returns the members that it carries.
+  Result<Members> OpenSplit(Call& call, std::string_view text) {
+    const std::string bytes = Unseal(kSplitPurpose, text).value_or("");
+    ByteReader reader(bytes);
+    std::string carried_text(reader.Sized());
+    split_ = reader.rest();
+    if (split_.empty()) {
+      return Invalid("Split is {}; send one of PlanQuery's Splits unchanged", Quote(text));
+    }
+    SHEAF_ASSIGN(const Json json, parser_.Parse(carried_text));
+    SHEAF_ASSIGN(const Members carried, Members::Of(json, "Split"));
+
+    SHEAF_ASSIGN(const std::string_view filter, call.members.Text(kFilter));
+    SHEAF_ASSIGN(const expr::Bindings values, call.decoder.Bindings(call.members));
+    SHEAF_ASSIGN(const std::string_view planned_filter, carried.Text(kFilter));
+    SHEAF_ASSIGN(const expr::Bindings planned_values, call.decoder.Bindings(carried));
+    if ((!filter.empty() && filter != planned_filter) ||
+        (!values.empty() && !std::ranges::equal(values, planned_values))) {
+      return Invalid("the Split was planned for another filter; leave out {} and {}, or plan again",
+                     kFilter, kValues);
+    }
+    return carried;
+  }
+
+  JsonParser parser_;
+  std::string split_;
+  std::optional<query::Schema> schema_;
+  query::Plan plan_;
+};
+
+// What one thread has encoded, on a cache line of its own.
+struct alignas(64) ItemLane {
+  std::string items;
+  std::uint64_t count = 0;
+};
+struct alignas(64) ColumnLane {
+  ColumnBlocks blocks;
+};
+
+// Reads one page. `encode` takes a row and returns how many bytes it added to the reply.
+template <typename Encoder>
+Result<query::ReadOutcome> ReadPage(Call& call, const query::Plan& plan,
+                                    const query::ReadOptions& options, Encoder encode) {
+  // The lanes add up their bytes only now and then, as a shared count is slow.
+  struct alignas(64) Unreported {
+    std::size_t bytes = 0;
+  };
+  std::vector<Unreported> lanes(options.lanes);
+  std::atomic<std::size_t> page_bytes = 0;
+  return query::Read(call.session, plan, options, [&](const query::Row& row) -> Result<bool> {
+    SHEAF_ASSIGN(const std::size_t bytes, encode(row));
+    std::size_t& unreported = lanes[row.lane].bytes += bytes;
+    return unreported < 4 * limits::kKiB ||
+           (page_bytes += std::exchange(unreported, 0)) < limits::kPageBytes;
+  });
+}
+
+Status ReplyWithItems(Call& call, const query::Plan& plan, const query::ReadOptions& options) {
+  SHEAF_ASSIGN(const Projection* projection,
+               call.decoder.AttributesToGet(call.members, Projection::Use::kScan));
+  std::vector<ItemLane> lanes(options.lanes);
+  const auto encode = [&](const query::Row& row) -> Result<std::size_t> {
+    ItemLane& lane = lanes[row.lane];
+    const std::size_t before = lane.items.size();
+    if (lane.count++ != 0) lane.items.push_back(',');
+    AppendTypedItem(lane.items, row.item, *projection);
+    return lane.items.size() - before;
+  };
+  SHEAF_ASSIGN(const query::ReadOutcome outcome, ReadPage(call, plan, options, encode));
+  ScanReply reply(call.response, *projection, 0);
+  for (const ItemLane& lane : lanes) reply.AddEncoded(lane.items, lane.count);
+  reply.Finish(outcome.next_marker, outcome.rows_read);
+  return {};
+}
+
+Status ReplyWithColumns(Call& call, const query::Plan& plan, const query::ReadOptions& options,
+                        std::span<const query::Field> columns) {
+  std::vector<ColumnLane> lanes(options.lanes, {ColumnBlocks(columns)});
+  const auto encode = [&](const query::Row& row) { return lanes[row.lane].blocks.Add(row); };
+  SHEAF_ASSIGN(const query::ReadOutcome outcome, ReadPage(call, plan, options, encode));
+  std::string& body = call.response.body;
+  AppendLittle(body, static_cast<std::uint32_t>(outcome.next_marker.size()));
+  body.append(outcome.next_marker);
+  for (ColumnLane& lane : lanes) lane.blocks.AppendTo(body);
+  call.content_type = "application/octet-stream";
+  AddRowsReadHeader(call.response, outcome.rows_read);
+  return {};
+}
+
+Status AddPartitionHeaders(Call& call, const query::Plan& plan) {
+  SHEAF_ASSIGN(const query::SplitPlan splits, query::Split(call.session, plan, 1));
+  call.response.AddHeader("X-Sheaf-Partitions-Total", std::to_string(splits.partitions_total));
+  call.response.AddHeader("X-Sheaf-Partitions-Read", std::to_string(splits.partitions_read));
+  return {};
+}
+
+Status ReplyWithPage(Call& call) {
+  const Members& members = call.members;
+  call.response.Clear();
+  PlannedQuery planned;
+  SHEAF_TRY(planned.Prepare(call));
+  const query::Plan& plan = planned.plan();
+  SHEAF_ASSIGN(const auto columns, ColumnsMember(members));
+  SHEAF_ASSIGN(const std::optional<std::int64_t> limit, members.Int("Limit", 0));
+  SHEAF_ASSIGN(const bool explain, members.Flag("Explain"));
+  static const std::size_t cpus = UsableCpus();
+  query::ReadOptions options{.lanes = cpus, .split = planned.split()};
+  options.limit = limit.value_or(0);
+  SHEAF_ASSIGN(options.marker, members.Text("Marker"));
+
+  SHEAF_TRY(columns ? ReplyWithColumns(call, plan, options, *columns)
+                    : ReplyWithItems(call, plan, options));
+  call.response.AddHeader("X-Sheaf-Access", NameOf(plan.access));
+  return explain ? AddPartitionHeaders(call, plan) : Status();
+}
+
+Status ReplyWithPlan(Call& call) {
+  PlannedQuery planned;
+  SHEAF_TRY(planned.Prepare(call));
+  SHEAF_ASSIGN(const std::optional<std::int64_t> max_splits, call.members.Int("MaxSplits", 1));
+  SHEAF_ASSIGN(const std::string filter, FilterMembers(call.members));
+  SHEAF_ASSIGN(query::SplitPlan result,
+               query::Split(call.session, planned.plan(), max_splits.value_or(0)));
+  if (const std::size_t room = limits::kReplyBytes / filter.size(); result.splits.size() > room) {
+    SHEAF_ASSIGN(result,
+                 query::Split(call.session, planned.plan(), std::max<std::size_t>(room, 1)));
+  }
+
+  std::string& body = call.response.body;
+  body.append(fmt::format(R"({{"Access":"{}","PartitionsTotal":{},"PartitionsRead":{},"Splits":[)",
+                          NameOf(planned.plan().access), result.partitions_total,
+                          result.partitions_read));
+  for (const std::string& split : result.splits) {
+    std::string bytes;
+    AppendSized(bytes, filter);
+    if (body.back() != '[') body.push_back(',');
+    AppendJsonString(body, Seal(kSplitPurpose, bytes.append(split)));
+  }
+  body.append("]}");
+  return {};
+}
+
+}  // namespace
+
+Status Query(Call& call) {
+  const Members& members = call.members;
+  SHEAF_TRY(members.Only(
+      {kFilter, kValues, "AttributesToGet", "Columns", "Limit", "Marker", "Split", "Explain"}));
+  SHEAF_TRY(call.session.MayWait());
+  SHEAF_ASSIGN(const std::string_view marker, members.Text("Marker"));
+  SHEAF_ASSIGN(const std::string_view split, members.Text("Split"));
+  const bool is_first = marker.empty() && split.empty();
+  Status read = store::ReadPinned(
+      call.session, call.target.path, [&] { return ReplyWithPage(call); },
+      [&] { return is_first; });
+  if (!read && read.error().code == Code::kNotFound && !is_first) {
+    return store::TableGone(call.target.path);
+  }
+  return read;
+}
+
+Status PlanQuery(Call& call) {
+  SHEAF_TRY(call.members.Only({kFilter, kValues, "MaxSplits"}));
+  SHEAF_TRY(call.session.MayWait());
+  return store::ReadPinned(call.session, call.target.path, [&] { return ReplyWithPlan(call); });
+}
+
+}  // namespace sheaf::web

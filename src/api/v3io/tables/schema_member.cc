@@ -1,0 +1,56 @@
+#include "api/v3io/tables/schema_member.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "model/names.h"
+
+namespace sheaf::web {
+namespace {
+
+Result<query::Schema> ParseStrictly(Json json) {
+  SHEAF_ASSIGN(const Members members, Members::Of(json, "it"));
+  // A misspelt sortingKey would give different rows one name.
+  SHEAF_TRY(members.Only({"fields", "key", "sortingKey", "hashingBucketNum"}));
+  SHEAF_ASSIGN(query::Schema schema, query::ParseSchema(json));
+
+  std::size_t index = 0;
+  SHEAF_ASSIGN(const Json fields, members.RequiredArray("fields", limits::kAttributesPerItem));
+  SHEAF_TRY(fields.ForEachElement([&](Json element) -> Status {
+    query::Field& field = schema.fields[index++];
+    SHEAF_TRY(CheckWritableAttribute(field.name));
+    if (!field.unknown_type.empty() || !element.Find("type")) {
+      return Invalid("the field {} has the type {}; use long, double, string, boolean or timestamp",
+                     Quote(field.name), Quote(field.unknown_type));
+    }
+    if (!element.Find("nullable")) {
+      field.nullable = field.name != schema.key && field.name != schema.sorting_key;
+    }
+    return {};
+  }));
+
+  for (const std::string& key : {schema.key, schema.sorting_key}) {
+    if (!key.empty() && schema.Find(key) == nullptr) {
+      return Invalid("the key {} is not among the fields; add it", Quote(key));
+    }
+  }
+  if (schema.key.empty()) return Invalid("'key' is missing; say which field names the items");
+  if (schema.key == schema.sorting_key) {
+    return Invalid("{} is both the key and the sorting key; choose two fields", Quote(schema.key));
+  }
+  if (schema.buckets != 0 && schema.sorting_key.empty()) {
+    return Invalid("'hashingBucketNum' needs a 'sortingKey'; add one, or make it 0");
+  }
+  return schema;
+}
+
+}  // namespace
+
+Result<query::Schema> SchemaMember(const Members& members) {
+  SHEAF_ASSIGN(const std::optional<Json> json, members.Object("Schema"));
+  if (!json) return Invalid("Schema is missing; send an object with 'fields' and 'key'");
+  Result<query::Schema> schema = ParseStrictly(*json);
+  if (!schema) return Within("Schema", std::move(schema.error()));
+  return schema;
+}
+
+}  // namespace sheaf::web

@@ -1,0 +1,265 @@
+#include "expr/core/evaluator.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "expr/core/compare.h"
+#include "expr/core/functions.h"
+#include "expr/core/operators.h"
+
+namespace sheaf::expr {
+
+using State = Variable::State;
+
+Status Evaluator::Execute(const Statement& statement) {
+  const Node& target = tree_[statement.target];
+  if (statement.value == kNoNode) {
+    variables_[target.payload] = {State::kMissing};
+  } else if (!Assign(statement)) {
+    Blame(target.position);
+    return FailAt(tree_.text, fault_position_, workspace_.fault());
+  }
+  return {};
+}
+
+bool Evaluator::Assign(const Statement& statement) {
+  const Node& target = tree_[statement.target];
+  consumed_symbol_ = statement.consumes_target ? target.payload : kNone;
+  Operand value;
+  if (!Evaluate(tree_[statement.value], value)) return false;
+  if (target.op == Op::kAttribute) {
+    variables_[target.payload] = {State::kAssigned, std::move(value)};
+    return true;
+  }
+  Range range;
+  if (!Locate(target, range)) return false;
+  Variable& array = variables_[tree_[target.payload].payload];
+  array.state = State::kAssigned;
+  const auto source = target.op == Op::kSlice ? ArrayView::Of(value.value) : std::nullopt;
+  return source ? CopyIntoRange(workspace_, array.operand, range, *source)
+                : FillRange(workspace_, array.operand, range, value.value);
+}
+
+Evaluator::Truth Evaluator::Test(const Node& node) {
+  if (IsComparison(node.op)) return TestComparison(node);
+  switch (node.op) {
+    case Op::kAnd:
+    case Op::kOr: return TestSeries(node);
+    case Op::kIn: return TestMembership(node);
+    case Op::kExists: return TruthOf(Peek(tree_[node.payload]).has_value());
+    case Op::kNot: {
+      const Truth truth = Test(tree_[node.payload]);
+      return truth == Truth::kFault ? truth : TruthOf(truth == Truth::kFalse);
+    }
+    default: return TestValue(node);
+  }
+}
+
+Evaluator::Truth Evaluator::TestSeries(const Node& node) {
+  const Truth undecided = TruthOf(node.op == Op::kAnd);
+  for (NodeId operand = node.payload; operand != kNoNode; operand = tree_[operand].next) {
+    if (const Truth truth = Test(tree_[operand]); truth != undecided) return truth;
+  }
+  return undecided;
+}
+
+Evaluator::Truth Evaluator::TestComparison(const Node& node) {
+  const Node& left = tree_[node.payload];
+  const Node& right = tree_[left.next];
+  if (node.is_simple) {
+    if (const auto value = Peek(left)) {
+      return TruthOf(Compare(node.op, *value, tree_.ConstantOf(right)));
+    }
+    Missing(left);
+    return Faulted();
+  }
+  Operand operand;
+  return Evaluate(left, operand) ? TestAgainst(node.op, operand.value, right) : Faulted();
+}
+
+Evaluator::Truth Evaluator::TestMembership(const Node& node) {
+  const Node& first = tree_[node.payload];
+  Operand subject;
+  if (!Evaluate(first, subject)) return Faulted();
+  for (NodeId id = first.next; id != kNoNode; id = tree_[id].next) {
+    const Node& member = tree_[id];
+    const Truth truth = member.op == Op::kSet
+                            ? TruthOf(SetContains(tree_.MembersOf(member), subject.value))
+                            : TestAgainst(Op::kEqual, subject.value, member);
+    if (truth != Truth::kFalse) return truth;
+  }
+  return Truth::kFalse;
+}
+
+Evaluator::Truth Evaluator::TestAgainst(Op comparison, const Value& left, const Node& right) {
+  Operand operand;
+  if (!Evaluate(right, operand)) return Faulted();
+  if (HasBytes(left) && HasBytes(operand.value) &&
+      !workspace_.Spend(std::min(left.bytes().size(), operand.value.bytes().size()))) {
+    Blame(right.position);
+    return Faulted();
+  }
+  return TruthOf(Compare(comparison, left, operand.value));
+}
+
+Evaluator::Truth Evaluator::TestValue(const Node& node) {
+  Operand operand;
+  if (!Evaluate(node, operand)) return Faulted();
+  if (operand.value.type() == Type::kBool) return TruthOf(operand.value.as_bool());
+  workspace_.Fault("expected a bool, not {}; compare it with something", Describe(operand.value));
+  Blame(node.position);
+  return Faulted();
+}
+
+bool Evaluator::Evaluate(const Node& node, Operand& out) {
+  if (IsConstant(node.op)) return out.Set(tree_.ConstantOf(node));
+  return Compute(node, out) || Blame(node.position);
+}
+
+bool Evaluator::Compute(const Node& node, Operand& out) {
+  switch (node.op) {
+    case Op::kAttribute: return Read(node, out) || Missing(node);
+    case Op::kElement:
+    case Op::kSlice: return ComputeIndexed(node, out);
+    case Op::kChain: return ComputeChain(node, out);
+    case Op::kNegate:
+    case Op::kPlus:
+    case Op::kComplement:
+      return Evaluate(tree_[node.payload], out) && ApplyUnary(workspace_, node.op, out);
+    case Op::kIfNotExists: {
+      const Node& attribute = tree_[node.payload];
+      return Read(attribute, out) || Evaluate(tree_[attribute.next], out);
+    }
+    case Op::kIfElse: {
+      const Node& test = tree_[node.payload];
+      const Node& first = tree_[test.next];
+      const Truth truth = Test(test);
+      return truth != Truth::kFault &&
+             Evaluate(truth == Truth::kTrue ? first : tree_[first.next], out);
+    }
+    case Op::kRegexpInstr: return ComputeMatch(node, out);
+    case Op::kStarts:
+    case Op::kEnds:
+    case Op::kContains:
+    case Op::kIsNan: return ComputeCall(node, out) || (!in_update() && out.Set(Value::Bool(false)));
+    default: {
+      if (node.op > Op::kIsNan) return ComputeCall(node, out);
+      const Truth truth = Test(node);
+      return truth != Truth::kFault && out.Set(Value::Bool(truth == Truth::kTrue));
+    }
+  }
+}
+
+bool Evaluator::ComputeChain(const Node& node, Operand& out) {
+  const Node& first = tree_[node.payload];
+  if (!Evaluate(first, out)) return false;
+  for (NodeId id = first.next; id != kNoNode; id = tree_[id].next) {
+    const Node& next = tree_[id];
+    Operand right;
+    if (!Evaluate(next, right)) return false;
+    if (!ApplyBinary(workspace_, next.join, out, right)) return Blame(next.join_position);
+  }
+  return true;
+}
+
+bool Evaluator::ComputeCall(const Node& node, Operand& out) {
+  std::array<Operand, kMostArguments> arguments;
+  std::size_t count = 0;
+  for (NodeId id = node.payload; id != kNoNode; id = tree_[id].next) {
+    if (!Evaluate(tree_[id], arguments[count++])) return false;
+  }
+  return CallFunction(workspace_, node.op, std::span(arguments).first(count), out);
+}
+
+bool Evaluator::ComputeMatch(const Node& node, Operand& out) {
+  const Node& subject = tree_[node.payload];
+  if (!Evaluate(subject, out)) return false;
+  if (out.value.type() != Type::kString) return WrongArguments(workspace_, node.op, {&out, 1});
+  const Pattern& pattern = tree_.patterns[tree_[subject.next].payload];
+  return workspace_.Spend(out.value.bytes().size() * pattern.cost()) &&
+         out.Set(Value::Int(pattern.Find(out.value.bytes())));
+}
+
+bool Evaluator::ComputeIndexed(const Node& node, Operand& out) {
+  Range range;
+  const auto array = Locate(node, range);
+  if (!array) return false;
+  return node.op == Op::kElement ? out.Set((*array)[range.begin])
+                                 : CopySlice(workspace_, *array, range, out);
+}
+
+std::optional<ArrayView> Evaluator::Locate(const Node& node, Range& range) {
+  const Node& attribute = tree_[node.payload];
+  const Node& index = tree_[attribute.next];
+  std::int64_t first = 0;
+  if (!EvaluateIndex(index, first)) return std::nullopt;
+  std::int64_t last = first;
+  if (node.op == Op::kSlice && !EvaluateIndex(tree_[index.next], last)) return std::nullopt;
+
+  const std::optional<Value> value = Peek(attribute);
+  const auto array = value ? ArrayView::Of(*value) : std::nullopt;
+  if (!value) {
+    Missing(attribute);
+  } else if (!array) {
+    workspace_.Fault("only an array has elements, and this is {}", Describe(*value));
+  } else if (first > last) {
+    workspace_.Fault("the slice {}..{} ends before it starts", first, last);
+  } else if (first < 0 || static_cast<std::size_t>(last) >= array->size()) {
+    workspace_.Fault("index {} is outside an array of {} elements, counted from 0",
+                     first < 0 ? first : last, array->size());
+  } else {
+    range = {static_cast<std::size_t>(first), static_cast<std::size_t>(last - first + 1)};
+    return array;
+  }
+  return std::nullopt;
+}
+
+bool Evaluator::EvaluateIndex(const Node& node, std::int64_t& index) {
+  Operand operand;
+  if (!Evaluate(node, operand)) return false;
+  if (operand.value.type() != Type::kInt) {
+    workspace_.Fault("an index is an int, not {}", Describe(operand.value));
+    return Blame(node.position);
+  }
+  index = operand.value.as_int();
+  return true;
+}
+
+std::optional<Value> Evaluator::Peek(const Node& attribute) {
+  const Symbol& symbol = tree_.symbols[attribute.payload];
+  if (!in_update()) return source_.Find(symbol);
+  Variable& variable = variables_[attribute.payload];
+  if (variable.state == State::kUnread) {
+    const std::optional<Value> stored = source_.Find(symbol);
+    variable.state = stored ? State::kStored : State::kMissing;
+    if (stored) variable.operand.value = *stored;
+  }
+  if (variable.state == State::kMissing) return std::nullopt;
+  return variable.operand.value;
+}
+
+bool Evaluator::Read(const Node& attribute, Operand& out) {
+  const std::optional<Value> value = Peek(attribute);
+  if (!value) return false;
+  out.Set(*value);
+  if (in_update()) {
+    auto& buffer = variables_[attribute.payload].operand.buffer;
+    out.buffer = attribute.payload == consumed_symbol_ ? std::exchange(buffer, nullptr) : buffer;
+  }
+  return true;
+}
+
+bool Evaluator::Missing(const Node& attribute) {
+  if (!in_update()) return false;
+  workspace_.Fault("the item has no attribute {}; give it a default with if_not_exists",
+                   Quote(tree_.symbols[attribute.payload].name));
+  return Blame(attribute.position);
+}
+
+bool Evaluator::Blame(std::uint32_t position) {
+  if (fault_position_ == kNone) fault_position_ = position;
+  return false;
+}
+
+}  // namespace sheaf::expr

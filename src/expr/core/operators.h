@@ -1,0 +1,12 @@
+#pragma once
+
+#include "expr/core/op.h"
+#include "expr/core/workspace.h"
+
+namespace sheaf::expr {
+
+// Each replaces its first operand with the result.
+bool ApplyUnary(Workspace& workspace, Op op, Operand& operand);
+bool ApplyBinary(Workspace& workspace, Op op, Operand& left, const Operand& right);
+
+}  // namespace sheaf::expr

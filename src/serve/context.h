@@ -1,0 +1,17 @@
+#pragma once
+
+#include "http/capacity.h"
+#include "serve/keyring.h"
+#include "serve/monitor.h"
+
+namespace sheaf::ops {
+
+// What every port of a server shares. All of it outlives the services.
+struct Context {
+  store::Store& store;
+  Keyring& keyring;
+  Monitor& monitor;
+  http::Capacity& capacity;
+};
+
+}  // namespace sheaf::ops

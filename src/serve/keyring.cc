@@ -1,0 +1,134 @@
+#include "serve/keyring.h"
+
+#include <absl/strings/escaping.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <openssl/crypto.h>
+#include <openssl/rand.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "serve/periodic.h"
+
+namespace sheaf::ops {
+namespace {
+
+using std::chrono::steady_clock;
+
+constexpr std::chrono::seconds kFreshFor{5};
+
+// A secret has 192 random bits, so neither a salt nor a slow hash would add anything.
+AccessKey::Digest DigestOf(std::string_view secret) {
+  AccessKey::Digest digest;
+  SHA256(reinterpret_cast<const unsigned char*>(secret.data()), secret.size(), digest.data());
+  return digest;
+}
+
+// In hexadecimal, since some headers that carry a key give '/' and ':' a meaning.
+Result<std::string> NewSecret() {
+  std::array<char, 24> bytes;
+  if (RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size()) != 1) {
+    return Fail(Code::kUnavailable, "the system gave no random bytes; try again");
+  }
+  return "sheaf_" + absl::BytesToHexString({bytes.data(), bytes.size()});
+}
+
+}  // namespace
+
+Status RequireRole(const AccessKey& key, Role role) {
+  if (key.role >= role) return {};
+  return Fail(Code::kForbidden, "the access key '{}' is {}; use one with the role {}", key.name,
+              NameOf(key.role), NameOf(role));
+}
+
+bool Reaches(const AccessKey& key, std::string_view container) {
+  return key.containers.empty() || std::ranges::count(key.containers, container) != 0;
+}
+
+Status RequireContainer(const AccessKey& key, std::string_view container) {
+  if (Reaches(key, container)) return {};
+  // The container goes unnamed, since a URL may have given only its id.
+  return Fail(Code::kForbidden, "the access key '{}' is only for {}; use one for this container",
+              key.name, fmt::format("{}", fmt::join(key.containers, ", ")));
+}
+
+Status RequireRoot(const AccessKey& key) {
+  if (key.is_root()) return {};
+  return Fail(Code::kForbidden, "this needs an admin key for all containers, and '{}' is not one",
+              key.name);
+}
+
+Keyring::Keyring(store::Store& store, Options options)
+    : store_(store), host_(std::move(options.host)), is_open_(!options.server_key) {
+  if (!options.server_key) return;
+  server_key_ = {.name = "--access-key", .role = Role::kAdmin};
+  server_key_->digest = DigestOf(*options.server_key);
+}
+
+Result<std::unique_ptr<Keyring>> Keyring::Open(store::Store& store, Options options) {
+  std::unique_ptr<Keyring> keyring(new Keyring(store, std::move(options)));
+  SHEAF_TRY(keyring->Reload());
+  keyring->poller_ = EachSecond(std::bind_front(&Keyring::Poll, keyring.get()));
+  return keyring;
+}
+
+bool Keyring::is_fresh() const { return steady_clock::now() - reloaded_.load() < kFreshFor; }
+
+std::shared_ptr<const AccessKey> Keyring::Find(std::string_view secret) const {
+  static const auto anyone = std::make_shared<const AccessKey>(AccessKey{.role = Role::kAdmin});
+  if (is_open_) return anyone;
+  std::unique_lock lock(keys_mutex_);
+  const std::shared_ptr<const Keys> keys = keys_;
+  lock.unlock();
+
+  const AccessKey::Digest digest = DigestOf(secret);
+  const AccessKey* found = nullptr;
+  for (const AccessKey& key : *keys) {
+    if (CRYPTO_memcmp(key.digest.data(), digest.data(), digest.size()) == 0) found = &key;
+  }
+  return found != nullptr ? std::shared_ptr<const AccessKey>(keys, found) : nullptr;
+}
+
+Result<std::string> Keyring::Create(store::Session& session, AccessKey key) {
+  SHEAF_ASSIGN(std::string secret, NewSecret());
+  key.digest = DigestOf(secret);
+  key.created = store_.Now();
+  SHEAF_TRY(store::AddAccessKey(session, key, /*needs_root=*/!server_key_));
+  // If this fails, so does all else until a poll succeeds.
+  std::ignore = Reload();
+  return secret;
+}
+
+Status Keyring::Revoke(store::Session& session, std::string_view name) {
+  SHEAF_TRY(store::RemoveAccessKey(session, name, /*needs_root=*/!server_key_));
+  std::ignore = Reload();
+  return {};
+}
+
+// A key shows before it is durable, which is harmless: nobody has its secret until then.
+Status Keyring::Reload() {
+  const std::lock_guard reloading(reload_mutex_);
+  store::Session session(store_, engine::Pace::kPatient);
+  SHEAF_ASSIGN(Keys keys, store::ListAccessKeys(session));
+  reloaded_ = steady_clock::now();
+  if (server_key_) keys.push_back(*server_key_);
+  if (keys == *keys_) return {};
+  const std::lock_guard lock(keys_mutex_);
+  keys_ = std::make_shared<Keys>(std::move(keys));
+  is_open_ = false;
+  ++version_;
+  return {};
+}
+
+void Keyring::Poll() {
+  const Status reloaded = Reload();
+  if (!reloaded && !poll_failed_) {
+    LogError(fmt::format("cannot read the access keys, so those last read still hold: {}",
+                         reloaded.error().detail));
+  }
+  poll_failed_ = !reloaded;
+}
+
+}  // namespace sheaf::ops

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "store/catalog/access_keys.h"
+
+namespace sheaf::ops {
+
+using store::AccessKey;
+using store::Role;
+
+// kForbidden unless the key has at least that role.
+Status RequireRole(const AccessKey& key, Role role);
+bool Reaches(const AccessKey& key, std::string_view container);
+Status RequireContainer(const AccessKey& key, std::string_view container);
+Status RequireRoot(const AccessKey& key);
+
+// The keys that open a server: its own, and a copy of the store's. A change made here holds at
+// once, and one made by another server within about a second. Safe to use from any thread.
+class Keyring {
+ public:
+  struct Options {
+    std::optional<std::string> server_key;  // An admin key for all containers.
+    std::string host;                       // The name that the server was told to listen on.
+  };
+
+  static Result<std::unique_ptr<Keyring>> Open(store::Store& store, Options options);
+
+  // Whether anyone is let in. So it is only until there is a key: revoking the last opens nothing.
+  bool is_open() const { return is_open_; }
+  const std::string& host() const { return host_; }
+  // Changes whenever `Find` may answer differently.
+  std::uint64_t version() const { return version_; }
+  // Whether the keys could be read lately, which shows that the store answers.
+  bool is_fresh() const;
+
+  // Null if it opens nothing. The time taken tells nothing of the stored keys.
+  std::shared_ptr<const AccessKey> Find(std::string_view secret) const;
+
+  // Takes the name, role and containers of `key`. Returns its secret, which is kept nowhere.
+  Result<std::string> Create(store::Session& session, AccessKey key);
+  Status Revoke(store::Session& session, std::string_view name);
+
+ private:
+  using Keys = std::vector<AccessKey>;
+  using Time = std::chrono::steady_clock::time_point;
+
+  Keyring(store::Store& store, Options options);
+  Status Reload();
+  void Poll();
+
+  store::Store& store_;
+  const std::string host_;
+  std::optional<AccessKey> server_key_;
+  std::atomic<bool> is_open_;
+  std::atomic<std::uint64_t> version_ = 1;
+  std::atomic<Time> reloaded_;
+
+  std::mutex reload_mutex_;  // Keeps an older reading from replacing a newer one.
+  mutable std::mutex keys_mutex_;
+  std::shared_ptr<const Keys> keys_ = std::make_shared<Keys>();
+
+  bool poll_failed_ = false;
+  std::jthread poller_;
+};
+
+}  // namespace sheaf::ops

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "serve/context.h"
+
+namespace sheaf::ops {
+
+// Every metric, in Prometheus' text format. It may wait for the engine.
+std::string MetricsPage(const Context& context);
+
+}  // namespace sheaf::ops

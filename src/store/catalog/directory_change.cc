@@ -1,0 +1,67 @@
+#include "store/catalog/directory_change.h"
+
+#include "base/text.h"
+#include "store/keys/keys.h"
+
+namespace sheaf::store {
+namespace {
+
+Result<bool> IsEmpty(engine::Reader& reader, std::uint64_t directory, Nanos now) {
+  bool empty = true;
+  SHEAF_TRY(reader.ForEach(EntriesOf(directory), [&](std::string_view, std::string_view) {
+    return Result<bool>(empty = false);
+  }));
+  if (!empty) return false;
+  SHEAF_TRY(reader.ForEach(RangeOf(Space::kItems, directory),
+                           [&](std::string_view key, std::string_view row) -> Result<bool> {
+                             if (!IsItemKey(key)) return true;
+                             ItemHeader header;
+                             SHEAF_TRY(DecodeRowHeader(row, header));
+                             return empty = header.ExpiredAt(now);
+                           }));
+  return empty;
+}
+
+// Closing the gate holds up every request, so what is sure to fail does not get that far.
+Status CheckBeforeClosing(Session& session, PathView path, Needs needs) {
+  SHEAF_TRY(session.MayWait());
+  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
+  Table table{path};
+  SHEAF_TRY(Resolve(session, *snapshot, table));
+  if (!table.exists) return Fail(Code::kNotFound);
+  return needs == Needs::kEmptyDirectory ? RequireEmpty(session, *snapshot, table) : Status();
+}
+
+}  // namespace
+
+Status RequireEmpty(Session& session, engine::Reader& reader, const Table& table) {
+  SHEAF_ASSIGN(const bool empty, IsEmpty(reader, table.directory.id, session.store().Now()));
+  if (empty) return {};
+  return Fail(Code::kNotEmpty, "{} is not empty; delete what it holds first",
+              Quote(table.path.text()));
+}
+
+Status RefuseRoot(PathView path) {
+  if (!path.is_container()) return {};
+  return Invalid(
+      "{} is a container's root, which only DeleteContainer removes; name a directory in it",
+      Quote(path.text()));
+}
+
+Status ChangeAlone(Session& session, PathView path, Needs needs,
+                   absl::FunctionRef<Status(CatalogWriter&, const Table&)> body) {
+  SHEAF_TRY(CheckBeforeClosing(session, path, needs));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Close(session.pace()));
+  // Not a cached entry, whose `holds` may be out of date.
+  Table table{path};
+  SHEAF_TRY(Resolve(session, session.engine(), table));
+  if (!table.exists) return Fail(Code::kNotFound);
+  return ChangeCatalog(session, {ContainersGroup(), DirectoriesGroup(table.container)},
+                       [&](CatalogWriter& catalog) -> Status {
+                         if (needs == Needs::kEmptyDirectory)
+                           SHEAF_TRY(RequireEmpty(session, catalog.transaction(), table));
+                         return body(catalog, table);
+                       });
+}
+
+}  // namespace sheaf::store

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+#include "store/catalog/catalog.h"
+
+// The steps that removing and renaming a directory share.
+namespace sheaf::store {
+
+// kInvalidArgument for a container's root.
+Status RefuseRoot(PathView path);
+
+// kNotEmpty if it holds a directory or a live item.
+Status RequireEmpty(Session& session, engine::Reader& reader, const Table& table);
+
+enum class Needs : std::uint8_t { kAnyDirectory, kEmptyDirectory };
+
+// Runs `body` on an existing directory while no other operation uses any path.
+Status ChangeAlone(Session& session, PathView path, Needs needs,
+                   absl::FunctionRef<Status(CatalogWriter&, const Table&)> body);
+
+}  // namespace sheaf::store

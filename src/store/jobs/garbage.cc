@@ -1,0 +1,65 @@
+#include "store/jobs/garbage.h"
+
+#include "base/bytes.h"
+#include "store/keys/keys.h"
+
+namespace sheaf::store {
+namespace {
+
+std::string KeyAt(Nanos since) {
+  std::string key = Group(Space::kGarbage, 0);
+  AppendBig64(key, since);
+  return key;
+}
+
+std::string KeyOf(const Garbage& garbage) {
+  std::string key = KeyAt(garbage.since) + static_cast<char>(garbage.kind);
+  AppendBig64(key, garbage.id);
+  return key;
+}
+
+}  // namespace
+
+Status AddGarbage(engine::Transaction& transaction, Garbage garbage) {
+  SHEAF_ASSIGN(garbage.since, transaction.Stamp());
+  std::string row;
+  AppendVarint(row, garbage.detail);
+  if (garbage.kind == Garbage::Kind::kBlocks) AppendVarint(row, garbage.first_block);
+  transaction.Put(KeyOf(garbage), row);
+  return {};
+}
+
+void RemoveGarbage(engine::Transaction& transaction, const Garbage& garbage) {
+  transaction.Delete(KeyOf(garbage));
+}
+
+Garbage DecodeGarbage(std::string_view key, std::string_view row) {
+  ByteReader fields(key.substr(engine::GroupOf(key).size()));
+  Garbage garbage;
+  garbage.since = static_cast<Nanos>(fields.Big64());
+  garbage.kind = fields.Little<Garbage::Kind>();
+  garbage.id = fields.Big64();
+  ByteReader value(row);
+  garbage.detail = value.Varint();
+  garbage.first_block = value.Varint();
+  return garbage;
+}
+
+Result<std::vector<Garbage>> ReadGarbage(engine::Reader& reader, Nanos first, Nanos end,
+                                         std::size_t limit) {
+  std::vector<Garbage> found;
+  SHEAF_TRY(reader.ForEach({KeyAt(std::max<Nanos>(first, 0)), KeyAt(std::max<Nanos>(end, 0))},
+                           [&](std::string_view key, std::string_view row) {
+                             found.push_back(DecodeGarbage(key, row));
+                             return Result<bool>(found.size() < limit);
+                           }));
+  return found;
+}
+
+Status ReleaseBody(engine::Transaction& transaction, std::uint64_t container, const Body& body) {
+  if (body.inode != 0) transaction.Delete(InodeKey(container, body.inode));
+  if (body.id == 0) return {};
+  return AddGarbage(transaction, {Garbage::Kind::kBody, body.id, body.size});
+}
+
+}  // namespace sheaf::store

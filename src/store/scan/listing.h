@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string_view>
+
+#include "model/path.h"
+#include "store/catalog/directory.h"
+#include "store/store.h"
+
+namespace sheaf::store {
+
+// Lasts only for the visit. Exactly one pointer is set.
+struct ListEntry {
+  std::string_view name;
+  const ItemHeader* item = nullptr;
+  const Directory* directory = nullptr;
+  // An item's record, unless that is too long for one row.
+  std::string_view record;
+};
+
+enum class Listed : std::uint8_t { kAll, kDirectories };
+
+// Visits the entries of one snapshot whose names follow `after`, until `visit` returns false, at a
+// cost that follows their number. Names are in bytewise order, except that one with no period
+// stands just before itself plus a period. An item precedes a directory of the same name.
+// A missing directory is kNotFound.
+Status List(Session& session, PathView directory, Listed listed, std::string_view after,
+            absl::FunctionRef<bool(const ListEntry&)> visit);
+
+}  // namespace sheaf::store

@@ -1,0 +1,138 @@
+#include "store/scan/measurement.h"
+
+#include <algorithm>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "model/names.h"
+#include "store/catalog/catalog.h"
+#include "store/catalog/pins.h"
+
+namespace sheaf::store {
+namespace {
+
+constexpr std::string_view kMeasuringPurpose = "measuring marker";
+
+// Adds up rows that arrive in key order. A marker holds the first unread row's key, and the
+// counts so far of that row's group.
+class GroupCounter {
+ public:
+  explicit GroupCounter(Nanos now) : now_(now) {}
+
+  // Returns the key at which the last page ended.
+  Result<std::string> Resume(std::string_view marker) {
+    const std::string bytes = Unseal(kMeasuringPurpose, marker).value_or("");
+    ByteReader reader(bytes);
+    items_ = reader.Varint();
+    bytes_ = reader.Varint();
+    const std::string_view key = reader.rest();
+    if (engine::GroupOf(key).empty() || key.front() != static_cast<char>(Space::kItems)) {
+      return Invalid("Marker is {}; send MeasureTable's NextMarker unchanged", Quote(marker));
+    }
+    group_ = engine::GroupOf(key);
+    return std::string(key);
+  }
+
+  Status Add(std::string_view key, std::string_view row) {
+    Enter(engine::GroupOf(key));
+    if (IsItemKey(key)) {
+      const std::string_view order_key = key.substr(engine::kKeyHeaderBytes);
+      if (order_key.starts_with(engine::kGroupEnd) &&
+          IsSchemaFile(NameOfOrderKey(order_key, name_))) {
+        return {};
+      }
+      SHEAF_TRY(DecodeRowHeader(row, header_));
+      if (header_.ExpiredAt(now_)) return {};
+      ++items_;
+    }
+    bytes_ += key.size() + row.size();
+    return {};
+  }
+
+  Measurement Finish() && {
+    Enter({});
+    return std::move(page_);
+  }
+
+  Measurement PauseBefore(std::string_view key) && {
+    Enter(engine::GroupOf(key));
+    std::string bytes;
+    AppendVarint(bytes, items_);
+    AppendVarint(bytes, bytes_);
+    page_.next_marker = Seal(kMeasuringPurpose, bytes.append(key));
+    page_.slices_done = slice();
+    return std::move(page_);
+  }
+
+ private:
+  // The remainder only matters for a damaged key.
+  std::uint32_t slice() const { return static_cast<std::uint8_t>(group_[kTableBytes]) % kSlices; }
+
+  void Enter(std::string_view group) {
+    if (group != group_) {
+      if (items_ != 0 && is_stored_) Count();
+      group_ = group;
+      items_ = bytes_ = 0;
+    }
+    is_stored_ = !group.empty();
+  }
+
+  void Count() {
+    SliceSize& total = page_.slices[slice()];
+    ++total.groups;
+    total.items += items_;
+    total.bytes += bytes_;
+
+    std::vector<GroupSize>& largest = page_.largest_groups;
+    if (largest.size() == kLargestGroups) {
+      if (bytes_ <= largest.back().bytes) return;
+      largest.pop_back();
+    }
+    std::string_view key = std::string_view(group_).substr(engine::kKeyHeaderBytes);
+    largest.insert(std::ranges::upper_bound(largest, bytes_, std::greater(), &GroupSize::bytes),
+                   {std::string(TakeUntil(key, engine::kGroupEnd)), slice(), items_, bytes_});
+  }
+
+  const Nanos now_;
+  Measurement page_;
+  std::string group_;
+  bool is_stored_ = false;  // A row of `group_` was seen, so it is more than a marker's word.
+  std::uint64_t items_ = 0;
+  std::uint64_t bytes_ = 0;
+  std::string name_;
+  ItemHeader header_;
+};
+
+}  // namespace
+
+Result<Measurement> MeasureTable(Session& session, PathView path, std::string_view marker,
+                                 std::uint64_t most_rows) {
+  SHEAF_TRY(session.MayWait());
+  GroupCounter counter(session.store().Now());
+  Pins pins(session);
+  std::string first_key;
+  if (!marker.empty()) {
+    SHEAF_ASSIGN(first_key, counter.Resume(marker));
+    pins.Add(path, IdOf(first_key));
+  }
+  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
+  Table table{path};
+  SHEAF_TRY(Resolve(session, *snapshot, table));
+  if (!table.exists) return Fail(Code::kNotFound);
+
+  engine::KeyRange keys = RangeOf(Space::kItems, table.directory.id);
+  if (keys.Contains(first_key)) keys.begin = first_key;
+  const auto cursor = snapshot->Scan(std::move(keys), engine::Direction::kForward);
+  for (std::uint64_t rows = 0, bytes = 0; cursor->valid(); cursor->Next(), ++rows) {
+    if (rows == std::min(most_rows, kMeasuredRows) || bytes >= kMeasuredBytes) {
+      return std::move(counter).PauseBefore(cursor->key());
+    }
+    SHEAF_TRY(session.MayGoOn());
+    SHEAF_TRY(counter.Add(cursor->key(), cursor->value()));
+    bytes += cursor->value().size();
+  }
+  SHEAF_TRY(cursor->status());
+  return std::move(counter).Finish();
+}
+
+}  // namespace sheaf::store

@@ -1,0 +1,212 @@
+#include "store/scan/regions.h"
+
+#include "base/text.h"
+#include "store/catalog/catalog.h"
+#include "store/keys/catalog_keys.h"
+#include "store/keys/keys.h"
+
+namespace sheaf::store {
+namespace {
+
+using engine::Direction;
+using engine::KeyRange;
+
+std::string BoundariesGroup(std::uint64_t table) {
+  return Group(Space::kMeta, table, kBoundariesLabel);
+}
+
+// A region, by the positions of its ends; empty at the table's ends.
+struct Stretch {
+  std::string start;
+  std::string end;
+  bool starts_by_hand = false;
+
+  KeyRange KeysIn(std::uint64_t table) const {
+    KeyRange keys = RangeOf(Space::kItems, table);
+    if (!end.empty()) keys.end = keys.begin + end;
+    keys.begin += start;
+    return keys;
+  }
+};
+
+Result<std::vector<Stretch>> ReadStretches(engine::Reader& reader, std::uint64_t table) {
+  const std::string group = BoundariesGroup(table);
+  std::vector<Stretch> stretches(1);
+  SHEAF_TRY(
+      reader.ForEach({group, group + '\xFF'}, [&](std::string_view key, std::string_view row) {
+        const std::string position(key.substr(group.size()));
+        stretches.back().end = position;
+        stretches.push_back({.start = position, .starts_by_hand = row == kByHand});
+        return Result<bool>(true);
+      }));
+  return stretches;
+}
+
+Result<bool> IsOneGroup(engine::Reader& reader, const KeyRange& keys) {
+  const auto cursor = reader.Scan(keys, Direction::kForward);
+  const bool has_rows = cursor->valid();
+  if (has_rows) cursor->SkipTo(AfterGroup(engine::GroupOf(cursor->key())));
+  SHEAF_TRY(cursor->status());
+  return has_rows && !cursor->valid();
+}
+
+// Positions that cut `keys` into pieces of at most `piece_bytes`, a larger group being one piece.
+Result<std::vector<std::string>> FindCuts(engine::Reader& reader, const KeyRange& keys,
+                                          std::uint64_t piece_bytes,
+                                          const std::atomic<bool>& stop) {
+  std::vector<std::string> cuts;
+  std::string group;
+  std::uint64_t before_group = 0;
+  std::uint64_t in_group = 0;
+  SHEAF_TRY(reader.ForEach(keys, [&](std::string_view key, std::string_view row) {
+    if (engine::GroupOf(key) != group) {
+      group = engine::GroupOf(key);
+      before_group += std::exchange(in_group, 0);
+    }
+    in_group += key.size() + row.size();
+    if (before_group > 0 && before_group + in_group > piece_bytes) {
+      cuts.push_back(group.substr(kTableBytes));
+      before_group = 0;
+    }
+    return Result<bool>(!stop.load(std::memory_order_relaxed));
+  }));
+  return cuts;
+}
+
+// Leaves alone any boundary that was made by hand in the meantime.
+Status MoveBoundaries(Session& session, std::uint64_t table, const std::vector<std::string>& added,
+                      const std::vector<std::string>& removed) {
+  const std::string group = BoundariesGroup(table);
+  const std::string_view groups[] = {group};
+  return session.engine().Transact(groups, [&](engine::Transaction& transaction) -> Status {
+    std::string row;
+    for (const std::string& position : added) {
+      SHEAF_ASSIGN(const bool found, transaction.Get(group + position, row));
+      if (!found) transaction.Put(group + position, kBySize);
+    }
+    for (const std::string& position : removed) {
+      SHEAF_ASSIGN(const bool found, transaction.Get(group + position, row));
+      if (found && row == kBySize) transaction.Delete(group + position);
+    }
+    return {};
+  });
+}
+
+// Runs `body` alone on the table's boundaries, whose keys are `group` and then a position.
+Status ChangeBoundaries(
+    Session& session, PathView path,
+    absl::FunctionRef<Status(engine::Transaction&, const std::string& group)> body) {
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const Table table, ResolveExisting(session, path));
+  const std::string group = BoundariesGroup(table.directory.id);
+  const std::string_view groups[] = {group};
+  session.store().NoteWrite();
+  return session.engine().Transact(
+      groups, [&](engine::Transaction& transaction) { return body(transaction, group); });
+}
+
+}  // namespace
+
+Result<TableDescription> DescribeTable(Session& session, PathView path) {
+  SHEAF_TRY(session.MayWait());
+  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
+  Table table{path};
+  SHEAF_TRY(Resolve(session, *snapshot, table));
+  if (!table.exists) return Fail(Code::kNotFound);
+  SHEAF_ASSIGN(const auto stretches, ReadStretches(*snapshot, table.directory.id));
+
+  TableDescription description{table.time_to_live};
+  for (const Stretch& stretch : stretches) {
+    Region region{BoundaryText(stretch.start), BoundaryText(stretch.end)};
+    const KeyRange keys = stretch.KeysIn(table.directory.id);
+    SHEAF_ASSIGN(region.bytes, session.store().engine().EstimateBytes(keys));
+    if (region.bytes > session.store().options().region_bytes) {
+      SHEAF_ASSIGN(region.oversized, IsOneGroup(*snapshot, keys));
+    }
+    description.regions.push_back(std::move(region));
+  }
+  return description;
+}
+
+std::vector<std::string> EvenBoundaries(std::size_t parts) {
+  std::vector<std::string> boundaries(parts + 1);
+  for (std::size_t i = 1; i < parts; ++i) {
+    // A group whose key is a NUL would be the first of its slice, and no name holds one.
+    const char position[] = {static_cast<char>(i * kSlices / parts), '\0', engine::kGroupEnd};
+    boundaries[i] = BoundaryText({position, sizeof position});
+  }
+  return boundaries;
+}
+
+Status SplitRegion(Session& session, PathView table, std::string_view group) {
+  if (group != ShardingKeyOf(group)) {
+    return Invalid("{} lies inside the row group {}, which is never split; give the group's key",
+                   Quote(group), Quote(ShardingKeyOf(group)));
+  }
+  if (!group.empty()) SHEAF_TRY(CheckName(group));
+  return ChangeBoundaries(session, table,
+                          [&](engine::Transaction& transaction, const std::string& boundaries) {
+                            transaction.Put(boundaries + PositionOfGroup(group), kByHand);
+                            return Status();
+                          });
+}
+
+Status MergeRegions(Session& session, PathView table, std::string_view start_text,
+                    std::string_view end_text) {
+  SHEAF_TRY(session.MayWait());
+  SHEAF_ASSIGN(const std::string start, ParseBoundary(start_text));
+  SHEAF_ASSIGN(const std::string end, ParseBoundary(end_text));
+  if (!end.empty() && start >= end) {
+    return Invalid("Start must come before End, in the order that DescribeTable gives");
+  }
+  const auto merge = [&](engine::Transaction& transaction, const std::string& group) -> Status {
+    std::string row;
+    for (const std::string& position : {start, end}) {
+      SHEAF_ASSIGN(const bool found, transaction.Get(group + position, row));
+      if (found || position.empty()) continue;
+      return Invalid("{} is not one of the table's boundaries now; call DescribeTable again",
+                     Quote(BoundaryText(position)));
+    }
+    std::vector<std::string> between;
+    SHEAF_TRY(transaction.ForEach({After(group + start), group + (end.empty() ? "\xFF" : end)},
+                                  [&](std::string_view key, std::string_view) {
+                                    between.emplace_back(key);
+                                    return Result<bool>(true);
+                                  }));
+    for (const std::string& key : between) transaction.Delete(key);
+    return {};
+  };
+  return ChangeBoundaries(session, table, merge);
+}
+
+Result<bool> BalanceRegions(Session& session, std::uint64_t table, const std::atomic<bool>& stop) {
+  const std::uint64_t most = session.store().options().region_bytes;
+  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
+  SHEAF_ASSIGN(const auto stretches, ReadStretches(*snapshot, table));
+  std::vector<std::string> added;
+  std::vector<std::string> removed;
+  // Pieces start at half the limit and merge below a quarter, so neither change undoes the other.
+  std::uint64_t merged_bytes = most;
+  for (const Stretch& stretch : stretches) {
+    const KeyRange keys = stretch.KeysIn(table);
+    SHEAF_ASSIGN(const std::uint64_t bytes, session.store().engine().EstimateBytes(keys));
+    if (!stretch.starts_by_hand && merged_bytes + bytes < most / 4) {
+      removed.push_back(stretch.start);
+      merged_bytes += bytes;
+      continue;
+    }
+    merged_bytes = bytes;
+    if (bytes <= most) continue;
+    SHEAF_ASSIGN(const bool is_one_group, IsOneGroup(*snapshot, keys));
+    if (is_one_group) continue;
+    SHEAF_ASSIGN(const auto cuts, FindCuts(*snapshot, keys, most / 2, stop));
+    added.insert(added.end(), cuts.begin(), cuts.end());
+  }
+  if (added.empty() && removed.empty()) return false;
+  SHEAF_TRY(MoveBoundaries(session, table, added, removed));
+  return true;
+}
+
+KeyRange BoundaryRowsOf(std::uint64_t table) { return KeyRange::Prefixed(BoundariesGroup(table)); }
+
+}  // namespace sheaf::store

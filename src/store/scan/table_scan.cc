@@ -1,0 +1,229 @@
+#include "store/scan/table_scan.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "store/catalog/catalog.h"
+#include "store/catalog/pins.h"
+#include "store/scan/row_walk.h"
+
+// Every directory stores its items in the same order of position. A page walks each directory from
+// the marker on, and keeps the rows that come first.
+namespace sheaf::store {
+namespace {
+
+struct Partition {
+  std::string path;  // From the table; empty for its own directory.
+  std::uint64_t id = 0;
+
+  auto operator<=>(const Partition&) const = default;
+};
+
+// The partitions directly inside `parent`.
+Result<std::vector<Partition>> PartitionsIn(engine::Reader& reader, const Partition& parent) {
+  std::vector<Partition> found;
+  const engine::KeyRange entries = EntriesOf(parent.id);
+  std::string buffer;
+  SHEAF_TRY(
+      reader.ForEach(entries, [&](std::string_view key, std::string_view row) -> Result<bool> {
+        const std::string_view name = NameOfOrderKey(key.substr(entries.begin.size()), buffer);
+        if (!IsPartitionName(name)) return true;
+        SHEAF_ASSIGN(const Directory directory, DecodeDirectory(row));
+        const std::string_view slash = parent.path.empty() ? "" : "/";
+        found.push_back({fmt::format("{}{}{}", parent.path, slash, name), directory.id});
+        return true;
+      }));
+  return found;
+}
+
+// The table's own directory and all its partitions, in order of path.
+Result<std::vector<Partition>> AllPartitions(Session& session, engine::Reader& reader,
+                                             std::uint64_t table) {
+  std::vector<Partition> all = {{.id = table}};
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (i > 0) SHEAF_TRY(session.MayWait());
+    SHEAF_TRY(session.MayGoOn());
+    SHEAF_ASSIGN(const std::vector<Partition> inner, PartitionsIn(reader, all[i]));
+    all.insert(all.end(), inner.begin(), inner.end());
+  }
+  std::ranges::sort(all);
+  return all;
+}
+
+struct RowPlace {
+  std::size_t partition = 0;  // An index into AllPartitions.
+  std::string position;
+};
+
+// The order in which a scan returns rows.
+struct RowOrder {
+  bool operator()(const RowPlace& a, const RowPlace& b) const {
+    if (!by_group) return std::tie(a.partition, a.position) < std::tie(b.partition, b.position);
+    if (a.position == b.position) return a.partition < b.partition;
+    return (a.position < b.position) != reverse;
+  }
+
+  bool by_group;  // Otherwise one partition follows another.
+  bool reverse;
+};
+
+// Keeps as many of the first rows as fit in a page. Once it is full, its last row only moves back,
+// so it always holds every offered row up to that one.
+class PageRows {
+ public:
+  PageRows(RowOrder order, std::uint64_t limit) : rows_(order), limit_(limit) {}
+
+  bool Wants(const RowPlace& place) const {
+    return !is_full_ || rows_.key_comp()(place, rows_.rbegin()->first);
+  }
+
+  void Offer(const RowPlace& place, absl::FunctionRef<std::string()> encode) {
+    if (!Wants(place)) return NoteLeftOver();
+    bytes_ += rows_.emplace_hint(rows_.end(), place, encode())->second.size();
+    while (Fills(rows_.size() - 1, bytes_ - rows_.rbegin()->second.size())) {
+      bytes_ -= rows_.rbegin()->second.size();
+      rows_.erase(std::prev(rows_.end()));
+      NoteLeftOver();
+    }
+    is_full_ |= Fills(rows_.size(), bytes_);
+  }
+
+  void NoteLeftOver() { has_left_over_ = true; }
+  bool has_left_over() const { return has_left_over_; }
+  bool is_full() const { return is_full_; }
+  std::map<RowPlace, std::string, RowOrder>& rows() { return rows_; }
+
+ private:
+  bool Fills(std::size_t count, std::size_t bytes) const {
+    return (limit_ != 0 && count >= limit_) || bytes >= limits::kPageBytes;
+  }
+
+  std::map<RowPlace, std::string, RowOrder> rows_;
+  const std::uint64_t limit_;
+  std::size_t bytes_ = 0;
+  bool is_full_ = false;
+  bool has_left_over_ = false;
+};
+
+// Where a page ended.
+struct TableMarker {
+  std::uint64_t table = 0;
+  Partition partition;
+  std::uint64_t taken_from_group = 0;
+  std::string position;
+};
+
+std::string TableMarkerPurpose(RowOrder order) {
+  return fmt::format("table marker {} {}", order.by_group, order.reverse);
+}
+
+std::string SealTableMarker(RowOrder order, const TableMarker& marker) {
+  std::string bytes;
+  AppendVarint(bytes, marker.table);
+  AppendSized(bytes, marker.partition.path);
+  AppendVarint(bytes, marker.partition.id);
+  AppendVarint(bytes, marker.taken_from_group);
+  return Seal(TableMarkerPurpose(order), bytes.append(marker.position));
+}
+
+// The part of a position that its row group shares. The first byte is a slice, and may be any.
+std::string_view GroupAt(std::string_view position) {
+  return position.substr(0, position.find(engine::kGroupEnd, 1) + 1);
+}
+
+Result<std::optional<TableMarker>> UnsealTableMarker(RowOrder order, std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  const std::string bytes = Unseal(TableMarkerPurpose(order), text).value_or("");
+  ByteReader reader(bytes);
+  TableMarker marker{.table = reader.Varint()};
+  marker.partition.path = reader.Sized();
+  marker.partition.id = reader.Varint();
+  marker.taken_from_group = reader.Varint();
+  marker.position = reader.rest();
+  if (reader.ok() && !GroupAt(marker.position).empty()) return marker;
+  return Invalid("the Marker {} is not a NextMarker of a scan like this one; send one unchanged",
+                 Quote(text));
+}
+
+// Moves the rows into the page, less those past their group's limit: each partition has offered as
+// many as the whole group may have. Leaves `marker` counting the last group's rows.
+void TakeRows(PageRows& rows, std::uint64_t limit_per_group, TableMarker& marker, TablePage& page) {
+  for (auto& [place, row] : rows.rows()) {
+    if (GroupAt(place.position) != GroupAt(marker.position)) marker.taken_from_group = 0;
+    marker.position = place.position;
+    if (limit_per_group != 0 && marker.taken_from_group >= limit_per_group) continue;
+    ++marker.taken_from_group;
+    page.rows.push_back(std::move(row));
+  }
+}
+
+}  // namespace
+
+Result<TablePage> ScanTable(Session& session, PathView path, const ScanSpec& spec,
+                            std::uint64_t limit, RowEncoder encode) {
+  const RowOrder order{spec.sharding_key || spec.limit_per_group != 0, spec.reverse};
+  SHEAF_ASSIGN(const std::optional<TableMarker> resume, UnsealTableMarker(order, spec.marker));
+  SHEAF_ASSIGN(const ScanPlan plan, PlanScan(spec));
+  if (!spec.sharding_key) SHEAF_TRY(session.MayWait());
+  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
+  Table table{path};
+  SHEAF_TRY(Resolve(session, *snapshot, table));
+  if (resume && (!table.exists || table.directory.id != resume->table)) return TableGone(path);
+  if (!table.exists) return Fail(Code::kNotFound);
+  SHEAF_ASSIGN(const auto partitions, AllPartitions(session, *snapshot, table.directory.id));
+
+  TableMarker marker = resume.value_or(TableMarker{table.directory.id, partitions.front()});
+  const auto next =
+      std::ranges::lower_bound(partitions, marker.partition.path, {}, &Partition::path);
+  // A partition that was dropped is merely missing, as deleted rows are.
+  if (next != partitions.end() && next->path == marker.partition.path &&
+      *next != marker.partition) {
+    return TableGone(path);
+  }
+
+  TablePage page;
+  PageRows rows(order, limit);
+  const Nanos now = session.store().Now();
+  for (std::size_t i = order.by_group ? 0 : next - partitions.begin(); i < partitions.size(); ++i) {
+    if (!order.by_group && rows.is_full()) {
+      rows.NoteLeftOver();
+      break;
+    }
+    const auto offer = [&](const ItemView& item) {
+      RowPlace place{i, {SliceOf(ShardingKeyOf(item.name))}};
+      AppendOrderKey(place.position, item.name);
+      rows.Offer(place, [&] { return encode(item, partitions[i].path); });
+      return rows.Wants(place);
+    };
+    ScanPosition from;
+    if (resume && (order.by_group || partitions[i] == marker.partition)) {
+      from = {partitions[i].id, marker.position, marker.taken_from_group,
+              partitions[i] > marker.partition};
+    }
+    RowWalk walk(*snapshot, session, now, plan, spec, offer);
+    walk.SkipSchemaFiles();
+    SHEAF_TRY(walk.Walk(partitions[i].id, from));
+    page.rows_read += walk.rows_read();
+    if (walk.cut()) rows.NoteLeftOver();
+  }
+
+  TakeRows(rows, spec.limit_per_group, marker, page);
+  if (rows.has_left_over()) {
+    marker.partition = partitions[rows.rows().rbegin()->first.partition];
+    page.next_marker = SealTableMarker(order, marker);
+  }
+  return page;
+}
+
+Status RequireNoPartitions(engine::Reader& reader, PathView table, std::uint64_t directory) {
+  SHEAF_ASSIGN(const std::vector<Partition> partitions, PartitionsIn(reader, {.id = directory}));
+  if (partitions.empty()) return {};
+  return Invalid("{} has partitions, and a row group lies in one of them; scan it there, as in {}",
+                 Quote(table.text()),
+                 Quote(fmt::format("{}/{}", table.inside(), partitions.front().path)));
+}
+
+}  // namespace sheaf::store

@@ -1,0 +1,3 @@
+sheaf_layer(table
+  PUBLIC sheaf_store
+  PRIVATE absl::inlined_vector absl::time)

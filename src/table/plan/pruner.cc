@@ -1,0 +1,77 @@
+#include "table/plan/pruner.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "table/schema/spelling.h"
+
+namespace sheaf::query {
+namespace {
+
+// Bounds the work on a deep path, whose further levels then say nothing.
+constexpr std::size_t kMostCandidates = 128;
+
+// The values that an item in "attribute=<text>" can hold, if it holds any. Nullopt if unknown.
+std::optional<std::vector<Value>> ValuesSpelled(std::string_view text, FieldType type) {
+  if (text.find('%') != std::string_view::npos || type == FieldType::kNull) return std::nullopt;
+  const std::optional<Value> value = ParseSpelled(text, type);
+  if (!value) return text == "null" ? std::optional(std::vector<Value>()) : std::nullopt;
+
+  std::vector<Value> values{*value};
+  if (type == FieldType::kDouble) {
+    // Such a column may hold integers too, and they divide differently.
+    const double number = value->as_double();
+    if (const auto integer = ParseInt(text)) {
+      values.push_back(Value::Int(*integer));
+    } else if (std::abs(number) < 0x1p63 && number == std::trunc(number)) {
+      values.push_back(Value::Int(static_cast<std::int64_t>(number)));
+    }
+  } else if (type == FieldType::kTimestamp) {
+    // Another spelling may be rounded, or in local time.
+    std::string exact;
+    AppendPartitionText(exact, value);
+    if (exact != text) return std::nullopt;
+  }
+  return values;
+}
+
+}  // namespace
+
+bool Pruner::Excludes(std::string_view partition) {
+  if (schema_ == nullptr || filter_ == nullptr || filter_->empty()) return false;
+
+  // Every set of partition attributes that an item in there can have. Any may be missing, since an
+  // update expression creates an item without them.
+  std::vector<std::vector<Attribute>> candidates(1);
+  std::vector<std::string_view> known;
+  while (!partition.empty() && candidates.size() < kMostCandidates) {
+    std::string_view text = TakeUntil(partition, '/');
+    const Field* const field = schema_->Find(TakeUntil(text, '='));
+    if (field == nullptr || FindSystemAttribute(field->name) ||
+        std::ranges::count(known, field->name) != 0) {
+      continue;
+    }
+    const auto values = ValuesSpelled(text, field->type);
+    if (!values) continue;
+    known.emplace_back(field->name);
+    for (std::size_t i = 0, without = candidates.size(); i < without; ++i) {
+      for (const Value& value : *values) {
+        std::vector<Attribute> with = candidates[i];
+        with.push_back({field->name, value});
+        SortAttributes(with);
+        candidates.push_back(std::move(with));
+      }
+    }
+  }
+  if (known.empty()) return false;
+
+  const auto [terms, is_new] = terms_.try_emplace(known);
+  if (is_new) terms->second = filter_->TermsOn(known);
+  const expr::Condition& condition = terms->second;
+  return std::ranges::none_of(candidates, [&](const std::vector<Attribute>& attributes) {
+    return condition.Test(attributes).value_or(true);
+  });
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,92 @@
+#include "table/read/piece_queue.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+
+namespace sheaf::query {
+namespace {
+
+// Pieces are unequal, so each lane gets a few.
+constexpr std::size_t kPiecesPerLane = 4;
+
+}  // namespace
+
+Status PieceQueue::Open(std::string_view split, std::string_view marker) {
+  const std::string purpose = PurposeOf(plan_);
+  marker_purpose_ = fmt::format("marker {} {}", Hash(split), purpose);
+  if (!split.empty()) {
+    split_ = UnsealPieces(purpose, split, plan_.keys.size());
+    if (!split_) {
+      return Invalid(
+          "the split is not from a plan for this table and filter, or the table's keys have "
+          "changed; plan the query again");
+    }
+    if (split_->table != table_) return store::TableGone(plan_.spec.table);
+  }
+  if (marker.empty()) return {};
+
+  std::optional<PieceList> left = UnsealPieces(marker_purpose_, marker, plan_.keys.size());
+  if (!left) {
+    return Invalid(
+        "the marker is not from an earlier page of this query, or the table's keys have changed; "
+        "start again without it");
+  }
+  if (left->table != table_) return store::TableGone(plan_.spec.table);
+  ready_.assign(left->pieces.begin(), left->pieces.end());
+  taken_from_split_ = left->taken_from_split;
+  last_walked_ = std::move(left->last_walked);
+  walk_.ResumeAfter(last_walked_);
+  return {};
+}
+
+Status PieceQueue::AddPartition(store::Session& session, Partition partition) {
+  last_walked_ = std::move(partition);
+  if (lanes_ == 1) {
+    ready_.push_back({.partition = last_walked_, .end_key = plan_.keys.size()});
+    return {};
+  }
+  store::Pins pins(session);
+  SHEAF_ASSIGN(const Path directory, last_walked_.Pin(plan_.spec.table, pins));
+  const Result<store::TableDescription> table = store::DescribeTable(session, directory);
+  if (!table) return table.error().code == Code::kNotFound ? Status() : Fail(table.error());
+  const std::size_t wanted =
+      std::min(BytesOf(table->regions) / kSmallestPieceBytes, lanes_ * kPiecesPerLane);
+  for (Piece& piece : CutRegions(last_walked_, table->regions, wanted)) {
+    ready_.push_back(std::move(piece));
+  }
+  return {};
+}
+
+Status PieceQueue::Refill(store::Session& session) {
+  if (split_) {
+    if (ready_.empty() && taken_from_split_ < split_->pieces.size()) {
+      ready_.push_back(split_->pieces[taken_from_split_++]);
+    }
+    return {};
+  }
+  const auto excluded = [&](std::string_view partition) { return pruner_.Excludes(partition); };
+  while (ready_.empty()) {
+    SHEAF_ASSIGN(std::optional<Partition> partition, walk_.Next(session, excluded));
+    if (!partition) break;
+    SHEAF_TRY(AddPartition(session, *std::move(partition)));
+  }
+  return {};
+}
+
+Result<std::optional<Piece>> PieceQueue::Take(store::Session& session) {
+  SHEAF_TRY(Refill(session));
+  if (ready_.empty()) return std::nullopt;
+  Piece piece = std::move(ready_.front());
+  ready_.pop_front();
+  return piece;
+}
+
+Result<std::string> PieceQueue::Marker(store::Session& session) {
+  SHEAF_TRY(Refill(session));
+  if (ready_.empty()) return std::string();
+  return SealPieces(marker_purpose_,
+                    {table_, {ready_.begin(), ready_.end()}, taken_from_split_, last_walked_});
+}
+
+}  // namespace sheaf::query

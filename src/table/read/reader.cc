@@ -1,0 +1,264 @@
+#include "table/read/reader.h"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <semaphore>
+#include <thread>
+
+#include "base/thread_pool.h"
+#include "store/catalog/pins.h"
+#include "store/items/items.h"
+#include "store/scan/scan.h"
+#include "table/read/piece_queue.h"
+
+// Each lane takes pieces from one queue, and puts back what it leaves unfinished. A scan cannot
+// give a row back, so under a limit a lane takes a permit for its next row before it looks for one.
+namespace sheaf::query {
+namespace {
+
+// Below this many rows, starting a thread does not pay.
+constexpr std::uint64_t kRowsWorthAThread = 4096;
+
+// Shared by all reads, so that many at once do not multiply the threads.
+std::counting_semaphore<>& SpareThreads() {
+  static std::counting_semaphore<> spare(static_cast<std::ptrdiff_t>(UsableCpus()));
+  return spare;
+}
+
+std::size_t LanesFor(const Plan& plan, const ReadOptions& options) {
+  const bool every_row_matches = plan.spec.filter == nullptr || plan.spec.filter->empty();
+  const bool ends_soon =
+      every_row_matches && options.limit != 0 && options.limit < kRowsWorthAThread;
+  return plan.access != Access::kFullScan || ends_soon ? 1
+                                                       : std::max<std::size_t>(options.lanes, 1);
+}
+
+// The scans of "a" and "a.b" both reach "a.b.c". The one with the shortest key yields it.
+class Overlaps {
+ public:
+  Overlaps(const Plan& plan, std::string_view key) : plan_(plan) {
+    for (std::size_t size = 0; size < key.size(); ++size) {
+      if (key[size] == '.' &&
+          std::binary_search(plan.keys.begin(), plan.keys.end(), key.substr(0, size))) {
+        shorter_sizes_.push_back(size);
+      }
+    }
+  }
+
+  bool YieldedElsewhere(std::string_view name) const {
+    return std::ranges::any_of(shorter_sizes_, [&](std::size_t size) {
+      const std::string_view rest = name.substr(size + 1);
+      return rest >= plan_.sort_start && (plan_.sort_end.empty() || rest < plan_.sort_end);
+    });
+  }
+
+ private:
+  const Plan& plan_;
+  std::vector<std::size_t> shorter_sizes_;
+};
+
+class Reading {
+ public:
+  Reading(const Plan& plan, std::uint64_t table, const ReadOptions& options, RowSink sink)
+      : plan_(plan),
+        table_(table),
+        options_(options),
+        sink_(sink),
+        lanes_(LanesFor(plan, options)),
+        permits_(options.limit),
+        queue_(plan, table, lanes_) {
+    // The store studies its filter anew for each scan, which would be slow for a long list of keys.
+    if (plan.access == Access::kRangeScan && plan.spec.filter != nullptr) {
+      const std::string_view sorting_key[] = {NameOf(SystemAttribute::kSortingKey)};
+      seek_terms_ = plan.spec.filter->TermsOn(sorting_key);
+    }
+  }
+
+  Result<ReadOutcome> Run(store::Session& session) {
+    SHEAF_TRY(queue_.Open(options_.split, options_.marker));
+    Work(session, 0);
+    helpers_.clear();
+    SHEAF_TRY(status_);
+    SHEAF_ASSIGN(std::string marker, queue_.Marker(session));
+    return ReadOutcome{std::move(marker), rows_read_};
+  }
+
+ private:
+  // One lane's work on one piece.
+  struct Turn {
+    store::Session& session;
+    std::size_t lane;
+    Piece piece;
+    Path directory;
+    bool has_permit = true;
+    std::uint64_t rows_read = 0;
+  };
+
+  void Work(store::Session& session, std::size_t lane) {
+    std::unique_lock lock(mutex_);
+    while (!stopped_ && TakePermit()) {
+      Result<std::optional<Piece>> piece = queue_.Take(session);
+      if (!piece) return Stop(std::move(piece.error()));
+      if (!*piece) return ReturnPermit();
+      if (lane == 0 && (queue_.has_ready() || rows_read_ >= kRowsWorthAThread)) {
+        StartHelpers(session);
+      }
+
+      lock.unlock();
+      Turn turn{session, lane, **std::move(piece)};
+      Result<bool> finished = ReadPiece(turn);
+      lock.lock();
+
+      rows_read_ += turn.rows_read;
+      if (turn.has_permit) ReturnPermit();
+      if (!finished) return Stop(std::move(finished.error()));
+      if (!*finished) queue_.PutBack(std::move(turn.piece));
+    }
+  }
+
+  void StartHelpers(const store::Session& first) {
+    while (helpers_.size() + 1 < lanes_ && SpareThreads().try_acquire()) {
+      helpers_.emplace_back([this, &first, lane = helpers_.size() + 1] {
+        store::Session session(first.store(), engine::Pace::kPatient);
+        session.Heed(first.cancellation());
+        store::Pins pins(session);
+        pins.Add(plan_.spec.table, table_);
+        Work(session, lane);
+        SpareThreads().release();
+        session.AwaitDurable();
+      });
+    }
+  }
+
+  void Stop(Error error) {
+    if (status_) status_ = Fail(std::move(error));
+    stopped_ = true;
+  }
+
+  bool TakePermit() {
+    if (options_.limit == 0) return true;
+    std::uint64_t left = permits_;
+    while (left != 0 && !permits_.compare_exchange_weak(left, left - 1)) {
+    }
+    return left != 0;
+  }
+  void ReturnPermit() { ++permits_; }
+
+  bool MayGoOn(const Turn& turn) const { return turn.has_permit && !stopped_; }
+
+  Status DeliverIfMatching(Turn& turn, const ItemView& item) {
+    SHEAF_ASSIGN(const bool matches,
+                 plan_.spec.filter != nullptr ? plan_.spec.filter->Test(&item) : true);
+    return matches ? Deliver(turn, item) : Status();
+  }
+
+  // "ann.lee.1" may be an item of the key "ann" or of "ann.lee". A filter tells them apart by
+  // itself, and given keys do not. Returns the start of the name that is the key, with any bucket
+  // suffix, or nullopt if the item does not say.
+  std::optional<std::string_view> KeyInName(const ItemView& item) const {
+    if (plan_.spec.sharding_keys.empty() || plan_.spec.schema == nullptr) return std::nullopt;
+    const std::optional<Value> key = item.Find(plan_.spec.schema->key);
+    if (!key || key->type() != Value::Type::kString || !item.name.starts_with(key->bytes())) {
+      return std::nullopt;
+    }
+    return item.name.substr(0, item.name.find('.', key->bytes().size()));
+  }
+
+  Status Deliver(Turn& turn, const ItemView& item) {
+    SHEAF_ASSIGN(const bool wants_more, sink_({item, turn.directory, turn.lane, turn.session}));
+    if (!wants_more) stopped_ = true;
+    turn.has_permit = TakePermit();
+    return {};
+  }
+
+  // Advances the piece, and returns whether it reached its end.
+  Result<bool> ReadPiece(Turn& turn) {
+    Piece& piece = turn.piece;
+    store::Pins pins(turn.session);
+    SHEAF_ASSIGN(turn.directory, piece.partition.Pin(plan_.spec.table, pins));
+    if (plan_.access == Access::kFullScan) return Scan(turn, std::nullopt);
+    while (piece.first_key < piece.end_key && MayGoOn(turn)) {
+      SHEAF_TRY(turn.session.MayGoOn());
+      const std::string& key = plan_.keys[piece.first_key];
+      SHEAF_ASSIGN(const bool finished,
+                   plan_.access == Access::kLookup ? LookUp(turn, key) : Scan(turn, key));
+      piece.first_key += finished;
+    }
+    return piece.first_key >= piece.end_key;
+  }
+
+  Result<bool> LookUp(Turn& turn, std::string_view name) {
+    Path path = turn.directory;
+    if (!path.AppendName(name)) return true;  // No item has so long a path.
+    const Result<const ItemView*> item = store::GetItem(turn.session, path);
+    if (!item) return FinishedIfMissing(item.error());
+    ++turn.rows_read;
+    SHEAF_TRY(DeliverIfMatching(turn, **item));
+    return true;
+  }
+
+  Result<bool> Scan(Turn& turn, std::optional<std::string_view> key) {
+    const store::ScanSpec spec{.filter = key ? &seek_terms_ : plan_.spec.filter,
+                               .sharding_key = key,
+                               .sort_start = plan_.sort_start,
+                               .sort_end = plan_.sort_end,
+                               .segment = plan_.spec.segment,
+                               .total_segments = plan_.spec.total_segments,
+                               .region_start = turn.piece.region_start,
+                               .region_end = turn.piece.region_end,
+                               .marker = turn.piece.marker};
+    const Overlaps overlaps(plan_, key.value_or(""));
+    Status delivered;
+    Result<store::ScanPage> page =
+        store::Scan(turn.session, turn.directory, spec, [&](const ItemView& item) {
+          if (IsSchemaFile(item.name)) return true;
+          const std::optional<std::string_view> own_key = KeyInName(item);
+          if (own_key ? own_key != key : overlaps.YieldedElsewhere(item.name)) return true;
+          delivered = key ? DeliverIfMatching(turn, item) : Deliver(turn, item);
+          return delivered && MayGoOn(turn);
+        });
+    SHEAF_TRY(delivered);
+    if (!page) {
+      turn.piece.marker.clear();
+      return FinishedIfMissing(page.error());
+    }
+    turn.rows_read += page->rows_read;
+    turn.piece.marker = std::move(page->next_marker);
+    return turn.piece.marker.empty();
+  }
+
+  // An item may be absent, and a partition may be dropped while we read.
+  static Result<bool> FinishedIfMissing(const Error& error) {
+    if (error.code == Code::kNotFound) return true;
+    return Fail(error);
+  }
+
+  const Plan& plan_;
+  const std::uint64_t table_;
+  const ReadOptions& options_;
+  const RowSink sink_;
+  const std::size_t lanes_;
+  expr::Condition seek_terms_;
+  std::atomic<std::uint64_t> permits_;
+  std::atomic<bool> stopped_ = false;
+
+  std::mutex mutex_;  // Guards the next three.
+  PieceQueue queue_;
+  Status status_;
+  std::uint64_t rows_read_ = 0;
+
+  std::vector<std::jthread> helpers_;  // Lane 0 alone touches it.
+};
+
+}  // namespace
+
+Result<ReadOutcome> Read(store::Session& session, const Plan& plan, const ReadOptions& options,
+                         RowSink sink) {
+  SHEAF_TRY(session.MayWait());
+  store::Pins pins(session);
+  SHEAF_ASSIGN(const std::uint64_t table, pins.AddCurrent(plan.spec.table));
+  return Reading(plan, table, options, sink).Run(session);
+}
+
+}  // namespace sheaf::query

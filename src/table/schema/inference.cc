@@ -1,0 +1,208 @@
+#include "table/schema/inference.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "base/text.h"
+#include "table/read/reader.h"
+#include "table/schema/spelling.h"
+
+namespace sheaf::query {
+namespace {
+
+constexpr std::uint32_t kUsualBuckets = 64;
+
+// Whether any writer spells `value` as `text`.
+bool IsSpelled(const Value& value, std::string_view text) {
+  if (value.type() == Value::Type::kString) return value.bytes() == text;
+  if (value.type() == Value::Type::kBlob) return false;
+  std::string frames, python, partition;
+  AppendKeyText(frames, value, Spelling::kFrames);
+  if (text == frames) return true;
+  AppendKeyText(python, value, Spelling::kPython);
+  AppendPartitionText(partition, value);
+  return text == python || text == partition ||
+         (value.type() == Value::Type::kTimestamp && text == python + "+00:00");
+}
+
+// The parts of "k_7.a": "k_7", "k", "a" and "k_7.a".
+struct NameParts {
+  explicit NameParts(std::string_view name) : whole(name), sharding(ShardingKeyOf(name)) {
+    if (sharding.size() < name.size()) sorting = SortingKeyOf(name);
+    const std::size_t joint = sharding.rfind('_');
+    if (joint == std::string_view::npos || !sorting) return;
+    bucket = ParseInt(sharding.substr(joint + 1));
+    if (bucket) base = sharding.substr(0, joint);
+  }
+
+  std::string_view whole;
+  std::string_view sharding;
+  std::optional<std::string_view> base;
+  std::optional<std::int64_t> bucket;
+  std::optional<std::string_view> sorting;
+};
+
+// Whether an attribute has equalled one part of the name in every item that has both.
+class Agreement {
+ public:
+  void Observe(const Value& value, std::optional<std::string_view> part) {
+    if (!part || broken_) return;
+    seen_ = true;
+    broken_ = !IsSpelled(value, *part);
+  }
+  bool holds() const { return seen_ && !broken_; }
+
+ private:
+  bool seen_ = false;
+  bool broken_ = false;
+};
+
+struct Column {
+  Value::Type type;
+  Agreement whole, sharding, base, sorting;
+};
+
+// What all the items so far have in common.
+class Evidence {
+ public:
+  Evidence() : bucket_counts_(limits::kBuckets) {
+    std::iota(bucket_counts_.begin(), bucket_counts_.end(), 1);
+  }
+
+  Status Observe(const ItemView& item) {
+    const NameParts name(item.name);
+    for (std::size_t i = 0; i < item.attributes.size(); ++i) {
+      const auto [attribute, value] = item.attributes[i];
+      if (attribute.starts_with("__")) continue;
+      SHEAF_ASSIGN(Column* const column, ColumnFor(item, attribute, value.type()));
+      column->whole.Observe(value, name.whole);
+      column->sharding.Observe(value, name.sharding);
+      column->sorting.Observe(value, name.sorting);
+      // Some writers leave the suffix out.
+      column->base.Observe(value, name.base.value_or(name.sharding));
+    }
+    if (name.bucket && !bucket_counts_.empty()) {
+      const std::uint64_t hash = BucketHash(*name.sorting);
+      std::erase_if(bucket_counts_, [&](std::uint32_t count) {
+        return static_cast<std::int64_t>(hash % count) != *name.bucket;
+      });
+    }
+    return {};
+  }
+
+  Result<Schema> Conclude(std::string_view key) const {
+    if (columns_.empty()) {
+      return Invalid("the table has no item with attributes to infer a schema from; write some");
+    }
+    Schema schema;
+    SHEAF_TRY(key.empty() ? FindKeys(schema) : UseKey(key, schema));
+    for (const std::string& name : {schema.key, schema.sorting_key}) {
+      if (!name.empty())
+        schema.fields.push_back({name, FieldTypeOf(columns_.at(name).type), false});
+    }
+    for (const auto& [name, column] : columns_) {
+      if (name == schema.key || name == schema.sorting_key) continue;
+      if (column.type != Value::Type::kBlob)
+        schema.fields.push_back({name, FieldTypeOf(column.type)});
+    }
+    return schema;
+  }
+
+ private:
+  Result<Column*> ColumnFor(const ItemView& item, std::string_view attribute, Value::Type type) {
+    auto found = columns_.find(attribute);
+    if (found == columns_.end()) {
+      if (columns_.size() == limits::kAttributesPerItem) {
+        return Invalid("the items have more than {} distinct attributes, too many for a schema",
+                       limits::kAttributesPerItem);
+      }
+      found = columns_.emplace(attribute, Column{type}).first;
+    }
+    Column& column = found->second;
+    if (column.type == type) return &column;
+    const auto is_number = [](Value::Type one) {
+      return one == Value::Type::kInt || one == Value::Type::kDouble;
+    };
+    if (!is_number(type) || !is_number(column.type)) {
+      return Invalid(
+          "the attribute {} has type {} in the item {} and {} in others; give it one type",
+          Quote(attribute), TypeName(type), Quote(item.name), TypeName(column.type));
+    }
+    column.type = Value::Type::kDouble;
+    return &column;
+  }
+
+  std::vector<std::string> Matching(Agreement Column::*part) const {
+    std::vector<std::string> names;
+    for (const auto& [name, column] : columns_) {
+      if ((column.*part).holds()) names.push_back(name);
+    }
+    return names;
+  }
+
+  // A wrong count would send lookups to the wrong bucket, so the suffixes overrule the usual one.
+  // 0 if no count gives them, as in "sensor_12.a", where they are part of the key.
+  std::uint32_t Buckets() const {
+    if (std::ranges::count(bucket_counts_, kUsualBuckets) != 0) return kUsualBuckets;
+    return bucket_counts_.empty() ? 0 : bucket_counts_.front();
+  }
+
+  Status FindKeys(Schema& schema) const {
+    const auto sharding = Matching(&Column::sharding);
+    const auto sorting = Matching(&Column::sorting);
+    const auto whole = Matching(&Column::whole);
+    auto base = Matching(&Column::base);
+    std::erase_if(base,
+                  [&](const std::string& name) { return columns_.at(name).sharding.holds(); });
+    // Among a few items, some unusual count fits by chance.
+    if (Buckets() == 0 || (Buckets() != kUsualBuckets && sharding.size() == 1)) base.clear();
+    if (sorting.size() == 1 && (base.size() == 1 || sharding.size() == 1)) {
+      schema.key = base.size() == 1 ? base[0] : sharding[0];
+      schema.sorting_key = sorting[0];
+      schema.buckets = base.size() == 1 ? Buckets() : 0;
+      return {};
+    }
+    if (whole.size() > 1) {
+      return Invalid("both {} and {} equal the items' names; say which is the key", Quote(whole[0]),
+                     Quote(whole[1]));
+    }
+    if (whole.empty()) {
+      return Invalid(
+          "the key cannot be told: no attribute equals the items' names, {} equal the part before "
+          "the first period and {} the part after it; store each key in one attribute, or set the "
+          "schema by hand",
+          sharding.size(), sorting.size());
+    }
+    schema.key = whole[0];
+    return {};
+  }
+
+  Status UseKey(std::string_view key, Schema& schema) const {
+    const auto found = columns_.find(key);
+    if (found == columns_.end() || !found->second.whole.holds()) {
+      return Invalid(
+          "{} is not an attribute that equals the items' names; name another key, or none",
+          Quote(key));
+    }
+    schema.key = key;
+    return {};
+  }
+
+  std::map<std::string, Column, std::less<>> columns_;
+  std::vector<std::uint32_t> bucket_counts_;  // Those that give every suffix seen.
+};
+
+}  // namespace
+
+Result<Schema> InferSchema(store::Session& session, PathView table, std::string_view key) {
+  SHEAF_ASSIGN(const Plan plan, MakePlan({.table = table}));
+  Evidence evidence;
+  SHEAF_TRY(Read(session, plan, {}, [&](const Row& row) -> Result<bool> {
+    SHEAF_TRY(evidence.Observe(row.item));
+    return true;
+  }));
+  return evidence.Conclude(key);
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "model/path.h"
+#include "store/store.h"
+#include "table/schema/schema.h"
+
+namespace sheaf::query {
+
+// Works out a schema from every item of every partition, and saves nothing: see ReplaceSchema.
+// `key`, unless empty, is the attribute that equals the whole of each name. A missing table is
+// kNotFound; no items, mixed types or keys that cannot be told are kInvalidArgument.
+Result<Schema> InferSchema(store::Session& session, PathView table, std::string_view key = {});
+
+}  // namespace sheaf::query

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "expr/expression.h"
+#include "model/path.h"
+#include "store/store.h"
+#include "table/schema/schema.h"
+#include "table/schema/spelling.h"
+
+namespace sheaf::query {
+
+// Nullopt is a null, which is never stored.
+using Cell = std::optional<Value>;
+
+// What a row does to an item that exists already.
+enum class SaveMode : std::uint8_t {
+  kCreate,   // Nothing.
+  kFill,     // Gives it the attributes that it lacks.
+  kMerge,    // Sets the row's attributes; a null leaves the stored one.
+  kUpdate,   // Sets the row's attributes; a null removes the stored one.
+  kReplace,  // Replaces all its attributes.
+};
+
+struct WriteSpec {
+  // A row has one cell for each. Only names and types matter.
+  std::vector<Field> columns;
+
+  // These name columns. Take `buckets` from the table's schema.
+  std::string key;
+  std::string sorting_key;  // Empty for none.
+  std::uint32_t buckets = 0;
+  std::vector<std::string> partition_by;  // Outermost first.
+
+  Spelling spelling = Spelling::kFrames;
+  SaveMode mode = SaveMode::kReplace;
+
+  // Templates, blank for none, in which {column} or ${column} is the row's value, bound and never
+  // pasted. A null is its type's zero under Spelling::kFrames, and otherwise fails any comparison.
+  std::string condition;   // False skips the row.
+  std::string expression;  // Runs instead of storing the row's cells.
+  expr::Bindings values;   // For their `:name` placeholders. They must outlast the writer.
+
+  // Numeric columns that are added to the stored values, which start from 0.
+  std::vector<std::string> counters;
+
+  // Reports kExisted in every mode, at the price of a second write for such rows. It does not go
+  // with a condition.
+  bool report_existing = false;
+};
+
+enum class RowOutcome : std::uint8_t {
+  kWritten,
+  kExisted,  // It met an item, and did what the mode says. Sure only with kCreate or
+             // report_existing.
+  kSkipped,  // The condition was false.
+};
+
+// Turns rows into items. It leaves the schema alone: see MergeSchema. For one thread at a time.
+// An error that a row caused has the row's index since the last Flush as its `operation`.
+class RowWriter {
+ public:
+  // Checks the spec and its templates.
+  static Result<RowWriter> Create(PathView table, WriteSpec spec);
+
+  RowWriter(RowWriter&&) noexcept;
+  RowWriter& operator=(RowWriter&&) noexcept;
+  ~RowWriter();
+
+  // Checks and queues a row, and writes nothing. The bytes of its strings must last until Flush.
+  // A row that is refused is not queued.
+  Status Add(std::span<const Cell> row);
+  std::size_t queued() const;
+  // Makes room to queue this many rows.
+  void Reserve(std::size_t rows);
+
+  // Writes the queued rows, each atomically and those of one item in order, and empties the queue.
+  // The outcomes, one a row, last until the next call. After a failure, some rows may be written.
+  Result<std::span<const RowOutcome>> Flush(store::Session& session);
+
+ private:
+  class State;
+  explicit RowWriter(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sheaf::query

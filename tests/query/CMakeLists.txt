@@ -1,1 +1,0 @@
-sheaf_test(query SOURCES plan_test.cc tables_test.cc)

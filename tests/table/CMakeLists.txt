@@ -1,0 +1,1 @@
+sheaf_test(table SOURCES plan_test.cc tables_test.cc)
