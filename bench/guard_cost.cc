@@ -17,26 +17,26 @@ Status MeasureGuard(const std::string& folder) {
   SHEAF_ASSIGN(const auto engine,
                engine::OpenRocksEngine({.folder = folder, .format = store::kFormat}));
   SHEAF_ASSIGN(const auto store, store::Store::Open(*engine, {}));
-  SHEAF_ASSIGN(const auto keyring, ops::Keyring::Open(*store, {.server_key = "root"}));
-  store::Session session(*store, engine::Pace::kPatient);
+  SHEAF_ASSIGN(const auto keyring, serve::Keyring::Open(*store, {.server_key = "root"}));
+  store::Session session(*store, engine::SessionMode::kBlocking);
   SHEAF_ASSIGN(const std::string secret,
                keyring->Create(session, {.name = "app", .containers = {"users", "bigdata"}}));
   http::Request request;
   request.AddHeader("Host", "127.0.0.1");
   request.AddHeader("X-v3io-session-key", secret);
-  ops::KeyFinder finder(*keyring);
-  ops::Monitor monitor;
-  ops::Tally& tally = monitor.TallyOf("web", "GetItem");
+  serve::KeyFinder finder(*keyring);
+  serve::Monitor monitor;
+  serve::RequestStats& stats = monitor.StatsOf("web", "GetItem");
 
   const auto began = std::chrono::steady_clock::now();
   for (int i = 0; i < kRequests; ++i) {
     const auto started = std::chrono::steady_clock::now();
-    SHEAF_TRY(ops::RefuseForeignPages(*keyring, request));
-    SHEAF_ASSIGN(const ops::AccessKey* const key, finder.Find(request));
-    SHEAF_TRY(ops::RequireRole(*key, ops::Role::kReadOnly));
-    SHEAF_TRY(ops::RequireContainer(*key, "bigdata"));
+    SHEAF_TRY(serve::RefuseForeignPages(*keyring, request));
+    SHEAF_ASSIGN(const serve::AccessKey* const key, finder.Find(request));
+    SHEAF_TRY(serve::RequireRole(*key, serve::Role::kReadOnly));
+    SHEAF_TRY(serve::RequireContainer(*key, "bigdata"));
     metrics::cache_hits.Add();
-    monitor.Record(tally, {started});
+    monitor.Record(stats, {started});
   }
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
   std::printf("%.12f\n", taken.count() / kRequests);

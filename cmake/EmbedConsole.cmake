@@ -18,7 +18,7 @@ endforeach()
 
 file(WRITE ${OUTPUT} "#include \"api/v3io/admin/console_files.h\"
 
-std::span<const sheaf::web::ConsoleFile> sheaf::web::ConsoleFiles() {
+std::span<const sheaf::v3io::ConsoleFile> sheaf::v3io::ConsoleFiles() {
   static constexpr ConsoleFile kFiles[] = {
 ${rows}  };
   return kFiles;

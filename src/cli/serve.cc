@@ -183,12 +183,12 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
                store::Store::Open(*engine, {options.region_size.bytes,
                                             std::chrono::seconds(options.collect_after)}));
   const std::string host = options.listen.substr(0, options.listen.rfind(':'));
-  SHEAF_ASSIGN(const auto keyring, ops::Keyring::Open(*store, {server_key, host}));
+  SHEAF_ASSIGN(const auto keyring, serve::Keyring::Open(*store, {server_key, host}));
   if (keyring->is_open()) SHEAF_TRY(RequireLoopback(wanted, transports));
-  ops::Monitor monitor(std::chrono::milliseconds(options.slow_request_ms));
-  const ops::Context context{*store, *keyring, monitor, capacity};
+  serve::Monitor monitor(std::chrono::milliseconds(options.slow_request_ms));
+  const serve::Context context{*store, *keyring, monitor, capacity};
 
-  web::Service web(context, {static_cast<int>(options.scan_workers)}, options.threads);
+  v3io::Service web(context, {static_cast<int>(options.scan_workers)}, options.threads);
   const Result<http::Address> address = server.Listen(wanted, web.handlers());
   if (!address) {
     return Invalid("{}. Choose another address with --listen", address.error().detail);

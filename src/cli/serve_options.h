@@ -25,7 +25,7 @@ struct ServeOptions {
   std::int64_t threads = static_cast<std::int64_t>(UsableCpus());
   ByteSize memory{engine::RocksOptions().memory_bytes};
   ByteSize region_size{store::Options().region_bytes};
-  std::int64_t scan_workers = web::Settings().scan_workers;
+  std::int64_t scan_workers = v3io::Settings().scan_workers;
   std::int64_t collect_after = store::Options().collect_after.count();
 
   std::optional<std::string> frames_grpc;

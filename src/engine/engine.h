@@ -159,7 +159,7 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  virtual std::unique_ptr<Session> OpenSession(Pace pace) = 0;
+  virtual std::unique_ptr<Session> OpenSession(SessionMode mode) = 0;
 
   virtual Gate& gate() = 0;
 

@@ -7,7 +7,7 @@
 
 namespace sheaf::engine {
 
-enum class Pace : std::uint8_t {
+enum class SessionMode : std::uint8_t {
   kImmediate,   // For an event loop: a call fails with kWouldBlock instead of waiting.
   kPatient,     // Waits for locks, the disk and the network.
   kBackground,  // Patient, and its scans leave the caches alone.
@@ -26,19 +26,19 @@ class Gate {
 
   virtual ~Gate() = default;
 
-  Result<Hold> Pass(Pace pace) {
-    SHEAF_TRY(Enter(pace));
+  Result<Hold> Pass(SessionMode mode) {
+    SHEAF_TRY(Enter(mode));
     return Hold(this);
   }
 
-  Result<Hold> Close(Pace pace) {
-    if (pace == Pace::kImmediate) return Fail(Code::kWouldBlock);
+  Result<Hold> Close(SessionMode mode) {
+    if (mode == SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
     SHEAF_TRY(EnterAlone());
     return Hold(this, {.closed = true});
   }
 
  private:
-  virtual Status Enter(Pace pace) = 0;
+  virtual Status Enter(SessionMode mode) = 0;
   virtual Status EnterAlone() = 0;
   virtual void Leave(bool closed) = 0;
 };

@@ -4,7 +4,7 @@
 #include "serve/keyring.h"
 #include "serve/monitor.h"
 
-namespace sheaf::ops {
+namespace sheaf::serve {
 
 // What every port of a server shares. All of it outlives the services.
 struct Context {
@@ -14,4 +14,4 @@ struct Context {
   http::Capacity& capacity;
 };
 
-}  // namespace sheaf::ops
+}  // namespace sheaf::serve

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace sheaf::ops {
+namespace sheaf::serve {
 namespace {
 
 // What stands between `opening` and the next `closing`.
@@ -88,4 +88,4 @@ Result<const AccessKey*> KeyFinder::Find(std::string_view secret) {
               "the access key is missing or wrong; send it in the header X-v3io-session-key");
 }
 
-}  // namespace sheaf::ops
+}  // namespace sheaf::serve

@@ -7,7 +7,7 @@
 #include "serve/keyring.h"
 
 // Who sent an HTTP request.
-namespace sheaf::ops {
+namespace sheaf::serve {
 
 // On a server that lets anyone in, refuses what another site's page makes a browser send.
 Status RefuseForeignPages(const Keyring& keyring, const http::Request& request);
@@ -29,4 +29,4 @@ class KeyFinder {
   std::shared_ptr<const AccessKey> key_;
 };
 
-}  // namespace sheaf::ops
+}  // namespace sheaf::serve

@@ -12,7 +12,7 @@
 #include "base/log.h"
 #include "serve/periodic.h"
 
-namespace sheaf::ops {
+namespace sheaf::serve {
 namespace {
 
 using std::chrono::steady_clock;
@@ -110,7 +110,7 @@ Status Keyring::Revoke(store::Session& session, std::string_view name) {
 // A key shows before it is durable, which is harmless: nobody has its secret until then.
 Status Keyring::Reload() {
   const std::lock_guard reloading(reload_mutex_);
-  store::Session session(store_, engine::Pace::kPatient);
+  store::Session session(store_, engine::SessionMode::kBlocking);
   SHEAF_ASSIGN(Keys keys, store::ListAccessKeys(session));
   reloaded_ = steady_clock::now();
   if (server_key_) keys.push_back(*server_key_);
@@ -131,4 +131,4 @@ void Keyring::Poll() {
   poll_failed_ = !reloaded;
 }
 
-}  // namespace sheaf::ops
+}  // namespace sheaf::serve

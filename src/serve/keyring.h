@@ -11,7 +11,7 @@
 
 #include "store/catalog/access_keys.h"
 
-namespace sheaf::ops {
+namespace sheaf::serve {
 
 using store::AccessKey;
 using store::Role;
@@ -71,4 +71,4 @@ class Keyring {
   std::jthread poller_;
 };
 
-}  // namespace sheaf::ops
+}  // namespace sheaf::serve

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace sheaf::web {
+namespace sheaf::serve {
 namespace {
 
 Failure WrongType(std::string_view name, std::string_view wanted, Json found) {
@@ -101,4 +101,4 @@ Result<Json> Members::RequiredArray(std::string_view name, std::size_t limit) co
   return *array;
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::serve

@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 
-namespace sheaf::web {
+namespace sheaf::serve {
 
 // The parameters in a JSON object. A null counts as absent, and one of the wrong type is
 // kInvalidArgument, naming it.
@@ -43,4 +43,4 @@ class Members {
   Json json_;
 };
 
-}  // namespace sheaf::web
+}  // namespace sheaf::serve

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <limits>
 
-namespace sheaf::ops {
+namespace sheaf::serve {
 namespace {
 
 using prometheus::ClientMetric;
@@ -46,15 +46,15 @@ std::vector<MetricFamily> RequestFamilies(const Monitor& monitor) {
   MetricFamily errors{"sheaf_request_errors_total", "Requests that failed", MetricType::Counter};
   MetricFamily durations{"sheaf_request_duration_seconds",
                          "From a request's header until its reply is ready", MetricType::Histogram};
-  monitor.ForEach([&](const Tally& tally) {
-    Labels labels = {{"api", std::string(tally.api)}, {"function", std::string(tally.function)}};
-    ClientMetric sample = Sample(tally.durations, labels);
+  monitor.ForEach([&](const RequestStats& stats) {
+    Labels labels = {{"api", std::string(stats.api)}, {"function", std::string(stats.function)}};
+    ClientMetric sample = Sample(stats.durations, labels);
     requests.metric.push_back(Sample(sample.histogram.sample_count, labels));
     if (sample.histogram.sample_count != 0) durations.metric.push_back(std::move(sample));
 
     std::map<std::string_view, std::uint64_t> counts;
-    for (std::size_t code = 0; code < tally.errors.size(); ++code) {
-      if (tally.errors[code] != 0) counts[LabelOf(static_cast<Code>(code))] += tally.errors[code];
+    for (std::size_t code = 0; code < stats.errors.size(); ++code) {
+      if (stats.errors[code] != 0) counts[LabelOf(static_cast<Code>(code))] += stats.errors[code];
     }
     labels.push_back({"error"});
     for (const auto& [error, count] : counts) {
@@ -120,4 +120,4 @@ std::string MetricsPage(const Context& context) {
   return page;
 }
 
-}  // namespace sheaf::ops
+}  // namespace sheaf::serve

@@ -4,9 +4,9 @@
 
 #include "serve/context.h"
 
-namespace sheaf::ops {
+namespace sheaf::serve {
 
 // Every metric, in Prometheus' text format. It may wait for the engine.
 std::string MetricsPage(const Context& context);
 
-}  // namespace sheaf::ops
+}  // namespace sheaf::serve

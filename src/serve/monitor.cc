@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 
-namespace sheaf::ops {
+namespace sheaf::serve {
 namespace {
 
 // An overloaded server must not fill its disk with the news.
@@ -34,21 +34,21 @@ std::string_view LabelOf(Code code) {
   return "unavailable";
 }
 
-Tally& Monitor::TallyOf(std::string_view api, std::string_view function) {
+RequestStats& Monitor::StatsOf(std::string_view api, std::string_view function) {
   const std::lock_guard lock(mutex_);
-  return tallies_.try_emplace({api, function}, api, function).first->second;
+  return stats_.try_emplace({api, function}, api, function).first->second;
 }
 
-void Monitor::Record(Tally& tally, const Outcome& outcome) {
+void Monitor::Record(RequestStats& stats, const Outcome& outcome) {
   const Time now = std::chrono::steady_clock::now();
   const auto duration = now - outcome.started;
-  tally.durations.Add(duration);
-  if (outcome.error) ++tally.errors[static_cast<std::size_t>(*outcome.error)];
+  stats.durations.Add(duration);
+  if (outcome.error) ++stats.errors[static_cast<std::size_t>(*outcome.error)];
   if (duration < slow_) return;
   ++slow_requests_;
   if (!MayLog(now)) return;
-  LogWarning("slow request", {{"api", tally.api},
-                              {"function", tally.function},
+  LogWarning("slow request", {{"api", stats.api},
+                              {"function", stats.function},
                               {"path", outcome.path.substr(0, kLoggedPathBytes)},
                               {"ms", duration / std::chrono::milliseconds(1)},
                               {"outcome", outcome.error ? LabelOf(*outcome.error) : "ok"},
@@ -64,4 +64,4 @@ bool Monitor::MayLog(Time now) {
   return logged_in_second_++ < kSlowLinesPerSecond;
 }
 
-}  // namespace sheaf::ops
+}  // namespace sheaf::serve

@@ -10,14 +10,14 @@
 #include "base/metrics.h"
 #include "base/result.h"
 
-namespace sheaf::ops {
+namespace sheaf::serve {
 
 // How an error is labelled: "not_found".
 std::string_view LabelOf(Code code);
 
 // What became of the requests for one function.
-struct Tally {
-  Tally(std::string_view api, std::string_view function) : api(api), function(function) {}
+struct RequestStats {
+  RequestStats(std::string_view api, std::string_view function) : api(api), function(function) {}
 
   std::string_view api;
   std::string_view function;
@@ -40,12 +40,12 @@ class Monitor {
   explicit Monitor(std::chrono::milliseconds slow = std::chrono::seconds(1)) : slow_(slow) {}
 
   // It takes a lock, so keep the result. Both names are constants, never a user's text.
-  Tally& TallyOf(std::string_view api, std::string_view function);
-  void Record(Tally& tally, const Outcome& outcome);
+  RequestStats& StatsOf(std::string_view api, std::string_view function);
+  void Record(RequestStats& stats, const Outcome& outcome);
 
   void ForEach(const auto& visit) const {
     const std::lock_guard lock(mutex_);
-    for (const auto& [names, tally] : tallies_) visit(tally);
+    for (const auto& [names, stats] : stats_) visit(stats);
   }
   std::uint64_t slow_requests() const { return slow_requests_; }
 
@@ -58,9 +58,9 @@ class Monitor {
   const std::chrono::milliseconds slow_;
   metrics::Count slow_requests_;
   mutable std::mutex mutex_;
-  std::map<std::pair<std::string_view, std::string_view>, Tally> tallies_;
+  std::map<std::pair<std::string_view, std::string_view>, RequestStats> stats_;
   Time second_began_;
   int logged_in_second_ = 0;
 };
 
-}  // namespace sheaf::ops
+}  // namespace sheaf::serve

@@ -4,7 +4,7 @@
 #include <condition_variable>
 #include <thread>
 
-namespace sheaf::ops {
+namespace sheaf::serve {
 
 // A thread that runs `task` after each second's pause, until it is destroyed.
 std::jthread EachSecond(auto task) {
@@ -17,4 +17,4 @@ std::jthread EachSecond(auto task) {
   });
 }
 
-}  // namespace sheaf::ops
+}  // namespace sheaf::serve

@@ -22,7 +22,7 @@ bool LiveUploads::Contains(std::uint64_t id) const {
 
 Result<std::unique_ptr<Store>> Store::Open(engine::Engine& engine, const Options& options) {
   std::unique_ptr<Store> store(new Store(engine, options));
-  Session session(*store, engine::Pace::kPatient);
+  Session session(*store, engine::SessionMode::kBlocking);
   SHEAF_TRY(ChangeCatalog(session, {ContainersGroup()}, [](CatalogWriter& catalog) -> Status {
     std::string mark;
     SHEAF_ASSIGN(const bool is_partial, catalog.transaction().Get(RestoreMarkKey(), mark));

@@ -20,7 +20,7 @@
 //
 // - A failure changes nothing, unless it is kStorage or the function says otherwise.
 // - A missing container is kContainerNotFound.
-// - At the immediate pace, one that would wait or run long fails with kWouldBlock.
+// - At the immediate mode, one that would wait or run long fails with kWouldBlock.
 // - What they did or saw may not be durable yet: see Session::TakeTicket.
 // - A callback must not call the store.
 namespace sheaf::store {
@@ -93,22 +93,24 @@ struct Pin {
 // One thread's way into the store.
 class Session {
  public:
-  Session(Store& store, engine::Pace pace)
-      : store_(store), engine_(store.engine().OpenSession(pace)), pace_(pace) {}
+  Session(Store& store, engine::SessionMode mode)
+      : store_(store), engine_(store.engine().OpenSession(mode)), mode_(mode) {}
 
   // Tell the outside world nothing, a failure included, until the engine calls this durable.
   engine::Ticket TakeTicket() { return engine_->TakeTicket(); }
   void AwaitDurable() { store_.engine().AwaitDurable(TakeTicket()); }
 
-  // Fails with kWouldBlock at the immediate pace. Call it before long work.
-  Status MayWait() const {
-    return pace_ == engine::Pace::kImmediate ? Fail(Code::kWouldBlock) : Status();
+  // Fails with kWouldBlock in a non-blocking session. Call it before long work.
+  Status RequireBlocking() const {
+    return mode_ == engine::SessionMode::kNonBlocking ? Fail(Code::kWouldBlock) : Status();
   }
 
   // Scans and expressions fail once `cancellation` is raised. Null for none.
-  void Heed(const Cancellation* cancellation) { cancellation_ = cancellation; }
+  void SetCancellation(const Cancellation* cancellation) { cancellation_ = cancellation; }
   const Cancellation* cancellation() const { return cancellation_; }
-  Status MayGoOn() const { return cancellation_ != nullptr ? cancellation_->Check() : Status(); }
+  Status CheckCancellation() const {
+    return cancellation_ != nullptr ? cancellation_->Check() : Status();
+  }
 
   // Frees the memory that one large operation left behind, and ends the life of its results.
   void Recycle();
@@ -117,13 +119,13 @@ class Session {
 
   // The rest is for this layer alone.
   engine::Session& engine() const { return *engine_; }
-  engine::Pace pace() const { return pace_; }
+  engine::SessionMode mode() const { return mode_; }
   std::vector<Pin>& pins() { return pins_; }
 
   // Call it before storing anything that only this format, or a later one, has.
   Status RequireFormat(int format) {
     if (store_.engine().format() >= format) return {};
-    SHEAF_TRY(MayWait());
+    SHEAF_TRY(RequireBlocking());
     return store_.engine().RaiseFormat(format);
   }
 
@@ -142,7 +144,7 @@ class Session {
  private:
   Store& store_;
   const std::unique_ptr<engine::Session> engine_;
-  const engine::Pace pace_;
+  const engine::SessionMode mode_;
   const Cancellation* cancellation_ = nullptr;
   std::vector<Pin> pins_;
 };

@@ -137,15 +137,15 @@ TEST_F(EngineTest, ConcurrentHoldersOfTheGateAreWaitedOutAndThenSeeTheChange) {
   std::atomic<int> holders = 0;
   std::atomic<int> version = 0;
   InParallel(3, [&](int thread) {
-    const auto own = engine->OpenSession(Pace::kPatient);
+    const auto own = engine->OpenSession(SessionMode::kBlocking);
     while (version < 20) {
       if (thread == 0) {
-        const Gate::Hold hold = Must(engine->gate().Close(Pace::kPatient));
+        const Gate::Hold hold = Must(engine->gate().Close(SessionMode::kBlocking));
         EXPECT_EQ(holders, 0);
         Put(*own, "a.", std::to_string(++version));
         continue;
       }
-      const Gate::Hold hold = Must(engine->gate().Pass(Pace::kPatient));
+      const Gate::Hold hold = Must(engine->gate().Pass(SessionMode::kBlocking));
       ++holders;
       EXPECT_EQ(Read(own->steady(), "a."), std::to_string(version));
       --holders;
@@ -189,7 +189,7 @@ TEST_F(EngineTest, ConcurrentTransfersInAnyOrderKeepTheTotal) {
   for (int i = 0; i < kAccounts; ++i) Put(*session, account(i), "100");
 
   InParallel(4, [&](int thread) {
-    const auto own = engine->OpenSession(Pace::kPatient);
+    const auto own = engine->OpenSession(SessionMode::kBlocking);
     RandomWork work(thread);
     for (int step = 0; step < Rounds(60); ++step) {
       const std::vector names = {account(work.Below(kAccounts)), account(work.Below(kAccounts))};
@@ -212,7 +212,7 @@ TEST_F(EngineTest, ConcurrentTransfersInAnyOrderKeepTheTotal) {
 
 TEST_F(EngineTest, TheFormatMarkOnlyRisesAndOutlastsTheProcess) {
   {
-    const Gate::Hold hold = Must(engine->gate().Close(Pace::kPatient));
+    const Gate::Hold hold = Must(engine->gate().Close(SessionMode::kBlocking));
     Must(Transact(*session, {"a."}, [&](Transaction&) { return engine->RaiseFormat(2); }));
   }
   Must(engine->RaiseFormat(kFirstFormat));
@@ -223,7 +223,7 @@ TEST_F(EngineTest, TheFormatMarkOnlyRisesAndOutlastsTheProcess) {
 
 TEST_F(EngineTest, ConcurrentPointReadsNeverSeePartOfACommit) {
   InParallel(3, [&](int thread) {
-    const auto own = engine->OpenSession(Pace::kPatient);
+    const auto own = engine->OpenSession(SessionMode::kBlocking);
     for (int step = 1; step <= Rounds(300); ++step) {
       if (thread == 0) {
         Must(Transact(*own, {"a.", "b."}, [&](Transaction& transaction) {

@@ -69,7 +69,7 @@ class EngineTest : public testing::Test {
     const char* const uri = std::getenv("SHEAF_TEST_ENGINE");
     engine = Must(uri != nullptr ? OpenMongoEngine({.uri = uri, .format = 2, .clock = &clock})
                                  : OpenRocksEngine(options));
-    session = engine->OpenSession(Pace::kPatient);
+    session = engine->OpenSession(SessionMode::kBlocking);
   }
 
   Rows AllRows() { return Drain(*Must(session->Snapshot())->Scan(AllKeys(), Direction::kForward)); }

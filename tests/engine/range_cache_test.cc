@@ -67,7 +67,7 @@ TEST_F(RepeatedScanTest, ConcurrentScansSeeEachCommitWhole) {
   for (const std::string& name : ends) Put(*session, name, "0");
   std::atomic<int> committed = 0;
   InParallel(3, [&](int thread) {
-    const auto own = engine->OpenSession(Pace::kPatient);
+    const auto own = engine->OpenSession(SessionMode::kBlocking);
     for (int step = 1; step <= 200; ++step) {
       const int least = committed;
       const Rows rows = Drain(*Must(own->Snapshot())->Scan(AllKeys(), Direction::kForward));

@@ -30,7 +30,7 @@ TEST_F(RocksTest, AFolderInUseOrOfAnotherKindIsRefused) {
 }
 
 TEST_F(RocksTest, AReaderOfAFreshWriteMustWaitForTheDiskToo) {
-  const auto reader = engine->OpenSession(Pace::kImmediate);
+  const auto reader = engine->OpenSession(SessionMode::kNonBlocking);
   Put(*session, "a.", "1");
   EXPECT_EQ(Read(*reader, "a."), "1");
   const Ticket seen = reader->TakeTicket();
@@ -41,7 +41,7 @@ TEST_F(RocksTest, AReaderOfAFreshWriteMustWaitForTheDiskToo) {
 }
 
 TEST_F(RocksTest, ConcurrentHolderOfAGroupTurnsAnEventLoopAway) {
-  const auto loop = engine->OpenSession(Pace::kImmediate);
+  const auto loop = engine->OpenSession(SessionMode::kNonBlocking);
   Must(Transact(*session, {"a."}, [&](Transaction& transaction) {
     transaction.Put(Key("a.1"), "undecided");
     std::async(std::launch::async, [&] {
@@ -63,7 +63,7 @@ TEST_F(RocksTest, AnEventLoopDoesNotStepOverManyDeletedRows) {
       return Status();
     }));
   }
-  const auto snapshot = Must(engine->OpenSession(Pace::kImmediate)->Snapshot());
+  const auto snapshot = Must(engine->OpenSession(SessionMode::kNonBlocking)->Snapshot());
   EXPECT_THAT(snapshot->Scan(AllKeys(), Direction::kForward)->status(),
               FailsWith(Code::kWouldBlock));
   EXPECT_THAT(AllRows(), testing::IsEmpty());
@@ -91,7 +91,7 @@ TEST_F(RocksTest, AnEventLoopLeavesARowThatIsOnlyOnDiskToAWorker) {
     close(descriptor);
   }
 
-  const auto loop = engine->OpenSession(Pace::kImmediate);
+  const auto loop = engine->OpenSession(SessionMode::kNonBlocking);
   int turned_away = 0;
   for (int row = 0; row < kRows; ++row) {
     std::string ignored;

@@ -57,9 +57,9 @@ class FaultyEngine final : public Engine {
   FaultyEngine(std::unique_ptr<Engine> real, std::string_view fault)
       : real_(std::move(real)), fault_(fault) {}
 
-  std::unique_ptr<Session> OpenSession(Pace pace) override {
-    if (fault_ != "no-group-lock") return real_->OpenSession(pace);
-    return std::make_unique<UnlockedSession>(real_->OpenSession(pace));
+  std::unique_ptr<Session> OpenSession(SessionMode mode) override {
+    if (fault_ != "no-group-lock") return real_->OpenSession(mode);
+    return std::make_unique<UnlockedSession>(real_->OpenSession(mode));
   }
   bool IsDurable(Ticket ticket) const override {
     return fault_ == "power-cut-no-fsync" || real_->IsDurable(ticket);

@@ -45,9 +45,9 @@ std::string FileHolding(std::string_view bytes) {
 
 // The second reading, which writes, must meet no surprise.
 void RequireServerTakesRows(const cli::Source& source, const cli::Survey& survey, PathView table) {
-  const query::Schema schema = survey.layout.ToSchema();
-  query::RowWriter server =
-      Must(query::RowWriter::Create(table, {.columns = schema.fields,
+  const table::Schema schema = survey.layout.ToSchema();
+  table::RowWriter server =
+      Must(table::RowWriter::Create(table, {.columns = schema.fields,
                                             .key = schema.key,
                                             .sorting_key = schema.sorting_key,
                                             .partition_by = survey.layout.PartitionNames()}));

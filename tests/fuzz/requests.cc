@@ -9,7 +9,7 @@ namespace {
 void RunRequest(std::string_view text) {
   Site& site = Site::Fresh();
   const http::Request request = ParseRequest(text);
-  Require(!ops::KeyFinder(site.context().keyring).Find(request), "no header stands in for a key");
+  Require(!serve::KeyFinder(site.context().keyring).Find(request), "no header stands in for a key");
 
   const http::Response for_guest = site.Send(text, site.guest_key());
   RequireSound(for_guest);

@@ -82,11 +82,11 @@ void AddTokenSlots(Site& site, std::vector<Slot>& slots) {
 
 void AddQuerySlots(Site& site, std::string_view filter, std::vector<Slot>& slots) {
   const Path table = Must(Path::Parse("bigdata/trips"));
-  const query::Schema schema = Must(query::GetSchema(site.session(), table)).value();
+  const table::Schema schema = Must(table::GetSchema(site.session(), table)).value();
   expr::Condition condition;
   Must(condition.Parse(filter));
-  const std::string purpose = query::PurposeOf(
-      Must(query::MakePlan({.table = table, .schema = &schema, .filter = &condition})));
+  const std::string purpose = table::PurposeOf(
+      Must(table::MakePlan({.table = table, .schema = &schema, .filter = &condition})));
 
   const std::string members = fmt::format(R"("FilterExpression":"{}")", filter);
   const Json plan = site.Ask(Call("PlanQuery /bigdata/trips/", members + R"(,"MaxSplits":1)"));

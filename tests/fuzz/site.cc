@@ -51,7 +51,7 @@ std::unique_ptr<engine::Engine> OpenEngine(const TemporaryFolder& folder, const 
 
 Rows RowsIn(engine::Engine& engine) {
   Rows rows;
-  const auto snapshot = Must(engine.OpenSession(engine::Pace::kPatient)->Snapshot());
+  const auto snapshot = Must(engine.OpenSession(engine::SessionMode::kBlocking)->Snapshot());
   Must(snapshot->ForEach({"\1", "\xFF"}, [&](std::string_view key, std::string_view value) {
     rows.emplace_hint(rows.end(), key, value);
     return Result<bool>(true);
@@ -102,7 +102,7 @@ void RequireSound(const http::Response& response) {
 
 Site::Site()
     : store_(Must(store::Store::Open(*engine_, {.clock = &clock_}))),
-      keyring_(Must(ops::Keyring::Open(*store_, {.server_key = std::string(kServerKey)}))),
+      keyring_(Must(serve::Keyring::Open(*store_, {.server_key = std::string(kServerKey)}))),
       guest_key_(Must(keyring_->Create(session(), {.name = "guest", .containers = {"bigdata"}}))) {
   for (const std::string_view request : kFirstRequests) Ask(request);
   Ask("PUT /bigdata/files/large\n\n" + std::string(store::kBlockBytes + 1, 'x'));
@@ -122,11 +122,11 @@ Site& Site::Fresh() {
 }
 
 http::Response Site::Send(std::string_view text, std::string_view key) {
-  using Next = web::RequestRunner::Next;
+  using Next = v3io::RequestRunner::Next;
   http::RequestState state(capacity_);
   state.request = ParseRequest(text, key);
-  const web::Settings settings;
-  web::RequestRunner runner(settings, context_, state);
+  const v3io::Settings settings;
+  v3io::RequestRunner runner(settings, context_, state);
   std::optional<Next> next = runner.Begin();
   while (!next || (!next->last && state.response.body.size() < limits::kMiB)) {
     next = runner.Step(loop_);

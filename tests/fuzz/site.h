@@ -32,7 +32,7 @@ class Site {
   // For a request that must succeed. The result lasts until the next call.
   Json Ask(std::string_view text);
 
-  const ops::Context& context() { return context_; }
+  const serve::Context& context() { return context_; }
   // It may only read, and only the container bigdata.
   const std::string& guest_key() const { return guest_key_; }
   store::Session& session() { return worker_.session; }
@@ -49,12 +49,12 @@ class Site {
   ManualClock clock_;
   const std::unique_ptr<engine::Engine> engine_ = OpenEngine(folder_, clock_);
   const std::unique_ptr<store::Store> store_;
-  const std::unique_ptr<ops::Keyring> keyring_;
-  ops::Monitor monitor_;
+  const std::unique_ptr<serve::Keyring> keyring_;
+  serve::Monitor monitor_;
   http::Capacity capacity_;
-  const ops::Context context_{*store_, *keyring_, monitor_, capacity_};
-  web::Workspace loop_{*store_, engine::Pace::kImmediate};
-  web::Workspace worker_{*store_, engine::Pace::kPatient};
+  const serve::Context context_{*store_, *keyring_, monitor_, capacity_};
+  v3io::Workspace loop_{*store_, engine::SessionMode::kNonBlocking};
+  v3io::Workspace worker_{*store_, engine::SessionMode::kBlocking};
   JsonParser parser_;
   std::string guest_key_;
   Rows first_rows_;

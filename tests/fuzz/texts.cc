@@ -50,22 +50,22 @@ void TryEncodings(std::string_view text) {
 
 // A spelling may round, so the promise is only that it then stays the same.
 void TrySpellings(std::string_view text) {
-  using enum query::FieldType;
-  for (const query::FieldType type : {kLong, kDouble, kBoolean, kTimestamp}) {
-    const std::optional<Value> value = query::ParseSpelled(text, type);
+  using enum table::FieldType;
+  for (const table::FieldType type : {kLong, kDouble, kBoolean, kTimestamp}) {
+    const std::optional<Value> value = table::ParseSpelled(text, type);
     if (!value) continue;
     std::string first, second;
-    query::AppendPartitionText(first, value);
-    query::AppendPartitionText(second, query::ParseSpelled(first, type));
+    table::AppendPartitionText(first, value);
+    table::AppendPartitionText(second, table::ParseSpelled(first, type));
     Require(first == second, "a partition's name reads back", first);
-    for (const auto spelling : {query::Spelling::kFrames, query::Spelling::kPython}) {
+    for (const auto spelling : {table::Spelling::kFrames, table::Spelling::kPython}) {
       std::string key;
-      query::AppendKeyText(key, *value, spelling);
-      Require(query::ParseSpelled(key, type).has_value(), "a key in a name can be read", key);
+      table::AppendKeyText(key, *value, spelling);
+      Require(table::ParseSpelled(key, type).has_value(), "a key in a name can be read", key);
     }
   }
-  static const query::Schema schema{{{"k", kDouble}, {"s", kTimestamp}}, "k", "s", 4};
-  query::KeysInName(text, schema);
+  static const table::Schema schema{{{"k", kDouble}, {"s", kTimestamp}}, "k", "s", 4};
+  table::KeysInName(text, schema);
 }
 
 void TryCell(std::string_view text) {
@@ -94,15 +94,15 @@ void TryJson(std::string_view text) {
   Accepted(cli::TypedObjectFromPlain(*json));
   Accepted(cli::ParseTypedItem(*json, blobs));
   client::ParseError(*json, "bigdata/t");
-  const Result<query::Schema> schema = query::ParseSchema(*json);
+  const Result<table::Schema> schema = table::ParseSchema(*json);
   if (!Accepted(schema)) return;
   std::string written;
-  query::AppendSchema(written, *schema);
-  const query::Schema again = Must(query::ParseSchema(Must(parser.Parse(written))));
+  table::AppendSchema(written, *schema);
+  const table::Schema again = Must(table::ParseSchema(Must(parser.Parse(written))));
   Require(again.fields.size() == schema->fields.size() && again.key == schema->key &&
               again.sorting_key == schema->sorting_key && again.buckets == schema->buckets,
           "a schema reads back", written);
-  Require(Must(query::Merged(again, again)) == again, "merging a schema with itself is no change");
+  Require(Must(table::Merged(again, again)) == again, "merging a schema with itself is no change");
 }
 
 void RunText(std::string_view text) {

@@ -55,16 +55,16 @@ void RaceWithAFlush(const std::string& folder) {
   Race race;
   const auto env = rocksdb::NewCompositeEnv(std::make_shared<RacingFiles>(race));
   const auto engine = Must(OpenRocksEngine({.folder = folder, .format = 1, .env = env.get()}));
-  Put(*engine->OpenSession(Pace::kPatient), "a.", "1");
+  Put(*engine->OpenSession(SessionMode::kBlocking), "a.", "1");
   InParallel(2, [&](int thread) { thread == 0 ? race.Run() : Must(engine->Reclaim(AllKeys())); });
 }
 
 void RaceBetweenReads(const std::string& folder) {
   Race race;
   const auto engine = Must(OpenRocksEngine({.folder = folder, .format = 1}));
-  Put(*engine->OpenSession(Pace::kPatient), "a.", "1");
+  Put(*engine->OpenSession(SessionMode::kBlocking), "a.", "1");
   InParallel(2, [&](int) {
-    const auto session = engine->OpenSession(Pace::kPatient);
+    const auto session = engine->OpenSession(SessionMode::kBlocking);
     Must(Must(session->Snapshot())->ForEach(AllKeys(), [&](std::string_view, std::string_view) {
       race.Run();
       return Result<bool>(true);

@@ -22,7 +22,7 @@ TEST_F(ConcurrencyTest, WritersThatCreateOneTableLoseNoIncrement) {
   const Write write{
       .kind = Write::Kind::kUpdate, .mode = Write::Mode::kMerge, .update = &increment};
   InParallel(4, [&](int) {
-    Session own(store(), engine::Pace::kPatient);
+    Session own(store(), engine::SessionMode::kBlocking);
     for (int table = 0; table < 100; ++table) {
       Must(WriteItem(own, At(fmt::format("t{}/p/counter", table)), write));
     }
@@ -38,7 +38,7 @@ TEST_F(ConcurrencyTest, NoWriteIsLostToARenameOrToTheRemovalOfAnEmptyDirectory) 
   int renames = 0;
   const Maintenance maintenance(store(), 1ms);
   InParallel(3, [&](int thread) {
-    Session own(store(), engine::Pace::kPatient);
+    Session own(store(), engine::SessionMode::kBlocking);
     if (thread != 0) {
       for (int i = 0; i < kWrites; ++i) PutNumber(own, fmt::format("t/{}-{}", thread, i), i);
       --writers;
@@ -60,7 +60,7 @@ TEST_F(ConcurrencyTest, RegionsCoverTheTableOnceWhileTheySplitAndMerge) {
   for (std::size_t i = 0; i < kRows; ++i) PutNumber(session(), fmt::format("t/{}.x", i), 0);
   const Maintenance maintenance(store(), 1ms);
   InParallel(3, [&](int thread) {
-    Session own(store(), engine::Pace::kPatient);
+    Session own(store(), engine::SessionMode::kBlocking);
     for (int step = 0; step < 60; ++step) {
       if (thread == 0) {
         Must(SplitRegion(own, At("t"), std::to_string(step)));

@@ -36,7 +36,7 @@ class StoreTest : public testing::Test {
                                             .memory_bytes = 32 * limits::kMiB,
                                             .clock = &clock}));
     store_ = Must(Store::Open(*engine_, {.region_bytes = 2 * limits::kKiB, .clock = &clock}));
-    session_ = std::make_unique<Session>(*store_, engine::Pace::kPatient);
+    session_ = std::make_unique<Session>(*store_, engine::SessionMode::kBlocking);
   }
 
   Store& store() { return *store_; }

@@ -11,7 +11,7 @@
 #include "table/plan/splits.h"
 #include "tests/table/table.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 using ::testing::ElementsAre;
@@ -370,4 +370,4 @@ TEST_F(PlanTest, AFilterWithTooManyKeysGetsAWiderPlan) {
 }
 
 }  // namespace
-}  // namespace sheaf::query
+}  // namespace sheaf::table

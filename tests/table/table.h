@@ -10,7 +10,7 @@
 #include "tests/store/fixture.h"
 #include "tests/support/results.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 
 using Cells = std::vector<Cell>;
 using Names = std::vector<std::string>;
@@ -74,4 +74,4 @@ class TableTest : public store::StoreTest {
   std::uint64_t rows_read = 0;  // By the last ReadAll.
 };
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

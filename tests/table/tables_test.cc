@@ -4,7 +4,7 @@
 #include "table/schema/inference.h"
 #include "tests/table/table.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 using ::testing::ElementsAre;
@@ -218,4 +218,4 @@ TEST_F(WriterTest, InferenceFindsTheKeysOfWhateverWasWritten) {
 }
 
 }  // namespace
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -7,7 +7,7 @@
 #include "store/jobs/maintenance.h"
 #include "tests/store/fixture.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 using client::Client;
@@ -27,8 +27,8 @@ class ConcurrencyTest : public store::StoreTest {
  private:
   http::Capacity capacity_;
   http::Server server_{2, capacity_};
-  std::unique_ptr<ops::Keyring> keyring_ = Must(ops::Keyring::Open(store(), {}));
-  ops::Monitor monitor_;
+  std::unique_ptr<serve::Keyring> keyring_ = Must(serve::Keyring::Open(store(), {}));
+  serve::Monitor monitor_;
   Service service_{{store(), *keyring_, monitor_, capacity_}, {}, 2};
   store::Maintenance maintenance_{store(), std::chrono::milliseconds(5)};
   http::Address address_;
@@ -108,4 +108,4 @@ TEST_F(ConcurrencyTest, AReaderGetsOneWholeVersionOfAFileThatOthersReplace) {
 }
 
 }  // namespace
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

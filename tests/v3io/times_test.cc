@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 TEST(TimesTest, EveryStoredTimeCanBeShown) {
@@ -18,4 +18,4 @@ TEST(TimesTest, EveryStoredTimeCanBeShown) {
 }
 
 }  // namespace
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

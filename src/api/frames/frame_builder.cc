@@ -11,8 +11,8 @@
 namespace sheaf::frames {
 namespace {
 
-using query::Cell;
-using query::FieldType;
+using table::Cell;
+using table::FieldType;
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr std::int64_t kNotATime = std::numeric_limits<std::int64_t>::min();

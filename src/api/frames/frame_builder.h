@@ -25,7 +25,7 @@ class FrameBuilder {
  public:
   struct Column {
     std::string name;
-    query::FieldType type;
+    table::FieldType type;
     std::size_t cell;  // Which of a row's cells it holds.
     bool is_index = false;
   };
@@ -36,7 +36,7 @@ class FrameBuilder {
   // Each cell is null or of its column's type, and a time fits in 64 bits of nanoseconds.
   // Adds nothing and returns false if the row has to start a new frame: pandas finds a listed null
   // by its row's index, so rows that share one must have the same nulls.
-  bool Add(std::span<const query::Cell> row);
+  bool Add(std::span<const table::Cell> row);
 
   std::size_t rows() const;
   // The message will be no longer.

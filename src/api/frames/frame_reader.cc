@@ -12,7 +12,7 @@ namespace sheaf::frames {
 namespace {
 
 using Encoding = WireFields::Encoding;
-using query::FieldType;
+using table::FieldType;
 
 // Field numbers, as in frames.proto.
 enum FrameField : std::uint8_t { kColumns = 1, kIndices = 2, kLabels = 3, kNullValues = 5 };
@@ -38,7 +38,7 @@ Timestamp TimeOf(std::int64_t nanos) {
 }
 
 // An index has no entries in `null_values`, so pandas' NaN and NaT arrive as they are.
-bool StandsForNull(const query::Cell& cell) {
+bool StandsForNull(const table::Cell& cell) {
   if (cell && cell->type() == Value::Type::kDouble) return std::isnan(cell->as_double());
   return cell == Value::Time(TimeOf(std::numeric_limits<std::int64_t>::min()));
 }
@@ -81,7 +81,7 @@ Result<std::size_t> FrameReader::Values::Count() const {
   return count;
 }
 
-query::Cell FrameReader::Values::Next() {
+table::Cell FrameReader::Values::Next() {
   if (type_ == ColumnType::kNull || (constant_ && last_)) return last_;
   if (type_ == ColumnType::kString) {
     fields_.Find(ValuesField(type_));
@@ -180,13 +180,13 @@ Status FrameReader::ExpectRows(std::size_t rows, std::string_view what) {
 }
 
 Status FrameReader::ForEachRow(
-    absl::FunctionRef<Status(std::span<const query::Cell>)> visit) const {
+    absl::FunctionRef<Status(std::span<const table::Cell>)> visit) const {
   std::unordered_map<std::string_view, std::size_t> positions;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     positions.emplace(columns_[i].name, indices_.size() + i);
   }
   std::vector<Values> values = values_;
-  std::vector<query::Cell> cells(values.size());
+  std::vector<table::Cell> cells(values.size());
   WireFields null_maps(message_);
   for (std::size_t row = 0; row < rows_; ++row) {
     for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = values[i].Next();

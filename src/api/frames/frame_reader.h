@@ -14,7 +14,7 @@ class FrameReader {
  public:
   struct Column {
     std::string_view name;
-    query::FieldType type = query::FieldType::kNull;
+    table::FieldType type = table::FieldType::kNull;
   };
 
   // Checks the whole message, so that no later call can fail. Names are not checked.
@@ -26,7 +26,7 @@ class FrameReader {
   std::size_t rows() const { return rows_; }
 
   // Gives `visit` each row's indices and then its columns, until it fails.
-  Status ForEachRow(absl::FunctionRef<Status(std::span<const query::Cell>)> visit) const;
+  Status ForEachRow(absl::FunctionRef<Status(std::span<const table::Cell>)> visit) const;
 
  private:
   // One column's values, which may be spread over several fields, packed or not.
@@ -37,14 +37,14 @@ class FrameReader {
 
     Result<std::size_t> Count() const;
     // There must be one left.
-    query::Cell Next();
+    table::Cell Next();
 
    private:
     WireFields fields_;
     ByteReader packed_{{}};
     ColumnType type_;
     bool constant_;
-    query::Cell last_;
+    table::Cell last_;
   };
 
   Status AddColumn(std::string_view message, bool is_index);

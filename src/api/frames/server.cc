@@ -3,16 +3,16 @@
 namespace sheaf::frames {
 namespace {
 
-RefusalCounter CountRefusals(ops::Monitor& monitor) {
+RefusalCounter CountRefusals(serve::Monitor& monitor) {
   return [&monitor](const Error& error) {
-    monitor.Record(monitor.TallyOf("frames", kUnknownFunction),
+    monitor.Record(monitor.StatsOf("frames", kUnknownFunction),
                    {std::chrono::steady_clock::now(), error.code});
   };
 }
 
 }  // namespace
 
-Server::Server(const ops::Context& context, const http::Tls* tls, std::string version)
+Server::Server(const serve::Context& context, const http::Tls* tls, std::string version)
     // The loop only moves bytes, so one is enough.
     : context_(context), version_(std::move(version)), sockets_(1, context.capacity, tls) {}
 

@@ -11,7 +11,7 @@ namespace sheaf::frames {
 class Server {
  public:
   // `tls` is null for plain text, and must outlive it.
-  Server(const ops::Context& context, const http::Tls* tls, std::string version);
+  Server(const serve::Context& context, const http::Tls* tls, std::string version);
   // Accepts no more, and waits for the calls that have begun. A client that has stopped sending or
   // reading gets limits::kShutdownPatience.
   ~Server();
@@ -22,7 +22,7 @@ class Server {
   void Start() { sockets_.Start(); }
 
  private:
-  const ops::Context context_;
+  const serve::Context context_;
   const std::string version_;
   http::Server sockets_;  // Outlives the pool, whose threads post to its loop.
   CallPool pool_;

@@ -89,8 +89,8 @@ Status Infer(store::Session& session, PathView table, const pb::ExecRequest& req
   SHEAF_TRY(OnlyArguments(request, {"key"}, "infer takes 'key'"));
   SHEAF_ASSIGN(const std::string_view key, Argument(request, "key"));
   return store::ReadPinned(session, table, [&]() -> Status {
-    SHEAF_ASSIGN(const query::Schema schema, query::InferSchema(session, table, key));
-    return query::ReplaceSchema(session, table, schema);
+    SHEAF_ASSIGN(const table::Schema schema, table::InferSchema(session, table, key));
+    return table::ReplaceSchema(session, table, schema);
   });
 }
 
@@ -158,7 +158,7 @@ Status ParseRequest(std::string_view message, pb::InitialWriteRequest& request) 
 
 Service::~Service() {
   context_.monitor.Record(
-      context_.monitor.TallyOf("frames", function_),
+      context_.monitor.StatsOf("frames", function_),
       {started_, error_, table_.view().text(), key_ != nullptr ? key_->name : std::string_view()});
 }
 
@@ -179,17 +179,17 @@ Status Service::Authenticate(const pb::Session& caller) {
 }
 
 template <typename Request>
-Status Service::OnTable(ops::Role role, const Request& request, TableCall work) {
+Status Service::OnTable(serve::Role role, const Request& request, TableCall work) {
   const Status outcome = [&]() -> Status {
     SHEAF_TRY(Authenticate(request.session()));
     SHEAF_TRY(call_.Trust());
     SHEAF_TRY(CheckBackend(request.backend()));
     SHEAF_ASSIGN(table_, TablePath(request.session(), request.table()));
-    SHEAF_TRY(ops::RequireRole(*key_, role));
-    SHEAF_TRY(ops::RequireContainer(*key_, table_.view().container()));
+    SHEAF_TRY(serve::RequireRole(*key_, role));
+    SHEAF_TRY(serve::RequireContainer(*key_, table_.view().container()));
     return pool_.InTurn([&] {
-      store::Session session(context_.store, engine::Pace::kPatient);
-      session.Heed(&call_.cancellation());
+      store::Session session(context_.store, engine::SessionMode::kBlocking);
+      session.SetCancellation(&call_.cancellation());
       Status done = work(session, table_);
       session.AwaitDurable();
       return done;
@@ -230,7 +230,7 @@ Status Service::Read(const pb::ReadRequest& request, std::string_view user_agent
          .nulls = from_python ? Nulls::kForPandas : Nulls::kListed},
         send);
   };
-  return OnTable(ops::Role::kReadOnly, request, read);
+  return OnTable(serve::Role::kReadOnly, request, read);
 }
 
 Result<pb::WriteResponse> Service::Write(const pb::InitialWriteRequest& request, FrameSource next) {
@@ -257,7 +257,7 @@ Result<pb::WriteResponse> Service::Write(const pb::InitialWriteRequest& request,
     response.set_rows(writer.rows());
     return {};
   };
-  SHEAF_TRY(OnTable(ops::Role::kReadWrite, request, write));
+  SHEAF_TRY(OnTable(serve::Role::kReadWrite, request, write));
   return response;
 }
 
@@ -266,14 +266,14 @@ Status Service::Delete(const pb::DeleteRequest& request) {
     SHEAF_TRY(Refuse({{"start", !request.start().empty()},
                       {"end", !request.end().empty()},
                       {"metrics", !request.metrics().empty()}}));
-    session.Heed(nullptr);  // Stopping would leave the rows half deleted.
+    session.SetCancellation(nullptr);  // Stopping would leave the rows half deleted.
     expr::Condition filter;
     SHEAF_TRY(ParseExpression("filter", request.filter(), filter));
     if (filter.empty() && !request.filter().empty()) {
       return Invalid("the filter is blank; write a condition, or leave it out to delete the table");
     }
-    Status deleted = request.filter().empty() ? query::DeleteTable(session, table)
-                                              : query::DeleteRows(session, table, filter);
+    Status deleted = request.filter().empty() ? table::DeleteTable(session, table)
+                                              : table::DeleteRows(session, table, filter);
     if (!deleted && deleted.error().code == Code::kUnavailable) {
       return Fail(Code::kOutcomeUnknown, "some of the rows may have been deleted; then: {}",
                   deleted.error().detail);
@@ -281,7 +281,7 @@ Status Service::Delete(const pb::DeleteRequest& request) {
     const bool missing = !deleted && deleted.error().code == Code::kNotFound;
     return missing && request.if_missing() == kIgnoreMissing ? Status() : deleted;
   };
-  return OnTable(ops::Role::kReadWrite, request, remove);
+  return OnTable(serve::Role::kReadWrite, request, remove);
 }
 
 Status Service::Exec(const pb::ExecRequest& request) {
@@ -293,7 +293,7 @@ Status Service::Exec(const pb::ExecRequest& request) {
     }
     return Invalid("there is no command {}; use 'infer' or 'update'", Quote(command));
   };
-  return OnTable(ops::Role::kReadWrite, request, run);
+  return OnTable(serve::Role::kReadWrite, request, run);
 }
 
 Status Service::Create(const pb::SessionRequest& request) {

@@ -20,7 +20,7 @@ using FrameSource = absl::FunctionRef<Result<std::optional<std::string_view>>()>
 class Service {
  public:
   // `function` is a constant, which names the call in the metrics.
-  Service(const ops::Context& context, CallPool& pool, std::string_view version, Call& call,
+  Service(const serve::Context& context, CallPool& pool, std::string_view version, Call& call,
           std::string_view function)
       : context_(context), pool_(pool), version_(version), call_(call), function_(function) {}
   Service(const Service&) = delete;
@@ -46,16 +46,16 @@ class Service {
 
   Status Authenticate(const pb::Session& caller);
   template <typename Request>
-  Status OnTable(ops::Role role, const Request& request, TableCall work);
+  Status OnTable(serve::Role role, const Request& request, TableCall work);
 
-  const ops::Context& context_;
+  const serve::Context& context_;
   CallPool& pool_;
   const std::string_view version_;
   Call& call_;
   const std::string_view function_;
 
-  const ops::Monitor::Time started_ = std::chrono::steady_clock::now();
-  std::shared_ptr<const ops::AccessKey> key_;
+  const serve::Monitor::Time started_ = std::chrono::steady_clock::now();
+  std::shared_ptr<const serve::AccessKey> key_;
   Path table_;
   std::optional<Code> error_;
 };

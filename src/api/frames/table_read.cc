@@ -13,10 +13,10 @@
 namespace sheaf::frames {
 namespace {
 
-using query::Cell;
-using query::Field;
-using query::FieldType;
-using query::Schema;
+using table::Cell;
+using table::Field;
+using table::FieldType;
+using table::Schema;
 
 // The Python client spends milliseconds on each frame, however few its rows. Past this many, a
 // frame gains nothing and only delays the first.
@@ -105,7 +105,7 @@ class LongsForPandas {
  public:
   Status Note(const Field& field, const Cell& cell) {
     if (!cell) has_null_ = true;
-    if (cell && !query::DoubleHoldsExactly(cell->as_int())) inexact_ = cell->as_int();
+    if (cell && !table::DoubleHoldsExactly(cell->as_int())) inexact_ = cell->as_int();
     if (!has_null_ || !inexact_) return {};
     return Invalid(
         "the column {0} holds both nulls and {1}, which pandas would then round; leave the column "
@@ -134,7 +134,7 @@ class FrameStream {
         row_(fields_.size()),
         longs_(options.nulls == Nulls::kForPandas ? fields_.size() : 0) {}
 
-  Status Add(const query::Row& row) {
+  Status Add(const table::Row& row) {
     for (std::size_t i = 0; i < fields_.size(); ++i) SHEAF_TRY(ReadCell(row, readers_[i], row_[i]));
     for (std::size_t i = 0; i < longs_.size(); ++i) {
       if (fields_[i].type == FieldType::kLong) SHEAF_TRY(longs_[i].Note(fields_[i], row_[i]));
@@ -154,12 +154,12 @@ class FrameStream {
   std::int64_t rows() const { return rows_; }
 
  private:
-  Status ReadCell(const query::Row& row, query::CellReader& reader, Cell& cell) const {
+  Status ReadCell(const table::Row& row, table::CellReader& reader, Cell& cell) const {
     const Field& field = reader.field();
     SHEAF_TRY(reader.Read(row, cell));
     if (!cell && field.type != FieldType::kNull &&
         (field.name == schema_.key || field.name == schema_.sorting_key)) {
-      const query::KeyValues keys = query::KeysInName(row.item.name, schema_);
+      const table::KeyValues keys = table::KeysInName(row.item.name, schema_);
       cell = field.name == schema_.key ? keys.key : keys.sorting_key;
     }
     if (cell && field.type == FieldType::kTimestamp && !FitsInNanos(cell->as_time())) {
@@ -171,7 +171,7 @@ class FrameStream {
   store::Session& session_;
   const Schema& schema_;
   const std::vector<Field> fields_;
-  std::vector<query::CellReader> readers_;
+  std::vector<table::CellReader> readers_;
   FrameBuilder builder_;
   const std::size_t frame_rows_;
   const std::size_t frame_bytes_;
@@ -191,12 +191,12 @@ Failure NoSchema(PathView table) {
 Status SendRows(store::Session& session, PathView table, const ReadOptions& options,
                 const std::set<std::int64_t>& segments, const expr::Condition& filter,
                 FrameSink send) {
-  SHEAF_ASSIGN(const std::optional<Schema> schema, query::GetSchema(session, table));
+  SHEAF_ASSIGN(const std::optional<Schema> schema, table::GetSchema(session, table));
   if (!schema || schema->fields.empty()) return NoSchema(table);
   SHEAF_ASSIGN(std::vector<Field> fields, SelectFields(*schema, options.columns));
   FrameStream stream(session, *schema, std::move(fields), options, send);
 
-  query::QuerySpec spec{.table = table, .schema = &*schema, .filter = &filter};
+  table::QuerySpec spec{.table = table, .schema = &*schema, .filter = &filter};
   if (!options.sharding_keys.empty()) {
     spec.sharding_keys = options.sharding_keys;
     spec.sort_start = options.sort_start;
@@ -205,14 +205,14 @@ Status SendRows(store::Session& session, PathView table, const ReadOptions& opti
   if (!options.segments.empty()) spec.total_segments = options.total_segments;
   for (const std::int64_t segment : segments) {
     // One lane keeps ahead of a client, and gives the rows in the same order each time.
-    query::ReadOptions one_lane;
+    table::ReadOptions one_lane;
     if (options.limit > 0) {
       if (stream.rows() == options.limit) break;
       one_lane.limit = options.limit - stream.rows();
     }
     spec.segment = segment;
-    SHEAF_ASSIGN(const query::Plan plan, query::MakePlan(spec));
-    SHEAF_TRY(query::Read(session, plan, one_lane, [&](const query::Row& row) -> Result<bool> {
+    SHEAF_ASSIGN(const table::Plan plan, table::MakePlan(spec));
+    SHEAF_TRY(table::Read(session, plan, one_lane, [&](const table::Row& row) -> Result<bool> {
       SHEAF_TRY(stream.Add(row));
       return true;
     }));

@@ -11,9 +11,9 @@
 namespace sheaf::frames {
 namespace {
 
-using query::Cell;
-using query::FieldType;
-using query::Schema;
+using table::Cell;
+using table::FieldType;
+using table::Schema;
 
 // Roughly how much memory the rows of one flush take.
 constexpr std::size_t kBatchBytes = 4 * limits::kMiB;
@@ -34,16 +34,16 @@ Status CheckColumnName(std::string_view name) {
   return CheckWritableAttribute(name);
 }
 
-query::SaveMode RowModeOf(SaveMode mode) {
-  if (mode == SaveMode::kCreateNewItemsOnly) return query::SaveMode::kCreate;
-  if (mode == SaveMode::kUpdateItem) return query::SaveMode::kUpdate;
-  if (mode == SaveMode::kOverwriteItem) return query::SaveMode::kReplace;
-  return query::SaveMode::kMerge;
+table::SaveMode RowModeOf(SaveMode mode) {
+  if (mode == SaveMode::kCreateNewItemsOnly) return table::SaveMode::kCreate;
+  if (mode == SaveMode::kUpdateItem) return table::SaveMode::kUpdate;
+  if (mode == SaveMode::kOverwriteItem) return table::SaveMode::kReplace;
+  return table::SaveMode::kMerge;
 }
 
 // How a frame's cells become a table's rows: the keys first, and then the other columns.
 struct Layout {
-  query::WriteSpec spec;
+  table::WriteSpec spec;
   bool numbered = false;  // There is no index, so the row's number is its key.
 
   // Where each of the frame's cells goes. A column named like a key goes to that key, and must
@@ -55,7 +55,7 @@ struct Layout {
 
 Status AddKeys(const FrameReader& frame, const Schema& stored, Layout& layout) {
   const auto& indices = frame.indices();
-  query::WriteSpec& spec = layout.spec;
+  table::WriteSpec& spec = layout.spec;
   layout.numbered = indices.empty();
   if (!indices.empty()) spec.key = indices[0].name;
   if (spec.key.empty()) spec.key = stored.key.empty() ? kUnnamedKey : stored.key;
@@ -84,7 +84,7 @@ Result<Layout> LayOut(const FrameReader& frame, const Schema& stored, const Writ
                          .expression = options.expression}};
   SHEAF_TRY(AddKeys(frame, stored, layout));
 
-  query::WriteSpec& spec = layout.spec;
+  table::WriteSpec& spec = layout.spec;
   for (const auto& [name, type] : frame.columns()) {
     if (name == spec.key || (layout.keys() == 2 && name == spec.sorting_key)) {
       layout.targets.push_back(name == spec.key ? 0 : 1);
@@ -93,7 +93,7 @@ Result<Layout> LayOut(const FrameReader& frame, const Schema& stored, const Writ
       spec.columns.push_back({std::string(name), type});
     }
   }
-  for (const query::Field& column : spec.columns) SHEAF_TRY(CheckColumnName(column.name));
+  for (const table::Field& column : spec.columns) SHEAF_TRY(CheckColumnName(column.name));
   for (const auto& label : frame.labels()) SHEAF_TRY(CheckColumnName(label.name));
   for (const std::string& name : options.partition_keys) {
     if (name == spec.key || name == spec.sorting_key) {
@@ -103,10 +103,10 @@ Result<Layout> LayOut(const FrameReader& frame, const Schema& stored, const Writ
   return layout;
 }
 
-Schema SchemaOf(const FrameReader& frame, const query::WriteSpec& spec) {
+Schema SchemaOf(const FrameReader& frame, const table::WriteSpec& spec) {
   Schema schema{.fields = spec.columns, .key = spec.key, .sorting_key = spec.sorting_key};
   std::unordered_set<std::string_view> names;
-  for (const query::Field& column : spec.columns) names.insert(column.name);
+  for (const table::Field& column : spec.columns) names.insert(column.name);
   for (const auto& [name, type] : frame.labels()) {
     if (names.insert(name).second) schema.fields.push_back({std::string(name), type});
   }
@@ -138,7 +138,7 @@ class RowFeeder {
   }
 
   Status NewWriter() {
-    SHEAF_ASSIGN(writer_, query::RowWriter::Create(table_, layout_.spec));
+    SHEAF_ASSIGN(writer_, table::RowWriter::Create(table_, layout_.spec));
     return {};
   }
 
@@ -171,7 +171,7 @@ class RowFeeder {
   const PathView table_;
   const Layout& layout_;
   std::int64_t next_row_;  // Counts from 0 across the frames of the write.
-  std::optional<query::RowWriter> writer_;
+  std::optional<table::RowWriter> writer_;
   std::vector<Cell> row_;
   std::size_t queued_bytes_ = 0;
 };
@@ -192,7 +192,7 @@ Result<SaveMode> ParseSaveMode(std::string_view name) {
 
 Status TableWrite::Begin() {
   if (options_.mode == SaveMode::kOverwriteTable) {
-    SHEAF_ASSIGN(overwrite_, query::Overwrite::Begin(session_, table_));
+    SHEAF_ASSIGN(overwrite_, table::Overwrite::Begin(session_, table_));
     table_ = overwrite_->staged();
   } else if (options_.mode == SaveMode::kErrorIfTableExists) {
     const auto directory = store::GetDirectory(session_, table_);
@@ -216,12 +216,12 @@ Status TableWrite::Apply(std::string_view message) {
 }
 
 Status TableWrite::ApplyFrame(const FrameReader& frame) {
-  SHEAF_ASSIGN(const std::optional<Schema> stored, query::GetSchema(session_, table_));
+  SHEAF_ASSIGN(const std::optional<Schema> stored, table::GetSchema(session_, table_));
   SHEAF_ASSIGN(const Layout layout, LayOut(frame, stored.value_or(Schema()), options_));
   SHEAF_TRY(RowFeeder(nullptr, table_, layout, rows_).Feed(frame));
 
   if (Trim(options_.expression).empty()) {
-    SHEAF_TRY(query::MergeSchema(session_, table_, SchemaOf(frame, layout.spec)));
+    SHEAF_TRY(table::MergeSchema(session_, table_, SchemaOf(frame, layout.spec)));
   }
   // The schema has created the table, if it was missing.
   if (!stored) SHEAF_TRY(pins_.AddIfExists(table_));

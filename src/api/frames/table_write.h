@@ -64,7 +64,7 @@ class TableWrite {
   store::Session& session_;
   PathView table_;
   WriteOptions options_;
-  std::unique_ptr<query::Overwrite> overwrite_;
+  std::unique_ptr<table::Overwrite> overwrite_;
   store::Pins pins_;
   std::int64_t rows_ = 0;
   std::int64_t frames_ = 0;

@@ -10,7 +10,7 @@
 #include "serve/members.h"
 #include "store/store.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 struct Settings {
   int scan_workers = 4;  // What GetClusterMD tells clients to divide a scan by.
@@ -30,8 +30,8 @@ struct Target {
 // all that `session` did and saw is durable.
 struct Call {
   const Settings& settings;
-  ops::Keyring& keyring;
-  const ops::AccessKey& key;  // It has the route's role, and opens the target's container.
+  serve::Keyring& keyring;
+  const serve::AccessKey& key;  // It has the route's role, and opens the target's container.
   store::Session& session;
   Target& target;  // The function may extend it, and must stay within its container.
   Members members;
@@ -43,4 +43,4 @@ struct Call {
 
 using Function = Status (*)(Call&);
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

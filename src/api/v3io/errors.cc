@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 struct WireError {
@@ -78,4 +78,4 @@ void SetError(http::Response& response, const Error& error) {
   AppendError(response.body, error);
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -5,7 +5,7 @@
 #include "base/result.h"
 #include "http/message.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 // Appends V3IO's JSON object for the error.
 void AppendError(std::string& out, const Error& error);
@@ -13,4 +13,4 @@ void AppendError(std::string& out, const Error& error);
 // Replaces all that `response` holds.
 void SetError(http::Response& response, const Error& error);
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -3,7 +3,7 @@
 #include "api/v3io/call.h"
 
 // The functions of the web API, by the file that defines them. routes.cc gives each its role.
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 // item_functions.cc
 Status GetItem(Call& call);
@@ -55,4 +55,4 @@ Status SetStatus(Call& call);
 Status Create(Call& call);
 Status Truncate(Call& call);
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

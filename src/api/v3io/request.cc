@@ -10,13 +10,13 @@
 #include "store/catalog/directories.h"
 #include "store/items/record_allowance.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 using Action = RequestRunner::Next::Action;
 
 // A larger body takes long enough to parse that it would stall an event loop.
-constexpr std::size_t kImmediateJsonBytes = 64 * limits::kKiB;
+constexpr std::size_t kNonBlockingJsonBytes = 64 * limits::kKiB;
 
 Status CheckJsonSize(std::uint64_t bytes) {
   if (bytes <= limits::kJsonBodyBytes) return {};
@@ -88,11 +88,11 @@ Result<std::size_t> RequestRunner::Admit() {
   if (route) route_ = *route;
   // A load balancer has no key, and uses any name for the host. Any site may link to the console.
   if (route_ == &RouteOf(Plain::kHealth) || route_ == &RouteOf(Plain::kConsole)) return 0;
-  SHEAF_TRY(ops::RefuseForeignPages(context_.keyring, request_));
+  SHEAF_TRY(serve::RefuseForeignPages(context_.keyring, request_));
   SHEAF_ASSIGN(key_, keys_.Find(request_));
   SHEAF_TRY(std::move(route));
-  SHEAF_TRY(route_->Has(Route::kWholeStore) ? ops::RequireRoot(*key_)
-                                            : ops::RequireRole(*key_, route_->role));
+  SHEAF_TRY(route_->Has(Route::kWholeStore) ? serve::RequireRoot(*key_)
+                                            : serve::RequireRole(*key_, route_->role));
   if (route_->Has(Route::kWrites)) SHEAF_TRY(RefuseHttpConditions(request_));
 
   if (route_->run != nullptr) {
@@ -108,9 +108,9 @@ Result<std::size_t> RequestRunner::Admit() {
 
 std::optional<RequestRunner::Next> RequestRunner::Step(Workspace& workspace) {
   const bool was_sending = is_sending();
-  workspace.session.Heed(&state_.cancellation);
+  workspace.session.SetCancellation(&state_.cancellation);
   Result<Next> next = Run(workspace);
-  workspace.session.Heed(nullptr);
+  workspace.session.SetCancellation(nullptr);
   workspace.session.Recycle();
   if (next && !was_sending && !route_->Has(Route::kWrites)) {
     if (Status held = state_.memory.GrowTo(response_.body.size()); !held) next = Fail(held.error());
@@ -119,7 +119,7 @@ std::optional<RequestRunner::Next> RequestRunner::Step(Workspace& workspace) {
     state_.streams |= next->action == Action::kSendFirstPart;
     return *next;
   }
-  if (next.error().code == Code::kWouldBlock && !workspace.session.MayWait()) {
+  if (next.error().code == Code::kWouldBlock && !workspace.session.RequireBlocking()) {
     if (!was_sending) response_.Clear();
     return std::nullopt;
   }
@@ -187,19 +187,19 @@ Result<RequestRunner::Next> RequestRunner::RunOnTarget(Workspace& workspace) {
   store::Session& session = workspace.session;
   SHEAF_TRY(ParseTarget(request_.target, workspace));
   const PathView path = workspace.target.path;
-  if (!path.empty()) SHEAF_TRY(ops::RequireContainer(*key_, path.container()));
+  if (!path.empty()) SHEAF_TRY(serve::RequireContainer(*key_, path.container()));
   if (route_->run == nullptr && !route_->Has(Route::kWrites)) return Read(workspace);
   if (route_->Has(Route::kWholeStore)) {
     if (!path.empty()) return Invalid("{} is for the whole store; send it to /", route_->name);
-    SHEAF_TRY(session.MayWait());
+    SHEAF_TRY(session.RequireBlocking());
   } else if (path.empty()) {
     return Invalid("the URL names no container; start its path with one, such as /bigdata/");
   }
 
   if (route_->run != nullptr) {
     SHEAF_TRY(CheckJsonSize(request_.body.size()));
-    const bool large = request_.body.size() > kImmediateJsonBytes;
-    if (large) SHEAF_TRY(session.MayWait());
+    const bool large = request_.body.size() > kNonBlockingJsonBytes;
+    if (large) SHEAF_TRY(session.RequireBlocking());
     // Its reply cannot be refused afterwards.
     if (route_->Has(Route::kLargeReply)) SHEAF_TRY(state_.memory.HasRoomFor(limits::kMiB));
     Status called = CallFunction(workspace);
@@ -238,7 +238,7 @@ Result<RequestRunner::Next> RequestRunner::Read(Workspace& workspace) {
 }
 
 Result<RequestRunner::Next> RequestRunner::SendBackup(store::Session& session) {
-  SHEAF_TRY(session.MayWait());
+  SHEAF_TRY(session.RequireBlocking());
   if (!backup_) {
     SHEAF_ASSIGN(backup_, store::Backup::Start(session, response_.body));
     response_.AddHeader("Content-Type", "application/octet-stream");
@@ -255,10 +255,10 @@ Status RequestRunner::CallFunction(Workspace& workspace) {
   SHEAF_ASSIGN(const Members members, Members::Of(json, "the request's body"));
   Call call{settings_, context_.keyring,  *key_,     workspace.session, workspace.target,
             members,   workspace.decoder, response_, state_.memory};
-  const expr::Haste haste(!workspace.session.MayWait());
+  const expr::Haste haste(!workspace.session.RequireBlocking());
   SHEAF_TRY(route_->run(call));
   if (!response_.body.empty()) response_.AddHeader("Content-Type", call.content_type);
   return {};
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

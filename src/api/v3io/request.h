@@ -11,11 +11,11 @@
 #include "serve/credentials.h"
 #include "store/backup/backup.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 // What one thread needs to serve requests. It is reused from one to the next.
 struct Workspace {
-  Workspace(store::Store& store, engine::Pace pace) : session(store, pace) {}
+  Workspace(store::Store& store, engine::SessionMode mode) : session(store, mode) {}
 
   store::Session session;
   JsonParser parser;
@@ -37,7 +37,7 @@ class RequestRunner {
     bool last = true;
   };
 
-  RequestRunner(const Settings& settings, const ops::Context& context, http::RequestState& state)
+  RequestRunner(const Settings& settings, const serve::Context& context, http::RequestState& state)
       : settings_(settings),
         context_(context),
         state_(state),
@@ -72,14 +72,14 @@ class RequestRunner {
   Status CallFunction(Workspace& workspace);
 
   const Settings& settings_;
-  const ops::Context& context_;
+  const serve::Context& context_;
   http::RequestState& state_;
   http::Request& request_;
   http::Response& response_;
-  ops::KeyFinder keys_;
+  serve::KeyFinder keys_;
 
   const Route* route_ = &RouteOf(Plain::kUnknown);
-  const ops::AccessKey* key_ = nullptr;
+  const serve::AccessKey* key_ = nullptr;
   std::optional<Code> error_;
 
   // At most one of these is set.
@@ -88,4 +88,4 @@ class RequestRunner {
   std::optional<store::Backup> backup_;
 };
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -6,10 +6,10 @@
 #include "api/v3io/functions.h"
 #include "base/text.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
-using enum ops::Role;
+using enum serve::Role;
 using enum Route::Trait;
 
 constexpr std::size_t kPlainRoutes = static_cast<std::size_t>(Plain::kMetrics) + 1;
@@ -112,4 +112,4 @@ Result<const Route*> FindRoute(const http::Request& request) {
                  Quote(request.other_method));
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -5,7 +5,7 @@
 
 #include "api/v3io/call.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 // One kind of request: a function, or a method on a plain URL.
 struct Route {
@@ -18,7 +18,7 @@ struct Route {
 
   std::string_view name;
   Function run = nullptr;  // Null for a plain one.
-  ops::Role role = ops::Role::kReadOnly;
+  serve::Role role = serve::Role::kReadOnly;
   unsigned traits = 0;
 
   bool Has(Trait trait) const { return (traits & trait) != 0; }
@@ -40,4 +40,4 @@ std::span<const Route> AllRoutes();
 const Route& RouteOf(Plain plain);
 Result<const Route*> FindRoute(const http::Request& request);
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

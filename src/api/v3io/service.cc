@@ -6,11 +6,11 @@
 #include "api/v3io/request.h"
 #include "base/thread_pool.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 using Next = RequestRunner::Next;
-using Time = ops::Monitor::Time;
+using Time = serve::Monitor::Time;
 
 // Threads for what an event loop cannot do. There are many more than cores, as most only wait.
 class Workers {
@@ -28,7 +28,8 @@ class Workers {
   void Submit(store::Store& store, Job job) {
     pool_.Submit([this, &store, job](std::size_t thread) {
       std::unique_ptr<Workspace>& workspace = workspaces_[thread];
-      if (!workspace) workspace = std::make_unique<Workspace>(store, engine::Pace::kPatient);
+      if (!workspace)
+        workspace = std::make_unique<Workspace>(store, engine::SessionMode::kBlocking);
       job(*workspace);
     });
   }
@@ -43,7 +44,7 @@ class ConnectionHandler;
 
 // What the connections of one event loop share.
 struct LoopState {
-  explicit LoopState(store::Store& store) : workspace(store, engine::Pace::kImmediate) {}
+  explicit LoopState(store::Store& store) : workspace(store, engine::SessionMode::kNonBlocking) {}
 
   Workspace workspace;
   // The replies of this turn of the loop that wait for the disk, and a ticket that covers them.
@@ -52,9 +53,9 @@ struct LoopState {
 };
 
 struct Shared {
-  const ops::Context context;
+  const serve::Context context;
   const Settings settings;
-  std::vector<ops::Tally*> tallies;  // One for each of AllRoutes.
+  std::vector<serve::RequestStats*> tallies;  // One for each of AllRoutes.
   std::deque<LoopState> loops;
   Workers workers{64, limits::kWaitingRequests};
   Workers scanners{std::max<std::size_t>(32, 2 * UsableCpus()), limits::kWaitingScans};
@@ -163,10 +164,10 @@ struct Service::State {
   Shared shared;
 };
 
-Service::Service(const ops::Context& context, Settings settings, std::size_t loops)
+Service::Service(const serve::Context& context, Settings settings, std::size_t loops)
     : state_(new State{{context, settings}}) {
   for (const Route& route : AllRoutes()) {
-    state_->shared.tallies.push_back(&context.monitor.TallyOf("web", route.name));
+    state_->shared.tallies.push_back(&context.monitor.StatsOf("web", route.name));
   }
   for (std::size_t i = 0; i < loops; ++i) state_->shared.loops.emplace_back(context.store);
 }
@@ -179,4 +180,4 @@ http::HandlerFactory Service::handlers() {
   };
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -6,14 +6,14 @@
 #include "http/handler.h"
 #include "serve/context.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 // V3IO's web API and Sheaf's own functions. A request runs on its connection's event loop if it
 // can, and otherwise on a worker; either way, its reply waits until what it saw is durable.
 class Service {
  public:
   // For a server with `loops` event loops, which must stop before this is destroyed.
-  Service(const ops::Context& context, Settings settings, std::size_t loops);
+  Service(const serve::Context& context, Settings settings, std::size_t loops);
   ~Service();
 
   http::HandlerFactory handlers();
@@ -23,4 +23,4 @@ class Service {
   const std::unique_ptr<State> state_;
 };
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

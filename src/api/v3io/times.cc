@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 using namespace std::string_view_literals;
@@ -63,4 +63,4 @@ void AppendIsoTime(std::string& out, Nanos time, int fraction_digits) {
   out.append(text, 20 + fraction_digits);
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

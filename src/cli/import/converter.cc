@@ -93,13 +93,13 @@ Result<std::unique_ptr<Converter>> Converter::Create(const Layout& layout, PathV
                                                      std::vector<std::string> nulls) {
   std::unique_ptr<Converter> converter(new Converter(layout, table, std::move(nulls)));
   if (layout.columns.empty() || layout.is_by_name()) return converter;
-  const query::Schema schema = layout.ToSchema();
+  const table::Schema schema = layout.ToSchema();
   converter->spec_ = {.columns = schema.fields,
                       .key = schema.key,
                       .sorting_key = schema.sorting_key,
                       .buckets = schema.buckets,
                       .partition_by = layout.PartitionNames()};
-  SHEAF_ASSIGN(converter->naming_, query::RowLayout::Of(converter->spec_));
+  SHEAF_ASSIGN(converter->naming_, table::RowLayout::Of(converter->spec_));
   return converter;
 }
 
@@ -229,7 +229,7 @@ Status Converter::AppendName() {
 Status Converter::Locate(const Row& row) {
   const std::size_t last_key = layout_.sorting_key.value_or(layout_.key);
   for (const std::size_t key : {layout_.key, last_key}) {
-    if (const query::Cell& value = values_[field_of_[key]]; !value || *value == Value::String("")) {
+    if (const table::Cell& value = values_[field_of_[key]]; !value || *value == Value::String("")) {
       return Refuse(row, {key}, "the key has no value; every row needs one");
     }
   }

@@ -29,7 +29,7 @@ class Converter {
 
   // These describe the last row that was converted, and last as long as it does.
   // One for each column that is not empty.
-  std::span<const query::Cell> values() const { return values_; }
+  std::span<const table::Cell> values() const { return values_; }
   // The item's name, and the directories between the table and it, as "month=3".
   std::string_view name() const { return name_; }
   std::string_view partition() const { return partition_; }
@@ -50,11 +50,11 @@ class Converter {
   const Layout& layout_;
   const PathView table_;
   const std::vector<std::string> nulls_;
-  query::WriteSpec spec_;
-  std::optional<query::RowLayout> naming_;
+  table::WriteSpec spec_;
+  std::optional<table::RowLayout> naming_;
   // Where in `values_` each column that is not empty goes.
   std::vector<std::size_t> field_of_;
-  std::vector<query::Cell> values_;
+  std::vector<table::Cell> values_;
   std::vector<std::array<char, sizeof("2024-01-31") - 1>> dates_;
   std::string name_;
   std::string partition_;

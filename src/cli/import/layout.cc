@@ -13,7 +13,7 @@ namespace {
 
 using Kind = Reading::Kind;
 using Clue = Reading::Clue;
-using query::FieldType;
+using table::FieldType;
 using Names = std::vector<std::string>;
 
 // In the order of ColumnType.
@@ -80,12 +80,12 @@ Names Renamed(const Names& names, const Wishes& wishes) {
 }
 
 // The file's "Order ID" is the table's "order_id", unless the file has that too.
-void AdoptSpellings(Names& names, const query::Schema& schema) {
+void AdoptSpellings(Names& names, const table::Schema& schema) {
   std::map<std::string, std::size_t> strangers;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (schema.Find(names[i]) == nullptr) strangers.emplace(LooseName(names[i]), i);
   }
-  for (const query::Field& field : schema.fields) {
+  for (const table::Field& field : schema.fields) {
     const auto stranger = strangers.find(LooseName(field.name));
     if (stranger != strangers.end() && std::ranges::find(names, field.name) == names.end()) {
       names[stranger->second] = field.name;
@@ -154,7 +154,7 @@ Status CheckColumnNames(const Layout& layout) {
 
 // Leaves out only --type and --round.
 Column DecideColumn(Column column, std::size_t index, const Layout& layout, const Tally& tally,
-                    const Wishes& wishes, const query::Schema& stored) {
+                    const Wishes& wishes, const table::Schema& stored) {
   const bool is_in_paths = layout.IsInPaths(index);
   column.type = TypeOfCells(tally, wishes);
   column.drops_bare_markers = wishes.quotes_all_text && !tally.has(Trait::kBareText);
@@ -166,7 +166,7 @@ Column DecideColumn(Column column, std::size_t index, const Layout& layout, cons
     column.type = ColumnType::kString;
   }
   if (column.type == ColumnType::kEmpty && is_in_paths) column.type = ColumnType::kString;
-  const query::Field* const field = stored.Find(column.name);
+  const table::Field* const field = stored.Find(column.name);
   if (field == nullptr || field->type == FieldType::kNull) return column;
   column.is_typed_in_table = field->type != FieldType::kString;
   // A schema does not say which of its strings are dates, so the cells still do.
@@ -195,8 +195,8 @@ bool Layout::IsInPaths(std::size_t column) const {
   return column == key || column == sorting_key || std::ranges::count(partition_by, column) > 0;
 }
 
-query::Schema Layout::ToSchema() const {
-  query::Schema schema{.key = columns[key].name, .buckets = buckets};
+table::Schema Layout::ToSchema() const {
+  table::Schema schema{.key = columns[key].name, .buckets = buckets};
   if (sorting_key) schema.sorting_key = columns[*sorting_key].name;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].type == ColumnType::kEmpty) continue;
@@ -215,7 +215,7 @@ Names Layout::PartitionNames() const {
 
 Result<Layout> DecideLayout(const Names& names, const std::vector<Tally>& tallies,
                             const Wishes& wishes, const StoredTable& table) {
-  const query::Schema stored = table.schema.value_or(query::Schema());
+  const table::Schema stored = table.schema.value_or(table::Schema());
   Names final_names = Renamed(names, wishes);
   AdoptSpellings(final_names, stored);
   Layout layout{.buckets = stored.buckets};
@@ -254,7 +254,7 @@ Status CheckFitsTable(const Layout& layout, PathView table, const StoredTable& s
                    table.text(), cause);
   };
   if (stored.schema) {
-    const Result<query::Schema> merged = query::Merged(*stored.schema, layout.ToSchema());
+    const Result<table::Schema> merged = table::Merged(*stored.schema, layout.ToSchema());
     if (!merged) return refuse(merged.error().detail);
   }
   if (!stored.partition_by.empty() && stored.partition_by != layout.PartitionNames()) {

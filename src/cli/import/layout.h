@@ -84,7 +84,7 @@ struct Layout {
   bool is_by_name() const { return key < columns.size() && columns[key].name == kItemNameColumn; }
   // Whether the column's values name items or partitions.
   bool IsInPaths(std::size_t column) const;
-  query::Schema ToSchema() const;
+  table::Schema ToSchema() const;
   std::vector<std::string> PartitionNames() const;
   bool operator==(const Layout&) const = default;
 };

@@ -42,9 +42,9 @@ Status CheckMayPartition(client::Client& client, PathView table) {
 }
 
 Result<std::set<std::string>> FindTextColumns(client::Client& client, PathView table,
-                                              const query::Schema& schema) {
+                                              const table::Schema& schema) {
   std::set<std::string> columns;
-  if (std::ranges::count(schema.fields, query::FieldType::kString, &query::Field::type) == 0) {
+  if (std::ranges::count(schema.fields, table::FieldType::kString, &table::Field::type) == 0) {
     return columns;
   }
   SHEAF_TRY(ForEachStoredValue(client, table, client::JsonObject().String("AttributesToGet", "*"),
@@ -59,12 +59,12 @@ Result<std::set<std::string>> FindTextColumns(client::Client& client, PathView t
   return columns;
 }
 
-Status CheckMayWiden(client::Client& client, PathView table, const query::Schema& schema,
+Status CheckMayWiden(client::Client& client, PathView table, const table::Schema& schema,
                      const Layout& layout) {
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
     const Column& column = layout.columns[i];
     if (column.type != ColumnType::kDouble || !column.is_typed_in_table ||
-        schema.Find(column.name)->type != query::FieldType::kLong) {
+        schema.Find(column.name)->type != table::FieldType::kLong) {
       continue;
     }
     client::JsonObject request;

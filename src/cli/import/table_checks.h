@@ -15,10 +15,10 @@ Status CheckMayPartition(client::Client& client, PathView table);
 // A schema does not say which of its strings are dates. Returns the string columns in which the
 // table's first rows hold something else than dates like 2024-01-31.
 Result<std::set<std::string>> FindTextColumns(client::Client& client, PathView table,
-                                              const query::Schema& schema);
+                                              const table::Schema& schema);
 
 // Fails if `layout` widens a column of longs that holds one which its readers would then round.
-Status CheckMayWiden(client::Client& client, PathView table, const query::Schema& schema,
+Status CheckMayWiden(client::Client& client, PathView table, const table::Schema& schema,
                      const Layout& layout);
 
 }  // namespace sheaf::cli

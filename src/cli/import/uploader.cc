@@ -18,7 +18,7 @@ constexpr std::size_t kColumnBytes = 2 * limits::kAttributeNameBytes + 100;
 static_assert(kBatchBytes + 6 * limits::kImportRowBytes + limits::kImportColumns * kColumnBytes <
               limits::kJsonBodyBytes);
 
-void AppendCell(std::string& out, const query::Cell& value) {
+void AppendCell(std::string& out, const table::Cell& value) {
   if (!value) {
     out.append("null");
     return;
@@ -38,7 +38,7 @@ void AppendCell(std::string& out, const query::Cell& value) {
 
 void AppendRow(std::string& out, const Converter& row) {
   char separator = '[';
-  for (const query::Cell& value : row.values()) {
+  for (const table::Cell& value : row.values()) {
     out.push_back(std::exchange(separator, ','));
     AppendCell(out, value);
   }
@@ -62,7 +62,7 @@ Uploader::Uploader(const client::Endpoint& endpoint, PathView table, const Layou
     request_start_ = R"({"Operations":[)";
     return;
   }
-  query::AppendSchema(request_start_.append(R"({"Schema":)"), layout.ToSchema());
+  table::AppendSchema(request_start_.append(R"({"Schema":)"), layout.ToSchema());
   request_start_.append(R"(,"PartitionBy":[)");
   for (const std::size_t column : layout.partition_by) {
     if (column != layout.partition_by.front()) request_start_.push_back(',');
@@ -77,7 +77,7 @@ void Uploader::AppendPut(std::string& out, const Converter& row) const {
   out.append(R"(,"Item":{)");
   std::string_view separator;
   for (std::size_t i = 0; i < row.values().size(); ++i) {
-    const query::Cell& value = row.values()[i];
+    const table::Cell& value = row.values()[i];
     if (!value || i == layout_.key) continue;
     AppendJsonString(out.append(std::exchange(separator, ",")), layout_.columns[i].name);
     AppendTypedValue(out.append(":"), *value);

@@ -11,7 +11,7 @@ namespace sheaf::cli {
 namespace {
 
 using client::JsonObject;
-using query::FieldType;
+using table::FieldType;
 
 constexpr std::int64_t kRowsSearched = 200;
 
@@ -59,13 +59,13 @@ void RemarkOnBareDate(std::string_view filter) {
   }
 }
 
-void RemarkOnMismatchedTypes(const expr::Condition& filter, const query::Schema& schema) {
+void RemarkOnMismatchedTypes(const expr::Condition& filter, const table::Schema& schema) {
   std::set<std::string_view> remarked;
   for (const expr::Constraint& constraint : filter.Constraints()) {
-    const query::Field* const field = schema.Find(constraint.attribute);
+    const table::Field* const field = schema.Find(constraint.attribute);
     if (field == nullptr || field->type == FieldType::kNull) continue;
     const auto misfit = std::ranges::find_if(constraint.values, [&](const Value& value) {
-      return Comparable(query::FieldTypeOf(value.type())) != Comparable(field->type);
+      return Comparable(table::FieldTypeOf(value.type())) != Comparable(field->type);
     });
     if (misfit == constraint.values.end() || !remarked.insert(field->name).second) continue;
     Remark(fmt::format("the {} column {} never matches a value of type {}; {}", NameOf(field->type),
@@ -77,7 +77,7 @@ Status CheckColumnsExist(client::Client& client, PathView table, const StoredTab
                          std::span<const std::string> names, std::string_view remedy) {
   std::vector<std::string> known;
   if (stored.schema) {
-    for (const query::Field& field : stored.schema->fields) known.push_back(field.name);
+    for (const table::Field& field : stored.schema->fields) known.push_back(field.name);
   }
   // No expression can spell a name that holds a backtick.
   const auto is_doubtful = [&](const std::string& name) {

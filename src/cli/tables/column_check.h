@@ -18,7 +18,7 @@ Status CheckColumnsExist(client::Client& client, PathView table, const StoredTab
 
 // The same goes for comparing a column with a value of another type. That is only a warning, since
 // nothing holds items to the schema.
-void RemarkOnMismatchedTypes(const expr::Condition& filter, const query::Schema& schema);
+void RemarkOnMismatchedTypes(const expr::Condition& filter, const table::Schema& schema);
 
 // Without quotes, 2024-01-31 is a subtraction.
 void RemarkOnBareDate(std::string_view filter);

@@ -38,7 +38,7 @@ struct QueryOptions {
 class Arranger {
  public:
   // Refers to both.
-  Arranger(const Names& columns, const std::optional<query::Schema>& schema)
+  Arranger(const Names& columns, const std::optional<table::Schema>& schema)
       : schema_(schema), cells_(columns.size()) {
     for (const std::string& name : columns) index_of_.emplace(name, index_of_.size());
   }
@@ -60,7 +60,7 @@ class Arranger {
     }));
     // An item written through the item functions may have its keys only in its name.
     if (schema_ && (Lacks(schema_->key) || Lacks(schema_->sorting_key))) {
-      const query::KeyValues keys = query::KeysInName(item_name, *schema_);
+      const table::KeyValues keys = table::KeysInName(item_name, *schema_);
       if (Lacks(schema_->key)) cells_[index_of_[schema_->key]] = keys.key;
       if (Lacks(schema_->sorting_key)) cells_[index_of_[schema_->sorting_key]] = keys.sorting_key;
     }
@@ -77,7 +77,7 @@ class Arranger {
     return column != index_of_.end() && !cells_[column->second];
   }
 
-  const std::optional<query::Schema>& schema_;
+  const std::optional<table::Schema>& schema_;
   absl::flat_hash_map<std::string_view, std::size_t, std::hash<std::string_view>, std::equal_to<>>
       index_of_;
   std::vector<std::optional<Value>> cells_;
@@ -126,7 +126,7 @@ class Query {
     if (options_.explain) return Explain(plan_request);
 
     if (wants_all && stored_.schema) {
-      for (const query::Field& field : stored_.schema->fields) AddColumns({field.name});
+      for (const table::Field& field : stored_.schema->fields) AddColumns({field.name});
     } else if (wants_all) {
       AddColumns({"__name"});
     }

@@ -62,10 +62,10 @@ Status ShowSchema(client::Client& client, const SchemaOptions& options) {
         path.view().text());
   }
   RowPrinter printer(options.format, {"column", "type", "role"});
-  for (const query::Field& field : table.schema->fields) {
+  for (const table::Field& field : table.schema->fields) {
     const std::string roles = RolesOf(field.name, table);
     std::vector<Attribute> row = {{"column", Value::String(field.name)},
-                                  {"type", Value::String(query::NameOf(field.type))}};
+                                  {"type", Value::String(table::NameOf(field.type))}};
     if (!roles.empty()) row.push_back({"role", Value::String(roles)});
     SHEAF_TRY(printer.Add(row));
   }

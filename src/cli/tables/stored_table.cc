@@ -58,7 +58,7 @@ Result<StoredTable> FetchTable(client::Client& client, PathView table) {
 Result<StoredTable> ParseStoredTable(Json reply) {
   StoredTable table;
   if (const std::optional<Json> schema = reply.Find("Schema")) {
-    SHEAF_ASSIGN(table.schema, query::ParseSchema(*schema));
+    SHEAF_ASSIGN(table.schema, table::ParseSchema(*schema));
   }
   if (const std::optional<Json> names = reply.Find("PartitionBy")) {
     SHEAF_TRY(names->ForEachElement([&](Json name) -> Status {

@@ -12,7 +12,7 @@ namespace sheaf::cli {
 
 // What the server knows of a table.
 struct StoredTable {
-  std::optional<query::Schema> schema;
+  std::optional<table::Schema> schema;
   std::vector<std::string> partition_by;
 };
 

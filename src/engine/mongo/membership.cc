@@ -143,8 +143,8 @@ Nanos Membership::Stamp(Nanos above) {
   return last_stamp_ = (std::max({clock_.Now(), last_stamp_, above}) / kSlots + 1) * kSlots + slot_;
 }
 
-Status Membership::Enter(Pace pace) {
-  if (pace == Pace::kImmediate) return Fail(Code::kWouldBlock);
+Status Membership::Enter(SessionMode mode) {
+  if (mode == SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
   std::unique_lock lock(mutex_);
   if (is_open_ && HasLease()) {
     ++holders_;

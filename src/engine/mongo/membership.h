@@ -61,7 +61,7 @@ class Membership final : public Gate {
   Nanos Stamp(Nanos above);
 
  private:
-  Status Enter(Pace pace) override;
+  Status Enter(SessionMode mode) override;
   Status EnterAlone() override;
   void Leave(bool closed) override;
 

@@ -19,8 +19,8 @@ class MongoEngine final : public Engine {
   MongoEngine(std::unique_ptr<Cluster> cluster, Topology topology, const MongoOptions& options)
       : shared_(std::move(cluster), topology, options.format, *options.clock) {}
 
-  std::unique_ptr<Session> OpenSession(Pace pace) override {
-    return mongo::OpenSession(shared_, pace);
+  std::unique_ptr<Session> OpenSession(SessionMode mode) override {
+    return mongo::OpenSession(shared_, mode);
   }
 
   Gate& gate() override { return shared_.membership; }
@@ -108,7 +108,7 @@ Result<std::unique_ptr<Engine>> OpenMongoEngine(const MongoOptions& options) {
   SHEAF_ASSIGN(const Topology topology, SetUp(*cluster, options.format));
   auto engine = std::make_unique<MongoEngine>(std::move(cluster), topology, options);
   // Returns once the process has joined the others.
-  SHEAF_TRY(engine->gate().Pass(Pace::kPatient));
+  SHEAF_TRY(engine->gate().Pass(SessionMode::kBlocking));
   return engine;
 }
 

@@ -32,11 +32,11 @@ class SteadyReader final : public PointReader {
 
 class MongoSession final : public Session {
  public:
-  MongoSession(Shared& shared, Pace pace)
-      : shared_(shared), pace_(pace), steady_(*this, shared.cache) {}
+  MongoSession(Shared& shared, SessionMode mode)
+      : shared_(shared), mode_(mode), steady_(*this, shared.cache) {}
 
   Result<bool> Get(std::string_view key, std::string& value) override {
-    if (pace_ == Pace::kImmediate) return Fail(Code::kWouldBlock);
+    if (mode_ == SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
     if (const auto row = prefetched_.find(key); row != prefetched_.end()) {
       return Assign(prefetched_.extract(row).mapped(), value);
     }
@@ -44,7 +44,7 @@ class MongoSession final : public Session {
   }
 
   Status Prefetch(std::size_t count, KeyAt key_at) override {
-    if (pace_ == Pace::kImmediate) return Fail(Code::kWouldBlock);
+    if (mode_ == SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
     std::vector<std::string> keys;
     for (std::size_t i = 0; i < count; ++i) {
       if (const std::string_view key = key_at(i); !key.empty()) keys.emplace_back(key);
@@ -59,14 +59,15 @@ class MongoSession final : public Session {
   PointReader& steady() override { return steady_; }
 
   Result<std::unique_ptr<Reader>> Snapshot() override {
-    if (pace_ == Pace::kImmediate) return Fail(Code::kWouldBlock);
+    if (mode_ == SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
     SHEAF_ASSIGN(const bson_value_t time, UnderLease(shared_.probe.Take()));
-    return OpenReader(FindAt(*shared_.cluster, time, /*is_fixed=*/pace_ != Pace::kBackground));
+    return OpenReader(
+        FindAt(*shared_.cluster, time, /*is_fixed=*/mode_ != SessionMode::kBackground));
   }
 
   Status Transact(std::span<const std::string_view> groups,
                   absl::FunctionRef<Status(Transaction&)> body) override {
-    if (pace_ == Pace::kImmediate) return Fail(Code::kWouldBlock);
+    if (mode_ == SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
     Request request{{groups.begin(), groups.end()}, body};
     std::ranges::sort(request.groups);
     request.groups.erase(std::unique(request.groups.begin(), request.groups.end()),
@@ -146,7 +147,7 @@ class MongoSession final : public Session {
   }
 
   Shared& shared_;
-  const Pace pace_;
+  const SessionMode mode_;
   SteadyReader steady_;
   KnownRows prefetched_;
 };
@@ -176,8 +177,8 @@ void SteadyCache::Clear() {
   rows_.clear();
 }
 
-std::unique_ptr<Session> OpenSession(Shared& shared, Pace pace) {
-  return std::make_unique<MongoSession>(shared, pace);
+std::unique_ptr<Session> OpenSession(Shared& shared, SessionMode mode) {
+  return std::make_unique<MongoSession>(shared, mode);
 }
 
 }  // namespace sheaf::engine::mongo

@@ -41,6 +41,6 @@ struct Shared {
   SessionFences fences;
 };
 
-std::unique_ptr<Session> OpenSession(Shared& shared, Pace pace);
+std::unique_ptr<Session> OpenSession(Shared& shared, SessionMode mode);
 
 }  // namespace sheaf::engine::mongo

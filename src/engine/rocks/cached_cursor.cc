@@ -11,7 +11,7 @@ constexpr std::size_t kRunBytes = 32 * limits::kKiB;
 constexpr std::size_t kLookAheadBytes = 1024;
 
 // It is either on a cached run, or on RocksDB's rows in a gap between runs. It cuts a gap into
-// stretches of a run's size, and copies those that an earlier scan has been through.
+// chunks of a run's size, and copies those that an earlier scan has been through.
 class CachedCursor final : public Cursor {
  public:
   CachedCursor(rocksdb::DB& db, const rocksdb::ReadOptions& options, RangeCache& cache,
@@ -20,7 +20,7 @@ class CachedCursor final : public Cursor {
     draft_.as_of = options.snapshot->GetSequenceNumber();
     MoveTo(std::move(range.begin));
   }
-  ~CachedCursor() override { LeaveStretch(); }
+  ~CachedCursor() override { LeaveChunk(); }
 
   Status status() const override { return stored_ ? stored_->status() : Status(); }
 
@@ -37,7 +37,7 @@ class CachedCursor final : public Cursor {
       if (row_ < end_row_) return ShowCached();
     }
     std::string target(bound);
-    LeaveStretch();
+    LeaveChunk();
     MoveTo(std::move(target));
   }
 
@@ -47,7 +47,7 @@ class CachedCursor final : public Cursor {
     for (; key < end_ && status(); key = run_ ? run_->range.end : draft_.range.end) {
       draft_.range.end = end_;
       run_ = cache_.Find(key, draft_.as_of, draft_.range.end);
-      if (run_ ? EnterRun(key) : EnterStretch(key)) return;
+      if (run_ ? EnterRun(key) : EnterChunk(key)) return;
     }
   }
 
@@ -59,7 +59,7 @@ class CachedCursor final : public Cursor {
     return valid_;
   }
 
-  bool EnterStretch(const std::string& key) {
+  bool EnterChunk(const std::string& key) {
     if (stored_) {
       stored_->SkipTo(key);
     } else {
@@ -72,16 +72,16 @@ class CachedCursor final : public Cursor {
     draft_.range.begin = key;
     draft_.bytes.clear();
     draft_.starts.resize(1);
-    stretch_bytes_ = 0;
+    chunk_bytes_ = 0;
     ends_early_ = draft_.range.end != end_;
     copies_ = cache_.Wants(key);
     return ShowStored();
   }
 
-  // Where the stretch ends, `draft_.range.end` is left as the place to go on from.
+  // Where the chunk ends, `draft_.range.end` is left as the place to go on from.
   bool ShowStored() {
     valid_ = stored_->valid() && (!ends_early_ || stored_->key() < draft_.range.end);
-    if (valid_ && stretch_bytes_ >= kRunBytes) {
+    if (valid_ && chunk_bytes_ >= kRunBytes) {
       draft_.range.end = stored_->key();
       valid_ = false;
     }
@@ -91,7 +91,7 @@ class CachedCursor final : public Cursor {
     }
     key_ = stored_->key();
     value_ = stored_->value();
-    stretch_bytes_ += key_.size() + value_.size();
+    chunk_bytes_ += key_.size() + value_.size();
     // Beside so large a row, RocksDB's step costs nothing.
     copies_ &= value_.size() < kRunBytes;
     if (copies_) draft_.Add(key_, value_);
@@ -105,7 +105,7 @@ class CachedCursor final : public Cursor {
     __builtin_prefetch(key_.data() + kLookAheadBytes);
   }
 
-  void LeaveStretch() {
+  void LeaveChunk() {
     if (!valid_ || run_ || !copies_) return;
     draft_.range.end.assign(key_).push_back('\0');
     cache_.Offer(draft_);
@@ -122,7 +122,7 @@ class CachedCursor final : public Cursor {
 
   std::unique_ptr<Cursor> stored_;  // Opened at the first gap.
   Run draft_;
-  std::size_t stretch_bytes_ = 0;
+  std::size_t chunk_bytes_ = 0;
   bool ends_early_ = false;  // The gap ends before the cursor's range does.
   bool copies_ = false;
 };

@@ -71,7 +71,7 @@ class RocksCursor final : public Cursor {
 
 Status ToStatus(const rocksdb::Status& status) {
   if (status.ok()) return {};
-  // Only the options of the immediate pace let a call stop short.
+  // Only the options of a non-blocking session let a call stop short.
   if (status.IsIncomplete()) return Fail(Code::kWouldBlock);
   return Fail(Code::kStorage, "{}", status.ToString());
 }

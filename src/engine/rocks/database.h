@@ -69,7 +69,7 @@ struct Database {
 // Reads the stamp ceiling that the last run left.
 Status RestoreStamps(Database& database);
 
-std::unique_ptr<Session> OpenRocksSession(Database& database, Pace pace);
+std::unique_ptr<Session> OpenRocksSession(Database& database, SessionMode mode);
 
 // A fixed view whose reads leave the caches alone.
 std::unique_ptr<Reader> OpenSnapshot(rocksdb::DB& db);

@@ -8,8 +8,8 @@ namespace sheaf::engine {
 
 class LocalGate final : public Gate {
  private:
-  Status Enter(Pace pace) override {
-    if (pace != Pace::kImmediate) {
+  Status Enter(SessionMode mode) override {
+    if (mode != SessionMode::kNonBlocking) {
       pthread_rwlock_rdlock(&lock_);
     } else if (pthread_rwlock_tryrdlock(&lock_) != 0) {
       return Fail(Code::kWouldBlock);

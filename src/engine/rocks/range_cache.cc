@@ -36,7 +36,7 @@ RangeCache::Change::Change(RangeCache& cache, const PendingWrites& writes)
     const auto entry = cache.runs_.upper_bound(key);
     if (entry != cache.runs_.end() && entry->second.run->range.Contains(key)) cache.Remove(entry);
   }
-  if (cache.used_bytes_ != used_before) cache.rows_.Cede(cache.used_bytes_);
+  if (cache.used_bytes_ != used_before) cache.rows_.LendBudget(cache.used_bytes_);
 }
 
 RangeCache::Change::Change(RangeCache& cache, const KeyRange& dropped) : cache_(cache) {
@@ -46,7 +46,7 @@ RangeCache::Change::Change(RangeCache& cache, const KeyRange& dropped) : cache_(
   while (entry != cache.runs_.end() && entry->second.run->range.begin < dropped.end) {
     entry = cache.Remove(entry);
   }
-  cache.rows_.Cede(cache.used_bytes_);
+  cache.rows_.LendBudget(cache.used_bytes_);
 }
 
 RangeCache::Change::~Change() {
@@ -119,7 +119,7 @@ void RangeCache::Offer(const Run& run) {
   used_bytes_ += charge;
   const std::string_view end = copy->range.end;
   runs_.emplace(end, Entry{std::move(copy)});
-  rows_.Cede(used_bytes_);
+  rows_.LendBudget(used_bytes_);
 }
 
 bool RangeCache::IsCurrent(const Run& run) const {

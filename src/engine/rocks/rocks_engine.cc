@@ -59,8 +59,8 @@ class RocksEngine final : public Engine {
 
   Database& database() { return database_; }
 
-  std::unique_ptr<Session> OpenSession(Pace pace) override {
-    return OpenRocksSession(database_, pace);
+  std::unique_ptr<Session> OpenSession(SessionMode mode) override {
+    return OpenRocksSession(database_, mode);
   }
 
   Gate& gate() override { return gate_; }
@@ -165,7 +165,7 @@ class RocksEngine final : public Engine {
       keys.emplace_back(cursor->key());
     }
     SHEAF_TRY(cursor->status());
-    SHEAF_TRY(OpenSession(Pace::kBackground)->Transact({}, [&](Transaction& transaction) {
+    SHEAF_TRY(OpenSession(SessionMode::kBackground)->Transact({}, [&](Transaction& transaction) {
       for (const std::string& key : keys) transaction.Delete(key);
       return Status();
     }));

@@ -179,7 +179,7 @@ void RowCache::EraseRange(const KeyRange& range) {
   for (std::size_t i = 0; i < kShards; ++i) shards_[i].EraseRange(range);
 }
 
-void RowCache::Cede(std::size_t bytes) {
+void RowCache::LendBudget(std::size_t bytes) {
   shard_budget_ = (budget_ - bytes) / kShards;
   shards_[trims_++ % kShards].Trim(shard_budget_);
 }

@@ -25,7 +25,7 @@ class RowCache {
 
   // Leaves this much of the budget to another cache, in place of what it left before. Each call
   // frees a part of the excess.
-  void Cede(std::size_t bytes);
+  void LendBudget(std::size_t bytes);
 
  private:
   class Shard;

@@ -25,7 +25,7 @@ constexpr Nanos kStampLease = kNanosPerSecond / 20;
 // About what handing a request to another thread costs.
 constexpr auto kLongestSpin = 30us;
 // How many deleted or replaced rows an event loop steps over at a time.
-constexpr std::uint64_t kImmediateSkips = 1000;
+constexpr std::uint64_t kNonBlockingSkips = 1000;
 // A commit of this many rows is part of a load, which must not push the rows in use out of the
 // cache.
 constexpr std::size_t kBulkRows = 100;
@@ -42,11 +42,11 @@ Result<bool> ReadStored(rocksdb::DB& db, const rocksdb::ReadOptions& options, st
   return true;
 }
 
-// Fails only at the immediate pace, when the holder does not let go soon.
-bool Lock(std::mutex& mutex, Pace pace) {
+// Fails only at the immediate mode, when the holder does not let go soon.
+bool Lock(std::mutex& mutex, SessionMode mode) {
   if (mutex.try_lock()) return true;
   metrics::conflicts.Add();
-  if (pace != Pace::kImmediate) {
+  if (mode != SessionMode::kNonBlocking) {
     mutex.lock();
     return true;
   }
@@ -60,11 +60,11 @@ bool Lock(std::mutex& mutex, Pace pace) {
 // Holds one of the two locks on a set of stripes, taken in ascending order.
 class StripeLocks {
  public:
-  StripeLocks(std::vector<Stripe*>& stripes, std::mutex Stripe::*which, Pace pace)
+  StripeLocks(std::vector<Stripe*>& stripes, std::mutex Stripe::*which, SessionMode mode)
       : stripes_(stripes), which_(which) {
     std::ranges::sort(stripes);
     stripes.erase(std::unique(stripes.begin(), stripes.end()), stripes.end());
-    while (held_ < stripes.size() && Lock(stripes[held_]->*which, pace)) ++held_;
+    while (held_ < stripes.size() && Lock(stripes[held_]->*which, mode)) ++held_;
   }
   StripeLocks(const StripeLocks&) = delete;
   ~StripeLocks() {
@@ -110,20 +110,21 @@ class RocksSnapshot final : public Reader {
 
 class RocksSession final : public Session {
  public:
-  RocksSession(Database& database, Pace pace)
-      : database_(database), db_(*database.db), pace_(pace) {
-    write_options_.no_slowdown = pace == Pace::kImmediate;
-    read_options_.fill_cache = pace != Pace::kBackground;
-    if (pace == Pace::kImmediate) read_options_.max_skippable_internal_keys = kImmediateSkips;
+  RocksSession(Database& database, SessionMode mode)
+      : database_(database), db_(*database.db), mode_(mode) {
+    write_options_.no_slowdown = mode == SessionMode::kNonBlocking;
+    read_options_.fill_cache = mode != SessionMode::kBackground;
+    if (mode == SessionMode::kNonBlocking)
+      read_options_.max_skippable_internal_keys = kNonBlockingSkips;
   }
 
   Result<bool> Get(std::string_view key, std::string& value) override {
     Stripe& stripe = database_.StripeOf(key);
-    if (!Lock(stripe.publish, pace_)) return Fail(Code::kWouldBlock);
+    if (!Lock(stripe.publish, mode_)) return Fail(Code::kWouldBlock);
     const std::lock_guard lock(stripe.publish, std::adopt_lock);
     Observe(stripe.last_write);
     if (database_.cache.Get(key, value)) return true;
-    SHEAF_ASSIGN(const bool found, ReadAtPace(key, value));
+    SHEAF_ASSIGN(const bool found, ReadUncached(key, value));
     if (found && read_options_.fill_cache) database_.cache.Put(key, value);
     return found;
   }
@@ -141,7 +142,7 @@ class RocksSession final : public Session {
                   absl::FunctionRef<Status(Transaction&)> body) override {
     locked_.clear();
     for (const std::string_view group : groups) locked_.push_back(&database_.StripeOf(group));
-    const StripeLocks locks(locked_, &Stripe::transaction, pace_);
+    const StripeLocks locks(locked_, &Stripe::transaction, mode_);
     if (!locks.complete()) return Fail(Code::kWouldBlock);
     OpenTransaction transaction(*this);
     SHEAF_TRY(body(transaction));
@@ -184,8 +185,8 @@ class RocksSession final : public Session {
     PendingWrites writes_{&arena_};
   };
 
-  Result<bool> ReadAtPace(std::string_view key, std::string& value) {
-    if (pace_ != Pace::kImmediate) return ReadStored(db_, read_options_, key, value);
+  Result<bool> ReadUncached(std::string_view key, std::string& value) {
+    if (mode_ != SessionMode::kNonBlocking) return ReadStored(db_, read_options_, key, value);
     NoDiskWait no_wait;
     Result<bool> found = ReadStored(db_, read_options_, key, value);
     if (no_wait.has_missed()) return Fail(Code::kWouldBlock);
@@ -215,7 +216,7 @@ class RocksSession final : public Session {
   }
 
   Status Publish(const PendingWrites& writes) {
-    const StripeLocks locks(written_, &Stripe::publish, pace_);
+    const StripeLocks locks(written_, &Stripe::publish, mode_);
     if (!locks.complete()) return Fail(Code::kWouldBlock);
     RangeCache::Change change(database_.ranges, writes);
     SHEAF_TRY(Write(batch_));
@@ -247,7 +248,7 @@ class RocksSession final : public Session {
 
   Status CoverStamps(Nanos stamp) {
     if (stamp <= database_.stamp_ceiling.load()) return {};
-    if (!Lock(database_.stamp_ceiling_mutex, pace_)) return Fail(Code::kWouldBlock);
+    if (!Lock(database_.stamp_ceiling_mutex, mode_)) return Fail(Code::kWouldBlock);
     const std::lock_guard lock(database_.stamp_ceiling_mutex, std::adopt_lock);
     if (stamp <= database_.stamp_ceiling.load()) return {};
     std::string ceiling;
@@ -262,7 +263,7 @@ class RocksSession final : public Session {
 
   Database& database_;
   rocksdb::DB& db_;
-  const Pace pace_;
+  const SessionMode mode_;
   rocksdb::ReadOptions read_options_;
   rocksdb::WriteOptions write_options_;
   Ticket ticket_ = 0;
@@ -283,8 +284,8 @@ Status RestoreStamps(Database& database) {
   return {};
 }
 
-std::unique_ptr<Session> OpenRocksSession(Database& database, Pace pace) {
-  return std::make_unique<RocksSession>(database, pace);
+std::unique_ptr<Session> OpenRocksSession(Database& database, SessionMode mode) {
+  return std::make_unique<RocksSession>(database, mode);
 }
 
 std::unique_ptr<Reader> OpenSnapshot(rocksdb::DB& db) {

@@ -22,7 +22,7 @@ constexpr std::size_t kFrameRows = 4000;
 KeyRange AllRows() { return {"\1", "\xFF"}; }
 
 Status ChangeMark(engine::Engine& engine, absl::FunctionRef<Status(Transaction&)> change) {
-  const auto session = engine.OpenSession(engine::Pace::kPatient);
+  const auto session = engine.OpenSession(engine::SessionMode::kBlocking);
   SHEAF_TRY(session->Transact({{ContainersGroup()}}, change));
   engine.AwaitDurable(session->TakeTicket());
   return {};
@@ -39,7 +39,7 @@ Status RequireAlone(engine::Engine& engine) {
   SHEAF_ASSIGN(const auto others, engine.OtherProcesses());
   if (others.empty()) return {};
   // Closing the gate removes those that have died.
-  SHEAF_TRY(engine.gate().Close(engine::Pace::kPatient));
+  SHEAF_TRY(engine.gate().Close(engine::SessionMode::kBlocking));
   SHEAF_ASSIGN(const auto running, engine.OtherProcesses());
   if (running.empty()) return {};
   return Invalid("the target is in use by a running server, so nothing was changed; stop it first");
@@ -47,7 +47,7 @@ Status RequireAlone(engine::Engine& engine) {
 
 Status RequireEmpty(engine::Engine& engine) {
   SHEAF_ASSIGN(const auto store, Store::Open(engine, {}));
-  Session session(*store, engine::Pace::kPatient);
+  Session session(*store, engine::SessionMode::kBlocking);
   SHEAF_ASSIGN(const std::vector<Container> containers, ListContainers(session));
   for (const Container& container : containers) {
     std::string found;
@@ -71,7 +71,7 @@ Status RequireEmpty(engine::Engine& engine) {
 Status Claim(engine::Engine& engine) {
   std::string row;
   SHEAF_ASSIGN(const bool is_partial,
-               engine.OpenSession(engine::Pace::kPatient)->Get(RestoreMarkKey(), row));
+               engine.OpenSession(engine::SessionMode::kBlocking)->Get(RestoreMarkKey(), row));
   SHEAF_TRY(RequireAlone(engine));
   if (!is_partial) SHEAF_TRY(RequireEmpty(engine));
   SHEAF_TRY(ChangeMark(engine, [](Transaction& transaction) {
@@ -130,7 +130,7 @@ Result<Nanos> TakeStamp(engine::Session& session, Nanos floor) {
 }  // namespace
 
 Result<Backup> Backup::Start(Session& session, std::string& out) {
-  SHEAF_TRY(session.MayWait());
+  SHEAF_TRY(session.RequireBlocking());
   Backup backup;
   SHEAF_ASSIGN(backup.snapshot_, session.engine().Snapshot());
   SHEAF_ASSIGN(const Nanos stamp, TakeStamp(session.engine(), 0));
@@ -178,7 +178,7 @@ Status Restore(FrameParser::Source source, TargetOpener open_target) {
   engine::Engine& engine = *target;
   SHEAF_TRY(Claim(engine));
   SHEAF_TRY(engine.RaiseFormat(static_cast<int>(format)));
-  const auto session = engine.OpenSession(engine::Pace::kPatient);
+  const auto session = engine.OpenSession(engine::SessionMode::kBlocking);
   // The target's clock may be behind the source's.
   SHEAF_TRY(TakeStamp(*session, stamp));
   while (true) {

@@ -50,7 +50,7 @@ Result<std::vector<AccessKey>> ReadAccessKeys(engine::Reader& reader) {
 Status ChangeAccessKeys(
     Session& session, bool needs_root,
     absl::FunctionRef<Status(engine::Transaction&, std::vector<AccessKey>&)> change) {
-  SHEAF_TRY(session.MayWait());
+  SHEAF_TRY(session.RequireBlocking());
   return session.engine().Transact(
       {{AccessKeysGroup()}}, [&](engine::Transaction& transaction) -> Status {
         SHEAF_ASSIGN(std::vector<AccessKey> keys, ReadAccessKeys(transaction));

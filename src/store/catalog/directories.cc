@@ -36,13 +36,13 @@ Status DeleteContainer(Session& session, std::string_view name) {
 }
 
 Result<Directory> GetDirectory(Session& session, PathView path) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
   SHEAF_ASSIGN(const Table table, ResolveExisting(session, path));
   return table.directory;
 }
 
 Status MakeDirectory(Session& session, PathView path) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
   Table table{path};
   SHEAF_TRY(Resolve(session, session.engine().steady(), table));
   if (table.exists) return {};
@@ -52,7 +52,7 @@ Status MakeDirectory(Session& session, PathView path) {
 
 Status ChangeDirectory(Session& session, PathView path, IfMissing if_missing,
                        absl::FunctionRef<void(Directory&)> change) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Close(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Close(session.mode()));
   Table table{path};
   SHEAF_TRY(Resolve(session, session.engine().steady(), table));
   if (!table.exists && if_missing == IfMissing::kFail) return Fail(Code::kNotFound);

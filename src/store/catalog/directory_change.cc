@@ -24,7 +24,7 @@ Result<bool> IsEmpty(engine::Reader& reader, std::uint64_t directory, Nanos now)
 
 // Closing the gate holds up every request, so what is sure to fail does not get that far.
 Status CheckBeforeClosing(Session& session, PathView path, Needs needs) {
-  SHEAF_TRY(session.MayWait());
+  SHEAF_TRY(session.RequireBlocking());
   SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
   Table table{path};
   SHEAF_TRY(Resolve(session, *snapshot, table));
@@ -51,7 +51,7 @@ Status RefuseRoot(PathView path) {
 Status ChangeAlone(Session& session, PathView path, Needs needs,
                    absl::FunctionRef<Status(CatalogWriter&, const Table&)> body) {
   SHEAF_TRY(CheckBeforeClosing(session, path, needs));
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Close(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Close(session.mode()));
   // Not a cached entry, whose `holds` may be out of date.
   Table table{path};
   SHEAF_TRY(Resolve(session, session.engine(), table));

@@ -25,7 +25,7 @@ Result<bool> HasLiveItem(Session& session, engine::Reader& reader, std::uint64_t
                          std::string_view name) {
   StoredItem& item = session.buffers.item;
   SetItemKey(item.key, directory, name);
-  SHEAF_TRY(LoadItem(reader, session.pace(), session.store().Now(), item));
+  SHEAF_TRY(LoadItem(reader, session.mode(), session.store().Now(), item));
   return item.live;
 }
 
@@ -102,7 +102,7 @@ Status RenameDirectory(Session& session, PathView from, PathView to, const Renam
 
 Result<Path> StageTable(Session& session, PathView path) {
   SHEAF_TRY(RefuseRoot(path));
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
   Table root{path.root()};
   SHEAF_TRY(Resolve(session, session.engine().steady(), root));
   Path staged_path;

@@ -92,7 +92,7 @@ Result<ItemHeader> CreateFile(Session& session, PathView path, const Permissions
 Result<ItemHeader> ResizeFile(Session& session, PathView path, std::uint64_t size,
                               std::optional<Nanos> if_ctime) {
   SHEAF_TRY(CheckFileSize(size));
-  SHEAF_TRY(session.MayWait());
+  SHEAF_TRY(session.RequireBlocking());
   const auto resize = [&](Edit& edit, const Table&, const ItemHeader* old, ItemHeader& header,
                           std::string& storage) -> Status {
     SHEAF_TRY(CheckSameItem(old, if_ctime));
@@ -125,7 +125,7 @@ Status Upload::CheckStillOurs(engine::Transaction& transaction) const {
 
 Result<std::size_t> Upload::Add(Session& session, std::string_view bytes) {
   if (bytes.size() < kBlockBytes) return 0;
-  SHEAF_TRY(session.MayWait());
+  SHEAF_TRY(session.RequireBlocking());
   SHEAF_TRY(session.engine().Transact({}, [&](engine::Transaction& transaction) -> Status {
     if (blocks_.upload == 0) {
       SHEAF_ASSIGN(blocks_.upload, transaction.Stamp());
@@ -144,7 +144,7 @@ Result<Nanos> Upload::Commit(Session& session, PathView path, std::string_view l
   SHEAF_ASSIGN(const std::size_t added, Add(session, last));
   last.remove_prefix(added);
   // Writing over blocks copies parts of them.
-  if (write.offset) SHEAF_TRY(session.MayWait());
+  if (write.offset) SHEAF_TRY(session.RequireBlocking());
   const auto link = [&](Edit& edit, const Table&, const ItemHeader* old, ItemHeader& header,
                         std::string& storage) -> Status {
     SHEAF_TRY(CheckStillOurs(edit.transaction()));
@@ -172,7 +172,7 @@ Download::Download(const ItemHeader& header, std::unique_ptr<engine::Reader> sna
 }
 
 Result<Download> Download::Open(Session& session, PathView path) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
   SHEAF_ASSIGN(const Table table, ResolveExisting(session, path.parent()));
   SHEAF_ASSIGN(auto snapshot, session.engine().Snapshot());
   return OpenIn(session, std::move(snapshot), table.directory.id, path.name());
@@ -180,7 +180,7 @@ Result<Download> Download::Open(Session& session, PathView path) {
 
 Result<Download> Download::OpenByInode(Session& session, PathView container, std::uint32_t inode,
                                        Nanos ctime) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
   SHEAF_ASSIGN(const Table root, ResolveExisting(session, container));
   SHEAF_ASSIGN(auto snapshot, session.engine().Snapshot());
   std::string row;

@@ -8,7 +8,7 @@
 namespace sheaf::store {
 namespace {
 
-void SetPermissions(const StatusChange& change, auto& target) {
+void SetPermissions(const MetadataChange& change, auto& target) {
   if (change.mode) target.mode = (target.mode & ~kPermissionBits) | *change.mode;
   target.uid = change.uid.value_or(target.uid);
   target.gid = change.gid.value_or(target.gid);
@@ -16,16 +16,16 @@ void SetPermissions(const StatusChange& change, auto& target) {
 
 }  // namespace
 
-void StatusChange::ApplyTo(Permissions& permissions) const { SetPermissions(*this, permissions); }
+void MetadataChange::ApplyTo(Permissions& permissions) const { SetPermissions(*this, permissions); }
 
-void StatusChange::ApplyTo(Directory& directory) const {
+void MetadataChange::ApplyTo(Directory& directory) const {
   SetPermissions(*this, directory);
   directory.mtime = modified.value_or(directory.mtime);
   directory.atime = accessed.value_or(directory.atime);
 }
 
-Result<ItemHeader> SetItemStatus(Session& session, PathView path, const StatusChange& change,
-                                 std::optional<Nanos> if_ctime) {
+Result<ItemHeader> SetItemMetadata(Session& session, PathView path, const MetadataChange& change,
+                                   std::optional<Nanos> if_ctime) {
   Table table{path.parent()};
   const GroupRef group{0, ShardingKeyOf(path.name())};
   ItemHeader header;
@@ -45,7 +45,7 @@ Result<ItemHeader> SetItemStatus(Session& session, PathView path, const StatusCh
   return header;
 }
 
-Result<Directory> CreateDirectory(Session& session, PathView path, const StatusChange& change) {
+Result<Directory> CreateDirectory(Session& session, PathView path, const MetadataChange& change) {
   std::array tables = {Table{path.parent()}, Table{path}};
   const GroupRef group{0, ShardingKeyOf(path.name())};
   SHEAF_TRY(RunEdit(session, tables, {&group, 1}, [&](Edit& edit) -> Status {

@@ -13,7 +13,7 @@ namespace sheaf::store {
 inline constexpr std::uint32_t kPermissionBits = 07777;
 
 // What is not set stays as it is.
-struct StatusChange {
+struct MetadataChange {
   std::optional<std::uint32_t> mode;  // Within kPermissionBits.
   std::optional<std::uint32_t> uid;
   std::optional<std::uint32_t> gid;
@@ -26,10 +26,10 @@ struct StatusChange {
 
 // Like any write it raises the mtime, whatever times it sets. `if_ctime` is as in FileWrite.
 // kNotFound if there is no item.
-Result<ItemHeader> SetItemStatus(Session& session, PathView path, const StatusChange& change,
-                                 std::optional<Nanos> if_ctime);
+Result<ItemHeader> SetItemMetadata(Session& session, PathView path, const MetadataChange& change,
+                                   std::optional<Nanos> if_ctime);
 
 // Makes a directory that must not exist, in one that must.
-Result<Directory> CreateDirectory(Session& session, PathView path, const StatusChange& change);
+Result<Directory> CreateDirectory(Session& session, PathView path, const MetadataChange& change);
 
 }  // namespace sheaf::store

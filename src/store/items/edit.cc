@@ -58,14 +58,15 @@ Result<const ItemView*> Edit::Load(const Table& table, std::string_view name) {
   }
   item_.view.directory_inode = InodeOfDirectory(table.directory.id);
   SetItemKey(item_.key, table.directory.id, name);
-  SHEAF_TRY(LoadItem(transaction_, session_.pace(), now_, item_));
+  SHEAF_TRY(LoadItem(transaction_, session_.mode(), now_, item_));
   NoteRead(item_.record.size());
   return item_.IfLive();
 }
 
 Result<bool> Edit::Test(const Write& write, const ItemView* item) const {
   // Each expression's work is bounded, but a request may have thousands.
-  if (write.condition != nullptr || write.update != nullptr) SHEAF_TRY(session_.MayGoOn());
+  if (write.condition != nullptr || write.update != nullptr)
+    SHEAF_TRY(session_.CheckCancellation());
   return write.condition != nullptr ? write.condition->Test(item) : true;
 }
 
@@ -170,7 +171,7 @@ Status Edit::Put(Table& table, const ItemHeader& header, std::string_view attrib
 
 Status Edit::Purge(std::string_view key) {
   item_.key = key;
-  SHEAF_TRY(LoadItem(transaction_, session_.pace(), now_, item_));
+  SHEAF_TRY(LoadItem(transaction_, session_.mode(), now_, item_));
   return item_.live ? Status() : Erase(ContainerOf(IdOf(key)));
 }
 
@@ -202,7 +203,7 @@ Result<Nanos> Edit::Stamp(Nanos above) {
 
 Status RunEdit(Session& session, std::span<Table> tables, std::span<const GroupRef> groups,
                absl::FunctionRef<Status(Edit&)> body, std::uint32_t inode) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
   // Each repeat follows a table's creation or the catalog's being taken, so they are few.
   for (bool holds_catalog = false;;) {
     SHEAF_ASSIGN(const std::size_t existing,

@@ -54,7 +54,7 @@ Result<bool> IdempotencyRecord::Recall(std::string& reply) {
   StoredItem stored;
   for (std::size_t i = 0; i < keys.size() && !stored.live; ++i) {
     stored.key = std::move(keys[i]);
-    SHEAF_TRY(LoadItem(transaction, edit_.session().pace(), now, stored));
+    SHEAF_TRY(LoadItem(transaction, edit_.session().mode(), now, stored));
   }
   if (!stored.live) return false;
   if (stored.view.attributes.Find(kFingerprint) !=

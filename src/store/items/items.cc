@@ -32,7 +32,7 @@ Result<const ItemView*> ReadLatest(Session& session, const Table& table, std::st
   if (!table.exists) return nullptr;
   StoredItem& item = session.buffers.item;
   SetItemKey(item.key, table.directory.id, name);
-  SHEAF_TRY(LoadLatestItem(session.engine(), session.pace(), now, item));
+  SHEAF_TRY(LoadLatestItem(session.engine(), session.mode(), now, item));
   item.view.name = name;
   item.view.directory_inode = InodeOfDirectory(table.directory.id);
   return item.IfLive();
@@ -65,7 +65,7 @@ Result<std::size_t> WriteSome(Session& session, Table& table, std::span<const Na
 }  // namespace
 
 Result<const ItemView*> GetItem(Session& session, PathView path) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
   Table table{path.parent()};
   SHEAF_TRY(Resolve(session, session.engine().steady(), table));
   SHEAF_ASSIGN(const ItemView* const item,
@@ -76,7 +76,7 @@ Result<const ItemView*> GetItem(Session& session, PathView path) {
 
 Status GetBatch(Session& session, PathView path, std::span<const std::string_view> names,
                 absl::FunctionRef<Status(const ItemView*)> visit) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
   Table table{path};
   SHEAF_TRY(Resolve(session, session.engine().steady(), table));
   const Nanos now = session.store().Now();
@@ -118,7 +118,7 @@ void SortByKey(std::span<std::size_t> indexes,
 
 Result<std::vector<Status>> WriteBatch(Session& session, PathView path,
                                        std::span<const NamedWrite> writes) {
-  SHEAF_TRY(session.MayWait());
+  SHEAF_TRY(session.RequireBlocking());
   Table table{path};
   std::vector<Status> outcomes(writes.size());
   std::vector<std::size_t> order(writes.size());

@@ -74,20 +74,21 @@ Status DecodeRowHeader(std::string_view row, ItemHeader& header) {
   return {};
 }
 
-Status LoadItem(engine::Reader& reader, engine::Pace pace, Nanos now, StoredItem& item) {
+Status LoadItem(engine::Reader& reader, engine::SessionMode mode, Nanos now, StoredItem& item) {
   SHEAF_ASSIGN(const bool found, reader.Get(item.key, item.record));
   if (found && IsContinued(item.record)) {
-    if (pace == engine::Pace::kImmediate) return Fail(Code::kWouldBlock);
+    if (mode == engine::SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
     SHEAF_TRY(CompleteRecord(reader, item.key, item.record));
   }
   return Decode(found, now, item);
 }
 
-Status LoadLatestItem(engine::Session& session, engine::Pace pace, Nanos now, StoredItem& item) {
+Status LoadLatestItem(engine::Session& session, engine::SessionMode mode, Nanos now,
+                      StoredItem& item) {
   SHEAF_ASSIGN(const bool found, session.Get(item.key, item.record));
   if (!found || !IsContinued(item.record)) return Decode(found, now, item);
   SHEAF_ASSIGN(const auto snapshot, session.Snapshot());
-  return LoadItem(*snapshot, pace, now, item);
+  return LoadItem(*snapshot, mode, now, item);
 }
 
 void PutRecord(engine::Transaction& transaction, std::string_view key, std::string_view record,

@@ -33,9 +33,10 @@ std::string RecordKeyOfPart(std::string_view part_key);
 Status DecodeRowHeader(std::string_view row, ItemHeader& header);
 
 // Fills in `item` from the rows at `item.key`, leaving the view's name and directory alone.
-Status LoadItem(engine::Reader& reader, engine::Pace pace, Nanos now, StoredItem& item);
+Status LoadItem(engine::Reader& reader, engine::SessionMode mode, Nanos now, StoredItem& item);
 // The same for the latest committed item, without a snapshot unless the record is continued.
-Status LoadLatestItem(engine::Session& session, engine::Pace pace, Nanos now, StoredItem& item);
+Status LoadLatestItem(engine::Session& session, engine::SessionMode mode, Nanos now,
+                      StoredItem& item);
 
 // `old_size` is the size of the record that `key` holds now, or 0.
 void PutRecord(engine::Transaction& transaction, std::string_view key, std::string_view record,

@@ -12,7 +12,7 @@
 namespace sheaf::store {
 namespace {
 
-constexpr std::size_t kImmediateOperations = 64;
+constexpr std::size_t kNonBlockingOperations = 64;
 
 Failure InOperation(std::size_t index, Error error) {
   error.operation = index;
@@ -159,7 +159,7 @@ class Execution {
 
   Status CheckWork(Edit& edit) {
     if (reply_.text().size() + edit.read_bytes() + edit.written_bytes() > limits::kMiB) {
-      SHEAF_TRY(edit.session().MayWait());
+      SHEAF_TRY(edit.session().RequireBlocking());
     }
     if (edit.read_bytes() <= limits::kTransactionReadBytes) return {};
     return Fail(Code::kTooLarge,
@@ -251,8 +251,8 @@ class Execution {
 
 Result<std::uint64_t> Transact(Session& session, const TransactionRequest& request,
                                ReplyWriter& reply) {
-  if (request.operations.size() + request.if_unchanged.size() > kImmediateOperations) {
-    SHEAF_TRY(session.MayWait());
+  if (request.operations.size() + request.if_unchanged.size() > kNonBlockingOperations) {
+    SHEAF_TRY(session.RequireBlocking());
   }
   return Execution(request, reply).Run(session);
 }

@@ -24,7 +24,7 @@ void LogIfFailed(std::string_view job, const Status& status) {
 Maintenance::Maintenance(Store& store, std::chrono::milliseconds period)
     : store_(store),
       period_(period),
-      session_(store, engine::Pace::kBackground),
+      session_(store, engine::SessionMode::kBackground),
       collector_(session_, stop_),
       thread_(&Maintenance::Run, this) {}
 

@@ -58,7 +58,7 @@ Result<bool> Offer(const Run& run, Nanos now, std::string& name,
 
 Status List(Session& session, PathView path, Listed listed, std::string_view after,
             absl::FunctionRef<bool(const ListEntry&)> visit) {
-  SHEAF_TRY(session.MayWait());
+  SHEAF_TRY(session.RequireBlocking());
   SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
   Table table{path};
   SHEAF_TRY(Resolve(session, *snapshot, table));

@@ -107,7 +107,7 @@ class GroupCounter {
 
 Result<Measurement> MeasureTable(Session& session, PathView path, std::string_view marker,
                                  std::uint64_t most_rows) {
-  SHEAF_TRY(session.MayWait());
+  SHEAF_TRY(session.RequireBlocking());
   GroupCounter counter(session.store().Now());
   Pins pins(session);
   std::string first_key;
@@ -127,7 +127,7 @@ Result<Measurement> MeasureTable(Session& session, PathView path, std::string_vi
     if (rows == std::min(most_rows, kMeasuredRows) || bytes >= kMeasuredBytes) {
       return std::move(counter).PauseBefore(cursor->key());
     }
-    SHEAF_TRY(session.MayGoOn());
+    SHEAF_TRY(session.CheckCancellation());
     SHEAF_TRY(counter.Add(cursor->key(), cursor->value()));
     bytes += cursor->value().size();
   }

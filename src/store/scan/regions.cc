@@ -16,7 +16,7 @@ std::string BoundariesGroup(std::uint64_t table) {
 }
 
 // A region, by the positions of its ends; empty at the table's ends.
-struct Stretch {
+struct RegionBounds {
   std::string start;
   std::string end;
   bool starts_by_hand = false;
@@ -29,17 +29,17 @@ struct Stretch {
   }
 };
 
-Result<std::vector<Stretch>> ReadStretches(engine::Reader& reader, std::uint64_t table) {
+Result<std::vector<RegionBounds>> ReadRegionBounds(engine::Reader& reader, std::uint64_t table) {
   const std::string group = BoundariesGroup(table);
-  std::vector<Stretch> stretches(1);
+  std::vector<RegionBounds> all_bounds(1);
   SHEAF_TRY(
       reader.ForEach({group, group + '\xFF'}, [&](std::string_view key, std::string_view row) {
         const std::string position(key.substr(group.size()));
-        stretches.back().end = position;
-        stretches.push_back({.start = position, .starts_by_hand = row == kByHand});
+        all_bounds.back().end = position;
+        all_bounds.push_back({.start = position, .starts_by_hand = row == kByHand});
         return Result<bool>(true);
       }));
-  return stretches;
+  return all_bounds;
 }
 
 Result<bool> IsOneGroup(engine::Reader& reader, const KeyRange& keys) {
@@ -96,7 +96,7 @@ Status MoveBoundaries(Session& session, std::uint64_t table, const std::vector<s
 Status ChangeBoundaries(
     Session& session, PathView path,
     absl::FunctionRef<Status(engine::Transaction&, const std::string& group)> body) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
   SHEAF_ASSIGN(const Table table, ResolveExisting(session, path));
   const std::string group = BoundariesGroup(table.directory.id);
   const std::string_view groups[] = {group};
@@ -108,17 +108,17 @@ Status ChangeBoundaries(
 }  // namespace
 
 Result<TableDescription> DescribeTable(Session& session, PathView path) {
-  SHEAF_TRY(session.MayWait());
+  SHEAF_TRY(session.RequireBlocking());
   SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
   Table table{path};
   SHEAF_TRY(Resolve(session, *snapshot, table));
   if (!table.exists) return Fail(Code::kNotFound);
-  SHEAF_ASSIGN(const auto stretches, ReadStretches(*snapshot, table.directory.id));
+  SHEAF_ASSIGN(const auto all_bounds, ReadRegionBounds(*snapshot, table.directory.id));
 
   TableDescription description{table.time_to_live};
-  for (const Stretch& stretch : stretches) {
-    Region region{BoundaryText(stretch.start), BoundaryText(stretch.end)};
-    const KeyRange keys = stretch.KeysIn(table.directory.id);
+  for (const RegionBounds& bounds : all_bounds) {
+    Region region{BoundaryText(bounds.start), BoundaryText(bounds.end)};
+    const KeyRange keys = bounds.KeysIn(table.directory.id);
     SHEAF_ASSIGN(region.bytes, session.store().engine().EstimateBytes(keys));
     if (region.bytes > session.store().options().region_bytes) {
       SHEAF_ASSIGN(region.oversized, IsOneGroup(*snapshot, keys));
@@ -153,7 +153,7 @@ Status SplitRegion(Session& session, PathView table, std::string_view group) {
 
 Status MergeRegions(Session& session, PathView table, std::string_view start_text,
                     std::string_view end_text) {
-  SHEAF_TRY(session.MayWait());
+  SHEAF_TRY(session.RequireBlocking());
   SHEAF_ASSIGN(const std::string start, ParseBoundary(start_text));
   SHEAF_ASSIGN(const std::string end, ParseBoundary(end_text));
   if (!end.empty() && start >= end) {
@@ -182,16 +182,16 @@ Status MergeRegions(Session& session, PathView table, std::string_view start_tex
 Result<bool> BalanceRegions(Session& session, std::uint64_t table, const std::atomic<bool>& stop) {
   const std::uint64_t most = session.store().options().region_bytes;
   SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
-  SHEAF_ASSIGN(const auto stretches, ReadStretches(*snapshot, table));
+  SHEAF_ASSIGN(const auto all_bounds, ReadRegionBounds(*snapshot, table));
   std::vector<std::string> added;
   std::vector<std::string> removed;
   // Pieces start at half the limit and merge below a quarter, so neither change undoes the other.
   std::uint64_t merged_bytes = most;
-  for (const Stretch& stretch : stretches) {
-    const KeyRange keys = stretch.KeysIn(table);
+  for (const RegionBounds& bounds : all_bounds) {
+    const KeyRange keys = bounds.KeysIn(table);
     SHEAF_ASSIGN(const std::uint64_t bytes, session.store().engine().EstimateBytes(keys));
-    if (!stretch.starts_by_hand && merged_bytes + bytes < most / 4) {
-      removed.push_back(stretch.start);
+    if (!bounds.starts_by_hand && merged_bytes + bytes < most / 4) {
+      removed.push_back(bounds.start);
       merged_bytes += bytes;
       continue;
     }

@@ -9,7 +9,7 @@ namespace sheaf::store {
 namespace {
 
 // About half a millisecond of an event loop's time.
-constexpr std::size_t kImmediateBytes = 256 * limits::kKiB;
+constexpr std::size_t kNonBlockingBytes = 256 * limits::kKiB;
 // Stepping to a row costs about as much as examining this many bytes.
 constexpr std::size_t kRowOverheadBytes = 256;
 
@@ -45,8 +45,8 @@ Status RowWalk::WalkRange(engine::KeyRange range) {
   while (cursor->valid()) {
     ++rows_read_;
     bytes_read_ += kRowOverheadBytes + cursor->value().size();
-    if (bytes_read_ > kImmediateBytes) SHEAF_TRY(session_.MayWait());
-    SHEAF_TRY(session_.MayGoOn());
+    if (bytes_read_ > kNonBlockingBytes) SHEAF_TRY(session_.RequireBlocking());
+    SHEAF_TRY(session_.CheckCancellation());
     const std::string_view key = cursor->key();
     if (!wants_every_item || !IsItemKey(key)) {
       if (group_.empty() || !key.starts_with(group_)) EnterGroup(engine::GroupOf(key));
@@ -99,7 +99,7 @@ void RowWalk::SkipGroup(engine::Cursor& cursor) {
 
 Status RowWalk::Offer(std::string_view key, std::string_view row) {
   if (IsContinued(row)) [[unlikely]] {
-    SHEAF_TRY(session_.MayWait());
+    SHEAF_TRY(session_.RequireBlocking());
     SHEAF_TRY(CompleteRecord(reader_, key, long_record_.assign(row)));
     row = long_record_;
     bytes_read_ += row.size();

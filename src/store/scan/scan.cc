@@ -9,7 +9,7 @@
 namespace sheaf::store {
 namespace {
 
-constexpr std::size_t kImmediateRanges = 64;
+constexpr std::size_t kNonBlockingRanges = 64;
 
 // A marker is refused by a scan that would read it differently.
 std::string_view MarkerPurpose(const ScanSpec& spec) {
@@ -43,12 +43,12 @@ Result<ScanPosition> ParseMarker(const ScanSpec& spec) {
 Result<ScanPage> Scan(Session& session, PathView path, const ScanSpec& spec, ItemSink sink) {
   SHEAF_ASSIGN(const ScanPosition resume, ParseMarker(spec));
   SHEAF_ASSIGN(const ScanPlan plan, PlanScan(spec));
-  if (!plan.names_groups || plan.positions.size() > kImmediateRanges || spec.whole_container) {
-    SHEAF_TRY(session.MayWait());
+  if (!plan.names_groups || plan.positions.size() > kNonBlockingRanges || spec.whole_container) {
+    SHEAF_TRY(session.RequireBlocking());
   }
   Pins pins(session);
   if (!spec.marker.empty() && !spec.whole_container) pins.Add(path, resume.table);
-  SHEAF_ASSIGN(engine::Gate::Hold hold, session.store().gate().Pass(session.pace()));
+  SHEAF_ASSIGN(engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
   SHEAF_ASSIGN(const Table table, ResolveExisting(session, path));
   SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
   hold.reset();

@@ -44,8 +44,8 @@ Result<std::vector<Partition>> AllPartitions(Session& session, engine::Reader& r
                                              std::uint64_t table) {
   std::vector<Partition> all = {{.id = table}};
   for (std::size_t i = 0; i < all.size(); ++i) {
-    if (i > 0) SHEAF_TRY(session.MayWait());
-    SHEAF_TRY(session.MayGoOn());
+    if (i > 0) SHEAF_TRY(session.RequireBlocking());
+    SHEAF_TRY(session.CheckCancellation());
     SHEAF_ASSIGN(const std::vector<Partition> inner, PartitionsIn(reader, all[i]));
     all.insert(all.end(), inner.begin(), inner.end());
   }
@@ -167,7 +167,7 @@ Result<TablePage> ScanTable(Session& session, PathView path, const ScanSpec& spe
   const RowOrder order{spec.sharding_key || spec.limit_per_group != 0, spec.reverse};
   SHEAF_ASSIGN(const std::optional<TableMarker> resume, UnsealTableMarker(order, spec.marker));
   SHEAF_ASSIGN(const ScanPlan plan, PlanScan(spec));
-  if (!spec.sharding_key) SHEAF_TRY(session.MayWait());
+  if (!spec.sharding_key) SHEAF_TRY(session.RequireBlocking());
   SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
   Table table{path};
   SHEAF_TRY(Resolve(session, *snapshot, table));

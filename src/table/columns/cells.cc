@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 
 Status CellReader::CheckOtherType(const Row& row, const Value& value) const {
   if (field_->type != FieldType::kDouble || value.type() != Value::Type::kInt) {
@@ -20,4 +20,4 @@ Failure CellReader::Unreadable(const Row& row, std::string_view what) const {
       Quote(field_->name));
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -4,7 +4,7 @@
 #include "table/write/row_writer.h"
 
 // Reading items as rows of typed columns.
-namespace sheaf::query {
+namespace sheaf::table {
 
 inline bool DoubleHoldsExactly(std::int64_t number) {
   return static_cast<__int128>(static_cast<double>(number)) == number;
@@ -45,4 +45,4 @@ class CellReader {
   std::size_t hint_ = 0;
 };
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "store/scan/listing.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 constexpr std::size_t kNamesPerListing = 256;
@@ -138,4 +138,4 @@ Result<std::vector<std::string>> PartitionAttributes(store::Session& session, Pa
   }
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -12,7 +12,7 @@
 
 // A table is a directory and, at any depth, its subdirectories named "attribute=value". For all of
 // these, a missing table is kNotFound.
-namespace sheaf::query {
+namespace sheaf::table {
 
 // One directory of a table, as it was when it was listed.
 struct Partition {
@@ -68,4 +68,4 @@ class PartitionWalk {
   std::vector<Level> levels_;
 };
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

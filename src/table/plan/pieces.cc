@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 constexpr std::size_t kMostEvenParts = 64;  // See store::EvenBoundaries.
@@ -100,4 +100,4 @@ std::optional<PieceList> UnsealPieces(std::string_view purpose, std::string_view
   return list;
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -12,7 +12,7 @@
 #include "table/plan/plan.h"
 
 // The units of a plan's work, of which splits and markers are lists.
-namespace sheaf::query {
+namespace sheaf::table {
 
 // Dividing less than this between threads or workers costs more than it gains.
 inline constexpr std::uint64_t kSmallestPieceBytes = limits::kMiB;
@@ -55,4 +55,4 @@ std::string SealPieces(std::string_view purpose, const PieceList& list);
 std::optional<PieceList> UnsealPieces(std::string_view purpose, std::string_view text,
                                       std::size_t keys);
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

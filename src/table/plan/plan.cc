@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "table/schema/spelling.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 using Test = expr::Constraint::Test;
@@ -216,4 +216,4 @@ Result<Plan> MakePlan(const QuerySpec& spec) {
   return Planner(spec).Make();
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

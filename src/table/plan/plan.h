@@ -12,7 +12,7 @@
 
 // Choosing how to find the rows that a filter matches. Every plan gives the same rows, provided
 // that items' key and partition attributes agree with their names and directories.
-namespace sheaf::query {
+namespace sheaf::table {
 
 // Which rows of a table to read. All the restrictions apply together.
 struct QuerySpec {
@@ -51,4 +51,4 @@ struct Plan {
 // Reads nothing.
 Result<Plan> MakePlan(const QuerySpec& spec);
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "table/schema/spelling.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 // Bounds the work on a deep path, whose further levels then say nothing.
@@ -74,4 +74,4 @@ bool Pruner::Excludes(std::string_view partition) {
   });
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -6,7 +6,7 @@
 
 #include "table/plan/plan.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 
 // Tells from a partition's path alone that the filter matches nothing in it. When in doubt it keeps
 // the partition. For one thread at a time.
@@ -24,4 +24,4 @@ class Pruner {
   std::map<std::vector<std::string_view>, expr::Condition> terms_;
 };
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -6,7 +6,7 @@
 #include "table/plan/pieces.h"
 #include "table/plan/pruner.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 // Lookups are cheap, so a split takes a batch of them.
@@ -127,4 +127,4 @@ Result<SplitPlan> Split(store::Session& session, const Plan& plan, std::size_t m
   return result;
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

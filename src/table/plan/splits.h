@@ -7,7 +7,7 @@
 #include "store/store.h"
 #include "table/plan/plan.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 
 struct SplitPlan {
   // These count the innermost partitions; a table with none counts as one.
@@ -21,4 +21,4 @@ struct SplitPlan {
 // With 0, there is one for each region or, unless it is a full scan, each partition.
 Result<SplitPlan> Split(store::Session& session, const Plan& plan, std::size_t max_splits);
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

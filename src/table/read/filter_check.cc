@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "table/read/reader.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 // One bit for each FieldType. Longs count as doubles, since the two compare.
@@ -96,4 +96,4 @@ Status CheckFilterFitsTable(store::Session& session, PathView table, const Schem
   return {};
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -5,7 +5,7 @@
 #include "store/store.h"
 #include "table/schema/schema.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 
 // Refuses a filter that reads a column which neither the schema nor any row has, or that compares a
 // column with a type which it never holds. Such a test is false for every row, so under NOT it
@@ -14,4 +14,4 @@ namespace sheaf::query {
 Status CheckFilterFitsTable(store::Session& session, PathView table, const Schema* schema,
                             const expr::Condition& filter);
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

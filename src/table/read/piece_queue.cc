@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 // Pieces are unequal, so each lane gets a few.
@@ -89,4 +89,4 @@ Result<std::string> PieceQueue::Marker(store::Session& session) {
                     {table_, {ready_.begin(), ready_.end()}, taken_from_split_, last_walked_});
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

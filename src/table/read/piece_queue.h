@@ -9,7 +9,7 @@
 #include "table/plan/pruner.h"
 #include "table/read/reader.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 
 // The work that one Read has left: some pieces, and then those of a split or of a walk over the
 // table. A marker holds the former and a position in the latter, so a page repeats no work of the
@@ -52,4 +52,4 @@ class PieceQueue {
   Partition last_walked_;
 };
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

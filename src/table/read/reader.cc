@@ -14,7 +14,7 @@
 
 // Each lane takes pieces from one queue, and puts back what it leaves unfinished. A scan cannot
 // give a row back, so under a limit a lane takes a permit for its next row before it looks for one.
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 // Below this many rows, starting a thread does not pay.
@@ -120,8 +120,8 @@ class Reading {
   void StartHelpers(const store::Session& first) {
     while (helpers_.size() + 1 < lanes_ && SpareThreads().try_acquire()) {
       helpers_.emplace_back([this, &first, lane = helpers_.size() + 1] {
-        store::Session session(first.store(), engine::Pace::kPatient);
-        session.Heed(first.cancellation());
+        store::Session session(first.store(), engine::SessionMode::kBlocking);
+        session.SetCancellation(first.cancellation());
         store::Pins pins(session);
         pins.Add(plan_.spec.table, table_);
         Work(session, lane);
@@ -179,7 +179,7 @@ class Reading {
     SHEAF_ASSIGN(turn.directory, piece.partition.Pin(plan_.spec.table, pins));
     if (plan_.access == Access::kFullScan) return Scan(turn, std::nullopt);
     while (piece.first_key < piece.end_key && MayGoOn(turn)) {
-      SHEAF_TRY(turn.session.MayGoOn());
+      SHEAF_TRY(turn.session.CheckCancellation());
       const std::string& key = plan_.keys[piece.first_key];
       SHEAF_ASSIGN(const bool finished,
                    plan_.access == Access::kLookup ? LookUp(turn, key) : Scan(turn, key));
@@ -255,10 +255,10 @@ class Reading {
 
 Result<ReadOutcome> Read(store::Session& session, const Plan& plan, const ReadOptions& options,
                          RowSink sink) {
-  SHEAF_TRY(session.MayWait());
+  SHEAF_TRY(session.RequireBlocking());
   store::Pins pins(session);
   SHEAF_ASSIGN(const std::uint64_t table, pins.AddCurrent(plan.spec.table));
   return Reading(plan, table, options, sink).Run(session);
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -8,7 +8,7 @@
 #include "table/plan/plan.h"
 
 // Running a plan. Schema files are never rows, and a missing table is kNotFound.
-namespace sheaf::query {
+namespace sheaf::table {
 
 // Lasts only for the call.
 struct Row {
@@ -44,4 +44,4 @@ struct ReadOutcome {
 Result<ReadOutcome> Read(store::Session& session, const Plan& plan, const ReadOptions& options,
                          RowSink sink);
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -8,7 +8,7 @@
 #include "table/read/reader.h"
 #include "table/schema/spelling.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 constexpr std::uint32_t kUsualBuckets = 64;
@@ -205,4 +205,4 @@ Result<Schema> InferSchema(store::Session& session, PathView table, std::string_
   return evidence.Conclude(key);
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

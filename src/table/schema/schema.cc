@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 // In the order of FieldType.
@@ -191,4 +191,4 @@ Result<Schema> Merged(Schema stored, const Schema& incoming) {
   return stored;
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

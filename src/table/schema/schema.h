@@ -10,7 +10,7 @@
 #include "model/value.h"
 
 // A table's columns and keys, as its `.#schema` file gives them; docs/tables.md has the format.
-namespace sheaf::query {
+namespace sheaf::table {
 
 // A field of a type that Sheaf does not know is kNull: it reads as null in every row.
 enum class FieldType : std::uint8_t { kLong, kDouble, kString, kBoolean, kTimestamp, kNull };
@@ -54,4 +54,4 @@ void AppendSchema(std::string& out, const Schema& schema);
 // for.
 Result<Schema> Merged(Schema stored, const Schema& incoming);
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

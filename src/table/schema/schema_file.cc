@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "store/files/files.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 struct StoredSchema {
@@ -82,4 +82,4 @@ Status ReplaceSchema(store::Session& session, PathView table, const Schema& sche
   return Save(session, file, schema, std::nullopt);
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

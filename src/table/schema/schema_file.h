@@ -11,7 +11,7 @@
 //
 // The functions of this layer keep the contracts in store/store.h, and need a session that may
 // wait.
-namespace sheaf::query {
+namespace sheaf::table {
 
 inline constexpr std::string_view kSchemaFile = ".#schema";
 
@@ -23,4 +23,4 @@ Result<Schema> MergeSchema(store::Session& session, PathView table, const Schema
 
 Status ReplaceSchema(store::Session& session, PathView table, const Schema& schema);
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -14,7 +14,7 @@
 
 #include "base/text.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 constexpr std::string_view kFramesZone = " +0000 UTC";
@@ -181,4 +181,4 @@ KeyValues KeysInName(std::string_view name, const Schema& schema) {
   return {ParseSpelled(key, key_type), ParseSpelled(sorting, type_of(schema.sorting_key))};
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

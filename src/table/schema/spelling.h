@@ -8,7 +8,7 @@
 #include "table/schema/schema.h"
 
 // How values are written in the names of items and partitions.
-namespace sheaf::query {
+namespace sheaf::table {
 
 // Writers agree on strings, integers and booleans, and differ on doubles and timestamps.
 enum class Spelling : std::uint8_t {
@@ -38,4 +38,4 @@ struct KeyValues {
 };
 KeyValues KeysInName(std::string_view name, const Schema& schema);
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

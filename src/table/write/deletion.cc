@@ -11,7 +11,7 @@
 #include "table/read/reader.h"
 #include "table/schema/schema_file.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 constexpr std::size_t kBatchNames = 4096;
@@ -21,7 +21,7 @@ class Deleter {
  public:
   // `id` is that of the directory at `table`, and nothing is deleted from a later one.
   Deleter(store::Store& store, PathView table, std::uint64_t id, const expr::Condition* condition)
-      : session_(store, engine::Pace::kPatient), pins_(session_), condition_(condition) {
+      : session_(store, engine::SessionMode::kBlocking), pins_(session_), condition_(condition) {
     pins_.Add(table, id);
   }
   // The caller's session has no ticket for these writes.
@@ -119,4 +119,4 @@ Status DeleteRows(store::Session& session, PathView table, const expr::Condition
   return deleter.Flush();
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

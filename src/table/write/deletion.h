@@ -5,7 +5,7 @@
 #include "store/store.h"
 
 // A missing table is kNotFound. After any other failure, part of the work may be done.
-namespace sheaf::query {
+namespace sheaf::table {
 
 // Removes the table's items, schema, partitions and directory. Subdirectories that are not
 // partitions stay, and so do the directories above them; without any, it all goes at once.
@@ -15,4 +15,4 @@ Status DeleteTable(store::Session& session, PathView table);
 // It first applies CheckFilterFitsTable.
 Status DeleteRows(store::Session& session, PathView table, const expr::Condition& filter);
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -5,7 +5,7 @@
 #include "store/catalog/renaming.h"
 #include "table/plan/partitions.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 
 Result<std::unique_ptr<Overwrite>> Overwrite::Begin(store::Session& session, PathView table) {
   SHEAF_ASSIGN(Path staged, store::StageTable(session, table));
@@ -32,4 +32,4 @@ Status Overwrite::Commit() {
   return {};
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -5,7 +5,7 @@
 #include "model/path.h"
 #include "store/store.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 
 // Replaces a table atomically. Write the new rows to `staged()`, and then commit. Without a commit
 // the table stays as it was, and the staged rows are dropped. It refers to the session.
@@ -30,4 +30,4 @@ class Overwrite {
   bool committed_ = false;
 };
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 
 Result<RowLayout> RowLayout::Of(const WriteSpec& spec) {
   RowLayout layout(spec);
@@ -133,4 +133,4 @@ Status RowLayout::AppendPartition(std::string& out, std::span<const Cell> row) c
   return {};
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

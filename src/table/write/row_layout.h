@@ -7,7 +7,7 @@
 
 #include "table/write/row_writer.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 
 // A checked WriteSpec with its column names resolved: says where a row goes.
 class RowLayout {
@@ -42,4 +42,4 @@ class RowLayout {
   std::vector<bool> counters_;
 };
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 constexpr std::string_view kNameCharacters =
@@ -85,4 +85,4 @@ void RowTemplate::Bind(std::span<const Cell> row, std::vector<Attribute>& bindin
   }
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

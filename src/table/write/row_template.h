@@ -6,7 +6,7 @@
 
 #include "table/write/row_writer.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 
 // A condition or an update in which {column} or ${column} stands for a row's value.
 class RowTemplate {
@@ -37,4 +37,4 @@ class RowTemplate {
   std::vector<Placeholder> placeholders_;  // By name.
 };
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

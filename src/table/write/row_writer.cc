@@ -9,7 +9,7 @@
 #include "table/write/row_layout.h"
 #include "table/write/row_template.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 namespace {
 
 using Mode = store::Write::Mode;
@@ -105,7 +105,7 @@ class RowWriter::State {
     cells_.clear();
     // Either would otherwise tell the client that nothing was applied.
     if (!status && (status.error().code == Code::kUnavailable ||
-                    (status.error().code == Code::kTooLarge && !session.MayGoOn()))) {
+                    (status.error().code == Code::kTooLarge && !session.CheckCancellation()))) {
       return Fail(Code::kOutcomeUnknown, "some of the rows may have been written; then: {}",
                   status.error().detail);
     }
@@ -287,4 +287,4 @@ Result<std::span<const RowOutcome>> RowWriter::Flush(store::Session& session) {
   return state_->Flush(session);
 }
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

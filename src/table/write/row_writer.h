@@ -13,7 +13,7 @@
 #include "table/schema/schema.h"
 #include "table/schema/spelling.h"
 
-namespace sheaf::query {
+namespace sheaf::table {
 
 // Nullopt is a null, which is never stored.
 using Cell = std::optional<Value>;
@@ -90,4 +90,4 @@ class RowWriter {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace sheaf::query
+}  // namespace sheaf::table

@@ -82,7 +82,7 @@ Status Route(Service& service, GrpcCall& call) {
 
 }  // namespace
 
-GrpcServer::Handler GrpcRoutes(const ops::Context& context, CallPool& pool, std::string version) {
+GrpcServer::Handler GrpcRoutes(const serve::Context& context, CallPool& pool, std::string version) {
   return [context, &pool, version = std::move(version)](GrpcCall& call) -> Status {
     Service service(context, pool, version, call, FunctionOf(call.method()));
     // Over TLS, a browser speaks HTTP/2 too.

@@ -192,14 +192,14 @@ Result<http::Response> Serve(const HttpRoute* route, std::string_view path, Serv
 
 }  // namespace
 
-HttpCallHandler HttpRoutes(const ops::Context& context, CallPool& pool, std::string version) {
+HttpCallHandler HttpRoutes(const serve::Context& context, CallPool& pool, std::string version) {
   return [context, &pool, version = std::move(version)](HttpCall& call) {
     const std::string path = PathOf(call.request().target);
     const HttpRoute* route = std::ranges::find(kRoutes, path, &HttpRoute::path);
     if (route == std::end(kRoutes)) route = nullptr;
     Service service(context, pool, version, call,
                     route != nullptr ? route->function : kUnknownFunction);
-    const Status allowed = ops::RefuseForeignPages(context.keyring, call.request());
+    const Status allowed = serve::RefuseForeignPages(context.keyring, call.request());
     Result<http::Response> reply =
         allowed ? Serve(route, path, service, call) : Fail(allowed.error());
     return reply ? *std::move(reply) : Refusal(service.Failed(reply.error()).value());

@@ -4,7 +4,7 @@
 
 #include "api/v3io/admin/console_files.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 constexpr std::string_view kConsoleRoot = "/_/";
@@ -45,4 +45,4 @@ void ServeConsole(std::string_view path, http::Response& response) {
   response.AddHeader("Cache-Control", "no-cache");
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

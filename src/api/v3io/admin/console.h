@@ -5,11 +5,11 @@
 #include "http/message.h"
 
 // The web console: the files of console/, at /_/.
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 bool IsConsolePath(std::string_view path);
 
 // `path` is a console path. The files hold nothing of the store, so anyone may fetch them.
 void ServeConsole(std::string_view path, http::Response& response);
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 struct ConsoleFile {
   std::string_view name;
@@ -14,4 +14,4 @@ struct ConsoleFile {
 // cmake/EmbedConsole.cmake writes the definition.
 std::span<const ConsoleFile> ConsoleFiles();
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -4,11 +4,11 @@
 #include "api/v3io/times.h"
 #include "base/log.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 // Leaves the object open.
-void AppendKey(std::string& out, const ops::AccessKey& key) {
+void AppendKey(std::string& out, const serve::AccessKey& key) {
   AppendJsonString(out.append(R"({"Name":)"), key.name);
   AppendJsonString(out.append(R"(,"Role":)"), NameOf(key.role));
   out.append(R"(,"Containers":[)");
@@ -36,7 +36,7 @@ Result<std::vector<std::string>> ContainersMember(const Members& members) {
 
 Status CreateKey(Call& call) {
   SHEAF_TRY(call.members.Only({"Name", "Role", "Containers"}));
-  ops::AccessKey key;
+  serve::AccessKey key;
   SHEAF_ASSIGN(key.name, call.members.RequiredText("Name"));
   SHEAF_ASSIGN(const std::string_view role, call.members.RequiredText("Role"));
   SHEAF_ASSIGN(key.role, store::ParseRole(role));
@@ -51,9 +51,9 @@ Status CreateKey(Call& call) {
 
 Status ListKeys(Call& call) {
   SHEAF_TRY(call.members.Only({}));
-  SHEAF_ASSIGN(const std::vector<ops::AccessKey> keys, store::ListAccessKeys(call.session));
+  SHEAF_ASSIGN(const std::vector<serve::AccessKey> keys, store::ListAccessKeys(call.session));
   std::string& out = call.response.body = R"({"Keys":[)";
-  for (const ops::AccessKey& key : keys) {
+  for (const serve::AccessKey& key : keys) {
     if (out.back() != '[') out.push_back(',');
     AppendKey(out, key);
     AppendIsoTime(out.append(R"(,"Created":")"), key.created, 3);
@@ -72,4 +72,4 @@ Status RevokeKey(Call& call) {
   return {};
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -3,18 +3,18 @@
 #include "serve/metrics_page.h"
 #include "serve/periodic.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 
-std::jthread WatchHealth(const ops::Context& context) {
+std::jthread WatchHealth(const serve::Context& context) {
   const auto measure = [context] {
     const std::optional<engine::Usage> usage = context.store.engine().MeasureUsage();
     context.monitor.refuses_writes = usage && usage->refuses_writes;
   };
   measure();
-  return ops::EachSecond(measure);
+  return serve::EachSecond(measure);
 }
 
-void ReportHealth(const ops::Context& context, http::Response& response) {
+void ReportHealth(const serve::Context& context, http::Response& response) {
   std::string_view state = context.monitor.refuses_writes ? "writes-refused" : "ok";
   if (!context.keyring.is_fresh()) state = "store-unreachable";
   response.status = state == "ok" ? 200 : 503;
@@ -22,12 +22,12 @@ void ReportHealth(const ops::Context& context, http::Response& response) {
   response.AddHeader("Content-Type", "application/json");
 }
 
-Status ReportMetrics(const ops::Context& context, store::Session& session,
+Status ReportMetrics(const serve::Context& context, store::Session& session,
                      http::Response& response) {
-  SHEAF_TRY(session.MayWait());
-  response.body = ops::MetricsPage(context);
+  SHEAF_TRY(session.RequireBlocking());
+  response.body = serve::MetricsPage(context);
   response.AddHeader("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
   return {};
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -4,13 +4,13 @@
 #include "serve/context.h"
 
 // GET /_/health and GET /_/metrics.
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 // Keeps up to date what ReportHealth tells, for as long as the thread lives.
-std::jthread WatchHealth(const ops::Context& context);
+std::jthread WatchHealth(const serve::Context& context);
 // It never waits. It needs no key, so it says nothing of the data or the machine.
-void ReportHealth(const ops::Context& context, http::Response& response);
-Status ReportMetrics(const ops::Context& context, store::Session& session,
+void ReportHealth(const serve::Context& context, http::Response& response);
+Status ReportMetrics(const serve::Context& context, store::Session& session,
                      http::Response& response);
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

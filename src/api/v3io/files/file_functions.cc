@@ -9,7 +9,7 @@
 #include "store/files/metadata.h"
 #include "store/scan/listing.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 constexpr Nanos kFurthestTime = limits::kFurthestSecond * kNanosPerSecond;
@@ -80,8 +80,8 @@ bool NamesDirectory(const Call& call) {
   return call.target.trailing_slash || call.target.path.view().is_container();
 }
 
-Result<store::StatusChange> ChangeIn(const Members& members) {
-  store::StatusChange change;
+Result<store::MetadataChange> ChangeIn(const Members& members) {
+  store::MetadataChange change;
   SHEAF_ASSIGN(change.mode, members.Int("Mode", 0, store::kPermissionBits));
   SHEAF_ASSIGN(change.uid, members.Int("Uid", 0, UINT32_MAX));
   SHEAF_ASSIGN(change.gid, members.Int("Gid", 0, UINT32_MAX));
@@ -138,10 +138,10 @@ Status SetStatus(Call& call) {
   } else {
     SHEAF_TRY(call.members.Only({"Mode", "Uid", "Gid", "Modified", "Accessed", "IfId"}));
   }
-  SHEAF_ASSIGN(const store::StatusChange change, ChangeIn(call.members));
+  SHEAF_ASSIGN(const store::MetadataChange change, ChangeIn(call.members));
   SHEAF_ASSIGN(const auto id, call.members.Int("IfId", 0));
   if (!NamesDirectory(call)) {
-    return Answer(call, store::SetItemStatus(call.session, call.target.path, change, id));
+    return Answer(call, store::SetItemMetadata(call.session, call.target.path, change, id));
   }
   Result<store::Directory> changed;
   SHEAF_TRY(store::ChangeDirectory(call.session, call.target.path, store::IfMissing::kFail,
@@ -154,7 +154,7 @@ Status SetStatus(Call& call) {
 
 Status Create(Call& call) {
   SHEAF_TRY(call.members.Only({"Mode", "Uid", "Gid", "LinkTo"}));
-  SHEAF_ASSIGN(const store::StatusChange change, ChangeIn(call.members));
+  SHEAF_ASSIGN(const store::MetadataChange change, ChangeIn(call.members));
   SHEAF_ASSIGN(const auto link, call.members.OptionalText("LinkTo"));
   const PathView path = call.target.path;
   if (path.is_container()) return Invalid("name something in a container, or use CreateContainer");
@@ -183,4 +183,4 @@ Status Truncate(Call& call) {
   return Answer(call, store::ResizeFile(call.session, call.target.path, *size, id));
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

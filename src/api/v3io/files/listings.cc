@@ -7,7 +7,7 @@
 #include "store/catalog/directories.h"
 #include "store/scan/listing.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 class Xml {
@@ -133,7 +133,7 @@ struct ListingQuery {
 
 }  // namespace
 
-Status ListContainers(store::Session& session, const ops::AccessKey& key,
+Status ListContainers(store::Session& session, const serve::AccessKey& key,
                       http::Response& response) {
   SHEAF_ASSIGN(const auto containers, store::ListContainers(session));
   Xml xml = StartDocument(response);
@@ -144,7 +144,7 @@ Status ListContainers(store::Session& session, const ops::AccessKey& key,
   xml.Close("Owner");
   xml.Open("Buckets");
   for (const store::Container& container : containers) {
-    if (!ops::Reaches(key, container.name)) continue;
+    if (!serve::Reaches(key, container.name)) continue;
     xml.Open("Bucket");
     xml.Text("Name", container.name);
     xml.Time("CreationDate", container.created, 6, "+00:00");
@@ -199,4 +199,4 @@ Status ListDirectory(store::Session& session, const Target& target, http::Respon
   return {};
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -5,9 +5,10 @@
 #include "store/store.h"
 
 // The XML replies to GET / and GET /<container>.
-namespace sheaf::web {
+namespace sheaf::v3io {
 
-Status ListContainers(store::Session& session, const ops::AccessKey& key, http::Response& response);
+Status ListContainers(store::Session& session, const serve::AccessKey& key,
+                      http::Response& response);
 Status ListDirectory(store::Session& session, const Target& target, http::Response& response);
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -8,10 +8,10 @@
 #include "store/catalog/directories.h"
 #include "store/items/items.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
-constexpr std::uint64_t kImmediateBytes = 64 * limits::kKiB;
+constexpr std::uint64_t kNonBlockingBytes = 64 * limits::kKiB;
 constexpr std::string_view kIfIdHeader = "X-Sheaf-If-Id";
 
 Status CheckPutSize(std::uint64_t bytes) {
@@ -176,10 +176,11 @@ Status ObjectReader::ReadPart(store::Session& session, http::Response& response)
   // Parts end where blocks usually do, so that none is read twice.
   const std::uint64_t stop = std::min(end_, (next_ / kPartBytes + 1) * kPartBytes);
   // A snapshot keeps the pace of the session that took it, so only a lone part stays on a loop.
-  if (length() > kImmediateBytes || stop - next_ != length()) SHEAF_TRY(session.MayWait());
+  if (length() > kNonBlockingBytes || stop - next_ != length())
+    SHEAF_TRY(session.RequireBlocking());
   SHEAF_TRY(download_.Read(next_, stop, response.body));
   next_ = stop;
   return {};
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

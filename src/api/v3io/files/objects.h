@@ -8,7 +8,7 @@
 
 // Requests without a function on a path below a container. Like a Call, each step may be repeated
 // after kWouldBlock.
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 // A body moves in parts of this size, which bounds the memory that a connection takes.
 inline constexpr std::size_t kPartBytes = 4 * store::kBlockBytes;
@@ -57,4 +57,4 @@ class ObjectReader {
   std::uint64_t end_;
 };
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

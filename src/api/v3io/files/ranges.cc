@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 // In seconds since 1970.
@@ -112,4 +112,4 @@ Result<Slice> SelectSlice(const http::Request& request, const ItemHeader& object
   return slice;
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

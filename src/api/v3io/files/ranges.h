@@ -8,7 +8,7 @@
 #include "model/item.h"
 
 // Which bytes of which version of an object a GET asks for: HTTP's ranges and conditions.
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 // The strong ETag of an object's version, with its quotes.
 std::string EntityTag(Nanos mtime);
@@ -25,4 +25,4 @@ struct Slice {
 Result<Slice> SelectSlice(const http::Request& request, const ItemHeader& object,
                           http::Response& response);
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

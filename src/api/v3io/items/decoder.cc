@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 using Kind = store::Write::Kind;
@@ -155,4 +155,4 @@ Result<const Projection*> Decoder::AttributesToGet(const Members& members, Proje
   return &projection;
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -11,7 +11,7 @@
 #include "store/items/items.h"
 #include "store/scan/scan.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 // Hands out objects that last until `Reset`, and then hands the same ones out again, so that
 // their memory is reused.
@@ -76,4 +76,4 @@ class Decoder {
   Pool<Projection> projections_;
 };
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -5,7 +5,7 @@
 #include "store/catalog/directories.h"
 #include "store/scan/table_scan.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 Status AppendTableName(Target& target, std::string_view table) {
@@ -157,4 +157,4 @@ Status GetItems(Call& call) {
   return {};
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

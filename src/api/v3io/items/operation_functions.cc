@@ -6,13 +6,13 @@
 #include "api/v3io/items/scan_reply.h"
 #include "base/hash.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 using namespace std::string_view_literals;
 
 // About as long as a scan may keep an event loop.
-constexpr std::size_t kImmediateKeys = 256;
+constexpr std::size_t kNonBlockingKeys = 256;
 
 // Starts an element of the array that `out` ends in.
 std::string& NextElement(std::string& out) { return out.ends_with('[') ? out : out += ','; }
@@ -119,7 +119,7 @@ Status Transact(Call& call) {
     }
     if (const auto kind = decoded->operation.kind;
         kind == store::Operation::Kind::kWrite || kind == store::Operation::Kind::kMove) {
-      SHEAF_TRY(ops::RequireRole(call.key, ops::Role::kReadWrite));
+      SHEAF_TRY(serve::RequireRole(call.key, serve::Role::kReadWrite));
     }
     operations.push_back(decoded->operation);
     projections.push_back(decoded->projection);
@@ -131,7 +131,7 @@ Status Transact(Call& call) {
   SHEAF_ASSIGN(request.cross_group, members.Flag("CrossGroup"));
   SHEAF_ASSIGN(const auto idempotency_token, members.OptionalText("IdempotencyToken"));
   // Its record would be a write, and reads are safe to repeat without one.
-  if (idempotency_token && call.key.role != ops::Role::kReadOnly) {
+  if (idempotency_token && call.key.role != serve::Role::kReadOnly) {
     if (idempotency_token->empty()) return Invalid("IdempotencyToken is empty; give it some text");
     request.idempotency_token = *idempotency_token;
     SHEAF_ASSIGN(request.fingerprint, Fingerprint(members.json()));
@@ -152,7 +152,7 @@ Status Transact(Call& call) {
 Status BatchGetItem(Call& call) {
   SHEAF_TRY(call.members.Only({"Keys", "AttributesToGet"}));
   SHEAF_ASSIGN(const Json keys, call.members.RequiredArray("Keys", limits::kOperations));
-  if (keys.size() > kImmediateKeys) SHEAF_TRY(call.session.MayWait());
+  if (keys.size() > kNonBlockingKeys) SHEAF_TRY(call.session.RequireBlocking());
   SHEAF_ASSIGN(const Projection* const projection,
                call.decoder.AttributesToGet(call.members, Projection::Use::kLookup));
   std::vector<Status> checks;
@@ -180,7 +180,7 @@ Status BatchGetItem(Call& call) {
                       out.size(), limits::kReplyBytes);
         }
         if (out.size() <= limits::kMiB) return {};
-        SHEAF_TRY(call.session.MayWait());
+        SHEAF_TRY(call.session.RequireBlocking());
         return call.memory.GrowTo(out.size());
       }));
   report_malformed();
@@ -189,7 +189,7 @@ Status BatchGetItem(Call& call) {
 }
 
 Status BatchWriteItem(Call& call) {
-  SHEAF_TRY(call.session.MayWait());
+  SHEAF_TRY(call.session.RequireBlocking());
   SHEAF_TRY(call.members.Only({"Operations"}));
   SHEAF_ASSIGN(const Json entries, call.members.RequiredArray("Operations", limits::kOperations));
   OperationDecoder decoder(call, OperationDecoder::Use::kBatch);
@@ -214,4 +214,4 @@ Status BatchWriteItem(Call& call) {
   return {};
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

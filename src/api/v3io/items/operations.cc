@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 using OperationKind = store::Operation::Kind;
@@ -103,4 +103,4 @@ Result<PathView> OperationDecoder::TableOf(const Members& members) {
   return table.view();
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -6,7 +6,7 @@
 #include "store/items/transaction.h"
 
 // The entries of Operations, in Transact and BatchWriteItem.
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 struct DecodedOperation {
   store::Operation operation;
@@ -33,4 +33,4 @@ class OperationDecoder {
   std::forward_list<Path> tables_;
 };
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

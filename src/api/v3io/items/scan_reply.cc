@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "model/value_json.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 void AddRowsReadHeader(http::Response& response, std::uint64_t rows_read) {
   response.AddHeader("X-Sheaf-Rows-Read", std::to_string(rows_read));
@@ -38,4 +38,4 @@ void ScanReply::Finish(std::string_view next_marker, std::uint64_t rows_read) {
   AddRowsReadHeader(response_, rows_read);
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -7,7 +7,7 @@
 #include "http/message.h"
 #include "model/projection.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 void AddRowsReadHeader(http::Response& response, std::uint64_t rows_read);
 
@@ -31,4 +31,4 @@ class ScanReply {
   std::uint64_t count_ = 0;
 };
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

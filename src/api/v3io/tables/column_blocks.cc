@@ -4,10 +4,10 @@
 #include "base/limits.h"
 #include "base/text.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
-using query::FieldType;
+using table::FieldType;
 
 constexpr std::uint32_t kBlockRows = 4096;
 
@@ -28,15 +28,15 @@ void AppendEach(std::string& out, std::span<const std::int64_t> numbers) {
 
 }  // namespace
 
-Result<std::optional<std::vector<query::Field>>> ColumnsMember(const Members& members) {
+Result<std::optional<std::vector<table::Field>>> ColumnsMember(const Members& members) {
   SHEAF_ASSIGN(const auto json, members.Array("Columns", limits::kAttributesPerItem));
   if (!json) return std::nullopt;
   if (members.json().Find("AttributesToGet")) {
     return Invalid("Columns and AttributesToGet ask for different replies; send one of them");
   }
-  Result<std::vector<query::Field>> fields = query::ParseFields(*json);
+  Result<std::vector<table::Field>> fields = table::ParseFields(*json);
   if (!fields) return Within("Columns", std::move(fields.error()));
-  for (const query::Field& field : *fields) {
+  for (const table::Field& field : *fields) {
     if (field.unknown_type.empty()) continue;
     return Invalid("the column {} has the type {}; use long, double, string, boolean or timestamp",
                    Quote(field.name), Quote(field.unknown_type));
@@ -44,13 +44,13 @@ Result<std::optional<std::vector<query::Field>>> ColumnsMember(const Members& me
   return *std::move(fields);
 }
 
-ColumnBlocks::ColumnBlocks(std::span<const query::Field> fields) {
-  for (const query::Field& field : fields) columns_.push_back({query::CellReader(field)});
+ColumnBlocks::ColumnBlocks(std::span<const table::Field> fields) {
+  for (const table::Field& field : fields) columns_.push_back({table::CellReader(field)});
 }
 
-Result<std::size_t> ColumnBlocks::Add(const query::Row& row) {
+Result<std::size_t> ColumnBlocks::Add(const table::Row& row) {
   std::size_t bytes = 1 + columns_.size() * (1 + sizeof(std::int64_t));
-  query::Cell cell;
+  table::Cell cell;
   for (Column& column : columns_) {
     SHEAF_TRY(column.reader.Read(row, cell));
     const Value value = cell.value_or(Value::Int(0));
@@ -99,4 +99,4 @@ void ColumnBlocks::AppendTo(std::string& out) {
   out.append(blocks_);
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

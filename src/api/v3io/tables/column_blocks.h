@@ -8,23 +8,23 @@
 #include "table/columns/cells.h"
 
 // Query's columnar reply; docs/tables.md gives the bytes.
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 // Nullopt if the request has no `Columns`.
-Result<std::optional<std::vector<query::Field>>> ColumnsMember(const Members& members);
+Result<std::optional<std::vector<table::Field>>> ColumnsMember(const Members& members);
 
 // Gathers rows into blocks. It refers to `fields`.
 class ColumnBlocks {
  public:
-  explicit ColumnBlocks(std::span<const query::Field> fields);
+  explicit ColumnBlocks(std::span<const table::Field> fields);
 
   // Returns how many bytes the row took, and never 0.
-  Result<std::size_t> Add(const query::Row& row);
+  Result<std::size_t> Add(const table::Row& row);
   void AppendTo(std::string& out);
 
  private:
   struct Column {
-    query::CellReader reader;
+    table::CellReader reader;
     std::vector<char> nulls;
     std::vector<std::int64_t> values;  // For strings, where each ends in `text`.
     std::string text;
@@ -37,4 +37,4 @@ class ColumnBlocks {
   std::string blocks_;
 };
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -6,7 +6,7 @@
 #include "store/scan/measurement.h"
 #include "store/scan/regions.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 Status Acknowledge(Call& call, Status outcome) {
@@ -193,4 +193,4 @@ Status MergeRegions(Call& call) {
   return Acknowledge(call, store::MergeRegions(call.session, call.target.path, start, end));
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -12,7 +12,7 @@
 #include "table/read/reader.h"
 #include "table/schema/schema_file.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
 constexpr std::string_view kFilter = "FilterExpression";
@@ -39,16 +39,16 @@ class PlannedQuery {
     SHEAF_ASSIGN(const expr::Condition* filter, call.decoder.Condition(source, kFilter, bindings));
 
     // A schema only makes a query cheaper, so a file that is none must not stop one.
-    Result<std::optional<query::Schema>> schema = query::GetSchema(call.session, call.target.path);
+    Result<std::optional<table::Schema>> schema = table::GetSchema(call.session, call.target.path);
     if (!schema && schema.error().code != Code::kInvalidArgument) return Fail(schema.error());
     if (schema) schema_ = *std::move(schema);
-    SHEAF_ASSIGN(plan_, query::MakePlan({.table = call.target.path,
+    SHEAF_ASSIGN(plan_, table::MakePlan({.table = call.target.path,
                                          .schema = schema_ ? &*schema_ : nullptr,
                                          .filter = filter}));
     return {};
   }
 
-  const query::Plan& plan() const { return plan_; }
+  const table::Plan& plan() const { return plan_; }
   std::string_view split() const { return split_; }
 
  private:
@@ -78,8 +78,8 @@ class PlannedQuery {
 
   JsonParser parser_;
   std::string split_;
-  std::optional<query::Schema> schema_;
-  query::Plan plan_;
+  std::optional<table::Schema> schema_;
+  table::Plan plan_;
 };
 
 // What one thread has encoded, on a cache line of its own.
@@ -93,15 +93,15 @@ struct alignas(64) ColumnLane {
 
 // Reads one page. `encode` takes a row and returns how many bytes it added to the reply.
 template <typename Encoder>
-Result<query::ReadOutcome> ReadPage(Call& call, const query::Plan& plan,
-                                    const query::ReadOptions& options, Encoder encode) {
+Result<table::ReadOutcome> ReadPage(Call& call, const table::Plan& plan,
+                                    const table::ReadOptions& options, Encoder encode) {
   // The lanes add up their bytes only now and then, as a shared count is slow.
   struct alignas(64) Unreported {
     std::size_t bytes = 0;
   };
   std::vector<Unreported> lanes(options.lanes);
   std::atomic<std::size_t> page_bytes = 0;
-  return query::Read(call.session, plan, options, [&](const query::Row& row) -> Result<bool> {
+  return table::Read(call.session, plan, options, [&](const table::Row& row) -> Result<bool> {
     SHEAF_ASSIGN(const std::size_t bytes, encode(row));
     std::size_t& unreported = lanes[row.lane].bytes += bytes;
     return unreported < 4 * limits::kKiB ||
@@ -109,29 +109,29 @@ Result<query::ReadOutcome> ReadPage(Call& call, const query::Plan& plan,
   });
 }
 
-Status ReplyWithItems(Call& call, const query::Plan& plan, const query::ReadOptions& options) {
+Status ReplyWithItems(Call& call, const table::Plan& plan, const table::ReadOptions& options) {
   SHEAF_ASSIGN(const Projection* projection,
                call.decoder.AttributesToGet(call.members, Projection::Use::kScan));
   std::vector<ItemLane> lanes(options.lanes);
-  const auto encode = [&](const query::Row& row) -> Result<std::size_t> {
+  const auto encode = [&](const table::Row& row) -> Result<std::size_t> {
     ItemLane& lane = lanes[row.lane];
     const std::size_t before = lane.items.size();
     if (lane.count++ != 0) lane.items.push_back(',');
     AppendTypedItem(lane.items, row.item, *projection);
     return lane.items.size() - before;
   };
-  SHEAF_ASSIGN(const query::ReadOutcome outcome, ReadPage(call, plan, options, encode));
+  SHEAF_ASSIGN(const table::ReadOutcome outcome, ReadPage(call, plan, options, encode));
   ScanReply reply(call.response, *projection, 0);
   for (const ItemLane& lane : lanes) reply.AddEncoded(lane.items, lane.count);
   reply.Finish(outcome.next_marker, outcome.rows_read);
   return {};
 }
 
-Status ReplyWithColumns(Call& call, const query::Plan& plan, const query::ReadOptions& options,
-                        std::span<const query::Field> columns) {
+Status ReplyWithColumns(Call& call, const table::Plan& plan, const table::ReadOptions& options,
+                        std::span<const table::Field> columns) {
   std::vector<ColumnLane> lanes(options.lanes, {ColumnBlocks(columns)});
-  const auto encode = [&](const query::Row& row) { return lanes[row.lane].blocks.Add(row); };
-  SHEAF_ASSIGN(const query::ReadOutcome outcome, ReadPage(call, plan, options, encode));
+  const auto encode = [&](const table::Row& row) { return lanes[row.lane].blocks.Add(row); };
+  SHEAF_ASSIGN(const table::ReadOutcome outcome, ReadPage(call, plan, options, encode));
   std::string& body = call.response.body;
   AppendLittle(body, static_cast<std::uint32_t>(outcome.next_marker.size()));
   body.append(outcome.next_marker);
@@ -141,8 +141,8 @@ Status ReplyWithColumns(Call& call, const query::Plan& plan, const query::ReadOp
   return {};
 }
 
-Status AddPartitionHeaders(Call& call, const query::Plan& plan) {
-  SHEAF_ASSIGN(const query::SplitPlan splits, query::Split(call.session, plan, 1));
+Status AddPartitionHeaders(Call& call, const table::Plan& plan) {
+  SHEAF_ASSIGN(const table::SplitPlan splits, table::Split(call.session, plan, 1));
   call.response.AddHeader("X-Sheaf-Partitions-Total", std::to_string(splits.partitions_total));
   call.response.AddHeader("X-Sheaf-Partitions-Read", std::to_string(splits.partitions_read));
   return {};
@@ -153,12 +153,12 @@ Status ReplyWithPage(Call& call) {
   call.response.Clear();
   PlannedQuery planned;
   SHEAF_TRY(planned.Prepare(call));
-  const query::Plan& plan = planned.plan();
+  const table::Plan& plan = planned.plan();
   SHEAF_ASSIGN(const auto columns, ColumnsMember(members));
   SHEAF_ASSIGN(const std::optional<std::int64_t> limit, members.Int("Limit", 0));
   SHEAF_ASSIGN(const bool explain, members.Flag("Explain"));
   static const std::size_t cpus = UsableCpus();
-  query::ReadOptions options{.lanes = cpus, .split = planned.split()};
+  table::ReadOptions options{.lanes = cpus, .split = planned.split()};
   options.limit = limit.value_or(0);
   SHEAF_ASSIGN(options.marker, members.Text("Marker"));
 
@@ -173,11 +173,11 @@ Status ReplyWithPlan(Call& call) {
   SHEAF_TRY(planned.Prepare(call));
   SHEAF_ASSIGN(const std::optional<std::int64_t> max_splits, call.members.Int("MaxSplits", 1));
   SHEAF_ASSIGN(const std::string filter, FilterMembers(call.members));
-  SHEAF_ASSIGN(query::SplitPlan result,
-               query::Split(call.session, planned.plan(), max_splits.value_or(0)));
+  SHEAF_ASSIGN(table::SplitPlan result,
+               table::Split(call.session, planned.plan(), max_splits.value_or(0)));
   if (const std::size_t room = limits::kReplyBytes / filter.size(); result.splits.size() > room) {
     SHEAF_ASSIGN(result,
-                 query::Split(call.session, planned.plan(), std::max<std::size_t>(room, 1)));
+                 table::Split(call.session, planned.plan(), std::max<std::size_t>(room, 1)));
   }
 
   std::string& body = call.response.body;
@@ -200,7 +200,7 @@ Status Query(Call& call) {
   const Members& members = call.members;
   SHEAF_TRY(members.Only(
       {kFilter, kValues, "AttributesToGet", "Columns", "Limit", "Marker", "Split", "Explain"}));
-  SHEAF_TRY(call.session.MayWait());
+  SHEAF_TRY(call.session.RequireBlocking());
   SHEAF_ASSIGN(const std::string_view marker, members.Text("Marker"));
   SHEAF_ASSIGN(const std::string_view split, members.Text("Split"));
   const bool is_first = marker.empty() && split.empty();
@@ -215,8 +215,8 @@ Status Query(Call& call) {
 
 Status PlanQuery(Call& call) {
   SHEAF_TRY(call.members.Only({kFilter, kValues, "MaxSplits"}));
-  SHEAF_TRY(call.session.MayWait());
+  SHEAF_TRY(call.session.RequireBlocking());
   return store::ReadPinned(call.session, call.target.path, [&] { return ReplyWithPlan(call); });
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

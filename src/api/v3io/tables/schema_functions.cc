@@ -5,12 +5,12 @@
 #include "table/schema/inference.h"
 #include "table/schema/schema_file.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
-Status ReplyWith(Call& call, const query::Schema& schema) {
+Status ReplyWith(Call& call, const table::Schema& schema) {
   call.response.body.append(R"({"Schema":)");
-  query::AppendSchema(call.response.body, schema);
+  table::AppendSchema(call.response.body, schema);
   call.response.body.push_back('}');
   return {};
 }
@@ -19,18 +19,18 @@ Status ReplyWith(Call& call, const query::Schema& schema) {
 
 Status GetSchema(Call& call) {
   SHEAF_TRY(call.members.Only({}));
-  SHEAF_TRY(call.session.MayWait());
+  SHEAF_TRY(call.session.RequireBlocking());
   std::vector<std::string> attributes;
-  std::optional<query::Schema> schema;
+  std::optional<table::Schema> schema;
   SHEAF_TRY(store::ReadPinned(call.session, call.target.path, [&]() -> Status {
-    SHEAF_ASSIGN(attributes, query::PartitionAttributes(call.session, call.target.path));
-    SHEAF_ASSIGN(schema, query::GetSchema(call.session, call.target.path));
+    SHEAF_ASSIGN(attributes, table::PartitionAttributes(call.session, call.target.path));
+    SHEAF_ASSIGN(schema, table::GetSchema(call.session, call.target.path));
     return {};
   }));
   std::string& body = call.response.body;
   body.append(R"({"Schema":)");
   if (schema) {
-    query::AppendSchema(body, *schema);
+    table::AppendSchema(body, *schema);
   } else {
     body.append("null");
   }
@@ -45,33 +45,33 @@ Status GetSchema(Call& call) {
 
 Status SetSchema(Call& call) {
   SHEAF_TRY(call.members.Only({"Schema"}));
-  SHEAF_TRY(call.session.MayWait());
-  SHEAF_ASSIGN(const query::Schema schema, SchemaMember(call.members));
-  SHEAF_TRY(query::ReplaceSchema(call.session, call.target.path, schema));
+  SHEAF_TRY(call.session.RequireBlocking());
+  SHEAF_ASSIGN(const table::Schema schema, SchemaMember(call.members));
+  SHEAF_TRY(table::ReplaceSchema(call.session, call.target.path, schema));
   return ReplyWith(call, schema);
 }
 
 Status MergeSchema(Call& call) {
   SHEAF_TRY(call.members.Only({"Schema"}));
-  SHEAF_TRY(call.session.MayWait());
-  SHEAF_ASSIGN(const query::Schema incoming, SchemaMember(call.members));
-  SHEAF_ASSIGN(const query::Schema merged,
-               query::MergeSchema(call.session, call.target.path, incoming));
+  SHEAF_TRY(call.session.RequireBlocking());
+  SHEAF_ASSIGN(const table::Schema incoming, SchemaMember(call.members));
+  SHEAF_ASSIGN(const table::Schema merged,
+               table::MergeSchema(call.session, call.target.path, incoming));
   return ReplyWith(call, merged);
 }
 
 Status InferSchema(Call& call) {
   SHEAF_TRY(call.members.Only({"Key", "Save"}));
-  SHEAF_TRY(call.session.MayWait());
+  SHEAF_TRY(call.session.RequireBlocking());
   SHEAF_ASSIGN(const std::string_view key, call.members.Text("Key"));
   SHEAF_ASSIGN(const bool save, call.members.Flag("Save", true));
-  if (save) SHEAF_TRY(ops::RequireRole(call.key, ops::Role::kReadWrite));
+  if (save) SHEAF_TRY(serve::RequireRole(call.key, serve::Role::kReadWrite));
   const PathView table = call.target.path;
   return store::ReadPinned(call.session, table, [&]() -> Status {
-    SHEAF_ASSIGN(const query::Schema schema, query::InferSchema(call.session, table, key));
-    if (save) SHEAF_TRY(query::ReplaceSchema(call.session, table, schema));
+    SHEAF_ASSIGN(const table::Schema schema, table::InferSchema(call.session, table, key));
+    if (save) SHEAF_TRY(table::ReplaceSchema(call.session, table, schema));
     return ReplyWith(call, schema);
   });
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

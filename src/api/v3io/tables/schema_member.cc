@@ -4,19 +4,19 @@
 #include "base/text.h"
 #include "model/names.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
-Result<query::Schema> ParseStrictly(Json json) {
+Result<table::Schema> ParseStrictly(Json json) {
   SHEAF_ASSIGN(const Members members, Members::Of(json, "it"));
   // A misspelt sortingKey would give different rows one name.
   SHEAF_TRY(members.Only({"fields", "key", "sortingKey", "hashingBucketNum"}));
-  SHEAF_ASSIGN(query::Schema schema, query::ParseSchema(json));
+  SHEAF_ASSIGN(table::Schema schema, table::ParseSchema(json));
 
   std::size_t index = 0;
   SHEAF_ASSIGN(const Json fields, members.RequiredArray("fields", limits::kAttributesPerItem));
   SHEAF_TRY(fields.ForEachElement([&](Json element) -> Status {
-    query::Field& field = schema.fields[index++];
+    table::Field& field = schema.fields[index++];
     SHEAF_TRY(CheckWritableAttribute(field.name));
     if (!field.unknown_type.empty() || !element.Find("type")) {
       return Invalid("the field {} has the type {}; use long, double, string, boolean or timestamp",
@@ -45,12 +45,12 @@ Result<query::Schema> ParseStrictly(Json json) {
 
 }  // namespace
 
-Result<query::Schema> SchemaMember(const Members& members) {
+Result<table::Schema> SchemaMember(const Members& members) {
   SHEAF_ASSIGN(const std::optional<Json> json, members.Object("Schema"));
   if (!json) return Invalid("Schema is missing; send an object with 'fields' and 'key'");
-  Result<query::Schema> schema = ParseStrictly(*json);
+  Result<table::Schema> schema = ParseStrictly(*json);
   if (!schema) return Within("Schema", std::move(schema.error()));
   return schema;
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -3,10 +3,10 @@
 #include "serve/members.h"
 #include "table/schema/schema.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 
 // The member Schema. Unlike a stored file, it may have no type that Sheaf does not know, and no key
 // that is not a field.
-Result<query::Schema> SchemaMember(const Members& members);
+Result<table::Schema> SchemaMember(const Members& members);
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io

@@ -8,10 +8,10 @@
 #include "table/schema/schema_file.h"
 #include "table/write/row_writer.h"
 
-namespace sheaf::web {
+namespace sheaf::v3io {
 namespace {
 
-using query::FieldType;
+using table::FieldType;
 
 // A short request can claim far more cells than it holds.
 constexpr std::size_t kReservedCells = 250'000;
@@ -42,22 +42,22 @@ Result<std::vector<std::string>> ColumnNames(const Members& members, std::string
 }
 
 // All but the columns and the keys.
-Result<query::WriteSpec> DecodeOptions(Call& call) {
+Result<table::WriteSpec> DecodeOptions(Call& call) {
   const Members& members = call.members;
-  query::WriteSpec spec;
+  table::WriteSpec spec;
   SHEAF_ASSIGN(spec.partition_by, ColumnNames(members, "PartitionBy"));
   SHEAF_ASSIGN(spec.counters, ColumnNames(members, "Counters"));
   SHEAF_ASSIGN(spec.mode, Choice(members, "Mode", {"create", "fill", "merge", "update", "replace"},
-                                 query::SaveMode::kReplace));
+                                 table::SaveMode::kReplace));
   SHEAF_ASSIGN(spec.spelling,
-               Choice(members, "Spelling", {"frames", "python"}, query::Spelling::kFrames));
+               Choice(members, "Spelling", {"frames", "python"}, table::Spelling::kFrames));
   SHEAF_ASSIGN(spec.condition, members.Text("ConditionExpression"));
   SHEAF_ASSIGN(spec.values, call.decoder.Bindings(members));
   SHEAF_ASSIGN(spec.report_existing, members.Flag("ReportExisting"));
   return spec;
 }
 
-query::Cell ValueOf(Json json, FieldType type) {
+table::Cell ValueOf(Json json, FieldType type) {
   switch (type) {
     case FieldType::kLong:
       if (const auto number = json.AsInt()) return Value::Int(*number);
@@ -83,7 +83,7 @@ query::Cell ValueOf(Json json, FieldType type) {
   return std::nullopt;
 }
 
-Failure WrongCell(Json json, const query::Field& column) {
+Failure WrongCell(Json json, const table::Field& column) {
   // In the order of FieldType.
   constexpr std::string_view kForms[] = {"a whole number within 64 bits",
                                          R"(a number, "nan", "inf" or "-inf")",
@@ -95,7 +95,7 @@ Failure WrongCell(Json json, const query::Field& column) {
                  Quote(json.Text()), kForms[static_cast<std::size_t>(column.type)]);
 }
 
-Status DecodeRow(Json row, std::span<const query::Field> columns, std::vector<query::Cell>& cells) {
+Status DecodeRow(Json row, std::span<const table::Field> columns, std::vector<table::Cell>& cells) {
   if (!row.is_array() || row.size() != columns.size()) {
     return Invalid("it must be an array of {} cells, one for each field", columns.size());
   }
@@ -108,8 +108,8 @@ Status DecodeRow(Json row, std::span<const query::Field> columns, std::vector<qu
   });
 }
 
-Status QueueRows(Json rows, std::span<const query::Field> columns, query::RowWriter& writer) {
-  std::vector<query::Cell> cells(columns.size());
+Status QueueRows(Json rows, std::span<const table::Field> columns, table::RowWriter& writer) {
+  std::vector<table::Cell> cells(columns.size());
   writer.Reserve(std::min(rows.size(), kReservedCells / columns.size()));
   return rows.ForEachElement([&](Json row) -> Status {
     Status queued = DecodeRow(row, columns, cells);
@@ -120,17 +120,17 @@ Status QueueRows(Json rows, std::span<const query::Field> columns, query::RowWri
   });
 }
 
-void AppendReply(std::string& body, std::span<const query::RowOutcome> outcomes,
-                 const query::WriteSpec& spec) {
-  std::size_t skipped = std::ranges::count(outcomes, query::RowOutcome::kSkipped);
-  if (spec.mode == query::SaveMode::kCreate) {
-    skipped += std::ranges::count(outcomes, query::RowOutcome::kExisted);
+void AppendReply(std::string& body, std::span<const table::RowOutcome> outcomes,
+                 const table::WriteSpec& spec) {
+  std::size_t skipped = std::ranges::count(outcomes, table::RowOutcome::kSkipped);
+  if (spec.mode == table::SaveMode::kCreate) {
+    skipped += std::ranges::count(outcomes, table::RowOutcome::kExisted);
   }
   body.append(fmt::format(R"({{"Written":{},"Skipped":{})", outcomes.size() - skipped, skipped));
   if (spec.report_existing) {
     body.append(R"(,"Existing":[)");
     for (std::size_t row = 0; row < outcomes.size(); ++row) {
-      if (outcomes[row] != query::RowOutcome::kExisted) continue;
+      if (outcomes[row] != table::RowOutcome::kExisted) continue;
       if (body.back() != '[') body.push_back(',');
       AppendInt(body, static_cast<std::int64_t>(row));
     }
@@ -144,27 +144,27 @@ void AppendReply(std::string& body, std::span<const query::RowOutcome> outcomes,
 Status WriteRows(Call& call) {
   SHEAF_TRY(call.members.Only({"Schema", "Rows", "PartitionBy", "Mode", "ReportExisting",
                                "Counters", "ConditionExpression", "ExpressionValues", "Spelling"}));
-  SHEAF_TRY(call.session.MayWait());
+  SHEAF_TRY(call.session.RequireBlocking());
   const PathView table = call.target.path;
-  SHEAF_ASSIGN(const query::Schema incoming, SchemaMember(call.members));
+  SHEAF_ASSIGN(const table::Schema incoming, SchemaMember(call.members));
   SHEAF_ASSIGN(const Json rows, call.members.RequiredArray("Rows", limits::kOperations));
-  SHEAF_ASSIGN(query::WriteSpec spec, DecodeOptions(call));
+  SHEAF_ASSIGN(table::WriteSpec spec, DecodeOptions(call));
   spec.columns = incoming.fields;
 
   // A table that replaced this one might have other keys.
   store::Pins pins(call.session);
   SHEAF_TRY(pins.AddIfExists(table));
   // Names follow the table's keys, and the schema changes only once every row has passed.
-  SHEAF_ASSIGN(const auto stored, query::GetSchema(call.session, table));
-  SHEAF_ASSIGN(const query::Schema merged, Merged(stored.value_or(query::Schema()), incoming));
+  SHEAF_ASSIGN(const auto stored, table::GetSchema(call.session, table));
+  SHEAF_ASSIGN(const table::Schema merged, Merged(stored.value_or(table::Schema()), incoming));
   spec.key = merged.key;
   spec.sorting_key = merged.sorting_key;
   spec.buckets = merged.buckets;
-  SHEAF_ASSIGN(query::RowWriter writer, query::RowWriter::Create(table, spec));
+  SHEAF_ASSIGN(table::RowWriter writer, table::RowWriter::Create(table, spec));
   SHEAF_TRY(QueueRows(rows, spec.columns, writer));
 
   if (merged != stored) {
-    SHEAF_ASSIGN(const query::Schema saved, query::MergeSchema(call.session, table, incoming));
+    SHEAF_ASSIGN(const table::Schema saved, table::MergeSchema(call.session, table, incoming));
     if (saved.sorting_key != spec.sorting_key || saved.buckets != spec.buckets) {
       return Fail(Code::kUnavailable,
                   "another writer has just set the table's keys; send it again");
@@ -175,4 +175,4 @@ Status WriteRows(Call& call) {
   return {};
 }
 
-}  // namespace sheaf::web
+}  // namespace sheaf::v3io
