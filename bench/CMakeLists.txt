@@ -2,11 +2,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_executable(bench_tools tools.cc)
 # The server's allocator, so that the bare iterator has every advantage that the server has.
-target_link_libraries(bench_tools PRIVATE sheaf_engine ${ROCKSDB_LIBRARY} PkgConfig::jemalloc)
+target_link_libraries(bench_tools PRIVATE sheaf_rocks ${ROCKSDB_LIBRARY} PkgConfig::jemalloc)
 target_link_options(bench_tools PRIVATE LINKER:--no-as-needed)
 
 add_executable(guard_cost guard_cost.cc)
-target_link_libraries(guard_cost PRIVATE sheaf_serve)
+target_link_libraries(guard_cost PRIVATE sheaf_rocks sheaf_serve)
 
 add_library(load_plan STATIC load/plan.cc)
 target_include_directories(load_plan PUBLIC .)

@@ -15,7 +15,7 @@ constexpr int kRequests = 5'000'000;
 
 Status MeasureGuard(const std::string& folder) {
   SHEAF_ASSIGN(const auto engine,
-               engine::OpenRocksEngine({.folder = folder, .format = store::kFormat}));
+               engine::rocks::OpenRocksEngine({.folder = folder, .format = store::kFormat}));
   SHEAF_ASSIGN(const auto store, store::Store::Open(*engine, {}));
   SHEAF_ASSIGN(const auto keyring, serve::Keyring::Open(*store, {.server_key = "root"}));
   store::Session session(*store, engine::SessionMode::kBlocking);

@@ -10,7 +10,7 @@ namespace sheaf {
 // Tells long work to stop. One thread raises it, and those that work check it as they go.
 class Cancellation {
  public:
-  enum class Reason : std::uint8_t { kNone, kClientLeft, kTimeIsUp };
+  enum class Reason : std::uint8_t { kNone, kClientLeft, kTimeIsUp, kServerStops };
 
   void Raise(Reason reason) { reason_.store(reason, std::memory_order_relaxed); }
   void Clear() { Raise(Reason::kNone); }
@@ -23,6 +23,7 @@ class Cancellation {
     if (reason == Reason::kClientLeft) {
       return Fail(Code::kUnavailable, "the client closed its connection before the reply");
     }
+    if (reason == Reason::kServerStops) return Fail(Code::kUnavailable, "the server is stopping");
     return Fail(Code::kTooLarge,
                 "the request worked for longer than the server's --request-timeout; narrow it by "
                 "key, divide it into segments or splits, send fewer rows or operations at a time, "

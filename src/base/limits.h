@@ -30,6 +30,9 @@ inline constexpr std::size_t kJsonNesting = 64;
 inline constexpr std::uint64_t kObjectPutBytes = 5 * kGiB;
 // How long a shutdown waits for a client that has stopped sending or reading.
 inline constexpr std::chrono::seconds kShutdownPatience{10};
+// When a shutdown cuts off all that is still in flight, and how much later the process ends anyway.
+inline constexpr std::chrono::seconds kStopTimeout{20};
+inline constexpr std::chrono::seconds kExitAfterStopTimeout{5};
 
 // Load. `sheaf serve` has a flag for each of the first five.
 inline constexpr std::size_t kConnections = 16'384;
@@ -42,7 +45,7 @@ inline constexpr std::chrono::seconds kRequestTimeout{600};
 inline constexpr std::size_t kSlowestClientBytes = 1 * kKiB;
 // A request or reply up to this size is not counted against the memory for requests.
 inline constexpr std::size_t kUncountedBytes = 32 * kKiB;
-// Requests that wait for a thread. Scans have threads of their own, and Frames too.
+// One table's requests that wait for a thread. Scans have threads of their own, and Frames too.
 inline constexpr std::size_t kWaitingRequests = 4096;
 inline constexpr std::size_t kWaitingScans = 512;
 inline constexpr std::size_t kWaitingFramesCalls = 512;
@@ -81,6 +84,13 @@ inline constexpr std::size_t kPatternMemoryBytes = 1 * kMiB;
 
 // Scans and listings.
 inline constexpr std::size_t kPageBytes = 2 * kMiB;
+// One step of a scan reads from one snapshot, and ends at whichever of these comes first.
+inline constexpr std::uint64_t kScanStepRows = 100'000;
+inline constexpr std::size_t kScanStepBytes = 64 * kMiB;
+inline constexpr std::chrono::seconds kScanStepTime{2};
+// A page of a Query begins no further step after either of these. Clients give up after 20 seconds.
+inline constexpr std::uint64_t kQueryPageRows = 1'000'000;
+inline constexpr std::chrono::seconds kQueryPageTime{5};
 inline constexpr std::int64_t kSegments = 1024;
 inline constexpr std::size_t kListingDefaultEntries = 1000;
 inline constexpr std::size_t kListingEntries = 10'000;

@@ -19,13 +19,17 @@ spdlog::logger& Logger() {
 }
 
 void AppendQuoted(std::string& line, std::string_view text) {
-  IsUtf8(text) ? AppendJsonString(line, text) : AppendJsonString(line, Quote(text));
+  AppendJsonString(line, IsUtf8(text) ? std::string(text) : Quote(text));
 }
 
 void Log(spdlog::level::level_enum level, std::string_view message, LogFields fields) {
   const bool is_json = log_format == LogFormat::kJson;
   std::string line;
-  is_json ? AppendQuoted(line, message) : void(line = message);
+  if (is_json) {
+    AppendQuoted(line, message);
+  } else {
+    line = message;
+  }
   for (const auto& [name, value] : fields) {
     line += is_json ? fmt::format(R"(,"{}":)", name) : fmt::format(" {}=", name);
     if (const auto* const text = std::get_if<std::string_view>(&value)) {

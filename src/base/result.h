@@ -28,6 +28,7 @@ enum class Code : std::uint8_t {
   kStorage,         // A disk or stored bytes failed us.
   kUnavailable,     // Nothing was applied; trying again may work.
   kOutcomeUnknown,  // A write may or may not have been applied.
+  kRestart,         // Nothing was applied; the loop around a transaction runs it again.
   kWouldBlock,      // Nothing was applied; repeat the call on a thread that may wait.
 };
 

@@ -23,8 +23,8 @@ sheaf_layer(cli
     terminal.cc
     transact_command.cc
     usage.cc
-  PUBLIC sheaf_client sheaf_frames sheaf_v3io
-  PRIVATE sheaf_expr sheaf_mount absl::strings absl::time CLI11::CLI11)
+  PUBLIC sheaf_client sheaf_frames sheaf_rocks sheaf_v3io
+  PRIVATE sheaf_expr sheaf_mongo sheaf_mount absl::strings absl::time CLI11::CLI11)
 
 # Import, query and schema take from sheaf_table only its rules for schemas and names.
 target_sources(sheaf_cli PRIVATE

@@ -1,6 +1,7 @@
 #include "cli/serve.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
@@ -13,7 +14,7 @@
 #include "base/text.h"
 #include "cli/serve_options.h"
 #include "http/server.h"
-#include "store/jobs/maintenance.h"
+#include "store/jobs/job_runner.h"
 
 namespace sheaf::cli {
 namespace {
@@ -116,7 +117,8 @@ http::Limits LimitsOf(const ServeOptions& options) {
           .memory_bytes = options.request_memory.bytes,
           .idle_timeout = std::chrono::seconds(options.idle_timeout),
           .client_timeout = std::chrono::seconds(options.client_timeout),
-          .request_timeout = std::chrono::seconds(options.request_timeout)};
+          .request_timeout = std::chrono::seconds(options.request_timeout),
+          .stop_timeout = std::chrono::seconds(options.stop_timeout)};
 }
 
 // Threads inherit the mask, so call it before starting any. Returns the signals to wait for.
@@ -145,6 +147,12 @@ void AwaitStop(sigset_t signals, http::Tls* tls) {
   // A second signal ends the process at once, which loses nothing that was acknowledged.
   sigdelset(&signals, SIGHUP);
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+}
+
+// A disk or a cluster that does not answer must not keep the process for ever.
+void ExitAfter(std::chrono::seconds time) {
+  std::signal(SIGALRM, [](int) { std::_Exit(EXIT_FAILURE); });
+  alarm(std::min<std::int64_t>(time.count(), INT32_MAX));
 }
 
 void Announce(std::string_view url, const StoreLocation& location, std::string_view frames_lines,
@@ -186,16 +194,19 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
   SHEAF_ASSIGN(const auto keyring, serve::Keyring::Open(*store, {server_key, host}));
   if (keyring->is_open()) SHEAF_TRY(RequireLoopback(wanted, transports));
   serve::Monitor monitor(std::chrono::milliseconds(options.slow_request_ms));
-  const serve::Context context{*store, *keyring, monitor, capacity};
+  serve::Runtime runtime(*store, options.threads, options.request_memory.bytes / 2);
+  const serve::Context context{*store, *keyring, monitor, capacity, runtime};
 
-  v3io::Service web(context, {static_cast<int>(options.scan_workers)}, options.threads);
-  const Result<http::Address> address = server.Listen(wanted, web.handlers());
+  v3io::Service web(context, {static_cast<int>(options.scan_workers)});
+  const auto make_runner = [&web](http::RequestState& state) { return web.MakeRunner(state); };
+  const Result<http::Address> address =
+      server.Listen(wanted, serve::Dispatch(context, options.threads, make_runner));
   if (!address) {
     return Invalid("{}. Choose another address with --listen", address.error().detail);
   }
   auto frames = std::make_unique<frames::Server>(context, tls.get(), options.frames_version);
   SHEAF_ASSIGN(const std::string frames_lines, StartFrames(*frames, transports, tls != nullptr));
-  const store::Maintenance maintenance(*store);
+  const store::JobRunner jobs(*store);
   server.Start();
   const std::string url = (tls ? "https://" : "http://") + address->Text();
   LogInfo("serving",
@@ -206,6 +217,7 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
   Announce(url, location, frames_lines, keyring->is_open());
 
   AwaitStop(signals, tls.get());
+  ExitAfter(capacity.limits().stop_timeout + limits::kExitAfterStopTimeout);
   const std::jthread stop_frames([&frames] { frames.reset(); });
   server.Stop();
   return {};

@@ -6,6 +6,6 @@
 namespace sheaf::cli {
 
 // Tests pass an opener that builds a fault in.
-Command ServeCommand(EngineOpener open_engine = engine::OpenRocksEngine);
+Command ServeCommand(EngineOpener open_engine = engine::rocks::OpenRocksEngine);
 
 }  // namespace sheaf::cli

@@ -66,6 +66,8 @@ std::vector<Argument> ServeOptions::Arguments() {
        kTimeoutSeconds},
       {"--request-timeout SECONDS", &request_timeout, "How long a scan may work without sending",
        kTimeoutSeconds},
+      {"--stop-timeout SECONDS", &stop_timeout,
+       "How long requests in flight may go on after SIGTERM", kTimeoutSeconds},
       {"--log-format FORMAT", &log_format, "json or text"},
       {"--slow-request-ms N",
        &slow_request_ms,

@@ -23,7 +23,7 @@ struct ServeOptions {
   LocationOptions location;
   std::string listen = "127.0.0.1:8081";
   std::int64_t threads = static_cast<std::int64_t>(UsableCpus());
-  ByteSize memory{engine::RocksOptions().memory_bytes};
+  ByteSize memory{engine::rocks::RocksOptions().memory_bytes};
   ByteSize region_size{store::Options().region_bytes};
   std::int64_t scan_workers = v3io::Settings().scan_workers;
   std::int64_t collect_after = store::Options().collect_after.count();
@@ -42,6 +42,7 @@ struct ServeOptions {
   std::int64_t idle_timeout = limits::kIdleTimeout.count();
   std::int64_t client_timeout = limits::kClientTimeout.count();
   std::int64_t request_timeout = limits::kRequestTimeout.count();
+  std::int64_t stop_timeout = limits::kStopTimeout.count();
 
   std::string log_format = "json";
   std::int64_t slow_request_ms = 1000;

@@ -20,7 +20,7 @@ Result<StoreLocation> StoreLocation::Of(const LocationOptions& options,
     location.uri_ = uri;
   }
   if (location.uri_) {
-    SHEAF_ASSIGN(location.description_, engine::DescribeMongoUri(*location.uri_));
+    SHEAF_ASSIGN(location.description_, engine::mongo::DescribeMongoUri(*location.uri_));
     return location;
   }
   if (!options.data && !default_folder) return Invalid("name the store with --data or --engine");
@@ -36,13 +36,13 @@ Result<StoreLocation> StoreLocation::Of(const LocationOptions& options,
 
 Result<std::unique_ptr<engine::Engine>> StoreLocation::Open(std::size_t memory_bytes,
                                                             const EngineOpener& open_folder) const {
-  if (uri_) return engine::OpenMongoEngine({.uri = *uri_, .format = store::kFormat});
+  if (uri_) return engine::mongo::OpenMongoEngine({.uri = *uri_, .format = store::kFormat});
   return open_folder({.folder = folder_, .format = store::kFormat, .memory_bytes = memory_bytes});
 }
 
 Status StoreLocation::Inspect(const engine::Inspector& inspector) const {
-  if (uri_) return engine::InspectMongo({.uri = *uri_, .format = store::kFormat}, inspector);
-  return engine::InspectFolder({.folder = folder_, .format = store::kFormat}, inspector);
+  if (uri_) return engine::mongo::InspectMongo({.uri = *uri_, .format = store::kFormat}, inspector);
+  return engine::rocks::InspectFolder({.folder = folder_, .format = store::kFormat}, inspector);
 }
 
 }  // namespace sheaf::cli

@@ -10,7 +10,8 @@
 
 namespace sheaf::cli {
 
-using EngineOpener = std::function<Result<std::unique_ptr<engine::Engine>>(engine::RocksOptions)>;
+using EngineOpener =
+    std::function<Result<std::unique_ptr<engine::Engine>>(engine::rocks::RocksOptions)>;
 
 // The flags --data and --engine.
 struct LocationOptions {
@@ -35,7 +36,8 @@ class StoreLocation {
   const std::string& description() const { return description_; }
 
   Result<std::unique_ptr<engine::Engine>> Open(
-      std::size_t memory_bytes, const EngineOpener& open_folder = engine::OpenRocksEngine) const;
+      std::size_t memory_bytes,
+      const EngineOpener& open_folder = engine::rocks::OpenRocksEngine) const;
   Status Inspect(const engine::Inspector& inspector) const;
 
  private:

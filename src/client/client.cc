@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "model/names.h"
+#include "store/keys/names.h"
 
 namespace sheaf::client {
 namespace {
@@ -60,10 +61,9 @@ std::vector<DirectoryEntry> EntriesOf(pugi::xml_node listing) {
   for (const auto entry : listing.children("CommonPrefixes")) {
     add(entry, entry.child_value("Prefix"), true);
   }
-  // The two kinds come apart. The server orders a name without a period as if it ended in one.
+  // The two kinds come apart.
   const auto order = [](const DirectoryEntry& entry) {
-    return std::tuple(std::string(ShardingKeyOf(entry.name)) + '.', std::string_view(entry.name),
-                      entry.is_directory);
+    return std::pair(store::OrderKeyOf(entry.name), entry.is_directory);
   };
   std::ranges::sort(entries, {}, order);
   return entries;

@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/result.h"
+#include "base/waiting.h"
 #include "engine/gate.h"
 
 // Ordered, grouped, transactional bytes.
@@ -125,17 +126,14 @@ using ProcessId = std::uint64_t;
 // One thread's way into the engine. Its Get is linearizable with transactions.
 class Session : public PointReader {
  public:
-  // For a holder of the gate: reads rows that may be cached. Such a row is up to date, unless it
-  // was changed without closing the gate, and no transaction of this process has read it since.
-  virtual PointReader& steady() = 0;
-
   // A fixed view of everything committed so far. It may move to another thread, and must not
-  // outlive the engine. A cluster's fails after some minutes; so that background work can take
-  // longer, the view may move forward at that pace.
+  // outlive the engine. A cluster's fails after some minutes, except in a background session,
+  // where it may move forward instead.
   virtual Result<std::unique_ptr<Reader>> Snapshot() = 0;
 
   // Runs `body` alone on `groups`, and commits all its writes if it succeeds, or else none.
-  // Any set of groups in any order is free of deadlock. The body may be run again, so it has no
+  // Those that wait for a group get it in turn. Any set of groups in any order is free of deadlock.
+  // The body may be run again, so it has no
   // effect outside the transaction that a second run would not replace. It may run on another
   // thread while this one waits. Transactions do not nest.
   virtual Status Transact(std::span<const std::string_view> groups,
@@ -159,7 +157,10 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  virtual std::unique_ptr<Session> OpenSession(SessionMode mode) = 0;
+  // `waits` hears of each wait for a group, before the body runs. It may be null, and must outlive
+  // the session.
+  virtual std::unique_ptr<Session> OpenSession(SessionMode mode, WaitObserver* waits) = 0;
+  std::unique_ptr<Session> OpenSession(SessionMode mode) { return OpenSession(mode, nullptr); }
 
   virtual Gate& gate() = 0;
 
@@ -172,6 +173,11 @@ class Engine {
 
   // It changes if this process is taken for dead. No transaction then commits that saw the old one.
   virtual ProcessId process() const = 0;
+
+  // Whether other processes may use the store too. Such an engine reclaims space by itself.
+  virtual bool is_shared() const { return false; }
+  // Whether this process should do the work that only one need do. For moments, two may think so.
+  virtual bool is_leader() const { return true; }
 
   virtual bool IsDurable(Ticket ticket) const = 0;
   // Calls `then`, on any thread, once the ticket is durable. If that fails, the process ends.

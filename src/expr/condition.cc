@@ -5,7 +5,6 @@
 #include "expr/core/compare.h"
 #include "expr/core/evaluator.h"
 #include "expr/expression.h"
-#include "expr/haste.h"
 #include "expr/v3io/parser.h"
 
 namespace sheaf::expr {
@@ -39,9 +38,11 @@ Result<bool> AllTermsHold(const Program& program, const Source& source) {
   return true;
 }
 
-// Only init_array makes much out of little.
+// A condition cannot give up half way, so it is judged by its size beforehand. Only init_array
+// makes much out of little.
 bool MayRunLong(const Tree& tree) {
-  return tree.nodes.size() > Haste::kConditionNodes ||
+  constexpr std::size_t kBriefNodes = 128;
+  return tree.nodes.size() > kBriefNodes ||
          std::ranges::find(tree.nodes, Op::kInitArray, &Node::op) != tree.nodes.end();
 }
 
@@ -128,9 +129,10 @@ Condition::Condition(Condition&&) noexcept = default;
 Condition& Condition::operator=(Condition&&) noexcept = default;
 Condition::~Condition() = default;
 
-Status Condition::Parse(std::string_view text, Bindings bindings) {
-  SHEAF_TRY(expr::Parse(Grammar::kCondition, text, bindings, program_));
-  if (Haste::applies() && !empty() && MayRunLong(*program_->tree)) return Fail(Code::kWouldBlock);
+Status Condition::Parse(std::string_view text, Bindings bindings, Effort effort) {
+  SHEAF_TRY(expr::Parse(Grammar::kCondition, text, bindings, effort, program_));
+  if (effort == Effort::kBrief && !empty() && MayRunLong(*program_->tree))
+    return Fail(Code::kWouldBlock);
   return {};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -22,6 +23,13 @@ using Bindings = std::span<const Attribute>;
 
 struct Program;
 
+// A few bytes of text can ask for seconds of work, which an event loop must not do.
+enum class Effort : std::uint8_t {
+  kAny,
+  // Parsing a pattern or a costly condition, and applying a costly update, fail with kWouldBlock.
+  kBrief,
+};
+
 // A top-level AND term that tests one attribute against constants, with the attribute on the left:
 // `3 < a` is reported as `a > 3`. `==`, `IN`, and an OR of these on one attribute are all kOneOf.
 struct Constraint {
@@ -41,7 +49,7 @@ class Condition {
   ~Condition();
 
   // Blank text is always true. A static error is kInvalidArgument, with its position.
-  Status Parse(std::string_view text, Bindings bindings = {});
+  Status Parse(std::string_view text, Bindings bindings = {}, Effort effort = Effort::kAny);
 
   // Whether there is nothing to test.
   bool empty() const;
@@ -84,7 +92,7 @@ class Update {
   ~Update();
 
   // A static error is kInvalidArgument, with its position.
-  Status Parse(std::string_view text, Bindings bindings = {});
+  Status Parse(std::string_view text, Bindings bindings = {}, Effort effort = Effort::kAny);
 
   // Runs the statements on `item` (null if there is none), overlays the sorted attributes `last`,
   // and replaces `encoded` with the outcome, as EncodeAttributes would. A fault is
@@ -95,6 +103,7 @@ class Update {
   std::span<const Pattern> patterns() const;
 
  private:
+  Effort effort_ = Effort::kAny;
   std::unique_ptr<Program> program_;
 };
 

@@ -1,15 +1,16 @@
 #include "expr/core/evaluator.h"
 #include "expr/expression.h"
-#include "expr/haste.h"
 #include "expr/v3io/parser.h"
 
 namespace sheaf::expr {
 namespace {
 
+constexpr std::size_t kBriefWorkBytes = 256 * limits::kKiB;
+
 // One application of an update, in vectors that its thread reuses.
 class Application {
  public:
-  Application() = default;
+  explicit Application(Effort effort) : is_brief_(effort == Effort::kBrief) {}
   Application(const Application&) = delete;
 
   // The variables go before the workspace that holds their bytes.
@@ -27,7 +28,7 @@ class Application {
       Status done = evaluator.Execute(statement);
       if (done) continue;
       if (workspace_.exhausted()) {
-        done.error().code = Haste::applies() ? Code::kWouldBlock : Code::kTooLarge;
+        done.error().code = is_brief_ ? Code::kWouldBlock : Code::kTooLarge;
       }
       return done;
     }
@@ -77,9 +78,10 @@ class Application {
     list.clear();
   }
 
+  const bool is_brief_;
   Lists& lists_ = ThreadLists();
   Workspace workspace_{Workspace::Faults::kDescribed,
-                       Haste::applies() ? Haste::kUpdateWorkBytes : limits::kExpressionWorkBytes};
+                       is_brief_ ? kBriefWorkBytes : limits::kExpressionWorkBytes};
 };
 
 }  // namespace
@@ -89,13 +91,14 @@ Update::Update(Update&&) noexcept = default;
 Update& Update::operator=(Update&&) noexcept = default;
 Update::~Update() = default;
 
-Status Update::Parse(std::string_view text, Bindings bindings) {
-  return expr::Parse(Grammar::kUpdate, text, bindings, program_);
+Status Update::Parse(std::string_view text, Bindings bindings, Effort effort) {
+  effort_ = effort;
+  return expr::Parse(Grammar::kUpdate, text, bindings, effort, program_);
 }
 
 Status Update::Apply(const ItemView* item, Others others, std::span<const Attribute> last,
                      std::string& encoded) const {
-  Application application;
+  Application application(effort_);
   if (program_) {
     SHEAF_TRY(application.Run(*program_, item));
     application.NoteChanges(*program_, last);

@@ -51,6 +51,16 @@ Status MemoryShare::HasRoomFor(std::size_t bytes) const {
   return {};
 }
 
+bool MemoryShare::GrowIfPlentiful(std::size_t bytes) {
+  if (Covers(bytes)) return true;
+  if (is_stranger_ ||
+      !AddWithin(capacity_.memory_bytes_, bytes - held_, capacity_.limits_.memory_bytes / 4)) {
+    return false;
+  }
+  held_ = bytes;
+  return true;
+}
+
 void MemoryShare::SetStranger(bool is_stranger) {
   if (std::exchange(is_stranger_, is_stranger)) capacity_.strangers_bytes_ -= held_;
   if (is_stranger) capacity_.strangers_bytes_ += held_;

@@ -18,6 +18,7 @@ struct Limits {
   std::chrono::seconds idle_timeout = limits::kIdleTimeout;
   std::chrono::seconds client_timeout = limits::kClientTimeout;
   std::chrono::seconds request_timeout = limits::kRequestTimeout;
+  std::chrono::seconds stop_timeout = limits::kStopTimeout;
 };
 
 // How much of the limits all ports use together. Safe to use from any thread.
@@ -75,6 +76,8 @@ class MemoryShare {
 
   // kUnavailable if other requests have taken the room, and kTooLarge if there never is as much.
   Status GrowTo(std::size_t bytes) { return Covers(bytes) ? Status() : Take(bytes); }
+  // For bytes that only make a transfer quicker. It succeeds while most of the memory is free.
+  bool GrowIfPlentiful(std::size_t bytes);
   // What `GrowTo` would say now.
   Status HasRoomFor(std::size_t bytes) const;
   // For bytes that can no longer be refused.

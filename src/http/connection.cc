@@ -55,7 +55,13 @@ class Connection final : public Peer, public Exchange {
 
   void Tick() override {
     ++seconds_;
-    awaits_client_ ? WatchClient() : WatchHandler();
+    if (loop_.is_past_stop_timeout()) {
+      CutOff();
+    } else if (awaits_client_) {
+      WatchClient();
+    } else {
+      WatchHandler();
+    }
   }
 
   Loop& loop() override { return loop_; }
@@ -152,6 +158,14 @@ class Connection final : public Peer, public Exchange {
          stream_.socket().available(ignored) == 0)) {
       stream_.socket().cancel(ignored);
     }
+  }
+
+  // Whatever is under way, or comes next, fails.
+  void CutOff() {
+    cancellation.Raise(Cancellation::Reason::kServerStops);
+    ErrorCode ignored;
+    stream_.socket().shutdown(Socket::shutdown_both, ignored);
+    stream_.socket().cancel(ignored);
   }
 
   // The first second is free, as a client may close its sending side and still want the reply.

@@ -13,6 +13,7 @@ void EventLoop::Run() {
 
 void EventLoop::Stop() {
   stopping_ = true;
+  stop_deadline_ = std::chrono::steady_clock::now() + capacity_.limits().stop_timeout;
   for (const auto& peer : peers_) peer->Tick();
   if (peers_.empty()) io_.stop();
 }

@@ -35,6 +35,9 @@ class EventLoop final : public Loop {
   asio::io_context& io() { return io_; }
   Capacity& capacity() { return capacity_; }
   bool is_stopping() const { return stopping_; }
+  bool is_past_stop_timeout() const {
+    return stopping_ && std::chrono::steady_clock::now() >= stop_deadline_;
+  }
 
   // Returns once `Stop` has been called and every peer has ended.
   void Run();
@@ -53,6 +56,7 @@ class EventLoop final : public Loop {
   asio::steady_timer timer_{io_};
   std::list<std::unique_ptr<Peer>> peers_;
   bool stopping_ = false;
+  std::chrono::steady_clock::time_point stop_deadline_;
 };
 
 }  // namespace sheaf::http

@@ -35,6 +35,7 @@ class Relay final : public Peer {
   }
 
   void Tick() override {
+    if (loop_.is_past_stop_timeout()) return Close();
     const bool has_spoken = received_bytes_ >= kPrefaceBytes;
     if (has_spoken && unsent_.size() == 0) return;
     const Limits& limits = loop_.capacity().limits();

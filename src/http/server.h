@@ -39,7 +39,8 @@ class Server {
   Result<Address> Relay(const Address& address, Adopter adopt);
 
   void Start();
-  // Accepts no more, answers the requests that have begun, and returns when all have ended.
+  // Accepts no more, answers the requests that have begun, and returns when all have ended. Those
+  // that outlast the stop timeout are cut off.
   void Stop();
 
  private:

@@ -27,8 +27,8 @@ std::optional<Value> ItemView::System(SystemAttribute attribute) const {
   using enum SystemAttribute;
   switch (attribute) {
     case kName: return Value::String(name);
-    case kShardingKey: return Value::String(ShardingKeyOf(name));
-    case kSortingKey: return Value::String(SortingKeyOf(name));
+    case kShardingKey: return Value::String(sharding_key);
+    case kSortingKey: return Value::String(sorting_key);
     case kSize: return Value::Int(static_cast<std::int64_t>(header.body.size));
     case kMtimeSecs:
     case kAtimeSecs: return Value::Int(header.mtime / kNanosPerSecond);

@@ -65,6 +65,9 @@ struct ItemHeader {
 // A stored item. Refers to bytes that whoever produced it keeps alive.
 struct ItemView {
   std::string_view name;
+  // What the table's key rule makes of the name. A missing sorting key is empty.
+  std::string_view sharding_key;
+  std::string_view sorting_key;
   std::uint32_t directory_inode = 0;
   ItemHeader header;
   AttributesView attributes;

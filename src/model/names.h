@@ -8,16 +8,6 @@
 
 namespace sheaf {
 
-// An item's name splits at its first period. The sharding key is its row group.
-inline std::string_view ShardingKeyOf(std::string_view name) {
-  return name.substr(0, name.find('.'));
-}
-
-inline std::string_view SortingKeyOf(std::string_view name) {
-  const std::size_t period = name.find('.');
-  return period == std::string_view::npos ? std::string_view() : name.substr(period + 1);
-}
-
 // The files in which Frames and storey describe a table.
 inline bool IsSchemaFile(std::string_view name) { return name == ".#schema" || name == ".schema"; }
 

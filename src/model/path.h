@@ -29,6 +29,17 @@ class PathView {
   PathView parent() const { return PathView(text_.substr(0, text_.rfind('/'))); }
   std::string_view name() const { return text_.substr(text_.rfind('/') + 1); }
 
+  // The path of the next name on the way from `ancestor`, which lies above this one, to here.
+  PathView StepBelow(PathView ancestor) const {
+    return PathView(text_.substr(0, text_.find('/', ancestor.text_.size() + 1)));
+  }
+
+  // Whether this is `directory`, or lies below it.
+  bool IsWithin(PathView directory) const {
+    const std::size_t size = directory.text_.size();
+    return text_.starts_with(directory.text_) && (text_.size() == size || text_[size] == '/');
+  }
+
   // Whether `name` is valid, and the path would stay within its limit with that name added.
   Status CheckChild(std::string_view name) const;
 

@@ -3,6 +3,7 @@
 #include "http/capacity.h"
 #include "serve/keyring.h"
 #include "serve/monitor.h"
+#include "serve/runtime.h"
 
 namespace sheaf::serve {
 
@@ -12,6 +13,7 @@ struct Context {
   Keyring& keyring;
   Monitor& monitor;
   http::Capacity& capacity;
+  Runtime& runtime;
 };
 
 }  // namespace sheaf::serve

@@ -29,6 +29,7 @@ std::string_view LabelOf(Code code) {
     case Code::kStorage: return "storage";
     case Code::kOutcomeUnknown: return "outcome_unknown";
     case Code::kUnavailable:
+    case Code::kRestart:
     case Code::kWouldBlock: break;
   }
   return "unavailable";

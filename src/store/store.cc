@@ -1,24 +1,17 @@
 #include "store/store.h"
 
+#include <algorithm>
+
 #include "base/bytes.h"
 #include "store/catalog/catalog.h"
+#include "store/state.h"
 
 namespace sheaf::store {
 
-void LiveUploads::Add(std::uint64_t id) {
-  const std::lock_guard lock(mutex_);
-  ids_.insert(id);
-}
+Store::Store(engine::Engine& engine, const Options& options)
+    : engine_(engine), options_(options), state_(std::make_unique<StoreState>()) {}
 
-void LiveUploads::Remove(std::uint64_t id) {
-  const std::lock_guard lock(mutex_);
-  ids_.erase(id);
-}
-
-bool LiveUploads::Contains(std::uint64_t id) const {
-  const std::lock_guard lock(mutex_);
-  return ids_.contains(id);
-}
+Store::~Store() = default;
 
 Result<std::unique_ptr<Store>> Store::Open(engine::Engine& engine, const Options& options) {
   std::unique_ptr<Store> store(new Store(engine, options));
@@ -42,11 +35,34 @@ Result<std::unique_ptr<Store>> Store::Open(engine::Engine& engine, const Options
   return store;
 }
 
+Session::Session(Store& store, engine::SessionMode mode, WaitObserver* waits)
+    : store_(store),
+      mode_(mode),
+      state_(std::make_unique<SessionState>()),
+      engine_(store.engine().OpenSession(mode, &state_->waits)) {
+  state_->waits.next = waits;
+}
+
+Session::~Session() = default;
+
+engine::Ticket Session::TakeTicket() {
+  return std::max(std::exchange(state_->ticket, 0), engine_->TakeTicket());
+}
+
+void Session::SetMemory(MemoryReservation* memory) { state_->memory = ItemMemory(memory); }
+
 void Session::Recycle() {
-  sheaf::Recycle(buffers.item.record);
-  sheaf::Recycle(buffers.attributes);
-  sheaf::Recycle(buffers.record);
-  if (buffers.merged.capacity() > 1024) buffers.merged = {};
+  sheaf::Recycle(state_->item.record);
+  sheaf::Recycle(state_->attributes);
+  sheaf::Recycle(state_->record);
+  if (state_->merged.capacity() > 1024) std::vector<Attribute>().swap(state_->merged);
+  state_->memory.Release();
+}
+
+Status Session::RequireFormat(int format) const {
+  if (store_.engine().format() >= format) return {};
+  SHEAF_TRY(RequireBlocking());
+  return store_.engine().RaiseFormat(format);
 }
 
 }  // namespace sheaf::store

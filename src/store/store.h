@@ -1,26 +1,22 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
-#include <mutex>
-#include <set>
-#include <string>
-#include <vector>
 
 #include "base/cancellation.h"
 #include "base/clock.h"
 #include "base/limits.h"
+#include "base/waiting.h"
 #include "engine/engine.h"
-#include "model/path.h"
-#include "store/items/records.h"
 
-// Containers, directories and items on an engine. The operations are the functions of items.h,
-// transaction.h, scan.h, files.h, listing.h, directories.h and regions.h. For all of them:
+// Containers, directories and items on an engine. The operations are the functions in the folders
+// catalog, items, scan and files. For all of them:
 //
 // - A failure changes nothing, unless it is kStorage or the function says otherwise.
 // - A missing container is kContainerNotFound.
-// - At the immediate mode, one that would wait or run long fails with kWouldBlock.
+// - In a non-blocking session, one that would wait or run long fails with kWouldBlock.
 // - What they did or saw may not be durable yet: see Session::TakeTicket.
 // - A callback must not call the store.
 namespace sheaf::store {
@@ -41,17 +37,9 @@ struct Options {
   const Clock* clock = &SystemClock();
 };
 
-// The uploads that are under way in this process.
-class LiveUploads {
- public:
-  void Add(std::uint64_t id);
-  void Remove(std::uint64_t id);
-  bool Contains(std::uint64_t id) const;
-
- private:
-  mutable std::mutex mutex_;
-  std::set<std::uint64_t> ids_;
-};
+// Defined in state.h, which only this layer includes.
+struct StoreState;
+struct SessionState;
 
 // What all sessions share. Safe to use from any thread.
 class Store {
@@ -59,51 +47,48 @@ class Store {
   // A new store gets the containers that V3IO's clients assume. One whose restore did not finish
   // is refused. `engine` must outlive it.
   static Result<std::unique_ptr<Store>> Open(engine::Engine& engine, const Options& options);
+  ~Store();
 
   engine::Engine& engine() const { return engine_; }
   const Options& options() const { return options_; }
   Nanos Now() const { return options_.clock->Now(); }
-
-  // Keeps a path naming the same directory, with the same settings, for as long as an operation
-  // uses it. Whoever drops, removes, renames or changes a directory closes it.
-  engine::Gate& gate() { return engine_.gate(); }
-  LiveUploads& uploads() { return uploads_; }
-
-  // Lets background work rest while nothing is written.
-  void NoteWrite() {
-    if (!written_.load(std::memory_order_relaxed)) written_.store(true);
-  }
-  bool TakeWritten() { return written_.exchange(false); }
+  Nanos collect_after() const { return options_.collect_after.count() * kNanosPerSecond; }
+  StoreState& state() const { return *state_; }
 
  private:
-  Store(engine::Engine& engine, const Options& options) : engine_(engine), options_(options) {}
+  Store(engine::Engine& engine, const Options& options);
 
   engine::Engine& engine_;
   const Options options_;
-  std::atomic<bool> written_ = true;
-  LiveUploads uploads_;
+  const std::unique_ptr<StoreState> state_;
 };
 
-// See pins.h.
-struct Pin {
-  Path path;
-  std::uint64_t id = 0;
+// One request's share of the memory in which large items are read and rewritten.
+class MemoryReservation {
+ public:
+  virtual ~MemoryReservation() = default;
+
+  // Raises it to at least `bytes`, unless that would mean waiting.
+  virtual bool TryGrow(std::size_t bytes) = 0;
+  // Gives it back, and waits its turn for `bytes`. The caller holds neither a group nor the gate.
+  virtual void Await(std::size_t bytes) = 0;
+  virtual void Release() = 0;
 };
 
 // One thread's way into the store.
 class Session {
  public:
-  Session(Store& store, engine::SessionMode mode)
-      : store_(store), engine_(store.engine().OpenSession(mode)), mode_(mode) {}
+  // `waits` may be null, and must outlive it.
+  Session(Store& store, engine::SessionMode mode, WaitObserver* waits = nullptr);
+  ~Session();
 
   // Tell the outside world nothing, a failure included, until the engine calls this durable.
-  engine::Ticket TakeTicket() { return engine_->TakeTicket(); }
+  engine::Ticket TakeTicket();
   void AwaitDurable() { store_.engine().AwaitDurable(TakeTicket()); }
 
+  bool is_blocking() const { return mode_ != engine::SessionMode::kNonBlocking; }
   // Fails with kWouldBlock in a non-blocking session. Call it before long work.
-  Status RequireBlocking() const {
-    return mode_ == engine::SessionMode::kNonBlocking ? Fail(Code::kWouldBlock) : Status();
-  }
+  Status RequireBlocking() const { return is_blocking() ? Status() : Fail(Code::kWouldBlock); }
 
   // Scans and expressions fail once `cancellation` is raised. Null for none.
   void SetCancellation(const Cancellation* cancellation) { cancellation_ = cancellation; }
@@ -112,6 +97,9 @@ class Session {
     return cancellation_ != nullptr ? cancellation_->Check() : Status();
   }
 
+  // Work on large items first waits for its share of `memory`. Null for no limit.
+  void SetMemory(MemoryReservation* memory);
+
   // Frees the memory that one large operation left behind, and ends the life of its results.
   void Recycle();
 
@@ -119,34 +107,22 @@ class Session {
 
   // The rest is for this layer alone.
   engine::Session& engine() const { return *engine_; }
-  engine::SessionMode mode() const { return mode_; }
-  std::vector<Pin>& pins() { return pins_; }
+  SessionState& state() const { return *state_; }
+
+  // The gate keeps a path naming the same table, with the same definition, for as long as an
+  // operation uses it. Only a drop, a rename or a new definition closes it.
+  Result<engine::Gate::Hold> PassGate() const { return store_.engine().gate().Pass(mode_); }
+  Result<engine::Gate::Hold> CloseGate() const { return store_.engine().gate().Close(mode_); }
 
   // Call it before storing anything that only this format, or a later one, has.
-  Status RequireFormat(int format) {
-    if (store_.engine().format() >= format) return {};
-    SHEAF_TRY(RequireBlocking());
-    return store_.engine().RaiseFormat(format);
-  }
-
-  // Reused, so that reading or writing a small item allocates nothing.
-  struct Buffers {
-    StoredItem item;
-    std::string catalog_key;
-    std::string catalog_row;
-    std::string attributes;
-    std::string record;
-    std::vector<Attribute> merged;
-    std::vector<std::string> groups;
-    std::vector<std::string_view> group_views;
-  } buffers;
+  Status RequireFormat(int format) const;
 
  private:
   Store& store_;
-  const std::unique_ptr<engine::Session> engine_;
   const engine::SessionMode mode_;
+  const std::unique_ptr<SessionState> state_;
+  const std::unique_ptr<engine::Session> engine_;
   const Cancellation* cancellation_ = nullptr;
-  std::vector<Pin> pins_;
 };
 
 }  // namespace sheaf::store

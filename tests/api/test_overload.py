@@ -222,13 +222,13 @@ def test_large_requests_and_replies_share_the_memory_and_small_ones_go_on(patien
 
 
 @pytest.mark.parametrize("function", ["GetItem", "GetItems"])
-def test_a_large_item_needs_room_before_it_is_read(patient, function):
+def test_a_large_item_is_read_while_other_requests_hold_the_memory_for_bodies(patient, function):
     api = Api(patient.url)
     put(api, "/bigdata/wide/k", s="x" * (3 * MIB), n=1)
     path = "/bigdata/wide/k" if function == "GetItem" else "/bigdata/wide/"
     with holding_memory(api, "/bigdata/t/hog", 4 * MIB):
-        assert error_of(api.call(function, path, AttributesToGet="n")) == UNAVAILABLE
-    assert api.call(function, path, AttributesToGet="n").status == 200
+        assert api.call(function, path, AttributesToGet="n").status == 200
+        assert error_of(api.call(function, path)) == UNAVAILABLE
 
 
 def test_replies_that_fit_the_socket_do_not_add_up_in_memory(patient):

@@ -1,1 +1,2 @@
-sheaf_test(engine SOURCES contract_test.cc full_disk_test.cc range_cache_test.cc rocks_test.cc)
+sheaf_test(engine SOURCES contract_test.cc full_disk_test.cc range_cache_test.cc rocks_test.cc
+  LIBRARIES sheaf_mongo sheaf_rocks)

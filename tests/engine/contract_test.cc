@@ -138,6 +138,7 @@ TEST_F(EngineTest, ConcurrentHoldersOfTheGateAreWaitedOutAndThenSeeTheChange) {
   std::atomic<int> version = 0;
   InParallel(3, [&](int thread) {
     const auto own = engine->OpenSession(SessionMode::kBlocking);
+    std::map<std::uint64_t, int> version_in_epoch;
     while (version < 20) {
       if (thread == 0) {
         const Gate::Hold hold = Must(engine->gate().Close(SessionMode::kBlocking));
@@ -147,7 +148,9 @@ TEST_F(EngineTest, ConcurrentHoldersOfTheGateAreWaitedOutAndThenSeeTheChange) {
       }
       const Gate::Hold hold = Must(engine->gate().Pass(SessionMode::kBlocking));
       ++holders;
-      EXPECT_EQ(Read(own->steady(), "a."), std::to_string(version));
+      EXPECT_EQ(Read(*own, "a."), std::to_string(version));
+      EXPECT_EQ(version_in_epoch.try_emplace(engine->gate().epoch(), version).first->second,
+                version);
       --holders;
     }
   });

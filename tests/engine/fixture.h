@@ -67,8 +67,9 @@ class EngineTest : public testing::Test {
   void Reopen() {
     Close();
     const char* const uri = std::getenv("SHEAF_TEST_ENGINE");
-    engine = Must(uri != nullptr ? OpenMongoEngine({.uri = uri, .format = 2, .clock = &clock})
-                                 : OpenRocksEngine(options));
+    engine =
+        Must(uri != nullptr ? mongo::OpenMongoEngine({.uri = uri, .format = 2, .clock = &clock})
+                            : rocks::OpenRocksEngine(options));
     session = engine->OpenSession(SessionMode::kBlocking);
   }
 
@@ -85,7 +86,7 @@ class EngineTest : public testing::Test {
 
   TemporaryFolder folder;
   ManualClock clock;
-  RocksOptions options{
+  rocks::RocksOptions options{
       .folder = folder.path(), .format = 2, .memory_bytes = 8 * limits::kMiB, .clock = &clock};
   std::unique_ptr<Engine> engine;
   std::unique_ptr<Session> session;

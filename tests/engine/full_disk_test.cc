@@ -7,7 +7,7 @@
 
 #include "tests/engine/fixture.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 // While `is_full`, a table file can be created but takes no bytes.
@@ -88,4 +88,4 @@ TEST_F(FullDiskTest, AFailedCompactionGivesBackTheRoomThatAFlushWaitsFor) {
 }
 
 }  // namespace
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -7,7 +7,7 @@
 
 #include "tests/engine/fixture.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 using RepeatedScanTest = EngineTest;
@@ -89,7 +89,7 @@ class RangeCacheTest : public testing::Test {
 
   // Whether the cache then has it.
   bool Offer(const KeyRange& range, Ticket as_of, std::size_t bytes = 1) {
-    engine::Run run{range, as_of};
+    rocks::Run run{range, as_of};
     run.Add(range.begin, std::string(bytes, 'x'));
     ranges.Offer(run);
     return Holds(range.begin, as_of);
@@ -180,4 +180,4 @@ TEST_F(RangeCacheTest, ScansOfALargerTableFindAShareOfItAndAnotherTableStillGets
 }
 
 }  // namespace
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -11,7 +11,7 @@
 #include "engine/rocks/row_cache.h"
 #include "tests/engine/fixture.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 using RocksTest = EngineTest;
@@ -166,4 +166,4 @@ TEST(RowCacheTest, StaysWithinItsBudgetAndKeepsWhatIsUsed) {
 }
 
 }  // namespace
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

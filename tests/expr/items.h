@@ -15,14 +15,16 @@ inline constexpr Code kInvalid = Code::kInvalidArgument;
 
 inline ItemView View(std::string_view encoded) {
   return {.name = "ann.cart",
+          .sharding_key = "ann",
+          .sorting_key = "cart",
           .header = {.mtime = 1'700'000'000 * kNanosPerSecond + 42},
           .attributes = Must(AttributesView::Parse(encoded))};
 }
 
 inline Result<std::string> Updated(std::string_view encoded, std::string_view text,
-                                   Bindings bindings = {}) {
+                                   Bindings bindings = {}, Effort effort = Effort::kAny) {
   Update update;
-  SHEAF_TRY(update.Parse(text, bindings));
+  SHEAF_TRY(update.Parse(text, bindings, effort));
   const ItemView item = View(encoded);
   std::string result;
   SHEAF_TRY(update.Apply(&item, Update::Others::kKeep, {}, result));

@@ -1,7 +1,6 @@
 #include <thread>
 
 #include "base/limits.h"
-#include "expr/haste.h"
 #include "tests/expr/allocations.h"
 #include "tests/expr/items.h"
 
@@ -26,22 +25,26 @@ TEST(Resources, EveryKindOfNestingStopsAtTheLimit) {
   }
 }
 
-TEST(Resources, HasteTurnsDownWhatCouldRunLong) {
+TEST(Resources, BriefEffortTurnsDownWhatCouldRunLong) {
   const std::string conditions[] = {"sum(init_array(n, 'int')) > 0", "regexp_instr(s, 'a+') == 0",
                                     Repeat("contains(s, 'x') OR ", 100) + "false"};
   const std::string updates[] = {"n = sum(init_array(1000000, 'int'))",
                                  "s = 'ab';" + Repeat("s = s + s;", 20),
                                  "n = regexp_instr('b', 'a+')"};
-  {
-    const Haste haste(true);
-    const auto gives_up = FailsWith(Code::kWouldBlock, "");
-    for (const std::string& text : conditions) EXPECT_THAT(Condition().Parse(text), gives_up);
-    for (const std::string& text : updates) EXPECT_THAT(Updated("", text), gives_up);
-
-    const std::string item = Item("v = init_array(48, 'double'); v[0..2] = pmax(v[0..2], v[3..5])");
-    EXPECT_TRUE(Matches(item, "length(v) IN (" + Repeat("1, ", 1000) + "48) AND exists(v)"));
-    EXPECT_THAT(Updated(item, "v[99] = 1"), FailsWith(kInvalid, "outside an array"));
+  const auto gives_up = FailsWith(Code::kWouldBlock, "");
+  for (const std::string& text : conditions) {
+    EXPECT_THAT(Condition().Parse(text, {}, Effort::kBrief), gives_up);
   }
+  for (const std::string& text : updates) {
+    EXPECT_THAT(Updated("", text, {}, Effort::kBrief), gives_up);
+  }
+
+  const std::string item = Must(Updated(
+      "", "v = init_array(48, 'double'); v[0..2] = pmax(v[0..2], v[3..5])", {}, Effort::kBrief));
+  Must(Condition().Parse("length(v) IN (" + Repeat("1, ", 1000) + "48) AND exists(v)", {},
+                         Effort::kBrief));
+  EXPECT_THAT(Updated(item, "v[99] = 1", {}, Effort::kBrief),
+              FailsWith(kInvalid, "outside an array"));
   for (const std::string& text : conditions) Must(Condition().Parse(text));
   for (const std::string& text : updates) Must(Updated("", text));
 }

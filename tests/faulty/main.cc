@@ -22,6 +22,7 @@ namespace sheaf {
 namespace {
 
 using namespace engine;
+using namespace engine::rocks;
 
 class UnlockedSession final : public Session {
  public:
@@ -44,7 +45,6 @@ class UnlockedSession final : public Session {
   Result<bool> Get(std::string_view key, std::string& value) override {
     return real_->Get(key, value);
   }
-  PointReader& steady() override { return real_->steady(); }
   Result<std::unique_ptr<Reader>> Snapshot() override { return real_->Snapshot(); }
   Ticket TakeTicket() override { return real_->TakeTicket(); }
 
@@ -57,9 +57,9 @@ class FaultyEngine final : public Engine {
   FaultyEngine(std::unique_ptr<Engine> real, std::string_view fault)
       : real_(std::move(real)), fault_(fault) {}
 
-  std::unique_ptr<Session> OpenSession(SessionMode mode) override {
-    if (fault_ != "no-group-lock") return real_->OpenSession(mode);
-    return std::make_unique<UnlockedSession>(real_->OpenSession(mode));
+  std::unique_ptr<Session> OpenSession(SessionMode mode, WaitObserver* waits) override {
+    if (fault_ != "no-group-lock") return real_->OpenSession(mode, waits);
+    return std::make_unique<UnlockedSession>(real_->OpenSession(mode, waits));
   }
   bool IsDurable(Ticket ticket) const override {
     return fault_ == "power-cut-no-fsync" || real_->IsDurable(ticket);

@@ -5,7 +5,7 @@ add_library(fuzz_targets OBJECT
 target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuzz_targets PRIVATE TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
 target_compile_options(fuzz_targets PRIVATE ${SHEAF_COVERAGE})
-target_link_libraries(fuzz_targets PUBLIC sheaf_client sheaf_frames sheaf_v3io absl::strings)
+target_link_libraries(fuzz_targets PUBLIC sheaf_client sheaf_frames sheaf_rocks sheaf_v3io absl::strings)
 
 if(SHEAF_FUZZ)
   target_precompile_headers(fuzz_targets REUSE_FROM common_headers)

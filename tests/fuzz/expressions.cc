@@ -29,7 +29,11 @@ ItemView SampleItem() {
     return encoded;
   }();
   static const AttributesView view = Must(AttributesView::Parse(attributes));
-  return {.name = "ann.cart", .header = {.mtime = 42}, .attributes = view};
+  return {.name = "ann.cart",
+          .sharding_key = "ann",
+          .sorting_key = "cart",
+          .header = {.mtime = 42},
+          .attributes = view};
 }
 
 // A test that passes the limit on work excludes nothing.

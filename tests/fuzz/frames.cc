@@ -92,8 +92,7 @@ class CallInMemory final : public frames::HttpCall {
 
 http::Response Post(Site& site, std::string_view route, std::string_view body) {
   CallInMemory call(route, body);
-  static frames::CallPool pool;
-  return frames::HttpRoutes(site.context(), pool, std::string(frames::kVersion))(call);
+  return frames::HttpRoutes(site.context(), std::string(frames::kVersion))(call);
 }
 
 std::string JsonBody(std::string_view members) {

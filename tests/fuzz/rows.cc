@@ -1,6 +1,6 @@
 // Stored rows, which a restore takes on trust. The input's first byte chooses one of the site's,
 // and the second whether the rest is its new value or the end of the key for a copy of it.
-#include "store/jobs/collector.h"
+#include "store/jobs/job.h"
 #include "tests/fuzz/site.h"
 #include "tests/fuzz/target.h"
 
@@ -54,11 +54,9 @@ void RunRow(std::string_view input) {
     return Status();
   }));
   if (!site.HasChanged()) return;
+  site.ForgetTables();
   for (const std::string_view probe : kProbes) site.Send(probe);
-  const std::atomic<bool> stop = false;
-  store::Collector collector(site.session(), stop);
-  Accepted(collector.SweepExpired());
-  Accepted(collector.CollectGarbage());
+  for (const auto& job : store::MakeJobs()) Accepted(job->Step(site.session()));
 }
 
 Seeds UnchangedRows() {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engine/rocks/rocks_engine.h"
+#include "store/files/bodies.h"
 #include "tests/fuzz/target.h"
 
 namespace sheaf::fuzz {
@@ -43,10 +44,10 @@ constexpr std::string_view kFirstRequests[] = {
 }  // namespace
 
 std::unique_ptr<engine::Engine> OpenEngine(const TemporaryFolder& folder, const Clock& clock) {
-  return Must(engine::OpenRocksEngine({.folder = folder.path(),
-                                       .format = store::kFormat,
-                                       .memory_bytes = 32 * limits::kMiB,
-                                       .clock = &clock}));
+  return Must(engine::rocks::OpenRocksEngine({.folder = folder.path(),
+                                              .format = store::kFormat,
+                                              .memory_bytes = 32 * limits::kMiB,
+                                              .clock = &clock}));
 }
 
 Rows RowsIn(engine::Engine& engine) {
@@ -122,15 +123,14 @@ Site& Site::Fresh() {
 }
 
 http::Response Site::Send(std::string_view text, std::string_view key) {
-  using Next = v3io::RequestRunner::Next;
+  using Next = serve::RequestRunner::Next;
   http::RequestState state(capacity_);
   state.request = ParseRequest(text, key);
-  const v3io::Settings settings;
-  v3io::RequestRunner runner(settings, context_, state);
-  std::optional<Next> next = runner.Begin();
+  const auto runner = service_.MakeRunner(state);
+  std::optional<Next> next = runner->Begin();
   while (!next || (!next->last && state.response.body.size() < limits::kMiB)) {
-    next = runner.Step(loop_);
-    if (!next) next = runner.Step(worker_).value();
+    next = runner->Step(runtime_.OnLoop(0));
+    while (!next) next = runner->Step(worker_);
   }
   return std::move(state.response);
 }
@@ -147,6 +147,8 @@ engine::Ticket Site::LatestWrite() {
   return session().TakeTicket();
 }
 
+void Site::ForgetTables() { Must(session().CloseGate()); }
+
 bool Site::HasChanged() {
   return LatestWrite() != unchanged_at_ && RowsIn(*engine_) != first_rows_;
 }
@@ -162,6 +164,7 @@ void Site::Undo() {
     for (const auto& [key, value] : rows) transaction.Delete(key);
     return Status();
   }));
+  ForgetTables();
   unchanged_at_ = LatestWrite();
   ++undone_;
 }

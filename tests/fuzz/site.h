@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "api/v3io/request.h"
+#include "api/v3io/service.h"
 #include "base/json.h"
 #include "tests/support/sandbox.h"
 
@@ -39,6 +39,8 @@ class Site {
 
   const Rows& first_rows() const { return first_rows_; }
   bool HasChanged();
+  // Call it after writing rows behind the store's back.
+  void ForgetTables();
 
  private:
   Site();
@@ -52,9 +54,11 @@ class Site {
   const std::unique_ptr<serve::Keyring> keyring_;
   serve::Monitor monitor_;
   http::Capacity capacity_;
-  const serve::Context context_{*store_, *keyring_, monitor_, capacity_};
-  v3io::Workspace loop_{*store_, engine::SessionMode::kNonBlocking};
-  v3io::Workspace worker_{*store_, engine::SessionMode::kBlocking};
+  serve::Runtime runtime_{*store_, 1, limits::kMiB};
+  const serve::Context context_{*store_, *keyring_, monitor_, capacity_, runtime_};
+  v3io::Service service_{context_, {}};
+  // No worker of the runtime starts, so this can take the place of the first.
+  serve::Workspace worker_{*store_, engine::SessionMode::kBlocking, nullptr, 1};
   JsonParser parser_;
   std::string guest_key_;
   Rows first_rows_;

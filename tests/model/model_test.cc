@@ -221,15 +221,16 @@ TEST(Record, WhatANewerReleaseWroteIsRefused) {
 }
 
 TEST(Item, DerivesItsSystemAttributes) {
-  const ItemView item{.name = "ann.2024.json", .header = {.mtime = 5 * kNanosPerSecond + 20}};
+  const ItemView item{.name = "ann.2024.json",
+                      .sharding_key = "ann",
+                      .sorting_key = "2024.json",
+                      .header = {.mtime = 5 * kNanosPerSecond + 20}};
   EXPECT_EQ(item.Find("__sharding_key"), Value::String("ann"));
   EXPECT_EQ(item.Find("__sorting_key"), Value::String("2024.json"));
   EXPECT_EQ(item.Find("__mtime_secs"), Value::Int(5));
   EXPECT_EQ(item.Find("__mtime_nsecs"), Value::Int(20));
   EXPECT_EQ(item.Find("__expires_secs"), std::nullopt);
   EXPECT_GE(item.Find("__inode_number")->as_int(), kFirstPlainInode);
-  EXPECT_EQ(ShardingKeyOf(".#schema"), "");
-  EXPECT_EQ(SortingKeyOf("bob"), "");
 }
 
 TEST(Item, AProjectionGivesEachWantedAttributeOnce) {

@@ -1,6 +1,6 @@
 #include "store/catalog/directories.h"
 #include "store/catalog/renaming.h"
-#include "store/jobs/maintenance.h"
+#include "store/jobs/job_runner.h"
 #include "store/scan/regions.h"
 #include "tests/store/fixture.h"
 
@@ -36,7 +36,7 @@ TEST_F(ConcurrencyTest, NoWriteIsLostToARenameOrToTheRemovalOfAnEmptyDirectory) 
   constexpr int kWrites = 300;
   std::atomic<int> writers = 2;
   int renames = 0;
-  const Maintenance maintenance(store(), 1ms);
+  const JobRunner jobs(store(), 1ms);
   InParallel(3, [&](int thread) {
     Session own(store(), engine::SessionMode::kBlocking);
     if (thread != 0) {
@@ -58,7 +58,7 @@ TEST_F(ConcurrencyTest, NoWriteIsLostToARenameOrToTheRemovalOfAnEmptyDirectory) 
 TEST_F(ConcurrencyTest, RegionsCoverTheTableOnceWhileTheySplitAndMerge) {
   constexpr std::size_t kRows = 200;
   for (std::size_t i = 0; i < kRows; ++i) PutNumber(session(), fmt::format("t/{}.x", i), 0);
-  const Maintenance maintenance(store(), 1ms);
+  const JobRunner jobs(store(), 1ms);
   InParallel(3, [&](int thread) {
     Session own(store(), engine::SessionMode::kBlocking);
     for (int step = 0; step < 60; ++step) {

@@ -4,7 +4,6 @@
 #include "store/backup/backup.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/directories.h"
-#include "store/jobs/collector.h"
 #include "store/keys/keys.h"
 #include "store/scan/listing.h"
 #include "tests/store/fixture.h"
@@ -16,8 +15,8 @@ class ForgedRowTest : public StoreTest {
  protected:
   ForgedRowTest() {
     PutNumber(session(), "t/a", 1, /*time_to_live=*/1000);
-    table = Must(ResolveExisting(session(), path));
-    SetItemKey(item_key, table.directory.id, "a");
+    table = Must(GetTable(session(), path));
+    item_key = table.codec().PositionOf("a").KeyIn(table.id);
     Must(session().engine().Get(item_key, item_row));
   }
 
@@ -30,7 +29,7 @@ class ForgedRowTest : public StoreTest {
 
   std::vector<std::string> Listing(PathView directory) {
     std::vector<std::string> names;
-    Must(List(session(), directory, Listed::kAll, "", [&](const ListEntry& entry) {
+    Must(List(session(), directory, {}, [&](const ListEntry& entry) {
       names.emplace_back(entry.name);
       return true;
     }));
@@ -57,8 +56,22 @@ TEST_F(ForgedRowTest, AKeyOfNoKnownKindIsNotAnItem) {
     Forge(std::string(engine::GroupOf(item_key)).append(suffix), item_row);
   }
   EXPECT_THAT(Listing(path), testing::ElementsAre("a"));
-  const std::atomic<bool> stop = false;
-  EXPECT_TRUE(Collector(session(), stop).SweepExpired());
+}
+
+TEST_F(ForgedRowTest, DamagedItemsStopNeitherExpiryNorTheFreeingOfTheirTable) {
+  for (int i = 0; i < 20; ++i) {
+    PutNumber(session(), fmt::format("t/{}", i), i, /*time_to_live=*/5);
+    const std::string key = table.codec().PositionOf(fmt::format("{}.bad", i)).KeyIn(table.id);
+    Forge(key, i % 2 == 0 ? "\x7F" : item_row.substr(0, item_row.size() - 3));
+  }
+  Reopen();
+  clock.Move(2000);
+  RunJobs();
+  EXPECT_EQ(RowsIn(Space::kItems), 20);
+  Must(DropDirectory(session(), path));
+  clock.Move(2000);
+  RunJobs();
+  EXPECT_EQ(RowsIn(Space::kItems), 0);
 }
 
 TEST_F(ForgedRowTest, CatalogKeysThatStopShortAreNotReadPastTheirEnd) {
@@ -74,15 +87,15 @@ TEST_F(ForgedRowTest, CatalogKeysThatStopShortAreNotReadPastTheirEnd) {
 
 TEST_F(ForgedRowTest, ADirectoryInsideItselfIsAnError) {
   std::string key = ParentRows(), row;
-  AppendBig64(key, table.directory.id);
-  AppendLittle(row, table.directory.id);
+  AppendBig64(key, table.id);
+  AppendLittle(row, table.id);
   Forge(key, row);
   EXPECT_THAT(ItemsInContainer(), FailsWith(Code::kStorage, "inside itself"));
 }
 
 TEST_F(ForgedRowTest, ATimeToLivePastTheLimitIsAnError) {
-  Must(ChangeDirectory(session(), path, IfMissing::kFail,
-                       [](Directory& directory) { directory.time_to_live = INT64_MAX; }));
+  Must(DefineTable(session(), path,
+                   [](TableDef& definition) { definition.time_to_live = INT64_MAX; }));
   EXPECT_THAT(WriteItem(session(), At("t/b"), {}), FailsWith(Code::kStorage, "damaged"));
 }
 

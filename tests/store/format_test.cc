@@ -26,7 +26,7 @@ TEST(KeyTest, NamesSortByGroupAndThenBySortingKeyAndComeBack) {
     AppendOrderKey(key_a, a);
     AppendOrderKey(key_b, b);
     const auto order = [](std::string_view name) {
-      return std::pair(std::string(ShardingKeyOf(name)) + '.', name);
+      return std::pair(std::string(SplitName(name).sharding_key) + '.', name);
     };
     RC_ASSERT((key_a < key_b) == (order(a) < order(b)));
     RC_ASSERT(std::string(NameOfOrderKey(key_a, buffer)) == a);

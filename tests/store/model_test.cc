@@ -7,6 +7,7 @@
 #include "store/keys/keys.h"
 #include "store/scan/listing.h"
 #include "store/scan/regions.h"
+#include "store/scan/table_scan.h"
 #include "tests/store/fixture.h"
 
 namespace sheaf::store {
@@ -49,17 +50,20 @@ class ModelTest : public StoreTest {
     }
   }
 
-  // In pages of a random size.
+  // In pages of a random size and budget.
   Rows ScanAll(ScanSpec spec) {
     Rows rows;
     std::string marker;
     do {
       spec.marker = marker;
+      spec.budget.rows = 1 + Below(20);
       const std::size_t page_end = rows.size() + 1 + Below(12);
-      marker = Must(Scan(session(), At("t"), spec, [&](const ItemView& item) {
-                 rows.emplace_back(item.name, NumberIn(item));
-                 return rows.size() < page_end;
-               })).next_marker;
+      const ScanPage page = Must(Scan(session(), At("t"), spec, [&](const ItemView& item) {
+        rows.emplace_back(item.name, NumberIn(item));
+        return rows.size() < page_end;
+      }));
+      EXPECT_LE(page.rows_read, spec.budget.rows);
+      marker = page.next_marker;
     } while (!marker.empty());
     return rows;
   }
@@ -69,7 +73,7 @@ class ModelTest : public StoreTest {
     Rows rows;
     std::ranges::copy_if(model_, std::back_inserter(rows), wanted);
     std::ranges::sort(rows, {}, [](const Row& row) {
-      const std::string group(ShardingKeyOf(row.first));
+      const std::string group(SplitName(row.first).sharding_key);
       return std::tuple(SliceOf(group), group + '.', row.first);
     });
     return rows;
@@ -105,15 +109,15 @@ class ModelTest : public StoreTest {
     const ScanSpec spec{.filter = &filter, .reverse = Below(2) == 0, .limit_per_group = Below(3)};
 
     Rows expected = Expected([&](const Row& row) {
-      const std::string_view group = ShardingKeyOf(row.first);
+      const std::string_view group = SplitName(row.first).sharding_key;
       return (!names_groups || (group != "b" && (group == groups[0] || group == groups[1]))) &&
-             (SortingKeyOf(row.first) > bound) == above && row.second > 50;
+             (SplitName(row.first).sorting_key.value_or("") > bound) == above && row.second > 50;
     });
     if (spec.reverse) std::ranges::reverse(expected);
     std::map<std::string, std::uint64_t> taken;
     std::erase_if(expected, [&](const Row& row) {
       return spec.limit_per_group != 0 &&
-             ++taken[std::string(ShardingKeyOf(row.first))] > spec.limit_per_group;
+             ++taken[std::string(SplitName(row.first).sharding_key)] > spec.limit_per_group;
     });
     EXPECT_EQ(ScanAll(spec), expected) << text;
   }
@@ -133,7 +137,8 @@ class ModelTest : public StoreTest {
     for (const Region& region : Must(DescribeTable(session(), At("t"))).regions) {
       const Rows rows = ScanAll({.region_start = region.start, .region_end = region.end});
       if (!rows.empty() && !joined.empty()) {
-        EXPECT_NE(ShardingKeyOf(rows.front().first), ShardingKeyOf(joined.back().first));
+        EXPECT_NE(SplitName(rows.front().first).sharding_key,
+                  SplitName(joined.back().first).sharding_key);
       }
       joined.insert(joined.end(), rows.begin(), rows.end());
     }
@@ -142,7 +147,7 @@ class ModelTest : public StoreTest {
 
   void CheckListing() {
     std::map<std::string, std::int64_t> listed;
-    Must(List(session(), At("t"), Listed::kAll, "", [&](const ListEntry& entry) {
+    Must(List(session(), At("t"), {}, [&](const ListEntry& entry) {
       return listed.emplace(entry.name, model_.at(std::string(entry.name))).second;
     }));
     EXPECT_EQ(listed, model_);
@@ -163,6 +168,36 @@ TEST_F(ModelTest, EveryKindOfScanAgreesWithAMap) {
     if (step % 25 != 0) continue;
     CheckSegmentsAndRegions();
     CheckListing();
+  }
+}
+
+TEST_F(ModelTest, AScanOfPartitionsGivesTheSameRowsWhateverItsBudget) {
+  for (int i = 0; i < 200; ++i) {
+    PutNumber(session(), fmt::format("t/p={}/{}", Below(4), AnyName()), Below(200));
+  }
+  expr::Condition filter;
+  Must(filter.Parse("v > 120"));
+  const auto read_all = [&](ScanSpec spec, bool in_steps) {
+    std::vector<std::string> rows;
+    std::string marker;
+    do {
+      spec.marker = marker;
+      if (in_steps) spec.budget.rows = 1 + Below(10);
+      const TablePage page = Must(ScanTable(session(), At("t"), spec, in_steps ? Below(6) : 0,
+                                            [](const ItemView& item, std::string_view partition) {
+                                              return fmt::format("{}/{}", partition, item.name);
+                                            }));
+      rows.insert(rows.end(), page.rows.begin(), page.rows.end());
+      marker = page.next_marker;
+    } while (!marker.empty());
+    return rows;
+  };
+  for (int step = 0; step < 100; ++step) {
+    const std::string key = AnyGroup();
+    ScanSpec spec{.filter = Below(2) == 0 ? &filter : nullptr, .limit_per_group = Below(4)};
+    if (Below(3) == 0) spec.sharding_key = key;
+    spec.reverse = (spec.sharding_key || spec.limit_per_group != 0) && Below(2) == 0;
+    ASSERT_EQ(read_all(spec, true), read_all(spec, false)) << step;
   }
 }
 

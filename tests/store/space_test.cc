@@ -5,7 +5,7 @@
 #include "store/catalog/directories.h"
 #include "store/files/files.h"
 #include "store/items/idempotency.h"
-#include "store/jobs/collector.h"
+#include "store/items/run_edit.h"
 #include "store/keys/keys.h"
 #include "tests/store/fixture.h"
 
@@ -14,18 +14,6 @@ namespace {
 
 class SpaceTest : public StoreTest {
  protected:
-  std::size_t StoredRows(engine::KeyRange range = {"\1", "\xFF"}) {
-    std::size_t rows = 0;
-    Must(Must(session().engine().Snapshot())->ForEach(std::move(range), [&](auto, auto) {
-      return Result<bool>(++rows > 0);
-    }));
-    return rows;
-  }
-
-  std::size_t RowsIn(Space space) {
-    return StoredRows(engine::KeyRange::Prefixed(std::string(1, static_cast<char>(space))));
-  }
-
   std::string ReadFile(std::string_view path) {
     Download download = Must(Download::Open(session(), At(path)));
     std::string bytes;
@@ -38,13 +26,10 @@ class SpaceTest : public StoreTest {
   }
 
   void CollectEverything() {
-    const std::atomic<bool> stop = false;
-    Collector collector(session(), stop);
-    // Each round uncovers one more level: directories, their files, the files' bodies.
-    for (int round = 0; round < 5; ++round) {
+    // The body of a file that has expired waits its own time.
+    for (int round = 0; round < 2; ++round) {
       clock.Move(3600);
-      Must(collector.SweepExpired());
-      Must(collector.CollectGarbage());
+      RunJobs();
     }
   }
 
@@ -199,26 +184,22 @@ TEST_F(SpaceTest, TheCollectorSparesAnUploadThatIsUnderWay) {
 }
 
 TEST_F(SpaceTest, AnIdempotencyRecordLastsItsWindowFromAnyMomentAndIsThenFreed) {
-  const Path path = At("t");
+  const Path path = At("t/g");
   const auto is_repeat = [&](std::string_view token) {
-    Table table{path};
-    const GroupRef group{0, "g"};
     bool found = false;
-    Must(RunEdit(session(), {&table, 1}, {&group, 1}, [&](Edit& edit) -> Status {
-      IdempotencyRecord record(edit, table, group.key, token, 1);
+    Must(EditItem(session(), path, [&](Edit& edit, Table& table) -> Status {
+      IdempotencyRecord record(edit, table, "g", token, 1);
       std::string reply;
       SHEAF_ASSIGN(found, record.Recall(reply));
       return found ? Status() : record.Remember("reply");
     }));
     return found;
   };
-  const std::atomic<bool> stop = false;
-  Collector collector(session(), stop);
   for (int round = 0; round < 20; ++round) {
     const std::string token = std::to_string(round);
     EXPECT_FALSE(is_repeat(token));
     clock.Move(limits::kIdempotencyWindow.count() - 1);
-    Must(collector.CollectGarbage());
+    RunJobs();
     EXPECT_TRUE(is_repeat(token));
     clock.Move(1);
     EXPECT_FALSE(is_repeat(token));

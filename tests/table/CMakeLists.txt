@@ -1,1 +1,2 @@
-sheaf_test(table SOURCES plan_test.cc tables_test.cc)
+sheaf_test(table SOURCES plan_test.cc tables_test.cc
+  LIBRARIES sheaf_rocks)

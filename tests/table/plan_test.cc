@@ -8,6 +8,7 @@
 #include "store/scan/regions.h"
 #include "store/scan/scan.h"
 #include "table/plan/partitions.h"
+#include "table/plan/pruner.h"
 #include "table/plan/splits.h"
 #include "tests/table/table.h"
 
@@ -118,12 +119,17 @@ class RandomTable {
     const std::string name = row.substr(row.rfind('/') + 1);
     switch (Below(5)) {
       case 0: return fmt::format("__name IN ('{}', '.#schema', 'x/y')", name);
-      case 1: return fmt::format("starts(__name, '{}.')", ShardingKeyOf(name));
-      case 2: return fmt::format("__sharding_key IN ('{}', 'a', 'a.b')", ShardingKeyOf(name));
-      case 3: return fmt::format("__sorting_key >= '{}'", SortingKeyOf(name));
+      case 1: return fmt::format("starts(__name, '{}.')", store::SplitName(name).sharding_key);
+      case 2:
+        return fmt::format("__sharding_key IN ('{}', 'a', 'a.b')",
+                           store::SplitName(name).sharding_key);
+      case 3:
+        return fmt::format("__sorting_key >= '{}'",
+                           store::SplitName(name).sorting_key.value_or(""));
       default:
         return fmt::format("(__sharding_key == '{}' AND __sorting_key == '{}')",
-                           ShardingKeyOf(name), SortingKeyOf(name));
+                           store::SplitName(name).sharding_key,
+                           store::SplitName(name).sorting_key.value_or(""));
     }
   }
 
@@ -367,6 +373,50 @@ TEST_F(PlanTest, AFilterWithTooManyKeysGetsAWiderPlan) {
   const Plan plan = PlanOf(&schema, fmt::format("k IN ({}, 99)", list));
   EXPECT_EQ(plan.access, Access::kFullScan);
   EXPECT_THAT(ReadAll(plan), ElementsAre("0.000", "0.001"));
+}
+
+TEST_F(PlanTest, AnEqualityOnAPartitionListsOnlyItsSpellings) {
+  const Schema schema = Fill(1, 500, {"p"});
+  for (const char* name : {"p=007", "p=7.0", "p=%37", "p=+7", "q=1"}) {
+    Path partition(table);
+    Must(partition.AppendName(name));
+    Must(store::MakeDirectory(session(), partition));
+  }
+  expr::Condition filter;
+  Must(filter.Parse("p IN (7, 300) AND k == 0"));
+  const Pruner pruner({.table = table, .schema = &schema, .filter = &filter});
+  PartitionWalk walk(table, &pruner.names());
+  Names listed;
+  while (const auto partition = Must(walk.Next(session(), [](auto) { return false; }))) {
+    listed.push_back(partition->path);
+  }
+  EXPECT_THAT(listed, ElementsAre("", "p=%37", "p=+7", "p=007", "p=300", "p=7", "p=7.0", "q=1"));
+}
+
+TEST_F(PlanTest, APageEndsWithItsBudgetEvenIfItIsEmptyAndThePagesMissNoRow) {
+  const Schema schema = Fill(30, 100);
+  expr::Condition filter;
+  Must(filter.Parse("k + 0 == 7 AND p > 95"));
+  const Plan plan = Must(MakePlan({.table = table, .schema = &schema, .filter = &filter}));
+  for (const std::size_t lanes : {1, 3}) {
+    std::atomic<int> rows = 0;
+    int empty_pages = 0;
+    std::string marker;
+    do {
+      const int before = rows;
+      const ReadOptions options{.lanes = lanes,
+                                .marker = marker,
+                                .budget = ReadBudget{.rows = 200},
+                                .step = {.rows = 50}};
+      const ReadOutcome page = Must(
+          Read(session(), plan, options, [&](const Row&) { return Result<bool>(++rows > 0); }));
+      EXPECT_LE(page.rows_read, 200 + lanes * 50);
+      empty_pages += rows == before;
+      marker = page.next_marker;
+    } while (!marker.empty());
+    EXPECT_EQ(rows, 4);
+    EXPECT_GT(empty_pages, 4);
+  }
 }
 
 }  // namespace

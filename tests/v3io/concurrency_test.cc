@@ -4,7 +4,7 @@
 #include "api/v3io/service.h"
 #include "client/client.h"
 #include "http/server.h"
-#include "store/jobs/maintenance.h"
+#include "store/jobs/job_runner.h"
 #include "tests/store/fixture.h"
 
 namespace sheaf::v3io {
@@ -17,7 +17,11 @@ using store::At;
 class ConcurrencyTest : public store::StoreTest {
  protected:
   ConcurrencyTest() {
-    address_ = Must(server_.Listen(Must(http::ResolveAddress("127.0.0.1:0")), service_.handlers()));
+    const auto make_runner = [this](http::RequestState& state) {
+      return service_.MakeRunner(state);
+    };
+    address_ = Must(server_.Listen(Must(http::ResolveAddress("127.0.0.1:0")),
+                                   serve::Dispatch(service_.context(), 2, make_runner)));
     server_.Start();
   }
   ~ConcurrencyTest() override { server_.Stop(); }
@@ -29,8 +33,9 @@ class ConcurrencyTest : public store::StoreTest {
   http::Server server_{2, capacity_};
   std::unique_ptr<serve::Keyring> keyring_ = Must(serve::Keyring::Open(store(), {}));
   serve::Monitor monitor_;
-  Service service_{{store(), *keyring_, monitor_, capacity_}, {}, 2};
-  store::Maintenance maintenance_{store(), std::chrono::milliseconds(5)};
+  serve::Runtime runtime_{store(), 2, 8 * limits::kMiB};
+  Service service_{{store(), *keyring_, monitor_, capacity_, runtime_}, {}};
+  store::JobRunner jobs_{store(), std::chrono::milliseconds(5)};
   http::Address address_;
 };
 

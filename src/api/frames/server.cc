@@ -25,14 +25,14 @@ Server::~Server() {
 }
 
 Result<http::Address> Server::ServeGrpc(const http::Address& address) {
-  grpc_ = GrpcServer::Start(context_.capacity, pool_, GrpcRoutes(context_, pool_, version_),
+  grpc_ = GrpcServer::Start(context_.capacity, pool_, GrpcRoutes(context_, version_),
                             CountRefusals(context_.monitor));
   return sockets_.Relay(address, [this](int descriptor) { grpc_->Adopt(descriptor); });
 }
 
 Result<http::Address> Server::ServeHttp(const http::Address& address) {
-  return sockets_.Listen(address, ServeOnPool(pool_, HttpRoutes(context_, pool_, version_),
-                                              CountRefusals(context_.monitor)));
+  return sockets_.Listen(
+      address, ServeOnPool(pool_, HttpRoutes(context_, version_), CountRefusals(context_.monitor)));
 }
 
 }  // namespace sheaf::frames

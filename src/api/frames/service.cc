@@ -187,13 +187,9 @@ Status Service::OnTable(serve::Role role, const Request& request, TableCall work
     SHEAF_ASSIGN(table_, TablePath(request.session(), request.table()));
     SHEAF_TRY(serve::RequireRole(*key_, role));
     SHEAF_TRY(serve::RequireContainer(*key_, table_.view().container()));
-    return pool_.InTurn([&] {
-      store::Session session(context_.store, engine::SessionMode::kBlocking);
-      session.SetCancellation(&call_.cancellation());
-      Status done = work(session, table_);
-      session.AwaitDurable();
-      return done;
-    });
+    return context_.runtime.Run(serve::WorkerPool::kStreams, table_.view().text(),
+                                call_.cancellation(),
+                                [&](store::Session& session) { return work(session, table_); });
   }();
   if (outcome) return {};
   return Failed(call_.Qualified(Explained(outcome.error(), table_).value()));
@@ -213,6 +209,8 @@ Status Service::Read(const pb::ReadRequest& request, std::string_view user_agent
                       {"shard_id", !request.shard_id().empty()},
                       {"sequence", request.sequence() != 0},
                       {"aggregation_window", !request.aggregation_window().empty()}}));
+    // A read waits for its client, so it must hold no memory that other requests wait for.
+    session.SetMemory(nullptr);
     // As in "grpc-python/1.86.1" and "python-requests/2.34.2".
     const bool from_python = user_agent.find("python") != std::string_view::npos;
     return ReadTable(

@@ -6,7 +6,6 @@
 
 #include "api/frames/call.h"
 #include "api/frames/table_read.h"
-#include "api/frames/transport/call_pool.h"
 #include "frames.pb.h"
 #include "serve/context.h"
 
@@ -20,9 +19,9 @@ using FrameSource = absl::FunctionRef<Result<std::optional<std::string_view>>()>
 class Service {
  public:
   // `function` is a constant, which names the call in the metrics.
-  Service(const serve::Context& context, CallPool& pool, std::string_view version, Call& call,
+  Service(const serve::Context& context, std::string_view version, Call& call,
           std::string_view function)
-      : context_(context), pool_(pool), version_(version), call_(call), function_(function) {}
+      : context_(context), version_(version), call_(call), function_(function) {}
   Service(const Service&) = delete;
   // Counts the call.
   ~Service();
@@ -49,7 +48,6 @@ class Service {
   Status OnTable(serve::Role role, const Request& request, TableCall work);
 
   const serve::Context& context_;
-  CallPool& pool_;
   const std::string_view version_;
   Call& call_;
   const std::string_view function_;

@@ -195,7 +195,7 @@ Status TableWrite::Begin() {
     SHEAF_ASSIGN(overwrite_, table::Overwrite::Begin(session_, table_));
     table_ = overwrite_->staged();
   } else if (options_.mode == SaveMode::kErrorIfTableExists) {
-    const auto directory = store::GetDirectory(session_, table_);
+    const auto directory = store::GetTable(session_, table_);
     if (directory) {
       return Fail(Code::kItemExists, "the table {} already exists; choose another save mode",
                   Quote(table_.text()));

@@ -23,6 +23,14 @@ struct Target {
   std::string_view query;
 };
 
+// How far a scan has come that has found nothing to send yet.
+struct ScanProgress {
+  std::string marker;
+  std::uint64_t rows_read = 0;
+  // Set by a function that wants to be called again, after other requests have had their turn.
+  bool yields = false;
+};
+
 // One call of an X-v3io-function.
 //
 // It first runs on an event loop. If it fails there with kWouldBlock, it must have changed nothing,
@@ -38,6 +46,7 @@ struct Call {
   Decoder& decoder;
   http::Response& response;
   http::MemoryShare& memory;  // A read whose reply may grow large asks it as it goes.
+  ScanProgress& progress;
   std::string_view content_type = "application/json";  // Of the body, unless that is empty.
 };
 

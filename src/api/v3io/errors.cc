@@ -1,6 +1,5 @@
 #include "api/v3io/errors.h"
 
-#include "base/json.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -29,6 +28,7 @@ WireError WireErrorOf(Code code) {
     case Code::kNotImplemented: return {501, -95, "Operation not supported"};
     case Code::kNoSpace: return {507, -28, "No space left on device"};
     case Code::kUnavailable:
+    case Code::kRestart:
     case Code::kWouldBlock: return {503, -11, "Resource temporarily unavailable"};
     case Code::kOutcomeUnknown:
     case Code::kStorage: break;
@@ -40,7 +40,7 @@ WireError WireErrorOf(Code code) {
 // them.
 void AppendDetail(std::string& out, std::string_view text) {
   const std::size_t start = out.size();
-  AppendJsonString(out, text);
+  JsonWriter(out).Value(text);
   for (const std::string_view telltale : {"ErrorCode", "16777244", "369098809"}) {
     for (std::size_t at = out.find(telltale, start); at != std::string::npos;
          at = out.find(telltale, at)) {
@@ -51,22 +51,22 @@ void AppendDetail(std::string& out, std::string_view text) {
 
 }  // namespace
 
-void AppendError(std::string& out, const Error& error) {
+void WriteError(JsonWriter& json, const Error& error) {
   const WireError wire = WireErrorOf(error.code);
-  AppendInt(out.append(R"({"ErrorCode":)"), wire.code);
-  out.append(R"(,"ErrorMessage":)");
+  json.BeginObject().Member("ErrorCode", wire.code).Key("ErrorMessage");
   if (error.code == Code::kInvalidArgument) {
-    AppendDetail(out, fmt::format("{}: {}", wire.message, error.detail));
+    AppendDetail(json.BeginRaw(), fmt::format("{}: {}", wire.message, error.detail));
   } else {
-    AppendJsonString(out, wire.message);
-    if (!error.detail.empty()) AppendDetail(out.append(R"(,"Detail":)"), error.detail);
+    json.Value(wire.message);
+    if (!error.detail.empty()) AppendDetail(json.Key("Detail").BeginRaw(), error.detail);
   }
   if (error.code == Code::kItemExists) {
-    out.append(R"(,"Cause":{"ErrorCode":-17,"ErrorMessage":"File exists"})");
+    json.Key("Cause").BeginObject();
+    json.Member("ErrorCode", -17).Member("ErrorMessage", "File exists").EndObject();
   }
-  if (error.code == Code::kOutcomeUnknown) out.append(R"(,"OutcomeUnknown":true)");
-  if (error.operation) AppendInt(out.append(R"(,"FailedOperation":)"), *error.operation);
-  out.push_back('}');
+  if (error.code == Code::kOutcomeUnknown) json.Member("OutcomeUnknown", true);
+  if (error.operation) json.Member("FailedOperation", *error.operation);
+  json.EndObject();
 }
 
 void SetError(http::Response& response, const Error& error) {
@@ -75,7 +75,8 @@ void SetError(http::Response& response, const Error& error) {
   response.status = WireErrorOf(error.code).status;
   response.AddHeader("Content-Type", "application/json");
   if (response.status == 503) response.AddHeader("Retry-After", "1");
-  AppendError(response.body, error);
+  JsonWriter json(response.body);
+  WriteError(json, error);
 }
 
 }  // namespace sheaf::v3io

@@ -2,13 +2,14 @@
 
 #include <string>
 
+#include "base/json_writer.h"
 #include "base/result.h"
 #include "http/message.h"
 
 namespace sheaf::v3io {
 
 // Appends V3IO's JSON object for the error.
-void AppendError(std::string& out, const Error& error);
+void WriteError(JsonWriter& json, const Error& error);
 
 // Replaces all that `response` holds.
 void SetError(http::Response& response, const Error& error);

@@ -6,14 +6,12 @@
 #include "api/v3io/files/listings.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "expr/haste.h"
 #include "store/catalog/directories.h"
-#include "store/items/record_allowance.h"
 
 namespace sheaf::v3io {
 namespace {
 
-using Action = RequestRunner::Next::Action;
+using Action = WebRequest::Next::Action;
 
 // A larger body takes long enough to parse that it would stall an event loop.
 constexpr std::size_t kNonBlockingJsonBytes = 64 * limits::kKiB;
@@ -58,32 +56,31 @@ std::string_view WithoutOrigin(std::string_view target) {
   return target;
 }
 
-Status ParseTarget(std::string_view text, Workspace& workspace) {
-  Target& target = workspace.target;
+Status ParseTarget(store::Session& session, std::string_view text, Scratch& scratch) {
+  Target& target = scratch.target;
   target.query = WithoutOrigin(text);
   const std::string_view escaped = TakeUntil(target.query, '?');
   if (!escaped.starts_with('/')) return Invalid("the path {} must start with '/'", Quote(escaped));
-  workspace.unescaped.clear();
-  if (!http::AppendUnescaped(workspace.unescaped, escaped)) {
+  scratch.unescaped.clear();
+  if (!http::AppendUnescaped(scratch.unescaped, escaped)) {
     return Invalid("the path {} has a '%' without two hexadecimal digits; write it as %25",
                    Quote(escaped));
   }
-  target.trailing_slash = workspace.unescaped.ends_with('/');
-  target.path.Clear();
-  SHEAF_TRY(target.path.Append(workspace.unescaped));
-  return ReplaceContainerId(workspace.session, target.path);
+  target.trailing_slash = scratch.unescaped.ends_with('/');
+  SHEAF_TRY(target.path.Append(scratch.unescaped));
+  return ReplaceContainerId(session, target.path);
 }
 
 }  // namespace
 
-std::optional<RequestRunner::Next> RequestRunner::Begin() {
+std::optional<WebRequest::Next> WebRequest::Begin() {
   const Result<std::size_t> wanted = Admit();
   if (!wanted) return Refuse(wanted.error());
   if (request_.body_complete || *wanted == 0) return std::nullopt;
   return Next{Action::kReadBody, *wanted};
 }
 
-Result<std::size_t> RequestRunner::Admit() {
+Result<std::size_t> WebRequest::Admit() {
   Result<const Route*> route = FindRoute(request_);
   if (route) route_ = *route;
   // A load balancer has no key, and uses any name for the host. Any site may link to the console.
@@ -106,12 +103,18 @@ Result<std::size_t> RequestRunner::Admit() {
   return kPartBytes;
 }
 
-std::optional<RequestRunner::Next> RequestRunner::Step(Workspace& workspace) {
+std::optional<WebRequest::Next> WebRequest::Step(serve::Workspace& workspace) {
   const bool was_sending = is_sending();
-  workspace.session.SetCancellation(&state_.cancellation);
-  Result<Next> next = Run(workspace);
-  workspace.session.SetCancellation(nullptr);
-  workspace.session.Recycle();
+  Scratch& scratch = service_.ScratchOf(workspace);
+  Result<Next> next = Run(workspace, scratch);
+  const bool must_wait =
+      !next && next.error().code == Code::kWouldBlock && !workspace.session.is_blocking();
+  if (must_wait || std::exchange(progress_.yields, false)) {
+    if (was_sending) return std::nullopt;
+    response_.Clear();
+    NoteTable(scratch.target);
+    return std::nullopt;
+  }
   if (next && !was_sending && !route_->Has(Route::kWrites)) {
     if (Status held = state_.memory.GrowTo(response_.body.size()); !held) next = Fail(held.error());
   }
@@ -119,30 +122,27 @@ std::optional<RequestRunner::Next> RequestRunner::Step(Workspace& workspace) {
     state_.streams |= next->action == Action::kSendFirstPart;
     return *next;
   }
-  if (next.error().code == Code::kWouldBlock && !workspace.session.RequireBlocking()) {
-    if (!was_sending) response_.Clear();
-    return std::nullopt;
-  }
   if (!was_sending) return Refuse(next.error());
   LogError(next.error().detail);
   error_ = next.error().code;
   return Next{Action::kAbort};
 }
 
-RequestRunner::Next RequestRunner::StepPatiently(Workspace& workspace) {
-  if (is_sending() || route_->Has(Route::kWrites)) return Step(workspace).value();
-  // A large item is held twice until its reply is built. Whatever reply fits can be built.
-  const auto reserve = [this](std::size_t record_bytes) {
-    return state_.memory.GrowTo(std::min(response_.body.size() + 2 * record_bytes,
-                                         context_.capacity.limits().memory_bytes));
-  };
-  const store::RecordAllowance allowance(reserve);
-  const Next next = Step(workspace).value();
-  state_.memory.ShrinkTo(request_.body.size() + response_.body.size());
-  return next;
+void WebRequest::NoteTable(const Target& target) {
+  const PathView path = target.path;
+  const bool is_item =
+      route_->Has(Route::kNamesItem) && !target.trailing_slash && !path.is_container();
+  table_ = is_item ? path.parent().text() : path.text();
 }
 
-RequestRunner::Next RequestRunner::Refuse(const Error& error) {
+WebRequest::Placement WebRequest::placement() const {
+  using enum serve::WorkerPool;
+  Placement placement{route_->Has(Route::kScans) ? kScans : kShort, table_, is_sending()};
+  if (route_ == &RouteOf(Plain::kMetrics)) placement.pool = kReports;
+  return placement;
+}
+
+WebRequest::Next WebRequest::Refuse(const Error& error) {
   writer_.reset();
   reader_.reset();
   backup_.reset();
@@ -152,21 +152,26 @@ RequestRunner::Next RequestRunner::Refuse(const Error& error) {
   return {};
 }
 
-void RequestRunner::End() {
+void WebRequest::End(serve::Monitor::Time started, bool is_abandoned) {
+  if (is_abandoned) error_ = Code::kUnavailable;
+  const std::string_view key_name = key_ != nullptr ? key_->name : std::string_view();
+  context_.monitor.Record(service_.StatsOf(*route_), {started, error_, path(), key_name});
+  progress_ = {};
   route_ = &RouteOf(Plain::kUnknown);
   key_ = nullptr;
   error_.reset();
 }
 
-std::string_view RequestRunner::path() const {
+std::string_view WebRequest::path() const {
   std::string_view target = WithoutOrigin(request_.target);
   return target.starts_with('/') ? TakeUntil(target, '?') : "";
 }
 
-Result<RequestRunner::Next> RequestRunner::Run(Workspace& workspace) {
+Result<WebRequest::Next> WebRequest::Run(serve::Workspace& workspace, Scratch& scratch) {
   store::Session& session = workspace.session;
+  scratch.target.path.Clear();
   if (reader_) {
-    SHEAF_TRY(reader_->ReadPart(session, response_));
+    SHEAF_TRY(reader_->ReadPart(session, state_));
     if (reader_->finished()) reader_.reset();
     return Next{.action = Action::kSendPart, .last = !reader_};
   }
@@ -178,17 +183,17 @@ Result<RequestRunner::Next> RequestRunner::Run(Workspace& workspace) {
   } else if (route_ == &RouteOf(Plain::kConsole)) {
     ServeConsole(path(), response_);
   } else {
-    return RunOnTarget(workspace);
+    return RunOnTarget(workspace, scratch);
   }
   return Next();
 }
 
-Result<RequestRunner::Next> RequestRunner::RunOnTarget(Workspace& workspace) {
+Result<WebRequest::Next> WebRequest::RunOnTarget(serve::Workspace& workspace, Scratch& scratch) {
   store::Session& session = workspace.session;
-  SHEAF_TRY(ParseTarget(request_.target, workspace));
-  const PathView path = workspace.target.path;
+  SHEAF_TRY(ParseTarget(session, request_.target, scratch));
+  const PathView path = scratch.target.path;
   if (!path.empty()) SHEAF_TRY(serve::RequireContainer(*key_, path.container()));
-  if (route_->run == nullptr && !route_->Has(Route::kWrites)) return Read(workspace);
+  if (route_->run == nullptr && !route_->Has(Route::kWrites)) return Read(session, scratch.target);
   if (route_->Has(Route::kWholeStore)) {
     if (!path.empty()) return Invalid("{} is for the whole store; send it to /", route_->name);
     SHEAF_TRY(session.RequireBlocking());
@@ -202,23 +207,21 @@ Result<RequestRunner::Next> RequestRunner::RunOnTarget(Workspace& workspace) {
     if (large) SHEAF_TRY(session.RequireBlocking());
     // Its reply cannot be refused afterwards.
     if (route_->Has(Route::kLargeReply)) SHEAF_TRY(state_.memory.HasRoomFor(limits::kMiB));
-    Status called = CallFunction(workspace);
-    workspace.decoder.Reset(large);
+    Status called = CallFunction(workspace, scratch);
+    scratch.decoder.Reset(large);
     workspace.parser.Recycle();
     SHEAF_TRY(std::move(called));
   } else if (writer_) {
-    SHEAF_TRY(writer_->Step(session, workspace.target, request_, response_));
+    SHEAF_TRY(writer_->Step(session, scratch.target, request_, response_));
     if (!request_.body_complete) return Next{Action::kReadBody, kPartBytes};
     writer_.reset();
   } else {
-    SHEAF_TRY(DeletePath(session, workspace.target, response_));
+    SHEAF_TRY(DeletePath(session, scratch.target, response_));
   }
   return Next();
 }
 
-Result<RequestRunner::Next> RequestRunner::Read(Workspace& workspace) {
-  store::Session& session = workspace.session;
-  const Target& target = workspace.target;
+Result<WebRequest::Next> WebRequest::Read(store::Session& session, const Target& target) {
   if (target.path.view().empty()) {
     SHEAF_TRY(ListContainers(session, *key_, response_));
     return Next();
@@ -231,13 +234,13 @@ Result<RequestRunner::Next> RequestRunner::Read(Workspace& workspace) {
     SHEAF_TRY(ListDirectory(session, target, response_));
     return Next();
   }
-  SHEAF_ASSIGN(ObjectReader reader, ObjectReader::Open(session, target, request_, response_));
+  SHEAF_ASSIGN(ObjectReader reader, ObjectReader::Open(session, target, state_));
   const Next next{Action::kSendFirstPart, reader.length(), reader.finished()};
   if (!next.last) reader_ = std::move(reader);
   return next;
 }
 
-Result<RequestRunner::Next> RequestRunner::SendBackup(store::Session& session) {
+Result<WebRequest::Next> WebRequest::SendBackup(store::Session& session) {
   SHEAF_TRY(session.RequireBlocking());
   if (!backup_) {
     SHEAF_ASSIGN(backup_, store::Backup::Start(session, response_.body));
@@ -249,13 +252,15 @@ Result<RequestRunner::Next> RequestRunner::SendBackup(store::Session& session) {
   return Next{.action = Action::kSendPart, .last = !backup_};
 }
 
-Status RequestRunner::CallFunction(Workspace& workspace) {
+Status WebRequest::CallFunction(serve::Workspace& workspace, Scratch& scratch) {
   if (request_.body.empty()) request_.body = "{}";
   SHEAF_ASSIGN(const Json json, workspace.parser.Parse(request_.body));
   SHEAF_ASSIGN(const Members members, Members::Of(json, "the request's body"));
-  Call call{settings_, context_.keyring,  *key_,     workspace.session, workspace.target,
-            members,   workspace.decoder, response_, state_.memory};
-  const expr::Haste haste(!workspace.session.RequireBlocking());
+  Call call{service_.settings(), context_.keyring, *key_,           workspace.session,
+            scratch.target,      members,          scratch.decoder, response_,
+            state_.memory,       progress_};
+  scratch.decoder.set_effort(workspace.session.is_blocking() ? expr::Effort::kAny
+                                                             : expr::Effort::kBrief);
   SHEAF_TRY(route_->run(call));
   if (!response_.body.empty()) response_.AddHeader("Content-Type", call.content_type);
   return {};

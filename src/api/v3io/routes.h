@@ -14,6 +14,7 @@ struct Route {
     kScans = 2,       // It may read for long, so it keeps off the threads that others need.
     kWholeStore = 4,  // It needs an admin key for all containers, and its URL names none.
     kLargeReply = 8,  // It writes, and yet its reply may be large.
+    kNamesItem = 16,  // Its URL is an item's, unless it ends with a slash.
   };
 
   std::string_view name;

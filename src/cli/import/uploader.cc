@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "model/names.h"
 #include "model/value_json.h"
+#include "store/keys/names.h"
 
 namespace sheaf::cli {
 namespace {
@@ -87,7 +88,7 @@ void Uploader::AppendPut(std::string& out, const Converter& row) const {
 
 Status Uploader::Add(const Converter& row) {
   // The hash's top bits also place a group in the store, so the lanes keep out of each other's way.
-  Lane& lane = lanes_[(Hash(ShardingKeyOf(row.name())) >> 32) * kLanes >> 32];
+  Lane& lane = lanes_[(Hash(store::SplitName(row.name()).sharding_key) >> 32) * kLanes >> 32];
   std::string& out = lane.filling;
   if (lane.rows++ == 0) {
     out = request_start_;

@@ -205,11 +205,6 @@ Status Attempt::Commit() {
   return committed;
 }
 
-void Attempt::ForEachKey(absl::FunctionRef<void(std::string_view)> visit) const {
-  for (const auto& [key, row] : stored_) visit(key);
-  for (const auto& [key, write] : writes_) visit(key);
-}
-
 Status Attempt::Read(std::span<const std::string> keys) {
   const bool reads_guards = !std::exchange(has_read_guards_, true);
   SHEAF_TRY(Fetch(find_, keys, stored_, reads_guards ? &guards_ : nullptr));

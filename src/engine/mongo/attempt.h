@@ -49,8 +49,6 @@ class Attempt {
   Status Commit();
 
   std::size_t written_bytes() const { return written_bytes_; }
-  // The keys whose latest value it may have seen or changed.
-  void ForEachKey(absl::FunctionRef<void(std::string_view)> visit) const;
 
  private:
   class Step;

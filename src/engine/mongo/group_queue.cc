@@ -6,12 +6,15 @@
 
 namespace sheaf::engine::mongo {
 
-void GroupQueue::Run(Request& request, Executor execute) {
+void GroupQueue::Run(Request& request, WaitObserver* waits, Executor execute) {
   using enum Waiter::State;
   Waiter waiter{request};
   std::unique_lock lock(mutex_);
   queue_.push_back(&waiter);
   Dispatch();
+  // It begins under the mutex, and so before any other thread can run the body.
+  std::optional<ScopedWait> wait;
+  if (waiter.state != kLeading) wait.emplace(waits);
   if (!waiter.wake.wait_until(lock, AfterPatience(), [&] { return waiter.state != kQueued; })) {
     queue_.remove(&waiter);
     Dispatch();
@@ -24,6 +27,7 @@ void GroupQueue::Run(Request& request, Executor execute) {
   std::vector<Request*> batch = {&request};
   for (const Waiter* follower : waiter.followers) batch.push_back(&follower->request);
   lock.unlock();
+  wait.reset();
   execute(batch);
   lock.lock();
 

@@ -29,7 +29,7 @@ class GroupQueue {
   using Executor = absl::FunctionRef<void(std::span<Request* const> batch)>;
 
   // Returns once `request` has its outcome, from this thread's `execute` or from another's.
-  void Run(Request& request, Executor execute);
+  void Run(Request& request, WaitObserver* waits, Executor execute);
 
   // How many groups have a batch under way.
   std::size_t busy_groups();

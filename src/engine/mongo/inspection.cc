@@ -6,7 +6,7 @@
 #include "engine/mongo/mongo_engine.h"
 #include "engine/mongo/setup.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::mongo {
 namespace {
 
 // A scan finds a row by its id alone, and a lookup only under the right shard key.
@@ -46,4 +46,4 @@ Status InspectMongo(const MongoOptions& options, const Inspector& inspector) {
   }));
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::mongo

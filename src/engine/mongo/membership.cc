@@ -30,6 +30,10 @@ static_assert(kLease + kLate < limits::kClusterPatience, "a closer outwaits a de
 
 std::int64_t RandomId() { return static_cast<std::int64_t>(RandomNumber() >> 1 | 1); }
 
+bool IsLate(Field shared, Field server) {
+  return server["until"].number() - shared["now"].number() <= (kLease - kLate).count();
+}
+
 const Document& SharedId() {
   static const Document id = Document::FromJson(R"({"_id": "servers"})");
   return id;
@@ -79,12 +83,10 @@ Document ChangeMembers(const Document& change) {
   return std::move(command.Merge(change).Merge(MajorityWrite()));
 }
 
-Membership::Membership(Cluster& cluster, FormatMark& mark, const Clock& clock,
-                       std::function<void()> forget)
+Membership::Membership(Cluster& cluster, FormatMark& mark, const Clock& clock)
     : cluster_(cluster),
       mark_(mark),
       clock_(clock),
-      forget_(std::move(forget)),
       id_(RandomId()),
       thread_(&Membership::Run, this) {}
 
@@ -143,6 +145,18 @@ Nanos Membership::Stamp(Nanos above) {
   return last_stamp_ = (std::max({clock_.Now(), last_stamp_, above}) / kSlots + 1) * kSlots + slot_;
 }
 
+bool Membership::is_leader() const {
+  const std::lock_guard lock(mutex_);
+  return has_lowest_id_ && HasLease();
+}
+
+bool Membership::TryEnter() {
+  const std::lock_guard lock(mutex_);
+  if (!is_open_ || !HasLease()) return false;
+  ++holders_;
+  return true;
+}
+
 Status Membership::Enter(SessionMode mode) {
   if (mode == SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
   std::unique_lock lock(mutex_);
@@ -189,7 +203,7 @@ void Membership::EndClosing() {
   claim_ = 0;
   is_closer_ = has_closer_left_ = false;
   // The next closer may be this server, before the gate has opened.
-  forget_();
+  BeginEpoch();
   changed_.notify_all();
   BeatSoon();
 }
@@ -241,9 +255,11 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
   const std::int64_t closer = shared["closer"].number();
   bool is_listed = false;
   bool all_have_seen = true;
+  has_lowest_id_ = true;
   for (const Field& server : shared["members"].Elements()) {
     if (std::cmp_not_equal(server["id"].number(), id_)) {
       all_have_seen &= server["seen"].number() == epoch;
+      has_lowest_id_ &= std::cmp_greater(server["id"].number(), id_) || IsLate(shared, server);
       continue;
     }
     if (standing_ == Standing::kJoining) joined_ = server["joined"].number();
@@ -289,7 +305,7 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
 void Membership::AbortTransactionsOfLateServers(Field shared) {
   std::set<ProcessId> late;
   for (const Field& server : shared["members"].Elements()) {
-    if (server["until"].number() - shared["now"].number() > (kLease - kLate).count()) continue;
+    if (!IsLate(shared, server)) continue;
     const auto id = static_cast<ProcessId>(server["id"].number());
     late.insert(id);
     if (late_servers_.contains(id) || server["evicted"]) continue;
@@ -355,9 +371,9 @@ void Membership::RemoveEntry(ProcessId id) {
 }
 
 void Membership::Admit() {
-  if (!is_open_ || Now() > last_forgotten_ + kLongestCached) {
-    forget_();
-    last_forgotten_ = Now();
+  if (!is_open_ || Now() > epoch_began_ + kLongestCached) {
+    BeginEpoch();
+    epoch_began_ = Now();
   }
   holders_ += std::exchange(waiting_, 0);
   ++admissions_;

@@ -23,7 +23,7 @@
 // 2. At most one server is the closer, and each closing has a new epoch. The closer goes ahead once
 //    every listed server has reported that epoch as `seen`.
 // 3. A server reports an epoch only when it has no holders. It admits more only when that closing
-//    is over, and empties its cache first.
+//    is over, and begins an epoch of its gate first, which ends what was cached.
 // 4. A server whose lease has ended may be *evicted*, which is final. Any server then revokes its
 //    fences, and only after that removes its entry. So no commit of its can follow the removal,
 //    whatever the clocks say. A server that finds itself evicted fails its holders, waits them out,
@@ -39,11 +39,12 @@ Document ChangeMembers(const Document& change);
 
 class Membership final : public Gate {
  public:
-  // `forget` empties what was cached under the gate.
-  Membership(Cluster& cluster, FormatMark& mark, const Clock& clock, std::function<void()> forget);
+  Membership(Cluster& cluster, FormatMark& mark, const Clock& clock);
   ~Membership() override;
 
   ProcessId id() const;
+  // Whether it has the lowest id of the servers that are not late.
+  bool is_leader() const;
   Result<std::vector<ProcessId>> Others();
 
   // Waits until the lease is good. Fails if this server is no longer `id`.
@@ -61,6 +62,7 @@ class Membership final : public Gate {
   Nanos Stamp(Nanos above);
 
  private:
+  bool TryEnter() override;
   Status Enter(SessionMode mode) override;
   Status EnterAlone() override;
   void Leave(bool closed) override;
@@ -84,7 +86,6 @@ class Membership final : public Gate {
   Cluster& cluster_;
   FormatMark& mark_;
   const Clock& clock_;
-  const std::function<void()> forget_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
@@ -101,9 +102,10 @@ class Membership final : public Gate {
   Time lease_end_ = Now();
   std::chrono::system_clock::time_point beat_sent_by_day_;
   std::chrono::system_clock::time_point lease_end_by_day_;
-  Time last_forgotten_ = Now();
+  Time epoch_began_ = Now();
   std::string trouble_;  // Why the last beat failed.
 
+  bool has_lowest_id_ = false;
   bool is_open_ = false;
   int holders_ = 0;
   int waiting_ = 0;

@@ -4,10 +4,8 @@
 #include "engine/mongo/session.h"
 #include "engine/mongo/setup.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::mongo {
 namespace {
-
-using namespace mongo;
 
 constexpr std::int64_t kSampledRows = 200;
 // Counting more would outlast a request's patience.
@@ -19,8 +17,8 @@ class MongoEngine final : public Engine {
   MongoEngine(std::unique_ptr<Cluster> cluster, Topology topology, const MongoOptions& options)
       : shared_(std::move(cluster), topology, options.format, *options.clock) {}
 
-  std::unique_ptr<Session> OpenSession(SessionMode mode) override {
-    return mongo::OpenSession(shared_, mode);
+  std::unique_ptr<Session> OpenSession(SessionMode mode, WaitObserver* waits) override {
+    return mongo::OpenSession(shared_, mode, waits);
   }
 
   Gate& gate() override { return shared_.membership; }
@@ -28,6 +26,9 @@ class MongoEngine final : public Engine {
   Status RaiseFormat(int version) override { return shared_.mark.Raise(version); }
   ProcessId process() const override { return shared_.membership.id(); }
   Result<std::vector<ProcessId>> OtherProcesses() override { return shared_.membership.Others(); }
+
+  bool is_shared() const override { return true; }
+  bool is_leader() const override { return shared_.membership.is_leader(); }
 
   bool IsDurable(Ticket) const override { return true; }
   void WhenDurable(Ticket, std::function<void()> then) override { then(); }
@@ -117,4 +118,4 @@ Result<std::string> DescribeMongoUri(const std::string& uri) {
   return cluster->description();
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::mongo

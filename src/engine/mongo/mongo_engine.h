@@ -6,7 +6,7 @@
 #include "engine/engine.h"
 #include "engine/inspection.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::mongo {
 
 struct MongoOptions {
   // May hold a password, so it is never shown.
@@ -26,4 +26,4 @@ Status InspectMongo(const MongoOptions& options, const Inspector& inspector);
 // The URI's hosts and database, without its secrets.
 Result<std::string> DescribeMongoUri(const std::string& uri);
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::mongo

@@ -8,32 +8,15 @@
 namespace sheaf::engine::mongo {
 namespace {
 
-constexpr std::size_t kCachedRows = 100'000;
 // Past this, the rest of a batch goes in another transaction.
 constexpr std::size_t kAttemptBytes = 4 * limits::kMiB;
 // With fewer groups being written, a shared read saves less than its extra round trip costs.
 constexpr std::size_t kGroupsWorthSharing = 8;
 
-class SteadyReader final : public PointReader {
- public:
-  SteadyReader(PointReader& latest, SteadyCache& cache) : latest_(latest), cache_(cache) {}
-
-  Result<bool> Get(std::string_view key, std::string& value) override {
-    if (cache_.Get(key, value)) return true;
-    SHEAF_ASSIGN(const bool found, latest_.Get(key, value));
-    if (found) cache_.Put(key, value);
-    return found;
-  }
-
- private:
-  PointReader& latest_;
-  SteadyCache& cache_;
-};
-
 class MongoSession final : public Session {
  public:
-  MongoSession(Shared& shared, SessionMode mode)
-      : shared_(shared), mode_(mode), steady_(*this, shared.cache) {}
+  MongoSession(Shared& shared, SessionMode mode, WaitObserver* waits)
+      : shared_(shared), mode_(mode), waits_(waits) {}
 
   Result<bool> Get(std::string_view key, std::string& value) override {
     if (mode_ == SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
@@ -56,8 +39,6 @@ class MongoSession final : public Session {
     return UnderLease(Fetch(find, keys, prefetched_));
   }
 
-  PointReader& steady() override { return steady_; }
-
   Result<std::unique_ptr<Reader>> Snapshot() override {
     if (mode_ == SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
     SHEAF_ASSIGN(const bson_value_t time, UnderLease(shared_.probe.Take()));
@@ -75,7 +56,8 @@ class MongoSession final : public Session {
     if (groups.empty()) {
       Execute({{&request}});
     } else {
-      shared_.queue.Run(request, [this](std::span<Request* const> batch) { Execute(batch); });
+      shared_.queue.Run(request, waits_,
+                        [this](std::span<Request* const> batch) { Execute(batch); });
     }
     return std::move(request.outcome);
   }
@@ -141,44 +123,19 @@ class MongoSession final : public Session {
     for (taken = 0; taken < batch.size() && attempt.written_bytes() < kAttemptBytes; ++taken) {
       SHEAF_TRY(attempt.Run(*batch[taken]));
     }
-    Status status = attempt.Commit();
-    attempt.ForEachKey([this](std::string_view key) { shared_.cache.Erase(key); });
-    return status;
+    return attempt.Commit();
   }
 
   Shared& shared_;
   const SessionMode mode_;
-  SteadyReader steady_;
+  WaitObserver* const waits_;
   KnownRows prefetched_;
 };
 
 }  // namespace
 
-bool SteadyCache::Get(std::string_view key, std::string& value) {
-  const std::lock_guard lock(mutex_);
-  const auto row = rows_.find(key);
-  if (row != rows_.end()) value = row->second;
-  return row != rows_.end();
-}
-
-void SteadyCache::Put(std::string_view key, std::string_view value) {
-  const std::lock_guard lock(mutex_);
-  if (rows_.size() == kCachedRows) rows_.clear();
-  rows_.insert_or_assign(std::string(key), value);
-}
-
-void SteadyCache::Erase(std::string_view key) {
-  const std::lock_guard lock(mutex_);
-  if (const auto row = rows_.find(key); row != rows_.end()) rows_.erase(row);
-}
-
-void SteadyCache::Clear() {
-  const std::lock_guard lock(mutex_);
-  rows_.clear();
-}
-
-std::unique_ptr<Session> OpenSession(Shared& shared, SessionMode mode) {
-  return std::make_unique<MongoSession>(shared, mode);
+std::unique_ptr<Session> OpenSession(Shared& shared, SessionMode mode, WaitObserver* waits) {
+  return std::make_unique<MongoSession>(shared, mode, waits);
 }
 
 }  // namespace sheaf::engine::mongo

@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 #include "base/hash.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 // In table format 5 with XXH3, which options.cc pins, a block ends in the byte that names its
@@ -66,4 +66,4 @@ std::shared_ptr<rocksdb::FileSystem> WatchReads(const std::shared_ptr<rocksdb::F
   return std::make_shared<WatchedFiles>(files);
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 // When RocksDB 7.8's iterator steps into the next file of a level and cannot read the first block
 // there, it passes over the rest of the level and reports no error. So while one of these lives,
@@ -25,4 +25,4 @@ class BlockWatch {
 // A BlockWatch sees only the reads that go through such a file system.
 std::shared_ptr<rocksdb::FileSystem> WatchReads(const std::shared_ptr<rocksdb::FileSystem>& files);
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

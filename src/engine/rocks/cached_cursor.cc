@@ -2,7 +2,7 @@
 
 #include "engine/rocks/cursors.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 // A write costs the next scan one run, and each run costs a lookup.
@@ -134,4 +134,4 @@ std::unique_ptr<Cursor> OpenCachedCursor(rocksdb::DB& db, const rocksdb::ReadOpt
   return std::make_unique<CachedCursor>(db, options, cache, std::move(range));
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -2,7 +2,7 @@
 
 #include "engine/rocks/block_watch.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 class RocksCursor final : public Cursor {
@@ -86,4 +86,4 @@ std::unique_ptr<Cursor> OpenCursor(rocksdb::DB& db, rocksdb::ReadOptions options
   return std::make_unique<RocksCursor>(db, std::move(options), std::move(range), direction);
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -7,7 +7,7 @@
 
 #include "engine/engine.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 Status ToStatus(const rocksdb::Status& status);
 
@@ -17,4 +17,4 @@ std::string_view SoleGroupOf(const KeyRange& range);
 std::unique_ptr<Cursor> OpenCursor(rocksdb::DB& db, rocksdb::ReadOptions options, KeyRange range,
                                    Direction direction);
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

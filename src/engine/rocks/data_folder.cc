@@ -12,7 +12,7 @@
 #include "engine/engine.h"
 #include "engine/rocks/sync_mark.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 namespace fs = std::filesystem;
@@ -148,4 +148,4 @@ bool DataFolder::WriteFormat(int version) {
   return true;
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

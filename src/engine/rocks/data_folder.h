@@ -7,7 +7,7 @@
 
 #include "base/result.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 // This process's exclusive claim on a folder that holds a store of a format up to `newest`.
 class DataFolder {
@@ -47,4 +47,4 @@ class DataFolder {
   std::mutex raising_;
 };
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

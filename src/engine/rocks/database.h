@@ -10,12 +10,13 @@
 #include "base/hash.h"
 #include "engine/engine.h"
 #include "engine/rocks/disk_room.h"
+#include "engine/rocks/group_locks.h"
 #include "engine/rocks/range_cache.h"
 
 // What the sessions of one embedded engine share. They keep these invariants:
 //
-// 1. A transaction holds `transaction` on the stripes of its groups from its first read until it
-//    has committed. It takes them in ascending order, before any `publish`.
+// 1. A transaction holds its groups in `groups` from its first read until it has committed. It
+//    takes them before any `publish`.
 // 2. A commit holds `publish` on the stripes of all its keys, in ascending order, while it writes
 //    to RocksDB and updates the row cache and `last_write`. A point read holds `publish` on its
 //    key's stripe. So no reader sees part of a commit, or puts a stale row in the cache, and none
@@ -25,11 +26,10 @@
 // 4. No lock is held while the log is synced for a reply.
 // 5. Nothing is written to RocksDB that `room` has not admitted.
 // 6. Nothing but the engine's own rows is written to RocksDB without a RangeCache::Change.
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
-// Groups share a fixed number of locks, by hash.
+// Groups share a fixed number of these, by hash. Each is held only for a moment.
 struct alignas(32) Stripe {
-  std::mutex transaction;
   std::mutex publish;
   Ticket last_write = 0;  // Guarded by `publish`.
 };
@@ -57,6 +57,7 @@ struct Database {
   DiskRoom& room;
   RowCache cache;
   RangeCache ranges;
+  GroupLocks groups;
   std::vector<Stripe> stripes{kStripes};
 
   const Clock& clock;
@@ -69,9 +70,10 @@ struct Database {
 // Reads the stamp ceiling that the last run left.
 Status RestoreStamps(Database& database);
 
-std::unique_ptr<Session> OpenRocksSession(Database& database, SessionMode mode);
+std::unique_ptr<Session> OpenRocksSession(Database& database, SessionMode mode,
+                                          WaitObserver* waits);
 
 // A fixed view whose reads leave the caches alone.
 std::unique_ptr<Reader> OpenSnapshot(rocksdb::DB& db);
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

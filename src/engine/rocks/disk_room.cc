@@ -8,7 +8,7 @@
 
 #include "base/log.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 constexpr std::uint64_t kCreditBytes = limits::kMiB;
@@ -149,4 +149,4 @@ void DiskRoom::NoteCompaction(const rocksdb::Status& outcome) {
   Announce(compaction_);
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

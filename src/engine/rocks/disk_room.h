@@ -18,7 +18,7 @@
 //    was never applied.
 // 2. Another program may take that room. The log then draws on a reserve that this process holds.
 // 3. If that runs out too, the log waits for room, with the replies that depend on it.
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 // Safe to use from any thread.
 class DiskRoom {
@@ -87,4 +87,4 @@ class DiskRoom {
   alignas(64) std::atomic<std::int64_t> credit_ = 0;
 };
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

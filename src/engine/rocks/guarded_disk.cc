@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "engine/rocks/log_padding.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 using rocksdb::IODebugContext;
@@ -148,4 +148,4 @@ void RequireWritten(const rocksdb::Status& status) {
       status.ToString()));
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

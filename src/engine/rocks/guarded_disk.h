@@ -12,7 +12,7 @@
 //   Log, manifest   Waits                   Stops the server
 //   Flush           Waits                   Stops the server
 //   Compaction      Is tried again, and writes are refused     Writes are refused for good
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 // A file system whose writes insist on `room`, which must outlive it. RocksDB needs the listener
 // too.
@@ -24,4 +24,4 @@ std::shared_ptr<rocksdb::EventListener> ListenForDiskFailures(DiskRoom& room);
 // Only a restart, which reads the files back, can tell what is durable. So this ends the process.
 void RequireWritten(const rocksdb::Status& status);
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

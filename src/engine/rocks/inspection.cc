@@ -10,7 +10,7 @@
 #include "engine/rocks/rocks_engine.h"
 #include "engine/rocks/sync_mark.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 Status InspectFolder(const RocksOptions& options, const Inspector& inspector) {
   SHEAF_ASSIGN(const DataFolder folder, DataFolder::Borrow(options.folder, options.format));
@@ -47,4 +47,4 @@ Status InspectFolder(const RocksOptions& options, const Inspector& inspector) {
   return inspector.on_rows(*OpenSnapshot(*db));
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

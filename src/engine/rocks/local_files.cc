@@ -6,7 +6,7 @@
 
 #include <system_error>
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 rocksdb::IOStatus LastError(const std::string& what) {
@@ -82,4 +82,4 @@ std::shared_ptr<rocksdb::FileSystem> LocalFiles() {
   return std::make_shared<Files>();
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 // The machine's file system, with table files that heed NoDiskWait.
 std::shared_ptr<rocksdb::FileSystem> LocalFiles();
@@ -27,4 +27,4 @@ class NoDiskWait {
   bool has_missed_ = false;
 };
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -4,16 +4,15 @@
 
 #include "engine/gate.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 class LocalGate final : public Gate {
  private:
+  bool TryEnter() override { return pthread_rwlock_tryrdlock(&lock_) == 0; }
+
   Status Enter(SessionMode mode) override {
-    if (mode != SessionMode::kNonBlocking) {
-      pthread_rwlock_rdlock(&lock_);
-    } else if (pthread_rwlock_tryrdlock(&lock_) != 0) {
-      return Fail(Code::kWouldBlock);
-    }
+    if (mode == SessionMode::kNonBlocking) return TryEnter() ? Status() : Fail(Code::kWouldBlock);
+    pthread_rwlock_rdlock(&lock_);
     return {};
   }
 
@@ -22,10 +21,13 @@ class LocalGate final : public Gate {
     return {};
   }
 
-  void Leave(bool) override { pthread_rwlock_unlock(&lock_); }
+  void Leave(bool closed) override {
+    if (closed) BeginEpoch();
+    pthread_rwlock_unlock(&lock_);
+  }
 
   // With std::shared_mutex, steady traffic would keep a closer waiting for ever.
   pthread_rwlock_t lock_ = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 };
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

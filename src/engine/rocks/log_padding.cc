@@ -13,7 +13,7 @@
 #include "base/limits.h"
 #include "engine/rocks/guarded_disk.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 constexpr std::size_t kPaddingBytes = 256 * limits::kKiB;
@@ -107,4 +107,4 @@ std::shared_ptr<rocksdb::FileSystem> EndLogsAtPadding(
   return std::make_shared<PaddedFiles>(files);
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -6,7 +6,7 @@
 
 // Syncing a file that has grown also writes its metadata, and takes twice as long. So zeros are
 // laid down ahead of the log, and its records go over them. RocksDB reads zeros as no record.
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 // Of one log file, which exists. Its calls take turns with that file's appends.
 class LogPadding {
@@ -30,4 +30,4 @@ class LogPadding {
 std::shared_ptr<rocksdb::FileSystem> EndLogsAtPadding(
     const std::shared_ptr<rocksdb::FileSystem>& files);
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

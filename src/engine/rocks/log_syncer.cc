@@ -4,7 +4,7 @@
 
 #include "base/metrics.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 LogSyncer::LogSyncer(Ticket durable, std::function<Ticket()> sync)
     : sync_(std::move(sync)), durable_(durable), thread_(&LogSyncer::Run, this) {}
@@ -49,4 +49,4 @@ void LogSyncer::Run() {
   }
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -9,7 +9,7 @@
 
 #include "engine/engine.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 // Makes the log durable on a thread of its own: one fsync serves all who were waiting for one.
 class LogSyncer {
@@ -35,4 +35,4 @@ class LogSyncer {
   std::thread thread_;
 };
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

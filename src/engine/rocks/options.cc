@@ -14,7 +14,7 @@
 #include "base/thread_pool.h"
 #include "engine/engine.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 // Puts each group in the Bloom filters, so that a range scan skips the files that lack it.
@@ -93,4 +93,4 @@ rocksdb::Options MakeRocksDbOptions(const MemoryPlan& memory) {
   return options;
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -6,7 +6,7 @@ namespace rocksdb {
 struct Options;
 }
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 // How the memory setting is shared out.
 struct MemoryPlan {
@@ -20,4 +20,4 @@ struct MemoryPlan {
 
 rocksdb::Options MakeRocksDbOptions(const MemoryPlan& memory);
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

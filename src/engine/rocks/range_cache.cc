@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 constexpr std::uint32_t kRevisitsPerEviction = 16;
@@ -138,4 +138,4 @@ RangeCache::Runs::iterator RangeCache::Remove(Runs::iterator entry) {
   return runs_.erase(entry);
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

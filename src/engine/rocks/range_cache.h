@@ -10,7 +10,7 @@
 #include "engine/pending_writes.h"
 #include "engine/rocks/row_cache.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 // All the rows of a range, as one snapshot saw them, side by side in memory.
 struct Run {
@@ -112,4 +112,4 @@ class RangeCache {
   std::atomic<std::uint32_t> revisits_while_full_ = 0;
 };
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -15,7 +15,7 @@
 #include "engine/rocks/options.h"
 #include "engine/rocks/sync_mark.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 using Properties = rocksdb::DB::Properties;
@@ -59,8 +59,8 @@ class RocksEngine final : public Engine {
 
   Database& database() { return database_; }
 
-  std::unique_ptr<Session> OpenSession(SessionMode mode) override {
-    return OpenRocksSession(database_, mode);
+  std::unique_ptr<Session> OpenSession(SessionMode mode, WaitObserver* waits) override {
+    return OpenRocksSession(database_, mode, waits);
   }
 
   Gate& gate() override { return gate_; }
@@ -101,10 +101,10 @@ class RocksEngine final : public Engine {
     SHEAF_ASSIGN(const bool dropped, DropIfSmall(range));
     if (dropped) return {};
     SHEAF_TRY(disk_.room->Admit(range.begin.size() + range.end.size(), DiskRoom::Write::kRemoves));
+    UncacheRows(range);
     RangeCache::Change change(database_.ranges, range);
     SHEAF_TRY(ToStatus(db_.DeleteRange({}, db_.DefaultColumnFamily(), range.begin, range.end)));
     change.Done(db_.GetLatestSequenceNumber());
-    database_.cache.EraseRange(range);
     return {};
   }
 
@@ -153,6 +153,19 @@ class RocksEngine final : public Engine {
     return bytes;
   }
 
+  // Looks up each row of the range, until visiting the whole cache would be cheaper.
+  void UncacheRows(const KeyRange& range) {
+    constexpr std::size_t kVisitsPerLookup = 8;
+    rocksdb::ReadOptions uncached;
+    uncached.fill_cache = false;
+    const auto cursor = OpenCursor(db_, uncached, range, Direction::kForward);
+    for (std::size_t left = database_.cache.size() / kVisitsPerLookup; left > 0 && cursor->valid();
+         --left, cursor->Next()) {
+      database_.cache.Erase(cursor->key());
+    }
+    if (cursor->valid() || !cursor->status()) database_.cache.EraseRange(range);
+  }
+
   // Range tombstones slow every read until they are compacted, so a few rows go one by one.
   Result<bool> DropIfSmall(const KeyRange& range) {
     constexpr std::size_t kFewRows = 256;
@@ -165,10 +178,11 @@ class RocksEngine final : public Engine {
       keys.emplace_back(cursor->key());
     }
     SHEAF_TRY(cursor->status());
-    SHEAF_TRY(OpenSession(SessionMode::kBackground)->Transact({}, [&](Transaction& transaction) {
-      for (const std::string& key : keys) transaction.Delete(key);
-      return Status();
-    }));
+    SHEAF_TRY(
+        OpenSession(SessionMode::kBackground, nullptr)->Transact({}, [&](Transaction& transaction) {
+          for (const std::string& key : keys) transaction.Delete(key);
+          return Status();
+        }));
     return true;
   }
 
@@ -215,4 +229,4 @@ Result<std::unique_ptr<Engine>> OpenRocksEngine(const RocksOptions& options) {
   return engine;
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

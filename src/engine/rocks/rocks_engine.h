@@ -11,7 +11,7 @@ namespace rocksdb {
 class Env;
 }
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 struct RocksOptions {
   std::string folder;
@@ -30,4 +30,4 @@ Result<std::unique_ptr<Engine>> OpenRocksEngine(const RocksOptions& options);
 // Verifies every checksum of a store that no server is using.
 Status InspectFolder(const RocksOptions& options, const Inspector& inspector);
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "base/metrics.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 constexpr int kShardBits = 6;
@@ -119,6 +119,11 @@ class alignas(64) RowCache::Shard {
     }
   }
 
+  std::size_t size() {
+    const std::lock_guard lock(mutex_);
+    return rows_.size();
+  }
+
   void Trim(std::size_t budget) {
     const std::lock_guard lock(mutex_);
     EvictDownTo(budget);
@@ -175,6 +180,12 @@ void RowCache::Erase(std::string_view key) {
   shards_[probe.shard()].Erase(probe);
 }
 
+std::size_t RowCache::size() {
+  std::size_t rows = 0;
+  for (std::size_t i = 0; i < kShards; ++i) rows += shards_[i].size();
+  return rows;
+}
+
 void RowCache::EraseRange(const KeyRange& range) {
   for (std::size_t i = 0; i < kShards; ++i) shards_[i].EraseRange(range);
 }
@@ -184,4 +195,4 @@ void RowCache::LendBudget(std::size_t bytes) {
   shards_[trims_++ % kShards].Trim(shard_budget_);
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

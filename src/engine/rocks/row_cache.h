@@ -7,7 +7,7 @@
 
 #include "engine/engine.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 // The latest values of recently used rows, within a budget of bytes. A hit costs a tenth of a
 // RocksDB lookup. Safe to use from any thread; the caller orders changes to one key.
@@ -20,6 +20,8 @@ class RowCache {
   // A value that is too large to be worth keeping only evicts the old one.
   void Put(std::string_view key, std::string_view value);
   void Erase(std::string_view key);
+  // The number of rows.
+  std::size_t size();
   // Visits the whole cache.
   void EraseRange(const KeyRange& range);
 
@@ -35,4 +37,4 @@ class RowCache {
   std::atomic<std::size_t> trims_ = 0;
 };
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -14,7 +14,7 @@
 #include "engine/rocks/database.h"
 #include "engine/rocks/local_files.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 using namespace std::literals;
@@ -57,25 +57,23 @@ bool Lock(std::mutex& mutex, SessionMode mode) {
   return false;
 }
 
-// Holds one of the two locks on a set of stripes, taken in ascending order.
+// Holds `publish` on a set of stripes, taken in ascending order.
 class StripeLocks {
  public:
-  StripeLocks(std::vector<Stripe*>& stripes, std::mutex Stripe::*which, SessionMode mode)
-      : stripes_(stripes), which_(which) {
+  StripeLocks(std::vector<Stripe*>& stripes, SessionMode mode) : stripes_(stripes) {
     std::ranges::sort(stripes);
     stripes.erase(std::unique(stripes.begin(), stripes.end()), stripes.end());
-    while (held_ < stripes.size() && Lock(stripes[held_]->*which, mode)) ++held_;
+    while (held_ < stripes.size() && Lock(stripes[held_]->publish, mode)) ++held_;
   }
   StripeLocks(const StripeLocks&) = delete;
   ~StripeLocks() {
-    while (held_ > 0) (stripes_[--held_]->*which_).unlock();
+    while (held_ > 0) stripes_[--held_]->publish.unlock();
   }
 
   bool complete() const { return held_ == stripes_.size(); }
 
  private:
   const std::vector<Stripe*>& stripes_;
-  std::mutex Stripe::*const which_;
   std::size_t held_ = 0;
 };
 
@@ -110,8 +108,8 @@ class RocksSnapshot final : public Reader {
 
 class RocksSession final : public Session {
  public:
-  RocksSession(Database& database, SessionMode mode)
-      : database_(database), db_(*database.db), mode_(mode) {
+  RocksSession(Database& database, SessionMode mode, WaitObserver* waits)
+      : database_(database), db_(*database.db), mode_(mode), waits_(waits) {
     write_options_.no_slowdown = mode == SessionMode::kNonBlocking;
     read_options_.fill_cache = mode != SessionMode::kBackground;
     if (mode == SessionMode::kNonBlocking)
@@ -129,8 +127,6 @@ class RocksSession final : public Session {
     return found;
   }
 
-  PointReader& steady() override { return *this; }
-
   Result<std::unique_ptr<Reader>> Snapshot() override {
     auto snapshot = std::make_unique<RocksSnapshot>(
         db_, read_options_, read_options_.fill_cache ? &database_.ranges : nullptr);
@@ -140,10 +136,13 @@ class RocksSession final : public Session {
 
   Status Transact(std::span<const std::string_view> groups,
                   absl::FunctionRef<Status(Transaction&)> body) override {
-    locked_.clear();
-    for (const std::string_view group : groups) locked_.push_back(&database_.StripeOf(group));
-    const StripeLocks locks(locked_, &Stripe::transaction, mode_);
-    if (!locks.complete()) return Fail(Code::kWouldBlock);
+    locked_.assign(groups.begin(), groups.end());
+    GroupLocks::Holder locks(database_.groups, locked_);
+    if (mode_ != SessionMode::kNonBlocking) {
+      locks.Lock(waits_);
+    } else if (!locks.TryLock()) {
+      return Fail(Code::kWouldBlock);
+    }
     OpenTransaction transaction(*this);
     SHEAF_TRY(body(transaction));
     return Commit(transaction.writes());
@@ -216,7 +215,7 @@ class RocksSession final : public Session {
   }
 
   Status Publish(const PendingWrites& writes) {
-    const StripeLocks locks(written_, &Stripe::publish, mode_);
+    const StripeLocks locks(written_, mode_);
     if (!locks.complete()) return Fail(Code::kWouldBlock);
     RangeCache::Change change(database_.ranges, writes);
     SHEAF_TRY(Write(batch_));
@@ -226,7 +225,11 @@ class RocksSession final : public Session {
     for (Stripe* stripe : written_) stripe->last_write = ticket;
     const bool is_bulk = writes.size() >= kBulkRows;
     for (const auto& [key, write] : writes) {
-      write.deletes || is_bulk ? database_.cache.Erase(key) : database_.cache.Put(key, write.value);
+      if (write.deletes || is_bulk) {
+        database_.cache.Erase(key);
+      } else {
+        database_.cache.Put(key, write.value);
+      }
     }
     return {};
   }
@@ -264,12 +267,13 @@ class RocksSession final : public Session {
   Database& database_;
   rocksdb::DB& db_;
   const SessionMode mode_;
+  WaitObserver* const waits_;
   rocksdb::ReadOptions read_options_;
   rocksdb::WriteOptions write_options_;
   Ticket ticket_ = 0;
 
   // Reused, so that a small transaction allocates nothing.
-  std::vector<Stripe*> locked_;
+  std::vector<std::string_view> locked_;
   std::vector<Stripe*> written_;
   rocksdb::WriteBatch batch_;
   std::array<std::byte, 16 * limits::kKiB> arena_;
@@ -284,8 +288,9 @@ Status RestoreStamps(Database& database) {
   return {};
 }
 
-std::unique_ptr<Session> OpenRocksSession(Database& database, SessionMode mode) {
-  return std::make_unique<RocksSession>(database, mode);
+std::unique_ptr<Session> OpenRocksSession(Database& database, SessionMode mode,
+                                          WaitObserver* waits) {
+  return std::make_unique<RocksSession>(database, mode, waits);
 }
 
 std::unique_ptr<Reader> OpenSnapshot(rocksdb::DB& db) {
@@ -294,4 +299,4 @@ std::unique_ptr<Reader> OpenSnapshot(rocksdb::DB& db) {
   return std::make_unique<RocksSnapshot>(db, uncached, nullptr);
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

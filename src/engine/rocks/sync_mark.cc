@@ -10,7 +10,7 @@
 #include "base/bytes.h"
 #include "base/hash.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 using MarkBytes = std::array<char, 2 * sizeof(Ticket)>;
@@ -59,4 +59,4 @@ void SyncMark::Raise(Ticket durable) const {
   std::ignore = pwrite(descriptor_, bytes.data(), bytes.size(), 0);
 }
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -5,7 +5,7 @@
 
 #include "engine/engine.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 
 // RocksDB's recovery stops at the first bad record of its log, and cannot tell a tail that a power
 // cut tore from damage to writes that were acknowledged. This file holds a ticket that is known to
@@ -29,4 +29,4 @@ class SyncMark {
   int descriptor_;
 };
 
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -6,7 +6,6 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "expr/core/builder.h"
-#include "expr/haste.h"
 #include "expr/v3io/lexer.h"
 
 namespace sheaf::expr {
@@ -56,12 +55,20 @@ std::optional<Timestamp> SignedTimestamp(std::string_view text, bool negative) {
 // nodes that nobody evaluates.
 class Parser {
  public:
-  Parser(Program& program, std::string_view text, Bindings bindings)
-      : program_(program), tree_(program.own_tree), build_(tree_, text, bindings), lexer_(text) {}
+  Parser(Program& program, std::string_view text, Bindings bindings, Effort effort)
+      : effort_(effort),
+        program_(program),
+        tree_(program.own_tree),
+        build_(tree_, text, bindings),
+        lexer_(text) {}
 
   Status Run(Grammar grammar) {
     Advance();
-    grammar == Grammar::kCondition ? WholeCondition() : WholeUpdate();
+    if (grammar == Grammar::kCondition) {
+      WholeCondition();
+    } else {
+      WholeUpdate();
+    }
     build_.SortSets();
     return std::move(status_);
   }
@@ -294,7 +301,7 @@ class Parser {
       return arguments.first;
     }
     if (op == Op::kRegexpInstr) {
-      if (Haste::applies()) return Stop(Fail(Code::kWouldBlock));
+      if (effort_ == Effort::kBrief) return Stop(Fail(Code::kWouldBlock));
       Check(tree_[arguments.last].position, build_.CompilePattern(arguments.last));
     } else if ((op == Op::kExists || op == Op::kIfNotExists) &&
                (!starts_with_name || tree_[arguments.first].op != Op::kAttribute)) {
@@ -372,6 +379,7 @@ class Parser {
     return kNoNode;
   }
 
+  const Effort effort_;
   Program& program_;
   Tree& tree_;
   Builder build_;
@@ -383,7 +391,7 @@ class Parser {
 
 }  // namespace
 
-Status Parse(Grammar grammar, std::string_view text, Bindings bindings,
+Status Parse(Grammar grammar, std::string_view text, Bindings bindings, Effort effort,
              std::unique_ptr<Program>& program) {
   Recycle(program);
   if (text.empty()) return {};
@@ -392,7 +400,7 @@ Status Parse(Grammar grammar, std::string_view text, Bindings bindings,
                    limits::kJsonBodyBytes);
   }
   if (!program) program = std::make_unique<Program>();
-  Status status = Parser(*program, text, bindings).Run(grammar);
+  Status status = Parser(*program, text, bindings, effort).Run(grammar);
   if (!status) Recycle(program);
   return status;
 }

@@ -53,7 +53,7 @@ Status RequireEmpty(engine::Engine& engine) {
     std::string found;
     if (std::ranges::count(kFirstContainers, container.name) == 0) found = container.name;
     SHEAF_ASSIGN(const Path root, Path::Parse(container.name));
-    SHEAF_TRY(List(session, root, Listed::kAll, "", [&](const ListEntry& entry) {
+    SHEAF_TRY(List(session, root, {}, [&](const ListEntry& entry) {
       found = fmt::format("{}/{}", container.name, entry.name);
       return false;
     }));

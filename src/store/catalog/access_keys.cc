@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "model/names.h"
+#include "store/keys/catalog_keys.h"
 #include "store/keys/keys.h"
 
 namespace sheaf::store {
@@ -72,7 +73,7 @@ Result<Role> ParseRole(std::string_view name) {
   return Invalid("{} is not a role; use read-only, read-write or admin", Quote(name));
 }
 
-std::string AccessKeysGroup() { return Group(Space::kMeta, 0, "k"); }
+std::string AccessKeysGroup() { return Group(Space::kMeta, 0, kAccessKeysLabel); }
 
 Result<AccessKey> DecodeAccessKey(std::string_view key, std::string_view row) {
   ByteReader reader(row);

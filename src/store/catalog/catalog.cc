@@ -5,16 +5,13 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "store/catalog/pins.h"
+#include "store/catalog/resolve.h"
 #include "store/jobs/garbage.h"
 #include "store/keys/catalog_keys.h"
 #include "store/keys/keys.h"
 
 namespace sheaf::store {
 namespace {
-
-// How names map to groups. The only one so far splits a name at its first period.
-constexpr std::uint8_t kLayout = 1;
 
 void SetContainerKey(std::string& key, std::string_view name) {
   SetGroup(key, Space::kMeta, 0, kContainersLabel);
@@ -48,10 +45,10 @@ std::string ParentKey(std::uint64_t directory) {
 }
 
 std::string EncodeDirectory(const Directory& directory) {
-  std::string row(1, kLayout);
+  std::string row(1, static_cast<char>(directory.definition.layout));
   AppendLittle(row, directory.id);
   AppendLittle(row, directory.holds);
-  AppendLittle(row, directory.time_to_live.value_or(-1));
+  AppendLittle(row, directory.definition.time_to_live.value_or(-1));
   for (const std::uint32_t field : {directory.mode, directory.uid, directory.gid}) {
     AppendLittle(row, field);
   }
@@ -61,14 +58,41 @@ std::string EncodeDirectory(const Directory& directory) {
   return row;
 }
 
-Result<bool> ReadEntry(Session& session, engine::PointReader& reader, std::uint64_t container,
-                       std::uint64_t parent, std::string_view name, Directory& directory) {
-  Session::Buffers& buffers = session.buffers;
-  SetEntryKey(buffers.catalog_key, container, parent, name);
-  SHEAF_ASSIGN(const bool found, reader.Get(buffers.catalog_key, buffers.catalog_row));
-  if (!found) return false;
-  SHEAF_ASSIGN(directory, DecodeDirectory(buffers.catalog_row));
-  return true;
+// Fills in the rest of an entry that has its place, and the default that it would inherit.
+Status LoadEntry(engine::PointReader& reader, DirectoryEntry& entry) {
+  std::string row;
+  SHEAF_ASSIGN(const bool found, reader.Get(EntryKey(entry), row));
+  if (!found) return {};
+  SHEAF_ASSIGN(entry.directory, DecodeDirectory(row));
+  entry.id = entry.directory.id;
+  entry.holds = entry.directory.holds;
+  const auto inherited = std::exchange(entry.definition, entry.directory.definition).time_to_live;
+  if (!entry.definition.time_to_live) entry.definition.time_to_live = inherited;
+  return {};
+}
+
+// Reads the entries along `path` in turn. `on_missing` may create one, and fill it in.
+Result<DirectoryEntry> Descend(engine::PointReader& reader, PathView path,
+                               absl::FunctionRef<Status(DirectoryEntry&)> on_missing) {
+  DirectoryEntry entry{{path.root()}};
+  std::string key;
+  std::string row;
+  SetContainerKey(key, path.container());
+  SHEAF_ASSIGN(const bool found, reader.Get(key, row));
+  if (!found) return Fail(Code::kContainerNotFound);
+  entry.container = ByteReader(row).Little<std::uint64_t>();
+  entry.id = entry.directory.id = RootOf(entry.container);
+  // Most paths need nothing from the root's own entry.
+  if (path.is_container() || IsPartitionName(path.StepBelow(entry.path).name())) {
+    SHEAF_TRY(LoadEntry(reader, entry));
+  }
+  while (entry.path != path) {
+    const Table parent = static_cast<const Table&>(entry);
+    entry.path = path.StepBelow(parent.path);
+    SHEAF_TRY(ReadChildEntry(reader, parent, entry));
+    if (!entry.exists()) SHEAF_TRY(on_missing(entry));
+  }
+  return entry;
 }
 
 // Remembers its answers, so that a deep tree costs one read for each directory.
@@ -97,21 +121,6 @@ class Reachability {
   std::unordered_map<std::uint64_t, bool> known_ = {{0, true}};
 };
 
-// `found` is the id of the directory at `path`, or 0 if there is none.
-Status CheckPins(std::span<const Pin> pins, engine::PointReader& reader, std::string_view path,
-                 std::uint64_t found) {
-  for (const Pin& pin : pins) {
-    if (pin.id == found || pin.path.view().text() != path) continue;
-    if (found != 0 && ContainerOf(found) != ContainerOf(pin.id)) {
-      return Invalid("the marker is from another container; send it where it came from");
-    }
-    if (found != 0 || &pin == pins.data()) return TableGone(pin.path);
-    SHEAF_ASSIGN(const bool was_renamed, Reachability(reader).Of(pin.id));
-    if (was_renamed) return TableGone(pin.path);
-  }
-  return {};
-}
-
 }  // namespace
 
 std::string ContainersGroup() { return Group(Space::kMeta, 0, kContainersLabel); }
@@ -124,14 +133,16 @@ std::string DirectoriesGroup(std::uint64_t container) {
 
 Result<Directory> DecodeDirectory(std::string_view row) {
   ByteReader reader(row);
-  if (const std::uint8_t layout = reader.Byte(); layout != kLayout) {
-    return Fail(Code::kStorage, "a directory has the unknown layout {}", layout);
-  }
   Directory directory;
+  directory.definition.layout = reader.Little<KeyLayout>();
+  if (directory.definition.layout != KeyLayout::kNamed) {
+    return Fail(Code::kStorage, "a directory has the unknown layout {}",
+                static_cast<int>(directory.definition.layout));
+  }
   directory.id = reader.Little<std::uint64_t>();
   directory.holds = reader.Byte();
   if (const auto seconds = reader.Little<std::int64_t>(); seconds >= 0) {
-    directory.time_to_live = seconds;
+    directory.definition.time_to_live = seconds;
   }
   for (std::uint32_t* field : {&directory.mode, &directory.uid, &directory.gid}) {
     *field = reader.Little<std::uint32_t>();
@@ -139,49 +150,21 @@ Result<Directory> DecodeDirectory(std::string_view row) {
   for (Nanos* time : {&directory.atime, &directory.ctime, &directory.mtime}) {
     *time = reader.Little<Nanos>();
   }
-  if (!reader.finished() || directory.time_to_live > limits::kTimeToLiveSeconds) {
+  if (!reader.finished() || directory.definition.time_to_live > limits::kTimeToLiveSeconds) {
     return Fail(Code::kStorage, "a directory's entry is damaged");
   }
   return directory;
 }
 
-Status Resolve(Session& session, engine::PointReader& reader, Table& table) {
-  Session::Buffers& buffers = session.buffers;
-  table = {.path = table.path, .exists = true};
-  SetContainerKey(buffers.catalog_key, table.path.container());
-  SHEAF_ASSIGN(const bool found, reader.Get(buffers.catalog_key, buffers.catalog_row));
-  if (!found) return Fail(Code::kContainerNotFound);
-  table.container = ByteReader(buffers.catalog_row).Little<std::uint64_t>();
-  table.directory.id = RootOf(table.container);
-
-  std::string_view rest = table.path.inside();
-  // Most paths need nothing from the root's own entry.
-  if (rest.empty() || IsPartitionName(rest.substr(0, rest.find('/')))) {
-    SHEAF_TRY(ReadEntry(session, reader, table.container, 0, {}, table.directory));
-    table.time_to_live = table.directory.time_to_live;
-  }
-  while (!rest.empty()) {
-    const std::string_view name = TakeUntil(rest, '/');
-    if (!IsPartitionName(name)) table.time_to_live.reset();
-    if (table.exists) {
-      table.parent = std::exchange(table.directory, {}).id;
-      SHEAF_ASSIGN(table.exists, ReadEntry(session, reader, table.container, table.parent, name,
-                                           table.directory));
-      if (table.directory.time_to_live) table.time_to_live = table.directory.time_to_live;
-    }
-    if (!session.pins().empty()) {
-      const std::string_view walked(table.path.text().begin(), name.end());
-      SHEAF_TRY(CheckPins(session.pins(), reader, walked, table.directory.id));
-    }
-  }
+Status ReadEntry(engine::PointReader& reader, DirectoryEntry& entry) {
+  SHEAF_ASSIGN(entry, Descend(reader, entry.path, [](DirectoryEntry&) { return Status(); }));
   return {};
 }
 
-Result<Table> ResolveExisting(Session& session, PathView path) {
-  Table table{path};
-  SHEAF_TRY(Resolve(session, session.engine().steady(), table));
-  if (!table.exists) return Fail(Code::kNotFound);
-  return table;
+Status ReadChildEntry(engine::PointReader& reader, const Table& parent, DirectoryEntry& entry) {
+  entry = {{.path = entry.path, .container = parent.container, .parent = parent.id}};
+  if (IsPartitionName(entry.path.name())) entry.definition = parent.definition;
+  return parent.exists() ? LoadEntry(reader, entry) : Status();
 }
 
 Result<bool> IsReachable(engine::PointReader& reader, std::uint64_t directory) {
@@ -208,17 +191,8 @@ engine::KeyRange EntriesOf(std::uint64_t parent) {
   return engine::KeyRange::Prefixed(prefix);
 }
 
-Result<std::vector<Directory>> AllDirectories(engine::Reader& reader) {
-  SHEAF_ASSIGN(const std::vector<Container> containers, ReadContainers(reader));
-  std::vector<Directory> directories;
-  for (const Container& container : containers) {
-    SHEAF_TRY(reader.ForEach(engine::KeyRange::Prefixed(DirectoriesGroup(container.id) + kEntry),
-                             [&](std::string_view, std::string_view row) -> Result<bool> {
-                               SHEAF_ASSIGN(directories.emplace_back(), DecodeDirectory(row));
-                               return true;
-                             }));
-  }
-  return directories;
+engine::KeyRange AllEntriesOf(std::uint64_t container) {
+  return engine::KeyRange::Prefixed(DirectoriesGroup(container) + kEntry);
 }
 
 Status ForEachDirectoryId(engine::Reader& reader, std::uint64_t container, std::uint64_t first,
@@ -258,7 +232,7 @@ Status CatalogWriter::AddContainer(std::string_view name) {
   return {};
 }
 
-Status CatalogWriter::RemoveContainer(const Table& root) {
+Status CatalogWriter::RemoveContainer(const DirectoryEntry& root) {
   std::string key;
   SetContainerKey(key, root.path.container());
   transaction_.Delete(key);
@@ -266,20 +240,19 @@ Status CatalogWriter::RemoveContainer(const Table& root) {
   return Drop(root);
 }
 
-Status CatalogWriter::Create(Table& table) {
-  SHEAF_TRY(Resolve(session_, transaction_, table));
-  if (table.exists) return {};
-  Directory directory{.id = RootOf(table.container)};
-  for (std::string_view rest = table.path.inside(); !rest.empty();) {
-    const std::string_view name = TakeUntil(rest, '/');
-    const std::uint64_t parent = directory.id;
-    SHEAF_ASSIGN(const bool found,
-                 ReadEntry(session_, transaction_, table.container, parent, name, directory));
-    if (found) continue;
-    SHEAF_ASSIGN(directory, AllocateDirectory(table.container));
-    Link(parent, name, directory);
-  }
-  return Resolve(session_, transaction_, table);
+Result<DirectoryEntry> CatalogWriter::Read(PathView path) {
+  DirectoryEntry entry{{path}};
+  SHEAF_TRY(ReadEntry(transaction_, entry));
+  return entry;
+}
+
+Result<DirectoryEntry> CatalogWriter::Create(PathView path) {
+  return Descend(transaction_, path, [this](DirectoryEntry& entry) -> Status {
+    SHEAF_ASSIGN(entry.directory, AllocateDirectory(entry.container));
+    entry.id = entry.directory.id;
+    Save(entry);
+    return {};
+  });
 }
 
 Result<Directory> CatalogWriter::AllocateDirectory(std::uint64_t container) {
@@ -288,19 +261,26 @@ Result<Directory> CatalogWriter::AllocateDirectory(std::uint64_t container) {
   return NewDirectory(RootOf(container) + number);
 }
 
-void CatalogWriter::Save(const Table& table) {
-  Link(table.parent, table.path.name(), table.directory);
+void CatalogWriter::Save(const DirectoryEntry& entry) {
+  Link(entry.parent, entry.path.name(), entry.directory);
 }
 
-void CatalogWriter::Unlink(const Table& table) { transaction_.Delete(EntryKey(table)); }
+void CatalogWriter::Unlink(const DirectoryEntry& entry) { transaction_.Delete(EntryKey(entry)); }
 
-Status CatalogWriter::Drop(std::string_view key, const Directory& directory) {
+Status CatalogWriter::Drop(const DirectoryEntry& entry) {
+  SHEAF_ASSIGN(const Nanos now, transaction_.Stamp());
+  Drop(EntryKey(entry), entry.directory, now);
+  return {};
+}
+
+void CatalogWriter::Drop(std::string_view key, const Directory& directory, Nanos since) {
+  PutGarbage(transaction_, {.kind = Garbage::Kind::kDirectory,
+                            .id = directory.id,
+                            .detail = directory.holds,
+                            .since = since});
   transaction_.Delete(key);
   transaction_.Delete(ParentKey(directory.id));
-  return AddGarbage(transaction_, {Garbage::Kind::kDirectory, directory.id, directory.holds});
 }
-
-Status CatalogWriter::Drop(const Table& table) { return Drop(EntryKey(table), table.directory); }
 
 Result<std::uint64_t> CatalogWriter::NextNumber(const std::string& key, int bits) {
   std::string row;
@@ -332,9 +312,16 @@ void CatalogWriter::Link(std::uint64_t parent, std::string_view name, const Dire
 Status ChangeCatalog(Session& session, std::initializer_list<std::string_view> groups,
                      absl::FunctionRef<Status(CatalogWriter&)> body) {
   return session.engine().Transact(groups, [&](engine::Transaction& transaction) {
-    CatalogWriter catalog(session, transaction);
+    CatalogWriter catalog(transaction);
     return body(catalog);
   });
+}
+
+Status ChangeDirectories(Session& session, PathView path,
+                         absl::FunctionRef<Status(CatalogWriter&)> body) {
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
+  SHEAF_ASSIGN(const Table root, ResolveExisting(session, path.root()));
+  return ChangeCatalog(session, {DirectoriesGroup(root.container)}, body);
 }
 
 }  // namespace sheaf::store

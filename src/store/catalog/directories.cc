@@ -2,15 +2,16 @@
 
 #include "store/catalog/catalog.h"
 #include "store/catalog/directory_change.h"
+#include "store/catalog/resolve.h"
 
 namespace sheaf::store {
 namespace {
 
 Status Remove(Session& session, PathView path, Needs needs) {
-  if (path.is_container()) SHEAF_TRY(GetDirectory(session, path));
+  if (path.is_container()) SHEAF_TRY(GetTable(session, path));
   SHEAF_TRY(RefuseRoot(path));
-  return ChangeAlone(session, path, needs, [](CatalogWriter& catalog, const Table& table) {
-    return catalog.Drop(table);
+  return ChangeAlone(session, path, needs, [](CatalogWriter& catalog, const DirectoryEntry& entry) {
+    return catalog.Drop(entry);
   });
 }
 
@@ -30,37 +31,62 @@ Status CreateContainer(Session& session, std::string_view name) {
 Status DeleteContainer(Session& session, std::string_view name) {
   Path root;
   SHEAF_TRY(root.AppendName(name));
-  return ChangeAlone(
-      session, root, Needs::kEmptyDirectory,
-      [](CatalogWriter& catalog, const Table& table) { return catalog.RemoveContainer(table); });
+  return ChangeAlone(session, root, Needs::kEmptyDirectory,
+                     [](CatalogWriter& catalog, const DirectoryEntry& entry) {
+                       return catalog.RemoveContainer(entry);
+                     });
+}
+
+Result<Table> GetTable(Session& session, PathView path) {
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
+  return ResolveExisting(session, path);
 }
 
 Result<Directory> GetDirectory(Session& session, PathView path) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
-  SHEAF_ASSIGN(const Table table, ResolveExisting(session, path));
-  return table.directory;
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
+  DirectoryEntry entry{{path}};
+  if (path.is_container()) {
+    SHEAF_TRY(ReadEntry(session.engine(), entry));
+  } else {
+    SHEAF_ASSIGN(const Table parent, ResolveExisting(session, path.parent()));
+    SHEAF_TRY(ReadChildEntry(session.engine(), parent, entry));
+  }
+  if (!entry.exists()) return Fail(Code::kNotFound);
+  return entry.directory;
 }
 
 Status MakeDirectory(Session& session, PathView path) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
-  Table table{path};
-  SHEAF_TRY(Resolve(session, session.engine().steady(), table));
-  if (table.exists) return {};
-  return ChangeCatalog(session, {DirectoriesGroup(table.container)},
-                       [&](CatalogWriter& catalog) { return catalog.Create(table); });
+  const Result<Table> table = GetTable(session, path);
+  if (table) return {};
+  if (table.error().code != Code::kNotFound) return Fail(table.error());
+  return ChangeDirectories(session, path, [&](CatalogWriter& catalog) -> Status {
+    SHEAF_TRY(catalog.Create(path));
+    return {};
+  });
 }
 
-Status ChangeDirectory(Session& session, PathView path, IfMissing if_missing,
-                       absl::FunctionRef<void(Directory&)> change) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Close(session.mode()));
-  Table table{path};
-  SHEAF_TRY(Resolve(session, session.engine().steady(), table));
-  if (!table.exists && if_missing == IfMissing::kFail) return Fail(Code::kNotFound);
-  return ChangeCatalog(session, {DirectoriesGroup(table.container)},
+Result<Directory> SetDirectoryMetadata(Session& session, PathView path,
+                                       absl::FunctionRef<void(Directory&)> change) {
+  DirectoryEntry entry;
+  SHEAF_TRY(ChangeDirectories(session, path, [&](CatalogWriter& catalog) -> Status {
+    SHEAF_ASSIGN(entry, catalog.Read(path));
+    if (!entry.exists()) return Fail(Code::kNotFound);
+    change(entry.directory);
+    catalog.Save(entry);
+    return {};
+  }));
+  return entry.directory;
+}
+
+Status DefineTable(Session& session, PathView path, absl::FunctionRef<void(TableDef&)> change) {
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.CloseGate());
+  DirectoryEntry root{{path.root()}};
+  SHEAF_TRY(ReadEntry(session.engine(), root));
+  return ChangeCatalog(session, {DirectoriesGroup(root.container)},
                        [&](CatalogWriter& catalog) -> Status {
-                         SHEAF_TRY(catalog.Create(table));
-                         change(table.directory);
-                         catalog.Save(table);
+                         SHEAF_ASSIGN(DirectoryEntry entry, catalog.Create(path));
+                         change(entry.directory.definition);
+                         catalog.Save(entry);
                          return {};
                        });
 }

@@ -24,15 +24,17 @@ Status CreateContainer(Session& session, std::string_view name);
 // kNotEmpty unless it is empty.
 Status DeleteContainer(Session& session, std::string_view name);
 
-// kNotFound if there is none.
+// These two are kNotFound if there is none. The first is nearly free, and the second costs a read.
+Result<Table> GetTable(Session& session, PathView path);
 Result<Directory> GetDirectory(Session& session, PathView path);
 // With its parents. Succeeds if it exists.
 Status MakeDirectory(Session& session, PathView path);
 
-// Lets `change` set the mode, owner, times or default time to live.
-enum class IfMissing : std::uint8_t { kFail, kCreate };
-Status ChangeDirectory(Session& session, PathView path, IfMissing if_missing,
-                       absl::FunctionRef<void(Directory&)> change);
+// Lets `change` set the mode, the owner and the times of an existing directory, which it returns.
+Result<Directory> SetDirectoryMetadata(Session& session, PathView path,
+                                       absl::FunctionRef<void(Directory&)> change);
+// Lets `change` set the definition of a table, which it creates if need be.
+Status DefineTable(Session& session, PathView path, absl::FunctionRef<void(TableDef&)> change);
 
 // These two fail with kNotFound on a missing directory, and refuse a container's root.
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "base/clock.h"
 #include "model/item.h"
+#include "store/catalog/table.h"
 
 namespace sheaf::store {
 
@@ -20,13 +20,11 @@ inline std::uint32_t InodeOfDirectory(std::uint64_t directory) {
   return (directory - RootOf(ContainerOf(directory))) % (kFirstFileInode - 1) + 1;
 }
 
+// A directory's stored entry.
 struct Directory {
-  // What it may hold, so that background work can pass over the others. Never cleared.
-  enum Holds : std::uint8_t { kExpiring = 1, kFiles = 2 };
-
   std::uint64_t id = 0;
   std::uint8_t holds = 0;
-  std::optional<std::int64_t> time_to_live;  // Its own default, not an inherited one.
+  TableDef definition;  // Its own, without what it inherits.
   std::uint32_t mode = 040775;
   std::uint32_t uid = 0;
   std::uint32_t gid = 0;

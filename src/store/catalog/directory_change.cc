@@ -1,6 +1,9 @@
 #include "store/catalog/directory_change.h"
 
 #include "base/text.h"
+#include "store/catalog/pins.h"
+#include "store/catalog/resolve.h"
+#include "store/items/records.h"
 #include "store/keys/keys.h"
 
 namespace sheaf::store {
@@ -25,17 +28,15 @@ Result<bool> IsEmpty(engine::Reader& reader, std::uint64_t directory, Nanos now)
 // Closing the gate holds up every request, so what is sure to fail does not get that far.
 Status CheckBeforeClosing(Session& session, PathView path, Needs needs) {
   SHEAF_TRY(session.RequireBlocking());
-  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
-  Table table{path};
-  SHEAF_TRY(Resolve(session, *snapshot, table));
-  if (!table.exists) return Fail(Code::kNotFound);
-  return needs == Needs::kEmptyDirectory ? RequireEmpty(session, *snapshot, table) : Status();
+  SHEAF_ASSIGN(const TableSnapshot snapshot, OpenTableSnapshot(session, path));
+  if (needs == Needs::kAnyDirectory) return {};
+  return RequireEmpty(session, *snapshot.reader, snapshot.table);
 }
 
 }  // namespace
 
 Status RequireEmpty(Session& session, engine::Reader& reader, const Table& table) {
-  SHEAF_ASSIGN(const bool empty, IsEmpty(reader, table.directory.id, session.store().Now()));
+  SHEAF_ASSIGN(const bool empty, IsEmpty(reader, table.id, session.store().Now()));
   if (empty) return {};
   return Fail(Code::kNotEmpty, "{} is not empty; delete what it holds first",
               Quote(table.path.text()));
@@ -49,18 +50,19 @@ Status RefuseRoot(PathView path) {
 }
 
 Status ChangeAlone(Session& session, PathView path, Needs needs,
-                   absl::FunctionRef<Status(CatalogWriter&, const Table&)> body) {
+                   absl::FunctionRef<Status(CatalogWriter&, const DirectoryEntry&)> body) {
   SHEAF_TRY(CheckBeforeClosing(session, path, needs));
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Close(session.mode()));
-  // Not a cached entry, whose `holds` may be out of date.
-  Table table{path};
-  SHEAF_TRY(Resolve(session, session.engine(), table));
-  if (!table.exists) return Fail(Code::kNotFound);
-  return ChangeCatalog(session, {ContainersGroup(), DirectoriesGroup(table.container)},
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.CloseGate());
+  DirectoryEntry entry{{path}};
+  SHEAF_TRY(ReadEntry(session.engine(), entry));
+  SHEAF_TRY(CheckPinnedId(session, entry));
+  if (!entry.exists()) return Fail(Code::kNotFound);
+  return ChangeCatalog(session, {ContainersGroup(), DirectoriesGroup(entry.container)},
                        [&](CatalogWriter& catalog) -> Status {
-                         if (needs == Needs::kEmptyDirectory)
-                           SHEAF_TRY(RequireEmpty(session, catalog.transaction(), table));
-                         return body(catalog, table);
+                         if (needs == Needs::kEmptyDirectory) {
+                           SHEAF_TRY(RequireEmpty(session, catalog.transaction(), entry));
+                         }
+                         return body(catalog, entry);
                        });
 }
 

@@ -17,6 +17,6 @@ enum class Needs : std::uint8_t { kAnyDirectory, kEmptyDirectory };
 
 // Runs `body` on an existing directory while no other operation uses any path.
 Status ChangeAlone(Session& session, PathView path, Needs needs,
-                   absl::FunctionRef<Status(CatalogWriter&, const Table&)> body);
+                   absl::FunctionRef<Status(CatalogWriter&, const DirectoryEntry&)> body);
 
 }  // namespace sheaf::store

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "store/catalog/directories.h"
+#include "store/state.h"
 
 namespace sheaf::store {
 namespace {
@@ -11,10 +12,18 @@ constexpr int kPinnedAttempts = 8;
 
 }  // namespace
 
+Pins::Pins(Session& session) : session_(session), outer_(session.state().pins.size()) {}
+
+Pins::~Pins() { session_.state().pins.resize(outer_); }
+
+void Pins::Add(PathView path, std::uint64_t id) {
+  session_.state().pins.push_back({Path(path), id});
+}
+
 Result<std::uint64_t> Pins::AddCurrent(PathView path) {
-  SHEAF_ASSIGN(const Directory directory, GetDirectory(session_, path));
-  Add(path, directory.id);
-  return directory.id;
+  SHEAF_ASSIGN(const Table table, GetTable(session_, path));
+  Add(path, table.id);
+  return table.id;
 }
 
 Status Pins::AddIfExists(PathView path) {
@@ -27,6 +36,13 @@ Failure TableGone(PathView path) {
               "{} was renamed, dropped or replaced after this work on it began; start again, "
               "without any marker or split",
               Quote(path.text()));
+}
+
+Status CheckPinnedId(Session& session, const Table& table) {
+  for (const Pin& pin : session.state().pins) {
+    if (pin.path.view() == table.path && pin.id != table.id) return TableGone(table.path);
+  }
+  return {};
 }
 
 Status ReadPinned(Session& session, PathView table, absl::FunctionRef<Status()> read,

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "model/path.h"
+#include "store/catalog/table.h"
 #include "store/store.h"
 
 namespace sheaf::store {
@@ -16,11 +17,11 @@ namespace sheaf::store {
 // dropped is merely missing, as deleted rows are.
 class Pins {
  public:
-  explicit Pins(Session& session) : session_(session), outer_(session.pins().size()) {}
+  explicit Pins(Session& session);
   Pins(const Pins&) = delete;
-  ~Pins() { session_.pins().resize(outer_); }
+  ~Pins();
 
-  void Add(PathView path, std::uint64_t id) { session_.pins().push_back({Path(path), id}); }
+  void Add(PathView path, std::uint64_t id);
   // Pins the directory that is there now, and returns its id. kNotFound if there is none.
   Result<std::uint64_t> AddCurrent(PathView path);
   // The same, for a writer, who would create a missing table.
@@ -33,6 +34,9 @@ class Pins {
 
 // The error for work on a table that `path` no longer names.
 Failure TableGone(PathView path);
+
+// For a table that was read from the catalog itself: kGone if its path is pinned to another id.
+Status CheckPinnedId(Session& session, const Table& table);
 
 // Runs `read` with the table pinned. If the table is replaced meanwhile, it starts again on the
 // replacement, provided that `may_restart` says so. A missing table is kNotFound.

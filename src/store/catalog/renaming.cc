@@ -4,7 +4,7 @@
 #include "store/catalog/catalog.h"
 #include "store/catalog/directory_change.h"
 #include "store/catalog/pins.h"
-#include "store/keys/keys.h"
+#include "store/items/records.h"
 
 namespace sheaf::store {
 namespace {
@@ -15,48 +15,50 @@ constexpr std::string_view kStagedPrefix = ".staged-";
 std::string StagedName(std::uint64_t id) { return fmt::format("{}{:x}", kStagedPrefix, id); }
 
 void CopySettings(const Directory& from, Directory& to) {
-  to.time_to_live = from.time_to_live;
+  to.definition.time_to_live = from.definition.time_to_live;
   to.mode = from.mode;
   to.uid = from.uid;
   to.gid = from.gid;
 }
 
-Result<bool> HasLiveItem(Session& session, engine::Reader& reader, std::uint64_t directory,
+Result<bool> HasLiveItem(Session& session, engine::Reader& reader, const Table& parent,
                          std::string_view name) {
-  StoredItem& item = session.buffers.item;
-  SetItemKey(item.key, directory, name);
-  SHEAF_TRY(LoadItem(reader, session.mode(), session.store().Now(), item));
-  return item.live;
+  ItemKey key;
+  parent.codec().SetKey(name, key);
+  std::string row;
+  SHEAF_ASSIGN(const bool found, reader.Get(key.bytes(), row));
+  if (!found) return false;
+  ItemHeader header;
+  SHEAF_TRY(DecodeRowHeader(row, header));
+  return !header.ExpiredAt(session.store().Now());
 }
 
-// Creates the parents of `path`, and resolves it.
-Result<Table> PrepareTarget(Session& session, CatalogWriter& catalog, PathView path) {
-  Table parent{path.parent()};
-  SHEAF_TRY(catalog.Create(parent));
-  Table target{path};
-  SHEAF_TRY(Resolve(session, catalog.transaction(), target));
+// Creates the parents of `path`, and reads its entry.
+Result<DirectoryEntry> PrepareTarget(CatalogWriter& catalog, PathView path) {
+  SHEAF_ASSIGN(const DirectoryEntry parent, catalog.Create(path.parent()));
+  DirectoryEntry target{{path}};
+  SHEAF_TRY(ReadChildEntry(catalog.transaction(), parent, target));
   return target;
 }
 
 // Moves `old_table`/`below`, if it exists, to `new_table`/`below`.
-Status CarryOver(Session& session, CatalogWriter& catalog, PathView old_table, PathView new_table,
+Status CarryOver(CatalogWriter& catalog, PathView old_table, PathView new_table,
                  std::string_view below) {
   Path from(old_table);
   Path to(new_table);
   SHEAF_TRY(from.Append(below));
   SHEAF_TRY(to.Append(below));
-  Table source{from};
-  SHEAF_TRY(Resolve(session, catalog.transaction(), source));
-  if (!source.exists) return {};
-  SHEAF_ASSIGN(Table target, PrepareTarget(session, catalog, to));
-  if (target.exists) return Fail(Code::kItemExists, "{} exists already", Quote(to.view().text()));
+  SHEAF_ASSIGN(const DirectoryEntry source, catalog.Read(from));
+  if (!source.exists()) return {};
+  SHEAF_ASSIGN(DirectoryEntry target, PrepareTarget(catalog, to));
+  if (target.exists()) return Fail(Code::kItemExists, "{} exists already", Quote(to.view().text()));
   catalog.Unlink(source);
   target.directory = source.directory;
   catalog.Save(target);
   return {};
 }
 
-Status Move(Session& session, CatalogWriter& catalog, const Table& source, PathView to,
+Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& source, PathView to,
             const RenameOptions& options) {
   using enum RenameOptions::Replace;
   const std::string_view name = source.path.name();
@@ -64,17 +66,18 @@ Status Move(Session& session, CatalogWriter& catalog, const Table& source, PathV
       name != StagedName(source.directory.id)) {
     return TableGone(source.path);
   }
-  SHEAF_ASSIGN(Table target, PrepareTarget(session, catalog, to));
+  SHEAF_ASSIGN(DirectoryEntry target, PrepareTarget(catalog, to));
   if (options.replace == kNothing) {
+    SHEAF_ASSIGN(const DirectoryEntry parent, catalog.Read(to.parent()));
     SHEAF_ASSIGN(const bool has_item,
-                 HasLiveItem(session, catalog.transaction(), target.parent, to.name()));
-    if (has_item || target.exists) return Fail(Code::kItemExists);
+                 HasLiveItem(session, catalog.transaction(), parent, to.name()));
+    if (has_item || target.exists()) return Fail(Code::kItemExists);
   }
   if (source.path == to) return {};
-  if (target.exists) {
+  if (target.exists()) {
     if (options.replace == kEmpty) SHEAF_TRY(RequireEmpty(session, catalog.transaction(), target));
     for (const std::string& below : options.keep_directories) {
-      SHEAF_TRY(CarryOver(session, catalog, to, source.path, below));
+      SHEAF_TRY(CarryOver(catalog, to, source.path, below));
     }
     SHEAF_TRY(catalog.Drop(target));
   }
@@ -90,41 +93,36 @@ Status Move(Session& session, CatalogWriter& catalog, const Table& source, PathV
 Status RenameDirectory(Session& session, PathView from, PathView to, const RenameOptions& options) {
   SHEAF_TRY(RefuseRoot(from));
   SHEAF_TRY(RefuseRoot(to));
-  if (to.text().starts_with(std::string(from.text()) + '/')) {
+  if (to != from && to.IsWithin(from)) {
     return Invalid("{} cannot move to {}, which lies inside it", Quote(from.inside()),
                    Quote(to.inside()));
   }
   return ChangeAlone(session, from, Needs::kAnyDirectory,
-                     [&](CatalogWriter& catalog, const Table& source) {
+                     [&](CatalogWriter& catalog, const DirectoryEntry& source) {
                        return Move(session, catalog, source, to, options);
                      });
 }
 
 Result<Path> StageTable(Session& session, PathView path) {
   SHEAF_TRY(RefuseRoot(path));
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
-  Table root{path.root()};
-  SHEAF_TRY(Resolve(session, session.engine().steady(), root));
   Path staged_path;
-  const auto stage = [&](CatalogWriter& catalog) -> Status {
-    SHEAF_ASSIGN(const Table table, PrepareTarget(session, catalog, path));
-    Table staged{.exists = true};
+  SHEAF_TRY(ChangeDirectories(session, path, [&](CatalogWriter& catalog) -> Status {
+    SHEAF_ASSIGN(const DirectoryEntry table, PrepareTarget(catalog, path));
+    DirectoryEntry staged;
     Directory directory;
     // Someone may have given the name to a directory of their own.
-    while (staged.exists) {
+    do {
       SHEAF_ASSIGN(directory, catalog.AllocateDirectory(table.container));
       staged_path = Path(path.parent());
       SHEAF_TRY(staged_path.AppendName(StagedName(directory.id)));
-      staged.path = staged_path;
-      SHEAF_TRY(Resolve(session, catalog.transaction(), staged));
-    }
+      SHEAF_ASSIGN(staged, catalog.Read(staged_path));
+    } while (staged.exists());
     CopySettings(table.directory, directory);
-    directory.time_to_live = table.time_to_live;
+    directory.definition = table.definition;
     staged.directory = directory;
     catalog.Save(staged);
     return {};
-  };
-  SHEAF_TRY(ChangeCatalog(session, {DirectoriesGroup(root.container)}, stage));
+  }));
   return staged_path;
 }
 

@@ -48,11 +48,6 @@ std::string Audit::PathOf(std::uint64_t directory) const {
   return path;
 }
 
-bool IsOrderKey(std::string_view bytes) {
-  const std::string_view suffix = SortingKeyOf(bytes);
-  return suffix.starts_with(kSorted) || (suffix.starts_with(kBare) && suffix.size() == 1);
-}
-
 Result<Inventory> Check(engine::Reader& reader, absl::FunctionRef<void(const Finding&)> report) {
   std::string mark;
   // If this cannot be read, a later step says so.

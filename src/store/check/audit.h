@@ -58,13 +58,6 @@ struct Audit {
   std::vector<Claim> claims;
 };
 
-inline engine::KeyRange RangeOf(Space space) {
-  return engine::KeyRange::Prefixed(std::string(1, static_cast<char>(space)));
-}
-
-// Whether it is one that AppendOrderKey makes.
-bool IsOrderKey(std::string_view bytes);
-
 // In the order in which they run.
 Status AuditGarbage(Audit& audit);
 Status AuditCatalog(Audit& audit);

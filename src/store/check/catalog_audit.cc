@@ -36,8 +36,7 @@ class CatalogAudit {
  private:
   Status Read(std::string_view key, std::string_view row) {
     const std::string_view group = engine::GroupOf(key);
-    const std::string_view label =
-        group.substr(engine::kKeyHeaderBytes, group.size() - engine::kKeyHeaderBytes - 1);
+    const std::string_view label = LabelOf(key);
     const std::string_view suffix = key.substr(group.size());
     if (label == kBoundariesLabel && !IsBoundary(suffix, row)) {
       with_bad_boundaries_.insert(IdOf(key));
@@ -59,9 +58,10 @@ class CatalogAudit {
     return {};
   }
 
-  static bool IsBoundary(std::string_view position, std::string_view row) {
-    return (row == kByHand || row == kBySize) && position.size() >= 2 &&
-           position == PositionOfGroup(ShardingKeyOf(position.substr(1)));
+  static bool IsBoundary(std::string_view bytes, std::string_view row) {
+    const std::optional<Position> position = Position::Parse(bytes);
+    return (row == kByHand || row == kBySize) && position && position->suffix().empty() &&
+           IsInItsSlice(position->KeyIn(0));
   }
 
   Status ReadEntry(std::uint64_t container, ByteReader name, std::string_view row) {

@@ -27,8 +27,8 @@ class TableAudit {
   std::string NameOf(std::string_view key) const {
     const std::string_view order_key = key.substr(engine::kKeyHeaderBytes);
     std::string buffer;
-    return path_ + std::string(IsOrderKey(order_key) ? NameOfOrderKey(order_key, buffer)
-                                                     : ShardingKeyOf(order_key));
+    return path_ +
+           std::string(IsOrderKey(order_key) ? NameOfOrderKey(order_key, buffer) : LabelOf(key));
   }
 
   // The collector may have removed any of its rows, and needs the headers of the rest.
@@ -43,14 +43,14 @@ class TableAudit {
 
   Status Read(std::string_view key, std::string_view row) {
     const std::string_view order_key = key.substr(engine::kKeyHeaderBytes);
-    const char kind = key == engine::GroupOf(key) ? '\0' : KindOf(key);
-    if (key[kTableBytes] != SliceOf(ShardingKeyOf(order_key)) ||
+    const char kind = KindOf(key);
+    if (!IsInItsSlice(key) ||
         (!IsOrderKey(order_key) && kind != kContinuation && kind != kIdempotency)) {
       return Fail(Code::kStorage, "its key is malformed");
     }
     if (kind == kContinuation) return CheckPart(key);
     if (IsContinued(row)) {
-      SHEAF_TRY(CompleteRecord(audit_.reader, key, buffer_.assign(row)));
+      SHEAF_TRY(CompleteRecord(audit_.reader, ItemKey::OfRow(key), buffer_.assign(row)));
       row = buffer_;
     }
     ItemView item;
@@ -61,8 +61,8 @@ class TableAudit {
       }
     }
     audit_.inventory.items += kind != kIdempotency;
-    const int holds = (item.header.expires != 0 ? Directory::kExpiring : 0) |
-                      (item.header.body.inode != 0 ? Directory::kFiles : 0);
+    const int holds = (item.header.expires != 0 ? kHoldsExpiring : 0) |
+                      (item.header.body.inode != 0 ? kHoldsFiles : 0);
     if ((holds & ~place_.directory.holds) != 0 && !std::exchange(holds_more_, true)) {
       audit_.Damage(path_, "its entry does not say that it holds files or items that expire");
     }
@@ -70,7 +70,7 @@ class TableAudit {
   }
 
   Status CheckPart(std::string_view key) {
-    SHEAF_ASSIGN(const bool found, audit_.reader.Get(RecordKeyOfPart(key), buffer_));
+    SHEAF_ASSIGN(const bool found, audit_.reader.Get(ItemKey::OfPart(key).bytes(), buffer_));
     if (found) return {};
     return Fail(Code::kStorage, "the start of a long record in this row group is missing");
   }
@@ -107,8 +107,7 @@ Status AuditInodes(Audit& audit) {
   constexpr std::string_view kPart = "the inode index";
   return audit.Walk(kPart, RangeOf(Space::kInodes),
                     [&](std::string_view key, std::string_view row) {
-                      const std::int64_t inode =
-                          ParseInt(ShardingKeyOf(key.substr(engine::kKeyHeaderBytes))).value_or(0);
+                      const std::int64_t inode = ParseInt(LabelOf(key)).value_or(0);
                       if (audit.inodes.contains(InodeId(IdOf(key), inode))) return Status();
                       ByteReader place(row);
                       const std::string directory = audit.PathOf(place.Little<std::uint64_t>());

@@ -94,7 +94,9 @@ Status AuditIdempotencyRecords(Audit& audit) {
                     [&](std::string_view key, std::string_view row) -> Status {
                       if (KindOf(key) == kContinuation) return {};
                       record = row;
-                      if (IsContinued(row)) SHEAF_TRY(CompleteRecord(audit.reader, key, record));
+                      if (IsContinued(row)) {
+                        SHEAF_TRY(CompleteRecord(audit.reader, ItemKey::OfRow(key), record));
+                      }
                       ItemView item;
                       return DecodeRecord(record, item);
                     });
@@ -105,7 +107,11 @@ Status AuditBlocks(Audit& audit) {
   std::vector<std::uint64_t> unlinked;
   SHEAF_TRY(audit.ForEachId("the extents", Space::kExtents, [&](std::uint64_t body) {
     if (audit.bodies.contains(body)) return;
-    audit.unlinked_bodies.contains(body) ? unlinked.push_back(body) : void(++ownerless);
+    if (audit.unlinked_bodies.contains(body)) {
+      unlinked.push_back(body);
+    } else {
+      ++ownerless;
+    }
   }));
   if (ownerless > 0) {
     audit.Leftover("the extents", fmt::format("{} bodies belong to no file", ownerless));

@@ -2,8 +2,10 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
-#include "store/items/edit.h"
-#include "store/keys/keys.h"
+#include "store/catalog/catalog.h"
+#include "store/catalog/resolve.h"
+#include "store/items/run_edit.h"
+#include "store/state.h"
 
 namespace sheaf::store {
 namespace {
@@ -35,9 +37,8 @@ Result<std::optional<ItemHeader>> TryChange(Edit& edit, Table& table, std::strin
   SHEAF_TRY(change(edit, table, old != nullptr ? &old->header : nullptr, header, buffer));
   std::string no_attributes;
   SHEAF_TRY(EncodeAttributes({}, no_attributes));
-  SHEAF_ASSIGN(header.mtime,
-               edit.Save(table, header, old != nullptr ? old->attributes.encoded() : no_attributes,
-                         std::nullopt));
+  const NewImage image{header, old != nullptr ? old->attributes.encoded() : no_attributes};
+  SHEAF_ASSIGN(header.mtime, edit.Save(table, image, std::nullopt));
   if (old == nullptr) header.ctime = header.mtime;
   header.body.inline_bytes = {};
   return header;
@@ -46,15 +47,19 @@ Result<std::optional<ItemHeader>> TryChange(Edit& edit, Table& table, std::strin
 // Makes the item a file if it is none yet, and keeps its attributes.
 Result<ItemHeader> ChangeFile(Session& session, PathView path, FileChange change) {
   Table table{path.parent()};
-  const GroupRef group{0, ShardingKeyOf(path.name())};
   for (int attempt = 0; attempt < kInodeAttempts; ++attempt) {
     const std::uint32_t inode = RandomInode();
+    const auto name_groups = [&](GroupSet& groups) {
+      groups.AddGroupOf(table, path.name());
+      groups.Add(InodeKey(table.container, inode));
+      return Status();
+    };
     std::optional<ItemHeader> header;
     const auto body = [&](Edit& edit) -> Status {
       SHEAF_ASSIGN(header, TryChange(edit, table, path.name(), inode, change));
       return {};
     };
-    SHEAF_TRY(RunEdit(session, {&table, 1}, {&group, 1}, body, inode));
+    SHEAF_TRY(RunEdit(session, {&table, 1}, name_groups, body));
     if (header) return *header;
   }
   return Fail(Code::kTooLarge, "the container has nearly 2^31 files; use another container");
@@ -80,10 +85,10 @@ Result<ItemHeader> CreateFile(Session& session, PathView path, const Permissions
   return ChangeFile(session, path,
                     [&](Edit& edit, const Table& parent, const ItemHeader* old, ItemHeader& header,
                         std::string& storage) -> Status {
-                      if (!parent.exists) return Fail(Code::kNotFound);
-                      Table directory{path};
-                      SHEAF_TRY(Resolve(session, edit.transaction(), directory));
-                      if (old != nullptr || directory.exists) return Fail(Code::kItemExists);
+                      if (!parent.exists()) return Fail(Code::kNotFound);
+                      DirectoryEntry directory{{path}};
+                      SHEAF_TRY(ReadChildEntry(edit.transaction(), parent, directory));
+                      if (old != nullptr || directory.exists()) return Fail(Code::kItemExists);
                       header.permissions = permissions;
                       return WriteBody(edit.transaction(), header.body, 0, {}, body, storage);
                     });
@@ -111,7 +116,7 @@ Result<ItemHeader> ResizeFile(Session& session, PathView path, std::uint64_t siz
 }
 
 Upload::~Upload() {
-  if (blocks_.upload != 0) store_.uploads().Remove(blocks_.upload);
+  if (blocks_.upload != 0) store_.state().uploads.Remove(blocks_.upload);
 }
 
 // Another process may free the blocks of one that it takes for dead.
@@ -129,7 +134,7 @@ Result<std::size_t> Upload::Add(Session& session, std::string_view bytes) {
   SHEAF_TRY(session.engine().Transact({}, [&](engine::Transaction& transaction) -> Status {
     if (blocks_.upload == 0) {
       SHEAF_ASSIGN(blocks_.upload, transaction.Stamp());
-      store_.uploads().Add(blocks_.upload);
+      store_.state().uploads.Add(blocks_.upload);
     }
     SHEAF_TRY(CheckStillOurs(transaction));
     PutBlocks(transaction, blocks_, bytes, store_.engine().process());
@@ -172,34 +177,32 @@ Download::Download(const ItemHeader& header, std::unique_ptr<engine::Reader> sna
 }
 
 Result<Download> Download::Open(Session& session, PathView path) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
-  SHEAF_ASSIGN(const Table table, ResolveExisting(session, path.parent()));
-  SHEAF_ASSIGN(auto snapshot, session.engine().Snapshot());
-  return OpenIn(session, std::move(snapshot), table.directory.id, path.name());
+  SHEAF_ASSIGN(TableSnapshot snapshot, OpenTableSnapshot(session, path.parent()));
+  return OpenIn(session, std::move(snapshot.reader), snapshot.table.codec(), path.name());
 }
 
 Result<Download> Download::OpenByInode(Session& session, PathView container, std::uint32_t inode,
                                        Nanos ctime) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
-  SHEAF_ASSIGN(const Table root, ResolveExisting(session, container));
-  SHEAF_ASSIGN(auto snapshot, session.engine().Snapshot());
+  SHEAF_ASSIGN(TableSnapshot root, OpenTableSnapshot(session, container));
   std::string row;
-  SHEAF_ASSIGN(const bool found, snapshot->Get(InodeKey(root.container, inode), row));
+  SHEAF_ASSIGN(const bool found, root.reader->Get(InodeKey(root.table.container, inode), row));
   if (!found) return Fail(Code::kNotFound);
   ByteReader place(row);
   const auto table = place.Little<std::uint64_t>();
-  SHEAF_ASSIGN(const bool reachable, IsReachable(*snapshot, table));
+  SHEAF_ASSIGN(const bool reachable, IsReachable(*root.reader, table));
   if (!reachable) return Fail(Code::kNotFound);
-  SHEAF_ASSIGN(Download download, OpenIn(session, std::move(snapshot), table, place.rest()));
+  // The index of inodes holds names as a named table has them.
+  const KeyCodec codec(table, KeyLayout::kNamed);
+  SHEAF_ASSIGN(Download download, OpenIn(session, std::move(root.reader), codec, place.rest()));
   if (download.header_.ctime != ctime) return Fail(Code::kNotFound);
   return download;
 }
 
 Result<Download> Download::OpenIn(Session& session, std::unique_ptr<engine::Reader> snapshot,
-                                  std::uint64_t table, std::string_view name) {
-  StoredItem& item = session.buffers.item;
-  SetItemKey(item.key, table, name);
-  SHEAF_ASSIGN(const bool found, snapshot->Get(item.key, item.record));
+                                  const KeyCodec& codec, std::string_view name) {
+  StoredItem& item = session.state().item;
+  codec.SetKey(name, item.key);
+  SHEAF_ASSIGN(const bool found, snapshot->Get(item.key.bytes(), item.record));
   if (!found) return Fail(Code::kNotFound);
   ItemHeader header;
   SHEAF_TRY(DecodeRowHeader(item.record, header));

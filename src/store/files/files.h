@@ -7,6 +7,7 @@
 
 #include "model/path.h"
 #include "store/files/bodies.h"
+#include "store/keys/key_codec.h"
 #include "store/store.h"
 
 // Items' bodies, streamed both ways in bounded memory. Any session may serve each call.
@@ -75,7 +76,7 @@ class Download {
  private:
   Download(const ItemHeader& header, std::unique_ptr<engine::Reader> snapshot);
   static Result<Download> OpenIn(Session& session, std::unique_ptr<engine::Reader> snapshot,
-                                 std::uint64_t table, std::string_view name);
+                                 const KeyCodec& codec, std::string_view name);
 
   ItemHeader header_;
   std::string inline_bytes_;

@@ -2,8 +2,9 @@
 
 #include <array>
 
+#include "store/catalog/catalog.h"
 #include "store/files/files.h"
-#include "store/items/edit.h"
+#include "store/items/run_edit.h"
 
 namespace sheaf::store {
 namespace {
@@ -26,10 +27,8 @@ void MetadataChange::ApplyTo(Directory& directory) const {
 
 Result<ItemHeader> SetItemMetadata(Session& session, PathView path, const MetadataChange& change,
                                    std::optional<Nanos> if_ctime) {
-  Table table{path.parent()};
-  const GroupRef group{0, ShardingKeyOf(path.name())};
   ItemHeader header;
-  SHEAF_TRY(RunEdit(session, {&table, 1}, {&group, 1}, [&](Edit& edit) -> Status {
+  SHEAF_TRY(EditItem(session, path, [&](Edit& edit, Table& table) -> Status {
     SHEAF_ASSIGN(const ItemView* const item, edit.Load(table, path.name()));
     SHEAF_TRY(CheckSameItem(item != nullptr ? &item->header : nullptr, if_ctime));
     if (item == nullptr) return Fail(Code::kNotFound);
@@ -38,7 +37,8 @@ Result<ItemHeader> SetItemMetadata(Session& session, PathView path, const Metada
     const FileTimes shown = header.Times();
     header.set_times = FileTimes{change.modified.value_or(shown.modified),
                                  change.accessed.value_or(shown.accessed)};
-    SHEAF_ASSIGN(header.mtime, edit.Save(table, header, item->attributes.encoded(), std::nullopt));
+    SHEAF_ASSIGN(header.mtime,
+                 edit.Save(table, {header, item->attributes.encoded()}, std::nullopt));
     return {};
   }));
   header.body.inline_bytes = {};
@@ -46,18 +46,25 @@ Result<ItemHeader> SetItemMetadata(Session& session, PathView path, const Metada
 }
 
 Result<Directory> CreateDirectory(Session& session, PathView path, const MetadataChange& change) {
+  // Resolving the directory itself makes the edit hold the catalog if that is missing.
   std::array tables = {Table{path.parent()}, Table{path}};
-  const GroupRef group{0, ShardingKeyOf(path.name())};
-  SHEAF_TRY(RunEdit(session, tables, {&group, 1}, [&](Edit& edit) -> Status {
-    if (!tables[0].exists) return Fail(Code::kNotFound);
-    SHEAF_ASSIGN(const ItemView* const item, edit.Load(tables[0], path.name()));
-    if (item != nullptr || tables[1].exists) return Fail(Code::kItemExists);
-    SHEAF_TRY(edit.Prepare(tables[1], 0));
-    change.ApplyTo(tables[1].directory);
-    CatalogWriter(session, edit.transaction()).Save(tables[1]);
+  const Table& parent = tables.front();
+  const auto name_group = [&](GroupSet& groups) {
+    groups.AddGroupOf(parent, path.name());
+    return Status();
+  };
+  DirectoryEntry entry;
+  SHEAF_TRY(RunEdit(session, tables, name_group, [&](Edit& edit) -> Status {
+    if (!parent.exists()) return Fail(Code::kNotFound);
+    SHEAF_ASSIGN(const ItemView* const item, edit.Load(parent, path.name()));
+    if (item != nullptr || tables.back().exists()) return Fail(Code::kItemExists);
+    CatalogWriter catalog(edit.transaction());
+    SHEAF_ASSIGN(entry, catalog.Create(path));
+    change.ApplyTo(entry.directory);
+    catalog.Save(entry);
     return {};
   }));
-  return tables[1].directory;
+  return entry.directory;
 }
 
 }  // namespace sheaf::store

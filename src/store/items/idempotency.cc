@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "store/keys/keys.h"
+#include "store/state.h"
 
 namespace sheaf::store {
 namespace {
@@ -23,38 +24,38 @@ std::uint64_t PeriodOf(Nanos time) { return std::max<Nanos>(time, 0) / kPeriod; 
 
 }  // namespace
 
-std::string IdempotencyRecord::WithToken(std::string group) const {
+ItemKey IdempotencyRecord::WithToken(std::string group) const {
   group.push_back(kIdempotency);
   for (const std::uint64_t seed : {0, 1}) AppendBig64(group, Hash(token_, seed));
-  return group;
+  return ItemKey::OfRow(group);
 }
 
-std::string IdempotencyRecord::KeyIn(std::uint64_t period) const {
+ItemKey IdempotencyRecord::KeyIn(std::uint64_t period) const {
   std::string group;
   SetSlicedGroup(group, Space::kIdempotency, period,
-                 fmt::format("{:016x}", Hash(group_, Hash(table_.path.text()))));
+                 fmt::format("{:016x}", Hash(sharding_key_, Hash(table_.path.text()))));
   return WithToken(std::move(group));
 }
 
 Result<bool> IdempotencyRecord::Recall(std::string& reply) {
   const Nanos now = edit_.now();
-  std::vector<std::string> keys;
+  std::vector<ItemKey> keys;
   for (auto period = PeriodOf(now - kWindow); period <= PeriodOf(now + kClockMargin); ++period) {
     keys.push_back(KeyIn(period));
   }
   // Format 1 kept the record in the row group itself.
-  if (table_.exists && (table_.directory.holds & Directory::kExpiring)) {
+  if ((table_.holds & kHoldsExpiring) != 0) {
     std::string group;
-    SetItemGroup(group, table_.directory.id, group_);
+    table_.codec().SetGroup(sharding_key_, group);
     keys.push_back(WithToken(std::move(group)));
   }
   engine::Transaction& transaction = edit_.transaction();
-  SHEAF_TRY(transaction.Prefetch(keys.size(),
-                                 [&](std::size_t i) -> std::string_view { return keys[i]; }));
+  SHEAF_TRY(transaction.Prefetch(keys.size(), [&](std::size_t i) { return keys[i].bytes(); }));
+  const auto admit = [&](std::size_t bytes) { return edit_.committer().AdmitRecord(bytes); };
   StoredItem stored;
   for (std::size_t i = 0; i < keys.size() && !stored.live; ++i) {
     stored.key = std::move(keys[i]);
-    SHEAF_TRY(LoadItem(transaction, edit_.session().mode(), now, stored));
+    SHEAF_TRY(LoadItem(transaction, now, admit, stored));
   }
   if (!stored.live) return false;
   if (stored.view.attributes.Find(kFingerprint) !=
@@ -62,7 +63,7 @@ Result<bool> IdempotencyRecord::Recall(std::string& reply) {
     return Invalid(
         "the IdempotencyToken {} was already used for a different request on row group {}. "
         "Nothing was written; give each request a token of its own",
-        Quote(token_), Quote(group_));
+        Quote(token_), Quote(sharding_key_));
   }
   reply = stored.view.attributes.Find(kReply).value_or(Value::Blob({})).bytes();
   return true;
@@ -74,12 +75,12 @@ Status IdempotencyRecord::Remember(std::string_view reply) {
   const Attribute attributes[] = {
       {kFingerprint, Value::Int(static_cast<std::int64_t>(fingerprint_))},
       {kReply, Value::Blob(reply)}};
-  Session::Buffers& buffers = edit_.session().buffers;
-  SHEAF_TRY(EncodeAttributes(attributes, buffers.attributes));
+  SessionState& state = edit_.session().state();
+  SHEAF_TRY(EncodeAttributes(attributes, state.attributes));
   const Nanos now = edit_.now();
-  EncodeRecord({.mtime = now, .ctime = now, .expires = now + kWindow}, buffers.attributes,
-               buffers.record);
-  PutRecord(edit_.transaction(), KeyIn(PeriodOf(now)), buffers.record, 0);
+  EncodeRecord({.mtime = now, .ctime = now, .expires = now + kWindow}, state.attributes,
+               state.record);
+  PutRecord(edit_.transaction(), KeyIn(PeriodOf(now)), state.record, 0);
   return {};
 }
 

@@ -14,9 +14,13 @@ namespace sheaf::store {
 // that group, or the catalog if the table is missing, is alone in reaching the record.
 class IdempotencyRecord {
  public:
-  IdempotencyRecord(Edit& edit, const Table& table, std::string_view group, std::string_view token,
-                    std::uint64_t fingerprint)
-      : edit_(edit), table_(table), group_(group), token_(token), fingerprint_(fingerprint) {}
+  IdempotencyRecord(Edit& edit, const Table& table, std::string_view sharding_key,
+                    std::string_view token, std::uint64_t fingerprint)
+      : edit_(edit),
+        table_(table),
+        sharding_key_(sharding_key),
+        token_(token),
+        fingerprint_(fingerprint) {}
 
   // Whether this request was committed before; if so, `reply` is replaced by the first reply.
   // kInvalidArgument if the token was used for another request.
@@ -24,12 +28,12 @@ class IdempotencyRecord {
   Status Remember(std::string_view reply);
 
  private:
-  std::string KeyIn(std::uint64_t period) const;
-  std::string WithToken(std::string group) const;
+  ItemKey KeyIn(std::uint64_t period) const;
+  ItemKey WithToken(std::string group) const;
 
   Edit& edit_;
   const Table& table_;
-  const std::string_view group_;
+  const std::string_view sharding_key_;
   const std::string_view token_;
   const std::uint64_t fingerprint_;
 };

@@ -50,11 +50,6 @@ struct NamedWrite {
   Write write;
 };
 
-// Orders writes as their items are stored, and those of one item by index. The engine inserts
-// neighbouring keys far faster than scattered ones, and they share locks.
-void SortByKey(std::span<std::size_t> indexes,
-               absl::FunctionRef<std::string_view(std::size_t)> name_of);
-
 // Applies each write atomically, those on one item in order, and returns the outcome of each. Much
 // cheaper than as many calls of WriteItem.
 Result<std::vector<Status>> WriteBatch(Session& session, PathView table,

@@ -25,23 +25,20 @@ Result<ReadToken> ReadToken::Parse(std::string_view text) {
   ByteReader reader(bytes);
   ReadToken token;
   const bool has_table = token.table.Append(reader.Sized()) && !token.table.view().empty();
-  token.group = reader.Sized();
+  token.sharding_key = reader.Sized();
   token.suffixes.begin = reader.Sized();
   token.suffixes.end = reader.Sized();
   token.digest = reader.Little<std::uint64_t>();
-  if (!has_table || !reader.finished() || token.group != ShardingKeyOf(token.group)) {
+  if (!has_table || !reader.finished()) {
     return Invalid("{} is not a ReadToken; send one from an earlier reply, unchanged", Quote(text));
   }
   return token;
 }
 
-ReadToken ReadToken::OfItem(PathView table, std::string_view name, const ItemView* item) {
-  const std::string_view group = ShardingKeyOf(name);
-  std::string suffix;
-  AppendOrderKey(suffix, name);
-  suffix.erase(0, group.size() + 1);
-  return {Path(table),
-          std::string(group),
+ReadToken ReadToken::OfItem(const Table& table, std::string_view name, const ItemView* item) {
+  const std::string suffix(table.codec().PositionOf(name).suffix());
+  return {Path(table.path),
+          std::string(table.codec().ShardingKeyOf(name)),
           {suffix, After(suffix)},
           item != nullptr ? Including(0, *item) : 0};
 }
@@ -49,7 +46,7 @@ ReadToken ReadToken::OfItem(PathView table, std::string_view name, const ItemVie
 std::string ReadToken::Text() const {
   std::string bytes;
   AppendSized(bytes, table.view().text());
-  AppendSized(bytes, group);
+  AppendSized(bytes, sharding_key);
   AppendSized(bytes, suffixes.begin);
   AppendSized(bytes, suffixes.end);
   AppendLittle(bytes, digest);
@@ -57,22 +54,25 @@ std::string ReadToken::Text() const {
 }
 
 Result<std::uint64_t> ReadToken::Measure(Edit& edit, const Table& resolved) const {
-  if (!resolved.exists) return 0;
-  if (suffixes.end == After(suffixes.begin) && suffixes.begin.starts_with(kSorted)) {
-    const std::string name = group + '.' + suffixes.begin.substr(1);
-    SHEAF_ASSIGN(const ItemView* const item, edit.Load(resolved, name));
-    return item != nullptr ? Including(0, *item) : 0;
+  if (!resolved.exists()) return 0;
+  const KeyCodec codec = resolved.codec();
+  if (suffixes.end == After(suffixes.begin)) {
+    if (const auto name = codec.NameAt(sharding_key, suffixes.begin)) {
+      SHEAF_ASSIGN(const ItemView* const item, edit.Load(resolved, *name));
+      return item != nullptr ? Including(0, *item) : 0;
+    }
   }
-  const std::string position = PositionOfGroup(group);
-  const ScanPlan plan = PlanRange({position + suffixes.begin, position + suffixes.end});
+  const std::string group(codec.StartOfGroup(sharding_key).bytes());
+  const ScanPlan plan = PlanRange({group + suffixes.begin, group + suffixes.end});
   const ScanSpec everything;
   std::uint64_t measured = 0;
   const auto include = [&](const ItemView& item) {
     measured = Including(measured, item);
     return true;
   };
-  RowWalk walk(edit.transaction(), edit.session(), edit.now(), plan, everything, include);
-  SHEAF_TRY(walk.Walk(resolved.directory.id));
+  RowWalk walk(edit.transaction(), edit.session(), plan, everything,
+               {.now = edit.now(), .holds_groups = true}, include);
+  SHEAF_TRY(walk.Walk(codec));
   edit.NoteRead(walk.bytes_read());
   return measured;
 }

@@ -10,13 +10,13 @@ namespace sheaf::store {
 // What a read saw: a range of one group, and a hash of the names and mtimes that lived in it.
 struct ReadToken {
   Path table;
-  std::string group;
+  std::string sharding_key;
   engine::KeyRange suffixes;
   std::uint64_t digest = 0;
 
   static Result<ReadToken> Parse(std::string_view text);
   // The token for a read by name that found `item`, or null.
-  static ReadToken OfItem(PathView table, std::string_view name, const ItemView* item);
+  static ReadToken OfItem(const Table& table, std::string_view name, const ItemView* item);
 
   std::string Text() const;
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "store/items/idempotency.h"
 #include "store/items/read_token.h"
-#include "store/keys/keys.h"
+#include "store/items/run_edit.h"
 #include "store/scan/row_walk.h"
 #include "store/scan/table_scan.h"
 
@@ -19,46 +19,58 @@ Failure InOperation(std::size_t index, Error error) {
   return Fail(std::move(error));
 }
 
-// The tables and groups that a request spans. The first group is the first operation's.
-class Span {
+// The tables and groups that a request spans. The first of each is the first operation's.
+class Footprint {
  public:
-  explicit Span(bool cross_group) : cross_group_(cross_group) {}
+  struct RowGroup {
+    const Table* table;
+    std::string_view sharding_key;
 
-  Status Add(PathView path, std::string_view key) {
-    const GroupRef group{IndexOf(path), key};
-    if (std::ranges::find(groups, group) != groups.end()) return {};
-    if (group.table == tables.size()) tables.push_back({path});
-    groups.push_back(group);
-    if (!cross_group_ && groups.size() > 1) {
+    bool operator==(const RowGroup&) const = default;
+  };
+
+  explicit Footprint(bool cross_group) : cross_group_(cross_group) {}
+
+  // Each table has a group, so `AddGroup` fails before it comes to one that is left out here.
+  void AddTable(PathView path) {
+    if (tables_.size() > limits::kGroupsPerTransaction) return;
+    if (std::ranges::find(tables_, path, &Table::path) == tables_.end()) tables_.push_back({path});
+  }
+
+  // For a table that is resolved.
+  Status AddGroup(PathView path, std::string_view name) {
+    const Table& table = TableAt(path);
+    const RowGroup group{&table, table.codec().ShardingKeyOf(name)};
+    if (std::ranges::find(groups_, group) != groups_.end()) return {};
+    groups_.push_back(group);
+    if (!cross_group_ && groups_.size() > 1) {
       return Invalid(
           "the request spans two row groups, {} and {}. Nothing was written. Give the items one "
           "sharding key, the part of the name before the first period, or set CrossGroup to true",
-          Describe(groups[0]), Describe(groups[1]));
+          Describe(groups_[0]), Describe(groups_[1]));
     }
-    if (groups.size() > limits::kGroupsPerTransaction) {
+    if (groups_.size() > limits::kGroupsPerTransaction) {
       return Fail(Code::kTooLarge,
                   "the request spans at least {} row groups and the limit is {}; split it",
-                  groups.size(), limits::kGroupsPerTransaction);
+                  groups_.size(), limits::kGroupsPerTransaction);
     }
     return {};
   }
 
-  Table& TableAt(PathView path) { return tables[IndexOf(path)]; }
-
-  std::vector<Table> tables;
-  std::vector<GroupRef> groups;
+  void ClearGroups() { groups_.clear(); }
+  Table& TableAt(PathView path) { return *std::ranges::find(tables_, path, &Table::path); }
+  std::span<Table> tables() { return tables_; }
+  std::span<const RowGroup> groups() const { return groups_; }
 
  private:
-  std::size_t IndexOf(PathView path) const {
-    return std::ranges::find(tables, path, &Table::path) - tables.begin();
-  }
-
-  std::string Describe(const GroupRef& group) const {
-    if (tables.size() == 1) return Quote(group.key);
-    return fmt::format("{} of {}", Quote(group.key), Quote(tables[group.table].path.text()));
+  std::string Describe(const RowGroup& group) const {
+    if (groups_[0].table == groups_[1].table) return Quote(group.sharding_key);
+    return fmt::format("{} of {}", Quote(group.sharding_key), Quote(group.table->path.text()));
   }
 
   const bool cross_group_;
+  std::vector<Table> tables_;
+  std::vector<RowGroup> groups_;
 };
 
 class Execution {
@@ -68,37 +80,29 @@ class Execution {
         reply_(reply),
         reply_limit_(request.idempotency_token.empty() ? limits::kReplyBytes
                                                        : limits::kIdempotentReplyBytes),
-        span_(request.cross_group) {}
+        footprint_(request.cross_group) {}
 
   Result<std::uint64_t> Run(Session& session) {
-    for (std::size_t i = 0; i < request_.operations.size(); ++i) {
-      if (Status added = AddOperation(request_.operations[i]); !added) {
-        return InOperation(i, std::move(added.error()));
-      }
+    for (const Operation& operation : request_.operations) {
+      writes_ |=
+          operation.kind == Operation::Kind::kWrite || operation.kind == Operation::Kind::kMove;
+      footprint_.AddTable(operation.table);
     }
-    // The span refers to the tokens, so they must not move.
+    // The footprint refers to the tokens, so they must not move.
     tokens_.reserve(request_.if_unchanged.size());
     for (const std::string_view text : request_.if_unchanged) {
       if (Status added = AddToken(text); !added) {
         return Within("IfUnchanged", std::move(added.error()));
       }
     }
-    if (span_.tables.empty()) span_.tables.push_back({request_.container});
-    SHEAF_TRY(RunEdit(session, span_.tables, span_.groups, [&](Edit& edit) { return Body(edit); }));
+    if (footprint_.tables().empty()) footprint_.AddTable(request_.container);
+    SHEAF_TRY(RunEdit(
+        session, footprint_.tables(), [&](GroupSet& groups) { return NameGroups(groups); },
+        [&](Edit& edit) { return Body(edit); }));
     return rows_read_;
   }
 
  private:
-  Status AddOperation(const Operation& operation) {
-    using enum Operation::Kind;
-    writes_ |= operation.kind == kWrite || operation.kind == kMove;
-    const std::string_view name =
-        operation.kind == kScan ? *operation.scan->sharding_key : operation.name;
-    SHEAF_TRY(span_.Add(operation.table, ShardingKeyOf(name)));
-    return operation.kind == kMove ? span_.Add(operation.table, ShardingKeyOf(operation.to))
-                                   : Status();
-  }
-
   Status AddToken(std::string_view text) {
     SHEAF_ASSIGN(tokens_.emplace_back(), ReadToken::Parse(text));
     const ReadToken& token = tokens_.back();
@@ -106,16 +110,48 @@ class Execution {
       return Invalid("a ReadToken is from the container {}, and a transaction stays within one",
                      Quote(token.table.view().container()));
     }
-    return span_.Add(token.table, token.group);
+    footprint_.AddTable(token.table);
+    return {};
+  }
+
+  Status AddGroupsOf(const Operation& operation) {
+    using enum Operation::Kind;
+    const std::string_view name =
+        operation.kind == kScan ? *operation.scan->sharding_key : operation.name;
+    SHEAF_TRY(footprint_.AddGroup(operation.table, name));
+    return operation.kind == kMove ? footprint_.AddGroup(operation.table, operation.to) : Status();
+  }
+
+  Status AddGroupOf(const ReadToken& token) {
+    if (!footprint_.TableAt(token.table).codec().IsShardingKey(token.sharding_key)) {
+      return Invalid("a ReadToken names no row group; send one from an earlier reply, unchanged");
+    }
+    return footprint_.AddGroup(token.table, token.sharding_key);
+  }
+
+  Status NameGroups(GroupSet& groups) {
+    footprint_.ClearGroups();
+    for (std::size_t i = 0; i < request_.operations.size(); ++i) {
+      if (Status added = AddGroupsOf(request_.operations[i]); !added) {
+        return InOperation(i, std::move(added.error()));
+      }
+    }
+    for (const ReadToken& token : tokens_) {
+      if (Status added = AddGroupOf(token); !added) {
+        return Within("IfUnchanged", std::move(added.error()));
+      }
+    }
+    for (const auto& [table, key] : footprint_.groups()) groups.AddGroupOf(*table, key);
+    return {};
   }
 
   Status Body(Edit& edit) {
     rows_read_ = 0;
     SHEAF_TRY(Prefetch(edit));
     std::optional<IdempotencyRecord> record;
-    if (!request_.idempotency_token.empty() && !span_.groups.empty()) {
-      record.emplace(edit, span_.tables.front(), span_.groups.front().key,
-                     request_.idempotency_token, request_.fingerprint);
+    if (!request_.idempotency_token.empty() && !footprint_.groups().empty()) {
+      const auto& [table, key] = footprint_.groups().front();
+      record.emplace(edit, *table, key, request_.idempotency_token, request_.fingerprint);
       SHEAF_ASSIGN(const bool repeats, record->Recall(reply_.text()));
       if (repeats) return {};
     }
@@ -132,26 +168,24 @@ class Execution {
   }
 
   Status Prefetch(Edit& edit) {
-    std::string& key = edit.session().buffers.item.key;
-    return edit.transaction().Prefetch(request_.operations.size(), [&](std::size_t index) {
+    return edit.Prefetch(request_.operations.size(), [&](std::size_t index) {
       const Operation& operation = request_.operations[index];
-      const Table& table = span_.TableAt(operation.table);
-      if (!table.exists || operation.kind == Operation::Kind::kScan) return std::string_view();
-      SetItemKey(key, table.directory.id, operation.name);
-      return std::string_view(key);
+      const bool is_scan = operation.kind == Operation::Kind::kScan;
+      return std::pair(is_scan ? nullptr : &footprint_.TableAt(operation.table), operation.name);
     });
   }
 
   Status CheckTokens(Edit& edit) {
     for (std::size_t i = 0; i < tokens_.size(); ++i) {
       const ReadToken& token = tokens_[i];
-      SHEAF_ASSIGN(const std::uint64_t digest, token.Measure(edit, span_.TableAt(token.table)));
+      SHEAF_ASSIGN(const std::uint64_t digest,
+                   token.Measure(edit, footprint_.TableAt(token.table)));
       SHEAF_TRY(CheckWork(edit));
       if (digest != token.digest) {
         return Fail(Code::kStaleToken,
                     "what ReadToken {} saw in row group {} has changed. Nothing was written; read "
                     "again and retry",
-                    i, Quote(token.group));
+                    i, Quote(token.sharding_key));
       }
     }
     return {};
@@ -171,15 +205,14 @@ class Execution {
     if (reply_.text().size() <= reply_limit_) return {};
     return Fail(Code::kTooLarge,
                 "the reply would have at least {} bytes and the limit is {}{}. Nothing was "
-                "written; ask for fewer items or "
-                "attributes",
+                "written; ask for fewer items or attributes",
                 reply_.text().size(), reply_limit_,
                 request_.idempotency_token.empty() ? "" : " with an IdempotencyToken");
   }
 
   Status Perform(Edit& edit, std::size_t index) {
     const Operation& operation = request_.operations[index];
-    Table& table = span_.TableAt(operation.table);
+    Table& table = footprint_.TableAt(operation.table);
     switch (operation.kind) {
       case Operation::Kind::kWrite:
         SHEAF_TRY(edit.Apply(table, operation.name, operation.write));
@@ -195,7 +228,7 @@ class Execution {
       }
       case Operation::Kind::kGet: {
         SHEAF_ASSIGN(const ItemView* const item, edit.Load(table, operation.name));
-        reply_.Got(index, item, ReadToken::OfItem(table.path, operation.name, item).Text());
+        reply_.Got(index, item, ReadToken::OfItem(table, operation.name, item).Text());
         return {};
       }
       case Operation::Kind::kScan: return PerformScan(edit, table, index);
@@ -207,32 +240,31 @@ class Execution {
   Status PerformScan(Edit& edit, const Table& table, std::size_t index) {
     const Operation& operation = request_.operations[index];
     const ScanSpec& spec = *operation.scan;
-    SHEAF_ASSIGN(const ScanPlan plan, PlanScan(spec));
+    SHEAF_ASSIGN(const ScanPlan plan, PlanScan(table.codec(), spec));
     std::uint64_t count = 0;
     const auto add = [&](const ItemView& item) {
       reply_.ScanItem(index, item);
       return ++count != operation.limit && reply_.text().size() <= reply_limit_;
     };
-    RowWalk walk(edit.transaction(), edit.session(), edit.now(), plan, spec, add);
-    walk.SkipSchemaFiles();
-    if (table.exists) {
-      SHEAF_TRY(RequireNoPartitions(edit.transaction(), table.path, table.directory.id));
-      SHEAF_TRY(walk.Walk(table.directory.id));
+    RowWalk walk(edit.transaction(), edit.session(), plan, spec,
+                 {.now = edit.now(), .skips_schema_files = true, .holds_groups = true}, add);
+    if (table.exists()) {
+      SHEAF_TRY(RequireNoPartitions(edit.transaction(), table));
+      SHEAF_TRY(walk.Walk(table.codec()));
     }
     SHEAF_TRY(CheckReplySize());
     rows_read_ += walk.rows_read();
     edit.NoteRead(walk.bytes_read());
 
-    ReadToken token{Path(table.path), std::string(ShardingKeyOf(*spec.sharding_key))};
-    const std::size_t suffix_offset = PositionOfGroup(token.group).size();
+    const KeyCodec codec = table.codec();
+    ReadToken token{Path(table.path), std::string(codec.ShardingKeyOf(*spec.sharding_key))};
     if (!plan.positions.empty()) {
-      token.suffixes = {plan.positions.front().begin.substr(suffix_offset),
-                        plan.positions.back().end.substr(suffix_offset)};
+      const std::size_t group_size = codec.StartOfGroup(token.sharding_key).bytes().size();
+      token.suffixes = {plan.positions.front().begin.substr(group_size),
+                        plan.positions.back().end.substr(group_size)};
     }
-    if (walk.cut()) {
-      const std::string last = walk.last().position.substr(suffix_offset);
-      spec.reverse ? token.suffixes.begin = last : token.suffixes.end = After(last);
-    }
+    if (walk.cut() && spec.reverse) token.suffixes.begin = walk.rest().position.suffix();
+    if (walk.cut() && !spec.reverse) token.suffixes.end = After(walk.rest().position.suffix());
     SHEAF_ASSIGN(token.digest, token.Measure(edit, table));
     reply_.Scanned(index, !walk.cut(), token.Text());
     return {};
@@ -241,7 +273,7 @@ class Execution {
   const TransactionRequest& request_;
   ReplyWriter& reply_;
   const std::size_t reply_limit_;
-  Span span_;
+  Footprint footprint_;
   std::vector<ReadToken> tokens_;
   bool writes_ = false;
   std::uint64_t rows_read_ = 0;

@@ -22,11 +22,15 @@ std::string KeyOf(const Garbage& garbage) {
 
 Status AddGarbage(engine::Transaction& transaction, Garbage garbage) {
   SHEAF_ASSIGN(garbage.since, transaction.Stamp());
+  PutGarbage(transaction, garbage);
+  return {};
+}
+
+void PutGarbage(engine::Transaction& transaction, const Garbage& garbage) {
   std::string row;
   AppendVarint(row, garbage.detail);
   if (garbage.kind == Garbage::Kind::kBlocks) AppendVarint(row, garbage.first_block);
   transaction.Put(KeyOf(garbage), row);
-  return {};
 }
 
 void RemoveGarbage(engine::Transaction& transaction, const Garbage& garbage) {
@@ -54,12 +58,6 @@ Result<std::vector<Garbage>> ReadGarbage(engine::Reader& reader, Nanos first, Na
                              return Result<bool>(found.size() < limit);
                            }));
   return found;
-}
-
-Status ReleaseBody(engine::Transaction& transaction, std::uint64_t container, const Body& body) {
-  if (body.inode != 0) transaction.Delete(InodeKey(container, body.inode));
-  if (body.id == 0) return {};
-  return AddGarbage(transaction, {Garbage::Kind::kBody, body.id, body.size});
 }
 
 }  // namespace sheaf::store

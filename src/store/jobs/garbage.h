@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "engine/engine.h"
-#include "model/item.h"
 
 // The queue of what has been unlinked and still takes space, oldest first. An entry is added by
 // the transaction that unlinks, and removed only when the space is free.
@@ -22,7 +21,9 @@ struct Garbage {
   Nanos since = 0;
 };
 
+// Adds an entry as of a new stamp, or as of its own `since`.
 Status AddGarbage(engine::Transaction& transaction, Garbage garbage);
+void PutGarbage(engine::Transaction& transaction, const Garbage& garbage);
 void RemoveGarbage(engine::Transaction& transaction, const Garbage& garbage);
 
 Garbage DecodeGarbage(std::string_view key, std::string_view row);
@@ -30,8 +31,5 @@ Garbage DecodeGarbage(std::string_view key, std::string_view row);
 // Up to `limit` entries that were added from `first` until before `end`.
 Result<std::vector<Garbage>> ReadGarbage(engine::Reader& reader, Nanos first, Nanos end,
                                          std::size_t limit);
-
-// Gives up the inode number and the rows of a body that no item keeps.
-Status ReleaseBody(engine::Transaction& transaction, std::uint64_t container, const Body& body);
 
 }  // namespace sheaf::store

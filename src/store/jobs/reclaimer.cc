@@ -6,40 +6,48 @@ namespace sheaf::store {
 namespace {
 
 constexpr std::uint64_t kLargeDeletion = 16 * limits::kMiB;
-constexpr std::uint64_t kLeastDebt = 256 * limits::kKiB;
+constexpr std::uint64_t kLeastDeletion = 256 * limits::kKiB;
+// An estimate counts whole blocks of the engine's files.
+constexpr std::uint64_t kEstimateErrorBytes = 64 * limits::kKiB;
 
 }  // namespace
 
-Status Reclaimer::Note(const engine::KeyRange& range, std::uint64_t bytes) {
+Result<bool> ReclaimIfWorthIt(engine::Engine& engine, const engine::KeyRange& range,
+                              std::uint64_t bytes) {
+  SHEAF_ASSIGN(const std::uint64_t stored, engine.EstimateBytes(range));
+  if (4 * bytes + kEstimateErrorBytes < stored) return false;
+  SHEAF_TRY(engine.Reclaim(range));
+  return true;
+}
+
+Status Reclaimer::Drop(engine::Engine& engine, const engine::KeyRange& range, std::uint64_t bytes) {
+  SHEAF_TRY(engine.DropRange(range));
+  return Note(engine, range, bytes);
+}
+
+Status Reclaimer::Note(engine::Engine& engine, const engine::KeyRange& range, std::uint64_t bytes) {
   if (bytes == 0) return {};
   if (bytes >= kLargeDeletion) {
-    SHEAF_ASSIGN(const bool reclaimed, ReclaimIfWorthIt(range, bytes));
+    SHEAF_ASSIGN(const bool reclaimed, ReclaimIfWorthIt(engine, range, bytes));
     if (reclaimed) return {};
   }
-  Debt& debt = debts_.try_emplace(range.begin.front(), Debt{range}).first->second;
-  debt.range = {std::min(debt.range.begin, range.begin), std::max(debt.range.end, range.end)};
-  debt.bytes += bytes;
-  debt.grew = true;
+  Unreclaimed& sum = by_space_.try_emplace(range.begin.front(), Unreclaimed{range}).first->second;
+  sum.range = {std::min(sum.range.begin, range.begin), std::max(sum.range.end, range.end)};
+  sum.bytes += bytes;
+  sum.has_grown = true;
   return {};
 }
 
-Status Reclaimer::Settle() {
-  for (auto next = debts_.begin(); next != debts_.end();) {
-    Debt& debt = next->second;
+Status Reclaimer::Settle(engine::Engine& engine) {
+  for (auto next = by_space_.begin(); next != by_space_.end();) {
+    Unreclaimed& sum = next->second;
     bool reclaimed = false;
-    if (std::exchange(debt.grew, false) && debt.bytes >= kLeastDebt) {
-      SHEAF_ASSIGN(reclaimed, ReclaimIfWorthIt(debt.range, debt.bytes));
+    if (std::exchange(sum.has_grown, false) && sum.bytes >= kLeastDeletion) {
+      SHEAF_ASSIGN(reclaimed, ReclaimIfWorthIt(engine, sum.range, sum.bytes));
     }
-    next = reclaimed ? debts_.erase(next) : std::next(next);
+    next = reclaimed ? by_space_.erase(next) : std::next(next);
   }
   return {};
-}
-
-Result<bool> Reclaimer::ReclaimIfWorthIt(const engine::KeyRange& range, std::uint64_t bytes) {
-  SHEAF_ASSIGN(const std::uint64_t stored, engine_.EstimateBytes(range));
-  if (bytes * 4 < stored) return false;
-  SHEAF_TRY(engine_.Reclaim(range));
-  return true;
 }
 
 }  // namespace sheaf::store

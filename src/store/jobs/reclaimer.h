@@ -7,27 +7,29 @@
 
 namespace sheaf::store {
 
-// Asks the engine for the space of deleted rows once that is worth it: reclaiming rewrites all
-// that is left in a range, so a good part of the range must be garbage.
+// Asks the engine for the space of `range`, in which about `bytes` were deleted, and returns
+// whether it did. Reclaiming rewrites all that is left in a range, so a good part must be garbage.
+Result<bool> ReclaimIfWorthIt(engine::Engine& engine, const engine::KeyRange& range,
+                              std::uint64_t bytes);
+
+// Drops ranges, and reclaims their space once enough has added up.
 class Reclaimer {
  public:
-  explicit Reclaimer(engine::Engine& engine) : engine_(engine) {}
-
-  // About `bytes` were deleted within `range`.
-  Status Note(const engine::KeyRange& range, std::uint64_t bytes);
+  // `range` holds about `bytes`.
+  Status Drop(engine::Engine& engine, const engine::KeyRange& range, std::uint64_t bytes);
+  // The same for rows that are deleted already.
+  Status Note(engine::Engine& engine, const engine::KeyRange& range, std::uint64_t bytes);
   // Reclaims wherever small deletions have added up.
-  Status Settle();
+  Status Settle(engine::Engine& engine);
 
  private:
-  struct Debt {
+  struct Unreclaimed {
     engine::KeyRange range;
     std::uint64_t bytes = 0;
-    bool grew = false;
+    bool has_grown = false;
   };
-  Result<bool> ReclaimIfWorthIt(const engine::KeyRange& range, std::uint64_t bytes);
 
-  engine::Engine& engine_;
-  std::map<char, Debt> debts_;  // By key space.
+  std::map<char, Unreclaimed> by_space_;
 };
 
 }  // namespace sheaf::store

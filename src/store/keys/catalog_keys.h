@@ -8,6 +8,8 @@ namespace sheaf::store {
 inline constexpr std::string_view kContainersLabel = "c";
 inline constexpr std::string_view kDirectoriesLabel = "d";
 inline constexpr std::string_view kBoundariesLabel = "r";
+inline constexpr std::string_view kAccessKeysLabel = "k";
+inline constexpr std::string_view kJobsLabel = "j";
 
 // What follows the group in a key.
 inline constexpr char kCounter = 'c';

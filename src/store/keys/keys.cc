@@ -1,25 +1,31 @@
 #include "store/keys/keys.h"
 
+#include <algorithm>
+#include <tuple>
+#include <vector>
+
 #include "base/bytes.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "model/names.h"
 
 namespace sheaf::store {
 namespace {
 
 constexpr std::string_view kBoundaryPurpose = "boundary";
 
-void SetHeader(std::string& out, Space space, std::uint64_t id, char slice) {
+void SetGroupInSlice(std::string& out, Space space, std::uint64_t id, char slice,
+                     std::string_view label) {
   out.clear();
   out.push_back(static_cast<char>(space));
   AppendBig64(out, id);
   out.push_back(slice);
+  out.append(label).push_back(engine::kGroupEnd);
 }
 
 }  // namespace
 
 static_assert(kTableBytes + 1 == engine::kKeyHeaderBytes);
+static_assert(kKeySeparator == engine::kGroupEnd, "an order key starts with its group's label");
 
 std::string Prefix(Space space, std::uint64_t id) {
   std::string prefix(1, static_cast<char>(space));
@@ -30,8 +36,7 @@ std::string Prefix(Space space, std::uint64_t id) {
 std::uint64_t IdOf(std::string_view key) { return LoadBig64(key.data() + 1); }
 
 void SetGroup(std::string& out, Space space, std::uint64_t id, std::string_view label) {
-  SetHeader(out, space, id, 0);
-  out.append(label).push_back(engine::kGroupEnd);
+  SetGroupInSlice(out, space, id, 0, label);
 }
 
 std::string Group(Space space, std::uint64_t id, std::string_view label) {
@@ -40,34 +45,55 @@ std::string Group(Space space, std::uint64_t id, std::string_view label) {
   return group;
 }
 
-char SliceOf(std::string_view group) { return static_cast<char>(Hash(group) >> 58); }
-
-std::string PositionOfGroup(std::string_view group) {
-  return std::string(1, SliceOf(group)).append(group) + engine::kGroupEnd;
+void SetSlicedGroup(std::string& out, Space space, std::uint64_t id, std::string_view label) {
+  SetGroupInSlice(out, space, id, SliceOf(label), label);
 }
 
-void SetSlicedGroup(std::string& out, Space space, std::uint64_t id, std::string_view group) {
-  SetHeader(out, space, id, SliceOf(group));
-  out.append(group).push_back(engine::kGroupEnd);
+char SliceOf(std::string_view label) { return static_cast<char>(Hash(label) >> 58); }
+
+std::string_view LabelOf(std::string_view key) {
+  return SplitName(key.substr(engine::kKeyHeaderBytes)).sharding_key;
 }
 
-void SetItemKey(std::string& out, std::uint64_t table, std::string_view name) {
-  SetHeader(out, Space::kItems, table, SliceOf(ShardingKeyOf(name)));
-  AppendOrderKey(out, name);
+std::string ItemKey::PartKey(std::size_t part) const {
+  std::string key(group());
+  key.push_back(kContinuation);
+  key.append(suffix()).push_back('\0');
+  key.push_back(static_cast<char>(part));
+  return key;
 }
 
-void AppendOrderKey(std::string& out, std::string_view name) {
-  const std::string_view group = ShardingKeyOf(name);
-  out.append(group).push_back(engine::kGroupEnd);
-  if (group.size() == name.size()) return out.push_back(kBare);
-  out.push_back(kSorted);
-  out.append(name.substr(group.size() + 1));
+ItemKey ItemKey::OfPart(std::string_view part_key) {
+  constexpr std::size_t kNumberBytes = 2;
+  ItemKey key(engine::GroupOf(part_key));
+  const std::string_view suffix = part_key.substr(key.bytes_.size() + 1);
+  key.bytes_.append(suffix.substr(0, suffix.size() - kNumberBytes));
+  return key;
 }
 
-std::string_view NameOfOrderKey(std::string_view order_key, std::string& buffer) {
-  const std::string_view group = TakeUntil(order_key, engine::kGroupEnd);
-  if (!order_key.starts_with(kSorted)) return group;
-  return buffer.assign(group).append(1, engine::kGroupEnd).append(order_key.substr(1));
+std::optional<Position> Position::Parse(std::string_view bytes) {
+  Position position(bytes);
+  if (position.group().empty()) return std::nullopt;
+  return position;
+}
+
+Position Position::StartOfSlice(std::uint32_t slice) {
+  // A group whose label is a NUL would be the first of its slice, and no name holds one.
+  const char bytes[] = {static_cast<char>(slice), '\0', engine::kGroupEnd};
+  return Position({bytes, sizeof bytes});
+}
+
+void SortByKey(std::span<std::size_t> indexes,
+               absl::FunctionRef<std::string_view(std::size_t)> name_of) {
+  std::vector<std::tuple<char, std::string_view, std::size_t>> keys;
+  keys.reserve(indexes.size());
+  for (const std::size_t index : indexes) {
+    const std::string_view name = name_of(index);
+    keys.emplace_back(SliceOf(SplitName(name).sharding_key), name, index);
+  }
+  if (std::ranges::is_sorted(keys)) return;
+  std::ranges::sort(keys);
+  for (std::size_t i = 0; i < keys.size(); ++i) indexes[i] = std::get<2>(keys[i]);
 }
 
 std::string InodeKey(std::uint64_t container, std::uint32_t inode) {
@@ -80,14 +106,12 @@ std::string BoundaryText(std::string_view position) {
 
 Result<std::string> ParseBoundary(std::string_view text) {
   if (text.empty()) return std::string();
-  std::optional<std::string> position = Unseal(kBoundaryPurpose, text);
-  // A slice's number may be a period's, so the search starts after it.
-  if (!position || position->find(engine::kGroupEnd, 1) != position->size() - 1 ||
-      position->empty()) {
+  const auto position = Position::Parse(Unseal(kBoundaryPurpose, text).value_or(""));
+  if (!position || !position->suffix().empty()) {
     return Invalid("{} is not a region boundary; use a Start or an End from DescribeTable",
                    Quote(text));
   }
-  return *std::move(position);
+  return std::string(position->bytes());
 }
 
 }  // namespace sheaf::store

@@ -4,7 +4,8 @@
 #include <tuple>
 
 #include "store/catalog/catalog.h"
-#include "store/keys/keys.h"
+#include "store/catalog/resolve.h"
+#include "store/items/records.h"
 
 namespace sheaf::store {
 namespace {
@@ -23,19 +24,31 @@ bool ComesLater(const Run& a, const Run& b) {
          std::tuple(b.order_key(), b.holds_directories);
 }
 
-// Opens only the slices that hold rows, so a small table costs little.
+// Opens only the slices that hold rows, so a small table costs little. It seeks straight to `from`
+// in each, since the rows before that may be many and deleted.
 Status AddSlices(engine::Reader& reader, std::uint64_t table, const std::string& from,
                  std::vector<Run>& runs) {
-  const auto probe = reader.Scan(RangeOf(Space::kItems, table), engine::Direction::kForward);
+  engine::KeyRange rows = RangeOf(Space::kItems, table);
+  rows.begin.append(1, '\0').append(from);
+  const auto probe = reader.Scan(std::move(rows), engine::Direction::kForward);
   while (probe->valid()) {
     engine::KeyRange slice =
         engine::KeyRange::Prefixed(probe->key().substr(0, engine::kKeyHeaderBytes));
-    probe->SkipTo(slice.end);
+    probe->SkipTo(slice.end + from);
     slice.begin += from;
     runs.push_back({reader.Scan(std::move(slice), engine::Direction::kForward),
                     engine::kKeyHeaderBytes, false});
   }
   return probe->status();
+}
+
+void SkipUnwanted(Run& run, const NameFilter* names) {
+  while (names != nullptr && run.holds_directories && run.cursor->valid()) {
+    const std::optional<std::string_view> next = names->SkipFrom(run.order_key());
+    if (!next) return;
+    run.cursor->SkipTo(
+        std::string(run.cursor->key().substr(0, run.order_key_offset)).append(*next));
+  }
 }
 
 // Returns whether the listing goes on.
@@ -56,25 +69,20 @@ Result<bool> Offer(const Run& run, Nanos now, std::string& name,
 
 }  // namespace
 
-Status List(Session& session, PathView path, Listed listed, std::string_view after,
+Status List(Session& session, PathView path, const ListSpec& spec,
             absl::FunctionRef<bool(const ListEntry&)> visit) {
   SHEAF_TRY(session.RequireBlocking());
-  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
-  Table table{path};
-  SHEAF_TRY(Resolve(session, *snapshot, table));
-  if (!table.exists) return Fail(Code::kNotFound);
+  SHEAF_ASSIGN(const TableSnapshot snapshot, OpenTableSnapshot(session, path));
+  engine::Reader& reader = *snapshot.reader;
 
-  std::string from;
-  if (!after.empty()) {
-    AppendOrderKey(from, after);
-    from = After(from);
-  }
+  const std::string from = spec.after.empty() ? std::string() : After(OrderKeyOf(spec.after));
   std::vector<Run> runs;
-  engine::KeyRange entries = EntriesOf(table.directory.id);
+  engine::KeyRange entries = EntriesOf(snapshot.table.id);
   const std::size_t offset = entries.begin.size();
   entries.begin += from;
-  runs.push_back({snapshot->Scan(std::move(entries), engine::Direction::kForward), offset, true});
-  if (listed == Listed::kAll) SHEAF_TRY(AddSlices(*snapshot, table.directory.id, from, runs));
+  runs.push_back({reader.Scan(std::move(entries), engine::Direction::kForward), offset, true});
+  SkipUnwanted(runs.back(), spec.names);
+  if (!spec.only_directories) SHEAF_TRY(AddSlices(reader, snapshot.table.id, from, runs));
   for (const Run& run : runs) SHEAF_TRY(run.cursor->status());
   std::erase_if(runs, [](const Run& run) { return !run.cursor->valid(); });
 
@@ -87,6 +95,7 @@ Status List(Session& session, PathView path, Listed listed, std::string_view aft
     if (!goes_on) break;
     engine::Cursor& cursor = *runs.back().cursor;
     cursor.Next();
+    SkipUnwanted(runs.back(), spec.names);
     if (cursor.valid()) {
       std::ranges::push_heap(runs, ComesLater);
     } else {

@@ -4,6 +4,7 @@
 
 #include "model/path.h"
 #include "store/catalog/directory.h"
+#include "store/keys/name_filter.h"
 #include "store/store.h"
 
 namespace sheaf::store {
@@ -17,13 +18,17 @@ struct ListEntry {
   std::string_view record;
 };
 
-enum class Listed : std::uint8_t { kAll, kDirectories };
+struct ListSpec {
+  std::string_view after;  // Empty to start.
+  bool only_directories = false;
+  const NameFilter* names = nullptr;  // Null for all. It applies to directories alone.
+};
 
-// Visits the entries of one snapshot whose names follow `after`, until `visit` returns false, at a
-// cost that follows their number. Names are in bytewise order, except that one with no period
+// Visits the entries of one snapshot whose names follow `spec.after`, until `visit` returns false,
+// at a cost that follows their number. Names are in bytewise order, except that one with no period
 // stands just before itself plus a period. An item precedes a directory of the same name.
 // A missing directory is kNotFound.
-Status List(Session& session, PathView directory, Listed listed, std::string_view after,
+Status List(Session& session, PathView directory, const ListSpec& spec,
             absl::FunctionRef<bool(const ListEntry&)> visit);
 
 }  // namespace sheaf::store

@@ -5,8 +5,9 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "model/names.h"
-#include "store/catalog/catalog.h"
 #include "store/catalog/pins.h"
+#include "store/catalog/resolve.h"
+#include "store/items/records.h"
 
 namespace sheaf::store {
 namespace {
@@ -37,10 +38,7 @@ class GroupCounter {
     Enter(engine::GroupOf(key));
     if (IsItemKey(key)) {
       const std::string_view order_key = key.substr(engine::kKeyHeaderBytes);
-      if (order_key.starts_with(engine::kGroupEnd) &&
-          IsSchemaFile(NameOfOrderKey(order_key, name_))) {
-        return {};
-      }
+      if (LabelOf(key).empty() && IsSchemaFile(NameOfOrderKey(order_key, name_))) return {};
       SHEAF_TRY(DecodeRowHeader(row, header_));
       if (header_.ExpiredAt(now_)) return {};
       ++items_;
@@ -88,15 +86,15 @@ class GroupCounter {
       if (bytes_ <= largest.back().bytes) return;
       largest.pop_back();
     }
-    std::string_view key = std::string_view(group_).substr(engine::kKeyHeaderBytes);
     largest.insert(std::ranges::upper_bound(largest, bytes_, std::greater(), &GroupSize::bytes),
-                   {std::string(TakeUntil(key, engine::kGroupEnd)), slice(), items_, bytes_});
+                   {std::string(LabelOf(group_)), slice(), items_, bytes_});
   }
 
   const Nanos now_;
   Measurement page_;
   std::string group_;
-  bool is_stored_ = false;  // A row of `group_` was seen, so it is more than a marker's word.
+  // Whether this page read a row of `group_`. A group that only the marker names is not counted.
+  bool is_stored_ = false;
   std::uint64_t items_ = 0;
   std::uint64_t bytes_ = 0;
   std::string name_;
@@ -115,16 +113,13 @@ Result<Measurement> MeasureTable(Session& session, PathView path, std::string_vi
     SHEAF_ASSIGN(first_key, counter.Resume(marker));
     pins.Add(path, IdOf(first_key));
   }
-  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
-  Table table{path};
-  SHEAF_TRY(Resolve(session, *snapshot, table));
-  if (!table.exists) return Fail(Code::kNotFound);
+  SHEAF_ASSIGN(const TableSnapshot snapshot, OpenTableSnapshot(session, path));
 
-  engine::KeyRange keys = RangeOf(Space::kItems, table.directory.id);
+  engine::KeyRange keys = RangeOf(Space::kItems, snapshot.table.id);
   if (keys.Contains(first_key)) keys.begin = first_key;
-  const auto cursor = snapshot->Scan(std::move(keys), engine::Direction::kForward);
+  const auto cursor = snapshot.reader->Scan(std::move(keys), engine::Direction::kForward);
   for (std::uint64_t rows = 0, bytes = 0; cursor->valid(); cursor->Next(), ++rows) {
-    if (rows == std::min(most_rows, kMeasuredRows) || bytes >= kMeasuredBytes) {
+    if (rows == std::min(most_rows, limits::kScanStepRows) || bytes >= limits::kScanStepBytes) {
       return std::move(counter).PauseBefore(cursor->key());
     }
     SHEAF_TRY(session.CheckCancellation());

@@ -13,10 +13,6 @@
 // Counts what one directory holds, by slice and by row group, a page at a time.
 namespace sheaf::store {
 
-// A page ends at either.
-inline constexpr std::uint64_t kMeasuredRows = 100'000;
-inline constexpr std::uint64_t kMeasuredBytes = 64 * limits::kMiB;
-
 inline constexpr std::size_t kLargestGroups = 20;
 
 struct SliceSize {
@@ -41,9 +37,9 @@ struct Measurement {
   std::string next_marker;                // Empty on the last page.
 };
 
-// Reads up to `most_rows` stored rows from `marker`, which is empty for the first page. Bytes are
-// those of keys and records before compression. Schema files and groups without a live item are
-// left out. A missing table is kNotFound.
+// Reads one step of a scan, and at most `most_rows` stored rows, from `marker`, which is empty for
+// the first page. Bytes are those of keys and records before compression. Schema files and groups
+// without a live item are left out. A missing table is kNotFound.
 Result<Measurement> MeasureTable(Session& session, PathView table, std::string_view marker,
                                  std::uint64_t most_rows);
 

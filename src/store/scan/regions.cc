@@ -1,15 +1,19 @@
 #include "store/scan/regions.h"
 
 #include "base/text.h"
-#include "store/catalog/catalog.h"
+#include "store/catalog/resolve.h"
 #include "store/keys/catalog_keys.h"
 #include "store/keys/keys.h"
+#include "store/state.h"
 
 namespace sheaf::store {
 namespace {
 
 using engine::Direction;
 using engine::KeyRange;
+
+// A region is read from one snapshot. What lies beyond this is cut by a later call.
+constexpr std::uint64_t kMostBytesToCut = 256 * limits::kMiB;
 
 std::string BoundariesGroup(std::uint64_t table) {
   return Group(Space::kMeta, table, kBoundariesLabel);
@@ -51,14 +55,14 @@ Result<bool> IsOneGroup(engine::Reader& reader, const KeyRange& keys) {
 }
 
 // Positions that cut `keys` into pieces of at most `piece_bytes`, a larger group being one piece.
-Result<std::vector<std::string>> FindCuts(engine::Reader& reader, const KeyRange& keys,
-                                          std::uint64_t piece_bytes,
-                                          const std::atomic<bool>& stop) {
+Result<std::vector<std::string>> FindCuts(Session& session, engine::Reader& reader,
+                                          const KeyRange& keys, std::uint64_t piece_bytes) {
   std::vector<std::string> cuts;
   std::string group;
   std::uint64_t before_group = 0;
   std::uint64_t in_group = 0;
-  SHEAF_TRY(reader.ForEach(keys, [&](std::string_view key, std::string_view row) {
+  SHEAF_TRY(reader.ForEach(keys, [&](std::string_view key, std::string_view row) -> Result<bool> {
+    SHEAF_TRY(session.CheckCancellation());
     if (engine::GroupOf(key) != group) {
       group = engine::GroupOf(key);
       before_group += std::exchange(in_group, 0);
@@ -68,7 +72,7 @@ Result<std::vector<std::string>> FindCuts(engine::Reader& reader, const KeyRange
       cuts.push_back(group.substr(kTableBytes));
       before_group = 0;
     }
-    return Result<bool>(!stop.load(std::memory_order_relaxed));
+    return cuts.size() * piece_bytes < kMostBytesToCut;
   }));
   return cuts;
 }
@@ -95,33 +99,32 @@ Status MoveBoundaries(Session& session, std::uint64_t table, const std::vector<s
 // Runs `body` alone on the table's boundaries, whose keys are `group` and then a position.
 Status ChangeBoundaries(
     Session& session, PathView path,
-    absl::FunctionRef<Status(engine::Transaction&, const std::string& group)> body) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
+    absl::FunctionRef<Status(engine::Transaction&, const Table&, const std::string& group)> body) {
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
   SHEAF_ASSIGN(const Table table, ResolveExisting(session, path));
-  const std::string group = BoundariesGroup(table.directory.id);
+  const std::string group = BoundariesGroup(table.id);
   const std::string_view groups[] = {group};
-  session.store().NoteWrite();
-  return session.engine().Transact(
-      groups, [&](engine::Transaction& transaction) { return body(transaction, group); });
+  SHEAF_TRY(session.engine().Transact(
+      groups, [&](engine::Transaction& transaction) { return body(transaction, table, group); }));
+  session.store().state().backlog.AddWrittenTable(table.id);
+  return {};
 }
 
 }  // namespace
 
 Result<TableDescription> DescribeTable(Session& session, PathView path) {
   SHEAF_TRY(session.RequireBlocking());
-  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
-  Table table{path};
-  SHEAF_TRY(Resolve(session, *snapshot, table));
-  if (!table.exists) return Fail(Code::kNotFound);
-  SHEAF_ASSIGN(const auto all_bounds, ReadRegionBounds(*snapshot, table.directory.id));
+  SHEAF_ASSIGN(const TableSnapshot snapshot, OpenTableSnapshot(session, path));
+  const Table& table = snapshot.table;
+  SHEAF_ASSIGN(const auto all_bounds, ReadRegionBounds(*snapshot.reader, table.id));
 
-  TableDescription description{table.time_to_live};
+  TableDescription description{table.definition.time_to_live};
   for (const RegionBounds& bounds : all_bounds) {
     Region region{BoundaryText(bounds.start), BoundaryText(bounds.end)};
-    const KeyRange keys = bounds.KeysIn(table.directory.id);
+    const KeyRange keys = bounds.KeysIn(table.id);
     SHEAF_ASSIGN(region.bytes, session.store().engine().EstimateBytes(keys));
     if (region.bytes > session.store().options().region_bytes) {
-      SHEAF_ASSIGN(region.oversized, IsOneGroup(*snapshot, keys));
+      SHEAF_ASSIGN(region.oversized, IsOneGroup(*snapshot.reader, keys));
     }
     description.regions.push_back(std::move(region));
   }
@@ -131,24 +134,24 @@ Result<TableDescription> DescribeTable(Session& session, PathView path) {
 std::vector<std::string> EvenBoundaries(std::size_t parts) {
   std::vector<std::string> boundaries(parts + 1);
   for (std::size_t i = 1; i < parts; ++i) {
-    // A group whose key is a NUL would be the first of its slice, and no name holds one.
-    const char position[] = {static_cast<char>(i * kSlices / parts), '\0', engine::kGroupEnd};
-    boundaries[i] = BoundaryText({position, sizeof position});
+    boundaries[i] = BoundaryText(Position::StartOfSlice(i * kSlices / parts).bytes());
   }
   return boundaries;
 }
 
-Status SplitRegion(Session& session, PathView table, std::string_view group) {
-  if (group != ShardingKeyOf(group)) {
-    return Invalid("{} lies inside the row group {}, which is never split; give the group's key",
-                   Quote(group), Quote(ShardingKeyOf(group)));
-  }
-  if (!group.empty()) SHEAF_TRY(CheckName(group));
-  return ChangeBoundaries(session, table,
-                          [&](engine::Transaction& transaction, const std::string& boundaries) {
-                            transaction.Put(boundaries + PositionOfGroup(group), kByHand);
-                            return Status();
-                          });
+Status SplitRegion(Session& session, PathView path, std::string_view sharding_key) {
+  const auto split = [&](engine::Transaction& transaction, const Table& table,
+                         const std::string& group) -> Status {
+    const KeyCodec codec = table.codec();
+    if (!codec.IsShardingKey(sharding_key)) {
+      return Invalid("{} lies inside the row group {}, which is never split; give the group's key",
+                     Quote(sharding_key), Quote(codec.ShardingKeyOf(sharding_key)));
+    }
+    if (!sharding_key.empty()) SHEAF_TRY(CheckName(sharding_key));
+    transaction.Put(group + std::string(codec.StartOfGroup(sharding_key).bytes()), kByHand);
+    return {};
+  };
+  return ChangeBoundaries(session, path, split);
 }
 
 Status MergeRegions(Session& session, PathView table, std::string_view start_text,
@@ -159,7 +162,8 @@ Status MergeRegions(Session& session, PathView table, std::string_view start_tex
   if (!end.empty() && start >= end) {
     return Invalid("Start must come before End, in the order that DescribeTable gives");
   }
-  const auto merge = [&](engine::Transaction& transaction, const std::string& group) -> Status {
+  const auto merge = [&](engine::Transaction& transaction, const Table&,
+                         const std::string& group) -> Status {
     std::string row;
     for (const std::string& position : {start, end}) {
       SHEAF_ASSIGN(const bool found, transaction.Get(group + position, row));
@@ -179,7 +183,7 @@ Status MergeRegions(Session& session, PathView table, std::string_view start_tex
   return ChangeBoundaries(session, table, merge);
 }
 
-Result<bool> BalanceRegions(Session& session, std::uint64_t table, const std::atomic<bool>& stop) {
+Result<bool> BalanceRegions(Session& session, std::uint64_t table) {
   const std::uint64_t most = session.store().options().region_bytes;
   SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
   SHEAF_ASSIGN(const auto all_bounds, ReadRegionBounds(*snapshot, table));
@@ -199,8 +203,9 @@ Result<bool> BalanceRegions(Session& session, std::uint64_t table, const std::at
     if (bytes <= most) continue;
     SHEAF_ASSIGN(const bool is_one_group, IsOneGroup(*snapshot, keys));
     if (is_one_group) continue;
-    SHEAF_ASSIGN(const auto cuts, FindCuts(*snapshot, keys, most / 2, stop));
+    SHEAF_ASSIGN(const auto cuts, FindCuts(session, *snapshot, keys, most / 2));
     added.insert(added.end(), cuts.begin(), cuts.end());
+    if (added.size() * (most / 2) >= kMostBytesToCut) break;
   }
   if (added.empty() && removed.empty()) return false;
   SHEAF_TRY(MoveBoundaries(session, table, added, removed));

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/engine.h"
 #include "model/path.h"
 #include "store/store.h"
 
@@ -32,15 +33,16 @@ Result<TableDescription> DescribeTable(Session& session, PathView table);
 // Returns parts + 1 of them, the first and the last being empty.
 std::vector<std::string> EvenBoundaries(std::size_t parts);
 
-// Puts a boundary just before `group`, where it stays until MergeRegions removes it.
-Status SplitRegion(Session& session, PathView table, std::string_view group);
+// Puts a boundary just before a row group, where it stays until MergeRegions removes it.
+Status SplitRegion(Session& session, PathView table, std::string_view sharding_key);
 // Removes the boundaries between two existing ones.
 Status MergeRegions(Session& session, PathView table, std::string_view start, std::string_view end);
 
-// Splits the table's large regions and merges its small ones. Returns whether it changed any.
-Result<bool> BalanceRegions(Session& session, std::uint64_t table, const std::atomic<bool>& stop);
+// Splits the table's large regions and merges its small ones. Returns whether it changed any, in
+// which case there may be more to do.
+Result<bool> BalanceRegions(Session& session, std::uint64_t table);
 
-// For the collector.
+// The rows that go when the table does.
 engine::KeyRange BoundaryRowsOf(std::uint64_t table);
 
 }  // namespace sheaf::store

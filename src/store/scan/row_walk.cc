@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "store/catalog/directory.h"
-#include "store/keys/keys.h"
+#include "store/state.h"
 
 namespace sheaf::store {
 namespace {
@@ -12,53 +12,78 @@ namespace {
 constexpr std::size_t kNonBlockingBytes = 256 * limits::kKiB;
 // Stepping to a row costs about as much as examining this many bytes.
 constexpr std::size_t kRowOverheadBytes = 256;
+constexpr std::uint64_t kRowsPerClockReading = 32;
 
 }  // namespace
 
-Status RowWalk::Walk(std::uint64_t table, const ScanPosition& resume) {
-  const std::string prefix = Prefix(Space::kItems, table);
-  item_.directory_inode = InodeOfDirectory(table);
-  const bool resumes = resume.table == table;
-  const std::string resume_key = resumes ? prefix + resume.position : std::string();
+Status RowWalk::Walk(const KeyCodec& codec, const ScanResume& resume) {
+  const std::string prefix = Prefix(Space::kItems, codec.table());
+  item_.directory_inode = InodeOfDirectory(codec.table());
+  const bool resumes = resume.table == codec.table();
+  std::string bound;
   if (resumes) {
-    EnterGroup(engine::GroupOf(resume_key));
+    bound = resume.position.KeyIn(codec.table());
+    EnterGroup(engine::GroupOf(bound));
     taken_from_group_ = resume.taken_from_group;
+    if (spec_.reverse == resume.is_inclusive) bound = After(bound);
   }
-  const std::string bound = spec_.reverse == resume.is_inclusive ? After(resume_key) : resume_key;
   const std::size_t count = plan_.positions.size();
   for (std::size_t i = 0; i < count && !cut_; ++i) {
     const engine::KeyRange& positions = plan_.positions[spec_.reverse ? count - 1 - i : i];
     engine::KeyRange range{prefix + positions.begin, prefix + positions.end};
     if (resumes && spec_.reverse) range.end = std::min(range.end, bound);
     if (resumes && !spec_.reverse) range.begin = std::max(range.begin, bound);
-    SHEAF_TRY(WalkRange(std::move(range)));
+    SHEAF_TRY(WalkRange(codec, std::move(range)));
   }
   return {};
 }
 
-Status RowWalk::WalkRange(engine::KeyRange range) {
+Status RowWalk::WalkRange(const KeyCodec& codec, engine::KeyRange range) {
   const auto cursor = reader_.Scan(
       std::move(range), spec_.reverse ? engine::Direction::kReverse : engine::Direction::kForward);
   // Most scans need not know where a group ends.
   const bool wants_every_item = spec_.limit_per_group == 0 && plan_.group_terms.empty() &&
                                 plan_.suffixes.front() == kItemSuffixes;
   while (cursor->valid()) {
+    const std::string_view key = cursor->key();
+    if (IsBudgetSpent()) [[unlikely]] {
+      PauseAt(key);
+      break;
+    }
     ++rows_read_;
     bytes_read_ += kRowOverheadBytes + cursor->value().size();
     if (bytes_read_ > kNonBlockingBytes) SHEAF_TRY(session_.RequireBlocking());
     SHEAF_TRY(session_.CheckCancellation());
-    const std::string_view key = cursor->key();
     if (!wants_every_item || !IsItemKey(key)) {
       if (group_.empty() || !key.starts_with(group_)) EnterGroup(engine::GroupOf(key));
       if (SkipUnwanted(*cursor)) continue;
     }
-    SHEAF_TRY(Offer(key, cursor->value()));
+    SHEAF_TRY(Offer(codec, key, cursor->value()));
     if (cut_) break;
-    const bool group_is_done =
-        spec_.limit_per_group != 0 && taken_from_group_ >= spec_.limit_per_group;
-    group_is_done ? SkipGroup(*cursor) : cursor->Next();
+    if (spec_.limit_per_group != 0 && taken_from_group_ >= spec_.limit_per_group) {
+      SkipGroup(*cursor);
+    } else {
+      cursor->Next();
+    }
   }
   return cursor->status();
+}
+
+bool RowWalk::IsBudgetSpent() {
+  if (!options_.budget || rows_read_ == 0) return false;
+  const ScanBudget& budget = *options_.budget;
+  if (rows_read_ >= budget.rows || bytes_read_ >= budget.bytes) return true;
+  if (rows_read_ % kRowsPerClockReading != 0) return false;
+  const auto now = std::chrono::steady_clock::now();
+  if (!deadline_) deadline_ = now + budget.time;
+  return now >= *deadline_;
+}
+
+void RowWalk::PauseAt(std::string_view key) {
+  cut_ = true;
+  if (sink_is_full_) return;
+  const bool counts = spec_.limit_per_group != 0 && engine::GroupOf(key) == group_;
+  rest_ = {IdOf(key), Position::OfRow(key), counts ? taken_from_group_ : 0, /*is_inclusive=*/true};
 }
 
 void RowWalk::EnterGroup(std::string_view group) {
@@ -66,9 +91,7 @@ void RowWalk::EnterGroup(std::string_view group) {
   taken_from_group_ = 0;
   group_admitted_ = true;
   if (plan_.group_terms.empty()) return;
-  group.remove_prefix(engine::kKeyHeaderBytes);
-  group.remove_suffix(1);
-  const Attribute key{NameOf(SystemAttribute::kShardingKey), Value::String(group)};
+  const Attribute key{NameOf(SystemAttribute::kShardingKey), Value::String(LabelOf(group))};
   // If this fails, so does the whole filter on the group's first item.
   group_admitted_ = plan_.group_terms.Test(std::span(&key, 1)).value_or(true);
 }
@@ -97,21 +120,31 @@ void RowWalk::SkipGroup(engine::Cursor& cursor) {
   cursor.SkipTo(spec_.reverse ? group_ : AfterGroup(group_));
 }
 
-Status RowWalk::Offer(std::string_view key, std::string_view row) {
+Status RowWalk::LoadLongRecord(std::string_view key, std::string_view row) {
+  SHEAF_TRY(session_.RequireBlocking());
+  ItemMemory& memory = session_.state().memory;
+  const auto reserve = [&] {
+    return memory.Reserve(ItemMemory::kCopiesToRead * SizeOfRecord(row));
+  };
+  SHEAF_TRY(options_.holds_groups ? reserve() : memory.Retry(reserve));
+  SHEAF_TRY(CompleteRecord(reader_, ItemKey::OfRow(key), long_record_.assign(row)));
+  bytes_read_ += long_record_.size();
+  return {};
+}
+
+Status RowWalk::Offer(const KeyCodec& codec, std::string_view key, std::string_view row) {
   if (IsContinued(row)) [[unlikely]] {
-    SHEAF_TRY(session_.RequireBlocking());
-    SHEAF_TRY(CompleteRecord(reader_, key, long_record_.assign(row)));
+    SHEAF_TRY(LoadLongRecord(key, row));
     row = long_record_;
-    bytes_read_ += row.size();
   }
   SHEAF_TRY(DecodeRecord(row, item_));
-  if (item_.header.ExpiredAt(now_)) return {};
+  if (item_.header.ExpiredAt(options_.now)) return {};
   if (sink_is_full_) {
     cut_ = true;
     return {};
   }
-  item_.name = NameOfOrderKey(key.substr(engine::kKeyHeaderBytes), name_);
-  if (skips_schema_files_ && IsSchemaFile(item_.name)) return {};
+  codec.DecodeName(key, name_, item_);
+  if (options_.skips_schema_files && IsSchemaFile(item_.name)) return {};
   if (spec_.filter != nullptr) {
     SHEAF_ASSIGN(const bool matches, spec_.filter->Test(&item_));
     if (!matches) return {};
@@ -119,8 +152,7 @@ Status RowWalk::Offer(std::string_view key, std::string_view row) {
   ++taken_from_group_;
   if (sink_(item_)) return {};
   sink_is_full_ = true;
-  last_ = {IdOf(key), std::string(key.substr(kTableBytes)),
-           spec_.limit_per_group != 0 ? taken_from_group_ : 0};
+  rest_ = {IdOf(key), Position::OfRow(key), spec_.limit_per_group != 0 ? taken_from_group_ : 0};
   return {};
 }
 

@@ -1,55 +1,76 @@
 #pragma once
 
+#include <chrono>
+#include <cstdint>
+#include <optional>
 #include <string>
 
 #include "store/scan/scan_plan.h"
 
 namespace sheaf::store {
 
-// Where a page ended: its last item, and how many items of that group have been returned.
-struct ScanPosition {
+// Where a scan goes on.
+struct ScanResume {
   std::uint64_t table = 0;
-  std::string position;
+  Position position;
+  // How many items of that position's group have been returned.
   std::uint64_t taken_from_group = 0;
-  // Whether a walk starts on the position, because the item that had it was another directory's.
+  // Whether the row at `position` is still to be examined.
   bool is_inclusive = false;
+};
+
+struct WalkOptions {
+  Nanos now = 0;
+  // None for a walk in a transaction, whose own limits apply.
+  std::optional<ScanBudget> budget;
+  // They are then neither offered to the sink nor counted in their group.
+  bool skips_schema_files = false;
+  // It then fails with kRestart where it would wait for memory.
+  bool holds_groups = false;
 };
 
 // Follows a plan through the rows of one table, or of several in turn, feeding one sink.
 class RowWalk {
  public:
-  RowWalk(engine::Reader& reader, const Session& session, Nanos now, const ScanPlan& plan,
-          const ScanSpec& spec, ItemSink sink)
-      : reader_(reader), session_(session), now_(now), plan_(plan), spec_(spec), sink_(sink) {}
+  RowWalk(engine::Reader& reader, Session& session, const ScanPlan& plan, const ScanSpec& spec,
+          const WalkOptions& options, ItemSink sink)
+      : reader_(reader),
+        session_(session),
+        plan_(plan),
+        spec_(spec),
+        options_(options),
+        sink_(sink) {}
 
-  // From now on they are neither offered to the sink nor counted in their group.
-  void SkipSchemaFiles() { skips_schema_files_ = true; }
+  // Starts at `resume` if that is in the codec's table.
+  Status Walk(const KeyCodec& codec, const ScanResume& resume = {});
 
-  // Starts just past `resume` if that is in this table.
-  Status Walk(std::uint64_t table, const ScanPosition& resume = {});
-
-  // Whether the sink had enough while a live row was left. `last` then says where to resume.
+  // Whether it stopped early: the sink had enough while a live row was left, or the budget ran out.
+  // `rest` then says where to go on.
   bool cut() const { return cut_; }
-  const ScanPosition& last() const { return last_; }
+  const ScanResume& rest() const { return rest_; }
+  bool ran_out_of_budget() const { return cut_ && !sink_is_full_; }
+
   std::uint64_t rows_read() const { return rows_read_; }
   // A measure of its work: the rows' bytes, and some more for each row.
   std::size_t bytes_read() const { return bytes_read_; }
 
  private:
-  Status WalkRange(engine::KeyRange range);
+  Status WalkRange(const KeyCodec& codec, engine::KeyRange range);
+  bool IsBudgetSpent();
+  void PauseAt(std::string_view key);
   void EnterGroup(std::string_view group);
   // Moves the cursor on and returns true, unless the plan wants the row that it is on.
   bool SkipUnwanted(engine::Cursor& cursor);
   void SkipGroup(engine::Cursor& cursor);
-  Status Offer(std::string_view key, std::string_view row);
+  Status Offer(const KeyCodec& codec, std::string_view key, std::string_view row);
+  Status LoadLongRecord(std::string_view key, std::string_view row);
 
   engine::Reader& reader_;
-  const Session& session_;
-  const Nanos now_;
+  Session& session_;
   const ScanPlan& plan_;
   const ScanSpec& spec_;
+  const WalkOptions options_;
   const ItemSink sink_;
-  bool skips_schema_files_ = false;
 
   std::string group_;  // As it starts a key.
   bool group_admitted_ = false;
@@ -61,9 +82,10 @@ class RowWalk {
 
   std::uint64_t rows_read_ = 0;
   std::size_t bytes_read_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> deadline_;
   bool sink_is_full_ = false;
   bool cut_ = false;
-  ScanPosition last_;
+  ScanResume rest_;
 };
 
 }  // namespace sheaf::store

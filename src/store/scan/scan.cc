@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/pins.h"
+#include "store/catalog/resolve.h"
 #include "store/scan/row_walk.h"
 
 namespace sheaf::store {
@@ -17,53 +18,54 @@ std::string_view MarkerPurpose(const ScanSpec& spec) {
   return spec.reverse ? "reverse marker" : "marker";
 }
 
-std::string MarkerText(const ScanSpec& spec, const ScanPosition& last) {
+std::string MarkerText(const ScanSpec& spec, const ScanResume& rest) {
   std::string bytes;
-  AppendVarint(bytes, last.table);
-  AppendVarint(bytes, last.taken_from_group);
-  return Seal(MarkerPurpose(spec), bytes.append(last.position));
+  AppendVarint(bytes, rest.table);
+  AppendVarint(bytes, rest.taken_from_group);
+  AppendVarint(bytes, rest.is_inclusive);
+  return Seal(MarkerPurpose(spec), bytes.append(rest.position.bytes()));
 }
 
-Result<ScanPosition> ParseMarker(const ScanSpec& spec) {
-  if (spec.marker.empty()) return ScanPosition();
+Result<ScanResume> ParseMarker(const ScanSpec& spec) {
+  if (spec.marker.empty()) return ScanResume();
   const std::string bytes = Unseal(MarkerPurpose(spec), spec.marker).value_or("");
   ByteReader reader(bytes);
-  ScanPosition resume{.table = reader.Varint()};
+  ScanResume resume{.table = reader.Varint()};
   resume.taken_from_group = reader.Varint();
-  resume.position = reader.rest();
-  if (!reader.ok() || resume.position.find(engine::kGroupEnd, 1) == std::string::npos) {
+  resume.is_inclusive = reader.Varint() != 0;
+  std::optional<Position> position = Position::Parse(reader.rest());
+  if (!reader.ok() || !position) {
     return Invalid("the Marker {} is not a NextMarker of this kind of scan; send one unchanged",
                    Quote(spec.marker));
   }
+  resume.position = *std::move(position);
   return resume;
 }
 
 }  // namespace
 
 Result<ScanPage> Scan(Session& session, PathView path, const ScanSpec& spec, ItemSink sink) {
-  SHEAF_ASSIGN(const ScanPosition resume, ParseMarker(spec));
-  SHEAF_ASSIGN(const ScanPlan plan, PlanScan(spec));
+  SHEAF_ASSIGN(const ScanResume resume, ParseMarker(spec));
+  Pins pins(session);
+  if (!spec.marker.empty() && !spec.whole_container) pins.Add(path, resume.table);
+  SHEAF_ASSIGN(const TableSnapshot snapshot, OpenTableSnapshot(session, path));
+  const Table& table = snapshot.table;
+  SHEAF_ASSIGN(const ScanPlan plan, PlanScan(table.codec(), spec));
   if (!plan.names_groups || plan.positions.size() > kNonBlockingRanges || spec.whole_container) {
     SHEAF_TRY(session.RequireBlocking());
   }
-  Pins pins(session);
-  if (!spec.marker.empty() && !spec.whole_container) pins.Add(path, resume.table);
-  SHEAF_ASSIGN(engine::Gate::Hold hold, session.store().gate().Pass(session.mode()));
-  SHEAF_ASSIGN(const Table table, ResolveExisting(session, path));
-  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
-  hold.reset();
 
-  RowWalk walk(*snapshot, session, session.store().Now(), plan, spec, sink);
+  RowWalk walk(*snapshot.reader, session, plan, spec, {session.store().Now(), spec.budget}, sink);
   if (spec.whole_container) {
-    SHEAF_TRY(ForEachDirectoryId(*snapshot, table.container, resume.table,
+    SHEAF_TRY(ForEachDirectoryId(*snapshot.reader, table.container, resume.table,
                                  [&](std::uint64_t id) -> Result<bool> {
-                                   SHEAF_TRY(walk.Walk(id, resume));
+                                   SHEAF_TRY(walk.Walk({id, table.definition.layout}, resume));
                                    return !walk.cut();
                                  }));
   } else {
-    SHEAF_TRY(walk.Walk(table.directory.id, resume));
+    SHEAF_TRY(walk.Walk(table.codec(), resume));
   }
-  return ScanPage{walk.cut() ? MarkerText(spec, walk.last()) : std::string(), walk.rows_read()};
+  return ScanPage{walk.cut() ? MarkerText(spec, walk.rest()) : std::string(), walk.rows_read()};
 }
 
 }  // namespace sheaf::store

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,6 +11,13 @@
 #include "store/store.h"
 
 namespace sheaf::store {
+
+// How much one call may examine. It gets past at least one row.
+struct ScanBudget {
+  std::uint64_t rows = limits::kScanStepRows;
+  std::size_t bytes = limits::kScanStepBytes;
+  std::chrono::nanoseconds time = limits::kScanStepTime;
+};
 
 // Which items of a directory to read. All the restrictions apply together.
 struct ScanSpec {
@@ -37,6 +45,7 @@ struct ScanSpec {
 
   // The `next_marker` of an earlier page of the same scan; empty to start.
   std::string_view marker;
+  ScanBudget budget;
 };
 
 struct ScanPage {
@@ -48,9 +57,10 @@ struct ScanPage {
 // Takes an item, which lasts only for the call, and returns whether it wants another.
 using ItemSink = absl::FunctionRef<bool(const ItemView&)>;
 
-// Gives `sink` the live, matching items of one snapshot, until it has enough or none is left.
-// Nothing is locked meanwhile, so this sink may wait, and may use another session.
-// A missing table is kNotFound, and a marker's table that is no longer there is kGone.
+// Gives `sink` the live, matching items of one snapshot, until it has enough, the budget runs out
+// or none is left. So a page may be empty before the last. Nothing is locked meanwhile, so this
+// sink may wait, and may use another session. A missing table is kNotFound, and a marker's table
+// that is no longer there is kGone.
 Result<ScanPage> Scan(Session& session, PathView table, const ScanSpec& spec, ItemSink sink);
 
 }  // namespace sheaf::store

@@ -27,56 +27,35 @@ void Intersect(Ranges& ranges, const Ranges& others) {
   while (a != ranges.end() && b != others.end()) {
     KeyRange common{std::max(a->begin, b->begin), std::min(a->end, b->end)};
     if (!common.empty()) both.push_back(std::move(common));
-    a->end < b->end ? void(++a) : void(++b);
+    if (a->end < b->end) {
+      ++a;
+    } else {
+      ++b;
+    }
   }
   ranges = std::move(both);
 }
 
-std::string Sorted(std::string_view sorting_key) {
-  return std::string(1, kSorted).append(sorting_key);
-}
-
-// The lowest suffix with this sorting key. A bare name has the empty one.
-std::string From(std::string_view sorting_key) {
-  return sorting_key.empty() ? kItemSuffixes.begin : Sorted(sorting_key);
-}
-
-KeyRange SuffixesWhere(Test test, std::string_view key) {
+KeyRange SuffixesWhere(const KeyCodec& codec, Test test, std::string_view key) {
   switch (test) {
-    case Test::kOneOf: return {From(key), After(Sorted(key))};
-    case Test::kLess: return {kItemSuffixes.begin, From(key)};
-    case Test::kLessOrEqual: return {kItemSuffixes.begin, After(Sorted(key))};
-    case Test::kGreater: return {After(Sorted(key)), kItemSuffixes.end};
-    case Test::kGreaterOrEqual: return {From(key), kItemSuffixes.end};
-    case Test::kStartsWith: return {From(key), KeyRange::Prefixed(Sorted(key)).end};
+    case Test::kOneOf: return {codec.SuffixFrom(key), codec.SuffixAfter(key)};
+    case Test::kLess: return {kItemSuffixes.begin, codec.SuffixFrom(key)};
+    case Test::kLessOrEqual: return {kItemSuffixes.begin, codec.SuffixAfter(key)};
+    case Test::kGreater: return {codec.SuffixAfter(key), kItemSuffixes.end};
+    case Test::kGreaterOrEqual: return {codec.SuffixFrom(key), kItemSuffixes.end};
+    case Test::kStartsWith: return {codec.SuffixFrom(key), codec.SuffixAfterPrefix(key)};
   }
   return kItemSuffixes;
 }
 
-Ranges SuffixesOfRangeScan(const ScanSpec& spec) {
-  const std::string_view key = *spec.sharding_key;
-  if (key.find('.') == std::string_view::npos) {
-    return Normalized({{From(spec.sort_start),
-                        spec.sort_end.empty() ? kItemSuffixes.end : Sorted(spec.sort_end)}});
-  }
-  // The rest of the key starts the sorting key, and the bounds apply to what follows it.
-  const std::string itself = Sorted(SortingKeyOf(key));
-  const std::string stem = itself + '.';
-  Ranges ranges = {{stem + std::string(spec.sort_start),
-                    spec.sort_end.empty() ? AfterGroup(stem) : stem + std::string(spec.sort_end)}};
-  if (spec.sort_start.empty()) ranges.push_back({itself, After(itself)});
-  return Normalized(std::move(ranges));
+KeyRange PositionsOfGroup(const KeyCodec& codec, std::string_view name) {
+  const std::string group(codec.StartOfGroup(name).bytes());
+  return {group + kItemSuffixes.begin, group + kItemSuffixes.end};
 }
 
-KeyRange PositionsOfGroup(std::string_view group) {
-  const std::string position = PositionOfGroup(group);
-  return {position + kItemSuffixes.begin, position + kItemSuffixes.end};
-}
-
-KeyRange PositionsOfItem(std::string_view name) {
-  std::string position(1, SliceOf(ShardingKeyOf(name)));
-  AppendOrderKey(position, name);
-  return {position, After(position)};
+KeyRange PositionsOfItem(const KeyCodec& codec, std::string_view name) {
+  const Position position = codec.PositionOf(name);
+  return {std::string(position.bytes()), After(position.bytes())};
 }
 
 // The first slice s with floor(s * total / 64) >= segment.
@@ -85,7 +64,7 @@ std::string StartOfSegment(std::uint32_t segment, std::uint32_t total) {
 }
 
 // Returns whether the constraint was of use.
-bool Narrow(ScanPlan& plan, const expr::Constraint& constraint) {
+bool Narrow(const KeyCodec& codec, ScanPlan& plan, const expr::Constraint& constraint) {
   const auto is_text = [](const Value& value) { return value.type() == Value::Type::kString; };
   const auto attribute = FindSystemAttribute(constraint.attribute);
   const bool on_suffix = attribute == SystemAttribute::kSortingKey;
@@ -98,11 +77,11 @@ bool Narrow(ScanPlan& plan, const expr::Constraint& constraint) {
   for (const Value& value : constraint.values) {
     const std::string_view text = value.bytes();
     if (on_suffix) {
-      allowed.push_back(SuffixesWhere(constraint.test, text));
+      allowed.push_back(SuffixesWhere(codec, constraint.test, text));
     } else if (attribute == SystemAttribute::kName) {
-      allowed.push_back(PositionsOfItem(text));
-    } else if (text == ShardingKeyOf(text)) {
-      allowed.push_back(PositionsOfGroup(text));
+      allowed.push_back(PositionsOfItem(codec, text));
+    } else if (codec.IsShardingKey(text)) {
+      allowed.push_back(PositionsOfGroup(codec, text));
     }
   }
   Intersect(on_suffix ? plan.suffixes : plan.positions, Normalized(std::move(allowed)));
@@ -113,7 +92,7 @@ bool Narrow(ScanPlan& plan, const expr::Constraint& constraint) {
 // Lets the cursors of named groups start and stop at the wanted suffixes by themselves.
 void TrimToSuffixes(ScanPlan& plan) {
   for (KeyRange& range : plan.positions) {
-    const std::string group = range.begin.substr(0, range.begin.find(engine::kGroupEnd, 1) + 1);
+    const std::string group(GroupOfPosition(range.begin));
     range.begin = std::max(range.begin, group + plan.suffixes.front().begin);
     range.end = std::min(range.end, group + plan.suffixes.back().end);
   }
@@ -126,23 +105,24 @@ ScanPlan PlanRange(KeyRange positions) {
   return {.positions = Normalized({std::move(positions)}), .suffixes = {kItemSuffixes}};
 }
 
-Result<ScanPlan> PlanScan(const ScanSpec& spec) {
+Result<ScanPlan> PlanScan(const KeyCodec& codec, const ScanSpec& spec) {
   SHEAF_ASSIGN(const std::string region_start, ParseBoundary(spec.region_start));
   SHEAF_ASSIGN(const std::string region_end, ParseBoundary(spec.region_end));
-  KeyRange stretch{std::max(StartOfSegment(spec.segment, spec.total_segments), region_start),
-                   StartOfSegment(spec.segment + 1, spec.total_segments)};
-  if (!region_end.empty()) stretch.end = std::min(stretch.end, region_end);
-  ScanPlan plan = PlanRange(std::move(stretch));
+  KeyRange bounds{std::max(StartOfSegment(spec.segment, spec.total_segments), region_start),
+                  StartOfSegment(spec.segment + 1, spec.total_segments)};
+  if (!region_end.empty()) bounds.end = std::min(bounds.end, region_end);
+  ScanPlan plan = PlanRange(std::move(bounds));
 
   if (spec.sharding_key) {
-    Intersect(plan.positions, {PositionsOfGroup(ShardingKeyOf(*spec.sharding_key))});
-    plan.suffixes = SuffixesOfRangeScan(spec);
+    Intersect(plan.positions, {PositionsOfGroup(codec, *spec.sharding_key)});
+    plan.suffixes =
+        Normalized(codec.SuffixesBelow(*spec.sharding_key, spec.sort_start, spec.sort_end));
     plan.names_groups = true;
   }
   if (spec.filter != nullptr && !spec.filter->empty()) {
     int used = 0;
     for (const expr::Constraint& constraint : spec.filter->Constraints()) {
-      if (Narrow(plan, constraint) && ++used == kMostConstraints) break;
+      if (Narrow(codec, plan, constraint) && ++used == kMostConstraints) break;
     }
     const std::string_view group_key[] = {NameOf(SystemAttribute::kShardingKey)};
     plan.group_terms = spec.filter->TermsOn(group_key);

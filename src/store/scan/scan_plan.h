@@ -3,15 +3,13 @@
 #include <vector>
 
 #include "engine/engine.h"
-#include "store/keys/keys.h"
+#include "store/keys/key_codec.h"
 #include "store/scan/scan.h"
 
 namespace sheaf::store {
 
 // Sorted, disjoint, and none of them empty.
 using Ranges = std::vector<engine::KeyRange>;
-
-inline const engine::KeyRange kItemSuffixes = {{kBare}, {kContinuation}};
 
 // The rows that a scan has to look at. It refers to the spec's filter.
 struct ScanPlan {
@@ -20,11 +18,11 @@ struct ScanPlan {
   Ranges suffixes;
   // Decided once a group, from its key alone.
   expr::Condition group_terms;
-  // Whether `positions` names groups or items, rather than a stretch of the table.
+  // Whether `positions` names groups or items, rather than a range of the table.
   bool names_groups = false;
 };
 
-Result<ScanPlan> PlanScan(const ScanSpec& spec);
+Result<ScanPlan> PlanScan(const KeyCodec& codec, const ScanSpec& spec);
 
 // All of a table's items within `positions`.
 ScanPlan PlanRange(engine::KeyRange positions);

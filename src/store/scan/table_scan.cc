@@ -8,12 +8,16 @@
 #include "base/text.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/pins.h"
+#include "store/catalog/resolve.h"
 #include "store/scan/row_walk.h"
 
 // Every directory stores its items in the same order of position. A page walks each directory from
 // the marker on, and keeps the rows that come first.
 namespace sheaf::store {
 namespace {
+
+// Where partitions share a budget, each still gets far enough to be worth its seek.
+constexpr std::uint64_t kFewestRowsPerPartition = 1000;
 
 struct Partition {
   std::string path;  // From the table; empty for its own directory.
@@ -55,7 +59,7 @@ Result<std::vector<Partition>> AllPartitions(Session& session, engine::Reader& r
 
 struct RowPlace {
   std::size_t partition = 0;  // An index into AllPartitions.
-  std::string position;
+  Position position;
 };
 
 // The order in which a scan returns rows.
@@ -91,6 +95,21 @@ class PageRows {
     is_full_ |= Fills(rows_.size(), bytes_);
   }
 
+  // Says that a partition's rows from `place` on were not examined, so none there can be returned.
+  void NoteUnexamined(const RowPlace& place) {
+    if (!frontier_ || rows_.key_comp()(place, *frontier_)) frontier_ = place;
+  }
+  bool has_unexamined() const { return frontier_.has_value(); }
+
+  // Ends the page. Returns the first unexamined place, unless the page is full before that.
+  std::optional<RowPlace> CutAtFrontier() {
+    if (!frontier_) return std::nullopt;
+    NoteLeftOver();
+    if (!Wants(*frontier_)) return std::nullopt;
+    rows_.erase(rows_.lower_bound(*frontier_), rows_.end());
+    return frontier_;
+  }
+
   void NoteLeftOver() { has_left_over_ = true; }
   bool has_left_over() const { return has_left_over_; }
   bool is_full() const { return is_full_; }
@@ -104,6 +123,7 @@ class PageRows {
   std::map<RowPlace, std::string, RowOrder> rows_;
   const std::uint64_t limit_;
   std::size_t bytes_ = 0;
+  std::optional<RowPlace> frontier_;
   bool is_full_ = false;
   bool has_left_over_ = false;
 };
@@ -113,7 +133,8 @@ struct TableMarker {
   std::uint64_t table = 0;
   Partition partition;
   std::uint64_t taken_from_group = 0;
-  std::string position;
+  Position position;
+  bool is_inclusive = false;  // The row at that place is still to be examined.
 };
 
 std::string TableMarkerPurpose(RowOrder order) {
@@ -126,12 +147,8 @@ std::string SealTableMarker(RowOrder order, const TableMarker& marker) {
   AppendSized(bytes, marker.partition.path);
   AppendVarint(bytes, marker.partition.id);
   AppendVarint(bytes, marker.taken_from_group);
-  return Seal(TableMarkerPurpose(order), bytes.append(marker.position));
-}
-
-// The part of a position that its row group shares. The first byte is a slice, and may be any.
-std::string_view GroupAt(std::string_view position) {
-  return position.substr(0, position.find(engine::kGroupEnd, 1) + 1);
+  AppendVarint(bytes, marker.is_inclusive);
+  return Seal(TableMarkerPurpose(order), bytes.append(marker.position.bytes()));
 }
 
 Result<std::optional<TableMarker>> UnsealTableMarker(RowOrder order, std::string_view text) {
@@ -142,22 +159,40 @@ Result<std::optional<TableMarker>> UnsealTableMarker(RowOrder order, std::string
   marker.partition.path = reader.Sized();
   marker.partition.id = reader.Varint();
   marker.taken_from_group = reader.Varint();
-  marker.position = reader.rest();
-  if (reader.ok() && !GroupAt(marker.position).empty()) return marker;
+  marker.is_inclusive = reader.Varint() != 0;
+  marker.position = Position::Parse(reader.rest()).value_or(Position());
+  if (reader.ok() && marker.position != Position()) return marker;
   return Invalid("the Marker {} is not a NextMarker of a scan like this one; send one unchanged",
                  Quote(text));
+}
+
+void MoveMarker(TableMarker& marker, const Position& position, bool is_inclusive) {
+  if (position.group() != marker.position.group()) marker.taken_from_group = 0;
+  marker.position = position;
+  marker.is_inclusive = is_inclusive;
 }
 
 // Moves the rows into the page, less those past their group's limit: each partition has offered as
 // many as the whole group may have. Leaves `marker` counting the last group's rows.
 void TakeRows(PageRows& rows, std::uint64_t limit_per_group, TableMarker& marker, TablePage& page) {
   for (auto& [place, row] : rows.rows()) {
-    if (GroupAt(place.position) != GroupAt(marker.position)) marker.taken_from_group = 0;
-    marker.position = place.position;
+    MoveMarker(marker, place.position, /*is_inclusive=*/false);
     if (limit_per_group != 0 && marker.taken_from_group >= limit_per_group) continue;
     ++marker.taken_from_group;
     page.rows.push_back(std::move(row));
   }
+}
+
+// Partitions that are read side by side share the budget. Otherwise each gets what is left.
+ScanBudget BudgetOfPartition(ScanBudget budget, RowOrder order, std::size_t partitions,
+                             const TablePage& page) {
+  if (order.by_group) {
+    budget.rows =
+        std::max(budget.rows / partitions, std::min(budget.rows, kFewestRowsPerPartition));
+  } else {
+    budget.rows -= std::min(budget.rows, page.rows_read);
+  }
+  return budget;
 }
 
 }  // namespace
@@ -166,16 +201,15 @@ Result<TablePage> ScanTable(Session& session, PathView path, const ScanSpec& spe
                             std::uint64_t limit, RowEncoder encode) {
   const RowOrder order{spec.sharding_key || spec.limit_per_group != 0, spec.reverse};
   SHEAF_ASSIGN(const std::optional<TableMarker> resume, UnsealTableMarker(order, spec.marker));
-  SHEAF_ASSIGN(const ScanPlan plan, PlanScan(spec));
   if (!spec.sharding_key) SHEAF_TRY(session.RequireBlocking());
-  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
-  Table table{path};
-  SHEAF_TRY(Resolve(session, *snapshot, table));
-  if (resume && (!table.exists || table.directory.id != resume->table)) return TableGone(path);
-  if (!table.exists) return Fail(Code::kNotFound);
-  SHEAF_ASSIGN(const auto partitions, AllPartitions(session, *snapshot, table.directory.id));
+  Pins pins(session);
+  if (resume) pins.Add(path, resume->table);
+  SHEAF_ASSIGN(const TableSnapshot snapshot, OpenTableSnapshot(session, path));
+  const Table& table = snapshot.table;
+  SHEAF_ASSIGN(const ScanPlan plan, PlanScan(table.codec(), spec));
+  SHEAF_ASSIGN(const auto partitions, AllPartitions(session, *snapshot.reader, table.id));
 
-  TableMarker marker = resume.value_or(TableMarker{table.directory.id, partitions.front()});
+  TableMarker marker = resume.value_or(TableMarker{table.id, partitions.front()});
   const auto next =
       std::ranges::lower_bound(partitions, marker.partition.path, {}, &Partition::path);
   // A partition that was dropped is merely missing, as deleted rows are.
@@ -188,42 +222,47 @@ Result<TablePage> ScanTable(Session& session, PathView path, const ScanSpec& spe
   PageRows rows(order, limit);
   const Nanos now = session.store().Now();
   for (std::size_t i = order.by_group ? 0 : next - partitions.begin(); i < partitions.size(); ++i) {
-    if (!order.by_group && rows.is_full()) {
+    if (!order.by_group && (rows.is_full() || rows.has_unexamined())) {
       rows.NoteLeftOver();
       break;
     }
+    const KeyCodec codec(partitions[i].id, table.definition.layout);
     const auto offer = [&](const ItemView& item) {
-      RowPlace place{i, {SliceOf(ShardingKeyOf(item.name))}};
-      AppendOrderKey(place.position, item.name);
+      const RowPlace place{i, codec.PositionOf(item.name)};
       rows.Offer(place, [&] { return encode(item, partitions[i].path); });
       return rows.Wants(place);
     };
-    ScanPosition from;
+    ScanResume from;
     if (resume && (order.by_group || partitions[i] == marker.partition)) {
       from = {partitions[i].id, marker.position, marker.taken_from_group,
-              partitions[i] > marker.partition};
+              partitions[i] > marker.partition ||
+                  (marker.is_inclusive && partitions[i] == marker.partition)};
     }
-    RowWalk walk(*snapshot, session, now, plan, spec, offer);
-    walk.SkipSchemaFiles();
-    SHEAF_TRY(walk.Walk(partitions[i].id, from));
+    const ScanBudget budget = BudgetOfPartition(spec.budget, order, partitions.size(), page);
+    RowWalk walk(*snapshot.reader, session, plan, spec,
+                 {.now = now, .budget = budget, .skips_schema_files = true}, offer);
+    SHEAF_TRY(walk.Walk(codec, from));
     page.rows_read += walk.rows_read();
     if (walk.cut()) rows.NoteLeftOver();
+    if (walk.ran_out_of_budget()) rows.NoteUnexamined({i, walk.rest().position});
   }
 
+  const std::optional<RowPlace> frontier = rows.CutAtFrontier();
   TakeRows(rows, spec.limit_per_group, marker, page);
+  if (frontier) MoveMarker(marker, frontier->position, /*is_inclusive=*/true);
   if (rows.has_left_over()) {
-    marker.partition = partitions[rows.rows().rbegin()->first.partition];
+    marker.partition = partitions[(frontier ? *frontier : rows.rows().rbegin()->first).partition];
     page.next_marker = SealTableMarker(order, marker);
   }
   return page;
 }
 
-Status RequireNoPartitions(engine::Reader& reader, PathView table, std::uint64_t directory) {
-  SHEAF_ASSIGN(const std::vector<Partition> partitions, PartitionsIn(reader, {.id = directory}));
+Status RequireNoPartitions(engine::Reader& reader, const Table& table) {
+  SHEAF_ASSIGN(const std::vector<Partition> partitions, PartitionsIn(reader, {.id = table.id}));
   if (partitions.empty()) return {};
   return Invalid("{} has partitions, and a row group lies in one of them; scan it there, as in {}",
-                 Quote(table.text()),
-                 Quote(fmt::format("{}/{}", table.inside(), partitions.front().path)));
+                 Quote(table.path.text()),
+                 Quote(fmt::format("{}/{}", table.path.inside(), partitions.front().path)));
 }
 
 }  // namespace sheaf::store

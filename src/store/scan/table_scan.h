@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "store/catalog/table.h"
 #include "store/scan/scan.h"
 
 // Scanning a table's rows: the items of its directory and of all its partitions, less schema files.
@@ -21,6 +22,7 @@ struct TablePage {
 };
 
 // Reads one page from one snapshot: at most `limit` rows unless that is 0, in about kPageBytes.
+// The budget may end it early, even without a row.
 // The spec's order and its limit for each group hold for a sharding key across all partitions.
 // A missing table is kNotFound. A marker is kGone if its table has since been renamed, dropped or
 // replaced, or the partition of its last row replaced.
@@ -28,6 +30,6 @@ Result<TablePage> ScanTable(Session& session, PathView table, const ScanSpec& sp
                             std::uint64_t limit, RowEncoder encode);
 
 // Refuses to read a row group from a directory that has partitions, where its rows may lie.
-Status RequireNoPartitions(engine::Reader& reader, PathView table, std::uint64_t directory);
+Status RequireNoPartitions(engine::Reader& reader, const Table& table);
 
 }  // namespace sheaf::store

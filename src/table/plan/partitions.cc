@@ -24,11 +24,12 @@ Partition ChildOf(Partition parent, std::string_view name, std::uint64_t id) {
 
 // A partition that was dropped has no subdirectories.
 Status ListSubdirectories(store::Session& session, PathView table, const Partition& partition,
-                          std::string_view after,
+                          std::string_view after, const store::NameFilter* names,
                           absl::FunctionRef<bool(const store::ListEntry&)> visit) {
   store::Pins pins(session);
   SHEAF_ASSIGN(const Path directory, partition.Pin(table, pins));
-  Status listed = store::List(session, directory, store::Listed::kDirectories, after, visit);
+  Status listed = store::List(session, directory,
+                              {.after = after, .only_directories = true, .names = names}, visit);
   const bool dropped = !listed && listed.error().code == Code::kNotFound && !partition.ids.empty();
   return dropped ? Status() : listed;
 }
@@ -63,7 +64,7 @@ void PartitionWalk::ResumeAfter(const Partition& last) {
 }
 
 Status PartitionWalk::ListMore(store::Session& session, Level& level) const {
-  SHEAF_TRY(ListSubdirectories(session, table_, level.partition, level.listed_to,
+  SHEAF_TRY(ListSubdirectories(session, table_, level.partition, level.listed_to, names_,
                                [&](const store::ListEntry& entry) {
                                  if (IsPartitionName(entry.name)) {
                                    level.children.emplace_back(entry.name, entry.directory->id);
@@ -114,11 +115,12 @@ Result<std::vector<std::string>> OtherDirectories(store::Session& session, PathV
     others.clear();
     SHEAF_ASSIGN(const std::vector<Partition> partitions, AllPartitions(session, table));
     for (const Partition& partition : partitions) {
-      SHEAF_TRY(
-          ListSubdirectories(session, table, partition, {}, [&](const store::ListEntry& entry) {
-            if (!IsPartitionName(entry.name)) others.push_back(Joined(partition.path, entry.name));
-            return true;
-          }));
+      SHEAF_TRY(ListSubdirectories(session, table, partition, {}, nullptr,
+                                   [&](const store::ListEntry& entry) {
+                                     if (!IsPartitionName(entry.name))
+                                       others.push_back(Joined(partition.path, entry.name));
+                                     return true;
+                                   }));
     }
     return {};
   }));

@@ -8,6 +8,7 @@
 
 #include "model/path.h"
 #include "store/catalog/pins.h"
+#include "store/keys/name_filter.h"
 #include "store/store.h"
 
 // A table is a directory and, at any depth, its subdirectories named "attribute=value". For all of
@@ -44,7 +45,9 @@ class PartitionWalk {
   // Takes a partition's path, and says whether to pass over it and all inside it.
   using Skip = absl::FunctionRef<bool(std::string_view)>;
 
-  explicit PartitionWalk(PathView table) : table_(table) {}
+  // It may pass over the partitions that `names` does not want. That may be null, and outlives it.
+  explicit PartitionWalk(PathView table, const store::NameFilter* names = nullptr)
+      : table_(table), names_(names) {}
 
   // Instead of starting, continues a walk that last yielded `last`.
   void ResumeAfter(const Partition& last);
@@ -64,6 +67,7 @@ class PartitionWalk {
   Status ListMore(store::Session& session, Level& level) const;
 
   PathView table_;
+  const store::NameFilter* names_;
   bool started_ = false;
   std::vector<Level> levels_;
 };

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/limits.h"
+#include "store/keys/names.h"
 #include "table/schema/spelling.h"
 
 namespace sheaf::table {
@@ -105,10 +106,10 @@ class Planner {
     Texts names;
     for (const std::string& sorting : *sorting_keys) {
       for (const std::string& key : *keys) {
-        names.push_back(fmt::format("{}.{}", key, sorting));
+        names.push_back(store::JoinName(key, sorting));
         if (sorting.empty()) names.push_back(key);
         if (buckets == 0) continue;
-        names.push_back(fmt::format("{}.{}", InBucket(key, BucketOf(sorting, buckets)), sorting));
+        names.push_back(store::JoinName(InBucket(key, BucketOf(sorting, buckets)), sorting));
       }
     }
     return names;
@@ -149,11 +150,12 @@ class Planner {
   void ScanByName() {
     if (Choose(Access::kRangeScan, TextsOf("__sharding_key"))) return;
     for (const auto& [attribute, test, values] : constraints_) {
-      if (attribute == "__name" && test == Test::kStartsWith &&
-          values[0].type() == Value::Type::kString &&
-          values[0].bytes().find('.') != std::string_view::npos) {
-        Choose(Access::kRangeScan, Texts{std::string(ShardingKeyOf(values[0].bytes()))});
+      if (attribute != "__name" || test != Test::kStartsWith ||
+          values[0].type() != Value::Type::kString) {
+        continue;
       }
+      const store::NameParts start = store::SplitName(values[0].bytes());
+      if (start.sorting_key) Choose(Access::kRangeScan, Texts{std::string(start.sharding_key)});
     }
   }
 

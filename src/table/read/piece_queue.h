@@ -19,7 +19,11 @@ class PieceQueue {
   // `table` is the id of the plan's table. A large directory is cut so as to keep `lanes` threads
   // busy.
   PieceQueue(const Plan& plan, std::uint64_t table, std::size_t lanes)
-      : plan_(plan), table_(table), lanes_(lanes), walk_(plan.spec.table), pruner_(plan.spec) {}
+      : plan_(plan),
+        table_(table),
+        lanes_(lanes),
+        pruner_(plan.spec),
+        walk_(plan.spec.table, &pruner_.names()) {}
 
   // kGone if either is from another table at this path.
   Status Open(std::string_view split, std::string_view marker);
@@ -47,8 +51,8 @@ class PieceQueue {
   std::optional<PieceList> split_;
   std::size_t taken_from_split_ = 0;
 
-  PartitionWalk walk_;
   Pruner pruner_;
+  PartitionWalk walk_;
   Partition last_walked_;
 };
 

@@ -9,6 +9,7 @@
 #include "base/thread_pool.h"
 #include "store/catalog/pins.h"
 #include "store/items/items.h"
+#include "store/keys/names.h"
 #include "store/scan/scan.h"
 #include "table/read/piece_queue.h"
 
@@ -19,6 +20,7 @@ namespace {
 
 // Below this many rows, starting a thread does not pay.
 constexpr std::uint64_t kRowsWorthAThread = 4096;
+constexpr std::size_t kKeysPerBudgetCheck = 256;
 
 // Shared by all reads, so that many at once do not multiply the threads.
 std::counting_semaphore<>& SpareThreads() {
@@ -38,10 +40,10 @@ std::size_t LanesFor(const Plan& plan, const ReadOptions& options) {
 class Overlaps {
  public:
   Overlaps(const Plan& plan, std::string_view key) : plan_(plan) {
-    for (std::size_t size = 0; size < key.size(); ++size) {
-      if (key[size] == '.' &&
-          std::binary_search(plan.keys.begin(), plan.keys.end(), key.substr(0, size))) {
-        shorter_sizes_.push_back(size);
+    for (store::NameParts parts = store::SplitName(key); parts.sorting_key;
+         parts = store::SplitName(key, parts.sharding_key.size() + 1)) {
+      if (std::binary_search(plan.keys.begin(), plan.keys.end(), parts.sharding_key)) {
+        shorter_sizes_.push_back(parts.sharding_key.size());
       }
     }
   }
@@ -114,6 +116,7 @@ class Reading {
       if (turn.has_permit) ReturnPermit();
       if (!finished) return Stop(std::move(finished.error()));
       if (!*finished) queue_.PutBack(std::move(turn.piece));
+      if (IsBudgetSpent(rows_read_)) stopped_ = true;
     }
   }
 
@@ -145,7 +148,13 @@ class Reading {
   }
   void ReturnPermit() { ++permits_; }
 
-  bool MayGoOn(const Turn& turn) const { return turn.has_permit && !stopped_; }
+  bool IsBudgetSpent(std::uint64_t rows_read) const {
+    return options_.budget &&
+           (rows_read >= options_.budget->rows ||
+            std::chrono::steady_clock::now() - started_ >= options_.budget->time);
+  }
+
+  bool CanContinue(const Turn& turn) const { return turn.has_permit && !stopped_; }
 
   Status DeliverIfMatching(Turn& turn, const ItemView& item) {
     SHEAF_ASSIGN(const bool matches,
@@ -162,7 +171,7 @@ class Reading {
     if (!key || key->type() != Value::Type::kString || !item.name.starts_with(key->bytes())) {
       return std::nullopt;
     }
-    return item.name.substr(0, item.name.find('.', key->bytes().size()));
+    return store::SplitName(item.name, key->bytes().size()).sharding_key;
   }
 
   Status Deliver(Turn& turn, const ItemView& item) {
@@ -178,12 +187,17 @@ class Reading {
     store::Pins pins(turn.session);
     SHEAF_ASSIGN(turn.directory, piece.partition.Pin(plan_.spec.table, pins));
     if (plan_.access == Access::kFullScan) return Scan(turn, std::nullopt);
-    while (piece.first_key < piece.end_key && MayGoOn(turn)) {
+    // It stops now and then, so that the budget is checked.
+    std::size_t keys_read = 0;
+    while (piece.first_key < piece.end_key && CanContinue(turn)) {
       SHEAF_TRY(turn.session.CheckCancellation());
       const std::string& key = plan_.keys[piece.first_key];
       SHEAF_ASSIGN(const bool finished,
                    plan_.access == Access::kLookup ? LookUp(turn, key) : Scan(turn, key));
       piece.first_key += finished;
+      if (++keys_read % kKeysPerBudgetCheck == 0 || !finished ||
+          turn.rows_read >= options_.step.rows)
+        break;
     }
     return piece.first_key >= piece.end_key;
   }
@@ -207,7 +221,8 @@ class Reading {
                                .total_segments = plan_.spec.total_segments,
                                .region_start = turn.piece.region_start,
                                .region_end = turn.piece.region_end,
-                               .marker = turn.piece.marker};
+                               .marker = turn.piece.marker,
+                               .budget = options_.step};
     const Overlaps overlaps(plan_, key.value_or(""));
     Status delivered;
     Result<store::ScanPage> page =
@@ -216,7 +231,7 @@ class Reading {
           const std::optional<std::string_view> own_key = KeyInName(item);
           if (own_key ? own_key != key : overlaps.YieldedElsewhere(item.name)) return true;
           delivered = key ? DeliverIfMatching(turn, item) : Deliver(turn, item);
-          return delivered && MayGoOn(turn);
+          return delivered && CanContinue(turn);
         });
     SHEAF_TRY(delivered);
     if (!page) {
@@ -239,6 +254,7 @@ class Reading {
   const ReadOptions& options_;
   const RowSink sink_;
   const std::size_t lanes_;
+  const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   expr::Condition seek_terms_;
   std::atomic<std::uint64_t> permits_;
   std::atomic<bool> stopped_ = false;

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "store/scan/scan.h"
 #include "store/store.h"
 #include "table/plan/plan.h"
 
@@ -24,12 +27,20 @@ struct Row {
 // and may use the store through a session of its own.
 using RowSink = absl::FunctionRef<Result<bool>(const Row&)>;
 
+// Once a read has examined so many rows or taken so long, each lane finishes its step and stops.
+struct ReadBudget {
+  std::uint64_t rows = limits::kQueryPageRows;
+  std::chrono::nanoseconds time = limits::kQueryPageTime;
+};
+
 struct ReadOptions {
   // How many threads a large full scan may use, the caller's being lane 0. Pass UsableCpus().
   std::size_t lanes = 1;
   std::uint64_t limit = 0;  // At most this many rows over all lanes; 0 for no limit.
   std::string_view split;   // One from Split; empty for the whole table.
   std::string_view marker;  // The `next_marker` of the same plan and split; empty to start.
+  std::optional<ReadBudget> budget;
+  store::ScanBudget step;  // What it reads from one snapshot.
 };
 
 struct ReadOutcome {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "store/keys/names.h"
 #include "table/read/reader.h"
 #include "table/schema/spelling.h"
 
@@ -28,8 +29,10 @@ bool IsSpelled(const Value& value, std::string_view text) {
 
 // The parts of "k_7.a": "k_7", "k", "a" and "k_7.a".
 struct NameParts {
-  explicit NameParts(std::string_view name) : whole(name), sharding(ShardingKeyOf(name)) {
-    if (sharding.size() < name.size()) sorting = SortingKeyOf(name);
+  explicit NameParts(std::string_view name)
+      : whole(name),
+        sharding(store::SplitName(name).sharding_key),
+        sorting(store::SplitName(name).sorting_key) {
     const std::size_t joint = sharding.rfind('_');
     if (joint == std::string_view::npos || !sorting) return;
     bucket = ParseInt(sharding.substr(joint + 1));

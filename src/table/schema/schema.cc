@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/json_writer.h"
 #include "base/limits.h"
 #include "base/text.h"
 
@@ -127,25 +128,19 @@ Result<Schema> ParseSchema(Json json) {
 }
 
 void AppendSchema(std::string& out, const Schema& schema) {
-  out.append(R"({"fields":[)");
+  JsonWriter json(out);
+  json.BeginObject().Key("fields").BeginArray();
   for (const Field& field : schema.fields) {
-    if (out.back() != '[') out.push_back(',');
-    out.append(R"({"name":)");
-    AppendJsonString(out, field.name);
-    out.append(R"(,"type":)");
-    AppendJsonString(out, TypeText(field));
-    out.append(R"(,"nullable":)").append(field.nullable ? "true" : "false");
-    out.append(field.unknown_members).push_back('}');
+    json.BeginObject().Member("name", field.name).Member("type", TypeText(field));
+    json.Member("nullable", field.nullable);
+    out.append(field.unknown_members);
+    json.EndObject();
   }
-  out.append(R"(],"key":)");
-  AppendJsonString(out, schema.key);
-  if (!schema.sorting_key.empty()) {
-    out.append(R"(,"sortingKey":)");
-    AppendJsonString(out, schema.sorting_key);
-  }
-  out.append(R"(,"hashingBucketNum":)");
-  AppendInt(out, schema.buckets);
-  out.append(schema.unknown_members).push_back('}');
+  json.EndArray().Member("key", schema.key);
+  if (!schema.sorting_key.empty()) json.Member("sortingKey", schema.sorting_key);
+  json.Member("hashingBucketNum", schema.buckets);
+  out.append(schema.unknown_members);
+  json.EndObject();
 }
 
 Result<Schema> Merged(Schema stored, const Schema& incoming) {

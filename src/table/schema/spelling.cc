@@ -13,6 +13,7 @@
 #include <iterator>
 
 #include "base/text.h"
+#include "store/keys/names.h"
 
 namespace sheaf::table {
 namespace {
@@ -166,14 +167,14 @@ KeyValues KeysInName(std::string_view name, const Schema& schema) {
   if (schema.sorting_key.empty()) return {ParseSpelled(name, key_type)};
 
   // A double's own period is not the one between the keys.
-  std::size_t period = name.find('.');
-  if (key_type == FieldType::kDouble && period != std::string_view::npos) {
-    const std::size_t second = name.find('.', period + 1);
-    if (second != std::string_view::npos) period = second;
+  store::NameParts parts = store::SplitName(name);
+  if (key_type == FieldType::kDouble) {
+    const store::NameParts later = store::SplitName(name, parts.sharding_key.size() + 1);
+    if (later.sorting_key) parts = later;
   }
-  if (period == std::string_view::npos) return {ParseSpelled(name, key_type)};
-  std::string_view key = name.substr(0, period);
-  const std::string_view sorting = name.substr(period + 1);
+  if (!parts.sorting_key) return {ParseSpelled(name, key_type)};
+  std::string_view key = parts.sharding_key;
+  const std::string_view sorting = *parts.sorting_key;
   if (schema.buckets != 0) {
     const std::string suffix = fmt::format("_{}", BucketOf(sorting, schema.buckets));
     if (key.ends_with(suffix)) key.remove_suffix(suffix.size());

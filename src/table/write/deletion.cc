@@ -66,12 +66,18 @@ std::string_view ParentPath(std::string_view path) {
 }
 
 Status DeleteItems(store::Session& session, PathView directory, Deleter& deleter) {
-  Status added;
-  SHEAF_TRY(store::Scan(session, directory, {}, [&](const ItemView& item) {
-    added = deleter.Add(directory, item.name);
-    return added.has_value();
-  }));
-  return added ? deleter.Flush() : added;
+  std::string marker;
+  do {
+    Status added;
+    SHEAF_ASSIGN(store::ScanPage page,
+                 store::Scan(session, directory, {.marker = marker}, [&](const ItemView& item) {
+                   added = deleter.Add(directory, item.name);
+                   return added.has_value();
+                 }));
+    SHEAF_TRY(std::move(added));
+    marker = std::move(page.next_marker);
+  } while (!marker.empty());
+  return deleter.Flush();
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "store/keys/names.h"
 
 namespace sheaf::table {
 
@@ -102,7 +103,7 @@ Status RowLayout::AppendName(std::string& out, std::span<const Cell> row) const 
   SHEAF_TRY(AppendKey(out, "key", key_, row));
   if (sorting_key_) {
     const std::size_t period = out.size();
-    out.push_back('.');
+    out.push_back(store::kKeySeparator);
     SHEAF_TRY(AppendKey(out, "sorting key", *sorting_key_, row));
     if (spec_->buckets != 0) {
       std::string suffix = "_";

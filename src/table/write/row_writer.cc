@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "store/items/items.h"
+#include "store/keys/keys.h"
 #include "table/write/row_layout.h"
 #include "table/write/row_template.h"
 

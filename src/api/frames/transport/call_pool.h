@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <map>
 #include <mutex>
 
@@ -10,9 +9,9 @@
 
 namespace sheaf::frames {
 
-// Each call has a thread from its arrival, and takes one of the few turns only once it has shown a
-// key. Until then it is a stranger, and a new call that finds the pool full takes the place of the
-// oldest one. So strangers who stall hold up nobody. Safe to use from any thread.
+// Each call has a thread from its arrival, and goes to the runtime's workers only once it has shown
+// a key. Until then it is a stranger, and a new call that finds the pool full takes the place of
+// the oldest one. So strangers who stall hold up nobody. Safe to use from any thread.
 class CallPool {
  public:
   using Place = std::uint64_t;
@@ -24,29 +23,14 @@ class CallPool {
   // Once it returns, the call's Eviction will not run. kUnavailable if it has.
   Status Keep(Place place);
 
-  // Waits for a turn, and runs `work` in it.
-  Status InTurn(const auto& work) {
-    std::unique_lock lock(mutex_);
-    turn_ended_.wait(lock, [this] { return turns_ < limits::kFramesCalls; });
-    ++turns_;
-    lock.unlock();
-    Status outcome = work();
-    lock.lock();
-    --turns_;
-    turn_ended_.notify_one();
-    return outcome;
-  }
-
  private:
   static constexpr std::size_t kThreads = limits::kFramesCalls + limits::kWaitingFramesCalls;
 
   static Failure NoPlace();
 
   std::mutex mutex_;
-  std::condition_variable turn_ended_;
   std::map<Place, Eviction> calls_;  // The oldest first. Only strangers have an Eviction.
   Place last_place_ = 0;
-  std::size_t turns_ = 0;
   ThreadPool threads_{kThreads};
 };
 

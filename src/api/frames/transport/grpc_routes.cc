@@ -82,9 +82,9 @@ Status Route(Service& service, GrpcCall& call) {
 
 }  // namespace
 
-GrpcServer::Handler GrpcRoutes(const serve::Context& context, CallPool& pool, std::string version) {
-  return [context, &pool, version = std::move(version)](GrpcCall& call) -> Status {
-    Service service(context, pool, version, call, FunctionOf(call.method()));
+GrpcServer::Handler GrpcRoutes(const serve::Context& context, std::string version) {
+  return [context, version = std::move(version)](GrpcCall& call) -> Status {
+    Service service(context, version, call, FunctionOf(call.method()));
     // Over TLS, a browser speaks HTTP/2 too.
     if (context.keyring.is_open() && call.Header("origin")) {
       return service.Failed(

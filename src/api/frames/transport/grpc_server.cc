@@ -46,6 +46,7 @@ grpc_status_code StatusCodeOf(Code code) {
     case Code::kForbidden: return GRPC_STATUS_PERMISSION_DENIED;
     case Code::kNotImplemented: return GRPC_STATUS_UNIMPLEMENTED;
     case Code::kUnavailable:
+    case Code::kRestart:
     case Code::kWouldBlock: return GRPC_STATUS_ABORTED;
     case Code::kOutcomeUnknown:
     case Code::kStorage: break;
@@ -343,7 +344,10 @@ class RunningServer final : public GrpcServer {
     const Status begun =
         pool_.Submit([this, &arrived](CallPool::Place place) { Serve(arrived, place); },
                      [&arrived](const Error& error) { arrived.Refuse(error); });
-    if (begun) return void(calls_.emplace(&arrived, std::move(call)));
+    if (begun) {
+      calls_.emplace(&arrived, std::move(call));
+      return;
+    }
     count_(begun.error());
     arrived.Refuse(begun.error());
   }

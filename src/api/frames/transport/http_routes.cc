@@ -3,6 +3,7 @@
 #include "api/frames/transport/json_requests.h"
 #include "api/frames/transport/routes.h"
 #include "base/json.h"
+#include "base/json_writer.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "serve/credentials.h"
@@ -114,8 +115,13 @@ Result<http::Response> Write(Service& service, HttpCall& call) {
     if (error.code == Code::kUnavailable || error.code == Code::kTooLarge) return Fail(error);
     return TextReply(500, error.detail);
   }
-  return JsonReply(
-      fmt::format(R"({{"num_frames":{},"num_rows":{}}})", written->frames(), written->rows()));
+  std::string text;
+  JsonWriter json(text);
+  json.BeginObject()
+      .Member("num_frames", written->frames())
+      .Member("num_rows", written->rows())
+      .EndObject();
+  return JsonReply(std::move(text));
 }
 
 Result<http::Response> Delete(Service& service, HttpCall& call) {
@@ -125,7 +131,7 @@ Result<http::Response> Delete(Service& service, HttpCall& call) {
 
 Result<http::Response> Exec(Service& service, HttpCall& call) {
   SHEAF_ASSIGN(const auto request, ReceiveJson<pb::ExecRequest>(call));
-  return ReplyTo(service.Exec(request), JsonReply(R"({"frame":""})"));
+  return ReplyTo(service.Exec(request), JsonReply(JsonObjectOf("frame", "")));
 }
 
 Result<http::Response> Create(Service& service, HttpCall& call) {
@@ -139,12 +145,12 @@ Result<http::Response> History(Service& service, HttpCall& call) {
 }
 
 Result<http::Response> Version(Service& service, HttpCall&) {
-  std::string json = R"({"version":)";
-  AppendJsonString(json, service.version());
-  return JsonReply(json + '}');
+  return JsonReply(JsonObjectOf("version", service.version()));
 }
 
-Result<http::Response> State(Service&, HttpCall&) { return JsonReply(R"({"state":"running"})"); }
+Result<http::Response> State(Service&, HttpCall&) {
+  return JsonReply(JsonObjectOf("state", "running"));
+}
 
 struct HttpRoute {
   std::string_view function;
@@ -192,13 +198,12 @@ Result<http::Response> Serve(const HttpRoute* route, std::string_view path, Serv
 
 }  // namespace
 
-HttpCallHandler HttpRoutes(const serve::Context& context, CallPool& pool, std::string version) {
-  return [context, &pool, version = std::move(version)](HttpCall& call) {
+HttpCallHandler HttpRoutes(const serve::Context& context, std::string version) {
+  return [context, version = std::move(version)](HttpCall& call) {
     const std::string path = PathOf(call.request().target);
     const HttpRoute* route = std::ranges::find(kRoutes, path, &HttpRoute::path);
     if (route == std::end(kRoutes)) route = nullptr;
-    Service service(context, pool, version, call,
-                    route != nullptr ? route->function : kUnknownFunction);
+    Service service(context, version, call, route != nullptr ? route->function : kUnknownFunction);
     const Status allowed = serve::RefuseForeignPages(context.keyring, call.request());
     Result<http::Response> reply =
         allowed ? Serve(route, path, service, call) : Fail(allowed.error());

@@ -13,8 +13,7 @@ inline constexpr std::string_view kVersion = "0.13.0";
 // What the metrics call a request that names no function.
 inline constexpr std::string_view kUnknownFunction = "Unknown";
 
-// `pool` must outlive the handlers.
-GrpcServer::Handler GrpcRoutes(const serve::Context& context, CallPool& pool, std::string version);
-HttpCallHandler HttpRoutes(const serve::Context& context, CallPool& pool, std::string version);
+GrpcServer::Handler GrpcRoutes(const serve::Context& context, std::string version);
+HttpCallHandler HttpRoutes(const serve::Context& context, std::string version);
 
 }  // namespace sheaf::frames

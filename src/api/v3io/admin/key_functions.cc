@@ -2,21 +2,15 @@
 
 #include "api/v3io/functions.h"
 #include "api/v3io/times.h"
+#include "base/json_writer.h"
 #include "base/log.h"
 
 namespace sheaf::v3io {
 namespace {
 
-// Leaves the object open.
-void AppendKey(std::string& out, const serve::AccessKey& key) {
-  AppendJsonString(out.append(R"({"Name":)"), key.name);
-  AppendJsonString(out.append(R"(,"Role":)"), NameOf(key.role));
-  out.append(R"(,"Containers":[)");
-  for (const std::string& container : key.containers) {
-    if (out.back() != '[') out.push_back(',');
-    AppendJsonString(out, container);
-  }
-  out.push_back(']');
+void WriteMembers(JsonWriter& json, const serve::AccessKey& key) {
+  json.Member("Name", key.name).Member("Role", NameOf(key.role));
+  json.ArrayMember("Containers", key.containers);
 }
 
 Result<std::vector<std::string>> ContainersMember(const Members& members) {
@@ -43,8 +37,9 @@ Status CreateKey(Call& call) {
   SHEAF_ASSIGN(key.containers, ContainersMember(call.members));
   SHEAF_ASSIGN(const std::string secret, call.keyring.Create(call.session, key));
   LogInfo("created an access key", {{"name", key.name}, {"role", role}, {"by", call.key.name}});
-  AppendKey(call.response.body, key);
-  call.response.body += fmt::format(R"(,"Key":"{}"}})", secret);
+  JsonWriter json(call.response.body);
+  WriteMembers(json.BeginObject(), key);
+  json.Member("Key", secret).EndObject();
   call.response.AddHeader("Cache-Control", "no-store");
   return {};
 }
@@ -52,14 +47,15 @@ Status CreateKey(Call& call) {
 Status ListKeys(Call& call) {
   SHEAF_TRY(call.members.Only({}));
   SHEAF_ASSIGN(const std::vector<serve::AccessKey> keys, store::ListAccessKeys(call.session));
-  std::string& out = call.response.body = R"({"Keys":[)";
+  JsonWriter json(call.response.body);
+  json.BeginObject().Key("Keys").BeginArray();
   for (const serve::AccessKey& key : keys) {
-    if (out.back() != '[') out.push_back(',');
-    AppendKey(out, key);
-    AppendIsoTime(out.append(R"(,"Created":")"), key.created, 3);
-    out.append(R"(Z"})");
+    std::string created;
+    AppendIsoTime(created, key.created, 3);
+    WriteMembers(json.BeginObject(), key);
+    json.Member("Created", created + 'Z').EndObject();
   }
-  out.append("]}");
+  json.EndArray().EndObject();
   return {};
 }
 

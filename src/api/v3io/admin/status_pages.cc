@@ -1,5 +1,6 @@
 #include "api/v3io/admin/status_pages.h"
 
+#include "base/json_writer.h"
 #include "serve/metrics_page.h"
 #include "serve/periodic.h"
 
@@ -18,7 +19,7 @@ void ReportHealth(const serve::Context& context, http::Response& response) {
   std::string_view state = context.monitor.refuses_writes ? "writes-refused" : "ok";
   if (!context.keyring.is_fresh()) state = "store-unreachable";
   response.status = state == "ok" ? 200 : 503;
-  response.body = fmt::format(R"({{"Status":"{}"}})", state);
+  response.body = JsonObjectOf("Status", state);
   response.AddHeader("Content-Type", "application/json");
 }
 

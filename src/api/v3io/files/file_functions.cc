@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "api/v3io/functions.h"
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "store/catalog/directories.h"
 #include "store/files/files.h"
@@ -14,65 +15,61 @@ namespace {
 
 constexpr Nanos kFurthestTime = limits::kFurthestSecond * kNanosPerSecond;
 
-// Each of these appends the members of a status, without the braces.
+// Each of these writes the members of a status.
 
-void AppendCommon(std::string& out, std::uint64_t id, const Permissions& permissions,
-                  std::uint64_t size, const FileTimes& times, Nanos changed) {
-  const std::pair<std::string_view, std::int64_t> members[] = {{R"("Id":)", id},
-                                                               {R"(,"Mode":)", permissions.mode},
-                                                               {R"(,"Uid":)", permissions.uid},
-                                                               {R"(,"Gid":)", permissions.gid},
-                                                               {R"(,"Size":)", size},
-                                                               {R"(,"Modified":)", times.modified},
-                                                               {R"(,"Accessed":)", times.accessed},
-                                                               {R"(,"Changed":)", changed}};
-  for (const auto& [label, number] : members) AppendInt(out.append(label), number);
+void WriteCommon(JsonWriter& json, std::int64_t id, const Permissions& permissions,
+                 std::uint64_t size, const FileTimes& times, Nanos changed) {
+  json.Member("Id", id).Member("Mode", permissions.mode);
+  json.Member("Uid", permissions.uid).Member("Gid", permissions.gid).Member("Size", size);
+  json.Member("Modified", times.modified).Member("Accessed", times.accessed);
+  json.Member("Changed", changed);
 }
 
-void AppendStatus(std::string& out, const store::Directory& directory) {
-  AppendCommon(out, directory.id, {directory.mode, directory.uid, directory.gid}, 0,
-               {directory.mtime, directory.atime}, directory.ctime);
+void WriteStatus(JsonWriter& json, const store::Directory& directory) {
+  WriteCommon(json, static_cast<std::int64_t>(directory.id),
+              {directory.mode, directory.uid, directory.gid}, 0, {directory.mtime, directory.atime},
+              directory.ctime);
 }
 
-void AppendStatus(std::string& out, const ItemHeader& item) {
-  AppendCommon(out, item.ctime, item.permissions, item.body.size, item.Times(), item.mtime);
+void WriteStatus(JsonWriter& json, const ItemHeader& item) {
+  WriteCommon(json, item.ctime, item.permissions, item.body.size, item.Times(), item.mtime);
 }
 
-void AppendStatus(std::string& out, const ItemView& item) {
-  AppendStatus(out, item.header);
-  out.append(R"(,"Attributes":[)");
+void WriteStatus(JsonWriter& json, const ItemView& item) {
+  WriteStatus(json, item.header);
+  json.Key("Attributes").BeginArray();
   bool has_hidden = false;
   for (std::size_t i = 0; i < item.attributes.size(); ++i) {
     const std::string_view name = item.attributes[i].name;
     has_hidden |= name.starts_with("__");
-    if (name.starts_with("__")) continue;
-    if (out.back() != '[') out.push_back(',');
-    AppendJsonString(out, name);
+    if (!name.starts_with("__")) json.Value(name);
   }
-  out.append(has_hidden ? R"(],"HasHidden":true)" : "]");
+  json.EndArray();
+  if (has_hidden) json.Member("HasHidden", true);
 }
 
 Status AppendEntry(std::string& out, const store::ListEntry& entry) {
-  AppendJsonString(out.append(R"({"Name":)"), entry.name);
-  out.push_back(',');
+  JsonWriter json(out);
+  json.BeginObject().Member("Name", entry.name);
   if (entry.directory != nullptr) {
-    AppendStatus(out, *entry.directory);
+    WriteStatus(json, *entry.directory);
   } else if (entry.record.empty()) {
-    AppendStatus(out, *entry.item);
+    WriteStatus(json, *entry.item);
   } else {
     ItemView item;
     SHEAF_TRY(DecodeRecord(entry.record, item));
-    AppendStatus(out, item);
+    WriteStatus(json, item);
   }
-  out.push_back('}');
+  json.EndObject();
   return {};
 }
 
 template <typename T>
 Status Answer(Call& call, const Result<T>& outcome) {
   if (!outcome) return Fail(outcome.error());
-  AppendStatus(call.response.body.append("{"), *outcome);
-  call.response.body.push_back('}');
+  JsonWriter json(call.response.body);
+  WriteStatus(json.BeginObject(), *outcome);
+  json.EndObject();
   return {};
 }
 
@@ -108,7 +105,9 @@ Status ListStatus(Call& call) {
   SHEAF_ASSIGN(const auto limit, call.members.Int("Limit", 1, limits::kListingEntries));
   std::size_t room = limit.value_or(limits::kListingDefaultEntries);
 
-  std::string& out = call.response.body = R"({"Entries":[)";
+  std::string& out = call.response.body;
+  JsonWriter json(out);
+  json.BeginObject().Key("Entries").BeginArray();
   std::string last_name;
   std::size_t last_start = 0;
   bool more = false;
@@ -120,15 +119,14 @@ Status ListStatus(Call& call) {
       more = room == 0 || out.size() >= limits::kPageBytes;
       if (more) return false;
       --room;
-      if (!last_name.empty()) out.push_back(',');
       last_name = entry.name;
-      last_start = out.size();
+      last_start = json.BeginRaw().size();
     }
     appended = AppendEntry(out, entry);
     return appended.has_value();
   };
-  SHEAF_TRY(store::List(call.session, call.target.path, store::Listed::kAll, after, add));
-  out.append(more ? R"(],"More":true})" : R"(],"More":false})");
+  SHEAF_TRY(store::List(call.session, call.target.path, {.after = after}, add));
+  json.EndArray().Member("More", more).EndObject();
   return appended;
 }
 
@@ -143,13 +141,9 @@ Status SetStatus(Call& call) {
   if (!NamesDirectory(call)) {
     return Answer(call, store::SetItemMetadata(call.session, call.target.path, change, id));
   }
-  Result<store::Directory> changed;
-  SHEAF_TRY(store::ChangeDirectory(call.session, call.target.path, store::IfMissing::kFail,
-                                   [&](store::Directory& directory) {
-                                     change.ApplyTo(directory);
-                                     changed = directory;
-                                   }));
-  return Answer(call, changed);
+  return Answer(call, store::SetDirectoryMetadata(
+                          call.session, call.target.path,
+                          [&](store::Directory& directory) { change.ApplyTo(directory); }));
 }
 
 Status Create(Call& call) {

@@ -176,12 +176,9 @@ Status ListDirectory(store::Session& session, const Target& target, http::Respon
     return true;
   };
   if (query.max_keys == 0) {
-    SHEAF_TRY(store::GetDirectory(session, directory));
+    SHEAF_TRY(store::GetTable(session, directory));
   } else {
-    SHEAF_TRY(
-        store::List(session, directory,
-                    query.only_directories ? store::Listed::kDirectories : store::Listed::kAll,
-                    query.MarkerName(), add));
+    SHEAF_TRY(store::List(session, directory, {query.MarkerName(), query.only_directories}, add));
   }
 
   Xml xml = StartDocument(response);

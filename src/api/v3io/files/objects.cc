@@ -140,7 +140,7 @@ Status ObjectWriter::Step(store::Session& session, const Target& target, http::R
   }
   SHEAF_ASSIGN(const store::FileWrite write, ParseWrite(request, stored_ + request.body.size()));
   if (stored_ == 0 && request.body.size() >= store::kBlockBytes) {
-    SHEAF_TRY(store::GetDirectory(session, path.root()));
+    SHEAF_TRY(store::GetTable(session, path.root()));
   }
   if (!request.body_complete) {
     SHEAF_ASSIGN(const std::size_t taken, upload_.Add(session, request.body));
@@ -158,7 +158,9 @@ Status ObjectWriter::Step(store::Session& session, const Target& target, http::R
 }
 
 Result<ObjectReader> ObjectReader::Open(store::Session& session, const Target& target,
-                                        const http::Request& request, http::Response& response) {
+                                        http::RequestState& state) {
+  const http::Request& request = state.request;
+  http::Response& response = state.response;
   SHEAF_ASSIGN(const auto id, NumberHeader(request, kIfIdHeader));
   SHEAF_ASSIGN(auto found, IfFound(OpenDownload(session, target.path, request)));
   SHEAF_TRY(store::CheckSameItem(found ? &found->header() : nullptr, id));
@@ -168,17 +170,24 @@ Result<ObjectReader> ObjectReader::Open(store::Session& session, const Target& t
   SHEAF_ASSIGN(const Slice slice, SelectSlice(request, download.header(), response));
   AddObjectHeaders(response, download.mtime());
   ObjectReader reader(std::move(download), slice.begin, slice.end);
-  SHEAF_TRY(reader.ReadPart(session, response));
+  SHEAF_TRY(reader.ReadPart(session, state));
   return reader;
 }
 
-Status ObjectReader::ReadPart(store::Session& session, http::Response& response) {
+Status ObjectReader::ReadPart(store::Session& session, http::RequestState& state) {
   // Parts end where blocks usually do, so that none is read twice.
-  const std::uint64_t stop = std::min(end_, (next_ / kPartBytes + 1) * kPartBytes);
-  // A snapshot keeps the pace of the session that took it, so only a lone part stays on a loop.
-  if (length() > kNonBlockingBytes || stop - next_ != length())
+  std::uint64_t stop = std::min(end_, (next_ / kPartBytes + 1) * kPartBytes);
+  // A snapshot is as blocking as the session that took it, so only a lone part stays on a loop.
+  if (length() > kNonBlockingBytes || stop - next_ != length()) {
     SHEAF_TRY(session.RequireBlocking());
-  SHEAF_TRY(download_.Read(next_, stop, response.body));
+    // A part stays in memory until its client reads it, so stalled readers must leave enough.
+    state.memory.Release();
+    if (!state.memory.GrowIfPlentiful(stop - next_)) {
+      stop = next_ + limits::kUncountedBytes;
+      std::string().swap(state.response.body);
+    }
+  }
+  SHEAF_TRY(download_.Read(next_, stop, state.response.body));
   next_ = stop;
   return {};
 }

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "api/v3io/call.h"
-#include "http/message.h"
+#include "http/handler.h"
 #include "store/files/files.h"
 
 // Requests without a function on a path below a container. Like a Call, each step may be repeated
@@ -41,11 +41,11 @@ class ObjectReader {
  public:
   // Fills in the response's header and first part.
   static Result<ObjectReader> Open(store::Session& session, const Target& target,
-                                   const http::Request& request, http::Response& response);
+                                   http::RequestState& state);
 
   std::uint64_t length() const { return end_ - begin_; }
   bool finished() const { return next_ == end_; }
-  Status ReadPart(store::Session& session, http::Response& response);
+  Status ReadPart(store::Session& session, http::RequestState& state);
 
  private:
   ObjectReader(store::Download download, std::uint64_t begin, std::uint64_t end)

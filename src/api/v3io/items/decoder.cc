@@ -1,6 +1,7 @@
 #include "api/v3io/items/decoder.h"
 
 #include "base/text.h"
+#include "store/keys/names.h"
 
 namespace sheaf::v3io {
 namespace {
@@ -79,7 +80,7 @@ Result<const expr::Condition*> Decoder::Condition(const Members& members, std::s
   SHEAF_ASSIGN(const std::string_view text, members.Text(name));
   if (text.empty()) return nullptr;
   expr::Condition& condition = conditions_.Take();
-  if (Status parsed = condition.Parse(text, bindings); !parsed) {
+  if (Status parsed = condition.Parse(text, bindings, effort_); !parsed) {
     return Within(name, std::move(parsed.error()));
   }
   NotePatterns(condition.patterns());
@@ -89,7 +90,7 @@ Result<const expr::Condition*> Decoder::Condition(const Members& members, std::s
 Result<const expr::Update*> Decoder::Update(std::string_view name, std::string_view text,
                                             expr::Bindings bindings) {
   expr::Update& update = updates_.Take();
-  if (Status parsed = update.Parse(text, bindings); !parsed) {
+  if (Status parsed = update.Parse(text, bindings, effort_); !parsed) {
     return Within(name, std::move(parsed.error()));
   }
   NotePatterns(update.patterns());
@@ -141,7 +142,7 @@ Result<store::ScanSpec*> Decoder::Scan(const Members& members) {
   SHEAF_ASSIGN(const std::string_view key, members.Text("ShardingKey"));
   if (!key.empty()) {
     // V3IO's time-series client ends the key with its period.
-    spec.sharding_key = key.substr(0, key.size() - (key.ends_with('.') ? 1 : 0));
+    spec.sharding_key = key.substr(0, key.size() - (key.ends_with(store::kKeySeparator) ? 1 : 0));
   } else if (!spec.sort_start.empty() || !spec.sort_end.empty()) {
     return Invalid("SortKeyRangeStart and SortKeyRangeEnd need a ShardingKey");
   }

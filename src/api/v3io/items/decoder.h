@@ -13,13 +13,16 @@
 
 namespace sheaf::v3io {
 
+using serve::Members;
+
 // Hands out objects that last until `Reset`, and then hands the same ones out again, so that
 // their memory is reused.
 template <typename T>
 class Pool {
  public:
   T& Take() {
-    return used_ < objects_.size() ? objects_[used_++] : (++used_, objects_.emplace_back());
+    if (used_ == objects_.size()) objects_.emplace_back();
+    return objects_[used_++];
   }
 
   void Reset(std::size_t keep) {
@@ -35,6 +38,8 @@ class Pool {
 // Turns a request's members into what the store takes. The results last until `Reset`.
 class Decoder {
  public:
+  // How much work the expressions that it parses from now on may ask for.
+  void set_effort(expr::Effort effort) { effort_ = effort; }
   // Frees all memory if the last request was `large`.
   void Reset(bool large);
 
@@ -67,6 +72,7 @@ class Decoder {
   Result<const expr::Update*> Update(std::string_view name, std::string_view text,
                                      expr::Bindings bindings);
 
+  expr::Effort effort_ = expr::Effort::kAny;
   BlobStore blobs_;
   std::set<std::string_view> patterns_;
   Pool<std::vector<Attribute>> attributes_;

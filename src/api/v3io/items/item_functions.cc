@@ -1,6 +1,7 @@
 #include "api/v3io/functions.h"
 #include "api/v3io/items/scan_reply.h"
 #include "api/v3io/times.h"
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "store/catalog/directories.h"
 #include "store/scan/table_scan.h"
@@ -82,25 +83,42 @@ std::string EncodeRow(const ItemView& item, std::string_view partition,
     return out;
   }
   const std::string path = fmt::format("{}/{}", partition, item.name);
+  JsonWriter json(out);
+  json.BeginObject();
   projection.ForEach(item, [&](std::string_view name, const Value& value) {
-    AppendJsonString(out.append(out.empty() ? "" : ","), name);
-    AppendTypedValue(out += ':',
+    AppendTypedValue(json.Key(name).BeginRaw(),
                      name == NameOf(SystemAttribute::kName) ? Value::String(path) : value);
   });
-  return '{' + out + '}';
+  json.EndObject();
+  return out;
 }
 
-Status ReplyWithTableRows(Call& call, const store::ScanSpec& spec, const Projection& projection,
-                          std::uint64_t limit) {
+Result<store::ScanPage> ScanTableRows(Call& call, const store::ScanSpec& spec,
+                                      const Projection& projection, std::uint64_t limit,
+                                      ScanReply& reply) {
   if (spec.whole_container) return Invalid("TableRows reads one table; leave out TableName /*");
-  SHEAF_ASSIGN(const store::TablePage page,
+  SHEAF_ASSIGN(store::TablePage page,
                store::ScanTable(call.session, call.target.path, spec, limit,
                                 [&](const ItemView& item, std::string_view partition) {
                                   return EncodeRow(item, partition, projection);
                                 }));
-  ScanReply reply(call.response, projection, limit);
   for (const std::string& row : page.rows) reply.AddEncoded(row, 1);
-  reply.Finish(page.next_marker, page.rows_read);
+  return store::ScanPage{std::move(page.next_marker), page.rows_read};
+}
+
+// V3IO's clients stop at an empty page, so a step that found nothing is followed by another.
+Status FinishStep(Call& call, bool is_first_page, Result<store::ScanPage> page, ScanReply& reply) {
+  ScanProgress& progress = call.progress;
+  if (!page) {
+    // Nothing of the table that went away has been sent, so the scan can start again.
+    if (page.error().code != Code::kGone || !is_first_page) return Fail(std::move(page.error()));
+    progress = {.yields = true};
+    return {};
+  }
+  progress.rows_read += page->rows_read;
+  progress.yields = reply.is_empty() && !page->next_marker.empty();
+  progress.marker = std::move(page->next_marker);
+  reply.Finish(progress.marker, progress.rows_read);
   return {};
 }
 
@@ -116,13 +134,14 @@ Status GetItem(Call& call) {
                call.decoder.AttributesToGet(call.members, Projection::Use::kLookup));
   const PathView path = call.target.path;
   if (path.is_container()) {
-    SHEAF_TRY(store::GetDirectory(call.session, path));
+    SHEAF_TRY(store::GetTable(call.session, path));
     return Fail(Code::kNotFound);
   }
   SHEAF_ASSIGN(const ItemView* const item, store::GetItem(call.session, path));
   AddVersionHeaders(call.response, item->header.mtime);
-  AppendTypedItem(call.response.body.append(R"({"Item":)"), *item, *projection);
-  call.response.body.push_back('}');
+  JsonWriter json(call.response.body);
+  AppendTypedItem(json.BeginObject().Key("Item").BeginRaw(), *item, *projection);
+  json.EndObject();
   return {};
 }
 
@@ -134,7 +153,8 @@ Status GetItems(Call& call) {
   if (!spec->whole_container) SHEAF_TRY(AppendTableName(call.target, table));
 
   SHEAF_TRY(DecodeSegment(members, *spec));
-  SHEAF_ASSIGN(spec->marker, members.Text("Marker"));
+  SHEAF_ASSIGN(const std::string_view marker, members.Text("Marker"));
+  spec->marker = call.progress.marker.empty() ? marker : call.progress.marker;
   SHEAF_ASSIGN(spec->region_start, members.Text("RegionStart"));
   SHEAF_ASSIGN(spec->region_end, members.Text("RegionEnd"));
   SHEAF_ASSIGN(const auto limit_per_group, members.Int("LimitPerGroup", 0));
@@ -147,14 +167,13 @@ Status GetItems(Call& call) {
   SHEAF_ASSIGN(const Projection* const projection,
                call.decoder.AttributesToGet(members, Projection::Use::kScan));
   SHEAF_ASSIGN(const bool table_rows, members.Flag("TableRows"));
-  if (table_rows) return ReplyWithTableRows(call, *spec, *projection, limit.value_or(0));
 
   ScanReply reply(call.response, *projection, limit.value_or(0));
-  SHEAF_ASSIGN(const store::ScanPage page,
-               store::Scan(call.session, call.target.path, *spec,
-                           [&](const ItemView& item) { return reply.Add(item); }));
-  reply.Finish(page.next_marker, page.rows_read);
-  return {};
+  Result<store::ScanPage> page =
+      table_rows ? ScanTableRows(call, *spec, *projection, limit.value_or(0), reply)
+                 : store::Scan(call.session, call.target.path, *spec,
+                               [&](const ItemView& item) { return reply.Add(item); });
+  return FinishStep(call, marker.empty(), std::move(page), reply);
 }
 
 }  // namespace sheaf::v3io

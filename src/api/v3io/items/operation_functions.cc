@@ -9,13 +9,16 @@
 namespace sheaf::v3io {
 namespace {
 
-using namespace std::string_view_literals;
-
 // About as long as a scan may keep an event loop.
 constexpr std::size_t kNonBlockingKeys = 256;
 
-// Starts an element of the array that `out` ends in.
-std::string& NextElement(std::string& out) { return out.ends_with('[') ? out : out += ','; }
+void WriteItemOrNull(JsonWriter& json, const ItemView* item, const Projection& projection) {
+  if (item != nullptr) {
+    AppendTypedItem(json.BeginRaw(), *item, projection);
+  } else {
+    json.Null();
+  }
+}
 
 class ResultsWriter final : public store::ReplyWriter {
  public:
@@ -23,44 +26,40 @@ class ResultsWriter final : public store::ReplyWriter {
       : out_(out), projections_(projections) {}
 
   void Begin() override {
-    out_ = R"({"Results":[)"sv;
+    out_.clear();
+    json_.emplace(out_).BeginObject().Key("Results").BeginArray();
     in_scan_ = false;
   }
 
-  void Done(std::size_t) override { NextElement(out_).append("{}"sv); }
+  void Done(std::size_t) override { json_->BeginObject().EndObject(); }
 
   void Got(std::size_t operation, const ItemView* item, std::string_view token) override {
-    NextElement(out_).append(R"({"Item":)"sv);
-    item != nullptr ? AppendTypedItem(out_, *item, *projections_[operation])
-                    : void(out_.append("null"sv));
-    EndWithToken(token);
+    WriteItemOrNull(json_->BeginObject().Key("Item"), item, *projections_[operation]);
+    json_->Member("ReadToken", token).EndObject();
   }
 
   void ScanItem(std::size_t operation, const ItemView& item) override {
     EnterScan();
-    AppendTypedItem(NextElement(out_), item, *projections_[operation]);
+    AppendTypedItem(json_->BeginRaw(), item, *projections_[operation]);
   }
 
   void Scanned(std::size_t, bool complete, std::string_view token) override {
     EnterScan();
     in_scan_ = false;
-    out_.append(R"(],"LastItemIncluded":)"sv).append(complete ? R"("TRUE")" : R"("FALSE")");
-    EndWithToken(token);
+    json_->EndArray().Member("LastItemIncluded", complete ? "TRUE" : "FALSE");
+    json_->Member("ReadToken", token).EndObject();
   }
 
-  void End() override { out_.append("]}"sv); }
+  void End() override { json_->EndArray().EndObject(); }
   std::string& text() override { return out_; }
 
  private:
   void EnterScan() {
-    if (!std::exchange(in_scan_, true)) NextElement(out_).append(R"({"Items":[)"sv);
-  }
-
-  void EndWithToken(std::string_view token) {
-    out_.append(R"(,"ReadToken":")"sv).append(token).append("\"}"sv);
+    if (!std::exchange(in_scan_, true)) json_->BeginObject().Key("Items").BeginArray();
   }
 
   std::string& out_;
+  std::optional<JsonWriter> json_;
   const std::vector<const Projection*>& projections_;
   bool in_scan_ = false;
 };
@@ -162,17 +161,18 @@ Status BatchGetItem(Call& call) {
     return Status();
   }));
 
-  std::string& out = call.response.body = R"({"Items":[)"sv;
+  std::string& out = call.response.body;
+  JsonWriter json(out);
+  json.BeginObject().Key("Items").BeginArray();
   auto check = checks.begin();
   const auto report_malformed = [&] {
-    for (; check != checks.end() && !*check; ++check) AppendError(NextElement(out), check->error());
+    for (; check != checks.end() && !*check; ++check) WriteError(json, check->error());
   };
   SHEAF_TRY(
       store::GetBatch(call.session, call.target.path, names, [&](const ItemView* item) -> Status {
         report_malformed();
         ++check;
-        item != nullptr ? AppendTypedItem(NextElement(out), *item, *projection)
-                        : void(NextElement(out).append("null"sv));
+        WriteItemOrNull(json, item, *projection);
         if (out.size() > limits::kReplyBytes) {
           return Fail(Code::kTooLarge,
                       "the reply would have at least {} bytes and the limit is {}; ask for fewer "
@@ -184,7 +184,7 @@ Status BatchGetItem(Call& call) {
         return call.memory.GrowTo(out.size());
       }));
   report_malformed();
-  out.append("]}"sv);
+  json.EndArray().EndObject();
   return {};
 }
 
@@ -204,13 +204,18 @@ Status BatchWriteItem(Call& call) {
   SHEAF_ASSIGN(const std::vector<Status> outcomes,
                store::WriteBatch(call.session, call.target.path, writes));
 
-  std::string& out = call.response.body = R"({"Results":[)"sv;
+  JsonWriter json(call.response.body);
+  json.BeginObject().Key("Results").BeginArray();
   auto outcome = outcomes.begin();
   for (const Status& check : checks) {
     const Status& result = check ? *outcome++ : check;
-    result ? void(NextElement(out).append("{}"sv)) : AppendError(NextElement(out), result.error());
+    if (result) {
+      json.BeginObject().EndObject();
+    } else {
+      WriteError(json, result.error());
+    }
   }
-  out.append("]}"sv);
+  json.EndArray().EndObject();
   return {};
 }
 

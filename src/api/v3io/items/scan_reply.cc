@@ -1,7 +1,6 @@
 #include "api/v3io/items/scan_reply.h"
 
 #include "base/limits.h"
-#include "base/text.h"
 #include "model/value_json.h"
 
 namespace sheaf::v3io {
@@ -12,29 +11,25 @@ void AddRowsReadHeader(http::Response& response, std::uint64_t rows_read) {
 
 ScanReply::ScanReply(http::Response& response, const Projection& projection, std::uint64_t limit)
     : response_(response), projection_(projection), limit_(limit) {
-  response_.body = R"({"Items":[)";
+  json_.BeginObject().Key("Items").BeginArray();
 }
 
 bool ScanReply::Add(const ItemView& item) {
-  if (count_++ > 0) response_.body.push_back(',');
-  AppendTypedItem(response_.body, item, projection_);
+  ++count_;
+  AppendTypedItem(json_.BeginRaw(), item, projection_);
   return count_ != limit_ && response_.body.size() < limits::kPageBytes;
 }
 
 void ScanReply::AddEncoded(std::string_view items, std::uint64_t count) {
-  if (count_ > 0 && count > 0) response_.body.push_back(',');
-  response_.body.append(items);
+  if (count > 0) json_.Raw(items);
   count_ += count;
 }
 
 void ScanReply::Finish(std::string_view next_marker, std::uint64_t rows_read) {
-  std::string& body = response_.body;
-  AppendInt(body.append(R"(],"NumItems":)"), static_cast<std::int64_t>(count_));
-  if (next_marker.empty()) {
-    body.append(R"(,"LastItemIncluded":"TRUE"})");
-  } else {
-    body.append(R"(,"LastItemIncluded":"FALSE","NextMarker":")").append(next_marker).append("\"}");
-  }
+  json_.EndArray().Member("NumItems", count_);
+  json_.Member("LastItemIncluded", next_marker.empty() ? "TRUE" : "FALSE");
+  if (!next_marker.empty()) json_.Member("NextMarker", next_marker);
+  json_.EndObject();
   AddRowsReadHeader(response_, rows_read);
 }
 

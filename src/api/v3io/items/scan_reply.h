@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/json_writer.h"
 #include "http/message.h"
 #include "model/projection.h"
 
@@ -21,11 +22,13 @@ class ScanReply {
   bool Add(const ItemView& item);
   // Adds `count` items that AppendTypedItem wrote elsewhere, with commas between them.
   void AddEncoded(std::string_view items, std::uint64_t count);
-  // `next_marker` is URL-safe, and empty on the last page.
+  bool is_empty() const { return count_ == 0; }
+  // `next_marker` is empty on the last page.
   void Finish(std::string_view next_marker, std::uint64_t rows_read);
 
  private:
   http::Response& response_;
+  JsonWriter json_{response_.body};
   const Projection& projection_;
   const std::uint64_t limit_;
   std::uint64_t count_ = 0;

@@ -7,6 +7,8 @@
 namespace sheaf::v3io {
 namespace {
 
+using serve::Members;
+
 using table::FieldType;
 
 constexpr std::uint32_t kBlockRows = 4096;

@@ -11,7 +11,7 @@
 namespace sheaf::v3io {
 
 // Nullopt if the request has no `Columns`.
-Result<std::optional<std::vector<table::Field>>> ColumnsMember(const Members& members);
+Result<std::optional<std::vector<table::Field>>> ColumnsMember(const serve::Members& members);
 
 // Gathers rows into blocks. It refers to `fields`.
 class ColumnBlocks {

@@ -1,4 +1,5 @@
 #include "api/v3io/functions.h"
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "store/catalog/directories.h"
 #include "store/catalog/renaming.h"
@@ -44,8 +45,8 @@ Result<store::RenameOptions> RenameOptionsIn(const Members& members) {
 }  // namespace
 
 Status GetClusterMD(Call& call) {
-  SHEAF_TRY(store::GetDirectory(call.session, call.target.path.view().root()));
-  call.response.body = fmt::format(R"({{"NumberOfVNs":{}}})", call.settings.scan_workers);
+  SHEAF_TRY(store::GetTable(call.session, call.target.path.view().root()));
+  call.response.body = JsonObjectOf("NumberOfVNs", call.settings.scan_workers);
   return {};
 }
 
@@ -56,17 +57,14 @@ Status DirSetAttr(Call& call) {
   SHEAF_ASSIGN(const auto atime, TimeIn(call.members, "atime"));
   SHEAF_ASSIGN(const auto ctime, TimeIn(call.members, "ctime"));
   SHEAF_ASSIGN(const auto mtime, TimeIn(call.members, "mtime"));
-  return store::ChangeDirectory(
-      call.session, call.target.path, store::IfMissing::kFail, [&](store::Directory& directory) {
-        if (mode)
-          directory.mode =
-              (directory.mode & ~store::kPermissionBits) | (*mode & store::kPermissionBits);
-        directory.uid = uid.value_or(directory.uid);
-        directory.gid = gid.value_or(directory.gid);
-        directory.atime = atime.value_or(directory.atime);
+  store::MetadataChange change{.uid = uid, .gid = gid, .modified = mtime, .accessed = atime};
+  if (mode) change.mode = *mode & store::kPermissionBits;
+  SHEAF_TRY(
+      store::SetDirectoryMetadata(call.session, call.target.path, [&](store::Directory& directory) {
+        change.ApplyTo(directory);
         directory.ctime = ctime.value_or(directory.ctime);
-        directory.mtime = mtime.value_or(directory.mtime);
-      });
+      }));
+  return {};
 }
 
 Status SetTable(Call& call) {
@@ -74,11 +72,12 @@ Status SetTable(Call& call) {
   SHEAF_ASSIGN(const auto seconds, call.members.Int("TimeToLive", 0, limits::kTimeToLiveSeconds));
   SHEAF_ASSIGN(const bool clears, call.members.Flag("ClearTimeToLive"));
   if (seconds && clears) return Invalid("give TimeToLive or ClearTimeToLive, not both");
-  return Acknowledge(
-      call, store::ChangeDirectory(call.session, call.target.path, store::IfMissing::kCreate,
-                                   [&](store::Directory& directory) {
-                                     if (seconds || clears) directory.time_to_live = seconds;
-                                   }));
+  const PathView table = call.target.path;
+  if (!seconds && !clears) return Acknowledge(call, store::MakeDirectory(call.session, table));
+  return Acknowledge(call,
+                     store::DefineTable(call.session, table, [&](store::TableDef& definition) {
+                       definition.time_to_live = seconds;
+                     }));
 }
 
 Status DropTable(Call& call) {
@@ -111,7 +110,7 @@ Status Rename(Call& call) {
   const bool overwrite = options.replace != store::RenameOptions::Replace::kNothing;
   Status renamed = store::RenameItem(call.session, from, to, overwrite);
   if (!renamed && renamed.error().code == Code::kNotFound) {
-    const auto directory = store::GetDirectory(call.session, from);
+    const auto directory = store::GetTable(call.session, from);
     if (directory) {
       renamed.error().detail = fmt::format(
           "{} is a directory; end the URL with a slash to rename it", Quote(from.text()));
@@ -125,8 +124,7 @@ Status Rename(Call& call) {
 Status StageTable(Call& call) {
   SHEAF_TRY(call.members.Only({}));
   SHEAF_ASSIGN(const Path staged, store::StageTable(call.session, call.target.path));
-  AppendJsonString(call.response.body = R"({"Path":)", staged.view().inside());
-  call.response.body.push_back('}');
+  call.response.body = JsonObjectOf("Path", staged.view().inside());
   return {};
 }
 
@@ -144,14 +142,16 @@ Status DescribeTable(Call& call) {
   SHEAF_TRY(call.members.Only({}));
   SHEAF_ASSIGN(const store::TableDescription table,
                store::DescribeTable(call.session, call.target.path));
-  std::string& out = call.response.body;
-  out = fmt::format(R"({{"TimeToLive":{},"Regions":[)", table.time_to_live.value_or(0));
+  JsonWriter json(call.response.body);
+  json.BeginObject().Member("TimeToLive", table.time_to_live.value_or(0));
+  json.Key("Regions").BeginArray();
   for (const store::Region& region : table.regions) {
-    out += fmt::format(R"({{"Start":"{}","End":"{}","Bytes":{}{}}},)", region.start, region.end,
-                       region.bytes, region.oversized ? R"(,"Oversized":true)" : "");
+    json.BeginObject().Member("Start", region.start).Member("End", region.end);
+    json.Member("Bytes", region.bytes);
+    if (region.oversized) json.Member("Oversized", true);
+    json.EndObject();
   }
-  out.back() = ']';
-  out.push_back('}');
+  json.EndArray().EndObject();
   return {};
 }
 
@@ -161,22 +161,21 @@ Status MeasureTable(Call& call) {
   SHEAF_ASSIGN(const std::string_view marker, call.members.Text("Marker"));
   SHEAF_ASSIGN(const store::Measurement page,
                store::MeasureTable(call.session, call.target.path, marker,
-                                   limit.value_or(store::kMeasuredRows)));
-  std::string& out = call.response.body = R"({"Slices":[)";
+                                   limit.value_or(limits::kScanStepRows)));
+  JsonWriter json(call.response.body);
+  json.BeginObject().Key("Slices").BeginArray();
   for (const store::SliceSize& slice : page.slices) {
-    out += fmt::format(R"({{"Groups":{},"Items":{},"Bytes":{}}},)", slice.groups, slice.items,
-                       slice.bytes);
+    json.BeginObject().Member("Groups", slice.groups).Member("Items", slice.items);
+    json.Member("Bytes", slice.bytes).EndObject();
   }
-  out.back() = ']';
-  out += R"(,"LargestGroups":[)";
+  json.EndArray().Key("LargestGroups").BeginArray();
   for (const store::GroupSize& group : page.largest_groups) {
-    AppendJsonString(out.append(out.back() == '[' ? "" : ",").append(R"({"Key":)"), group.key);
-    out += fmt::format(R"(,"Slice":{},"Items":{},"Bytes":{}}})", group.slice, group.items,
-                       group.bytes);
+    json.BeginObject().Member("Key", group.key).Member("Slice", group.slice);
+    json.Member("Items", group.items).Member("Bytes", group.bytes).EndObject();
   }
-  out += fmt::format(R"(],"SlicesDone":{})", page.slices_done);
-  if (!page.next_marker.empty()) out += fmt::format(R"(,"NextMarker":"{}")", page.next_marker);
-  out.push_back('}');
+  json.EndArray().Member("SlicesDone", page.slices_done);
+  if (!page.next_marker.empty()) json.Member("NextMarker", page.next_marker);
+  json.EndObject();
   return {};
 }
 

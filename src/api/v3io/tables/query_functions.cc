@@ -5,6 +5,7 @@
 #include "api/v3io/items/scan_reply.h"
 #include "api/v3io/tables/column_blocks.h"
 #include "base/bytes.h"
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
 #include "store/catalog/pins.h"
@@ -23,10 +24,11 @@ constexpr std::string_view kSplitPurpose = "split with filter";
 Result<std::string> FilterMembers(const Members& members) {
   SHEAF_ASSIGN(const std::string_view filter, members.Text(kFilter));
   SHEAF_ASSIGN(const std::optional<Json> values, members.Object(kValues));
-  std::string json =
-      fmt::format(R"({{"{}":{},"{}":)", kValues, values ? values->Text() : "{}", kFilter);
-  AppendJsonString(json, filter);
-  return json + '}';
+  std::string text;
+  JsonWriter json(text);
+  json.BeginObject().Key(kValues).Raw(values ? values->Text() : "{}");
+  json.Member(kFilter, filter).EndObject();
+  return text;
 }
 
 // A request's plan, and all that the plan refers to.
@@ -158,7 +160,8 @@ Status ReplyWithPage(Call& call) {
   SHEAF_ASSIGN(const std::optional<std::int64_t> limit, members.Int("Limit", 0));
   SHEAF_ASSIGN(const bool explain, members.Flag("Explain"));
   static const std::size_t cpus = UsableCpus();
-  table::ReadOptions options{.lanes = cpus, .split = planned.split()};
+  table::ReadOptions options{
+      .lanes = cpus, .split = planned.split(), .budget = table::ReadBudget()};
   options.limit = limit.value_or(0);
   SHEAF_ASSIGN(options.marker, members.Text("Marker"));
 
@@ -180,17 +183,17 @@ Status ReplyWithPlan(Call& call) {
                  table::Split(call.session, planned.plan(), std::max<std::size_t>(room, 1)));
   }
 
-  std::string& body = call.response.body;
-  body.append(fmt::format(R"({{"Access":"{}","PartitionsTotal":{},"PartitionsRead":{},"Splits":[)",
-                          NameOf(planned.plan().access), result.partitions_total,
-                          result.partitions_read));
+  JsonWriter json(call.response.body);
+  json.BeginObject().Member("Access", NameOf(planned.plan().access));
+  json.Member("PartitionsTotal", result.partitions_total);
+  json.Member("PartitionsRead", result.partitions_read);
+  json.Key("Splits").BeginArray();
   for (const std::string& split : result.splits) {
     std::string bytes;
     AppendSized(bytes, filter);
-    if (body.back() != '[') body.push_back(',');
-    AppendJsonString(body, Seal(kSplitPurpose, bytes.append(split)));
+    json.Value(Seal(kSplitPurpose, bytes.append(split)));
   }
-  body.append("]}");
+  json.EndArray().EndObject();
   return {};
 }
 

@@ -1,5 +1,6 @@
 #include "api/v3io/functions.h"
 #include "api/v3io/tables/schema_member.h"
+#include "base/json_writer.h"
 #include "store/catalog/pins.h"
 #include "table/plan/partitions.h"
 #include "table/schema/inference.h"
@@ -9,9 +10,9 @@ namespace sheaf::v3io {
 namespace {
 
 Status ReplyWith(Call& call, const table::Schema& schema) {
-  call.response.body.append(R"({"Schema":)");
-  table::AppendSchema(call.response.body, schema);
-  call.response.body.push_back('}');
+  JsonWriter json(call.response.body);
+  table::AppendSchema(json.BeginObject().Key("Schema").BeginRaw(), schema);
+  json.EndObject();
   return {};
 }
 
@@ -27,19 +28,14 @@ Status GetSchema(Call& call) {
     SHEAF_ASSIGN(schema, table::GetSchema(call.session, call.target.path));
     return {};
   }));
-  std::string& body = call.response.body;
-  body.append(R"({"Schema":)");
+  JsonWriter json(call.response.body);
+  json.BeginObject().Key("Schema");
   if (schema) {
-    table::AppendSchema(body, *schema);
+    table::AppendSchema(json.BeginRaw(), *schema);
   } else {
-    body.append("null");
+    json.Null();
   }
-  body.append(R"(,"PartitionBy":[)");
-  for (const std::string& attribute : attributes) {
-    if (body.back() != '[') body.push_back(',');
-    AppendJsonString(body, attribute);
-  }
-  body.append("]}");
+  json.ArrayMember("PartitionBy", attributes).EndObject();
   return {};
 }
 

@@ -7,6 +7,8 @@
 namespace sheaf::v3io {
 namespace {
 
+using serve::Members;
+
 Result<table::Schema> ParseStrictly(Json json) {
   SHEAF_ASSIGN(const Members members, Members::Of(json, "it"));
   // A misspelt sortingKey would give different rows one name.

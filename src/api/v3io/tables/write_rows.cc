@@ -3,6 +3,7 @@
 
 #include "api/v3io/functions.h"
 #include "api/v3io/tables/schema_member.h"
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "store/catalog/pins.h"
 #include "table/schema/schema_file.h"
@@ -126,17 +127,16 @@ void AppendReply(std::string& body, std::span<const table::RowOutcome> outcomes,
   if (spec.mode == table::SaveMode::kCreate) {
     skipped += std::ranges::count(outcomes, table::RowOutcome::kExisted);
   }
-  body.append(fmt::format(R"({{"Written":{},"Skipped":{})", outcomes.size() - skipped, skipped));
+  JsonWriter json(body);
+  json.BeginObject().Member("Written", outcomes.size() - skipped).Member("Skipped", skipped);
   if (spec.report_existing) {
-    body.append(R"(,"Existing":[)");
+    json.Key("Existing").BeginArray();
     for (std::size_t row = 0; row < outcomes.size(); ++row) {
-      if (outcomes[row] != table::RowOutcome::kExisted) continue;
-      if (body.back() != '[') body.push_back(',');
-      AppendInt(body, static_cast<std::int64_t>(row));
+      if (outcomes[row] == table::RowOutcome::kExisted) json.Value(row);
     }
-    body.push_back(']');
+    json.EndArray();
   }
-  body.push_back('}');
+  json.EndObject();
 }
 
 }  // namespace

@@ -1,0 +1,101 @@
+#include "store/catalog/resolve.h"
+
+#include <algorithm>
+
+#include "store/catalog/catalog.h"
+#include "store/catalog/directory.h"
+#include "store/catalog/pins.h"
+#include "store/state.h"
+
+namespace sheaf::store {
+namespace {
+
+void CacheTable(Session& session, std::uint64_t epoch, const Table& table) {
+  SessionState& state = session.state();
+  state.ticket = session.TakeTicket();
+  const TableCache::Entry entry{table, state.ticket};
+  state.tables.Put(epoch, table.path, entry);
+  StoreState& shared = session.store().state();
+  const std::lock_guard lock(shared.tables_mutex);
+  shared.tables.Put(epoch, table.path, entry);
+}
+
+bool FindCachedTable(Session& session, std::uint64_t epoch, Table& table) {
+  SessionState& state = session.state();
+  const auto use = [&](const TableCache::Entry& entry) {
+    const PathView path = std::exchange(table, entry.table).path;
+    table.path = path;
+    state.ticket = std::max(state.ticket, entry.ticket);
+  };
+  if (const auto* const own = state.tables.Find(epoch, table.path)) {
+    use(*own);
+    return true;
+  }
+  StoreState& shared = session.store().state();
+  const std::lock_guard lock(shared.tables_mutex);
+  const auto* const entry = shared.tables.Find(epoch, table.path);
+  if (entry == nullptr) return false;
+  use(*entry);
+  state.tables.Put(epoch, table.path, *entry);
+  return true;
+}
+
+// A missing table is never cached, since a write may create it at any time.
+Status LookUpTable(Session& session, Table& table) {
+  const std::uint64_t epoch = session.store().engine().gate().epoch();
+  if (FindCachedTable(session, epoch, table)) return {};
+  DirectoryEntry entry{{table.path}};
+  if (table.path.is_container()) {
+    SHEAF_TRY(ReadEntry(session.engine(), entry));
+  } else {
+    Table parent{table.path.parent()};
+    SHEAF_TRY(LookUpTable(session, parent));
+    SHEAF_TRY(ReadChildEntry(session.engine(), parent, entry));
+  }
+  table = static_cast<const Table&>(entry);
+  if (table.exists()) CacheTable(session, epoch, table);
+  return {};
+}
+
+Status CheckPin(Session& session, const Pin& pin, bool is_partition) {
+  Table now{pin.path};
+  SHEAF_TRY(LookUpTable(session, now));
+  if (now.id == pin.id) return {};
+  if (now.container != ContainerOf(pin.id)) {
+    return Invalid("the marker is from another container; send it where it came from");
+  }
+  if (now.exists() || !is_partition) return TableGone(pin.path);
+  SHEAF_ASSIGN(const bool was_renamed, IsReachable(session.engine(), pin.id));
+  return was_renamed ? TableGone(pin.path) : Status();
+}
+
+}  // namespace
+
+Status Resolve(Session& session, Table& table) {
+  const std::vector<Pin>& pins = session.state().pins;
+  for (const Pin& pin : pins) {
+    if (table.path.IsWithin(pin.path)) SHEAF_TRY(CheckPin(session, pin, &pin != pins.data()));
+  }
+  return LookUpTable(session, table);
+}
+
+Result<Table> ResolveExisting(Session& session, PathView path) {
+  Table table{path};
+  SHEAF_TRY(Resolve(session, table));
+  if (!table.exists()) return Fail(Code::kNotFound);
+  return table;
+}
+
+void RefreshCachedTable(Session& session, const Table& table) {
+  if (table.exists()) CacheTable(session, session.store().engine().gate().epoch(), table);
+}
+
+Result<TableSnapshot> OpenTableSnapshot(Session& session, PathView path) {
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
+  TableSnapshot snapshot;
+  SHEAF_ASSIGN(snapshot.table, ResolveExisting(session, path));
+  SHEAF_ASSIGN(snapshot.reader, session.engine().Snapshot());
+  return snapshot;
+}
+
+}  // namespace sheaf::store

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "store/catalog/table.h"
+#include "store/store.h"
+
+// Finding the table that a path names, through the session's cache.
+namespace sheaf::store {
+
+// For a holder of the gate: fills in `table` from its path. kGone if that breaks one of the
+// session's pins.
+Status Resolve(Session& session, Table& table);
+// The same for a table that must exist.
+Result<Table> ResolveExisting(Session& session, PathView path);
+
+// For a holder of the gate: replaces what is cached of a table that it has just committed.
+void RefreshCachedTable(Session& session, const Table& table);
+
+// An existing table, and a view of the store in which the path names it.
+struct TableSnapshot {
+  Table table;
+  std::unique_ptr<engine::Reader> reader;
+};
+// It holds the gate only while it runs.
+Result<TableSnapshot> OpenTableSnapshot(Session& session, PathView path);
+
+}  // namespace sheaf::store

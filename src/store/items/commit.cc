@@ -1,0 +1,116 @@
+#include "store/items/commit.h"
+
+#include "base/bytes.h"
+#include "store/catalog/catalog.h"
+#include "store/jobs/garbage.h"
+#include "store/state.h"
+
+namespace sheaf::store {
+
+Committer::Committer(Session& session, engine::Transaction& transaction, CatalogAccess& catalog)
+    : session_(session), transaction_(transaction), catalog_(catalog) {
+  session.state().notes.Clear();
+}
+
+Result<Change> Committer::Commit(Table& table, StoredItem& before, const NewImage* after,
+                                 Cause cause) {
+  if (after != nullptr) return Put(table, before, *after);
+  return before.is_stored() ? Delete(table, before, cause) : Change();
+}
+
+Result<Change> Committer::Put(Table& table, StoredItem& before, const NewImage& after) {
+  ItemHeader header = after.header;
+  SHEAF_ASSIGN(header.mtime, Stamp(header.mtime));
+  if (header.ctime == 0) header.ctime = header.mtime;
+  SHEAF_TRY(ReserveMemory(after.attributes.size()));
+  std::string& record = session_.state().record;
+  EncodeRecord(header, after.attributes, record);
+
+  // Writing an item again replaces what the transaction held for it.
+  const bool rewrites = before.is_stored() && before.view.header.mtime >= first_stamp_;
+  const std::size_t written =
+      written_bytes_ + record.size() - (rewrites ? before.record.size() : 0);
+  if (written > limits::kTransactionWriteBytes) {
+    return Fail(Code::kTooLarge,
+                "the transaction writes at least {} bytes of items and the limit is {}; split it",
+                written, limits::kTransactionWriteBytes);
+  }
+  const Body& body = header.body;
+  SHEAF_TRY(PrepareTable(
+      table, (header.expires != 0 ? kHoldsExpiring : 0) | (body.inode != 0 ? kHoldsFiles : 0)));
+  if (before.key.empty()) table.codec().SetKey(before.view.name, before.key);
+
+  Body unlinked = before.is_stored() ? before.view.header.body : Body();
+  if (body.inode != 0 && body.inode != unlinked.inode) {
+    std::string place;
+    AppendLittle(place, table.id);
+    transaction_.Put(InodeKey(table.container, body.inode), place.append(before.view.name));
+  }
+  if (unlinked.inode == body.inode) unlinked.inode = 0;
+  if (unlinked.id == body.id) unlinked.id = 0;
+  ReleaseBody(table, unlinked, header.mtime);
+  PutRecord(transaction_, before.key, record, before.record.size());
+  written_bytes_ = written;
+  session_.state().notes.NotePut(before.key, header.expires);
+  return Change{header.mtime, before.record, record};
+}
+
+Result<Change> Committer::Delete(const Table& table, const StoredItem& before, Cause cause) {
+  // An item with a damaged mtime can still be deleted.
+  SHEAF_ASSIGN(const Nanos stamp, Stamp(0));
+  DeleteRecord(transaction_, before.key, before.record.size());
+  const Body& body = before.view.header.body;
+  if (cause == Cause::kDrop) {
+    // The body has waited with its table, and the table's whole range is about to go.
+    ReleaseBody(table, body, stamp - session_.store().collect_after());
+  } else {
+    if (cause != Cause::kMove) ReleaseBody(table, body, stamp);
+    session_.state().notes.NoteDeletion(before.key, before.record.size());
+  }
+  return Change{.stamp = stamp, .before = before.record};
+}
+
+Status Committer::PrepareTable(Table& table, std::uint8_t holds) {
+  if (table.exists() && (table.holds & holds) == holds) return {};
+  if (catalog_ != CatalogAccess::kHeld) {
+    catalog_ = CatalogAccess::kNeeded;
+    return Fail(Code::kRestart);
+  }
+  CatalogWriter catalog(transaction_);
+  SHEAF_ASSIGN(DirectoryEntry entry, catalog.Create(table.path));
+  entry.holds = entry.directory.holds |= holds;
+  catalog.Save(entry);
+  table = static_cast<const Table&>(entry);
+  return {};
+}
+
+Status Committer::AdmitRecord(std::size_t record_bytes) {
+  SHEAF_TRY(session_.RequireBlocking());
+  return ReserveMemory(record_bytes);
+}
+
+Status Committer::ReserveMemory(std::size_t record_bytes) {
+  // What is written already lies in the transaction, and is copied once more by the commit.
+  return session_.state().memory.Reserve(2 * written_bytes_ +
+                                         ItemMemory::kCopiesToWrite * record_bytes);
+}
+
+Result<Nanos> Committer::Stamp(Nanos above) {
+  if (!IsStamp(above)) return Fail(Code::kStorage, "an item's stored mtime is damaged");
+  SHEAF_ASSIGN(const Nanos stamp, transaction_.Stamp(above));
+  if (first_stamp_ == 0) first_stamp_ = stamp;
+  return stamp;
+}
+
+void Committer::ReleaseBody(const Table& table, const Body& body, Nanos since) {
+  if (body.inode != 0) transaction_.Delete(InodeKey(table.container, body.inode));
+  if (body.id == 0) return;
+  PutGarbage(transaction_,
+             {.kind = Garbage::Kind::kBody, .id = body.id, .detail = body.size, .since = since});
+}
+
+void PublishChanges(Session& session) {
+  session.state().notes.PublishTo(session.store().state().backlog);
+}
+
+}  // namespace sheaf::store

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "store/catalog/table.h"
+#include "store/items/records.h"
+#include "store/store.h"
+
+// The one way in which an item changes. Whatever must follow every change belongs here.
+namespace sheaf::store {
+
+enum class Cause : std::uint8_t {
+  kWrite,   // A put, an update or a delete.
+  kMove,    // Either half of a move. The item that leaves takes its body along.
+  kExpire,  // Its time to live has ended.
+  kDrop,    // Its table was dropped, and has waited for `collect_after`.
+};
+
+// What an item is to become. The change's stamp replaces the mtime, which it exceeds, and a ctime
+// of 0.
+struct NewImage {
+  ItemHeader header;
+  std::string_view attributes;  // From EncodeAttributes.
+};
+
+// A committed change. Its images last until the session's next item is loaded or written.
+struct Change {
+  Nanos stamp = 0;  // 0 if there was nothing to delete.
+  // Whole records, each empty for no item. The first may have expired.
+  std::string_view before;
+  std::string_view after;
+};
+
+// Whether a transaction holds the group of its container's directories.
+enum class CatalogAccess : std::uint8_t { kNone, kNeeded, kHeld };
+
+// Writes items within one engine transaction, which holds their groups.
+class Committer {
+ public:
+  // If the catalog must change and `catalog` is not kHeld, it becomes kNeeded and the call fails
+  // with kRestart. A call that lacks memory fails likewise.
+  Committer(Session& session, engine::Transaction& transaction, CatalogAccess& catalog);
+
+  // Replaces `before`, the record that is stored under its key, with `after`; null deletes it. A
+  // missing table is created. All that can fail is checked before the first write, so after any
+  // failure but kStorage and kRestart the transaction may go on.
+  Result<Change> Commit(Table& table, StoredItem& before, const NewImage* after, Cause cause);
+
+  // Makes sure that the table exists, and is known to hold such things as `holds`.
+  Status PrepareTable(Table& table, std::uint8_t holds);
+
+  // For LoadItem: reserves the memory for rewriting a long record.
+  Status AdmitRecord(std::size_t record_bytes);
+
+  std::size_t written_bytes() const { return written_bytes_; }
+
+ private:
+  Result<Change> Put(Table& table, StoredItem& before, const NewImage& after);
+  Result<Change> Delete(const Table& table, const StoredItem& before, Cause cause);
+  Status ReserveMemory(std::size_t record_bytes);
+  Result<Nanos> Stamp(Nanos above);
+  void ReleaseBody(const Table& table, const Body& body, Nanos since);
+
+  Session& session_;
+  engine::Transaction& transaction_;
+  CatalogAccess& catalog_;
+  Nanos first_stamp_ = 0;
+  std::size_t written_bytes_ = 0;
+};
+
+// Tells the background jobs what the session's last Committer did. Call it once that has committed.
+void PublishChanges(Session& session);
+
+}  // namespace sheaf::store

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "store/store.h"
+
+namespace sheaf::store {
+
+// Work that no request waits for. It goes in bounded steps, each of which may be repeated, and
+// what calls for a step is removed last. So it resumes after a crash, or in another process.
+class Job {
+ public:
+  using Duration = std::chrono::nanoseconds;
+
+  // Which of a store's processes runs it.
+  enum class Owner : std::uint8_t {
+    kLeader,
+    kEachProcess,  // Each for what it left itself.
+  };
+
+  struct Progress {
+    bool has_more = false;  // More is due already.
+    Duration rest{0};       // The least pause that keeps the job within its share of a core.
+    std::uint64_t rows_read = 0;
+  };
+
+  Job(std::string_view name, Owner owner) : name_(name), owner_(owner) {}
+  virtual ~Job() = default;
+
+  // Completes the sentence "... failed".
+  std::string_view name() const { return name_; }
+  Owner owner() const { return owner_; }
+
+  // Does some of what is due. It logs a damaged row and passes over it, and it fails soon after
+  // the session is cancelled.
+  virtual Result<Progress> Step(Session& session) = 0;
+
+ private:
+  const std::string_view name_;
+  const Owner owner_;
+};
+
+class Stopwatch {
+ public:
+  Job::Duration elapsed() const { return std::chrono::steady_clock::now() - start_; }
+
+ private:
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+// Finds the expiring items and the regions that earlier processes left.
+std::unique_ptr<Job> MakeSurveyJob();
+// Deletes expired items.
+std::unique_ptr<Job> MakeExpiryJob();
+// Frees dropped tables and unlinked bodies.
+std::unique_ptr<Job> MakeGarbageJob();
+// Frees the blocks of uploads that will never commit.
+std::unique_ptr<Job> MakeUploadJob();
+// Frees expired idempotency records.
+std::unique_ptr<Job> MakeTokenJob();
+// Has the engine rewrite ranges in which much was deleted.
+std::unique_ptr<Job> MakeCompactionJob();
+// Splits and merges the regions of tables that were written.
+std::unique_ptr<Job> MakeRegionJob();
+
+// One of each.
+std::vector<std::unique_ptr<Job>> MakeJobs();
+
+}  // namespace sheaf::store

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "model/path.h"
+#include "store/catalog/table_cache.h"
+#include "store/files/live_uploads.h"
+#include "store/items/item_memory.h"
+#include "store/items/records.h"
+#include "store/jobs/backlog.h"
+#include "store/store.h"
+
+// What a store and its sessions keep for this layer's own use.
+namespace sheaf::store {
+
+struct StoreState {
+  // A session that lacks a table asks here before it reads the catalog.
+  std::mutex tables_mutex;
+  TableCache tables{32 * limits::kMiB};
+
+  LiveUploads uploads;
+  Backlog backlog;
+};
+
+// See catalog/pins.h.
+struct Pin {
+  Path path;
+  std::uint64_t id = 0;
+};
+
+// Hears of a session's waits for groups, and passes them on.
+struct GateYielder final : WaitObserver {
+  void BeginWait() override {
+    if (hold != nullptr) hold->reset();
+    if (next != nullptr) next->BeginWait();
+  }
+  void EndWait() override {
+    if (next != nullptr) next->EndWait();
+  }
+
+  WaitObserver* next = nullptr;
+  // Is given up before a wait: a closer waits for all holders, and all others wait for the closer.
+  engine::Gate::Hold* hold = nullptr;
+};
+
+struct SessionState {
+  GateYielder waits;
+  // Covers the cached tables that the session has used. The engine's session covers the rest.
+  engine::Ticket ticket = 0;
+  TableCache tables{128 * limits::kKiB};
+  std::vector<Pin> pins;
+  ItemMemory memory;
+  BacklogNotes notes;
+
+  // Reused, so that reading or writing a small item allocates nothing.
+  StoredItem item;
+  ItemKey prefetched_key;
+  std::string attributes;
+  std::string record;
+  std::vector<Attribute> merged;
+  std::vector<std::string> groups;
+  std::vector<std::string_view> group_views;
+};
+
+}  // namespace sheaf::store

@@ -1,0 +1,1 @@
+sheaf_test(serve SOURCES scheduler_test.cc working_memory_test.cc)
