@@ -27,12 +27,14 @@ from bench.suites import (
     cluster,
     features,
     files,
+    flat_costs,
     groups,
     operations,
     scaling,
     scans,
     spark,
     trino,
+    waiting,
     ycsb,
 )
 from bench.workload import SOCKET_LOAD
@@ -66,6 +68,8 @@ SERIES = [
     Series([groups.transact, groups.hot_group]),
     Series([groups.latest, groups.disk]),
     Series([groups.drop_rename]),
+    Series([waiting.queue, waiting.stalled_readers, waiting.large_items, waiting.shutdown]),
+    Series([flat_costs.deleted_rows, flat_costs.partitions, flat_costs.space, flat_costs.removals]),
     Series(
         [analysts.import_csv, analysts.frames_write, analysts.frames_read, analysts.query],
         uses_both_cores=True,

@@ -96,6 +96,11 @@ class Process:
         shared = max((size.shared for size in sizes), default=0)
         return int(sum(size.rss - size.shared for size in sizes) + shared)
 
+    def peak_resident_bytes(self) -> int:
+        """The most that the program itself has held since it started."""
+        status = Path(f"/proc/{self.popen.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+
     def settle(self) -> None:
         """Waits for background work to end, so that it cannot slow the other side's next run."""
 

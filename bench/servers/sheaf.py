@@ -64,10 +64,16 @@ class Sheaf:
     name = "Sheaf"
 
     def __init__(
-        self, lab: Lab, cores: Cores, engine: str | None = None, memory_mib: int = MEMORY_MIB
+        self,
+        lab: Lab,
+        cores: Cores,
+        engine: str | None = None,
+        memory_mib: int = MEMORY_MIB,
+        flags: Sequence[str] = (),
     ) -> None:
         self.cores = cores
         self._memory_mib = memory_mib
+        self._flags = flags
         self.access_key = secrets.token_hex(18)
         self._folder = lab.new_folder()
         self.files = self._folder / "data" / "rocksdb"
@@ -76,7 +82,7 @@ class Sheaf:
         self._start()
 
     def _start(self) -> None:
-        command = [SHEAF, "serve", *self._location, "--listen", f"{HOST}:0"]
+        command = [SHEAF, "serve", *self._location, "--listen", f"{HOST}:0", *self._flags]
         command += ["--access-key", self.access_key, "--memory", f"{self._memory_mib}MiB"]
         self.process = Process(self.cores, command, self._folder / "log", stdout=subprocess.PIPE)
         self._lab.callback(self.process.stop)
