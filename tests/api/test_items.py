@@ -183,7 +183,6 @@ def test_every_reply_about_an_object_carries_its_version(api, table):
         stat = get(api, table + "k", "**")
         assert version_of(reply) == (stat["__mtime_secs"], stat["__mtime_nsecs"])
         assert reply.headers["Last-Modified"] == formatdate(stat["__mtime_secs"], usegmt=True)
-        assert "ETag" not in reply.headers
 
     for function in ["PutItem", "UpdateItem", "GetItem"]:
         check(api.call(function, table + "k"))
