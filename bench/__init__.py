@@ -1,1 +1,1 @@
-"""Measures Sheaf beside its peers. docs/performance.md describes the method."""
+"""Measures Sheaf beside its peers. docs/reference/performance.md describes the method."""

@@ -104,7 +104,8 @@ export function spell(value) {
 }
 
 /**
- * The first elements of an array, or the size of another blob. docs/expressions.md has the layout.
+ * The first elements of an array, or the size of another blob.
+ * docs/reference/expressions.md has the layout.
  * @param {string} base64
  */
 function blobSummary(base64) {

@@ -1,6 +1,6 @@
 """Ingests an MLRun feature set with aggregations into Sheaf, and reads it online.
 
-Needs the package mlrun, V3IO_API and V3IO_ACCESS_KEY. docs/mlrun.md explains it.
+Needs the package mlrun, V3IO_API and V3IO_ACCESS_KEY. docs/guides/mlrun.md explains it.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""A client for Sheaf. Start with `Client`; docs/python.md is the manual."""
+"""A client for Sheaf. Start with `Client`; docs/guides/python.md is the manual."""
 
 from ._batch import Batch
 from ._client import Client

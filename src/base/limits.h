@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// Every limit that a user can meet. docs/limits.md lists the same figures.
+// Every limit that a user can meet. docs/reference/limits.md lists the same figures.
 namespace sheaf::limits {
 
 inline constexpr std::size_t kKiB = 1024;

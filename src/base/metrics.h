@@ -82,7 +82,7 @@ class Histogram {
   Spread<Cell> cells_;
 };
 
-// What the engines count, for the whole process. docs/operations.md says what each means.
+// What the engines count, for the whole process. docs/operations/server.md says what each means.
 inline Histogram fsyncs;
 inline Counter cache_hits;
 inline Counter cache_misses;

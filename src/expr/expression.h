@@ -11,7 +11,7 @@
 #include "expr/core/pattern.h"
 #include "model/item.h"
 
-// The language of filters, conditions and updates; docs/expressions.md describes it.
+// The language of filters, conditions and updates; docs/reference/expressions.md describes it.
 //
 // A parsed expression refers to its text and to the bytes of its bindings: keep them alive.
 // Constructing one allocates nothing, and parsing again reuses the memory of the last parse.

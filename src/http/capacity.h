@@ -10,7 +10,7 @@
 
 namespace sheaf::http {
 
-// docs/operations.md says what each does.
+// docs/operations/server.md says what each does.
 struct Limits {
   std::size_t connections = limits::kConnections;
   std::size_t descriptors = SIZE_MAX;  // What connections may take, and leave the engine enough.

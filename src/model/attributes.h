@@ -10,7 +10,7 @@
 #include "base/result.h"
 #include "model/value.h"
 
-// An item's attributes as they are stored; docs/storage-format.md gives the bytes.
+// An item's attributes as they are stored; docs/internals/storage-format.md gives the bytes.
 namespace sheaf {
 
 struct Attribute {

@@ -10,7 +10,7 @@
 #include "model/attributes.h"
 #include "model/names.h"
 
-// An item's record; docs/storage-format.md gives the bytes.
+// An item's record; docs/internals/storage-format.md gives the bytes.
 namespace sheaf {
 
 // Inode numbers are 32-bit, and each kind of thing draws from a range of its own.

@@ -5,7 +5,7 @@
 
 #include "client/client.h"
 
-// The store as a local file system, through FUSE and the web API. docs/mount.md says how it
+// The store as a local file system, through FUSE and the web API. docs/guides/mount.md says how it
 // behaves.
 namespace sheaf::mount {
 

@@ -21,8 +21,8 @@
 // - A callback must not call the store.
 namespace sheaf::store {
 
-// The newest version of what this layer stores; docs/storage-format.md describes them all. A store
-// keeps a lower mark until it holds something newer: see Engine::RaiseFormat.
+// The newest version of what this layer stores; docs/internals/storage-format.md describes them
+// all. A store keeps a lower mark until it holds something newer: see Engine::RaiseFormat.
 inline constexpr int kFormat = 2;
 
 // Whether a stored time can be a stamp. The engine has no room to count on from one that is not.

@@ -1,4 +1,4 @@
-"""Self-signed certificates, made as docs/operations.md says."""
+"""Self-signed certificates, made as docs/operations/server.md says."""
 
 import ssl
 import subprocess

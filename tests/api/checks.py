@@ -49,7 +49,7 @@ def _sized(data):
 
 
 class Rows(dict):
-    """A backup's rows, as docs/storage-format.md describes them."""
+    """A backup's rows, as docs/internals/storage-format.md describes them."""
 
     def __init__(self, backup):
         frames, at = [], len(FIRST_LINE)

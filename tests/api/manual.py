@@ -12,7 +12,7 @@ FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 
 
 def blocks(page, language):
-    """The fenced blocks of a page such as docs/api.md."""
+    """The fenced blocks of a page such as docs/reference/api.md."""
     return [text for kind, text in FENCED.findall((ROOT / page).read_text()) if kind == language]
 
 

@@ -1,4 +1,4 @@
-"""Both sides of the web API's limits, as src/base/limits.h and docs/limits.md give them."""
+"""Both sides of the web API's limits, as docs/reference/limits.md gives them."""
 
 from pathlib import Path
 

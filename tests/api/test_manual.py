@@ -12,7 +12,7 @@ from manual import FENCED, blocks, follow, steps
 # What the manual says does not depend on the engine.
 pytestmark = pytest.mark.embedded
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_the_readme_from_its_first_command(checkout):
     assert server.returncode == 0
 
 
-@pytest.mark.parametrize("page", ["api", "cli", "import"])
+@pytest.mark.parametrize("page", ["reference/api", "reference/cli", "guides/import"])
 def test_a_pages_examples_after_the_readmes_import(page, start_server, checkout):
     follow(steps("README.md")[:1] + steps(f"docs/{page}.md"), start_server().url, checkout)
 
@@ -49,15 +49,15 @@ def test_a_pages_examples_after_the_readmes_import(page, start_server, checkout)
 def test_the_mounts_examples(start_server, start_mount, tmp_path):
     url = start_server().url
     (tmp_path / "v3io").symlink_to(start_mount(Cli(url)).path)
-    follow(steps("docs/mount.md"), url, tmp_path)
+    follow(steps("docs/guides/mount.md"), url, tmp_path)
 
 
 def test_every_function_has_an_entry_and_an_example(api):
     refusal = api.call("Unknown", "/bigdata/").json["ErrorMessage"]
     functions = set(refusal.split("the functions are ")[1].split(", "))
-    index = (ROOT / "docs/api.md").read_text().split("\n## ")[1]
+    index = (ROOT / "docs/reference/api.md").read_text().split("\n## ")[1]
     assert functions == set(re.findall(r"\[`(\w+)`\]\(#", index))
-    commands = "".join(command for command, _ in steps("docs/api.md"))
+    commands = "".join(command for command, _ in steps("docs/reference/api.md"))
     assert functions <= set(re.findall(r"\bcall (\w+)", commands))
 
 

@@ -183,7 +183,7 @@ def test_bad_requests_name_their_cause(api, table):
 
 
 def columns_of(api, table, types, **members):
-    """Every row of a columnar reply, decoded as docs/tables.md says."""
+    """Every row of a columnar reply, decoded as docs/reference/tables.md says."""
     columns = [{"name": name, "type": kind} for name, kind in types.items()]
     rows, marker = [], None
     while marker != "":

@@ -292,7 +292,7 @@ def test_the_environment_gives_the_endpoint_and_the_key(start_server, monkeypatc
 def test_the_manuals_code_runs(start_server):
     server, namespace = start_server(), {}
     follow(steps("README.md")[:1], server.url, ROOT)  # A reader has the sample table by now.
-    code = "\n".join(blocks("docs/python.md", "python"))
+    code = "\n".join(blocks("docs/guides/python.md", "python"))
     assert (
         code.count("sheafdb.Client(") == code.count('sheafdb.Client("http://localhost:8081"') == 1
     )

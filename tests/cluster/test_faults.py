@@ -13,7 +13,7 @@ from harness import Api, build_history_checker, paused
 from pymongo.errors import OperationFailure
 from row_groups import eventually
 
-# The most that docs/cluster.md lets a request take while the cluster is down.
+# The most that docs/operations/cluster.md lets a request take while the cluster is down.
 STATED_TIMEOUT = 30
 
 

@@ -77,7 +77,10 @@ def serving(prefix, data):
 
 def follow_the_install_page(prefix, url, folder):
     share = shlex.quote(f"{prefix}/share")
-    session = [(typed.replace("/usr/share", share), out) for typed, out in steps("docs/install.md")]
+    session = [
+        (typed.replace("/usr/share", share), out)
+        for typed, out in steps("docs/operations/install.md")
+    ]
     follow([("command -v sheaf\n", f"{prefix}/bin/sheaf"), *session], url, folder, prefix / "bin")
 
 

@@ -1,4 +1,4 @@
-// The bytes of docs/storage-format.md. Stored data depends on every one of them.
+// The bytes of docs/internals/storage-format.md. Stored data depends on every one of them.
 
 #include <rapidcheck.h>
 

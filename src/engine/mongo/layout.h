@@ -7,7 +7,7 @@
 #include "engine/engine.h"
 #include "engine/mongo/bson.h"
 
-// Rows as documents; docs/storage-format.md describes them.
+// Rows as documents; docs/internals/storage-format.md describes them.
 //
 //   a row:    {_id: key as text,         s: place, g: group as text, v: value}
 //   a guard:  {_id: '!' + group as text, s: place, g: group as text, t: last stamp}

@@ -8,7 +8,7 @@
 
 namespace sheaf::expr {
 
-// A blob that holds numbers in V3IO's layout; docs/expressions.md gives the bytes.
+// A blob that holds numbers in V3IO's layout; docs/reference/expressions.md gives the bytes.
 class ArrayView {
  public:
   static constexpr std::size_t kHeaderBytes = 16;

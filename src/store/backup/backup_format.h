@@ -10,7 +10,7 @@
 #include "base/result.h"
 
 // A backup is a line that names it, and then frames, each with a checksum of all before it.
-// docs/storage-format.md gives the bytes.
+// docs/internals/storage-format.md gives the bytes.
 namespace sheaf::store {
 
 enum class FrameKind : char { kHeader = 'h', kRows = 'r', kEnd = 'e' };

@@ -30,9 +30,9 @@ struct Inventory {
 };
 
 // Reads every row of a fixed view, and reports whatever breaks the rules of
-// docs/storage-format.md. What a crash or the collector may leave half done is no finding.
-// It fails only if `reader` does with something other than kStorage. Its memory follows the
-// numbers of directories and of files.
+// docs/internals/storage-format.md. What a crash or the collector may leave half done is no
+// finding. It fails only if `reader` does with something other than kStorage. Its memory follows
+// the numbers of directories and of files.
 Result<Inventory> Check(engine::Reader& reader, absl::FunctionRef<void(const Finding&)> report);
 
 }  // namespace sheaf::store

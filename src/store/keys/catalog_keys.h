@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-// How the keys of META are told apart; docs/storage-format.md gives the bytes.
+// How the keys of META are told apart; docs/internals/storage-format.md gives the bytes.
 namespace sheaf::store {
 
 inline constexpr std::string_view kContainersLabel = "c";

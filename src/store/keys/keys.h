@@ -10,7 +10,7 @@
 #include "engine/engine.h"
 #include "store/keys/names.h"
 
-// Where rows lie; docs/storage-format.md gives the bytes. An item's key is
+// Where rows lie; docs/internals/storage-format.md gives the bytes. An item's key is
 //
 //   space | table id | slice | sharding key '.' | kind | sorting key
 //   '------------------ group -----------------' '----- suffix ----'

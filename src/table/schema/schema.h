@@ -9,7 +9,8 @@
 #include "base/json.h"
 #include "model/value.h"
 
-// A table's columns and keys, as its `.#schema` file gives them; docs/tables.md has the format.
+// A table's columns and keys, as its `.#schema` file gives them; docs/reference/tables.md has the
+// format.
 namespace sheaf::table {
 
 // A field of a type that Sheaf does not know is kNull: it reads as null in every row.

@@ -128,7 +128,7 @@ def test_a_long_in_a_column_of_doubles_is_exact_or_refused(t, api, table):
 
 
 def test_the_manuals_examples(shared_server, access_key, table_name):
-    script = "".join(blocks("docs/frames.md", "python"))
+    script = "".join(blocks("docs/guides/frames.md", "python"))
     script = script.replace("grpc://127.0.0.1:8082", shared_server.frames["grpc"])
     names = {}
     exec(script.replace('"any"', repr(access_key)).replace('"trips"', repr(table_name)), names)

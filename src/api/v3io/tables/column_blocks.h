@@ -7,7 +7,7 @@
 #include "serve/members.h"
 #include "table/columns/cells.h"
 
-// Query's columnar reply; docs/tables.md gives the bytes.
+// Query's columnar reply; docs/reference/tables.md gives the bytes.
 namespace sheaf::v3io {
 
 // Nullopt if the request has no `Columns`.

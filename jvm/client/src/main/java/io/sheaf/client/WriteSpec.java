@@ -12,7 +12,7 @@ import java.util.Locale;
 public record WriteSpec(
     Schema schema, List<String> partitionBy, Mode mode, List<String> counters, String condition)
     implements Serializable {
-  /** What a row does to an existing item, as in docs/tables.md. */
+  /** What a row does to an existing item, as in docs/reference/tables.md. */
   public enum Mode {
     CREATE,
     FILL,

@@ -35,7 +35,7 @@ import org.junit.ClassRule;
 import org.junit.rules.TestRule;
 import org.junit.runner.RunWith;
 
-/** Hadoop's own tests of a file system. docs/hadoop.md lists those that do not apply. */
+/** Hadoop's own tests of a file system. docs/guides/hadoop.md lists those that do not apply. */
 @RunWith(NoSkips.class)
 public class ContractTest {
   private static final TestServer SERVER = new TestServer();
