@@ -1,4 +1,5 @@
-// Orders of events on a full disk that tests/api/test_disk_faults.py meets only by chance.
+// Orders of events on a full disk that tests/api/recovery/test_disk_faults.py meets only by
+// chance.
 
 #include <rocksdb/env.h>
 #include <rocksdb/file_system.h>

@@ -1,4 +1,5 @@
-// What is particular to the embedded engine. tests/api/test_durability.py cuts its power.
+// What is particular to the embedded engine. tests/api/recovery/test_durability.py cuts its
+// power.
 
 #include <fcntl.h>
 #include <sys/uio.h>

@@ -1,5 +1,6 @@
 // Command history records concurrent requests to a Sheaf server, and checks with Porcupine that
-// they are strictly serializable. It prints a summary as JSON. tests/api/test_history.py runs it.
+// they are strictly serializable. It prints a summary as JSON.
+// tests/api/transactions/test_history.py runs it.
 package main
 
 import (

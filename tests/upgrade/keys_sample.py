@@ -1,6 +1,6 @@
 """Makes a sample store of access keys. They close a store, so the other samples have none.
 
-PYTHONPATH=.:tests/api ./dev python tests/upgrade/keys_sample.py RELEASED_SHEAF tests/upgrade/NAME
+PYTHONPATH=.:tests/api/helpers ./dev python tests/upgrade/keys_sample.py RELEASED_SHEAF FOLDER
 """
 
 import json

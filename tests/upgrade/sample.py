@@ -1,6 +1,6 @@
 """Makes a sample store that uses every stored feature, for later releases to open.
 
-    PYTHONPATH=.:tests/api ./dev python tests/upgrade/sample.py RELEASED_SHEAF FOLDER [URI]
+    PYTHONPATH=.:tests/api/helpers ./dev python tests/upgrade/sample.py RELEASED_SHEAF FOLDER [URI]
 
 The folder gets the store, a backup of it, and what the release that wrote them answered. With the
 URI of a new database on `./dev cluster`, the store is made there and saved as its documents.

@@ -11,7 +11,7 @@ import urllib.parse
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("SHEAF_BUILD", ROOT / "build"))
 SHEAF = BUILD / "sheaf"
 # The same server with a fault built in; tests/faulty/main.cc lists the faults.
