@@ -14,7 +14,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # Lowest layer first. A folder's target links only targets above it in this list.
-foreach(layer base model expr engine store table http serve api/v3io api/frames client mount cli)
+foreach(layer base model expr engine store table http serve api/v3io api/frames
+              terminal client mount import cli)
   add_subdirectory(src/${layer})
 endforeach()
 

@@ -1,3 +1,3 @@
 sheaf_layer(client
   PUBLIC sheaf_model
-  PRIVATE Boost::headers OpenSSL::SSL pugixml::pugixml)
+  PRIVATE sheaf_expr absl::strings absl::time Boost::headers OpenSSL::SSL pugixml::pugixml)

@@ -14,7 +14,7 @@
 #include <thread>
 
 #include "base/text.h"
-#include "cli/serve.h"
+#include "cli/commands/serve.h"
 #include "store/keys/keys.h"
 #include "tests/faulty/faulty_disk.h"
 

@@ -3,8 +3,8 @@
 
 #include <fstream>
 
-#include "cli/import/converter.h"
-#include "cli/import/importer.h"
+#include "import/converter.h"
+#include "import/importer.h"
 #include "tests/fuzz/target.h"
 
 namespace sheaf::fuzz {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "cli/plain_json.h"
+#include "client/plain_json.h"
 #include "expr/expression.h"
 #include "tests/fuzz/target.h"
 

@@ -1,12 +1,12 @@
 // The input is a short text, which every small parser gets: paths, names, numbers, dates, URLs,
 // schemas and values in JSON.
 #include "base/text.h"
-#include "cli/import/csv_text.h"
-#include "cli/import/reading.h"
-#include "cli/plain_json.h"
 #include "client/endpoint.h"
+#include "client/plain_json.h"
 #include "client/reply.h"
 #include "http/message.h"
+#include "import/csv_text.h"
+#include "import/reading.h"
 #include "store/keys/keys.h"
 #include "table/schema/spelling.h"
 #include "tests/fuzz/target.h"

@@ -1,0 +1,109 @@
+#include "cli/commands/column_check.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "model/names.h"
+#include "terminal/suggest.h"
+
+namespace sheaf::cli {
+namespace {
+
+using client::JsonObject;
+using table::FieldType;
+
+constexpr std::int64_t kRowsSearched = 200;
+
+Result<bool> AnyRowHas(client::Client& client, PathView table, std::string_view name) {
+  JsonObject request;
+  request.String("AttributesToGet", "__name");
+  request.String("FilterExpression", fmt::format("exists(`{}`)", name));
+  bool found = false;
+  SHEAF_TRY(client.Scan("Query", table, request, 1, [&](Json items) -> Status {
+    found |= items.size() > 0;
+    return {};
+  }));
+  return found;
+}
+
+// Longs and doubles compare with each other.
+FieldType Comparable(FieldType type) {
+  return type == FieldType::kLong ? FieldType::kDouble : type;
+}
+
+std::string_view HowToWrite(FieldType type) {
+  switch (type) {
+    case FieldType::kString: return "put the value in quotes";
+    case FieldType::kBoolean: return "write true or false, without quotes";
+    case FieldType::kTimestamp:
+      return R"(write :t for the time, and pass --value 't={"$time": "2024-01-31T14:30:00Z"}')";
+    default: return "write a number, without quotes";
+  }
+}
+
+}  // namespace
+
+void RemarkOnBareDate(std::string_view filter) {
+  constexpr std::string_view kShape = "0000-00-00";
+  const auto fits = [](char c, char shape) {
+    return shape == '0' ? c >= '0' && c <= '9' : c == shape;
+  };
+  for (std::size_t at = 0; at < filter.size(); ++at) {
+    if (filter[at] == '\'' || filter[at] == '"' || filter[at] == '`') {
+      at = std::min(filter.find(filter[at], at + 1), filter.size());
+    } else if (const auto date = filter.substr(at, kShape.size());
+               std::ranges::equal(date, kShape, fits)) {
+      return Remark(fmt::format("{0} is a subtraction; for a date, write '{0}'", date));
+    }
+  }
+}
+
+void RemarkOnMismatchedTypes(const expr::Condition& filter, const table::Schema& schema) {
+  std::set<std::string_view> remarked;
+  for (const expr::Constraint& constraint : filter.Constraints()) {
+    const table::Field* const field = schema.Find(constraint.attribute);
+    if (field == nullptr || field->type == FieldType::kNull) continue;
+    const auto misfit = std::ranges::find_if(constraint.values, [&](const Value& value) {
+      return Comparable(table::FieldTypeOf(value.type())) != Comparable(field->type);
+    });
+    if (misfit == constraint.values.end() || !remarked.insert(field->name).second) continue;
+    Remark(fmt::format("the {} column {} never matches a value of type {}; {}", NameOf(field->type),
+                       Quote(field->name), TypeName(misfit->type()), HowToWrite(field->type)));
+  }
+}
+
+Status CheckColumnsExist(client::Client& client, PathView table, const StoredTable& stored,
+                         std::span<const std::string> names, std::string_view remedy) {
+  std::vector<std::string> known;
+  if (stored.schema) {
+    for (const table::Field& field : stored.schema->fields) known.push_back(field.name);
+  }
+  // No expression can spell a name that holds a backtick.
+  const auto is_doubtful = [&](const std::string& name) {
+    return !FindSystemAttribute(name) && name.find('`') == std::string::npos &&
+           std::ranges::find(known, name) == known.end();
+  };
+  if (std::ranges::none_of(names, is_doubtful)) return {};
+
+  SHEAF_ASSIGN(
+      const AttributeNames sample,
+      NamesInRows(client, table, JsonObject().String("AttributesToGet", "*"), kRowsSearched));
+  if (sample.rows == 0 && !stored.schema) return {};
+  for (const std::string& name : sample.names) {
+    if (is_doubtful(name)) known.push_back(name);
+  }
+  for (const std::string& name : names) {
+    if (!is_doubtful(name)) continue;
+    // In a large table without a schema a rare attribute is normal, and not worth a scan.
+    if (!stored.schema && sample.rows == kRowsSearched && !Nearest(name, known)) continue;
+    SHEAF_ASSIGN(const bool exists, AnyRowHas(client, table, name));
+    if (!exists) {
+      return Invalid("{} has no column {}{}{}", table.text(), Quote(name),
+                     Alternatives(name, known), Nearest(name, known) ? "" : remedy);
+    }
+  }
+  return {};
+}
+
+}  // namespace sheaf::cli

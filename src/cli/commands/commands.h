@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/framework/command.h"
+
+namespace sheaf::cli {
+
+// Every command of `sheaf`, in the order that help lists them.
+std::vector<Command> AllCommands();
+
+// item_commands.cc
+Command PutCommand();
+Command GetCommand();
+Command UpdateCommand();
+Command ScanCommand();
+
+// key_commands.cc
+Command KeyCommand();
+
+// transact_command.cc
+Command TransactCommand();
+
+// path_commands.cc
+Command ContainerCommand();
+Command LsCommand();
+Command MvCommand();
+Command RmCommand();
+
+// copy_commands.cc
+Command CatCommand();
+Command CpCommand();
+
+// mount_command.cc
+Command MountCommand();
+
+// table_commands.cc
+Command ExpiryCommand();
+Command RegionsCommand();
+
+// backup_commands.cc
+Command BackupCommand();
+Command RestoreCommand();
+
+// check_command.cc
+Command CheckCommand();
+
+// import/ and tables/
+Command ImportCommand();
+Command QueryCommand();
+Command SchemaCommand();
+
+}  // namespace sheaf::cli

@@ -1,0 +1,309 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/framework/arguments.h"
+#include "cli/framework/io.h"
+#include "import/importer.h"
+#include "import/report.h"
+#include "import/table_checks.h"
+#include "model/names.h"
+#include "terminal/suggest.h"
+#include "terminal/text.h"
+
+namespace sheaf::cli {
+namespace {
+
+struct ImportOptions {
+  std::string file;
+  std::string table;
+  std::string key;
+  std::string sorting_key;
+  std::vector<std::string> partition;
+  std::vector<std::string> types;
+  std::vector<std::string> renames;
+  std::vector<std::string> nulls;
+  std::vector<std::string> rounded;
+  bool skip_bad_rows = false;
+  bool keep_last = false;
+  bool dry_run = false;
+  std::string format;
+  std::string encoding;
+  std::string separator;
+  std::string header;
+  bool no_quotes = false;
+  bool quoted_text = false;
+  bool short_rows = false;
+  std::string blanks;
+  std::string guards;
+  std::string decimal;
+  std::string date_order;
+};
+
+// A column's name may hold '=' itself, so the last one counts.
+Result<std::pair<std::string, std::string>> SplitPair(std::string_view flag, std::string_view text,
+                                                      std::string_view example) {
+  const std::size_t at = text.rfind('=');
+  if (at == std::string_view::npos || !IsUtf8(text)) {
+    return Invalid("{} takes a pair like {}, not {}", flag, example, Quote(text));
+  }
+  return std::pair(std::string(Trim(text.substr(0, at))), std::string(Trim(text.substr(at + 1))));
+}
+
+// True for the first word, false for the second, and nothing if the flag was not passed.
+Result<std::optional<bool>> Choice(std::string_view flag, std::string_view word,
+                                   std::string_view first, std::string_view second) {
+  if (word.empty()) return std::nullopt;
+  if (word == first || word == second) return word == first;
+  return Invalid("{} is {} or {}, not {}", flag, first, second, Quote(word));
+}
+
+// What the flags leave open, the table decides.
+Result<Wishes> WishesOf(const ImportOptions& options, const StoredTable& table) {
+  Wishes wishes{.key = options.key,
+                .sorting_key = options.sorting_key,
+                .partition_by = NamedColumns(Joined(options.partition, ",")),
+                .rounded = NamedColumns(Joined(options.rounded, ","))};
+  if (table.schema && wishes.key.empty()) wishes.key = table.schema->key;
+  if (table.schema && wishes.sorting_key.empty()) wishes.sorting_key = table.schema->sorting_key;
+  if (wishes.partition_by.empty()) wishes.partition_by = table.partition_by;
+  for (const std::string& text : NamedColumns(Joined(options.types, ","))) {
+    SHEAF_ASSIGN(const auto pair, SplitPair("--type", text, "zip=string"));
+    SHEAF_ASSIGN(const ColumnType type, ParseColumnType(pair.second));
+    wishes.types.emplace_back(pair.first, type);
+  }
+  for (const std::string& text : options.renames) {
+    SHEAF_ASSIGN(wishes.renames.emplace_back(), SplitPair("--rename", text, "Amount=price"));
+  }
+  if (options.decimal == "point" || options.decimal == ".") wishes.decimal_mark = '.';
+  if (options.decimal == "comma" || options.decimal == ",") wishes.decimal_mark = ',';
+  if (!options.decimal.empty() && !wishes.decimal_mark) {
+    return Invalid("--decimal is point or comma, not {}", Quote(options.decimal));
+  }
+  SHEAF_ASSIGN(const auto day_first, Choice("--date-order", options.date_order, "dmy", "mdy"));
+  if (day_first) wishes.date_order = *day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+  return wishes;
+}
+
+Result<CsvOptions> CsvOptionsOf(const ImportOptions& options, const Wishes& wishes) {
+  const bool is_copy_text = options.format == "postgres";
+  CsvOptions csv{.has_quotes = !options.no_quotes && !is_copy_text,
+                 .quotes_mark_text = options.quoted_text,
+                 .allows_short_rows = options.short_rows,
+                 .known_column = wishes.key};
+  if (!options.format.empty()) csv.is_copy_text = is_copy_text;
+  SHEAF_ASSIGN(csv.trims_blanks, Choice("--blanks", options.blanks, "trim", "keep"));
+  SHEAF_ASSIGN(csv.strips_guards, Choice("--guards", options.guards, "strip", "keep"));
+  for (const auto& [from, to] : wishes.renames) {
+    if (LooseName(to) == LooseName(wishes.key)) csv.known_column = from;
+  }
+  if (!IsUtf8(options.header)) return Invalid("--header is not UTF-8 text");
+  for (std::string_view names = options.header; !names.empty();) {
+    csv.header.emplace_back(Trim(TakeUntil(names, ',')));
+  }
+  const std::string& separator = options.separator;
+  if (separator == "tab" || separator == "\\t" ||
+      (separator.empty() && (options.format == "tsv" || is_copy_text))) {
+    csv.separator = '\t';
+  } else if (separator.size() == 1 && CanSeparate(separator[0])) {
+    csv.separator = separator[0];
+  } else if (!separator.empty()) {
+    return Invalid("--separator is one character, such as ';', or the word tab, not {}",
+                   Quote(separator));
+  }
+  if (is_copy_text && csv.separator != '\t') {
+    return Invalid(
+        "--format postgres has tabs between its cells; for others, COPY with FORMAT csv");
+  }
+  return csv;
+}
+
+// By --format, or else the file's extension and its first characters.
+Result<bool> IsJson(const ImportOptions& options, const LineReader& lines) {
+  if (!options.format.empty()) return options.format == "jsonl";
+  const std::string extension = LooseName(std::filesystem::path(options.file).extension().string());
+  if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") return true;
+  SHEAF_ASSIGN(const std::string start, lines.Start());
+  if (start.empty()) return false;
+  const std::string_view rest = Trim(std::string_view(start).substr(1));
+  if (start[0] == '[') return rest.starts_with('{') || rest.starts_with('[') || rest == "]";
+  return start[0] == '{' && (rest.starts_with('"') || (extension != ".csv" && extension != ".tsv"));
+}
+
+Result<std::unique_ptr<RowReader>> OpenRows(const ImportOptions& options, const CsvOptions& csv,
+                                            LineReader& lines, Wishes& wishes) {
+  SHEAF_ASSIGN(const bool is_json, IsJson(options, lines));
+  if (is_json) {
+    if (csv.separator || !csv.header.empty() || options.no_quotes || options.short_rows ||
+        csv.trims_blanks || csv.strips_guards) {
+      return Invalid(
+          "is JSON, and --separator, --header, --no-quotes, --short-rows, --blanks and --guards "
+          "are for CSV; leave them out, or pass --format csv");
+    }
+    return OpenJson(lines);
+  }
+  SHEAF_ASSIGN(CsvFile file, OpenCsv(lines, csv));
+  wishes.separator = file.separator;
+  wishes.quotes_all_text = file.quotes_all_text;
+  if (file.title_rows > 0) {
+    Remark(
+        fmt::format("the header is on line {}; what stands above it is ignored", file.header_line));
+  }
+  return std::move(file.rows);
+}
+
+Status RefuseBadRows(const Survey& survey) {
+  const auto unlisted = survey.bad_rows - std::ssize(survey.complaints);
+  return Invalid(
+      "has {}{}, so nothing was written. {}", Counted(survey.bad_rows, "bad row"),
+      unlisted > 0 ? fmt::format(" (the first {} are above)", survey.complaints.size()) : "",
+      survey.good_rows == 0 ? "It has no good ones"
+                            : fmt::format("To import the other {}, pass --skip-bad-rows",
+                                          Counted(survey.good_rows, "row")));
+}
+
+Status RefuseRepeats(const Survey& survey) {
+  const Layout& layout = survey.layout;
+  std::string columns = Quote(layout.columns[layout.key].name);
+  if (layout.sorting_key) columns += " and " + Quote(layout.columns[*layout.sorting_key].name);
+  std::string as_text;
+  for (const std::size_t key : {layout.key, layout.sorting_key.value_or(layout.key)}) {
+    if (layout.columns[key].type != ColumnType::kDouble) continue;
+    as_text = fmt::format(
+        ". Keys with fractions count to six decimals; to tell them apart as they "
+        "are spelt, {}",
+        HowToKeepText(layout, key));
+  }
+  return Invalid(
+      "has {} with a repeated key in {}, so nothing was written. To keep them all, choose a --key "
+      "and a --sorting-key that together are unique. To keep the last of each, pass --keep-last{}",
+      Counted(survey.repeats.count, "row"), columns, as_text);
+}
+
+Status Load(const Source& source, const Survey& survey, const ImportOptions& options,
+            const client::Endpoint& endpoint, PathView table) {
+  const bool refuses = survey.bad_rows > 0 && (!options.skip_bad_rows || survey.good_rows == 0);
+  if (refuses || options.dry_run) std::ranges::for_each(survey.complaints, Remark);
+  if (refuses) return RefuseBadRows(survey);
+
+  std::vector<std::int64_t> lines;
+  lines.reserve(survey.repeats.examples.size());
+  for (const Repeats::Example& example : survey.repeats.examples) lines.push_back(example.line);
+  SHEAF_ASSIGN(const auto repeated_names, NamesOnLines(source, survey.layout, table, lines));
+  RemarkOnRepeats(survey.repeats, repeated_names);
+  if (survey.repeats.count > 0 && !options.keep_last) return RefuseRepeats(survey);
+  RemarkOnSurvey(survey);
+
+  if (source.lines.file().HasChanged()) {
+    return Invalid("changed while it was read, so nothing was written; wait until it is complete");
+  }
+  if (options.dry_run) return {};
+  Status written = WriteRows(source, survey.layout, endpoint, table);
+  if (written && source.lines.file().HasChanged()) written = Invalid("it changed meanwhile");
+  if (written) return {};
+  return Fail(written.error().code,
+              "may be partly imported: {}. Importing it again is safe, as a row replaces its item",
+              written.error().detail);
+}
+
+// An error's detail goes after the file's name.
+Result<Survey> ImportFile(const ImportOptions& options, const CsvOptions& csv, Wishes wishes,
+                          client::Client& client, PathView table, const StoredTable& stored) {
+  SHEAF_ASSIGN(LineReader lines, LineReader::Open(options.file, options.encoding));
+  SHEAF_ASSIGN(const std::unique_ptr<RowReader> rows, OpenRows(options, csv, lines, wishes));
+  const Source source{lines, *rows, options.nulls};
+  SHEAF_ASSIGN(Survey survey, SurveyRows(source, wishes, table, stored));
+  if (stored.schema) SHEAF_TRY(CheckMayWiden(client, table, *stored.schema, survey.layout));
+  SHEAF_TRY(Load(source, survey, options, client.endpoint(), table));
+  return survey;
+}
+
+Status Import(client::Client& client, const ImportOptions& options) {
+  if (const std::string& format = options.format; !format.empty() && format != "csv" &&
+                                                  format != "tsv" && format != "jsonl" &&
+                                                  format != "postgres") {
+    return Invalid("--format is csv, tsv, jsonl or postgres, not {}", Quote(format));
+  }
+  SHEAF_ASSIGN(const Path path, ParseStorePath(options.table));
+  const PathView table = path;
+  if (table.is_container()) {
+    return Invalid("{} names no table; write CONTAINER/TABLE, like bigdata/trips",
+                   Quote(options.table));
+  }
+  // Rows there would be the parent's, whatever their values, and its queries would miss them.
+  if (IsPartitionName(table.name()) && !table.parent().is_container()) {
+    return Invalid("{} names a partition; import into its table, with --partition for the columns",
+                   Quote(options.table));
+  }
+  const Result<StoredTable> fetched = FetchTable(client, table);
+  if (!fetched && fetched.error().code != Code::kNotFound) return Fail(fetched.error());
+  const StoredTable stored = fetched.value_or(StoredTable());
+  SHEAF_ASSIGN(Wishes wishes, WishesOf(options, stored));
+  SHEAF_ASSIGN(const CsvOptions csv, CsvOptionsOf(options, wishes));
+  if (fetched && stored.partition_by.empty() && !wishes.partition_by.empty()) {
+    SHEAF_TRY(CheckMayPartition(client, table));
+  }
+  if (stored.schema) {
+    SHEAF_ASSIGN(wishes.text_columns, FindTextColumns(client, table, *stored.schema));
+  }
+
+  const Result<Survey> survey = ImportFile(options, csv, wishes, client, table, stored);
+  if (!survey) return Within(options.file == "-" ? "standard input" : options.file, survey.error());
+  std::string summary = fmt::format("{} {} into {}", options.dry_run ? "Would import" : "Imported",
+                                    Counted(survey->good_rows, "row"), table.text());
+  if (const std::int64_t repeats = survey->repeats.count; repeats > 0) {
+    summary += fmt::format(", with {}", Counted(survey->good_rows - repeats, "distinct key"));
+  }
+  if (survey->bad_rows > 0) summary += ", skipping " + Counted(survey->bad_rows, "bad row");
+  summary = Harmless(summary) + ".\n";
+  if (survey->good_rows > 0) summary += Harmless(DescribeLayout(survey->layout)) + "\n";
+  return Print(summary);
+}
+
+}  // namespace
+
+Command ImportCommand() {
+  auto options = std::make_shared<ImportOptions>();
+  return {
+      .name = "import",
+      .summary = "Load a CSV, TSV or JSON Lines file into a table",
+      .details =
+          "Every row is checked first: if one is bad, or a value would change, nothing is "
+          "written.\n"
+          "A row replaces the item with its key. A table that has a schema supplies the keys,\n"
+          "partitions and types.",
+      .examples =
+          {"sheaf import accounts.csv bigdata/accounts --key owner --sorting-key account",
+           "sheaf import trips.csv bigdata/trips --key id --partition year --type zip=string",
+           "gunzip -c events.jsonl.gz | sheaf import - bigdata/events --key id"},
+      .arguments =
+          {{"FILE", &options->file, "The file, or - for standard input"},
+           {"TABLE", &options->table, "CONTAINER/TABLE, created if it is missing"},
+           {"--key COLUMN", &options->key, "The sharding key; rows that share it form a row group"},
+           {"--sorting-key COLUMN", &options->sorting_key, "What tells a group's rows apart"},
+           {"--partition A,B", &options->partition, "Columns to partition by, outermost first"},
+           {"--type COLUMN=TYPE", &options->types,
+            "string, long, double, boolean, timestamp or date"},
+           {"--rename OLD=NEW", &options->renames, "Rename a column; other flags use the new name"},
+           {"--null TEXT", &options->nulls, "Cells with this text are empty, in any column"},
+           {"--round A,B", &options->rounded,
+            "Columns whose numbers may become the nearest double"},
+           {"--keep-last", &options->keep_last, "Of the rows that share a key, import the last"},
+           {"--skip-bad-rows", &options->skip_bad_rows, "Import the good rows and list the others"},
+           {"--dry-run", &options->dry_run, "Check and report, but write nothing"},
+           {"--format FORMAT", &options->format, "csv, tsv, jsonl, or postgres for COPY's text"},
+           {"--encoding NAME", &options->encoding, "If not UTF-8: windows-1252, shift_jis, ..."},
+           {"--separator CHARACTER", &options->separator, "If not a comma, tab, semicolon or bar"},
+           {"--header A,B", &options->header, "The column names, for a file without a header"},
+           {"--no-quotes", &options->no_quotes, "A quote is a character like any other"},
+           {"--quoted-text", &options->quoted_text, "A cell in quotes is text, even if all are"},
+           {"--blanks WHAT", &options->blanks, "keep or trim the blanks around a cell"},
+           {"--guards WHAT", &options->guards, "keep or strip the apostrophe of '=1+1"},
+           {"--short-rows", &options->short_rows, "A row may leave out its last cells"},
+           {"--decimal MARK", &options->decimal, "point or comma, to settle 1,234"},
+           {"--date-order ORDER", &options->date_order, "dmy or mdy, to settle 01/02/2024"}},
+      .run = WithClient(Import, options)};
+}
+
+}  // namespace sheaf::cli

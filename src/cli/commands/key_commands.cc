@@ -1,0 +1,96 @@
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/framework/arguments.h"
+#include "cli/framework/io.h"
+#include "cli/output/row_printer.h"
+#include "terminal/text.h"
+
+namespace sheaf::cli {
+namespace {
+
+struct KeyOptions {
+  std::string name;
+  std::string role = "read-write";
+  std::vector<std::string> containers;
+  FormatOptions format;
+};
+
+Status CreateKey(client::Client& client, const KeyOptions& options) {
+  client::JsonObject request;
+  request.String("Name", options.name).String("Role", options.role);
+  std::string containers;
+  for (const std::string& list : options.containers) {
+    std::string_view rest = list;
+    do {
+      containers.push_back(containers.empty() ? '[' : ',');
+      AppendJsonString(containers, Trim(TakeUntil(rest, ',')));
+    } while (!rest.empty());
+  }
+  if (!containers.empty()) request.Raw("Containers", containers + ']');
+  SHEAF_TRY(MakeOutputPrivate());
+  SHEAF_ASSIGN(const Json reply, client.Call("CreateKey", {}, request.Text()));
+  SHEAF_TRY(Print(Harmless(client::StringMember(reply, "Key")) + '\n'));
+  return OutputIsTerminal() ? Print("Keep it safe: it cannot be shown again.\n") : Status();
+}
+
+Status ListKeys(client::Client& client, const KeyOptions& options) {
+  SHEAF_ASSIGN(const Json reply, client.Call("ListKeys", {}));
+  SHEAF_ASSIGN(const Json keys, client::Member(reply, "Keys"));
+  RowPrinter printer(options.format);
+  SHEAF_TRY(keys.ForEachElement([&](Json key) -> Status {
+    std::string containers;
+    SHEAF_ASSIGN(const Json names, client::Member(key, "Containers"));
+    SHEAF_TRY(names.ForEachElement([&](Json name) {
+      containers.append(containers.empty() ? "" : ",").append(name.AsString().value_or(""));
+      return Status();
+    }));
+    if (containers.empty()) containers = "*";
+    return printer.Add({{"name", Value::String(client::StringMember(key, "Name"))},
+                        {"role", Value::String(client::StringMember(key, "Role"))},
+                        {"containers", Value::String(containers)},
+                        {"created", Value::String(client::StringMember(key, "Created"))}});
+  }));
+  return printer.Finish();
+}
+
+Status RevokeKey(client::Client& client, const KeyOptions& options) {
+  SHEAF_TRY(client.Call("RevokeKey", {}, client::JsonObject().String("Name", options.name).Text()));
+  return {};
+}
+
+}  // namespace
+
+Command KeyCommand() {
+  auto options = std::make_shared<KeyOptions>();
+  const Argument name{"NAME", &options->name, "What the key is called in lists and logs"};
+  return {.name = "key",
+          .summary = "Create, list and revoke access keys",
+          .details =
+              "These need an admin key for all containers in V3IO_ACCESS_KEY. With the "
+              "Debian\npackage's service, root needs none.",
+          .examples = {"export V3IO_ACCESS_KEY=$(sheaf key create ann --role admin)",
+                       "sheaf key create dashboard --role read-only", "sheaf key list"},
+          .subcommands = {
+              {.name = "create",
+               .summary = "Create a key, and print it once",
+               .details = "A server that let anyone in needs a key from then on.",
+               .examples = {"sheaf key create ann --role admin",
+                            "sheaf key create ingest --container bigdata --container projects"},
+               .arguments = {name,
+                             {"--role ROLE", &options->role, "read-only, read-write or admin"},
+                             {"--container NAME", &options->containers,
+                              "The only containers that it opens; without this, all"}},
+               .run = WithClient(CreateKey, options)},
+              {.name = "list",
+               .summary = "List the keys, without their secrets",
+               .examples = {"sheaf key list"},
+               .arguments = {options->format.JsonFlag(), options->format.TableFlag()},
+               .run = WithClient(ListKeys, options)},
+              {.name = "revoke",
+               .summary = "Revoke a key",
+               .examples = {"sheaf key revoke ingest"},
+               .arguments = {name},
+               .run = WithClient(RevokeKey, options)}}};
+}
+
+}  // namespace sheaf::cli

@@ -1,0 +1,279 @@
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "cli/commands/column_check.h"
+#include "cli/commands/commands.h"
+#include "cli/framework/arguments.h"
+#include "cli/framework/io.h"
+#include "cli/output/csv_printer.h"
+#include "cli/output/row_printer.h"
+#include "client/plain_json.h"
+#include "expr/expression.h"
+#include "import/csv_text.h"
+#include "table/schema/spelling.h"
+#include "terminal/suggest.h"
+
+namespace sheaf::cli {
+namespace {
+
+using client::Client;
+using client::JsonObject;
+using Names = std::vector<std::string>;
+
+struct QueryOptions {
+  std::string table;
+  std::string filter;
+  std::string columns;
+  std::optional<std::int64_t> limit;
+  std::string format;
+  FormatOptions shorthand;
+  bool explain = false;
+  BindingOptions bindings;
+};
+
+// Puts an item's attributes in the order of the columns.
+class Arranger {
+ public:
+  // Refers to both.
+  Arranger(const Names& columns, const std::optional<table::Schema>& schema)
+      : schema_(schema), cells_(columns.size()) {
+    for (const std::string& name : columns) index_of_.emplace(name, index_of_.size());
+  }
+
+  Status Arrange(Json item) {
+    std::ranges::fill(cells_, std::nullopt);
+    others_.clear();
+    blobs_.clear();
+    std::string_view item_name;
+    SHEAF_TRY(item.ForEachMember([&](std::string_view name, Json typed) -> Status {
+      SHEAF_ASSIGN(const Value value, ParseTypedValue(typed, blobs_));
+      if (name == "__name") item_name = value.bytes();
+      if (const auto column = index_of_.find(name); column != index_of_.end()) {
+        cells_[column->second] = value;
+      } else if (name != "__name") {
+        others_.push_back({name, value});
+      }
+      return {};
+    }));
+    // An item written through the item functions may have its keys only in its name.
+    if (schema_ && (Lacks(schema_->key) || Lacks(schema_->sorting_key))) {
+      const table::KeyValues keys = table::KeysInName(item_name, *schema_);
+      if (Lacks(schema_->key)) cells_[index_of_[schema_->key]] = keys.key;
+      if (Lacks(schema_->sorting_key)) cells_[index_of_[schema_->sorting_key]] = keys.sorting_key;
+    }
+    return {};
+  }
+
+  // These last as long as the item.
+  std::span<const std::optional<Value>> cells() const { return cells_; }
+  std::span<const Attribute> others() const { return others_; }
+
+ private:
+  bool Lacks(std::string_view name) const {
+    const auto column = index_of_.find(name);
+    return column != index_of_.end() && !cells_[column->second];
+  }
+
+  const std::optional<table::Schema>& schema_;
+  absl::flat_hash_map<std::string_view, std::size_t, std::hash<std::string_view>, std::equal_to<>>
+      index_of_;
+  std::vector<std::optional<Value>> cells_;
+  std::vector<Attribute> others_;
+  BlobStore blobs_;
+};
+
+// Looks for slips that would pass for an empty answer. Mistakes of syntax are left to the server.
+Status CheckFilter(Client& client, const QueryOptions& options, PathView table,
+                   const StoredTable& stored) {
+  JsonObject request;
+  SHEAF_TRY(options.bindings.AddTo(request));
+  std::string text = request.Text();
+  JsonParser parser;
+  SHEAF_ASSIGN(const Json json, parser.Parse(text));
+  BlobStore blobs;
+  SHEAF_ASSIGN(std::vector<Attribute> bindings,
+               ParseTypedItem(json.Find("ExpressionValues").value_or(json), blobs));
+  for (Attribute& binding : bindings) binding.name.remove_prefix(1);
+  std::ranges::sort(bindings, {}, &Attribute::name);
+  expr::Condition filter;
+  if (!filter.Parse(options.filter, bindings)) return {};
+  const std::vector<std::string_view> names = filter.Names();
+  SHEAF_TRY(CheckColumnsExist(client, table, stored, Names(names.begin(), names.end()),
+                              ". If it is a value, put it in quotes"));
+  RemarkOnBareDate(options.filter);
+  if (stored.schema) RemarkOnMismatchedTypes(filter, *stored.schema);
+  return {};
+}
+
+class Query {
+ public:
+  Query(Client& client, const QueryOptions& options, PathView table, StoredTable stored)
+      : client_(client), options_(options), table_(table), stored_(std::move(stored)) {}
+
+  Status Run() {
+    SHEAF_TRY(CheckFilter(client_, options_, table_, stored_));
+    AddColumns(NamedColumns(options_.columns));
+    SHEAF_TRY(CheckColumnsExist(client_, table_, stored_, columns_));
+
+    if (!options_.filter.empty()) request_.String("FilterExpression", options_.filter);
+    SHEAF_TRY(options_.bindings.AddTo(request_));
+    const std::string plan_request = request_.Text();
+    const bool wants_all = columns_.empty() || options_.columns.find('*') != std::string::npos;
+    request_.String("AttributesToGet", "__name," + (columns_.empty() ? "*" : options_.columns));
+    if (options_.explain) return Explain(plan_request);
+
+    if (wants_all && stored_.schema) {
+      for (const table::Field& field : stored_.schema->fields) AddColumns({field.name});
+    } else if (wants_all) {
+      AddColumns({"__name"});
+    }
+    return options_.format == "csv" ? PrintCsv() : PrintRows();
+  }
+
+ private:
+  void AddColumns(const Names& names) {
+    for (const std::string& name : names) {
+      if (added_.insert(name).second) columns_.push_back(name);
+    }
+  }
+
+  Status ForEachRow(absl::FunctionRef<Status(const Arranger&)> visit) {
+    Arranger row(columns_, stored_.schema);
+    return client_.Scan("Query", table_, request_, options_.limit, [&](Json items) {
+      return items.ForEachElement([&](Json item) -> Status {
+        SHEAF_TRY(row.Arrange(item));
+        return visit(row);
+      });
+    });
+  }
+
+  Status PrintRows() {
+    RowPrinter printer({.json = options_.format == "jsonl", .table = options_.format == "table"},
+                       columns_);
+    std::vector<Attribute> attributes;
+    SHEAF_TRY(ForEachRow([&](const Arranger& row) {
+      attributes.clear();
+      for (std::size_t i = 0; i < columns_.size(); ++i) {
+        if (row.cells()[i]) attributes.push_back({columns_[i], *row.cells()[i]});
+      }
+      attributes.insert(attributes.end(), row.others().begin(), row.others().end());
+      return printer.Add(attributes);
+    }));
+    return printer.Finish();
+  }
+
+  // A header depends on all the rows below it: items may have more attributes than a schema lists,
+  // and it announces guards. Returns whether there are any.
+  Result<bool> CompleteColumns() {
+    std::set<std::string, std::less<>> names;
+    bool has_guards = false;
+    const auto check = [&](const Value& value) {
+      has_guards |= value.type() == Value::Type::kString && NeedsGuard(value.bytes());
+    };
+    SHEAF_TRY(ForEachRow([&](const Arranger& row) -> Status {
+      for (const std::optional<Value>& cell : row.cells()) {
+        if (cell) check(*cell);
+      }
+      for (const auto& [name, value] : row.others()) {
+        if (!names.contains(name)) names.emplace(name);
+        check(value);
+      }
+      return {};
+    }));
+    AddColumns({names.begin(), names.end()});
+    return has_guards;
+  }
+
+  Status PrintCsv() {
+    SHEAF_ASSIGN(const bool has_guards, CompleteColumns());
+    CsvPrinter printer(columns_, has_guards);
+    SHEAF_TRY(ForEachRow([&](const Arranger& row) -> Status {
+      if (row.others().empty()) return printer.Add(row.cells());
+      return Invalid(
+          "an item got the attribute {} after the header was written, so the export is "
+          "incomplete; run it again, name the columns in --columns, or use --format jsonl",
+          Quote(row.others().front().name));
+    }));
+    return printer.Flush();
+  }
+
+  Status Explain(const std::string& plan_request) {
+    SHEAF_ASSIGN(const Json plan,
+                 client_.Call("PlanQuery", client::Directory(table_), plan_request));
+    const auto number = [&](std::string_view name) {
+      const std::optional<Json> member = plan.Find(name);
+      return Value::Int(member ? member->AsInt().value_or(0) : 0);
+    };
+    const std::optional<Json> access_member = plan.Find("Access");
+    const std::string access(access_member ? access_member->AsString().value_or("") : "");
+    std::vector<Attribute> record = {{"access", Value::String(access)},
+                                     {"partitions_total", number("PartitionsTotal")},
+                                     {"partitions_read", number("PartitionsRead")}};
+    const std::int64_t read_before = client_.rows_read();
+    std::int64_t returned = 0;
+    SHEAF_TRY(client_.Scan("Query", table_, request_, options_.limit, [&](Json items) -> Status {
+      returned += items.size();
+      return {};
+    }));
+    record.push_back({"rows_read", Value::Int(client_.rows_read() - read_before)});
+    record.push_back({"rows_returned", Value::Int(returned)});
+    return PrintRecord({.json = options_.format == "jsonl", .table = options_.format == "table"},
+                       record);
+  }
+
+  Client& client_;
+  const QueryOptions& options_;
+  const PathView table_;
+  const StoredTable stored_;
+  JsonObject request_;
+  Names columns_;
+  std::set<std::string> added_;
+};
+
+Status RunQuery(Client& client, const QueryOptions& given) {
+  QueryOptions options = given;
+  if (given.shorthand.json + given.shorthand.table + !given.format.empty() > 1) {
+    return Invalid("--format, --json and --table each choose the format; give one of them");
+  }
+  if (given.shorthand.json) options.format = "jsonl";
+  if (given.shorthand.table) options.format = "table";
+  if (const std::string& format = options.format;
+      !format.empty() && format != "table" && format != "csv" && format != "jsonl") {
+    return Invalid("--format is table, csv or jsonl, not {}", Quote(format));
+  }
+  if (options.explain && options.format == "csv") {
+    return Invalid("--explain prints a plan and no rows; use --format table or jsonl");
+  }
+  SHEAF_ASSIGN(const Path table, ParseStorePath(options.table));
+  SHEAF_ASSIGN(StoredTable stored, FetchTable(client, table));
+  return Query(client, options, table, std::move(stored)).Run();
+}
+
+}  // namespace
+
+Command QueryCommand() {
+  auto options = std::make_shared<QueryOptions>();
+  return {
+      .name = "query",
+      .summary = "Read or export a table's rows, by the cheapest plan",
+      .details = "Without --format, a terminal gets a table and anything else JSON Lines.",
+      .examples = {R"(sheaf query bigdata/accounts --filter "owner == 'ann' and balance > 100")",
+                   "sheaf query bigdata/accounts --filter 'owner == :who' --text who=ann --explain",
+                   "sheaf query bigdata/accounts --format csv > accounts.csv"},
+      .arguments = {{"TABLE", &options->table, "CONTAINER/TABLE"},
+                    {"-f,--filter CONDITION", &options->filter, "Only the rows that match"},
+                    {"-c,--columns A,B", &options->columns, "Only these columns, in this order"},
+                    {"-n,--limit N", &options->limit, "At most this many rows"},
+                    {"--format FORMAT", &options->format, "table, csv or jsonl"},
+                    options->shorthand.JsonFlag(),
+                    options->shorthand.TableFlag(),
+                    {"--explain", &options->explain, "Run it, and print its cost instead of rows"},
+                    options->bindings.ValueFlag(),
+                    options->bindings.TextFlag()},
+      .run = WithClient(RunQuery, options)};
+}
+
+}  // namespace sheaf::cli

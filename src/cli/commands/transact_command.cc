@@ -1,0 +1,141 @@
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/framework/arguments.h"
+#include "cli/output/row_printer.h"
+#include "client/plain_json.h"
+
+namespace sheaf::cli {
+namespace {
+
+using client::JsonObject;
+
+constexpr std::string_view kShape =
+    R"(write an array of operations, like [{"Put": {"Key": "ann.1", "Item": {"km": 12}}}])";
+
+struct TransactOptions {
+  std::string table;
+  std::optional<std::string> operations;
+  bool cross_group = false;
+  std::optional<std::string> idempotency_token;
+  std::vector<std::string> read_tokens;
+};
+
+// Gives the values their types. Other members pass as they are, for the server to judge.
+Result<std::string> TypedOperation(Json operation) {
+  if (!operation.is_object()) return Invalid("{}", kShape);
+  JsonObject typed;
+  SHEAF_TRY(operation.ForEachMember([&](std::string_view kind, Json members) -> Status {
+    if (!members.is_object()) return Invalid("{} holds no object; {}", Quote(kind), kShape);
+    JsonObject typed_members;
+    SHEAF_TRY(members.ForEachMember([&](std::string_view name, Json member) -> Status {
+      const bool holds_values = name == "Item" || name == "ExpressionValues";
+      const Result<std::string> text = holds_values ? TypedObjectFromPlain(member) : member.Text();
+      if (!text) return Within(name, text.error());
+      typed_members.Raw(name, *text);
+      return {};
+    }));
+    typed.Raw(kind, typed_members.Text());
+    return {};
+  }));
+  return typed.Text();
+}
+
+Result<std::string> TypedOperations(std::string text) {
+  JsonParser parser;
+  SHEAF_ASSIGN(const Json operations, parser.Parse(text));
+  if (!operations.is_array()) return Invalid("{}", kShape);
+  std::string typed;
+  std::size_t index = 0;
+  SHEAF_TRY(operations.ForEachElement([&](Json operation) -> Status {
+    const Result<std::string> one = TypedOperation(operation);
+    if (!one) return Within(fmt::format("operation {} (counting from 0)", index), one.error());
+    typed.append(index++ == 0 ? "" : ",").append(*one);
+    return {};
+  }));
+  return "[" + typed + "]";
+}
+
+Status AppendPlainItem(std::string& out, Json item) {
+  BlobStore blobs;
+  SHEAF_ASSIGN(const std::vector<Attribute> attributes, ParseTypedItem(item, blobs));
+  AppendPlainObject(out, attributes);
+  return {};
+}
+
+Result<std::string> PlainResult(Json result) {
+  JsonObject plain;
+  SHEAF_TRY(result.ForEachMember([&](std::string_view name, Json member) -> Status {
+    std::string text;
+    if (name == "Item" && !member.is_null()) {
+      SHEAF_TRY(AppendPlainItem(text, member));
+    } else if (name == "Items") {
+      SHEAF_TRY(member.ForEachElement(
+          [&](Json item) { return AppendPlainItem(text.append(text.empty() ? "" : ","), item); }));
+      text = "[" + text + "]";
+    } else {
+      text = member.Text();
+    }
+    plain.Raw(name, text);
+    return {};
+  }));
+  return plain.Text();
+}
+
+Status Transact(client::Client& client, const TransactOptions& options) {
+  SHEAF_ASSIGN(const Path table, ParseStorePath(options.table));
+  SHEAF_ASSIGN(std::string text, JsonArgument(options.operations));
+  SHEAF_ASSIGN(const std::string operations, TypedOperations(std::move(text)));
+  JsonObject request;
+  request.Raw("Operations", operations);
+  if (options.cross_group) request.Bool("CrossGroup", true);
+  if (options.idempotency_token) request.String("IdempotencyToken", *options.idempotency_token);
+  std::string tokens;
+  for (const std::string& token : options.read_tokens) {
+    AppendJsonString(tokens.append(tokens.empty() ? "" : ","), token);
+  }
+  if (!tokens.empty()) request.Raw("IfUnchanged", "[" + tokens + "]");
+
+  SHEAF_ASSIGN(const Json reply, client.Call("Transact", client::Directory(table), request.Text()));
+  SHEAF_ASSIGN(const Json results, client::Member(reply, "Results"));
+  std::string lines;
+  SHEAF_TRY(results.ForEachElement([&](Json result) -> Status {
+    SHEAF_ASSIGN(const std::string line, PlainResult(result));
+    lines.append(line).push_back('\n');
+    return {};
+  }));
+  return PrintJsonLines(lines);
+}
+
+}  // namespace
+
+Command TransactCommand() {
+  auto options = std::make_shared<TransactOptions>();
+  return {.name = "transact",
+          .summary = "Run operations on one row group, all of them or none",
+          .details =
+              R"(Prints a line of JSON for each operation. The operations, with their main members:
+  Put     Key, Item, ConditionExpression, TimeToLive
+  Update  Key, UpdateExpression, ConditionExpression, TimeToLive
+  Delete  Key, ConditionExpression
+  Check   Key, ConditionExpression
+  Move    Key, To
+  Get     Key, AttributesToGet
+  Scan    ShardingKey, SortKeyRangeStart, SortKeyRangeEnd, FilterExpression, Limit, Reverse
+Item and ExpressionValues, which binds :NAME in expressions, hold plain JSON as in `sheaf put`.)",
+          .examples = {R"(sheaf transact bigdata/accounts '[
+    {"Update": {"Key": "ann.checking", "UpdateExpression": "balance = balance - :sum",
+                "ConditionExpression": "balance >= :sum", "ExpressionValues": {"sum": 50}}},
+    {"Put": {"Key": "ann.log.1", "Item": {"paid": 50}}},
+    {"Get": {"Key": "ann.checking"}}]')"},
+          .arguments = {{"TABLE", &options->table, "The table, as CONTAINER/TABLE"},
+                        {"[OPERATIONS]", &options->operations,
+                         "A JSON array; without this, standard input"},
+                        {"--cross-group", &options->cross_group, "Allow several groups and tables"},
+                        {"--if-unchanged TOKEN", &options->read_tokens,
+                         "Run only if what this ReadToken saw has not changed"},
+                        {"--idempotency-token TEXT", &options->idempotency_token,
+                         "Make a repeat within 10 minutes change nothing"}},
+          .run = WithClient(Transact, options)};
+}
+
+}  // namespace sheaf::cli

@@ -1,0 +1,39 @@
+#include "cli/output/csv_printer.h"
+
+#include "base/limits.h"
+#include "cli/framework/io.h"
+#include "client/plain_json.h"
+#include "import/csv_text.h"
+#include "terminal/text.h"
+
+namespace sheaf::cli {
+
+CsvPrinter::CsvPrinter(std::span<const std::string> columns, bool has_guards) : columns_(columns) {
+  AppendCsvHeader(output_, columns, has_guards);
+}
+
+Status CsvPrinter::Add(std::span<const std::optional<Value>> cells) {
+  for (const std::optional<Value>& cell : cells) {
+    if (&cell != cells.data()) output_.push_back(',');
+    if (!cell) continue;
+    if (cell->type() == Value::Type::kString) {
+      AppendCsvText(output_, cell->bytes(), columns_[&cell - cells.data()]);
+    } else if (cell->type() == Value::Type::kBlob) {
+      scratch_.clear();
+      AppendPlainValue(scratch_, *cell);
+      AppendCsvText(output_, scratch_);
+    } else {
+      AppendDisplayText(output_, *cell);
+    }
+  }
+  output_.push_back('\n');
+  return output_.size() < 64 * limits::kKiB ? Status() : Flush();
+}
+
+Status CsvPrinter::Flush() {
+  SHEAF_TRY(OutputIsTerminal() ? Print(Harmless(output_, "\n")) : Print(output_));
+  output_.clear();
+  return {};
+}
+
+}  // namespace sheaf::cli

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <rapidjson/reader.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "import/rows.h"
+
+namespace sheaf::cli {
+
+// Turns JSON objects into rows, as a handler of RapidJSON's reader. That reader, unlike the
+// server's, hands over a number as it is spelt, and takes the NaN and Infinity that Python writes.
+class JsonObjectReader {
+ public:
+  // Reads one value into the cells of `row`, which last until the next call. An error says that
+  // the stream holds no object here; an object that cannot be a row gets a fault.
+  template <typename Stream>
+  Status Read(Stream& stream, Row& row) {
+    Begin(row);
+    constexpr unsigned kFlags = rapidjson::kParseIterativeFlag | rapidjson::kParseStopWhenDoneFlag |
+                                rapidjson::kParseNumbersAsStringsFlag |
+                                rapidjson::kParseNanAndInfFlag;
+    return End(reader_.Parse<kFlags>(stream, *this));
+  }
+
+  // The members met so far that had a value.
+  const std::vector<std::string>& names() const { return names_; }
+  bool has_too_many_columns() const { return has_too_many_columns_; }
+
+  // The reader calls these, and stops at false. It gives every number to RawNumber.
+  using Size = rapidjson::SizeType;
+  bool Null();
+  bool Bool(bool value);
+  bool RawNumber(const char* text, Size size, bool copy);
+  bool String(const char* text, Size size, bool copy);
+  bool Key(const char* text, Size size, bool copy);
+  bool StartObject();
+  bool EndObject(Size members);
+  bool StartArray();
+  bool EndArray(Size elements);
+  static bool Int(int /*value*/) { return false; }
+  static bool Uint(unsigned /*value*/) { return false; }
+  static bool Int64(std::int64_t /*value*/) { return false; }
+  static bool Uint64(std::uint64_t /*value*/) { return false; }
+  static bool Double(double /*value*/) { return false; }
+
+ private:
+  void Begin(Row& row);
+  Status End(rapidjson::ParseResult result);
+  bool AddLiteral(std::string_view text);
+  bool AddCell(std::string_view text, Cell::Form form);
+  void Descend();
+  bool Ascend();
+
+  rapidjson::Reader reader_;
+  Row* row_ = nullptr;
+  std::int64_t rows_ = 0;
+  // 1 among the members of the row.
+  int depth_ = 0;
+  std::string member_;
+  // The texts of the row's cells, and where each ends.
+  std::string texts_;
+  std::vector<std::size_t> ends_;
+  // The array or object that is being copied.
+  rapidjson::StringBuffer nested_;
+  rapidjson::Writer<rapidjson::StringBuffer> writer_;
+  JsonParser marked_parser_;
+
+  std::vector<std::string> names_;
+  absl::flat_hash_map<std::string, std::uint32_t> indexes_;
+  // For each column, the last row that gave it a value.
+  std::vector<std::int64_t> last_rows_;
+  bool has_too_many_columns_ = false;
+};
+
+}  // namespace sheaf::cli

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+#include <string>
+#include <string_view>
+
+#include "base/limits.h"
+#include "import/reading.h"
+#include "import/rows.h"
+
+namespace sheaf::cli {
+
+// Facts about a cell, beside its reading and its doubt, that bear on its column or its file.
+enum class Trait : std::uint8_t {
+  kLiteral,       // A JSON number, boolean or time.
+  kNested,        // A JSON array or object.
+  kNullWord,      // A marker that is not empty.
+  kQuotedMarker,  // Text in quotes that would be a marker without them.
+  kNoList,        // A number with a decimal comma that is no pair of whole numbers: 1,05 or -0,5.
+  kBareText,      // Text without quotes.
+  kFraction,      // A double that no long equals.
+  kRespelt,    // A number that prints another way, where it may be text: 1.10 in quotes or a key.
+  kShortYear,  // 24.06.23
+  kCount,
+};
+
+// Counts the cells of one column by their kind, clue, doubt and traits, with the first of each.
+class Tally {
+ public:
+  struct Example {
+    std::int64_t line = 0;
+    std::string text;
+  };
+
+  void Add(auto fact, std::int64_t line, std::string_view text) {
+    if (counts_[Index(fact)]++ > 0) return;
+    examples_[Index(fact)] = {line, std::string(text.substr(0, limits::kNameBytes))};
+  }
+
+  std::int64_t count(auto fact) const { return counts_[Index(fact)]; }
+  bool has(auto fact) const { return count(fact) > 0; }
+  const Example& first(auto fact) const { return examples_[Index(fact)]; }
+
+  // Markers are not values.
+  std::int64_t values() const {
+    return std::accumulate(counts_.begin(), counts_.begin() + kFirstClue,
+                           -count(Reading::Kind::kMarker));
+  }
+
+ private:
+  static constexpr auto kFirstClue = static_cast<std::size_t>(Reading::Kind::kCount);
+  static constexpr auto kFirstDoubt = kFirstClue + static_cast<std::size_t>(Reading::Clue::kCount);
+  static constexpr auto kFirstTrait = kFirstDoubt + static_cast<std::size_t>(Cell::Doubt::kCount);
+  static constexpr auto kFacts = kFirstTrait + static_cast<std::size_t>(Trait::kCount);
+
+  static std::size_t Index(Reading::Kind kind) { return static_cast<std::size_t>(kind); }
+  static std::size_t Index(Reading::Clue clue) {
+    return kFirstClue + static_cast<std::size_t>(clue);
+  }
+  static std::size_t Index(Cell::Doubt doubt) {
+    return kFirstDoubt + static_cast<std::size_t>(doubt);
+  }
+  static std::size_t Index(Trait trait) { return kFirstTrait + static_cast<std::size_t>(trait); }
+
+  std::array<std::int64_t, kFacts> counts_{};
+  std::array<Example, kFacts> examples_;
+};
+
+}  // namespace sheaf::cli

@@ -1,0 +1,131 @@
+#include "import/uploader.h"
+
+#include <cmath>
+
+#include "base/hash.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "model/names.h"
+#include "model/value_json.h"
+#include "store/keys/names.h"
+
+namespace sheaf::cli {
+namespace {
+
+constexpr std::size_t kLanes = 2;
+constexpr std::size_t kBatchBytes = limits::kMiB;
+// A column's name is in the schema, where it may be escaped, and its cell may outgrow its text.
+constexpr std::size_t kColumnBytes = 2 * limits::kAttributeNameBytes + 100;
+static_assert(kBatchBytes + 6 * limits::kImportRowBytes + limits::kImportColumns * kColumnBytes <
+              limits::kJsonBodyBytes);
+
+void AppendCell(std::string& out, const table::Cell& value) {
+  if (!value) {
+    out.append("null");
+    return;
+  }
+  switch (value->type()) {
+    case Value::Type::kInt: return AppendInt(out, value->as_int());
+    case Value::Type::kString:
+    case Value::Type::kBlob: return AppendJsonString(out, value->bytes());
+    case Value::Type::kBool: out.append(value->as_bool() ? "true" : "false"); return;
+    case Value::Type::kTimestamp: AppendTimestamp(out.append("\""), value->as_time()); break;
+    case Value::Type::kDouble:
+      if (std::isfinite(value->as_double())) return AppendDouble(out, value->as_double());
+      AppendDouble(out.append("\""), value->as_double());
+  }
+  out.push_back('"');
+}
+
+void AppendRow(std::string& out, const Converter& row) {
+  char separator = '[';
+  for (const table::Cell& value : row.values()) {
+    out.push_back(std::exchange(separator, ','));
+    AppendCell(out, value);
+  }
+  out.push_back(']');
+}
+
+// A batch is answered with 200 even if its entries fail.
+Status CheckBatchResults(Json reply) {
+  return reply.Find("Results").value_or(reply).ForEachElement([](Json result) -> Status {
+    const std::optional<Json> message = result.Find("ErrorMessage");
+    return message ? Invalid("{}", message->AsString().value_or("")) : Status();
+  });
+}
+
+}  // namespace
+
+Uploader::Uploader(const client::Endpoint& endpoint, PathView table, const Layout& layout)
+    : table_(table), layout_(layout) {
+  while (lanes_.size() < kLanes) lanes_.emplace_back(endpoint);
+  if (layout.is_by_name()) {
+    request_start_ = R"({"Operations":[)";
+    return;
+  }
+  table::AppendSchema(request_start_.append(R"({"Schema":)"), layout.ToSchema());
+  request_start_.append(R"(,"PartitionBy":[)");
+  for (const std::size_t column : layout.partition_by) {
+    if (column != layout.partition_by.front()) request_start_.push_back(',');
+    AppendJsonString(request_start_, layout.columns[column].name);
+  }
+  request_start_.append(R"(],"Rows":[)");
+}
+
+// No column is empty in a layout by name, so each has its value at its own index.
+void Uploader::AppendPut(std::string& out, const Converter& row) const {
+  AppendJsonString(out.append(R"({"Put":{"Key":)"), row.name());
+  out.append(R"(,"Item":{)");
+  std::string_view separator;
+  for (std::size_t i = 0; i < row.values().size(); ++i) {
+    const table::Cell& value = row.values()[i];
+    if (!value || i == layout_.key) continue;
+    AppendJsonString(out.append(std::exchange(separator, ",")), layout_.columns[i].name);
+    AppendTypedValue(out.append(":"), *value);
+  }
+  out.append("}}}");
+}
+
+Status Uploader::Add(const Converter& row) {
+  // The hash's top bits also place a group in the store, so the lanes keep out of each other's way.
+  Lane& lane = lanes_[(Hash(store::SplitName(row.name()).sharding_key) >> 32) * kLanes >> 32];
+  std::string& out = lane.filling;
+  if (lane.rows++ == 0) {
+    out = request_start_;
+  } else {
+    out.push_back(',');
+  }
+  if (layout_.is_by_name()) {
+    AppendPut(out, row);
+  } else {
+    AppendRow(out, row);
+  }
+  const bool is_full =
+      lane.rows == limits::kOperations || out.size() >= request_start_.size() + kBatchBytes;
+  return is_full ? Send(lane) : Status();
+}
+
+Status Uploader::Finish() {
+  for (Lane& lane : lanes_) {
+    if (lane.rows > 0) SHEAF_TRY(Send(lane));
+  }
+  for (Lane& lane : lanes_) {
+    if (lane.reply.valid()) SHEAF_TRY(lane.reply.get());
+  }
+  return {};
+}
+
+Status Uploader::Send(Lane& lane) {
+  if (lane.reply.valid()) SHEAF_TRY(lane.reply.get());
+  lane.sending.swap(lane.filling.append("]}"));
+  lane.rows = 0;
+  lane.reply = std::async(std::launch::async, [this, &lane]() -> Status {
+    const bool is_batch = layout_.is_by_name();
+    SHEAF_ASSIGN(const Json reply, lane.client.Call(is_batch ? "BatchWriteItem" : "WriteRows",
+                                                    client::Directory(table_), lane.sending));
+    return is_batch ? CheckBatchResults(reply) : Status();
+  });
+  return {};
+}
+
+}  // namespace sheaf::cli

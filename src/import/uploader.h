@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <future>
+#include <string>
+
+#include "client/client.h"
+#include "import/converter.h"
+
+namespace sheaf::cli {
+
+// Sends rows in batches over several connections, while the caller goes on reading. Rows of one
+// row group share a connection, so those with one key arrive in order.
+class Uploader {
+ public:
+  // Refers to `table` and `layout`.
+  Uploader(const client::Endpoint& endpoint, PathView table, const Layout& layout);
+
+  // Adds the converter's last row. An error may be that of an earlier batch.
+  Status Add(const Converter& row);
+
+  // Sends the rest, and waits for every reply.
+  Status Finish();
+
+ private:
+  struct Lane {
+    explicit Lane(const client::Endpoint& endpoint) : client(endpoint) {}
+
+    client::Client client;
+    std::string filling;
+    std::size_t rows = 0;
+    std::string sending;
+    // Last, since its destructor waits for the thread that uses the others.
+    std::future<Status> reply;
+  };
+
+  void AppendPut(std::string& out, const Converter& row) const;
+  Status Send(Lane& lane);
+
+  const PathView table_;
+  const Layout& layout_;
+  std::string request_start_;
+  std::deque<Lane> lanes_;
+};
+
+}  // namespace sheaf::cli

@@ -1,0 +1,2 @@
+sheaf_layer(terminal
+  PUBLIC sheaf_base)
