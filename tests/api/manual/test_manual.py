@@ -6,13 +6,14 @@ import subprocess
 
 import pytest
 from cli_harness import Cli
-from harness import ROOT
+from harness import ROOT, Server
 from manual import FENCED, blocks, follow, steps
 
 # What the manual says does not depend on the engine.
 pytestmark = pytest.mark.embedded
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+INSTALLED = [*ROOT.glob("*.md"), ROOT / "docs", ROOT / "examples"]
 
 
 @pytest.fixture
@@ -44,6 +45,17 @@ def test_the_readme_from_its_first_command(checkout):
 @pytest.mark.parametrize("page", ["reference/api", "reference/cli", "guides/import"])
 def test_a_pages_examples_after_the_readmes_import(page, start_server, checkout):
     follow(steps("README.md")[:1] + steps(f"docs/{page}.md"), start_server().url, checkout)
+
+
+def test_the_tutorial_on_a_new_store(start_server, checkout):
+    follow(steps("docs/tutorial.md"), start_server().url, checkout)
+    restored = Server(checkout / "restored").start()
+    try:
+        follow(
+            [("sheaf get bigdata/shop/ann -c credit\n", '{"credit":100}')], restored.url, checkout
+        )
+    finally:
+        restored.kill()
 
 
 def test_the_mounts_examples(start_server, start_mount, tmp_path):
@@ -95,7 +107,9 @@ def test_every_link_leads_to_a_file_and_a_heading():
             target = (page.parent / path).resolve() if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {link}")
+            elif not any(target.is_relative_to(part) for part in INSTALLED):
+                broken.append(f"{page.name}: {link} is not installed with the manual")
             elif page.name == "README.md":
                 reached.add(target)
     assert broken == []
-    assert set(PAGES) - reached == set(), "the README lists every page"
+    assert set(PAGES) - reached == set(), "the README or the index lists every page"
