@@ -15,11 +15,18 @@ def pytest_addoption(parser):
     parser.addoption("--cluster", action="store_true", help="keep every store on a MongoDB cluster")
 
 
+@pytest.hookimpl(tryfirst=True)  # Before pytest applies --deselect.
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--cluster"):
         embedded = [item for item in items if item.get_closest_marker("embedded")]
         config.hook.pytest_deselected(items=embedded)
         items[:] = [item for item in items if not item.get_closest_marker("embedded")]
+        for prefix in config.getoption("deselect") or []:
+            if not any(item.nodeid.startswith(prefix) for item in items):
+                raise pytest.UsageError(
+                    f"--deselect={prefix} matches no test that runs on a cluster; "
+                    "correct or remove its line in tests/cluster/left_out.txt"
+                )
 
 
 @pytest.fixture(scope="session", autouse=True)
