@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from ._batch import Batch
 from ._errors import Error, InvalidArgumentError, NotFoundError, TooLargeError, error_from, is_error
+from ._location import TableLocation
 from ._requests import (
     Members,
     Writer,
@@ -48,29 +49,15 @@ class Description:
     regions: list[Region]
 
 
-class Table(Writer):
+class Table(TableLocation, Writer):
     """A directory of items, from `Client.table`. It exists once something is written to it.
 
     `attributes` lists the attributes to return: names, "*" for the user's, "**" for all.
     """
 
     def __init__(self, transport: Transport, container: str, path: str) -> None:
+        super().__init__(container, path)
         self._transport = transport
-        self._container = component("container", container)
-        self._path = "/".join(filter(None, path.split("/")))
-        self._url = f"/{container}/{self._path}/" if self._path else f"/{container}/"
-
-    def __repr__(self) -> str:
-        return f"<Table {self._url}>"
-
-    @property
-    def container(self) -> str:
-        return self._container
-
-    @property
-    def path(self) -> str:
-        """From the container's root, with no slash at either end."""
-        return self._path
 
     def get(self, key: str, *, attributes: Iterable[str] | None = None) -> Item | None:
         """The item, or None if it or the table is missing."""
@@ -138,7 +125,7 @@ class Table(Writer):
         """
         return run(
             function,
-            lambda: Attempt(self._transport, self, self._url, cross_group),
+            lambda: Attempt(self._transport, self, cross_group),
             Backoff(self._transport.retry_for),
         )
 

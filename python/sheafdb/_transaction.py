@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import uuid
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from ._errors import (
     ConflictError,
@@ -14,12 +14,10 @@ from ._errors import (
     OutcomeUnknownError,
     ReadAfterWriteError,
 )
+from ._location import TableLocation
 from ._requests import Members, Writer, check_limit, key_range, locate, members, names, projection
 from ._transport import Backoff, Effect, Transport
 from ._values import Item, Value, decode_item
-
-if TYPE_CHECKING:
-    from ._table import Table
 
 T = TypeVar("T")
 
@@ -27,7 +25,7 @@ T = TypeVar("T")
 class Attempt:
     """What one run of a transaction's function has read and wants to write."""
 
-    def __init__(self, transport: Transport, home: Table, url: str, cross_group: bool) -> None:
+    def __init__(self, transport: Transport, home: TableLocation, cross_group: bool) -> None:
         self.home = home
         self.cross_group = cross_group
         self.finished = False
@@ -35,7 +33,7 @@ class Attempt:
         # By the item's path from the container: the kind and members of the last write to it.
         self.written: dict[str, tuple[str, Members]] = {}
         self._transport = transport
-        self._url = url
+        self._url = home._url
         self._tokens: dict[str, None] = {}
         # The first operation of each request that read.
         self._reads: list[Members] = []
@@ -128,13 +126,13 @@ class Transaction(Writer):
     that it has written raises ReadAfterWriteError.
     """
 
-    def __init__(self, attempt: Attempt, table: Table) -> None:
+    def __init__(self, attempt: Attempt, table: TableLocation) -> None:
         self._attempt = attempt
         self._is_home = table.path == attempt.home.path
         self._directory = f"{table.path}/" if table.path else ""
         self._written = attempt.written
 
-    def on(self, table: Table) -> Transaction:
+    def on(self, table: TableLocation) -> Transaction:
         """This same transaction, addressing another table of the container."""
         home = self._attempt.home
         if table.container != home.container:
