@@ -124,10 +124,12 @@ public final class Transport {
 
   private static SheafException refusal(HttpResponse<byte[]> reply) {
     JsonNode error = errorOf(reply);
-    String message =
-        describe(reply.request())
-            + " failed: "
-            + error.path("ErrorMessage").asText("HTTP status " + reply.statusCode());
+    // V3IO's words for any limit are "File too large", which mislead where no file is involved.
+    String summary =
+        reply.statusCode() == 413
+            ? "Request too large"
+            : error.path("ErrorMessage").asText("HTTP status " + reply.statusCode());
+    String message = describe(reply.request()) + " failed: " + summary;
     if (reply.statusCode() == 401) {
       message += ": the access key is missing or wrong; set V3IO_ACCESS_KEY";
     } else if (error.has("Detail")) {
