@@ -34,28 +34,38 @@ const ACCESS_MEANINGS = {
 };
 
 /**
+ * A full page of items, or the last ones. The server may end its own pages short, or even empty.
  * @param {Route} route
  * @param {AbortSignal} signal
  */
 async function query({ path, filter, from }, signal) {
   const started = performance.now();
-  const members = {
-    FilterExpression: filter,
-    AttributesToGet: "*,__collection_id",
-    Limit: PAGE_ITEMS,
-    Marker: from,
-    Explain: true,
-  };
-  const response = await post("Query", directoryUrl(path), members, signal);
-  const { Items, NextMarker, LastItemIncluded } = await response.json();
+  /** @type {Item[]} */
+  const items = [];
+  let next = from;
+  let rowsRead = 0;
+  /** @type {Response} */
+  let response;
   const header = (/** @type {string} */ name) => response.headers.get(`X-Sheaf-${name}`) ?? "";
+  do {
+    const members = {
+      FilterExpression: filter,
+      AttributesToGet: "*,__collection_id",
+      Limit: PAGE_ITEMS - items.length,
+      Marker: next,
+      Explain: true,
+    };
+    response = await post("Query", directoryUrl(path), members, signal);
+    const { Items, NextMarker, LastItemIncluded } = await response.json();
+    items.push(...Items.map(toItem));
+    rowsRead += Number(header("Rows-Read"));
+    next = LastItemIncluded === "TRUE" ? undefined : NextMarker;
+  } while (next && items.length < PAGE_ITEMS);
   return {
-    /** @type {Item[]} */
-    items: Items.map(toItem),
-    /** @type {string | undefined} */
-    next: LastItemIncluded === "TRUE" ? undefined : NextMarker,
+    items,
+    next,
     access: header("Access"),
-    rowsRead: Number(header("Rows-Read")),
+    rowsRead,
     partitionsRead: Number(header("Partitions-Read")),
     partitions: Number(header("Partitions-Total")),
     seconds: Math.ceil(performance.now() - started) / 1000,

@@ -77,3 +77,30 @@ def test_copied_code_runs_with_any_name_and_filter(console, api):
 
     assert names_of(json.loads(output_of("curl", "sh"))["Items"]) == ["hit"]
     assert names_of([ast.literal_eval(output_of("Python", sys.executable))]) == ["hit"]
+
+
+def test_short_and_empty_pages_of_a_query_are_shown_as_one(new_console, server, api, table):
+    put_many(api, table, {name: {"n": 1} for name in "abcde"})
+    console = new_console(server)
+    console.open("/")
+    console.sign_in(KEY)
+    markers_seen, rows_read = set(), []
+
+    def cut_pages(route):
+        """The server ends a page early only after a million rows, so this does it instead."""
+        if route.request.headers.get("x-v3io-function") != "Query":
+            return route.fallback()
+        query = route.request.post_data_json
+        marker = query.get("Marker")
+        if marker and marker not in markers_seen:
+            markers_seen.add(marker)
+            empty = {"Items": [], "LastItemIncluded": "FALSE", "NextMarker": marker}
+            return route.fulfill(json=empty)
+        reply = route.fetch(post_data=json.dumps(query | {"Limit": 2}))
+        rows_read.append(int(reply.headers["x-sheaf-rows-read"]))
+        route.fulfill(response=reply)
+
+    console.page.route(f"**{table}", cut_pages)
+    console.open(table, filter="n == 1")
+    assert console.names() == list("abcde") and len(markers_seen) == 2
+    expect(console.field("Plan")).to_contain_text(f"{sum(rows_read)} rows read")
