@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "engine/engine.h"
 #include "engine/rocks/options.h"
+#include "engine/rocks/recovery.h"
 
 namespace sheaf::bench {
 namespace {
@@ -45,9 +46,9 @@ std::int64_t Positive(const std::string& argument) {
 }
 
 void Compact(const rocksdb::Options& options, const std::string& folder) {
-  rocksdb::DB* opened = nullptr;
+  engine::OpenedDb opened = nullptr;
   Require(rocksdb::DB::Open(options, folder, &opened));
-  const std::unique_ptr<rocksdb::DB> db(opened);
+  const std::unique_ptr<rocksdb::DB> db(std::exchange(opened, nullptr));
   rocksdb::CompactRangeOptions everything;
   everything.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
   Require(db->CompactRange(everything, nullptr, nullptr));
@@ -84,9 +85,9 @@ std::size_t CountRows(rocksdb::DB& db, const engine::KeyRange& range) {
 
 // Opens the store read-only, so an idle server may have it open too.
 void Iterate(const rocksdb::Options& options, const std::string& folder, std::int64_t passes) {
-  rocksdb::DB* opened = nullptr;
+  engine::OpenedDb opened = nullptr;
   Require(rocksdb::DB::OpenForReadOnly(options, folder, &opened));
-  const std::unique_ptr<rocksdb::DB> db(opened);
+  const std::unique_ptr<rocksdb::DB> db(std::exchange(opened, nullptr));
   const engine::KeyRange table = LargestTable(*db);
   for (std::int64_t pass = 0; pass < passes; ++pass) {
     const auto start = Stopwatch::now();

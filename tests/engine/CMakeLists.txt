@@ -1,2 +1,3 @@
-sheaf_test(engine SOURCES contract_test.cc full_disk_test.cc range_cache_test.cc rocks_test.cc
+sheaf_test(engine
+  SOURCES contract_test.cc full_disk_test.cc range_cache_test.cc recovery_test.cc rocks_test.cc
   LIBRARIES sheaf_mongo sheaf_rocks)

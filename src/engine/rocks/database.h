@@ -12,6 +12,7 @@
 #include "engine/rocks/disk_room.h"
 #include "engine/rocks/group_locks.h"
 #include "engine/rocks/range_cache.h"
+#include "engine/rocks/sync_mark.h"
 
 // What the sessions of one embedded engine share. They keep these invariants:
 //
@@ -38,10 +39,11 @@ struct Database {
   static constexpr std::size_t kStripes = 4096;
   static constexpr std::size_t kWindowStripes = 64;
 
-  Database(std::unique_ptr<rocksdb::DB> opened, DiskRoom& room, std::size_t row_cache_bytes,
-           const Clock& clock)
+  Database(std::unique_ptr<rocksdb::DB> opened, DiskRoom& room, SyncMark& mark,
+           std::size_t row_cache_bytes, const Clock& clock)
       : db(std::move(opened)),
         room(room),
+        mark(mark),
         cache(row_cache_bytes),
         ranges(row_cache_bytes / 2, cache),
         clock(clock) {}
@@ -55,6 +57,7 @@ struct Database {
 
   const std::unique_ptr<rocksdb::DB> db;
   DiskRoom& room;
+  SyncMark& mark;
   RowCache cache;
   RangeCache ranges;
   GroupLocks groups;
@@ -67,8 +70,8 @@ struct Database {
   std::mutex stamp_ceiling_mutex;
 };
 
-// Reads the stamp ceiling that the last run left.
-Status RestoreStamps(Database& database);
+// The stamp ceiling that the last run left.
+Result<Nanos> ReadStampCeiling(rocksdb::DB& db);
 
 std::unique_ptr<Session> OpenRocksSession(Database& database, SessionMode mode,
                                           WaitObserver* waits);

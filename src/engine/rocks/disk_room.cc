@@ -38,8 +38,10 @@ Result<std::unique_ptr<DiskRoom>> DiskRoom::Open(std::shared_ptr<rocksdb::FileSy
                                                  const std::string& folder) {
   const std::string path = folder + "/RESERVE";
   const int reserve = open(path.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-  if (reserve < 0)
-    return Fail(Code::kStorage, "cannot create '{}': {}", path, std::strerror(errno));
+  if (reserve < 0) {
+    return Fail(errno == EACCES || errno == EROFS ? Code::kInvalidArgument : Code::kStorage,
+                "cannot create '{}': {}", path, std::strerror(errno));
+  }
   unlink(path.c_str());
   return std::unique_ptr<DiskRoom>(new DiskRoom(std::move(files), folder, reserve));
 }

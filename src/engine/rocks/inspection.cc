@@ -1,12 +1,13 @@
 #include <rocksdb/convenience.h>
 
-#include <cstring>
+#include <filesystem>
 
 #include "engine/rocks/block_watch.h"
 #include "engine/rocks/data_folder.h"
 #include "engine/rocks/database.h"
 #include "engine/rocks/log_padding.h"
 #include "engine/rocks/options.h"
+#include "engine/rocks/recovery.h"
 #include "engine/rocks/rocks_engine.h"
 #include "engine/rocks/sync_mark.h"
 
@@ -21,29 +22,34 @@ Status InspectFolder(const RocksOptions& options, const Inspector& inspector) {
       rocksdb::NewCompositeEnv(WatchReads(EndLogsAtPadding(rocksdb::FileSystem::Default())));
   rocksdb::Options settings = MakeRocksDbOptions(MemoryPlan(options.memory_bytes));
   settings.env = env.get();
-  // Otherwise even a read-only opening makes the folder.
-  settings.create_if_missing = false;
-  settings.info_log->SetInfoLogLevel(rocksdb::HEADER_LEVEL);
+  settings.info_log = SilentLogger();
+  const auto verify = [&](const std::string& table) {
+    const rocksdb::Status whole = rocksdb::VerifySstFileChecksum(settings, {}, table);
+    if (!whole.ok()) inspector.on_damage(table, whole.ToString());
+  };
 
-  rocksdb::DB* opened = nullptr;
-  const rocksdb::Status status = rocksdb::DB::OpenForReadOnly(settings, path, &opened);
-  const std::unique_ptr<rocksdb::DB> db(opened);
-  if (!status.ok()) {
-    if (status.IsIOError() && status.ToString().ends_with(std::strerror(EACCES))) {
-      return Invalid("{}; run the check as the server's user", status.ToString());
+  const Result<Ticket> flushed = LastFlushed(settings, folder);
+  ReplayFilter filter(flushed.value_or(0));
+  const auto opened = flushed ? OpenReadOnly(settings, folder, filter) : Fail(flushed.error());
+  if (!opened) {
+    if (opened.error().code == Code::kForbidden) {
+      return Invalid("{}; run the check as the server's user", opened.error().detail);
     }
-    inspector.on_damage("the store cannot be opened", status.ToString());
+    inspector.on_damage("the store cannot be opened", opened.error().detail);
+    // Some versions of RocksDB blame the manifest for a damaged table file.
+    std::error_code unlisted;
+    for (const auto& entry : std::filesystem::directory_iterator(path, unlisted)) {
+      if (entry.path().extension() == ".sst") verify(entry.path());
+    }
     return {};
   }
-  if (const Status whole = SyncMark::Check(options.folder, db->GetLatestSequenceNumber()); !whole) {
+  const std::unique_ptr<rocksdb::DB>& db = *opened;
+  if (const Status whole = SyncMark::Check(options.folder, filter.last()); !whole) {
     inspector.on_damage(path, whole.error().detail);
   }
   std::vector<rocksdb::LiveFileMetaData> files;
   db->GetLiveFilesMetaData(&files);
-  for (const rocksdb::LiveFileMetaData& file : files) {
-    const rocksdb::Status whole = rocksdb::VerifySstFileChecksum(settings, {}, path + file.name);
-    if (!whole.ok()) inspector.on_damage(path + file.name, whole.ToString());
-  }
+  for (const rocksdb::LiveFileMetaData& file : files) verify(path + file.name);
   return inspector.on_rows(*OpenSnapshot(*db));
 }
 

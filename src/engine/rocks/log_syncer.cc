@@ -6,8 +6,13 @@
 
 namespace sheaf::engine::rocks {
 
-LogSyncer::LogSyncer(Ticket durable, std::function<Ticket()> sync)
-    : sync_(std::move(sync)), durable_(durable), thread_(&LogSyncer::Run, this) {}
+LogSyncer::LogSyncer(Ticket durable, std::function<Ticket()> sync, std::function<void()> on_pause,
+                     std::chrono::milliseconds pause)
+    : sync_(std::move(sync)),
+      on_pause_(std::move(on_pause)),
+      pause_(pause),
+      durable_(durable),
+      thread_(&LogSyncer::Run, this) {}
 
 LogSyncer::~LogSyncer() {
   {
@@ -30,9 +35,15 @@ void LogSyncer::WhenDurable(Ticket ticket, std::function<void()> then) {
 
 void LogSyncer::Run() {
   std::vector<std::function<void()>> served;
-  while (true) {
+  const auto is_called = [this] { return stopping_ || !waiters_.empty(); };
+  for (bool has_served = false;; has_served = true) {
     std::unique_lock lock(mutex_);
-    wake_.wait(lock, [this] { return stopping_ || !waiters_.empty(); });
+    if (has_served && (!wake_.wait_for(lock, pause_, is_called) || waiters_.empty())) {
+      lock.unlock();
+      on_pause_();
+      lock.lock();
+    }
+    wake_.wait(lock, is_called);
     if (waiters_.empty()) return;
     served.swap(waiters_);
     const Ticket wanted = wanted_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -15,7 +16,9 @@ namespace sheaf::engine::rocks {
 class LogSyncer {
  public:
   // `sync` makes every write so far durable, and returns a ticket that it thereby covered.
-  LogSyncer(Ticket durable, std::function<Ticket()> sync);
+  // `on_pause` runs when a sync has not been followed by another for `pause`, or is the last.
+  LogSyncer(Ticket durable, std::function<Ticket()> sync, std::function<void()> on_pause,
+            std::chrono::milliseconds pause = std::chrono::seconds(1));
   // Serves those who still wait.
   ~LogSyncer();
 
@@ -26,6 +29,8 @@ class LogSyncer {
   void Run();
 
   const std::function<Ticket()> sync_;
+  const std::function<void()> on_pause_;
+  const std::chrono::milliseconds pause_;
   std::atomic<Ticket> durable_;
   std::mutex mutex_;
   std::condition_variable wake_;

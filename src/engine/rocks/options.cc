@@ -93,4 +93,10 @@ rocksdb::Options MakeRocksDbOptions(const MemoryPlan& memory) {
   return options;
 }
 
+std::shared_ptr<rocksdb::Logger> SilentLogger() {
+  auto logger = std::make_shared<ErrorForwarder>();
+  logger->SetInfoLogLevel(rocksdb::HEADER_LEVEL);
+  return logger;
+}
+
 }  // namespace sheaf::engine::rocks

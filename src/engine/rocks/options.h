@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 
 namespace rocksdb {
+class Logger;
 struct Options;
-}
+}  // namespace rocksdb
 
 namespace sheaf::engine::rocks {
 
@@ -19,5 +21,8 @@ struct MemoryPlan {
 };
 
 rocksdb::Options MakeRocksDbOptions(const MemoryPlan& memory);
+
+// For an opening whose caller reports the errors.
+std::shared_ptr<rocksdb::Logger> SilentLogger();
 
 }  // namespace sheaf::engine::rocks

@@ -3,6 +3,8 @@
 #include <rocksdb/listener.h>
 #include <rocksdb/write_batch.h>
 
+#include <filesystem>
+
 #include "engine/rocks/block_watch.h"
 #include "engine/rocks/cursors.h"
 #include "engine/rocks/data_folder.h"
@@ -13,6 +15,7 @@
 #include "engine/rocks/log_padding.h"
 #include "engine/rocks/log_syncer.h"
 #include "engine/rocks/options.h"
+#include "engine/rocks/recovery.h"
 #include "engine/rocks/sync_mark.h"
 
 namespace sheaf::engine::rocks {
@@ -26,9 +29,10 @@ constexpr std::uint64_t kMostCompactionRoom = 2 * limits::kGiB;
 // What RocksDB runs on, which must outlive it.
 struct Disk {
   DataFolder folder;
-  SyncMark mark;
+  std::unique_ptr<SyncMark> mark;
   std::unique_ptr<DiskRoom> room;
   std::unique_ptr<rocksdb::Env> env;
+  std::unique_ptr<ReplayFilter> filter;
 };
 
 // RocksDB starts a new log file with each write buffer, and recovery cannot tell that an older
@@ -48,11 +52,13 @@ class RocksEngine final : public Engine {
   RocksEngine(Disk disk, std::unique_ptr<rocksdb::DB> db, const MemoryPlan& memory,
               const Clock& clock)
       : disk_(std::move(disk)),
-        database_(std::move(db), *disk_.room, memory.row_cache_bytes, clock),
+        database_(std::move(db), *disk_.room, *disk_.mark, memory.row_cache_bytes, clock),
         db_(*database_.db),
         // Opening flushed whatever the old log held.
-        syncer_(db_.GetLatestSequenceNumber(), [this] { return Sync(); }) {
-    disk_.mark.Raise(db_.GetLatestSequenceNumber());
+        syncer_(
+            db_.GetLatestSequenceNumber(), [this] { return Sync(); },
+            [this] { disk_.mark->Sync(); }) {
+    disk_.mark->Start(db_.GetLatestSequenceNumber());
     disk_.room->Start([this] { return WorkingBytes(); });
   }
   ~RocksEngine() override { disk_.room->GiveUp(); }
@@ -130,7 +136,7 @@ class RocksEngine final : public Engine {
   Ticket Sync() {
     const Ticket covered = db_.GetLatestSequenceNumber();
     RequireWritten(db_.FlushWAL(/*sync=*/true));
-    disk_.mark.Raise(covered);
+    disk_.mark->Raise(covered);
     return covered;
   }
 
@@ -194,12 +200,25 @@ class RocksEngine final : public Engine {
   LogSyncer syncer_;
 };
 
+Failure ExplainRefusal(const std::string& folder, Error error) {
+  if (error.code != Code::kStorage && error.code != Code::kNoSpace &&
+      error.code != Code::kForbidden) {
+    return Fail(std::move(error));
+  }
+  const bool is_denied = error.code == Code::kForbidden;
+  return Fail(is_denied ? Code::kInvalidArgument : Code::kStorage,
+              "cannot open the store in '{}': {}. {}", folder, error.detail,
+              is_denied ? "Give its files to this user, or run as their owner"
+              : error.code == Code::kNoSpace
+                  ? "Free some space on its disk"
+                  : "`sheaf check` says what is damaged, and what to do");
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Engine>> OpenRocksEngine(const RocksOptions& options) {
   SHEAF_ASSIGN(DataFolder folder, DataFolder::Claim(options.folder, options.format));
   const auto files = options.env != nullptr ? options.env->GetFileSystem() : LocalFiles();
-  SHEAF_ASSIGN(SyncMark mark, SyncMark::Open(options.folder));
   SHEAF_ASSIGN(auto room, DiskRoom::Open(files, options.folder));
   auto env = rocksdb::NewCompositeEnv(GuardFiles(WatchReads(EndLogsAtPadding(files)), *room));
 
@@ -207,25 +226,30 @@ Result<std::unique_ptr<Engine>> OpenRocksEngine(const RocksOptions& options) {
   rocksdb::Options settings = MakeRocksDbOptions(memory);
   settings.env = env.get();
   settings.create_if_missing = folder.IsBlank();
+  const Result<Ticket> flushed =
+      settings.create_if_missing ? 0 : RehearseRecovery(settings, folder, options);
+  if (!flushed) return ExplainRefusal(options.folder, flushed.error());
+
+  SHEAF_ASSIGN(auto mark, SyncMark::Open(options.folder));
+  auto filter = std::make_unique<ReplayFilter>(*flushed);
+  settings.wal_filter = filter.get();
   const auto old_log_syncer = std::make_shared<OldLogSyncer>();
   settings.listeners = {old_log_syncer, ListenForDiskFailures(*room)};
+  auto db = OpenWritable(settings, folder);
+  // A failing disk may give other bytes than it gave the rehearsal.
+  const Status whole =
+      db ? SyncMark::Check(options.folder, (*db)->GetLatestSequenceNumber()) : Fail(db.error());
+  if (!whole) return ExplainRefusal(options.folder, whole.error());
+  // Whoever can read RocksDB's files needs no access key. A file system without modes may refuse.
+  std::error_code ignored;
+  std::filesystem::permissions(folder.rocksdb_path(), std::filesystem::perms::owner_all, ignored);
+  SHEAF_ASSIGN(const Nanos stamp_ceiling, ReadStampCeiling(**db));
 
-  rocksdb::DB* opened = nullptr;
-  const rocksdb::Status status = rocksdb::DB::Open(settings, folder.rocksdb_path(), &opened);
-  std::unique_ptr<rocksdb::DB> db(opened);
-  const Status whole = status.ok() ? SyncMark::Check(options.folder, db->GetLatestSequenceNumber())
-                                   : ToStatus(status);
-  if (!whole) {
-    return Fail(Code::kStorage, "cannot open the store in '{}': {}. {}", options.folder,
-                whole.error().detail,
-                status.IsNoSpace() ? "Free some space on its disk"
-                                   : "`sheaf check` says what is damaged, and what to do");
-  }
-  old_log_syncer->db = opened;
+  old_log_syncer->db = db->get();
   auto engine = std::make_unique<RocksEngine>(
-      Disk{std::move(folder), std::move(mark), std::move(room), std::move(env)}, std::move(db),
-      memory, *options.clock);
-  SHEAF_TRY(RestoreStamps(engine->database()));
+      Disk{std::move(folder), std::move(mark), std::move(room), std::move(env), std::move(filter)},
+      *std::move(db), memory, *options.clock);
+  engine->database().last_stamp = engine->database().stamp_ceiling = stamp_ceiling;
   return engine;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -13,6 +14,14 @@ class Env;
 
 namespace sheaf::engine::rocks {
 
+// A caller's own reasons to refuse a store that exists. They are asked for before recovery, so that
+// a refusal changes nothing.
+struct Precondition {
+  // `check` may read only keys below this. The fewer writes those had, the quicker the start.
+  std::string keys_end;
+  std::function<Status(Reader&)> check;
+};
+
 struct RocksOptions {
   std::string folder;
   // The newest format that the caller reads. A folder with a higher mark is refused, untouched.
@@ -22,9 +31,11 @@ struct RocksOptions {
   const Clock* clock = &SystemClock();
   // Replaces the real file system, to inject faults.
   rocksdb::Env* env = nullptr;
+  Precondition precondition;
 };
 
-// Opens the embedded engine, creating the folder if need be. One process at a time may.
+// Opens the embedded engine, creating the folder if need be. One process at a time may. A store
+// that it refuses is left as it was.
 Result<std::unique_ptr<Engine>> OpenRocksEngine(const RocksOptions& options);
 
 // Verifies every checksum of a store that no server is using.

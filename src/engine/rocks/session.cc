@@ -234,7 +234,10 @@ class RocksSession final : public Session {
     return {};
   }
 
-  Status Write(rocksdb::WriteBatch& batch) { return ToStatus(db_.Write(write_options_, &batch)); }
+  Status Write(rocksdb::WriteBatch& batch) {
+    database_.mark.Annotate(batch);
+    return ToStatus(db_.Write(write_options_, &batch));
+  }
 
   Result<Nanos> Stamp(Nanos above) {
     const Nanos now = std::max(database_.clock.Now(), above + 1);
@@ -281,11 +284,10 @@ class RocksSession final : public Session {
 
 }  // namespace
 
-Status RestoreStamps(Database& database) {
+Result<Nanos> ReadStampCeiling(rocksdb::DB& db) {
   std::string stored;
-  SHEAF_TRY(ReadStored(*database.db, {}, kStampCeilingKey, stored));
-  database.last_stamp = database.stamp_ceiling = ByteReader(stored).Little<Nanos>();
-  return {};
+  SHEAF_TRY(ReadStored(db, {}, kStampCeilingKey, stored));
+  return ByteReader(stored).Little<Nanos>();
 }
 
 std::unique_ptr<Session> OpenRocksSession(Database& database, SessionMode mode,

@@ -1,6 +1,7 @@
 """Runs `sheaf check`, and takes backups apart so that a test can see or damage a store's rows."""
 
 import ctypes
+import hashlib
 import io
 import struct
 import subprocess
@@ -24,6 +25,14 @@ def assert_whole(server):
     status, output, errors = run("check", *server.location)
     assert (status, errors) == (0, "") and " is whole: " in output, output + errors
     return output
+
+
+def fingerprint(folder):
+    """The mode of everything below the folder, and each file's hash."""
+    return {
+        path: (path.stat().st_mode, path.is_file() and hashlib.sha256(path.read_bytes()).digest())
+        for path in folder.rglob("*")
+    }
 
 
 def flip(path, offset):

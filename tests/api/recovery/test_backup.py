@@ -102,6 +102,25 @@ def test_a_damaged_backup_is_refused_before_the_target_is_made(source, tmp_path)
         assert not (tmp_path / "data").exists()
 
 
+def test_a_backup_a_restored_store_and_a_saved_key_are_private(start_server, tmp_path):
+    sheaf = Cli(start_server().url)
+    for name in ["replaced", "redirected", "key"]:
+        (tmp_path / name).touch()
+        (tmp_path / name).chmod(0o644)
+    for name in ["new", "replaced"]:
+        sheaf("backup", tmp_path / name, umask=0)
+    with (tmp_path / "redirected").open("wb") as backup, (tmp_path / "key").open("wb") as key:
+        sheaf("backup", "-", stdout=backup)
+        sheaf("key", "create", "ann", "--role", "admin", stdout=key)
+    for name in ["new", "replaced", "redirected", "key"]:
+        assert (tmp_path / name).stat().st_mode & 0o777 == 0o600, name
+
+    (tmp_path / "made").mkdir(0o755)
+    sheaf("restore", tmp_path / "redirected", "--data", tmp_path / "made", umask=0o022)
+    open_to_others = [path.name for path in tmp_path.glob("made/*") if path.stat().st_mode & 0o77]
+    assert open_to_others == ["FORMAT"]
+
+
 def test_an_empty_pipe_makes_no_store(tmp_path):
     command = [SHEAF, "restore", "-", "--data", tmp_path / "data"]
     assert subprocess.run(command, input=b"", capture_output=True).returncode == 1

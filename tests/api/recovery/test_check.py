@@ -10,9 +10,9 @@ from http.client import HTTPException
 import pytest
 import wire
 from backups import fill_store
-from checks import Rows, assert_whole, flip, run
+from checks import Rows, assert_whole, fingerprint, flip, run
 from harness import ROOT, Api, Server
-from row_groups import eventually, fill
+from row_groups import contents, eventually, fill
 
 META, ITEMS, BLOCKS, EXTENTS, INODES, UPLOADS, GARBAGE = range(1, 8)
 
@@ -199,8 +199,9 @@ class Copy(Server):
         return max(self.data.glob(f"rocksdb/{pattern}"), key=lambda path: path.stat().st_size)
 
     def refusal(self):
+        before = fingerprint(self.data)
         status, _, errors = run("serve", *self.location, "--listen", "127.0.0.1:0")
-        assert status == 1
+        assert status == 1 and fingerprint(self.data) == before
         return errors
 
 
@@ -237,12 +238,29 @@ def remove(path):
 def test_a_store_that_has_lost_writes_is_not_served(original, tmp_path, pattern, harm, finding):
     copy = Copy(original, tmp_path / "data")
     harm(copy.file(pattern))
-    tables = set(copy.data.glob("rocksdb/*.sst"))
     status, output, errors = run("check", *copy.location)
     assert status == 1 and finding in output and "restore the latest backup" in errors, output
     for _ in range(2):
         assert "sheaf check" in copy.refusal()
-    assert tables <= set(copy.data.glob("rocksdb/*.sst"))
+
+
+@pytest.mark.embedded
+def test_the_writes_after_a_damaged_one_outlive_refused_starts(original, tmp_path):
+    copy = Copy(original, tmp_path / "data")
+    items = {f"k{n}": {"text": f"the text of item {n}."} for n in range(200)}
+    with closing(Api(copy.start().url)) as api:
+        for name, item in items.items():
+            wire.put(api, f"/bigdata/later/{name}", **item)
+    copy.kill()
+    offset = copy.file("*.log").read_bytes().index(b"the text of item 100.")
+    flip(copy.file("*.log"), offset)
+    for _ in range(3):
+        assert "the log is damaged" in copy.refusal()
+    flip(copy.file("*.log"), offset)
+    try:
+        assert contents(Api(copy.start().url), "/bigdata/later/") == items
+    finally:
+        copy.kill()
 
 
 @pytest.mark.embedded
@@ -299,10 +317,12 @@ def test_a_corrupt_block_gives_an_error_and_never_a_wrong_value(original, tmp_pa
         flip(copy.file("*.sst"), offset)
         status, output, _ = run("check", *copy.location)
         assert status == 1 and copy.file("*.sst").name in output, offset
+        before = fingerprint(copy.data)
         try:
             copy.start()
         except AssertionError:
             assert copy.stop() == 1 and "Corruption" in copy.log.read_text()
+            assert fingerprint(copy.data) == before
             continue
         try:
             outcomes.add(count_failed_reads(copy))

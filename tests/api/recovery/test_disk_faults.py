@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 import wire
-from checks import Rows, assert_whole, run
+from checks import Rows, assert_whole, fingerprint, run
 from harness import Api, Server
 from row_groups import concurrently, contents, eventually, fill
 from wire import MIB
@@ -129,8 +129,12 @@ def test_a_server_stops_cleanly_on_a_full_disk_and_needs_room_to_start(on_disk, 
     assert items and on_disk.stop() == 0
     take_all_room(disk)
     assert_whole(on_disk)
-    status, _, errors = run("serve", *on_disk.location, "--listen", "127.0.0.1:0")
-    assert status == 1 and "Free some space" in errors
+    before = fingerprint(on_disk.data)
+    for room in [0, 4096, 100_000]:
+        os.truncate(disk / "hog", (disk / "hog").stat().st_size - room)
+        status, _, errors = run("serve", *on_disk.location, "--listen", "127.0.0.1:0")
+        assert status == 1 and "Free some space" in errors
+        assert fingerprint(on_disk.data) == before
     (disk / "hog").unlink()
     assert contents(Api(on_disk.start().url), "/bigdata/t/") == items
 
