@@ -99,7 +99,7 @@ void Iterate(const rocksdb::Options& options, const std::string& folder, std::in
 
 void Run(const std::vector<std::string>& arguments) {
   if (arguments.size() < 3) Quit(kUsage);
-  auto options = engine::rocks::MakeRocksDbOptions(engine::MemoryPlan(Positive(arguments[2])));
+  auto options = engine::rocks::MakeRocksDbOptions(engine::rocks::MemoryPlan(Positive(arguments[2])));
   options.create_if_missing = false;
   if (arguments[0] == "compact" && arguments.size() == 3) {
     Compact(options, arguments[1]);

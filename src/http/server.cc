@@ -37,7 +37,10 @@ class Listener {
     if (!error) acceptor_.bind(endpoint, error);
     if (!error) acceptor_.listen(tcp::acceptor::max_listen_connections, error);
     if (error) {
-      return Fail(Code::kUnavailable, "cannot listen on {}: {}", address.Text(), error.message());
+      // A port that is taken may become free. Any other address will fail again.
+      return Fail(
+          error == asio::error::address_in_use ? Code::kUnavailable : Code::kInvalidArgument,
+          "cannot listen on {}: {}", address.Text(), error.message());
     }
     // Each accept takes one connection a turn of the loop, and a busy loop has few turns a second.
     // Until it is seated, a connection borrows one of the descriptors that are kept for the engine.
@@ -107,7 +110,11 @@ Result<Address> ResolveAddress(std::string_view text) {
   ErrorCode error;
   const auto found = tcp::resolver(io).resolve(std::string(host), std::to_string(port),
                                                tcp::resolver::numeric_service, error);
-  if (error) return Invalid("cannot find the host {}: {}", Quote(host), error.message());
+  if (error) {
+    const bool may_pass = error == asio::error::host_not_found_try_again;
+    return Fail(may_pass ? Code::kUnavailable : Code::kInvalidArgument,
+                "cannot find the host {}: {}", Quote(host), error.message());
+  }
   return AddressOf(found.begin()->endpoint());
 }
 

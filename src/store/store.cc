@@ -17,13 +17,7 @@ Result<std::unique_ptr<Store>> Store::Open(engine::Engine& engine, const Options
   std::unique_ptr<Store> store(new Store(engine, options));
   Session session(*store, engine::SessionMode::kBlocking);
   SHEAF_TRY(ChangeCatalog(session, {ContainersGroup()}, [](CatalogWriter& catalog) -> Status {
-    std::string mark;
-    SHEAF_ASSIGN(const bool is_partial, catalog.transaction().Get(RestoreMarkKey(), mark));
-    if (is_partial) {
-      return Invalid(
-          "the store holds part of a backup, because `sheaf restore` has not finished. If that "
-          "has stopped, run it again");
-    }
+    SHEAF_TRY(RequireRestored(catalog.transaction()));
     SHEAF_ASSIGN(const bool is_new, catalog.NeverHadContainers());
     if (!is_new) return {};
     for (const std::string_view name : kFirstContainers) {

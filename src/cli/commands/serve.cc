@@ -14,7 +14,10 @@
 #include "base/text.h"
 #include "cli/commands/serve_options.h"
 #include "http/server.h"
+#include "store/catalog/access_keys.h"
+#include "store/catalog/catalog.h"
 #include "store/jobs/job_runner.h"
+#include "store/keys/keys.h"
 
 namespace sheaf::cli {
 namespace {
@@ -25,6 +28,8 @@ struct FramesTransport {
   Result<http::Address> (frames::Server::*serve)(const http::Address&);
   std::optional<http::Address> address;  // None if it is off.
   bool is_default = false;
+
+  std::string flag() const { return fmt::format("--frames-{}", scheme); }
 };
 
 // `flag` is where the text came from.
@@ -39,13 +44,13 @@ Status RequireLoopback(const http::Address& web, std::span<const FramesTransport
   const auto refuse = [](const http::Address& address, std::string_view flag) {
     return Invalid(
         "refusing to listen on {} without an access key, since anyone who can reach it could read "
-        "and delete the data. Add --access-key KEY, or give {} a loopback address",
+        "and delete the data. Add --access-key-file FILE, or give {} a loopback address",
         address.Text(), flag);
   };
   if (!web.is_loopback) return refuse(web, "--listen");
   for (const FramesTransport& transport : transports) {
     if (!transport.address || transport.address->is_loopback) continue;
-    return refuse(*transport.address, fmt::format("--frames-{}", transport.scheme));
+    return refuse(*transport.address, transport.flag());
   }
   return {};
 }
@@ -63,11 +68,36 @@ Result<std::vector<FramesTransport>> PlanFrames(const ServeOptions& options,
       transport.address = web;
       transport.address->port = web.port == 0 || port > UINT16_MAX ? 0 : port;
     } else if (flags[i] != "off") {
-      SHEAF_ASSIGN(transport.address,
-                   AddressFrom(fmt::format("--frames-{}", transport.scheme), *flags[i]));
+      SHEAF_ASSIGN(transport.address, AddressFrom(transport.flag(), *flags[i]));
     }
   }
   return transports;
+}
+
+Failure AdviseOnPort(std::string_view flag, const Error& error) {
+  return Fail(error.code, "{}. Give {} another address{}", error.detail, flag,
+              flag == "--listen" ? "" : ", or off");
+}
+
+// Listens on each address for a moment, so that a wrong one is refused before the store is opened.
+Status TryAddresses(const http::Address& web, std::span<const FramesTransport> transports,
+                    http::Capacity& capacity) {
+  http::Server trial(1, capacity);
+  if (const auto bound = trial.Listen(web, {}); !bound)
+    return AdviseOnPort("--listen", bound.error());
+  std::vector<std::uint16_t> own_ports = {web.port};
+  for (const FramesTransport& transport : transports) {
+    if (!transport.address) continue;
+    Result<http::Address> bound = trial.Listen(*transport.address, {});
+    if (bound) own_ports.push_back(bound->port);
+    if (bound || transport.is_default) continue;
+    // Where our own flags collide, the port never becomes free.
+    if (std::ranges::count(own_ports, transport.address->port) != 0) {
+      bound.error().code = Code::kInvalidArgument;
+    }
+    return AdviseOnPort(transport.flag(), bound.error());
+  }
+  return {};
 }
 
 // Returns a line about each transport that serves. A port that nobody asked for may be taken: that
@@ -83,13 +113,23 @@ Result<std::string> StartFrames(frames::Server& server, std::span<const FramesTr
                            bound->Text());
       continue;
     }
-    const std::string problem = fmt::format("{}. Give --frames-{} another address, or off",
-                                            bound.error().detail, transport.scheme);
-    if (!transport.is_default) return Invalid("{}", problem);
-    LogError(fmt::format("Frames is not served over {}: {}", transport.scheme, problem));
+    const Failure problem = AdviseOnPort(transport.flag(), bound.error());
+    if (!transport.is_default) return problem;
+    LogError(
+        fmt::format("Frames is not served over {}: {}", transport.scheme, problem.value().detail));
   }
   server.Start();
   return lines;
+}
+
+// What Store::Open and the keyring would refuse, for the engine to ask before it changes a file.
+engine::rocks::Precondition CanBeServed(const Status& if_store_has_no_key) {
+  return {.keys_end = store::RangeOf(store::Space::kMeta, 0).end,
+          .check = [if_store_has_no_key](engine::Reader& rows) -> Status {
+            SHEAF_TRY(store::RequireRestored(rows));
+            SHEAF_ASSIGN(const auto keys, store::ReadAccessKeys(rows));
+            return keys.empty() ? if_store_has_no_key : Status();
+          }};
 }
 
 // Null without the flags.
@@ -180,19 +220,22 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
   SHEAF_ASSIGN(const http::Address wanted, AddressFrom("--listen", options.listen));
   SHEAF_ASSIGN(const auto transports, PlanFrames(options, wanted));
   SHEAF_ASSIGN(const StoreLocation location, StoreLocation::Of(options.location, "sheaf-data"));
-  if (!server_key && location.is_new()) SHEAF_TRY(RequireLoopback(wanted, transports));
+  const Status if_store_has_no_key = server_key ? Status() : RequireLoopback(wanted, transports);
+  if (location.is_new()) SHEAF_TRY(Status(if_store_has_no_key));
   const sigset_t signals = BlockSignals();
 
   http::Capacity capacity(LimitsOf(options));
+  SHEAF_TRY(TryAddresses(wanted, transports, capacity));
   // Other threads post to its loops until they end, so it outlives them.
   http::Server server(options.threads, capacity, tls.get());
-  SHEAF_ASSIGN(const auto engine, location.Open(options.memory.bytes, open_engine));
+  SHEAF_ASSIGN(const auto engine,
+               location.Open(options.memory.bytes, CanBeServed(if_store_has_no_key), open_engine));
   SHEAF_ASSIGN(const auto store,
                store::Store::Open(*engine, {options.region_size.bytes,
                                             std::chrono::seconds(options.collect_after)}));
   const std::string host = options.listen.substr(0, options.listen.rfind(':'));
   SHEAF_ASSIGN(const auto keyring, serve::Keyring::Open(*store, {server_key, host}));
-  if (keyring->is_open()) SHEAF_TRY(RequireLoopback(wanted, transports));
+  if (keyring->is_open()) SHEAF_TRY(Status(if_store_has_no_key));
   serve::Monitor monitor(std::chrono::milliseconds(options.slow_request_ms));
   serve::Runtime runtime(*store, options.threads, options.request_memory.bytes / 2);
   const serve::Context context{*store, *keyring, monitor, capacity, runtime};
@@ -201,9 +244,7 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
   const auto make_runner = [&web](http::RequestState& state) { return web.MakeRunner(state); };
   const Result<http::Address> address =
       server.Listen(wanted, serve::Dispatch(context, options.threads, make_runner));
-  if (!address) {
-    return Invalid("{}. Choose another address with --listen", address.error().detail);
-  }
+  if (!address) return AdviseOnPort("--listen", address.error());
   auto frames = std::make_unique<frames::Server>(context, tls.get(), options.frames_version);
   SHEAF_ASSIGN(const std::string frames_lines, StartFrames(*frames, transports, tls != nullptr));
   const store::JobRunner jobs(*store);
@@ -227,14 +268,18 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
 
 Command ServeCommand(EngineOpener open_engine) {
   auto options = std::make_shared<ServeOptions>();
-  return {.name = "serve",
-          .summary = "Start the server",
-          .details = "Ctrl-C or SIGTERM stops it, after the requests in flight are answered.",
-          .examples = {"sheaf serve",
-                       "sheaf serve --data /var/lib/sheaf --listen 0.0.0.0:8081 --access-key KEY",
-                       "sheaf serve --engine mongodb://router:27017/sheaf"},
-          .arguments = options->Arguments(),
-          .run = [options, open = std::move(open_engine)] { return Serve(*options, open); }};
+  return {
+      .name = "serve",
+      .summary = "Start the server",
+      .details =
+          "Ctrl-C or SIGTERM stops it, after the requests in flight are answered.\n"
+          "It exits with status 2 if a flag is wrong, and with 1 on any other failure.",
+      .examples = {"sheaf serve",
+                   "sheaf serve --data /var/lib/sheaf --listen 0.0.0.0:8081 --access-key-file key",
+                   "sheaf serve --engine mongodb://router:27017/sheaf"},
+      .arguments = options->Arguments(),
+      .run = [options, open = std::move(open_engine)] { return Serve(*options, open); },
+      .invalid_means_usage = true};
 }
 
 }  // namespace sheaf::cli

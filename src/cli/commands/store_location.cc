@@ -25,6 +25,7 @@ Result<StoreLocation> StoreLocation::Of(const LocationOptions& options,
   }
   if (!options.data && !default_folder) return Invalid("name the store with --data or --engine");
   location.folder_ = options.data ? *options.data : *default_folder;
+  if (location.folder_.empty()) return Invalid("--data is empty; name a folder");
   // It would become a folder's name, password and all.
   if (location.folder_.starts_with("mongodb") &&
       location.folder_.find("://") != std::string::npos) {
@@ -34,10 +35,14 @@ Result<StoreLocation> StoreLocation::Of(const LocationOptions& options,
   return location;
 }
 
-Result<std::unique_ptr<engine::Engine>> StoreLocation::Open(std::size_t memory_bytes,
-                                                            const EngineOpener& open_folder) const {
+Result<std::unique_ptr<engine::Engine>> StoreLocation::Open(
+    std::size_t memory_bytes, const engine::rocks::Precondition& precondition,
+    const EngineOpener& open_folder) const {
   if (uri_) return engine::mongo::OpenMongoEngine({.uri = *uri_, .format = store::kFormat});
-  return open_folder({.folder = folder_, .format = store::kFormat, .memory_bytes = memory_bytes});
+  return open_folder({.folder = folder_,
+                      .format = store::kFormat,
+                      .memory_bytes = memory_bytes,
+                      .precondition = precondition});
 }
 
 Status StoreLocation::Inspect(const engine::Inspector& inspector) const {

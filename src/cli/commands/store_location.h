@@ -26,17 +26,18 @@ class StoreLocation {
   static Result<StoreLocation> Of(const LocationOptions& options,
                                   const std::optional<std::string>& default_folder);
 
-  // Whether opening it would create a folder.
+  // Whether opening it would make a folder into a store.
   bool is_new() const {
-    std::error_code ignored;
-    return !uri_ && !std::filesystem::exists(folder_, ignored);
+    std::error_code error;
+    return !uri_ && !std::filesystem::exists(folder_ + "/FORMAT", error) && !error;
   }
 
   // Free of passwords.
   const std::string& description() const { return description_; }
 
+  // Only a folder heeds `precondition`.
   Result<std::unique_ptr<engine::Engine>> Open(
-      std::size_t memory_bytes,
+      std::size_t memory_bytes, const engine::rocks::Precondition& precondition = {},
       const EngineOpener& open_folder = engine::rocks::OpenRocksEngine) const;
   Status Inspect(const engine::Inspector& inspector) const;
 

@@ -108,8 +108,7 @@ void Declare(CLI::App& app, const Argument& argument) {
     return true;
   };
   if (std::holds_alternative<bool*>(argument.target)) {
-    app.add_flag_callback(
-        spelling.names, [assign] { assign({}); }, argument.help);
+    app.add_flag_callback(spelling.names, [assign] { assign({}); }, argument.help);
     return;
   }
   CLI::Option* option = app.add_option(spelling.names, CLI::callback_t(assign), HelpOf(argument));
@@ -240,7 +239,10 @@ int RunCommandLine(const std::vector<Command>& commands, int argc, const char* c
     std::fputs(app.help().c_str(), stderr);
     return kBadUsage;
   }
-  return Finish(chosen->run());
+  const Status outcome = chosen->run();
+  const int status = Finish(outcome);
+  const bool is_invalid = !outcome && outcome.error().code == Code::kInvalidArgument;
+  return is_invalid && chosen->invalid_means_usage ? kBadUsage : status;
 }
 
 }  // namespace sheaf::cli

@@ -58,6 +58,8 @@ struct Command {
   std::vector<Argument> arguments;
   // Owns what the arguments point to. An error's detail is printed, and the exit status is not 0.
   std::function<Status()> run;
+  // Whether kInvalidArgument from `run` means a wrong command line, and gets that exit status.
+  bool invalid_means_usage = false;
   // In place of `arguments` and `run`.
   std::vector<Command> subcommands;
 };

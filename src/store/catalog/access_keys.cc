@@ -37,16 +37,6 @@ std::string EncodeAccessKey(const AccessKey& key) {
   return row;
 }
 
-Result<std::vector<AccessKey>> ReadAccessKeys(engine::Reader& reader) {
-  std::vector<AccessKey> keys;
-  SHEAF_TRY(reader.ForEach(engine::KeyRange::Prefixed(AccessKeysGroup()),
-                           [&](std::string_view key, std::string_view row) -> Result<bool> {
-                             SHEAF_ASSIGN(keys.emplace_back(), DecodeAccessKey(key, row));
-                             return true;
-                           }));
-  return keys;
-}
-
 // `change` also edits the list, to show what will be left.
 Status ChangeAccessKeys(
     Session& session, bool needs_root,
@@ -89,6 +79,16 @@ Result<AccessKey> DecodeAccessKey(std::string_view key, std::string_view row) {
                 Quote(decoded.name));
   }
   return decoded;
+}
+
+Result<std::vector<AccessKey>> ReadAccessKeys(engine::Reader& reader) {
+  std::vector<AccessKey> keys;
+  SHEAF_TRY(reader.ForEach(engine::KeyRange::Prefixed(AccessKeysGroup()),
+                           [&](std::string_view key, std::string_view row) -> Result<bool> {
+                             SHEAF_ASSIGN(keys.emplace_back(), DecodeAccessKey(key, row));
+                             return true;
+                           }));
+  return keys;
 }
 
 Result<std::vector<AccessKey>> ListAccessKeys(Session& session) {

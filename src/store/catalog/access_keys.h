@@ -37,7 +37,8 @@ std::string AccessKeysGroup();
 // `key` is the row's.
 Result<AccessKey> DecodeAccessKey(std::string_view key, std::string_view row);
 
-// In order of name.
+// Both are in order of name.
+Result<std::vector<AccessKey>> ReadAccessKeys(engine::Reader& reader);
 Result<std::vector<AccessKey>> ListAccessKeys(Session& session);
 
 // With `needs_root`, these refuse to leave the store without a key that can manage keys.

@@ -209,6 +209,19 @@ Status ForEachDirectoryId(engine::Reader& reader, std::uint64_t container, std::
                         });
 }
 
+Status RequireRestored(engine::Reader& reader) {
+  const std::string mark = RestoreMarkKey();
+  return reader.ForEach(
+      engine::KeyRange::Prefixed(ContainersGroup()),
+      [&](std::string_view key, std::string_view) -> Result<bool> {
+        if (key != mark) return true;
+        return Fail(
+            Code::kUnavailable,
+            "the store holds part of a backup, because `sheaf restore` has not finished. If that "
+            "has stopped, run it again");
+      });
+}
+
 Result<bool> CatalogWriter::NeverHadContainers() {
   std::string counter;
   SHEAF_ASSIGN(const bool found, transaction_.Get(ContainersGroup() + kCounter, counter));

@@ -19,6 +19,8 @@ inline constexpr std::string_view kFirstContainers[] = {"bigdata", "users", "pro
 std::string ContainersGroup();
 // The row that exists while a backup is being restored.
 std::string RestoreMarkKey();
+// Fails while that row exists, or if the containers cannot be read.
+Status RequireRestored(engine::Reader& reader);
 std::string DirectoriesGroup(std::uint64_t container);
 
 // A table with all of its stored entry, parts of which change without closing the gate.

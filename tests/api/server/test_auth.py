@@ -143,7 +143,9 @@ def test_a_bad_key_file_stops_the_start(keyless, tmp_path, content):
     if content is not None:
         (tmp_path / "key").write_bytes(content)
     flags = ["--data", tmp_path / "d", "--listen", "127.0.0.1:0"]
-    message = Cli(keyless.url).fails("serve", *flags, "--access-key-file", tmp_path / "key")
+    message = Cli(keyless.url).fails(
+        "serve", *flags, "--access-key-file", tmp_path / "key", status=2
+    )
     assert "--access-key-file" in message and "s3cret" not in message
     assert not (tmp_path / "d").exists()
 

@@ -1,25 +1,24 @@
 """`sheaf serve`: flags, refusals to start, shutdown and restart."""
 
 import signal
+import socket
 import subprocess
 import urllib.parse
 import uuid
 
 import pytest
+from checks import fingerprint, run
+from cli_harness import BAD_USAGE, Cli
 from harness import SHEAF, Api
 from wire import MIB, RawConnection, get, names_of, put, put_many, read, version_of, write
 
 
-def refusal(data, *flags, listen="127.0.0.1:0"):
+def refusal(data, *flags, listen="127.0.0.1:0", status=BAD_USAGE):
     """What a server that must not start says on stderr."""
     command = [SHEAF, "serve", "--data", data, "--listen", listen, *flags]
     result = subprocess.run(command, capture_output=True, text=True, timeout=30)
-    assert result.returncode > 0 and "http://" not in result.stdout, result
+    assert result.returncode == status and "http://" not in result.stdout, result
     return result.stderr
-
-
-def contents_of(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_help_gives_the_flags_and_their_defaults():
@@ -48,6 +47,14 @@ def test_every_thread_serves_the_same_store(start_server, threads):
         ["--scan-workers", "0"],
         ["--scan-workers", "1025"],
         ["--access-key", ""],
+        ["--access-key-file", "absent"],
+        ["--access-key-file", "/"],
+        ["--access-key", "a", "--access-key-file", "/dev/null"],
+        ["--log-format", "xml"],
+        ["--tls-key", "/dev/null"],
+        ["--frames-grpc", "8082"],
+        ["--frames-http", "0.0.0.0:0"],
+        ["--engine", "mongodb://127.0.0.1:1"],
         ["--unknown"],
     ],
     ids=" ".join,
@@ -65,19 +72,50 @@ def test_a_bad_address_is_named_and_creates_nothing(tmp_path, listen):
 
 @pytest.mark.parametrize("listen", ["0.0.0.0:0", "[::]:0"])
 def test_a_server_without_a_key_stays_on_loopback(tmp_path, listen):
-    assert "--access-key" in refusal(tmp_path / "data", listen=listen)
-    assert not (tmp_path / "data").exists()
+    for folder in [tmp_path / "data", tmp_path]:
+        assert "--access-key" in refusal(folder, listen=listen)
+    assert not list(tmp_path.iterdir())
 
 
-def test_a_taken_port_is_refused(start_server, tmp_path):
+def test_a_taken_port_is_refused_with_the_status_that_is_worth_a_retry(start_server, tmp_path):
     address = urllib.parse.urlsplit(start_server().url).netloc
-    assert address in refusal(tmp_path / "other", listen=address)
+    assert address in refusal(tmp_path / "other", listen=address, status=1)
+    assert not (tmp_path / "other").exists()
+
+
+def test_two_flags_with_one_port_are_wrong(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    assert "--frames-http" in refusal(tmp_path / "data", "--frames-http", address, listen=address)
+
+
+@pytest.mark.embedded
+def test_a_refused_start_leaves_a_crashed_store_as_it_was(start_server):
+    server = start_server()
+    put(Api(server.url), "/bigdata/t/k", n=1)
+    server.kill()
+    before = fingerprint(server.data)
+    with socket.create_server(("127.0.0.1", 0)) as holder:
+        taken = f"127.0.0.1:{holder.getsockname()[1]}"
+        assert taken in refusal(server.data, listen=taken, status=1)
+        assert taken in refusal(server.data, "--frames-grpc", taken, status=1)
+    assert "without an access key" in refusal(server.data, listen="0.0.0.0:0")
+    assert fingerprint(server.data) == before
+
+
+@pytest.mark.embedded
+def test_a_refused_start_leaves_an_unfinished_restore_as_it_was(start_server, tmp_path):
+    backup = Cli(start_server().url)("backup", "-")
+    assert run("restore", "-", "--data", tmp_path / "part", stdin=backup[:-1])[0] == 1
+    before = fingerprint(tmp_path / "part")
+    assert "part of a backup" in refusal(tmp_path / "part", status=1)
+    assert fingerprint(tmp_path / "part") == before
 
 
 @pytest.mark.embedded
 def test_a_second_server_on_a_folder_is_refused(start_server):
     server = start_server()
-    message = refusal(server.data)
+    message = refusal(server.data, status=1)
     assert str(server.data) in message and "another" in message.lower()
     put(Api(server.url), "/bigdata/t/k", n=1)
     server.kill()
@@ -93,29 +131,33 @@ def test_an_unknown_format_is_refused_and_left_untouched(start_server):
     original = marker.read_text()
     assert original.strip() == "sheaf 1"
 
-    marker.write_text("sheaf 2\n")
-    before = contents_of(server.data)
-    assert "sheaf 2" in refusal(server.data)
-    assert contents_of(server.data) == before
+    marker.write_text("sheaf 99\n")
+    before = fingerprint(server.data)
+    assert "sheaf 99" in refusal(server.data, status=1)
+    assert fingerprint(server.data) == before
 
     marker.write_text(original)
     assert get(Api(server.start().url), "/bigdata/t/k") == {"n": 1}
 
 
 @pytest.mark.embedded
-def test_a_new_folder_is_private_and_an_existing_one_keeps_its_mode(start_server):
+def test_the_rows_are_private_though_an_existing_folder_keeps_its_mode(start_server):
     server = start_server()
     assert server.data.stat().st_mode & 0o777 == 0o700
     server.kill()
-    server.data.chmod(0o750)
+    for folder in [server.data, server.data / "rocksdb"]:
+        folder.chmod(0o755)
     server.start()
-    assert server.data.stat().st_mode & 0o777 == 0o750
+    assert server.data.stat().st_mode & 0o777 == 0o755
+    assert (server.data / "rocksdb").stat().st_mode & 0o777 == 0o700
 
 
 def test_a_file_cannot_be_the_data_folder(tmp_path):
     (tmp_path / "notes").write_text("mine")
-    assert "notes" in refusal(tmp_path / "notes")
-    assert (tmp_path / "notes").read_text() == "mine"
+    assert "notes" in refusal(tmp_path / "notes", status=1)
+    assert "not a Sheaf store" in refusal(tmp_path)
+    assert "--data" in refusal("")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "SIGINT"])

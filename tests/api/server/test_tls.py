@@ -155,5 +155,5 @@ def test_bad_files_stop_the_start(server, certificate, tmp_path):
         (["--tls-cert", certificate.key, "--tls-key", certificate.key], "not a certificate"),
         (["--tls-cert", certificate.file, "--tls-key", other.key], "not the key"),
     ]:
-        assert cause in Cli(server.url).fails(*serve, *flags)
+        assert cause in Cli(server.url).fails(*serve, *flags, status=2)
     assert not (tmp_path / "d").exists()
