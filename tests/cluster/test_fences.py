@@ -199,8 +199,9 @@ def test_fences_stay_out_of_sight_and_go_when_their_servers_do(databases, store,
         return rows.distinct("owner", FENCES)
 
     stray = {"_id": f"#{1:016x}", "s": 5, "g": "", "owner": 1, "session": Binary(bytes(16), 4)}
+    first = serve(store)
     rows.insert_one(stray)
-    stopped, killed, last = servers = [serve(store) for _ in range(3)]
+    stopped, killed, last = servers = [first, serve(store), serve(store)]
     eventually(lambda: 1 not in owners())
     for server in servers:
         put_x(Api(server.url))

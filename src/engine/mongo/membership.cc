@@ -353,7 +353,9 @@ void Membership::RevokeStrayFences() {
   if (!listed) return;
   listed->push_back(id());
   Result<std::set<ProcessId>> owners = OtherFenceOwners(cluster_, *listed);
-  if (!owners || owners->empty() || !(listed = Others())) return;
+  if (!owners || owners->empty()) return;
+  listed = Others();
+  if (!listed) return;
   for (const ProcessId newcomer : *listed) owners->erase(newcomer);
   for (const ProcessId owner : *owners) std::ignore = RevokeFences(cluster_, FencePrefix(owner));
 }
