@@ -2,7 +2,8 @@
 
 namespace sheaf {
 
-// Hears when a request's thread waits for another request, so that its turn can go to a third.
+// Hears when a request's thread waits for another request or for its client, so that its turn
+// can go to others.
 class WaitObserver {
  public:
   virtual ~WaitObserver() = default;

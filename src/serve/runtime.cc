@@ -18,7 +18,9 @@ Runtime::Runtime(store::Store& store, std::size_t loops, std::size_t working_byt
   const Scheduler::Limits pools[] = {
       {.turns = 64, .threads = 1024, .queued_per_table = limits::kWaitingRequests},
       {.turns = scans, .threads = 8 * scans, .queued_per_table = limits::kWaitingScans},
-      {.turns = limits::kFramesCalls, .threads = 8 * limits::kFramesCalls},
+      {.turns = limits::kFramesCalls,
+       .threads = 8 * limits::kFramesCalls,
+       .queued_per_table = limits::kWaitingFramesCalls / 2},
       {.turns = 1, .threads = 1, .queued_per_table = limits::kWaitingScans}};
   for (const Scheduler::Limits& limits : pools) {
     pools_.emplace_back(limits, workspaces_.size());

@@ -1,6 +1,7 @@
 #include "serve/scheduler.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace sheaf::serve {
 namespace {
@@ -49,7 +50,7 @@ void Scheduler::EndWait() {
 }
 
 void Scheduler::Dispatch() {
-  while (turns_taken_ < limits_.turns) {
+  while (std::cmp_less(turns_taken_, limits_.turns)) {
     const std::size_t free_threads = limits_.threads - workers_.size() + idle_.size();
     if (free_threads == 0) return;
     const auto next = std::ranges::find_if(rotation_, [&](Queues::iterator queue) {

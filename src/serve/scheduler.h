@@ -20,7 +20,8 @@ namespace sheaf::serve {
 //
 // 1. A task needs a *turn*, of which there are few. Tables get them in rotation, and each table's
 //    tasks start in order.
-// 2. A task that waits for another request gives up its turn. It takes one back at once when the
+// 2. A task that waits for another request, or for its client, gives up its turn. It takes one back
+// at once when the
 //    wait ends, even past the limit, since others may now be waiting for it.
 // 3. A waiting task keeps its thread. A table gets another thread only while it has fewer than a
 //    third as many as are free, so its waiters never take the last.
@@ -72,7 +73,8 @@ class Scheduler final : public WaitObserver {
   std::deque<Worker> workers_;
   std::vector<Worker*>
       idle_;  // The last to finish is the next to start, while its caches are warm.
-  std::size_t turns_taken_ = 0;
+  // The threads that help a task may report waits too, so this can fall below zero.
+  std::ptrdiff_t turns_taken_ = 0;
   bool is_stopping_ = false;
   std::condition_variable drained_;
 };

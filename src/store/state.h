@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/path.h"
+#include "store/catalog/child_search.h"
 #include "store/catalog/table_cache.h"
 #include "store/files/live_uploads.h"
 #include "store/items/item_memory.h"
@@ -20,6 +21,7 @@ struct StoreState {
   std::mutex tables_mutex;
   TableCache tables{32 * limits::kMiB};
 
+  ChildSearches child_searches;
   LiveUploads uploads;
   Backlog backlog;
 };

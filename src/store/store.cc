@@ -43,6 +43,8 @@ engine::Ticket Session::TakeTicket() {
   return std::max(std::exchange(state_->ticket, 0), engine_->TakeTicket());
 }
 
+WaitObserver* Session::waits() const { return state_->waits.next; }
+
 void Session::SetMemory(MemoryReservation* memory) { state_->memory = ItemMemory(memory); }
 
 void Session::Recycle() {

@@ -97,6 +97,9 @@ class Session {
     return cancellation_ != nullptr ? cancellation_->Check() : Status();
   }
 
+  // Hears of every wait for another request or for a client. It may be null.
+  WaitObserver* waits() const;
+
   // Work on large items first waits for its share of `memory`. Null for no limit.
   void SetMemory(MemoryReservation* memory);
 

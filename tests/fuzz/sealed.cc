@@ -48,11 +48,11 @@ std::string TextIn(Json object, std::string_view member) {
 
 void AddScanSlots(Site& site, std::vector<Slot>& slots) {
   constexpr std::string_view kScans[][3] = {
-      {"marker", "t/", R"("Limit":1)"},
-      {"marker", "t/", R"("Limit":1,"ShardingKey":"ann")"},
-      {"marker", "t/", R"("Limit":1,"LimitPerGroup":2,"FilterExpression":"__sharding_key<'x'")"},
-      {"reverse marker", "t/", R"("Limit":1,"LimitPerGroup":2,"Reverse":true)"},
-      {"container marker", "", R"("Limit":2,"TableName":"/*")"}};
+      {"scan", "t/", R"("Limit":1)"},
+      {"scan", "t/", R"("Limit":1,"ShardingKey":"ann")"},
+      {"scan", "t/", R"("Limit":1,"LimitPerGroup":2,"FilterExpression":"__sharding_key<'x'")"},
+      {"reverse scan", "t/", R"("Limit":1,"LimitPerGroup":2,"Reverse":true)"},
+      {"container scan", "", R"("Limit":2,"TableName":"/*")"}};
   for (const auto& [purpose, table, members] : kScans) {
     const std::string start = fmt::format("GetItems /bigdata/{}", table);
     slots.push_back({Call(start, fmt::format(R"({},"Marker":"@")", members)), std::string(purpose),

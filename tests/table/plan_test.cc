@@ -5,6 +5,7 @@
 #include <random>
 
 #include "store/catalog/directories.h"
+#include "store/catalog/renaming.h"
 #include "store/scan/regions.h"
 #include "store/scan/scan.h"
 #include "table/plan/partitions.h"
@@ -375,22 +376,31 @@ TEST_F(PlanTest, AFilterWithTooManyKeysGetsAWiderPlan) {
   EXPECT_THAT(ReadAll(plan), ElementsAre("0.000", "0.001"));
 }
 
-TEST_F(PlanTest, AnEqualityOnAPartitionListsOnlyItsSpellings) {
+TEST_F(PlanTest, AnEqualitySeeksItsPartitionsAndEveryOneThatIsSpeltUnusually) {
   const Schema schema = Fill(1, 500, {"p"});
-  for (const char* name : {"p=007", "p=7.0", "p=%37", "p=+7", "q=1"}) {
-    Path partition(table);
-    Must(partition.AppendName(name));
-    Must(store::MakeDirectory(session(), partition));
-  }
   expr::Condition filter;
   Must(filter.Parse("p IN (7, 300) AND k == 0"));
   const Pruner pruner({.table = table, .schema = &schema, .filter = &filter});
-  PartitionWalk walk(table, &pruner.names());
-  Names listed;
-  while (const auto partition = Must(walk.Next(session(), [](auto) { return false; }))) {
-    listed.push_back(partition->path);
-  }
-  EXPECT_THAT(listed, ElementsAre("", "p=%37", "p=+7", "p=007", "p=300", "p=7", "p=7.0", "q=1"));
+  const auto child = [&](std::string_view name) {
+    Path path(table);
+    Must(path.AppendName(name));
+    return path;
+  };
+  // The table itself and its first 32 partitions are listed in any case.
+  const auto sought = [&] {
+    PartitionWalk walk(table, &pruner);
+    Names listed;
+    while (const auto partition = Must(walk.Next(session(), [](auto) { return false; }))) {
+      listed.push_back(partition->path);
+    }
+    return Names(listed.begin() + 33, listed.end());
+  };
+  EXPECT_THAT(sought(), ElementsAre("p=300", "p=7"));
+  for (const char* name : {"p=7.0", "p=2024-01-07", "q=1"})
+    Must(store::MakeDirectory(session(), child(name)));
+  EXPECT_THAT(sought(), ElementsAre("p=2024-01-07", "p=300", "p=7", "p=7.0", "q=1"));
+  Must(store::RenameDirectory(session(), child("p=499"), child("p=7h"), {}));
+  EXPECT_THAT(sought(), ElementsAre("p=2024-01-07", "p=300", "p=7", "p=7.0", "p=7h", "q=1"));
 }
 
 TEST_F(PlanTest, APageEndsWithItsBudgetEvenIfItIsEmptyAndThePagesMissNoRow) {

@@ -187,6 +187,7 @@ Status Service::OnTable(serve::Role role, const Request& request, TableCall work
     SHEAF_ASSIGN(table_, TablePath(request.session(), request.table()));
     SHEAF_TRY(serve::RequireRole(*key_, role));
     SHEAF_TRY(serve::RequireContainer(*key_, table_.view().container()));
+    SHEAF_TRY(context_.runtime.HasRoom(serve::WorkerPool::kStreams, table_.view().text()));
     return context_.runtime.Run(serve::WorkerPool::kStreams, table_.view().text(),
                                 call_.cancellation(),
                                 [&](store::Session& session) { return work(session, table_); });
@@ -211,6 +212,10 @@ Status Service::Read(const pb::ReadRequest& request, std::string_view user_agent
                       {"aggregation_window", !request.aggregation_window().empty()}}));
     // A read waits for its client, so it must hold no memory that other requests wait for.
     session.SetMemory(nullptr);
+    const auto send_frame = [&](std::string_view frame) {
+      const ScopedWait wait(session.waits());
+      return send(frame);
+    };
     // As in "grpc-python/1.86.1" and "python-requests/2.34.2".
     const bool from_python = user_agent.find("python") != std::string_view::npos;
     return ReadTable(
@@ -226,7 +231,7 @@ Status Service::Read(const pb::ReadRequest& request, std::string_view user_agent
          .segments = {request.segments().begin(), request.segments().end()},
          .total_segments = request.total_segments(),
          .nulls = from_python ? Nulls::kForPandas : Nulls::kListed},
-        send);
+        send_frame);
   };
   return OnTable(serve::Role::kReadOnly, request, read);
 }
@@ -242,11 +247,15 @@ Result<pb::WriteResponse> Service::Write(const pb::InitialWriteRequest& request,
         .expression = request.expression(),
         .partition_keys = {request.partition_keys().begin(), request.partition_keys().end()}};
     SHEAF_ASSIGN(options.mode, ParseSaveMode(request.save_mode()));
+    const auto next_frame = [&] {
+      const ScopedWait wait(session.waits());
+      return next();
+    };
     TableWrite writer(call_, session, table, std::move(options));
     SHEAF_TRY(writer.Begin());
     if (request.has_initial_data()) SHEAF_TRY(writer.Apply(request.initial_data()));
     while (true) {
-      SHEAF_ASSIGN(const std::optional<std::string_view> frame, next());
+      SHEAF_ASSIGN(const std::optional<std::string_view> frame, next_frame());
       if (!frame) break;
       SHEAF_TRY(writer.Apply(*frame));
     }

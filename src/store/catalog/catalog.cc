@@ -222,6 +222,24 @@ Status RequireRestored(engine::Reader& reader) {
       });
 }
 
+Result<std::uint64_t> LastDirectoryId(engine::PointReader& reader, std::uint64_t container) {
+  std::string counter;
+  SHEAF_TRY(reader.Get(DirectoriesGroup(container) + kCounter, counter));
+  return RootOf(container) + ByteReader(counter).Little<std::uint64_t>();
+}
+
+Result<bool> HasChildAfter(engine::Reader& reader, std::uint64_t parent, std::uint64_t id) {
+  engine::KeyRange range =
+      engine::KeyRange::Prefixed(DirectoriesGroup(ContainerOf(parent)) + kParent);
+  AppendBig64(range.begin, id + 1);
+  bool found = false;
+  SHEAF_TRY(reader.ForEach(std::move(range), [&](std::string_view, std::string_view row) {
+    found = ByteReader(row).Little<std::uint64_t>() == parent;
+    return Result<bool>(!found);
+  }));
+  return found;
+}
+
 Result<bool> CatalogWriter::NeverHadContainers() {
   std::string counter;
   SHEAF_ASSIGN(const bool found, transaction_.Get(ContainersGroup() + kCounter, counter));

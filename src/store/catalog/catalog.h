@@ -48,6 +48,11 @@ Result<Directory> DecodeDirectory(std::string_view row);
 Status ForEachDirectoryId(engine::Reader& reader, std::uint64_t container, std::uint64_t first,
                           absl::FunctionRef<Result<bool>(std::uint64_t)> visit);
 
+// The highest id that the container has given out. Later directories get higher ones.
+Result<std::uint64_t> LastDirectoryId(engine::PointReader& reader, std::uint64_t container);
+// Whether `parent` has a subdirectory with an id above `id`, at a cost that follows all such ids.
+Result<bool> HasChildAfter(engine::Reader& reader, std::uint64_t parent, std::uint64_t id);
+
 // Changes the catalog within a transaction that holds the group concerned.
 class CatalogWriter {
  public:

@@ -92,7 +92,7 @@ void RefreshCachedTable(Session& session, const Table& table) {
 
 Result<TableSnapshot> OpenTableSnapshot(Session& session, PathView path) {
   SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
-  TableSnapshot snapshot;
+  TableSnapshot snapshot{.epoch = session.store().engine().gate().epoch()};
   SHEAF_ASSIGN(snapshot.table, ResolveExisting(session, path));
   SHEAF_ASSIGN(snapshot.reader, session.engine().Snapshot());
   return snapshot;

@@ -21,6 +21,7 @@ void RefreshCachedTable(Session& session, const Table& table);
 struct TableSnapshot {
   Table table;
   std::unique_ptr<engine::Reader> reader;
+  std::uint64_t epoch = 0;  // The gate's, when the view was taken.
 };
 // It holds the gate only while it runs.
 Result<TableSnapshot> OpenTableSnapshot(Session& session, PathView path);

@@ -14,13 +14,11 @@ engine::KeyRange OrderKeysStartingWith(std::string_view prefix) {
 
 }  // namespace
 
-void NameFilter::Restrict(std::string_view family, std::span<const std::string> names,
-                          std::span<const std::string> prefixes) {
+void NameFilter::Restrict(std::string_view family, std::span<const std::string> names) {
   std::vector<engine::KeyRange> wanted;
   for (const std::string& name : names) {
-    wanted.push_back(engine::KeyRange::Prefixed(OrderKeyOf(name)));
+    if (name.starts_with(family)) wanted.push_back({OrderKeyOf(name), OrderKeyOf(name) + '\0'});
   }
-  for (const std::string& prefix : prefixes) wanted.push_back(OrderKeysStartingWith(prefix));
   std::ranges::sort(wanted, {}, &engine::KeyRange::begin);
 
   engine::KeyRange rest = OrderKeysStartingWith(family);

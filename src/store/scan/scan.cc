@@ -12,10 +12,10 @@ namespace {
 
 constexpr std::size_t kNonBlockingRanges = 64;
 
-// A marker is refused by a scan that would read it differently.
+// A marker is refused by a scan, or a release, that would read it differently.
 std::string_view MarkerPurpose(const ScanSpec& spec) {
-  if (spec.whole_container) return spec.reverse ? "reverse container marker" : "container marker";
-  return spec.reverse ? "reverse marker" : "marker";
+  if (spec.whole_container) return spec.reverse ? "reverse container scan" : "container scan";
+  return spec.reverse ? "reverse scan" : "scan";
 }
 
 std::string MarkerText(const ScanSpec& spec, const ScanResume& rest) {

@@ -9,6 +9,8 @@ namespace sheaf::table {
 namespace {
 
 constexpr std::size_t kNamesPerListing = 256;
+// So few are cheaper to list than to seek among.
+constexpr std::size_t kNamesBeforeSeeking = 32;
 
 bool SkipNone(std::string_view) { return false; }
 
@@ -63,15 +65,30 @@ void PartitionWalk::ResumeAfter(const Partition& last) {
   levels_.push_back({std::move(partition)});
 }
 
+Status PartitionWalk::FindNamesToList(store::Session& session, Level& level) const {
+  store::Pins pins(session);
+  SHEAF_ASSIGN(const Path directory, level.partition.Pin(table_, pins));
+  Result<store::NameFilter> names = pruner_->NamesToList(session, directory);
+  // The listing that follows deals with a directory that is missing.
+  if (!names && names.error().code != Code::kNotFound) return Fail(std::move(names.error()));
+  level.names = std::move(names).value_or(store::NameFilter());
+  return {};
+}
+
 Status PartitionWalk::ListMore(store::Session& session, Level& level) const {
-  SHEAF_TRY(ListSubdirectories(session, table_, level.partition, level.listed_to, names_,
+  const bool seeks = pruner_ != nullptr && pruner_->can_seek();
+  const bool is_first = level.listed_to.empty();
+  if (seeks && !is_first && !level.names) SHEAF_TRY(FindNamesToList(session, level));
+  const std::size_t most = seeks && is_first ? kNamesBeforeSeeking : kNamesPerListing;
+  SHEAF_TRY(ListSubdirectories(session, table_, level.partition, level.listed_to,
+                               level.names ? &*level.names : nullptr,
                                [&](const store::ListEntry& entry) {
                                  if (IsPartitionName(entry.name)) {
                                    level.children.emplace_back(entry.name, entry.directory->id);
                                  }
-                                 return level.children.size() < kNamesPerListing;
+                                 return level.children.size() < most;
                                }));
-  level.complete = level.children.size() < kNamesPerListing;
+  level.complete = level.children.size() < most;
   if (!level.children.empty()) level.listed_to = level.children.back().first;
   std::ranges::reverse(level.children);
   return {};

@@ -10,6 +10,7 @@
 #include "store/catalog/pins.h"
 #include "store/keys/name_filter.h"
 #include "store/store.h"
+#include "table/plan/pruner.h"
 
 // A table is a directory and, at any depth, its subdirectories named "attribute=value". For all of
 // these, a missing table is kNotFound.
@@ -45,9 +46,9 @@ class PartitionWalk {
   // Takes a partition's path, and says whether to pass over it and all inside it.
   using Skip = absl::FunctionRef<bool(std::string_view)>;
 
-  // It may pass over the partitions that `names` does not want. That may be null, and outlives it.
-  explicit PartitionWalk(PathView table, const store::NameFilter* names = nullptr)
-      : table_(table), names_(names) {}
+  // It may pass over partitions that `pruner` excludes. That may be null, and must outlive it.
+  explicit PartitionWalk(PathView table, const Pruner* pruner = nullptr)
+      : table_(table), pruner_(pruner) {}
 
   // Instead of starting, continues a walk that last yielded `last`.
   void ResumeAfter(const Partition& last);
@@ -62,12 +63,14 @@ class PartitionWalk {
     // The names and ids that are listed and yet to be yielded, the next one last.
     std::vector<std::pair<std::string, std::uint64_t>> children;
     bool complete = false;
+    std::optional<store::NameFilter> names;
   };
 
+  Status FindNamesToList(store::Session& session, Level& level) const;
   Status ListMore(store::Session& session, Level& level) const;
 
   PathView table_;
-  const store::NameFilter* names_;
+  const Pruner* pruner_;
   bool started_ = false;
   std::vector<Level> levels_;
 };

@@ -59,7 +59,7 @@ std::vector<Piece> CutRegions(const Partition& partition, std::span<const store:
 std::string PurposeOf(const Plan& plan) {
   std::uint64_t hash = Hash(plan.sort_end, Hash(plan.sort_start));
   for (const std::string& key : plan.keys) hash = Hash(key, hash);
-  return fmt::format("{} {} {}", NameOf(plan.access), hash, plan.spec.table.text());
+  return fmt::format("pieces {} {} {}", NameOf(plan.access), hash, plan.spec.table.text());
 }
 
 std::string SealPieces(std::string_view purpose, const PieceList& list) {

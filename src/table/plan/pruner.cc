@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "store/catalog/child_search.h"
 #include "table/schema/spelling.h"
 
 namespace sheaf::table {
@@ -11,7 +12,8 @@ namespace {
 
 // Bounds the work on a deep path, whose further levels then say nothing.
 constexpr std::size_t kMostCandidates = 128;
-constexpr std::size_t kMostRestricted = 16;
+constexpr std::size_t kMostEqualities = 16;
+constexpr std::size_t kMostSoughtValues = 4096;
 
 // The values that an item in "attribute=<text>" can hold, if it holds any. Nullopt if unknown.
 std::optional<std::vector<Value>> ValuesSpelled(std::string_view text, FieldType type) {
@@ -37,75 +39,70 @@ std::optional<std::vector<Value>> ValuesSpelled(std::string_view text, FieldType
   return values;
 }
 
-// The ways in which writers spell a partition's values.
-class Spellings {
- public:
-  explicit Spellings(const Field& field) : family_(field.name + '='), type_(field.type) {}
+// How a partition's name spells `value` plainly. Nullopt if that does not settle the equality.
+std::optional<std::string> PlainText(const Value& value, FieldType type) {
+  if (type == FieldType::kString && value.type() == Value::Type::kString)
+    return std::string(value.bytes());
+  if (type == FieldType::kLong && value.type() == Value::Type::kInt)
+    return std::to_string(value.as_int());
+  return std::nullopt;
+}
 
-  // Returns false if it cannot list them.
-  bool Add(const Value& value) {
-    if (type_ == FieldType::kString && value.type() == Value::Type::kString) {
-      AddText(value.bytes());
-    } else if (type_ == FieldType::kLong && value.type() == Value::Type::kInt) {
-      AddNumber(value.as_int());
-    } else {
-      return false;
-    }
-    return names_.size() + prefixes_.size() <= kMostSpellings;
-  }
-
-  void Restrict(store::NameFilter& filter) const { filter.Restrict(family_, names_, prefixes_); }
-
- private:
-  static constexpr std::size_t kMostSpellings = 4096;
-  static constexpr std::size_t kWidestNumber = 32;
-
-  // Any of its bytes may be the first that is escaped.
-  void AddText(std::string_view text) {
-    text = text.substr(0, limits::kNameBytes);
-    names_.push_back(family_ + std::string(text));
-    for (std::size_t size = 0; size <= text.size(); ++size) {
-      prefixes_.push_back(fmt::format("{}{}%", family_, text.substr(0, size)));
-    }
-  }
-
-  // With leading zeros, a sign, or the fraction that pandas gives a column with nulls.
-  void AddNumber(std::int64_t number) {
-    AddText(std::to_string(number));
-    prefixes_.push_back(fmt::format("{}{}.0", family_, number));
-    prefixes_.push_back(family_ + (number == 0 ? "-0" : "+"));
-    if (number == 0) prefixes_.push_back(family_ + "+");
-    for (std::size_t width = std::to_string(number).size() + 1; width <= kWidestNumber; ++width) {
-      names_.push_back(fmt::format("{}{:0{}}", family_, number, width));
-    }
-  }
-
-  const std::string family_;
-  const FieldType type_;
-  std::vector<std::string> names_;
-  std::vector<std::string> prefixes_;
-};
+// Whether the partition of this text holds just the value that PlainText spells so.
+bool IsPlainText(std::string_view text, FieldType type) {
+  if (type == FieldType::kString) return text.find('%') == std::string_view::npos;
+  const std::optional<std::int64_t> number = ParseInt(text);
+  return number && std::to_string(*number) == text;
+}
 
 }  // namespace
 
 Pruner::Pruner(const QuerySpec& spec) : schema_(spec.schema), filter_(spec.filter) {
   if (schema_ == nullptr || filter_ == nullptr) return;
-  std::vector<std::string_view> restricted;
   for (const expr::Constraint& constraint : filter_->Constraints()) {
-    const Field* const field = schema_->Find(constraint.attribute);
-    if (field == nullptr || constraint.test != expr::Constraint::Test::kOneOf ||
-        FindSystemAttribute(field->name) || field->name.find('=') != std::string::npos ||
-        std::ranges::count(restricted, field->name) != 0) {
-      continue;
-    }
-    Spellings spellings(*field);
-    if (!std::ranges::all_of(constraint.values,
-                             [&](const Value& value) { return spellings.Add(value); }))
-      continue;
-    spellings.Restrict(names_);
-    restricted.emplace_back(field->name);
-    if (restricted.size() == kMostRestricted) break;
+    if (equalities_.size() < kMostEqualities) AddEquality(constraint);
   }
+}
+
+void Pruner::AddEquality(const expr::Constraint& constraint) {
+  const Field* const field = schema_->Find(constraint.attribute);
+  if (field == nullptr || constraint.test != expr::Constraint::Test::kOneOf ||
+      constraint.values.size() > kMostSoughtValues || FindSystemAttribute(field->name) ||
+      field->name.find('=') != std::string::npos) {
+    return;
+  }
+  Equality equality{field->name + '=', field->type};
+  if (std::ranges::count(equalities_, equality.prefix, &Equality::prefix) != 0) return;
+  for (const Value& value : constraint.values) {
+    const std::optional<std::string> text = PlainText(value, field->type);
+    if (!text) return;
+    equality.names.push_back(equality.prefix + *text);
+  }
+  equalities_.push_back(std::move(equality));
+}
+
+Result<store::NameFilter> Pruner::NamesToList(store::Session& session, PathView directory) const {
+  std::string rule;
+  for (const Equality& equality : equalities_) {
+    rule += fmt::format("{}{}/", equality.prefix, NameOf(equality.type));
+  }
+  const auto is_unusual = [&](std::string_view name) {
+    return std::ranges::any_of(equalities_, [&](const Equality& equality) {
+      return name.starts_with(equality.prefix) &&
+             !IsPlainText(name.substr(equality.prefix.size()), equality.type);
+    });
+  };
+  // Any value may lie in a partition whose name is spelt otherwise.
+  SHEAF_ASSIGN(const store::FewNames unusual,
+               store::SearchSubdirectories(session, directory, rule, is_unusual));
+  store::NameFilter filter;
+  if (!unusual) return filter;
+  for (const Equality& equality : equalities_) {
+    std::vector<std::string> names = equality.names;
+    names.insert(names.end(), unusual->begin(), unusual->end());
+    filter.Restrict(equality.prefix, names);
+  }
+  return filter;
 }
 
 bool Pruner::Excludes(std::string_view partition) {

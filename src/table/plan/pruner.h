@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "store/keys/name_filter.h"
+#include "store/store.h"
 #include "table/plan/plan.h"
 
 namespace sheaf::table {
@@ -15,17 +17,27 @@ class Pruner {
  public:
   explicit Pruner(const QuerySpec& spec);
 
-  // The names of the partitions that the filter's equalities leave, so that a listing can seek
-  // them.
-  const store::NameFilter& names() const { return names_; }
+  // Whether the filter names values of a column, so that their partitions can be sought.
+  bool can_seek() const { return !equalities_.empty(); }
+  // Leaves out only subdirectories that `Excludes` would. A missing directory is kNotFound.
+  Result<store::NameFilter> NamesToList(store::Session& session, PathView directory) const;
 
   // `partition` is a path from the table. What is excluded has everything inside it excluded too.
   bool Excludes(std::string_view partition);
 
  private:
+  // A term such as `d IN (7, 8)`, with the prefix "d=" and the names "d=7" and "d=8".
+  struct Equality {
+    std::string prefix;
+    FieldType type;
+    std::vector<std::string> names;
+  };
+
+  void AddEquality(const expr::Constraint& constraint);
+
   const Schema* schema_;
   const expr::Condition* filter_;
-  store::NameFilter names_;
+  std::vector<Equality> equalities_;
   // The filter's terms on each list of attributes that a path has given.
   std::map<std::vector<std::string_view>, expr::Condition> terms_;
 };

@@ -23,7 +23,7 @@ class PieceQueue {
         table_(table),
         lanes_(lanes),
         pruner_(plan.spec),
-        walk_(plan.spec.table, &pruner_.names()) {}
+        walk_(plan.spec.table, &pruner_) {}
 
   // kGone if either is from another table at this path.
   Status Open(std::string_view split, std::string_view marker);

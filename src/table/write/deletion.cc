@@ -20,8 +20,11 @@ constexpr std::size_t kBatchNames = 4096;
 class Deleter {
  public:
   // `id` is that of the directory at `table`, and nothing is deleted from a later one.
-  Deleter(store::Store& store, PathView table, std::uint64_t id, const expr::Condition* condition)
-      : session_(store, engine::SessionMode::kBlocking), pins_(session_), condition_(condition) {
+  Deleter(const store::Session& reader, PathView table, std::uint64_t id,
+          const expr::Condition* condition)
+      : session_(reader.store(), engine::SessionMode::kBlocking, reader.waits()),
+        pins_(session_),
+        condition_(condition) {
     pins_.Add(table, id);
   }
   // The caller's session has no ticket for these writes.
@@ -95,7 +98,7 @@ Status DeleteTable(store::Session& session, PathView table) {
     } while (kept.insert(path).second);
   }
   SHEAF_ASSIGN(const std::vector<Partition> partitions, AllPartitions(session, table));
-  Deleter deleter(session.store(), table, id, nullptr);
+  Deleter deleter(session, table, id, nullptr);
   for (const Partition& partition : partitions) {
     Path directory(table);
     SHEAF_TRY(directory.Append(partition.path));
@@ -117,7 +120,7 @@ Status DeleteRows(store::Session& session, PathView table, const expr::Condition
     return Within("nothing was deleted", std::move(fits.error()));
   }
   SHEAF_ASSIGN(const Plan plan, MakePlan({.table = table, .schema = schema, .filter = &filter}));
-  Deleter deleter(session.store(), table, id, &filter);
+  Deleter deleter(session, table, id, &filter);
   SHEAF_TRY(Read(session, plan, {}, [&](const Row& row) -> Result<bool> {
     SHEAF_TRY(deleter.Add(row.directory, row.item.name));
     return true;
