@@ -12,12 +12,13 @@
 namespace sheaf::engine {
 namespace {
 
-// Two threads each call `Run` once. They take turns, since the sanitizer can miss two accesses at
+// The first two calls of `Run` race. They take turns, since the sanitizer can miss two accesses at
 // the very same moment. Relaxed atomics order nothing, so the increments still race.
 class Race {
  public:
   void Run() {
     const int turn = steps_.fetch_add(1, std::memory_order_relaxed);
+    if (turn > 1) return;
     AwaitStep(2 + turn);
     ++count_;
     steps_.fetch_add(1, std::memory_order_relaxed);
