@@ -24,10 +24,10 @@ from tests.cluster.wire_proxy import WireProxy
 SERVE = [SHEAF, "serve", "--listen", "127.0.0.1:0"]
 
 
-def refusal(uri):
+def refusal(uri, status=2):
     environment = {**os.environ, "SHEAF_ENGINE": uri}
     done = subprocess.run(SERVE, env=environment, capture_output=True, text=True, timeout=60)
-    assert (done.returncode, done.stdout) == (1, "")
+    assert (done.returncode, done.stdout) == (status, "")
     return done.stderr
 
 
@@ -120,7 +120,7 @@ def test_a_replica_set_with_a_password_works_and_the_password_is_never_shown(ser
             shown += process.stdout.read()
         assert "/mine" in shown and "s3cr" not in shown
 
-        message = refusal(f"mongodb://ann:s3cr-wrong@{address}")
+        message = refusal(f"mongodb://ann:s3cr-wrong@{address}", status=1)
         assert "password" in message and "s3cr" not in message
 
 
@@ -175,7 +175,7 @@ def test_a_standalone_server_is_refused():
     ],
 )
 def test_a_bad_address_is_explained_without_its_password(uri, cause):
-    message = refusal(uri.format(free_port()))
+    message = refusal(uri.format(free_port()), 2 if "not a MongoDB URI" in cause else 1)
     assert cause in message and "s3cret" not in message
 
 
@@ -184,7 +184,7 @@ def test_a_database_of_another_kind_or_format_is_left_untouched(databases):
     databases.of(foreign).rows.insert_one({"mine": 1})
     databases.of(newer).control.insert_one({"_id": "format", "version": 3, "ready": True})
     assert "not a Sheaf store" in refusal(foreign)
-    assert "format version 3" in refusal(newer)
+    assert "format version 3" in refusal(newer, status=1)
     assert databases.of(foreign).list_collection_names() == ["rows"]
     assert databases.of(newer).list_collection_names() == ["control"]
 

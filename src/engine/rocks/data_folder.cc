@@ -4,6 +4,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -22,10 +24,13 @@ constexpr char kFormatDraft[] = "FORMAT.new";
 
 std::string FormatLine(int format) { return fmt::format("sheaf {}", format); }
 
-Failure Unusable(const std::string& path, std::string_view cause) {
-  return Fail(Code::kStorage,
-              "cannot use '{}' as the data folder: {}. Choose a writable folder with --data", path,
-              cause);
+Failure Unusable(const std::string& path, int error) {
+  const std::array wrong_folder = {EACCES, EEXIST,  ELOOP, ENAMETOOLONG,
+                                   ENOENT, ENOTDIR, EPERM, EROFS};
+  return Fail(
+      std::ranges::count(wrong_folder, error) != 0 ? Code::kInvalidArgument : Code::kStorage,
+      "cannot use '{}' as the data folder: {}. Choose a writable folder with --data", path,
+      std::strerror(error));
 }
 
 bool Sync(const fs::path& path) {
@@ -42,8 +47,8 @@ Status CreateDurably(const fs::path& folder) {
   if (fs::exists(folder, error)) return {};
   SHEAF_TRY(CreateDurably(folder.parent_path()));
   fs::create_directory(folder, error);
-  if (error) return Unusable(folder, error.message());
-  if (!Sync(folder.parent_path())) return Unusable(folder, std::strerror(errno));
+  if (error) return Unusable(folder, error.value());
+  if (!Sync(folder.parent_path())) return Unusable(folder, errno);
   return {};
 }
 
@@ -52,7 +57,7 @@ Status CreateDurably(const fs::path& folder) {
 Result<DataFolder> DataFolder::Claim(const std::string& path, int newest) {
   std::error_code error;
   const fs::path absolute = fs::absolute(path, error);
-  if (error) return Unusable(path, error.message());
+  if (error) return Unusable(path, error.value());
   const bool is_new = !fs::exists(absolute, error);
   SHEAF_TRY(CreateDurably(absolute));
   // Whoever can read the files needs no access key. A file system without modes may refuse this.
@@ -62,7 +67,7 @@ Result<DataFolder> DataFolder::Claim(const std::string& path, int newest) {
                Lock(path, LOCK_EX, "Stop that one, or choose another folder with --data"));
   SHEAF_TRY(fs::exists(absolute / kFormatFile, error) ? folder.ReadFormat(newest)
                                                       : folder.Initialize());
-  SHEAF_TRY(CreateDurably(absolute / "rocksdb"));
+  if (folder.IsBlank()) SHEAF_TRY(CreateDurably(absolute / "rocksdb"));
   return folder;
 }
 
@@ -79,7 +84,7 @@ Result<DataFolder> DataFolder::Borrow(const std::string& path, int newest) {
 Result<DataFolder> DataFolder::Lock(const std::string& path, int how, std::string_view remedy) {
   DataFolder folder(path, open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (folder.descriptor_ >= 0 && flock(folder.descriptor_, how | LOCK_NB) == 0) return folder;
-  if (errno != EWOULDBLOCK) return Unusable(path, std::strerror(errno));
+  if (errno != EWOULDBLOCK) return Unusable(path, errno);
   return Fail(Code::kUnavailable,
               "the data folder '{}' is in use by another Sheaf server or command. {}", path,
               remedy);
@@ -111,7 +116,7 @@ Status DataFolder::RaiseFormat(int version) {
 
 Status DataFolder::ReadFormat(int newest) {
   std::ifstream file(fs::path(path_) / kFormatFile);
-  if (!file) return Unusable(path_, std::strerror(errno));
+  if (!file) return Unusable(path_, errno);
   std::string found;
   std::getline(file, found);
   for (format_ = kFirstFormat; format_ <= newest; ++format_) {
@@ -133,7 +138,7 @@ Status DataFolder::Initialize() {
         "changed. Choose an empty or new folder with --data",
         path_, kFormatFile);
   }
-  return WriteFormat(kFirstFormat) ? Status() : Unusable(path_, std::strerror(errno));
+  return WriteFormat(kFirstFormat) ? Status() : Unusable(path_, errno);
 }
 
 bool DataFolder::WriteFormat(int version) {

@@ -245,6 +245,13 @@ def test_a_store_that_has_lost_writes_is_not_served(original, tmp_path, pattern,
 
 
 @pytest.mark.embedded
+def test_a_store_without_its_database_is_not_served(original, tmp_path):
+    copy = Copy(original, tmp_path / "data")
+    shutil.rmtree(copy.data / "rocksdb")
+    assert "sheaf check" in copy.refusal()
+
+
+@pytest.mark.embedded
 def test_the_writes_after_a_damaged_one_outlive_refused_starts(original, tmp_path):
     copy = Copy(original, tmp_path / "data")
     items = {f"k{n}": {"text": f"the text of item {n}."} for n in range(200)}

@@ -154,7 +154,7 @@ def test_the_rows_are_private_though_an_existing_folder_keeps_its_mode(start_ser
 
 def test_a_file_cannot_be_the_data_folder(tmp_path):
     (tmp_path / "notes").write_text("mine")
-    assert "notes" in refusal(tmp_path / "notes", status=1)
+    assert "notes" in refusal(tmp_path / "notes")
     assert "not a Sheaf store" in refusal(tmp_path)
     assert "--data" in refusal("")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
