@@ -17,7 +17,7 @@ install(TARGETS sheaf)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sheaf.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completion/sheaf.bash DESTINATION ${data}/bash-completion/completions RENAME sheaf)
 install(FILES completion/sheaf.fish DESTINATION ${data}/fish/vendor_completions.d)
-install(FILES ../README.md ../CONTRIBUTING.md DESTINATION ${documents})
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md DESTINATION ${documents})
 # RocksDB is linked into the command, so its notices go along.
 install(FILES /usr/share/doc/librocksdb-dev/copyright DESTINATION ${documents} RENAME copyright.rocksdb)
 install(DIRECTORY ../docs DESTINATION ${documents})

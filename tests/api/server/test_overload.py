@@ -1,5 +1,6 @@
 """Limits on connections, memory and time: a clear refusal past them, and service for the rest."""
 
+import itertools
 import json
 import queue
 import re
@@ -385,12 +386,31 @@ def test_a_flood_of_scans_is_refused_and_holds_up_no_other_request(tmp_path):
         assert get(api, "/bigdata/slow/k.1") == {"n": 0}
 
 
+def start_of_write(request):
+    message = frames_pb2.InitialWriteRequest(**request).SerializeToString()
+    return struct.pack("<q", len(message)) + message
+
+
+def test_frames_writes_that_stall_on_one_table_leave_turns_and_places_for_others(start_server):
+    server = start_server()
+    api, frames = Api(server.url), Api(server.frames["http"])
+    request = {"session": SESSION, "backend": "kv", "table": "busy"}
+    start = start_of_write(request)
+    with ExitStack() as stack:
+        for _ in range(500):
+            raw = stack.enter_context(RawConnection(frames))
+            raw.send(raw.head("POST", "/write", f"Content-Length: {len(start) + 2}"), start)
+        eventually(lambda: metric(api, "sheaf_request_errors_total", function="Write") >= 100)
+        drop = json.dumps(request | {"table": "other", "if_missing": 1})
+        assert frames.request("POST", "/delete", drop).status == 200
+
+
 def test_strangers_who_stall_frames_calls_give_way_and_callers_with_keys_do_not(start_server):
     server = start_server("--access-key", "key")
     session = {"session": SESSION | {"token": "key"}, "backend": "kv", "table": "t"}
     frames, api = Api(server.frames["http"], None), Api(server.url, "key")
     drop = json.dumps(session | {"if_missing": 1})
-    write = frames_pb2.InitialWriteRequest(**session).SerializeToString()
+    tables = itertools.count()
 
     def stall(stack, count, target, start=b""):
         calls = [stack.enter_context(RawConnection(frames)) for _ in range(count)]
@@ -413,7 +433,7 @@ def test_strangers_who_stall_frames_calls_give_way_and_callers_with_keys_do_not(
 
         def is_full():
             status = Api(frames.url).request("POST", "/version").status
-            stall(stack, 20, "/write", struct.pack("<q", len(write)) + write)
+            stall(stack, 20, "/write", start_of_write(session | {"table": f"t{next(tables)}"}))
             return status == 503
 
         def refuses_grpc():
