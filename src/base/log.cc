@@ -1,11 +1,14 @@
 #include "base/log.h"
 
+#include <absl/time/clock.h>
+#include <absl/time/time.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <cstdlib>
 
 #include "base/json.h"
+#include "base/json_writer.h"
 #include "base/text.h"
 
 namespace sheaf {
@@ -18,26 +21,44 @@ spdlog::logger& Logger() {
   return logger;
 }
 
-void AppendQuoted(std::string& line, std::string_view text) {
-  AppendJsonString(line, IsUtf8(text) ? std::string(text) : Quote(text));
+std::string AsUtf8(std::string_view text) { return IsUtf8(text) ? std::string(text) : Quote(text); }
+
+std::string JsonLine(spdlog::level::level_enum level, std::string_view message, LogFields fields) {
+  const auto level_name = spdlog::level::to_string_view(level);
+  std::string line;
+  JsonWriter json(line);
+  json.BeginObject()
+      .Member("time",
+              absl::FormatTime("%Y-%m-%dT%H:%M:%E3S%Ez", absl::Now(), absl::LocalTimeZone()))
+      .Member("level", std::string_view(level_name.data(), level_name.size()))
+      .Member("message", AsUtf8(message));
+  for (const auto& [name, value] : fields) {
+    if (const auto* const text = std::get_if<std::string_view>(&value)) {
+      json.Member(name, AsUtf8(*text));
+    } else {
+      json.Member(name, std::get<std::int64_t>(value));
+    }
+  }
+  json.EndObject();
+  return line;
 }
 
-void Log(spdlog::level::level_enum level, std::string_view message, LogFields fields) {
-  const bool is_json = log_format == LogFormat::kJson;
-  std::string line;
-  if (is_json) {
-    AppendQuoted(line, message);
-  } else {
-    line = message;
-  }
+std::string TextLine(std::string_view message, LogFields fields) {
+  std::string line(message);
   for (const auto& [name, value] : fields) {
-    line += is_json ? fmt::format(R"(,"{}":)", name) : fmt::format(" {}=", name);
+    line += fmt::format(" {}=", name);
     if (const auto* const text = std::get_if<std::string_view>(&value)) {
-      AppendQuoted(line, *text);
+      AppendJsonString(line, AsUtf8(*text));
     } else {
       AppendInt(line, std::get<std::int64_t>(value));
     }
   }
+  return line;
+}
+
+void Log(spdlog::level::level_enum level, std::string_view message, LogFields fields) {
+  const std::string line =
+      log_format == LogFormat::kJson ? JsonLine(level, message, fields) : TextLine(message, fields);
   Logger().log(level, std::string_view(line));
 }
 
@@ -45,9 +66,7 @@ void Log(spdlog::level::level_enum level, std::string_view message, LogFields fi
 
 void SetLogFormat(LogFormat format) {
   log_format = format;
-  Logger().set_pattern(format == LogFormat::kJson
-                           ? R"({"time":"%Y-%m-%dT%T.%e%z","level":"%l","message":%v})"
-                           : "%+");
+  Logger().set_pattern(format == LogFormat::kJson ? "%v" : "%+");
 }
 
 void LogInfo(std::string_view message, LogFields fields) {

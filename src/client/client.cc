@@ -12,7 +12,7 @@
 namespace sheaf::client {
 namespace {
 
-// Functions whose lost reply leaves nothing in doubt.
+// These functions write nothing, so a lost reply cannot leave the outcome unknown.
 constexpr std::string_view kReadingFunctions[] = {
     "BatchGetItem", "DescribeTable", "GetClusterMD", "GetItem",   "GetItems",
     "GetStatus",    "ListKeys",      "ListStatus",   "PlanQuery", "Query"};
@@ -61,7 +61,7 @@ std::vector<DirectoryEntry> EntriesOf(pugi::xml_node listing) {
   for (const auto entry : listing.children("CommonPrefixes")) {
     add(entry, entry.child_value("Prefix"), true);
   }
-  // The two kinds come apart.
+  // The reply lists objects and directories separately, so they are put in one order here.
   const auto order = [](const DirectoryEntry& entry) {
     return std::pair(store::OrderKeyOf(entry.name), entry.is_directory);
   };

@@ -60,7 +60,7 @@ class Connection::State {
     write_in_doubt_ = false;
     std::string head = HeadOf(request, endpoint_, sends_key_);
     if (request.stream != nullptr && request.stream->size != 0) {
-      // A refusal then comes before the bytes are read and sent.
+      // This lets the server refuse the request before its body is read and sent.
       SHEAF_TRY(Write(head.append("Expect: 100-continue\r\n\r\n")));
       SHEAF_ASSIGN(const ReplyHead early, ReadHead(request));
       if (early.status != kContinue) {

@@ -36,7 +36,7 @@ struct Endpoint {
   // nothing: anyone may take the service's port while it is down, or forward it elsewhere.
   std::optional<uid_t> key_recipient;
   // A request fails once the server has neither taken nor sent a byte for this long.
-  std::optional<std::chrono::seconds> patience;
+  std::optional<std::chrono::seconds> timeout;
 };
 
 }  // namespace sheaf::client

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "model/value.h"
 
-namespace sheaf::cli {
+namespace sheaf::client {
 namespace {
 
 // From the first digit that is not zero to the last, before any exponent. A point may be among
@@ -88,4 +88,4 @@ Status CheckNumbersAreExact(const std::string& json) {
   return Within(Quote(finder.member), finder.found.error());
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::client

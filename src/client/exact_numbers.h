@@ -7,7 +7,7 @@
 #include "base/result.h"
 
 // Telling the numbers that a double keeps from those whose digits it would change.
-namespace sheaf::cli {
+namespace sheaf::client {
 
 // Whether `nearest`, the double nearest to the decimal number `text`, prints with the same digits.
 // Zeros at either end do not count: 1.10 is kept, and 99999999999999.99 is not.
@@ -20,4 +20,4 @@ Failure WouldBeRounded(std::string_view text, double nearest);
 // Fails if the JSON has a number whose digits a double would change. Mistakes of syntax pass.
 Status CheckNumbersAreExact(const std::string& json);
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::client

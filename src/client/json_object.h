@@ -1,42 +1,33 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
-
-#include "base/json.h"
+#include <utility>
+#include <vector>
 
 namespace sheaf::client {
 
-// Builds the text of a JSON object, such as a request's body.
+// The members of a JSON object, such as a request's body. Unlike a JsonWriter, it can be copied and
+// passed on for others to add to.
 class JsonObject {
  public:
   // Adds a member whose value is already JSON.
-  JsonObject& Raw(std::string_view name, std::string_view json) {
-    if (!members_.empty()) members_.push_back(',');
-    AppendJsonString(members_, name);
-    members_.append(":").append(json);
-    return *this;
-  }
-
-  JsonObject& String(std::string_view name, std::string_view text) {
-    AppendJsonString(Raw(name, "").members_, text);
-    return *this;
-  }
-
-  JsonObject& Int(std::string_view name, std::int64_t value) {
-    return Raw(name, std::to_string(value));
-  }
-
-  JsonObject& Bool(std::string_view name, bool value) {
-    return Raw(name, value ? "true" : "false");
-  }
+  JsonObject& Raw(std::string_view name, std::string_view json);
+  JsonObject& String(std::string_view name, std::string_view text);
+  JsonObject& Strings(std::string_view name, std::span<const std::string> texts);
+  JsonObject& Int(std::string_view name, std::int64_t value);
+  JsonObject& Bool(std::string_view name, bool value);
 
   bool empty() const { return members_.empty(); }
-  std::string Text() const { return "{" + members_ + "}"; }
+  std::string Text() const;
 
  private:
-  std::string members_;
+  // Returns the empty string that is to hold the new member's JSON.
+  std::string& Add(std::string_view name) { return members_.emplace_back(name, "").second; }
+
+  std::vector<std::pair<std::string, std::string>> members_;
 };
 
 }  // namespace sheaf::client

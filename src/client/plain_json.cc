@@ -4,12 +4,12 @@
 
 #include <cmath>
 
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "client/exact_numbers.h"
-#include "client/json_object.h"
 #include "expr/core/arrays.h"
 
-namespace sheaf::cli {
+namespace sheaf::client {
 namespace {
 
 constexpr const char* kTimeFormat = "%E4Y-%m-%dT%H:%M:%E*SZ";
@@ -83,15 +83,44 @@ Result<Value> ParseArray(Json json, BlobStore& blobs) {
   return Value::Blob(blobs.emplace_front(slice.value.bytes()));
 }
 
-// False for a blob that is no array, and for an empty array of doubles, as [] reads back as ints.
-bool AppendArray(std::string& out, const Value& blob, void (*append)(std::string&, const Value&)) {
+// Nullopt for a blob that is no array, and for an empty array of doubles: [] reads back as ints.
+std::optional<expr::ArrayView> PrintableArray(const Value& blob) {
   const std::optional<expr::ArrayView> array = expr::ArrayView::Of(blob);
-  if (!array || (array->size() == 0 && array->holds_doubles())) return false;
-  out.push_back('[');
-  for (std::size_t i = 0; i < array->size(); ++i)
-    append(out.append(i == 0 ? "" : ","), (*array)[i]);
-  out.push_back(']');
-  return true;
+  if (array && array->size() == 0 && array->holds_doubles()) return std::nullopt;
+  return array;
+}
+
+void WriteMarked(JsonWriter& json, std::string_view mark, std::string_view text) {
+  json.BeginObject().Member(mark, text).EndObject();
+}
+
+void WritePlainValue(JsonWriter& json, const Value& value) {
+  std::string text;
+  switch (value.type()) {
+    case Value::Type::kInt: json.Value(value.as_int()); break;
+    // This spells escapes as the server's items do: \u001b, where the writer has \u001B.
+    case Value::Type::kString: AppendJsonString(json.BeginRaw(), value.bytes()); break;
+    case Value::Type::kBool: json.Value(value.as_bool()); break;
+    case Value::Type::kTimestamp: WriteMarked(json, "$time", TimeText(value.as_time())); break;
+    case Value::Type::kDouble:
+      if (std::isfinite(value.as_double())) {
+        AppendDouble(json.BeginRaw(), value.as_double());
+      } else {
+        AppendDouble(text, value.as_double());
+        WriteMarked(json, "$double", text);
+      }
+      break;
+    case Value::Type::kBlob:
+      if (const std::optional<expr::ArrayView> array = PrintableArray(value)) {
+        json.BeginArray();
+        for (std::size_t i = 0; i < array->size(); ++i) WritePlainValue(json, (*array)[i]);
+        json.EndArray();
+      } else {
+        AppendBase64(text, value.bytes());
+        WriteMarked(json, "$blob", text);
+      }
+      break;
+  }
 }
 
 }  // namespace
@@ -103,7 +132,7 @@ Result<Value> ParsePlainTime(std::string_view text) {
     return Invalid("{} is not a time like 2025-01-02T03:04:05Z or 2025-01-02T04:04:05.25+01:00",
                    Quote(text));
   }
-  // Abseil would cut the one, and move the other to the next minute.
+  // Abseil would truncate digits below a nanosecond, and move a leap second to the next minute.
   std::string_view fraction = text;
   TakeUntil(fraction, '.');
   fraction = fraction.substr(0, fraction.find_first_not_of("0123456789"));
@@ -131,17 +160,18 @@ Result<std::string> TypedObjectFromPlain(Json object) {
   if (!object.is_object()) {
     return Invalid(R"({} is not a JSON object like {{"km": 12}})", Quote(object.Text()));
   }
-  client::JsonObject typed;
+  std::string typed;
+  JsonWriter json(typed);
+  json.BeginObject();
   SHEAF_TRY(object.ForEachMember([&](std::string_view name, Json member) -> Status {
     BlobStore blobs;
     const Result<Value> value = ParsePlainValue(member, blobs);
     if (!value) return Within(Quote(name), value.error());
-    std::string text;
-    AppendTypedValue(text, *value);
-    typed.Raw(name, text);
+    AppendTypedValue(json.Key(name).BeginRaw(), *value);
     return {};
   }));
-  return typed.Text();
+  json.EndObject();
+  return typed;
 }
 
 Result<std::vector<Attribute>> ParseTypedItem(Json item, BlobStore& blobs) {
@@ -156,33 +186,16 @@ Result<std::vector<Attribute>> ParseTypedItem(Json item, BlobStore& blobs) {
 }
 
 void AppendPlainValue(std::string& out, const Value& value) {
-  switch (value.type()) {
-    case Value::Type::kInt: return AppendInt(out, value.as_int());
-    case Value::Type::kString: return AppendJsonString(out, value.bytes());
-    case Value::Type::kBool: out.append(value.as_bool() ? "true" : "false"); return;
-    case Value::Type::kDouble:
-      if (std::isfinite(value.as_double())) return AppendDouble(out, value.as_double());
-      AppendDouble(out.append(R"({"$double":")"), value.as_double());
-      break;
-    case Value::Type::kTimestamp:
-      out.append(R"({"$time":")").append(TimeText(value.as_time()));
-      break;
-    case Value::Type::kBlob:
-      if (AppendArray(out, value, AppendPlainValue)) return;
-      AppendBase64(out.append(R"({"$blob":")"), value.bytes());
-      break;
-  }
-  out.append(R"("})");
+  JsonWriter json(out);
+  WritePlainValue(json, value);
 }
 
 void AppendPlainObject(std::string& out, std::span<const Attribute> attributes) {
-  out.push_back('{');
-  for (const Attribute& attribute : attributes) {
-    if (&attribute != attributes.data()) out.push_back(',');
-    AppendJsonString(out, attribute.name);
-    AppendPlainValue(out.append(":"), attribute.value);
-  }
-  out.push_back('}');
+  JsonWriter json(out);
+  json.BeginObject();
+  for (const Attribute& attribute : attributes)
+    WritePlainValue(json.Key(attribute.name), attribute.value);
+  json.EndObject();
 }
 
 void AppendDisplayText(std::string& out, const Value& value) {
@@ -191,11 +204,18 @@ void AppendDisplayText(std::string& out, const Value& value) {
     case Value::Type::kDouble: AppendDouble(out, value.as_double()); break;
     case Value::Type::kTimestamp: out.append(TimeText(value.as_time())); break;
     case Value::Type::kBlob:
-      if (AppendArray(out, value, AppendDisplayText)) break;
-      out.append(fmt::format("<{}-byte blob>", value.bytes().size()));
+      if (const std::optional<expr::ArrayView> array = PrintableArray(value)) {
+        out.push_back('[');
+        for (std::size_t i = 0; i < array->size(); ++i) {
+          AppendDisplayText(out.append(i == 0 ? "" : ","), (*array)[i]);
+        }
+        out.push_back(']');
+      } else {
+        out.append(fmt::format("<{}-byte blob>", value.bytes().size()));
+      }
       break;
     default: AppendPlainValue(out, value);
   }
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::client

@@ -11,7 +11,7 @@
 // Values as the command line spells them, which is JSON without type tags: 12, 2.0, true, "text",
 // [1, 2]. What JSON lacks is {"$blob": "<base64>"}, {"$time": "<RFC 3339>"} and {"$double": "nan"}.
 // Every value reads back as it was written.
-namespace sheaf::cli {
+namespace sheaf::client {
 
 // RFC 3339, with a year of any length. Fails for what a timestamp cannot hold.
 Result<Value> ParsePlainTime(std::string_view text);
@@ -32,4 +32,4 @@ void AppendPlainObject(std::string& out, std::span<const Attribute> attributes);
 // For people, and not to be read back: no quotes, and of a blob only its size.
 void AppendDisplayText(std::string& out, const Value& value);
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::client

@@ -46,8 +46,8 @@ Socket::ErrorCode Socket::ConnectTo(const Tcp::resolver::results_type& addresses
   boost::asio::async_connect(plain_.socket, addresses,
                              [&](ErrorCode error, const auto&) { outcome = error; });
   context_.restart();
-  if (endpoint_.patience) {
-    context_.run_for(*endpoint_.patience);
+  if (endpoint_.timeout) {
+    context_.run_for(*endpoint_.timeout);
     if (!context_.stopped()) Close();
   }
   context_.run();

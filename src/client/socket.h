@@ -9,8 +9,8 @@
 
 namespace sheaf::client {
 
-// A blocking stream to an endpoint, with TLS if it has that, and no longer a wait than its
-// patience.
+// A blocking stream to an endpoint, over TLS if the endpoint asks for it. No wait outlasts the
+// endpoint's timeout.
 class Socket {
  public:
   using ErrorCode = boost::system::error_code;
@@ -47,7 +47,7 @@ class Socket {
 
     Plain(boost::asio::io_context& context, const Endpoint& endpoint)
         : socket(context),
-          milliseconds_(endpoint.patience ? endpoint.patience->count() * 1000 : -1) {}
+          milliseconds_(endpoint.timeout ? endpoint.timeout->count() * 1000 : -1) {}
 
     lowest_layer_type& lowest_layer() { return socket.lowest_layer(); }
     bool Await(Event event, int milliseconds);

@@ -18,7 +18,11 @@ class OverlaidCursor final : public Cursor {
   Status status() const override { return stored_->status(); }
 
   void Next() override {
-    on_write_ ? StepWrite() : stored_->Next();
+    if (on_write_) {
+      StepWrite();
+    } else {
+      stored_->Next();
+    }
     Settle();
   }
 

@@ -38,8 +38,8 @@ Result<bool> AllTermsHold(const Program& program, const Source& source) {
   return true;
 }
 
-// A condition cannot give up half way, so it is judged by its size beforehand. Only init_array
-// makes much out of little.
+// An evaluation cannot be interrupted, so its cost is estimated from the tree's size beforehand.
+// Only init_array can do much work in few nodes.
 bool MayRunLong(const Tree& tree) {
   constexpr std::size_t kBriefNodes = 128;
   return tree.nodes.size() > kBriefNodes ||

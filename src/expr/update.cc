@@ -8,13 +8,13 @@ namespace {
 constexpr std::size_t kBriefWorkBytes = 256 * limits::kKiB;
 
 // One application of an update, in vectors that its thread reuses.
-class Application {
+class UpdateExecution {
  public:
-  explicit Application(Effort effort) : is_brief_(effort == Effort::kBrief) {}
-  Application(const Application&) = delete;
+  explicit UpdateExecution(Effort effort) : is_brief_(effort == Effort::kBrief) {}
+  UpdateExecution(const UpdateExecution&) = delete;
 
   // The variables go before the workspace that holds their bytes.
-  ~Application() {
+  ~UpdateExecution() {
     Empty(lists_.variables);
     Empty(lists_.set);
     Empty(lists_.removed);
@@ -98,13 +98,13 @@ Status Update::Parse(std::string_view text, Bindings bindings, Effort effort) {
 
 Status Update::Apply(const ItemView* item, Others others, std::span<const Attribute> last,
                      std::string& encoded) const {
-  Application application(effort_);
+  UpdateExecution execution(effort_);
   if (program_) {
-    SHEAF_TRY(application.Run(*program_, item));
-    application.NoteChanges(*program_, last);
+    SHEAF_TRY(execution.Run(*program_, item));
+    execution.NoteChanges(*program_, last);
   }
   const bool keeps = item != nullptr && others == Others::kKeep;
-  return application.Encode(keeps ? item->attributes : AttributesView(), last, encoded);
+  return execution.Encode(keeps ? item->attributes : AttributesView(), last, encoded);
 }
 
 std::span<const Pattern> Update::patterns() const {

@@ -15,26 +15,26 @@ bool AddWithin(std::atomic<std::size_t>& count, std::size_t more, std::size_t li
 
 }  // namespace
 
-Seat::Seat(Capacity& capacity, std::size_t descriptors)
+ConnectionSlot::ConnectionSlot(Capacity& capacity, std::size_t descriptors)
     : capacity_(capacity), descriptors_(descriptors) {
   const std::size_t taken = capacity.descriptors_ += descriptors;
   if (taken <= capacity.limits_.descriptors) {
     if (AddWithin(capacity.connections_, 1, capacity.limits_.connections)) {
-      verdict_ = Verdict::kServe;
+      admission_ = Admission::kServe;
       return;
     }
-    if (AddWithin(capacity.refusing_, 1, kMostRefusing)) verdict_ = Verdict::kRefuse;
+    if (AddWithin(capacity.refusing_, 1, kMostRefusing)) admission_ = Admission::kRefuse;
   }
   ++capacity.refused_connections;
 }
 
-Seat::~Seat() {
+ConnectionSlot::~ConnectionSlot() {
   capacity_.descriptors_ -= descriptors_;
-  if (verdict_ == Verdict::kServe) --capacity_.connections_;
-  if (verdict_ == Verdict::kRefuse) --capacity_.refusing_;
+  if (admission_ == Admission::kServe) --capacity_.connections_;
+  if (admission_ == Admission::kRefuse) --capacity_.refusing_;
 }
 
-Error Seat::Refusal() const {
+Error ConnectionSlot::Refusal() const {
   return {Code::kUnavailable,
           fmt::format("the server has its limit of {} connections; try again, keep fewer open, or "
                       "raise its --max-connections and its limit on open files",
@@ -44,16 +44,16 @@ Error Seat::Refusal() const {
 Status MemoryShare::HasRoomFor(std::size_t bytes) const {
   if (Covers(bytes)) return {};
   const std::size_t more = bytes - held_;
-  if (is_stranger_ && capacity_.strangers_bytes_ + more > StrangersLimit()) {
-    return NoRoomForStrangers(bytes);
+  if (is_unauthenticated_ && capacity_.unauthenticated_bytes_ + more > UnauthenticatedLimit()) {
+    return UnauthenticatedLimitError(bytes);
   }
   if (capacity_.memory_bytes_ + more > capacity_.limits_.memory_bytes) return NoRoom(bytes);
   return {};
 }
 
-bool MemoryShare::GrowIfPlentiful(std::size_t bytes) {
+bool MemoryShare::GrowIfMostlyFree(std::size_t bytes) {
   if (Covers(bytes)) return true;
-  if (is_stranger_ ||
+  if (is_unauthenticated_ ||
       !AddWithin(capacity_.memory_bytes_, bytes - held_, capacity_.limits_.memory_bytes / 4)) {
     return false;
   }
@@ -61,18 +61,20 @@ bool MemoryShare::GrowIfPlentiful(std::size_t bytes) {
   return true;
 }
 
-void MemoryShare::SetStranger(bool is_stranger) {
-  if (std::exchange(is_stranger_, is_stranger)) capacity_.strangers_bytes_ -= held_;
-  if (is_stranger) capacity_.strangers_bytes_ += held_;
+void MemoryShare::SetUnauthenticated(bool is_unauthenticated) {
+  if (std::exchange(is_unauthenticated_, is_unauthenticated))
+    capacity_.unauthenticated_bytes_ -= held_;
+  if (is_unauthenticated) capacity_.unauthenticated_bytes_ += held_;
 }
 
 Status MemoryShare::Take(std::size_t bytes) {
   const std::size_t more = bytes - held_;
-  if (is_stranger_ && !AddWithin(capacity_.strangers_bytes_, more, StrangersLimit())) {
-    return NoRoomForStrangers(bytes);
+  if (is_unauthenticated_ &&
+      !AddWithin(capacity_.unauthenticated_bytes_, more, UnauthenticatedLimit())) {
+    return UnauthenticatedLimitError(bytes);
   }
   if (!AddWithin(capacity_.memory_bytes_, more, capacity_.limits_.memory_bytes)) {
-    if (is_stranger_) capacity_.strangers_bytes_ -= more;
+    if (is_unauthenticated_) capacity_.unauthenticated_bytes_ -= more;
     return NoRoom(bytes);
   }
   held_ = bytes;
@@ -82,17 +84,18 @@ Status MemoryShare::Take(std::size_t bytes) {
 void MemoryShare::Hold(std::size_t bytes) {
   const std::size_t change = bytes - std::exchange(held_, bytes);  // Wraps around to give back.
   capacity_.memory_bytes_ += change;
-  if (is_stranger_) capacity_.strangers_bytes_ += change;
+  if (is_unauthenticated_) capacity_.unauthenticated_bytes_ += change;
 }
 
-std::size_t MemoryShare::StrangersLimit() const { return capacity_.limits_.memory_bytes / 4; }
+std::size_t MemoryShare::UnauthenticatedLimit() const { return capacity_.limits_.memory_bytes / 4; }
 
-Failure MemoryShare::NoRoomForStrangers(std::size_t bytes) const {
-  const bool never_fits = bytes > StrangersLimit();
+Failure MemoryShare::UnauthenticatedLimitError(std::size_t bytes) const {
+  const bool never_fits = bytes > UnauthenticatedLimit();
   return Fail(never_fits ? Code::kTooLarge : Code::kUnavailable,
               "calls that have shown no key yet share {} bytes, a quarter of the server's "
               "--request-memory, and this one's {} do not fit; {}",
-              StrangersLimit(), bytes, never_fits ? "send less in its first message" : "try again");
+              UnauthenticatedLimit(), bytes,
+              never_fits ? "send less in its first message" : "try again");
 }
 
 Failure MemoryShare::NoRoom(std::size_t bytes) const {

@@ -34,7 +34,7 @@ class Capacity {
   std::atomic<std::uint64_t> timed_out_connections = 0;
 
  private:
-  friend class Seat;
+  friend class ConnectionSlot;
   friend class MemoryShare;
 
   const Limits limits_;
@@ -42,29 +42,29 @@ class Capacity {
   std::atomic<std::size_t> refusing_ = 0;
   std::atomic<std::size_t> descriptors_ = 0;
   std::atomic<std::size_t> memory_bytes_ = 0;
-  std::atomic<std::size_t> strangers_bytes_ = 0;  // A part of the above.
+  std::atomic<std::size_t> unauthenticated_bytes_ = 0;  // A part of the above.
 };
 
 // One connection's place within the limit.
-class Seat {
+class ConnectionSlot {
  public:
-  enum class Verdict : std::uint8_t {
+  enum class Admission : std::uint8_t {
     kServe,
     kRefuse,  // It may stay for long enough to be told why.
     kDrop,
   };
 
-  Seat(Capacity& capacity, std::size_t descriptors);
-  Seat(const Seat&) = delete;
-  ~Seat();
+  ConnectionSlot(Capacity& capacity, std::size_t descriptors);
+  ConnectionSlot(const ConnectionSlot&) = delete;
+  ~ConnectionSlot();
 
-  Verdict verdict() const { return verdict_; }
+  Admission admission() const { return admission_; }
   Error Refusal() const;
 
  private:
   Capacity& capacity_;
   const std::size_t descriptors_;
-  Verdict verdict_ = Verdict::kDrop;
+  Admission admission_ = Admission::kDrop;
 };
 
 // The memory that one request holds, until it gives it back. For one thread at a time.
@@ -77,7 +77,7 @@ class MemoryShare {
   // kUnavailable if other requests have taken the room, and kTooLarge if there never is as much.
   Status GrowTo(std::size_t bytes) { return Covers(bytes) ? Status() : Take(bytes); }
   // For bytes that only make a transfer quicker. It succeeds while most of the memory is free.
-  bool GrowIfPlentiful(std::size_t bytes);
+  bool GrowIfMostlyFree(std::size_t bytes);
   // What `GrowTo` would say now.
   Status HasRoomFor(std::size_t bytes) const;
   // For bytes that can no longer be refused.
@@ -89,8 +89,8 @@ class MemoryShare {
   }
   void Release() { ShrinkTo(0); }
 
-  // The requests of strangers, who have shown no key yet, have only a part of the memory.
-  void SetStranger(bool is_stranger);
+  // Unauthenticated requests may use only a part of the memory.
+  void SetUnauthenticated(bool is_unauthenticated);
 
  private:
   bool Covers(std::size_t bytes) const {
@@ -98,13 +98,13 @@ class MemoryShare {
   }
   Status Take(std::size_t bytes);
   void Hold(std::size_t bytes);
-  std::size_t StrangersLimit() const;
+  std::size_t UnauthenticatedLimit() const;
   Failure NoRoom(std::size_t bytes) const;
-  Failure NoRoomForStrangers(std::size_t bytes) const;
+  Failure UnauthenticatedLimitError(std::size_t bytes) const;
 
   Capacity& capacity_;
   std::size_t held_ = 0;
-  bool is_stranger_ = false;
+  bool is_unauthenticated_ = false;
 };
 
 }  // namespace sheaf::http

@@ -41,7 +41,7 @@ class Connection final : public Peer, public Exchange {
         handler_(factory(*this)) {}
 
   void Start() override {
-    if (seat_.verdict() == Seat::Verdict::kDrop) return Abort();
+    if (slot_.admission() == ConnectionSlot::Admission::kDrop) return Abort();
     AwaitClient();
     stream_.Open([this](const ErrorCode& error) {
       Moved(0);
@@ -49,7 +49,11 @@ class Connection final : public Peer, public Exchange {
         return Refuse(
             {Code::kInvalidArgument, "this port speaks TLS; use https:// in its address"});
       }
-      error ? Abort() : Read();
+      if (error) {
+        Abort();
+      } else {
+        Read();
+      }
     });
   }
 
@@ -143,17 +147,17 @@ class Connection final : public Peer, public Exchange {
     const bool between_requests =
         phase_ == Phase::kHeader && input_begin_ == input_end_ && !parser_.has_begun();
     const bool is_answered = phase_ == Phase::kDiscarding || phase_ == Phase::kLingering;
-    const bool hurried = loop_.is_stopping() || phase_ == Phase::kLingering ||
-                         seat_.verdict() != Seat::Verdict::kServe;
+    const bool is_closing = loop_.is_stopping() || phase_ == Phase::kLingering ||
+                            slot_.admission() != ConnectionSlot::Admission::kServe;
     if (between_requests && seconds_ > 1s) {
       std::string().swap(request.body);
       std::string().swap(response.body);
     }
-    const bool may_rest = streams || (between_requests && has_served_);
-    if (!may_rest) allowance_ -= std::int64_t{limits::kSlowestClientBytes};
-    const bool is_late = may_rest ? seconds_ > settings().idle_timeout : allowance_ < 0;
+    const bool may_idle = streams || (between_requests && has_served_);
+    if (!may_idle) allowance_ -= std::int64_t{limits::kSlowestClientBytes};
+    const bool is_late = may_idle ? seconds_ > settings().idle_timeout : allowance_ < 0;
     if (is_late) ++loop_.capacity().timed_out_connections;
-    if (is_late || (hurried && seconds_ > limits::kShutdownPatience) ||
+    if (is_late || (is_closing && seconds_ > limits::kShutdownPatience) ||
         (loop_.is_stopping() && (between_requests || is_answered) &&
          stream_.socket().available(ignored) == 0)) {
       stream_.socket().cancel(ignored);
@@ -168,7 +172,8 @@ class Connection final : public Peer, public Exchange {
     stream_.socket().cancel(ignored);
   }
 
-  // The first second is free, as a client may close its sending side and still want the reply.
+  // Cancels the request if its client has left, but not in the first second: a client may close its
+  // sending side and still want the reply.
   void WatchHandler() {
     if (phase_ != Phase::kHandling || seconds_ <= 1s) return;
     if (stream_.HasLeft()) {
@@ -214,7 +219,7 @@ class Connection final : public Peer, public Exchange {
         return handler_->OnBody();
       }
     } else if (parser_.has_header()) {
-      if (seat_.verdict() != Seat::Verdict::kServe) return Refuse(seat_.Refusal());
+      if (slot_.admission() != ConnectionSlot::Admission::kServe) return Refuse(slot_.Refusal());
       phase_ = Phase::kHandling;
       return handler_->OnHeader();
     }
@@ -284,7 +289,8 @@ class Connection final : public Peer, public Exchange {
     });
   }
 
-  // These two post where calling on would let the stack grow with each part or request.
+  // These two post their next step, since calling it directly would grow the stack with each part
+  // or request.
   void AfterPart() {
     response.body.clear();
     loop_.Post([this] { handler_->OnPartSent(); });
@@ -303,7 +309,13 @@ class Connection final : public Peer, public Exchange {
     input_begin_ = input_end_ = 0;
     if (input_.size() > limits::kUncountedBytes) input_ = std::vector<char>(kSmallInputBytes);
     // Once the other replies have left, a busy client's next request is there at the first try.
-    loop_.Post([this] { loop_.is_stopping() ? Abort() : Read(); });
+    loop_.Post([this] {
+      if (loop_.is_stopping()) {
+        Abort();
+      } else {
+        Read();
+      }
+    });
   }
 
   void AfterResponse() {
@@ -326,7 +338,7 @@ class Connection final : public Peer, public Exchange {
   }
 
   EventLoop& loop_;
-  const Seat seat_{loop_.capacity(), /*descriptors=*/1};
+  const ConnectionSlot slot_{loop_.capacity(), /*descriptors=*/1};
   Stream stream_;
   RequestParser parser_{request};
   const std::unique_ptr<Handler> handler_;
@@ -346,7 +358,8 @@ class Connection final : public Peer, public Exchange {
   bool awaits_client_ = false;  // A read or a write is under way.
   // Ticks since the turn last changed or bytes moved, or since lingering began.
   std::chrono::seconds seconds_{0};
-  // Each second of waiting takes from it what the slowest client would move, and each byte adds.
+  // A token bucket for the minimum transfer rate. Each second of waiting subtracts that rate, and
+  // each byte moved adds one.
   std::int64_t allowance_ = FullAllowance();
 };
 

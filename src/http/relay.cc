@@ -22,7 +22,7 @@ class Relay final : public Peer {
         client_(std::move(socket), tls != nullptr ? tls->Context(/*for_http2=*/true) : nullptr) {}
 
   void Start() override {
-    if (seat_.verdict() != Seat::Verdict::kServe) return loop_.End(*this);
+    if (slot_.admission() != ConnectionSlot::Admission::kServe) return loop_.End(*this);
     client_.Open([this](ErrorCode error) {
       LocalSocket adopted(loop_.io());
       if (!error) asio::local::connect_pair(local_, adopted, error);
@@ -36,13 +36,13 @@ class Relay final : public Peer {
 
   void Tick() override {
     if (loop_.is_past_stop_timeout()) return Close();
-    const bool has_spoken = received_bytes_ >= kPrefaceBytes;
-    if (has_spoken && unsent_.size() == 0) return;
+    const bool has_preface = received_bytes_ >= kPrefaceBytes;
+    if (has_preface && unsent_.size() == 0) return;
     const Limits& limits = loop_.capacity().limits();
-    const std::chrono::seconds patience =
-        has_spoken ? (loop_.is_stopping() ? limits::kShutdownPatience : limits.idle_timeout)
-                   : (loop_.is_stopping() ? std::chrono::seconds(0) : limits.client_timeout);
-    if (++waited_ <= patience) return;
+    const std::chrono::seconds timeout =
+        has_preface ? (loop_.is_stopping() ? limits::kShutdownPatience : limits.idle_timeout)
+                    : (loop_.is_stopping() ? std::chrono::seconds(0) : limits.client_timeout);
+    if (++waited_ <= timeout) return;
     ++loop_.capacity().timed_out_connections;
     Close();
   }
@@ -54,16 +54,25 @@ class Relay final : public Peer {
     client_.ReadSome(asio::buffer(*inbound_), [this](const ErrorCode& error, std::size_t size) {
       if (error) return EndInbound();
       received_bytes_ += size;
-      asio::async_write(
-          local_, asio::buffer(inbound_->data(), size),
-          [this](const ErrorCode& failure, std::size_t) { failure ? EndInbound() : ReadClient(); });
+      asio::async_write(local_, asio::buffer(inbound_->data(), size),
+                        [this](const ErrorCode& failure, std::size_t) {
+                          if (failure) {
+                            EndInbound();
+                          } else {
+                            ReadClient();
+                          }
+                        });
     });
   }
 
   void ReadLocal() {
     local_.async_read_some(asio::buffer(*outbound_), [this](ErrorCode error, std::size_t size) {
       unsent_ = asio::buffer(outbound_->data(), size);
-      error ? EndOutbound() : WriteClient();
+      if (error) {
+        EndOutbound();
+      } else {
+        WriteClient();
+      }
     });
   }
 
@@ -72,7 +81,11 @@ class Relay final : public Peer {
       if (error) return EndOutbound();
       waited_ = {};
       unsent_ += size;
-      unsent_.size() == 0 ? ReadLocal() : WriteClient();
+      if (unsent_.size() == 0) {
+        ReadLocal();
+      } else {
+        WriteClient();
+      }
     });
   }
 
@@ -95,7 +108,7 @@ class Relay final : public Peer {
 
   EventLoop& loop_;
   const Server::Adopter& adopt_;
-  const Seat seat_{loop_.capacity(), /*descriptors=*/3};
+  const ConnectionSlot slot_{loop_.capacity(), /*descriptors=*/3};
   Stream client_;
   LocalSocket local_{loop_.io()};
   const std::unique_ptr<Buffer> inbound_ = std::make_unique_for_overwrite<Buffer>();

@@ -30,13 +30,16 @@ void Stream::ReadEncrypted(asio::mutable_buffer buffer, Completion then) {
 }
 
 void Stream::WriteSome(const Buffers& buffers, Completion then) {
-  is_plain() ? socket_.async_write_some(buffers, std::move(then))
-             : tls_->async_write_some(buffers, std::move(then));
+  if (is_plain()) {
+    socket_.async_write_some(buffers, std::move(then));
+  } else {
+    tls_->async_write_some(buffers, std::move(then));
+  }
 }
 
 void Stream::EndWriting(std::function<void()> then) {
   if (is_plain()) return then();
-  // Otherwise OpenSSL would wait for the client to do the same.
+  // Without this flag, OpenSSL would wait for the client's close_notify.
   SSL_set_shutdown(tls_->native_handle(), SSL_RECEIVED_SHUTDOWN);
   tls_->async_shutdown([this, then = std::move(then)](ErrorCode) {
     tls_.reset();

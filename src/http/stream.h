@@ -31,8 +31,11 @@ class Stream {
 
   template <typename Then>
   void ReadSome(asio::mutable_buffer buffer, Then then) {
-    is_plain() ? socket_.async_read_some(buffer, std::move(then))
-               : ReadEncrypted(buffer, std::move(then));
+    if (is_plain()) {
+      socket_.async_read_some(buffer, std::move(then));
+    } else {
+      ReadEncrypted(buffer, std::move(then));
+    }
   }
   void WriteSome(const Buffers& buffers, Completion then);
   // Tells a TLS client that nothing was cut off.

@@ -27,7 +27,7 @@ Result<std::shared_ptr<ssl::context>> LoadContext(const std::string& certificate
   }
   auto context = std::make_shared<ssl::context>(ssl::context::tls_server);
   SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
-  // OpenSSL would ask the terminal.
+  // Without a callback, OpenSSL would prompt on the terminal for an encrypted key's password.
   context->set_password_callback([](std::size_t, auto) { return std::string(); });
   boost::system::error_code error;
   if (context->use_certificate_chain_file(certificate_file, error)) {

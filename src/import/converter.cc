@@ -8,10 +8,10 @@
 #include "base/text.h"
 #include "client/exact_numbers.h"
 #include "client/plain_json.h"
-#include "import/misfit.h"
+#include "import/type_mismatch.h"
 #include "model/names.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 using Kind = Reading::Kind;
@@ -56,7 +56,7 @@ std::optional<Value> AsDouble(const Reading& reading, std::string_view text, boo
   if (reading.is_rounded && !may_round) return std::nullopt;
   if (reading.value->type() == Value::Type::kDouble) return reading.value;
   const std::int64_t whole = reading.value->as_int();
-  if (!may_round && !DoubleKeeps(whole)) return std::nullopt;
+  if (!may_round && !client::DoubleKeeps(whole)) return std::nullopt;
   // PostgreSQL writes the negative zero as -0.
   return Value::Double(whole == 0 && text.starts_with('-') ? -0.0 : static_cast<double>(whole));
 }
@@ -103,7 +103,7 @@ Result<std::unique_ptr<Converter>> Converter::Create(const Layout& layout, PathV
   return converter;
 }
 
-Status Converter::Convert(const Row& row, std::vector<Tally>* tallies) {
+Status Converter::Convert(const Row& row, std::vector<ColumnStats>* column_stats) {
   if (!row.fault.empty()) return Invalid("line {}: {}", row.line, row.fault);
   static const Column undecided;
   std::ranges::fill(values_, std::nullopt);
@@ -112,31 +112,33 @@ Status Converter::Convert(const Row& row, std::vector<Tally>* tallies) {
     if (std::ranges::find(nulls_, cell.text) != nulls_.end()) continue;
     const Column& column =
         cell.column < field_of_.size() ? layout_.columns[cell.column] : undecided;
-    if (cell.doubt != Cell::Doubt::kNone) {
-      if (tallies != nullptr) (*tallies)[cell.column].Add(cell.doubt, row.line, cell.text);
-      if (cell.doubt == Cell::Doubt::kEmptyQuotes) continue;
+    if (cell.ambiguity != Cell::Ambiguity::kNone) {
+      if (column_stats != nullptr)
+        (*column_stats)[cell.column].Add(cell.ambiguity, row.line, cell.text);
+      if (cell.ambiguity == Cell::Ambiguity::kEmptyQuotes) continue;
     }
     if (column.type == ColumnType::kString) {
       if (!column.drops_bare_markers || cell.form != Form::kBare || !IsMarker(cell.text)) {
         values_[field_of_[cell.column]] = Value::String(cell.text);
       }
-      if (tallies == nullptr) continue;
+      if (column_stats == nullptr) continue;
     }
 
     const Reading reading = ReadCell(cell, column);
-    if (tallies != nullptr) Count(cell, reading, row.line, (*tallies)[cell.column]);
+    if (column_stats != nullptr) Count(cell, reading, row.line, (*column_stats)[cell.column]);
     if (column.type == ColumnType::kString || column.type == ColumnType::kEmpty) continue;
     if (!Store(cell, reading) && misfit == nullptr) misfit = &cell;
   }
   if (misfit != nullptr) {
     const Reading reading = ReadCell(*misfit, layout_.columns[misfit->column]);
-    return Refuse(row, {misfit->column}, ExplainMisfit(layout_, *misfit, reading));
+    return Refuse(row, {misfit->column}, ExplainTypeMismatch(layout_, *misfit, reading));
   }
   return layout_.columns.empty() ? Status() : Locate(row);
 }
 
-void Converter::Count(const Cell& cell, const Reading& reading, std::int64_t line, Tally& tally) {
-  const auto add = [&](auto fact) { tally.Add(fact, line, cell.text); };
+void Converter::Count(const Cell& cell, const Reading& reading, std::int64_t line,
+                      ColumnStats& stats) {
+  const auto add = [&](auto fact) { stats.Add(fact, line, cell.text); };
   add(reading.kind);
   if (reading.clue != Clue::kNone) add(reading.clue);
   if (cell.form == Form::kLiteral) add(Trait::kLiteral);
@@ -171,7 +173,7 @@ void Converter::Count(const Cell& cell, const Reading& reading, std::int64_t lin
 
 bool Converter::PrintsAs(const Value& value, std::string_view text) {
   printed_.clear();
-  AppendDisplayText(printed_, value);
+  client::AppendDisplayText(printed_, value);
   return printed_ == text;
 }
 
@@ -195,10 +197,10 @@ bool Converter::Store(const Cell& cell, const Reading& reading) {
   const Kind kind = reading.kind;
   if (kind == Kind::kMarker) return true;
   if (reading.clue != Clue::kNone && Contradicts(reading.clue, column.notation)) return false;
-  const bool insists = column.type_source == Column::Source::kFlag;
+  const bool is_type_forced = column.type_source == Column::Source::kFlag;
   const bool is_number =
       kind == Kind::kLong || kind == Kind::kDouble ||
-      (insists && reading.value && (kind == Kind::kIdentifier || kind == Kind::kAdorned));
+      (is_type_forced && reading.value && (kind == Kind::kIdentifier || kind == Kind::kAdorned));
   switch (column.type) {
     case ColumnType::kLong:
       if (is_number && !reading.is_rounded) value = AsLong(*reading.value);
@@ -266,4 +268,4 @@ Failure Converter::Refuse(const Row& row, const std::vector<std::size_t>& column
   return Invalid("line {}, column {}: {}", row.line, names, cause);
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

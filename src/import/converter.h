@@ -12,7 +12,7 @@
 #include "model/path.h"
 #include "table/write/row_layout.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 // Turns rows into values by a layout. It names their items with the server's own code, and so
 // refuses every row that the server would.
@@ -23,9 +23,9 @@ class Converter {
   static Result<std::unique_ptr<Converter>> Create(const Layout& layout, PathView table,
                                                    std::vector<std::string> nulls);
 
-  // An error starts with the row's line. Cells are counted in `tallies`, unless that is null, even
-  // in a row that is refused or in columns that the layout lacks.
-  Status Convert(const Row& row, std::vector<Tally>* tallies);
+  // An error starts with the row's line. Cells are counted in `column_stats`, unless that is null,
+  // even in a row that is refused or in columns that the layout lacks.
+  Status Convert(const Row& row, std::vector<ColumnStats>* column_stats);
 
   // These describe the last row that was converted, and last as long as it does.
   // One for each column that is not empty.
@@ -37,7 +37,7 @@ class Converter {
  private:
   Converter(const Layout& layout, PathView table, std::vector<std::string> nulls);
 
-  void Count(const Cell& cell, const Reading& reading, std::int64_t line, Tally& tally);
+  void Count(const Cell& cell, const Reading& reading, std::int64_t line, ColumnStats& stats);
   // False if the cell is not of its column's type.
   bool Store(const Cell& cell, const Reading& reading);
   std::optional<Value> AsItsOwnType(const Cell& cell, const Reading& reading);
@@ -62,4 +62,4 @@ class Converter {
   std::string printed_;
 };
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -8,7 +8,7 @@
 #include "import/reading.h"
 #include "terminal/suggest.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 constexpr std::string_view kUsualSeparators = ",\t;|";
@@ -16,13 +16,13 @@ constexpr std::string_view kUsualSeparators = ",\t;|";
 constexpr int kMostTitleRows = 30;
 
 // A name that wraps in its spreadsheet cell comes with a line break.
-std::string Tidied(std::string_view name) {
-  std::string tidy;
+std::string WithoutLineBreaks(std::string_view name) {
+  std::string one_line;
   for (const char c : Trim(name)) {
     const bool is_break = c == '\n' || c == '\r' || c == '\t';
-    if (!is_break || !tidy.ends_with(' ')) tidy.push_back(is_break ? ' ' : c);
+    if (!is_break || !one_line.ends_with(' ')) one_line.push_back(is_break ? ' ' : c);
   }
-  return tidy;
+  return one_line;
 }
 
 bool PadsEverySeparator(std::string_view line, char separator) {
@@ -36,7 +36,7 @@ bool PadsEverySeparator(std::string_view line, char separator) {
 }
 
 // Fills in what `record` says if it is the header.
-void ReadHeader(const CsvSplitter& record, const CsvOptions& options, Opening& opening) {
+void ReadHeader(const CsvSplitter& record, const CsvOptions& options, CsvPreamble& preamble) {
   // For each name that needs no quotes, whether it has them.
   std::vector<bool> quotes;
   bool has_bare_name = false;
@@ -45,58 +45,60 @@ void ReadHeader(const CsvSplitter& record, const CsvOptions& options, Opening& o
     has_bare_name |= !record.is_quoted(i);
     if (!NeedsQuotes(record.text(i))) quotes.push_back(record.is_quoted(i));
   }
-  opening.is_quoted = !has_bare_name && !quotes.empty();
-  opening.announces_guards =
+  preamble.is_quoted = !has_bare_name && !quotes.empty();
+  preamble.announces_guards =
       quotes.size() > 1 && quotes[0] && std::count(quotes.begin(), quotes.end(), true) == 1;
-  opening.is_padded = PadsEverySeparator(record.last_line(), opening.separator);
-  opening.ends_in_line_feed_alone = record.last_line().find('\r') == std::string_view::npos;
+  preamble.is_padded = PadsEverySeparator(record.last_line(), preamble.separator);
+  preamble.ends_in_line_feed_alone = record.last_line().find('\r') == std::string_view::npos;
 
   for (std::size_t i = 0; i < record.size(); ++i) {
     std::string_view text = record.text(i);
     if (IsGuarded(text) && options.strips_guards.value_or(true)) text.remove_prefix(1);
     // An export quotes a name to keep the spaces around it.
-    const bool is_exact = record.is_quoted(i) && !opening.is_quoted &&
+    const bool is_exact = record.is_quoted(i) && !preamble.is_quoted &&
                           text.find_first_of("\n\r\t") == std::string_view::npos;
-    const std::string& name = opening.names.emplace_back(is_exact ? text : Tidied(text));
+    const std::string& name =
+        preamble.names.emplace_back(is_exact ? text : WithoutLineBreaks(text));
     if (name.empty()) continue;
-    ++opening.named_columns;
-    opening.has_known_column |= LooseName(name) == LooseName(options.known_column);
+    ++preamble.named_columns;
+    preamble.has_known_column |=
+        terminal::NormalizedName(name) == terminal::NormalizedName(options.known_column);
   }
 }
 
-std::pair<bool, std::size_t> Rank(const Opening& opening) {
-  return {opening.has_known_column, opening.named_columns};
+std::pair<bool, std::size_t> Rank(const CsvPreamble& preamble) {
+  return {preamble.has_known_column, preamble.named_columns};
 }
 
-bool HasValueForName(const Opening& opening) {
+bool HasValueForName(const CsvPreamble& preamble) {
   return std::ranges::any_of(
-      opening.names, [](const std::string& name) { return ReadText(name, {}).value.has_value(); });
+      preamble.names, [](const std::string& name) { return ReadText(name, {}).value.has_value(); });
 }
 
 // The header is the first row that names the known column. Failing that it is the widest, which
 // serves to tell the user what the columns are.
-Result<Opening> FindHeader(LineReader& lines, char separator, std::int64_t start_line,
-                           const CsvOptions& options) {
+Result<CsvPreamble> FindHeader(LineReader& lines, char separator, std::int64_t start_line,
+                               const CsvOptions& options) {
   SHEAF_TRY(lines.RewindTo(start_line));
   CsvSplitter record(lines, separator, options.has_quotes, /*trims_blanks=*/true);
-  Opening best{.separator = separator};
+  CsvPreamble best{.separator = separator};
   std::vector<std::size_t> widths;
   for (int row = 0; row <= kMostTitleRows; ++row) {
     const Result<bool> found = record.Next();
     if (!found && best.names.empty()) return Fail(found.error());
     if (!found || !*found) break;
     if (!record.fault().empty()) continue;
-    Opening opening{.separator = separator,
-                    .title_rows = row,
-                    .header_line = record.line(),
-                    .last_line = lines.line_number()};
-    ReadHeader(record, options, opening);
+    CsvPreamble preamble{.separator = separator,
+                         .title_rows = row,
+                         .header_line = record.line(),
+                         .last_line = lines.line_number()};
+    ReadHeader(record, options, preamble);
     // Data may happen to hold the name. It has values beside that, or rows of its shape above it.
     const bool may_be_data =
-        HasValueForName(opening) || std::ranges::count(widths, opening.named_columns) > 1;
-    widths.push_back(opening.named_columns);
-    if (may_be_data && opening.named_columns <= best.named_columns) continue;
-    if (Rank(opening) > Rank(best)) best = std::move(opening);
+        HasValueForName(preamble) || std::ranges::count(widths, preamble.named_columns) > 1;
+    widths.push_back(preamble.named_columns);
+    if (may_be_data && preamble.named_columns <= best.named_columns) continue;
+    if (Rank(preamble) > Rank(best)) best = std::move(preamble);
     // A lone cell may be a title that happens to be the column's name.
     if (best.has_known_column && best.named_columns > 1) break;
   }
@@ -105,7 +107,7 @@ Result<Opening> FindHeader(LineReader& lines, char separator, std::int64_t start
 
 }  // namespace
 
-Result<Opening> FindOpening(LineReader& lines, const CsvOptions& options) {
+Result<CsvPreamble> FindPreamble(LineReader& lines, const CsvOptions& options) {
   std::string separators(kUsualSeparators);
   std::int64_t start_line = 0;
   SHEAF_ASSIGN(std::string_view hint, lines.Next());
@@ -117,20 +119,20 @@ Result<Opening> FindOpening(LineReader& lines, const CsvOptions& options) {
   }
   if (options.separator) separators = *options.separator;
 
-  Result<Opening> best = FindHeader(lines, separators[0], start_line, options);
+  Result<CsvPreamble> best = FindHeader(lines, separators[0], start_line, options);
   for (const char separator : separators.substr(1)) {
-    Result<Opening> other = FindHeader(lines, separator, start_line, options);
-    if (other && Rank(*other) > Rank(best.value_or(Opening()))) best = std::move(other);
+    Result<CsvPreamble> other = FindHeader(lines, separator, start_line, options);
+    if (other && Rank(*other) > Rank(best.value_or(CsvPreamble()))) best = std::move(other);
   }
   if (best && !options.header.empty()) {
     // The first row stands in for the header in showing how the file quotes.
-    return Opening{.separator = best->separator,
-                   .names = options.header,
-                   .is_quoted = best->is_quoted,
-                   .ends_in_line_feed_alone = best->ends_in_line_feed_alone,
-                   .last_line = start_line};
+    return CsvPreamble{.separator = best->separator,
+                       .names = options.header,
+                       .is_quoted = best->is_quoted,
+                       .ends_in_line_feed_alone = best->ends_in_line_feed_alone,
+                       .last_line = start_line};
   }
   return best;
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

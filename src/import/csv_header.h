@@ -7,10 +7,10 @@
 #include "import/rows.h"
 
 // Finding the separator and the header of a CSV file, below any titles.
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 // The start of a file, as one separator splits it.
-struct Opening {
+struct CsvPreamble {
   char separator = ',';
   std::vector<std::string> names;
   std::size_t named_columns = 0;
@@ -29,6 +29,6 @@ struct Opening {
 };
 
 // Has no names if the file has no rows.
-Result<Opening> FindOpening(LineReader& lines, const CsvOptions& options);
+Result<CsvPreamble> FindPreamble(LineReader& lines, const CsvOptions& options);
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

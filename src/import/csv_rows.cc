@@ -8,11 +8,11 @@
 #include "import/reading.h"
 #include "import/rows.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 using Form = Cell::Form;
-using Doubt = Cell::Doubt;
+using Ambiguity = Cell::Ambiguity;
 
 constexpr std::string_view kCopyNull = "\\N";
 
@@ -48,24 +48,25 @@ bool AppendUnescaped(std::string& out, std::string_view text) {
 }
 
 // A header in quotes leaves open whether numbers have them too, and one bare value settles it.
-Result<Quoting> FindQuoting(LineReader& lines, const Opening& opening, const CsvOptions& options) {
+Result<Quoting> FindQuoting(LineReader& lines, const CsvPreamble& preamble,
+                            const CsvOptions& options) {
   if (options.quotes_mark_text) return Quoting::kText;
-  if (!opening.is_quoted) return Quoting::kWhereNeeded;
-  SHEAF_TRY(lines.RewindTo(opening.last_line));
-  CsvSplitter record(lines, opening.separator, options.has_quotes, /*trims_blanks=*/true);
+  if (!preamble.is_quoted) return Quoting::kWhereNeeded;
+  SHEAF_TRY(lines.RewindTo(preamble.last_line));
+  CsvSplitter record(lines, preamble.separator, options.has_quotes, /*trims_blanks=*/true);
   Quoting quoting = Quoting::kEverything;
   while (true) {
     SHEAF_ASSIGN(const bool found, record.Next());
     if (!found) return quoting;
     // A bad row, such as a line of notes at the end, says nothing of the others.
-    const bool is_short = record.size() < opening.named_columns && !options.allows_short_rows;
+    const bool is_short = record.size() < preamble.named_columns && !options.allows_short_rows;
     if (is_short || !record.fault().empty()) continue;
     bool has_value = false;
     bool has_bare_null = false;
-    for (std::size_t i = 0; i < std::min(record.size(), opening.names.size()); ++i) {
+    for (std::size_t i = 0; i < std::min(record.size(), preamble.names.size()); ++i) {
       const std::string_view text = record.text(i);
       has_value |= !text.empty();
-      if (record.is_quoted(i) || opening.names[i].empty()) continue;
+      if (record.is_quoted(i) || preamble.names[i].empty()) continue;
       // R's word for no value tells as much as a number.
       if (text == "NA" || !IsMarker(text)) return Quoting::kText;
       has_bare_null = true;
@@ -76,17 +77,17 @@ Result<Quoting> FindQuoting(LineReader& lines, const Opening& opening, const Csv
 
 class CsvRows final : public RowReader {
  public:
-  CsvRows(LineReader& lines, Opening opening, Quoting quoting, const CsvOptions& options)
+  CsvRows(LineReader& lines, CsvPreamble preamble, Quoting quoting, const CsvOptions& options)
       : lines_(lines),
-        opening_(std::move(opening)),
+        preamble_(std::move(preamble)),
         quoting_(quoting),
         options_(options),
-        trims_blanks_(options.trims_blanks.value_or(opening_.is_padded && !is_copy_text())),
-        may_be_copy_text_(!options.is_copy_text && opening_.separator == '\t' &&
+        trims_blanks_(options.trims_blanks.value_or(preamble_.is_padded && !is_copy_text())),
+        may_be_copy_text_(!options.is_copy_text && preamble_.separator == '\t' &&
                           quoting == Quoting::kWhereNeeded) {
     if (options.allows_short_rows) return;
-    for (std::size_t i = 0; i < opening_.names.size(); ++i) {
-      if (!opening_.names[i].empty()) fewest_cells_ = i + 1;
+    for (std::size_t i = 0; i < preamble_.names.size(); ++i) {
+      if (!preamble_.names[i].empty()) fewest_cells_ = i + 1;
     }
   }
 
@@ -100,11 +101,11 @@ class CsvRows final : public RowReader {
   }
 
   Status Rewind() override {
-    record_.emplace(lines_, opening_.separator, options_.has_quotes, trims_blanks_);
-    return lines_.RewindTo(opening_.last_line);
+    record_.emplace(lines_, preamble_.separator, options_.has_quotes, trims_blanks_);
+    return lines_.RewindTo(preamble_.last_line);
   }
 
-  const std::vector<std::string>& names() const override { return opening_.names; }
+  const std::vector<std::string>& names() const override { return preamble_.names; }
 
  private:
   bool is_copy_text() const { return options_.is_copy_text.value_or(false); }
@@ -124,7 +125,7 @@ class CsvRows final : public RowReader {
     if (is_empty_ || !row_.fault.empty()) return;
     if (const Cell& last = row_.cells.back(); last.column >= names().size()) {
       const bool has_padded_quote = std::ranges::any_of(row_.cells, [](const Cell& cell) {
-        return cell.doubt == Doubt::kBlanks && Trim(cell.text).starts_with('"');
+        return cell.ambiguity == Ambiguity::kBlanks && Trim(cell.text).starts_with('"');
       });
       row_.fault =
           fmt::format("column {} holds {}, but the header has {} columns; {}", last.column + 1,
@@ -151,10 +152,10 @@ class CsvRows final : public RowReader {
       if (record.is_quoted(i)) {
         ReadQuotes(cell);
       } else if (may_be_copy_text_ && HasCopyEscapes(cell.text)) {
-        cell.doubt = Doubt::kCopyEscape;
+        cell.ambiguity = Ambiguity::kCopyEscape;
       } else if ((IsBlank(cell.text.front()) || IsBlank(cell.text.back())) &&
                  !options_.trims_blanks) {
-        cell.doubt = Doubt::kBlanks;
+        cell.ambiguity = Ambiguity::kBlanks;
       }
       if (cell.text.starts_with('\'') || cell.text.starts_with('=')) {
         StripGuard(cell, record.is_quoted(i));
@@ -169,13 +170,14 @@ class CsvRows final : public RowReader {
     };
     // Where text is always in quotes, pandas writes a missing number as "".
     const bool is_text = quoting_ == Quoting::kWhereNeeded
-                             ? !holds({&opening_.separator, 1})
+                             ? !holds({&preamble_.separator, 1})
                              : quoting_ == Quoting::kText && !cell.text.empty();
     cell.form = is_text ? Form::kQuoted : Form::kEnclosed;
-    if (quoting_ == Quoting::kEverything && cell.text.empty()) cell.doubt = Doubt::kEmptyQuotes;
+    if (quoting_ == Quoting::kEverything && cell.text.empty())
+      cell.ambiguity = Ambiguity::kEmptyQuotes;
     // A spreadsheet also quotes commas between tabs, but it ends its lines in another way.
-    if (may_be_copy_text_ && opening_.ends_in_line_feed_alone && !holds("\t\"\r\n")) {
-      cell.doubt = Doubt::kCopyQuotes;
+    if (may_be_copy_text_ && preamble_.ends_in_line_feed_alone && !holds("\t\"\r\n")) {
+      cell.ambiguity = Ambiguity::kCopyQuotes;
     }
   }
 
@@ -195,14 +197,14 @@ class CsvRows final : public RowReader {
     } else if (IsGuarded(cell.text)) {
       // A header of one name cannot announce guards, so there the cell's needless quotes do.
       is_sure =
-          is_quoted && (opening_.announces_guards ||
-                        (names().size() == 1 && !opening_.is_quoted && !NeedsQuotes(cell.text)));
+          is_quoted && (preamble_.announces_guards ||
+                        (names().size() == 1 && !preamble_.is_quoted && !NeedsQuotes(cell.text)));
       cell.text.remove_prefix(1);
     } else {
       return;
     }
     cell.form = Form::kQuoted;
-    if (!is_sure && !options_.strips_guards) cell.doubt = Doubt::kGuard;
+    if (!is_sure && !options_.strips_guards) cell.ambiguity = Ambiguity::kGuard;
   }
 
   // The format has one way to write no value, so an empty cell and NA are text.
@@ -229,14 +231,14 @@ class CsvRows final : public RowReader {
   bool RepeatsHeader() const {
     const auto is_name = [&](const Cell& cell) {
       return cell.text == names()[cell.column] &&
-             (cell.form != Form::kQuoted || opening_.is_quoted);
+             (cell.form != Form::kQuoted || preamble_.is_quoted);
     };
     return std::ranges::all_of(row_.cells, is_name) && row_.cells.size() > 1 &&
-           row_.cells.size() >= opening_.named_columns;
+           row_.cells.size() >= preamble_.named_columns;
   }
 
   LineReader& lines_;
-  const Opening opening_;
+  const CsvPreamble preamble_;
   const Quoting quoting_;
   const CsvOptions options_;
   const bool trims_blanks_;
@@ -255,20 +257,20 @@ bool CanSeparate(char character) {
 }
 
 Result<CsvFile> OpenCsv(LineReader& lines, const CsvOptions& options) {
-  SHEAF_ASSIGN(const Opening opening, FindOpening(lines, options));
-  if (opening.names.empty()) {
+  SHEAF_ASSIGN(const CsvPreamble preamble, FindPreamble(lines, options));
+  if (preamble.names.empty()) {
     return Invalid("has no header; its first row should name the columns, like id,name");
   }
-  if (opening.names.size() > limits::kImportColumns) {
-    return Invalid("has {} columns, and the limit is {}", opening.names.size(),
+  if (preamble.names.size() > limits::kImportColumns) {
+    return Invalid("has {} columns, and the limit is {}", preamble.names.size(),
                    limits::kImportColumns);
   }
-  SHEAF_ASSIGN(const Quoting quoting, FindQuoting(lines, opening, options));
-  return CsvFile{.rows = std::make_unique<CsvRows>(lines, opening, quoting, options),
-                 .separator = opening.separator,
+  SHEAF_ASSIGN(const Quoting quoting, FindQuoting(lines, preamble, options));
+  return CsvFile{.rows = std::make_unique<CsvRows>(lines, preamble, quoting, options),
+                 .separator = preamble.separator,
                  .quotes_all_text = quoting != Quoting::kWhereNeeded,
-                 .title_rows = opening.title_rows,
-                 .header_line = opening.header_line};
+                 .title_rows = preamble.title_rows,
+                 .header_line = preamble.header_line};
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -5,7 +5,7 @@
 
 #include "base/limits.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 constexpr char kNeverInUtf8 = '\xFF';
@@ -46,7 +46,7 @@ Result<bool> CsvSplitter::Next() {
           line.empty() ? "" : fmt::format(" within a row's {} bytes", limits::kImportRowBytes));
     }
     if (line.empty()) return false;
-    // Files joined end to end have a mark at the start of each.
+    // Concatenated files have a byte order mark at the start of each.
     if (!continues && line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
     last_line_ = line;
     if (!Feed(line) || (!line.ends_with('\n') && !line.ends_with('\r') && !Feed("\n"))) {
@@ -96,4 +96,4 @@ void CsvSplitter::EndRecord(int /*ending*/, void* splitter) {
   static_cast<CsvSplitter*>(splitter)->record_ended_ = true;
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -8,7 +8,7 @@
 
 #include "import/line_reader.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 // Splits lines into records and fields with libcsv, and adds what that does not tell: which line a
 // record starts on, and which fields were in quotes.
@@ -58,4 +58,4 @@ class CsvSplitter {
   bool record_ended_ = false;
 };
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

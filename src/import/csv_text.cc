@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "import/reading.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 bool LooksTyped(std::string_view text) {
@@ -65,4 +65,4 @@ bool NeedsGuard(std::string_view text) {
   return text.find(',') != std::string_view::npos && LooksTyped(text);
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -6,7 +6,7 @@
 
 // How a string is written in a comma-separated file so that it stays a string: a spreadsheet does
 // not run it, and an import does not take it for a number, a date or nothing.
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 // Puts an apostrophe before a formula, and quotes around that and what looks like another type.
 // A text that equals `column` is quoted too, so that no row reads as the header again.
@@ -26,4 +26,4 @@ bool NeedsGuard(std::string_view text);
 // Whether a cell starts with such an apostrophe.
 inline bool IsGuarded(std::string_view cell) { return cell.starts_with('\'') && NeedsGuard(cell); }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -7,7 +7,7 @@
 
 // A file's dates come in many spellings, and to try a library's strptime with each in turn would
 // take longer than the rest of an import.
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 using Kind = Reading::Kind;
@@ -176,7 +176,7 @@ std::optional<Timestamp> TakeTime(Scanner& text) {
 // An export writes a year before 0 or after 9999 with a sign or more digits.
 Reading ReadDistantTime(std::string_view text) {
   if (!text.ends_with('Z') || text[0] > '9') return {};
-  const Result<Value> time = ParsePlainTime(text);
+  const Result<Value> time = client::ParsePlainTime(text);
   return time ? Reading{.kind = Kind::kTime, .value = *time} : Reading();
 }
 
@@ -206,4 +206,4 @@ Reading ReadDate(std::string_view text, const Notation& notation) {
   return reading;
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -12,7 +12,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 std::string ScratchFolder() {
@@ -47,7 +47,7 @@ Result<File> CopyOf(std::FILE* stream) {
 
 Result<File> File::Open(const std::string& path) {
   File file(path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rb"));
-  struct stat status {};
+  struct stat status{};
   if (!file.stream_ || fstat(fileno(file.stream_.get()), &status) != 0) return Unreadable();
   if (!S_ISREG(status.st_mode)) return CopyOf(file.stream_.get());
   file.start_ = std::min(ftello(file.stream_.get()), status.st_size);
@@ -82,10 +82,10 @@ Status File::Append(std::string_view bytes) {
 }
 
 bool File::HasChanged() const {
-  struct stat status {};
+  struct stat status{};
   return modified_nanos_ &&
          (fstat(fileno(stream_.get()), &status) != 0 || ModifiedNanos(status) != *modified_nanos_ ||
           std::cmp_not_equal(status.st_size, start_ + size_));
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -9,7 +9,7 @@
 
 #include "base/result.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 // A file that can be read at any offset, any number of times.
 class File {
@@ -42,4 +42,4 @@ class File {
   std::optional<std::int64_t> modified_nanos_;
 };
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

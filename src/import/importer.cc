@@ -13,18 +13,18 @@
 #include "terminal/progress.h"
 #include "terminal/suggest.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 constexpr std::int64_t kSampleRows = 2000;
 constexpr std::int64_t kAllRows = std::numeric_limits<std::int64_t>::max();
-constexpr std::size_t kComplaints = 20;
+constexpr std::size_t kListedRowErrors = 20;
 constexpr std::size_t kPartitionsCounted = 100'000;
 constexpr std::int64_t kRowsPerProgress = 1024;
 
 // The visitor returns whether it wants more.
 template <typename Visitor>
-Status ForEachRow(const Source& source, ProgressBar& progress, Visitor visit) {
+Status ForEachRow(const Source& source, terminal::ProgressBar& progress, Visitor visit) {
   SHEAF_TRY(source.rows.Rewind());
   for (std::int64_t count = 0;; ++count) {
     SHEAF_ASSIGN(const Row* const row, source.rows.Next());
@@ -45,69 +45,72 @@ bool LooksLikeTotals(const Row& row) {
 }
 
 // Checks rows against `layout`, and gathers what a better layout would go by.
-Result<Survey> SurveyBy(const Layout& layout, const Source& source, PathView table,
-                        std::int64_t most_rows) {
+Result<FileProfile> ProfileWith(const Layout& layout, const Source& source, PathView table,
+                                std::int64_t most_rows) {
   SHEAF_ASSIGN(const auto converter, Converter::Create(layout, table, source.nulls));
   const std::vector<std::string>& names = source.rows.names();
-  Survey survey{.layout = layout};
-  RepeatFinder keys;
+  FileProfile profile{.layout = layout};
+  DuplicateFinder keys;
   absl::flat_hash_set<std::uint64_t> partitions;
-  ProgressBar progress("Checking");
+  terminal::ProgressBar progress("Checking");
   SHEAF_TRY(ForEachRow(source, progress, [&](const Row& row) -> Result<bool> {
-    survey.tallies.resize(names.size());
-    if (Status converted = converter->Convert(row, &survey.tallies)) {
-      ++survey.good_rows;
+    profile.column_stats.resize(names.size());
+    if (Status converted = converter->Convert(row, &profile.column_stats)) {
+      ++profile.good_rows;
       const std::uint64_t partition = Hash(converter->partition());
       SHEAF_TRY(keys.Add(Hash(converter->name(), partition), row.line));
       if (partitions.size() < kPartitionsCounted) partitions.insert(partition);
-      survey.totals_line = !row.cells.empty() && LooksLikeTotals(row) ? row.line : 0;
-    } else if (++survey.bad_rows; survey.complaints.size() < kComplaints) {
-      survey.complaints.push_back(std::move(converted.error().detail));
+      profile.totals_line = !row.cells.empty() && LooksLikeTotals(row) ? row.line : 0;
+    } else {
+      ++profile.bad_rows;
+      if (profile.row_errors.size() < kListedRowErrors) {
+        profile.row_errors.push_back(std::move(converted.error().detail));
+      }
     }
-    return survey.good_rows + survey.bad_rows < most_rows;
+    return profile.good_rows + profile.bad_rows < most_rows;
   }));
-  survey.tallies.resize(names.size());
-  survey.partitions = std::ssize(partitions);
-  survey.has_more_partitions = partitions.size() == kPartitionsCounted;
-  SHEAF_ASSIGN(survey.repeats, keys.Finish());
-  return survey;
+  profile.column_stats.resize(names.size());
+  profile.partitions = std::ssize(partitions);
+  profile.has_more_partitions = partitions.size() == kPartitionsCounted;
+  SHEAF_ASSIGN(profile.duplicates, keys.Finish());
+  return profile;
 }
 
 }  // namespace
 
-// The layout that fits the first rows usually fits all, and then one reading both proves it and
-// checks by it. Otherwise the check is made again by the layout that the whole file asks for. That
-// ends, since a tally depends only on the notation and on stated types, and neither depends on it.
-Result<Survey> SurveyRows(const Source& source, const Wishes& wishes, PathView table,
-                          const StoredTable& stored) {
+// Infers a layout from the first rows, and checks the whole file against it. If the whole file
+// calls for another layout, the check is repeated with that one. The loop ends, since the
+// statistics depend only on the notation and on stated types, and neither depends on them.
+Result<FileProfile> ProfileRows(const Source& source, const LayoutSpec& spec, PathView table,
+                                const StoredTable& stored) {
   const std::vector<std::string>& names = source.rows.names();
   const bool has_header = !names.empty();
-  Survey survey;
+  FileProfile profile;
   for (const std::int64_t most_rows : {kSampleRows, kAllRows}) {
     for (bool is_settled = false; !is_settled;) {
-      SHEAF_ASSIGN(survey, SurveyBy(survey.layout, source, table, most_rows));
+      SHEAF_ASSIGN(profile, ProfileWith(profile.layout, source, table, most_rows));
       if (names.empty()) break;
-      SHEAF_ASSIGN(Layout better, DecideLayout(names, survey.tallies, wishes, stored));
-      is_settled = better == std::exchange(survey.layout, better);
+      SHEAF_ASSIGN(Layout better, DecideLayout(names, profile.column_stats, spec, stored));
+      is_settled = better == std::exchange(profile.layout, better);
     }
     if (names.empty()) continue;
-    if (has_header || most_rows == kAllRows) SHEAF_TRY(CheckWishedColumns(names, wishes));
-    SHEAF_TRY(CheckFitsTable(survey.layout, table, stored));
+    if (has_header || most_rows == kAllRows) SHEAF_TRY(CheckNamedColumns(names, spec));
+    SHEAF_TRY(CheckFitsTable(profile.layout, table, stored));
   }
   // With no column there is no key to check, so a row without values has passed as good.
-  if (names.empty() && (survey.bad_rows == 0 || survey.good_rows > 0)) {
+  if (names.empty() && (profile.bad_rows == 0 || profile.good_rows > 0)) {
     return Invalid(R"(has no rows{}; each line should be an object like {{"id": 1}})",
-                   survey.good_rows > 0 ? " with a value" : "");
+                   profile.good_rows > 0 ? " with a value" : "");
   }
-  SHEAF_TRY(CheckNothingIsAmbiguous(survey.layout, survey.tallies, wishes));
-  return survey;
+  SHEAF_TRY(CheckNothingIsAmbiguous(profile.layout, profile.column_stats, spec));
+  return profile;
 }
 
 Result<std::vector<std::string>> NamesOnLines(const Source& source, const Layout& layout,
                                               PathView table, std::vector<std::int64_t> lines) {
   SHEAF_ASSIGN(const auto converter, Converter::Create(layout, table, source.nulls));
   std::vector<std::string> names;
-  ProgressBar progress("Checking");
+  terminal::ProgressBar progress("Checking");
   SHEAF_TRY(ForEachRow(source, progress, [&](const Row& row) -> Result<bool> {
     if (std::ranges::binary_search(lines, row.line)) {
       SHEAF_TRY(converter->Convert(row, nullptr));
@@ -122,17 +125,17 @@ Status WriteRows(const Source& source, const Layout& layout, const client::Endpo
                  PathView table) {
   SHEAF_ASSIGN(const auto converter, Converter::Create(layout, table, source.nulls));
   Uploader uploader(endpoint, table, layout);
-  ProgressBar progress("Writing");
+  terminal::ProgressBar progress("Writing");
   SHEAF_TRY(ForEachRow(source, progress, [&](const Row& row) -> Result<bool> {
     if (const Status converted = converter->Convert(row, nullptr)) {
       SHEAF_TRY(uploader.Add(*converter));
     } else {
       progress.Erase();
-      Remark("skipped " + converted.error().detail);
+      terminal::PrintNotice("skipped " + converted.error().detail);
     }
     return true;
   }));
   return uploader.Finish();
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "client/client.h"
+#include "import/duplicates.h"
 #include "import/layout.h"
-#include "import/repeats.h"
 #include "import/rows.h"
 
-// An import reads its file twice. The first reading learns the types and finds every bad row and
-// repeated key, so that the second, which writes, meets no surprise.
-namespace sheaf::cli {
+// An import reads its file twice. The first pass infers the types and finds every bad row and
+// duplicate key, so that the second pass, which writes, cannot fail on the data.
+namespace sheaf::importing {
 
 struct Source {
   LineReader& lines;
@@ -19,14 +19,14 @@ struct Source {
   std::vector<std::string> nulls;
 };
 
-struct Survey {
+struct FileProfile {
   Layout layout;
-  std::vector<Tally> tallies;
+  std::vector<ColumnStats> column_stats;
   std::int64_t good_rows = 0;
   std::int64_t bad_rows = 0;
   // What is wrong with the first few.
-  std::vector<std::string> complaints;
-  Repeats repeats;
+  std::vector<std::string> row_errors;
+  Duplicates duplicates;
   // Counted no further than is worth a warning.
   std::int64_t partitions = 0;
   bool has_more_partitions = false;
@@ -35,8 +35,8 @@ struct Survey {
 };
 
 // Writes nothing.
-Result<Survey> SurveyRows(const Source& source, const Wishes& wishes, PathView table,
-                          const StoredTable& stored);
+Result<FileProfile> ProfileRows(const Source& source, const LayoutSpec& spec, PathView table,
+                                const StoredTable& stored);
 
 // The item names of the good rows on `lines`, which ascend.
 Result<std::vector<std::string>> NamesOnLines(const Source& source, const Layout& layout,
@@ -46,4 +46,4 @@ Result<std::vector<std::string>> NamesOnLines(const Source& source, const Layout
 Status WriteRows(const Source& source, const Layout& layout, const client::Endpoint& endpoint,
                  PathView table);
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

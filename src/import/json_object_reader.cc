@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "client/plain_json.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 void JsonObjectReader::Begin(Row& row) {
   row_ = &row;
@@ -21,7 +21,7 @@ void JsonObjectReader::Begin(Row& row) {
 }
 
 Status JsonObjectReader::End(rapidjson::ParseResult result) {
-  // Only now have the texts stopped moving.
+  // The buffer of texts can no longer reallocate, so the cells may now point into it.
   for (std::size_t i = 0, start = 0; i < ends_.size(); start = ends_[i++]) {
     row_->cells[i].text = std::string_view(texts_).substr(start, ends_[i] - start);
   }
@@ -85,10 +85,10 @@ bool JsonObjectReader::Ascend() {
     std::string spelt(text);
     BlobStore blobs;
     const Result<Json> json = marked_parser_.Parse(spelt);
-    const Result<Value> value = json ? ParsePlainValue(*json, blobs) : Fail(json.error());
+    const Result<Value> value = json ? client::ParsePlainValue(*json, blobs) : Fail(json.error());
     if (value) {
       spelt.clear();
-      AppendDisplayText(spelt, *value);
+      client::AppendDisplayText(spelt, *value);
       return AddCell(spelt, Cell::Form::kLiteral);
     }
   }
@@ -123,4 +123,4 @@ bool JsonObjectReader::AddCell(std::string_view text, Cell::Form form) {
   return true;
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -11,7 +11,7 @@
 #include "base/json.h"
 #include "import/rows.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 // Turns JSON objects into rows, as a handler of RapidJSON's reader. That reader, unlike the
 // server's, hands over a number as it is spelt, and takes the NaN and Infinity that Python writes.
@@ -78,4 +78,4 @@ class JsonObjectReader {
   bool has_too_many_columns_ = false;
 };
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -7,7 +7,7 @@
 #include "import/json_object_reader.h"
 #include "import/rows.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 Failure TooManyColumns(const Row& row) {
@@ -25,7 +25,7 @@ class JsonLines final : public RowReader {
     while (text.empty()) {
       SHEAF_ASSIGN(text, lines_.Next());
       if (text.empty()) return nullptr;
-      // Files joined end to end have a mark at the start of each.
+      // Concatenated files have a byte order mark at the start of each.
       text = Trim(text.substr(text.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0));
     }
     row_.line = lines_.line_number();
@@ -165,4 +165,4 @@ Result<std::unique_ptr<RowReader>> OpenJson(LineReader& lines) {
   return std::make_unique<JsonLines>(lines);
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

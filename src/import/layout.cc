@@ -8,7 +8,7 @@
 #include "model/names.h"
 #include "terminal/suggest.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 using Kind = Reading::Kind;
@@ -25,40 +25,40 @@ constexpr std::pair<std::string_view, FieldType> kTypes[] = {
 
 // Where four values in five are of one type, the others are likelier mistakes than proof that the
 // column is text, and are reported.
-ColumnType TypeOfCells(const Tally& tally, const Wishes& wishes) {
+ColumnType TypeOfCells(const ColumnStats& stats, const LayoutSpec& spec) {
   // However many, "" and "NA" may stand for missing values, so they are reported too.
-  const std::int64_t values = tally.values() - tally.count(Trait::kQuotedMarker);
+  const std::int64_t values = stats.values() - stats.count(Trait::kQuotedMarker);
   const auto is_most = [&](std::int64_t count) { return count > 0 && count * 5 >= values * 4; };
-  if (tally.values() == 0) {
-    const std::int64_t nulls = wishes.quotes_all_text ? tally.count(Trait::kNullWord) : 0;
-    return tally.count(Kind::kMarker) > nulls ? ColumnType::kString : ColumnType::kEmpty;
+  if (stats.values() == 0) {
+    const std::int64_t nulls = spec.quotes_all_text ? stats.count(Trait::kNullWord) : 0;
+    return stats.count(Kind::kMarker) > nulls ? ColumnType::kString : ColumnType::kEmpty;
   }
-  std::int64_t numbers = tally.count(Kind::kLong) + tally.count(Kind::kDouble);
+  std::int64_t numbers = stats.count(Kind::kLong) + stats.count(Kind::kDouble);
   // Where a flag gives the decimal mark, what has the other is text.
-  if (wishes.decimal_mark) {
-    numbers -= tally.count(wishes.decimal_mark == '.' ? Clue::kDecimalComma : Clue::kDecimalPoint);
+  if (spec.decimal_mark) {
+    numbers -= stats.count(spec.decimal_mark == '.' ? Clue::kDecimalComma : Clue::kDecimalPoint);
   }
-  if (numbers > 0 && tally.count(Kind::kIdentifier) == 0 &&
-      is_most(numbers + tally.count(Kind::kAdorned))) {
-    return tally.count(Kind::kDouble) > 0 ? ColumnType::kDouble : ColumnType::kLong;
+  if (numbers > 0 && stats.count(Kind::kIdentifier) == 0 &&
+      is_most(numbers + stats.count(Kind::kAdorned))) {
+    return stats.count(Kind::kDouble) > 0 ? ColumnType::kDouble : ColumnType::kLong;
   }
-  if (is_most(tally.count(Kind::kDate) + tally.count(Kind::kTime))) {
-    return tally.count(Kind::kTime) > 0 ? ColumnType::kTimestamp : ColumnType::kDate;
+  if (is_most(stats.count(Kind::kDate) + stats.count(Kind::kTime))) {
+    return stats.count(Kind::kTime) > 0 ? ColumnType::kTimestamp : ColumnType::kDate;
   }
-  return is_most(tally.count(Kind::kBool)) ? ColumnType::kBoolean : ColumnType::kString;
+  return is_most(stats.count(Kind::kBool)) ? ColumnType::kBoolean : ColumnType::kString;
 }
 
 // As a number, the key 1.10 would be the key 1.1, and 1 the key 1.0.
-bool IsKeyOfDoubles(const Tally& tally) {
-  return tally.count(Trait::kLiteral) == tally.values() ||
-         (tally.count(Kind::kDouble) == tally.values() && !tally.has(Trait::kRespelt));
+bool IsKeyOfDoubles(const ColumnStats& stats) {
+  return stats.count(Trait::kLiteral) == stats.values() ||
+         (stats.count(Kind::kDouble) == stats.values() && !stats.has(Trait::kRespelt));
 }
 
 // A column that names items or partitions is not widened: as a double, it is spelled differently.
-ColumnType TypeInTable(FieldType stored, const Tally& tally, bool is_in_paths) {
+ColumnType TypeInTable(FieldType stored, const ColumnStats& stats, bool is_in_paths) {
   switch (stored) {
     case FieldType::kLong:
-      return tally.has(Trait::kFraction) && !is_in_paths ? ColumnType::kDouble : ColumnType::kLong;
+      return stats.has(Trait::kFraction) && !is_in_paths ? ColumnType::kDouble : ColumnType::kLong;
     case FieldType::kDouble: return ColumnType::kDouble;
     case FieldType::kBoolean: return ColumnType::kBoolean;
     case FieldType::kTimestamp: return ColumnType::kTimestamp;
@@ -67,43 +67,43 @@ ColumnType TypeInTable(FieldType stored, const Tally& tally, bool is_in_paths) {
 }
 
 // After --rename, and with a name for each unnamed column.
-Names Renamed(const Names& names, const Wishes& wishes) {
+Names Renamed(const Names& names, const LayoutSpec& spec) {
   Names given = names;
   for (std::size_t i = 0; i < given.size(); ++i) {
     if (given[i].empty()) given[i] = fmt::format("column{}", i + 1);
   }
   Names renamed = given;
-  for (const auto& [from, to] : wishes.renames) {
-    if (const auto index = FindLoosely(given, from)) renamed[*index] = to;
+  for (const auto& [from, to] : spec.renames) {
+    if (const auto index = terminal::FindNormalized(given, from)) renamed[*index] = to;
   }
   return renamed;
 }
 
 // The file's "Order ID" is the table's "order_id", unless the file has that too.
 void AdoptSpellings(Names& names, const table::Schema& schema) {
-  std::map<std::string, std::size_t> strangers;
+  std::map<std::string, std::size_t> unmatched;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (schema.Find(names[i]) == nullptr) strangers.emplace(LooseName(names[i]), i);
+    if (schema.Find(names[i]) == nullptr) unmatched.emplace(terminal::NormalizedName(names[i]), i);
   }
   for (const table::Field& field : schema.fields) {
-    const auto stranger = strangers.find(LooseName(field.name));
-    if (stranger != strangers.end() && std::ranges::find(names, field.name) == names.end()) {
-      names[stranger->second] = field.name;
-      strangers.erase(stranger);
+    const auto match = unmatched.find(terminal::NormalizedName(field.name));
+    if (match != unmatched.end() && std::ranges::find(names, field.name) == names.end()) {
+      names[match->second] = field.name;
+      unmatched.erase(match);
     }
   }
 }
 
 Result<std::size_t> ColumnFor(std::string_view purpose, const Names& names, std::string_view name,
                               std::string_view remedy = "") {
-  if (const auto index = FindLoosely(names, name)) return *index;
-  return Invalid("has no column {} for {}{}{}", Quote(name), purpose, Alternatives(name, names),
-                 Nearest(name, names) ? "" : remedy);
+  if (const auto index = terminal::FindNormalized(names, name)) return *index;
+  return Invalid("has no column {} for {}{}{}", Quote(name), purpose,
+                 terminal::Alternatives(name, names), terminal::Nearest(name, names) ? "" : remedy);
 }
 
-// What may hide a file's columns.
-std::string_view RemedyForMissingKey(const Names& names, const Wishes& wishes) {
-  if (wishes.separator == 0) {
+// Advice on what may have kept the file's columns from being recognised.
+std::string_view RemedyForMissingKey(const Names& names, const LayoutSpec& spec) {
+  if (spec.separator == 0) {
     return ". Each object is one row; if the rows are an array within an object, import that "
            "array alone";
   }
@@ -112,19 +112,20 @@ std::string_view RemedyForMissingKey(const Names& names, const Wishes& wishes) {
          "remove it";
 }
 
-Status FindKeys(const Names& names, const Wishes& wishes, Layout& layout) {
-  const std::string_view key = wishes.key.empty() ? kItemNameColumn : wishes.key;
-  if (wishes.key.empty() && std::ranges::count(names, key) == 0) {
-    return Invalid("needs --key, to say which column identifies a row{}", Alternatives("", names));
+Status FindKeys(const Names& names, const LayoutSpec& spec, Layout& layout) {
+  const std::string_view key = spec.key.empty() ? kItemNameColumn : spec.key;
+  if (spec.key.empty() && std::ranges::count(names, key) == 0) {
+    return Invalid("needs --key, to say which column identifies a row{}",
+                   terminal::Alternatives("", names));
   }
-  SHEAF_ASSIGN(layout.key, ColumnFor("the key", names, key, RemedyForMissingKey(names, wishes)));
-  if (!wishes.sorting_key.empty()) {
-    SHEAF_ASSIGN(layout.sorting_key, ColumnFor("the sorting key", names, wishes.sorting_key));
+  SHEAF_ASSIGN(layout.key, ColumnFor("the key", names, key, RemedyForMissingKey(names, spec)));
+  if (!spec.sorting_key.empty()) {
+    SHEAF_ASSIGN(layout.sorting_key, ColumnFor("the sorting key", names, spec.sorting_key));
   }
   if (layout.sorting_key == layout.key) {
-    return Invalid("column {} cannot be both keys; leave out --sorting-key", Quote(wishes.key));
+    return Invalid("column {} cannot be both keys; leave out --sorting-key", Quote(spec.key));
   }
-  for (const std::string& name : wishes.partition_by) {
+  for (const std::string& name : spec.partition_by) {
     SHEAF_ASSIGN(const std::size_t index, ColumnFor("the partitions", names, name));
     if (std::ranges::count(layout.partition_by, index) > 0) {
       return Invalid("--partition names column {} twice", Quote(name));
@@ -141,28 +142,28 @@ Status CheckColumnNames(const Layout& layout) {
     if (column.type == ColumnType::kEmpty || (i == layout.key && layout.is_by_name())) continue;
     if (const Status valid = CheckWritableAttribute(column.name); !valid) {
       return Invalid("column {}: {}. Pass --rename {}", i + 1, valid.error().detail,
-                     ShellWord(column.name + "=NEW_NAME"));
+                     terminal::ShellWord(column.name + "=NEW_NAME"));
     }
     if (const auto [other, is_new] = seen.emplace(column.name, i); !is_new) {
       return Invalid("columns {} and {} are both named {}; pass --rename {} to rename the first",
                      other->second + 1, i + 1, Quote(column.name),
-                     ShellWord(column.name + "=NEW_NAME"));
+                     terminal::ShellWord(column.name + "=NEW_NAME"));
     }
   }
   return {};
 }
 
-// Leaves out only --type and --round.
-Column DecideColumn(Column column, std::size_t index, const Layout& layout, const Tally& tally,
-                    const Wishes& wishes, const table::Schema& stored) {
+// Decides everything about a column, except what --type and --round override.
+Column DecideColumn(Column column, std::size_t index, const Layout& layout,
+                    const ColumnStats& stats, const LayoutSpec& spec, const table::Schema& stored) {
   const bool is_in_paths = layout.IsInPaths(index);
-  column.type = TypeOfCells(tally, wishes);
-  column.drops_bare_markers = wishes.quotes_all_text && !tally.has(Trait::kBareText);
+  column.type = TypeOfCells(stats, spec);
+  column.drops_bare_markers = spec.quotes_all_text && !stats.has(Trait::kBareText);
   if (layout.is_by_name()) {
     column.type = index == layout.key ? ColumnType::kString : ColumnType::kAny;
     return column;
   }
-  if (index == layout.key && column.type == ColumnType::kDouble && !IsKeyOfDoubles(tally)) {
+  if (index == layout.key && column.type == ColumnType::kDouble && !IsKeyOfDoubles(stats)) {
     column.type = ColumnType::kString;
   }
   if (column.type == ColumnType::kEmpty && is_in_paths) column.type = ColumnType::kString;
@@ -171,10 +172,10 @@ Column DecideColumn(Column column, std::size_t index, const Layout& layout, cons
   column.is_typed_in_table = field->type != FieldType::kString;
   // A schema does not say which of its strings are dates, so the cells still do.
   if (column.type == ColumnType::kDate && !column.is_typed_in_table &&
-      !wishes.text_columns.contains(column.name)) {
+      !spec.text_columns.contains(column.name)) {
     return column;
   }
-  column.type = TypeInTable(field->type, tally, is_in_paths);
+  column.type = TypeInTable(field->type, stats, is_in_paths);
   column.type_source = Column::Source::kSchema;
   return column;
 }
@@ -213,13 +214,13 @@ Names Layout::PartitionNames() const {
   return names;
 }
 
-Result<Layout> DecideLayout(const Names& names, const std::vector<Tally>& tallies,
-                            const Wishes& wishes, const StoredTable& table) {
+Result<Layout> DecideLayout(const Names& names, const std::vector<ColumnStats>& column_stats,
+                            const LayoutSpec& spec, const StoredTable& table) {
   const table::Schema stored = table.schema.value_or(table::Schema());
-  Names final_names = Renamed(names, wishes);
+  Names final_names = Renamed(names, spec);
   AdoptSpellings(final_names, stored);
   Layout layout{.buckets = stored.buckets};
-  SHEAF_TRY(FindKeys(final_names, wishes, layout));
+  SHEAF_TRY(FindKeys(final_names, spec, layout));
 
   const Names given_names = Renamed(names, {});
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -231,20 +232,21 @@ Result<Layout> DecideLayout(const Names& names, const std::vector<Tally>& tallie
         "or partitions. To make that a column like any other, pass --rename __name=NEW_NAME");
   }
   for (std::size_t i = 0; i < names.size(); ++i) {
-    layout.columns[i] = DecideColumn(layout.columns[i], i, layout, tallies[i], wishes, stored);
+    layout.columns[i] = DecideColumn(layout.columns[i], i, layout, column_stats[i], spec, stored);
   }
-  for (const std::string& name : wishes.rounded) {
-    if (const auto index = FindLoosely(final_names, name)) layout.columns[*index].may_round = true;
+  for (const std::string& name : spec.rounded) {
+    if (const auto index = terminal::FindNormalized(final_names, name))
+      layout.columns[*index].may_round = true;
   }
-  for (const auto& [name, type] : wishes.types) {
-    if (const auto index = FindLoosely(final_names, name)) {
+  for (const auto& [name, type] : spec.types) {
+    if (const auto index = terminal::FindNormalized(final_names, name)) {
       layout.columns[*index].type = type;
       layout.columns[*index].type_source = Column::Source::kFlag;
     }
   }
   if (layout.is_by_name()) layout.columns[layout.key].type = ColumnType::kString;
   SHEAF_TRY(CheckColumnNames(layout));
-  DecideNotation(tallies, wishes, layout);
+  DecideNotation(column_stats, spec, layout);
   return layout;
 }
 
@@ -258,36 +260,38 @@ Status CheckFitsTable(const Layout& layout, PathView table, const StoredTable& s
     if (!merged) return refuse(merged.error().detail);
   }
   if (!stored.partition_by.empty() && stored.partition_by != layout.PartitionNames()) {
-    return refuse("it is partitioned by " + Joined(stored.partition_by, ","));
+    return refuse("it is partitioned by " + terminal::Joined(stored.partition_by, ","));
   }
   return {};
 }
 
-Status CheckWishedColumns(const Names& names, const Wishes& wishes) {
-  for (const auto& [from, to] : wishes.renames) {
+Status CheckNamedColumns(const Names& names, const LayoutSpec& spec) {
+  for (const auto& [from, to] : spec.renames) {
     SHEAF_TRY(ColumnFor("--rename", Renamed(names, {}), from));
   }
-  for (const auto& [name, type] : wishes.types) {
-    SHEAF_TRY(ColumnFor("--type", Renamed(names, wishes), name));
+  for (const auto& [name, type] : spec.types) {
+    SHEAF_TRY(ColumnFor("--type", Renamed(names, spec), name));
   }
-  for (const std::string& name : wishes.rounded) {
-    SHEAF_TRY(ColumnFor("--round", Renamed(names, wishes), name));
+  for (const std::string& name : spec.rounded) {
+    SHEAF_TRY(ColumnFor("--round", Renamed(names, spec), name));
   }
   return {};
 }
 
 std::string HowToKeepText(const Layout& layout, std::size_t column) {
   const std::string& name = layout.columns[column].name;
-  const auto as_text = [](const std::string& named) { return ShellWord(named + "=string"); };
+  const auto as_text = [](const std::string& named) {
+    return terminal::ShellWord(named + "=string");
+  };
   if (!layout.columns[column].is_typed_in_table) return "pass --type " + as_text(name);
-  const std::string anew =
+  const std::string reimport =
       fmt::format("import all the table's files into a new table with --type {}", as_text(name));
-  if (layout.IsInPaths(column)) return anew;
+  if (layout.IsInPaths(column)) return reimport;
   std::string spare = name + "_text";
   while (std::ranges::count(layout.columns, spare, &Column::name) > 0) spare += "_text";
   return fmt::format("pass --rename {} --type {} to keep the cells in a new column, or {}",
-                     ShellWord(layout.columns[column].given_name + "=" + spare), as_text(spare),
-                     anew);
+                     terminal::ShellWord(layout.columns[column].given_name + "=" + spare),
+                     as_text(spare), reimport);
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

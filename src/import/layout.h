@@ -8,14 +8,14 @@
 #include <vector>
 
 #include "base/result.h"
+#include "import/column_stats.h"
 #include "import/reading.h"
 #include "import/stored_table.h"
-#include "import/tally.h"
 #include "table/schema/schema.h"
 
 // Deciding what a file's columns are: from the flags, the table's schema and the cells, in that
 // order of authority.
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 // A date is stored as a string like 2024-01-31. A column with no value at all is left out.
 enum class ColumnType : std::uint8_t {
@@ -35,7 +35,7 @@ Result<ColumnType> ParseColumnType(std::string_view name);
 inline constexpr std::string_view kItemNameColumn = "__name";
 
 // What the user asked for, with names as typed, and what is known before the cells are read.
-struct Wishes {
+struct LayoutSpec {
   std::string key;
   std::string sorting_key;
   std::vector<std::string> partition_by;
@@ -89,18 +89,18 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
-// The tallies may cover only the start of the file, and there is one for each name.
+// The statistics may cover only the start of the file, and there is one for each name.
 Result<Layout> DecideLayout(const std::vector<std::string>& names,
-                            const std::vector<Tally>& tallies, const Wishes& wishes,
+                            const std::vector<ColumnStats>& column_stats, const LayoutSpec& spec,
                             const StoredTable& table);
 
 // Fails if the table has other keys, partitions or types.
 Status CheckFitsTable(const Layout& layout, PathView table, const StoredTable& stored);
 
 // Fails if a flag names no column. Needs the whole file's names.
-Status CheckWishedColumns(const std::vector<std::string>& names, const Wishes& wishes);
+Status CheckNamedColumns(const std::vector<std::string>& names, const LayoutSpec& spec);
 
 // Advice that imports the column's cells as they are spelt, like "pass --type zip=string".
 std::string HowToKeepText(const Layout& layout, std::size_t column);
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -9,7 +9,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 using namespace std::string_view_literals;
@@ -64,7 +64,8 @@ Result<File> ToUtf8(const File& file, const std::string& encoding) {
     char* to = out.data();
     std::size_t unread = piece.size();
     std::size_t room = out.size();
-    // It stops at a full buffer, a cut character or a wrong byte. Only the last stops it twice.
+    // iconv stops at a full buffer, a truncated character or an invalid byte. Only an invalid byte
+    // stops it twice at the same place.
     iconv(converter.get(), &from, &unread, &to, &room);
     if (unread == piece.size()) {
       return Invalid("line {} is not {} text; pass the file's encoding with --encoding", line,
@@ -151,4 +152,4 @@ Status LineReader::Refill() {
   return {};
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -6,7 +6,7 @@
 
 #include "import/file.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
@@ -48,4 +48,4 @@ class LineReader {
   std::size_t carriage_return_ = std::string::npos;
 };
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

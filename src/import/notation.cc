@@ -5,19 +5,20 @@
 #include "base/text.h"
 #include "terminal/suggest.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 using Clue = Reading::Clue;
-using Doubt = Cell::Doubt;
+using Ambiguity = Cell::Ambiguity;
 
 // Text that only looks like a number or a date says nothing of how the file writes those.
-std::int64_t CountClues(Clue clue, const Layout& layout, const std::vector<Tally>& tallies) {
+std::int64_t CountClues(Clue clue, const Layout& layout,
+                        const std::vector<ColumnStats>& column_stats) {
   std::int64_t count = 0;
-  for (std::size_t i = 0; i < tallies.size(); ++i) {
+  for (std::size_t i = 0; i < column_stats.size(); ++i) {
     const Column& column = layout.columns[i];
     if (clue >= Clue::kDayFirst ? column.holds_times() : column.holds_numbers()) {
-      count += tallies[i].count(clue);
+      count += column_stats[i].count(clue);
     }
   }
   return count;
@@ -25,8 +26,9 @@ std::int64_t CountClues(Clue clue, const Layout& layout, const std::vector<Tally
 
 class AmbiguityCheck {
  public:
-  AmbiguityCheck(const Layout& layout, const std::vector<Tally>& tallies, const Wishes& wishes)
-      : layout_(layout), tallies_(tallies), wishes_(wishes) {}
+  AmbiguityCheck(const Layout& layout, const std::vector<ColumnStats>& column_stats,
+                 const LayoutSpec& spec)
+      : layout_(layout), column_stats_(column_stats), spec_(spec) {}
 
   // An earlier question's answer may settle the later ones.
   Status Run() {
@@ -34,71 +36,72 @@ class AmbiguityCheck {
                              &AmbiguityCheck::CheckGuards, &AmbiguityCheck::CheckQuotes,
                              &AmbiguityCheck::CheckJsonTypes, &AmbiguityCheck::CheckLoneCommas,
                              &AmbiguityCheck::CheckThousands, &AmbiguityCheck::CheckDateOrder}) {
-      for (index_ = 0; index_ < tallies_.size(); ++index_) SHEAF_TRY((this->*check)());
+      for (index_ = 0; index_ < column_stats_.size(); ++index_) SHEAF_TRY((this->*check)());
     }
     return {};
   }
 
  private:
   const Column& column() const { return layout_.columns[index_]; }
-  const Tally& tally() const { return tallies_[index_]; }
+  const ColumnStats& stats() const { return column_stats_[index_]; }
   bool is_inferred() const { return column().type_source == Column::Source::kCells; }
   bool keeps_text() const {
     return column().type == ColumnType::kString || column().type == ColumnType::kAny;
   }
-  bool FileHas(Clue clue) const { return CountClues(clue, layout_, tallies_) > 0; }
+  bool FileHas(Clue clue) const { return CountClues(clue, layout_, column_stats_) > 0; }
 
   // Fails if the column has a cell with this fact.
-  Status Refuse(auto fact, std::string_view doubt) const {
-    if (!tally().has(fact)) return {};
-    const Tally::Example& example = tally().first(fact);
+  Status Refuse(auto fact, std::string_view ambiguity) const {
+    if (!stats().has(fact)) return {};
+    const ColumnStats::Example& example = stats().first(fact);
     return Invalid("line {}, column {}: {} {}", example.line, Quote(column().name),
-                   Quote(example.text), doubt);
+                   Quote(example.text), ambiguity);
   }
 
-  Status RefuseOrKeep(auto fact, std::string_view doubt) const {
+  Status RefuseOrKeep(auto fact, std::string_view ambiguity) const {
     return Refuse(fact,
-                  fmt::format("{}. If it is text, {}", doubt, HowToKeepText(layout_, index_)));
+                  fmt::format("{}. If it is text, {}", ambiguity, HowToKeepText(layout_, index_)));
   }
 
   Status CheckCopyText() const {
     constexpr std::string_view kRemedy =
         "Pass --format postgres if PostgreSQL's COPY wrote the file as text, or else --format tsv";
-    SHEAF_TRY(Refuse(Doubt::kCopyQuotes,
+    SHEAF_TRY(Refuse(Ambiguity::kCopyQuotes,
                      fmt::format("is in quotes, which may be part of the text. {}", kRemedy)));
     if (!keeps_text()) return {};
-    return Refuse(Doubt::kCopyEscape,
+    return Refuse(Ambiguity::kCopyEscape,
                   fmt::format("has a backslash, which may be an escape. {}", kRemedy));
   }
 
   Status CheckBlanks() const {
     if (!keeps_text()) return {};
-    return Refuse(Doubt::kBlanks,
+    return Refuse(Ambiguity::kBlanks,
                   "has blanks around it. Pass --blanks keep if they are part of the text, or "
                   "--blanks trim if they are padding");
   }
 
   Status CheckGuards() const {
     return Refuse(
-        Doubt::kGuard,
+        Ambiguity::kGuard,
         R"(has an apostrophe before it or ="" around it. Pass --guards keep if that is part of )"
         "the text, or --guards strip if it only keeps a spreadsheet from running the cell");
   }
 
   // A file with quotes around every cell may be one of text alone, as R writes it.
   Status CheckQuotes() const {
-    if (column().holds_numbers() && is_inferred() && tally().has(Trait::kRespelt)) {
+    if (column().holds_numbers() && is_inferred() && stats().has(Trait::kRespelt)) {
       return RefuseOrKeep(
           Trait::kRespelt,
-          fmt::format("may be text, as every cell is in quotes. If it is a number, pass --type {}",
-                      ShellWord(fmt::format("{}={}", column().name, NameOf(column().type)))));
+          fmt::format(
+              "may be text, as every cell is in quotes. If it is a number, pass --type {}",
+              terminal::ShellWord(fmt::format("{}={}", column().name, NameOf(column().type)))));
     }
-    if (!tally().has(Doubt::kEmptyQuotes)) return {};
+    if (!stats().has(Ambiguity::kEmptyQuotes)) return {};
     const bool quotes_other_types = std::ranges::any_of(layout_.columns, [](const Column& other) {
       return other.holds_numbers() || other.type == ColumnType::kBoolean;
     });
     if (quotes_other_types) return {};
-    return Refuse(Doubt::kEmptyQuotes,
+    return Refuse(Ambiguity::kEmptyQuotes,
                   "may be an empty text or no value, as every cell is in quotes. Pass "
                   "--quoted-text for the first, or --null '' for the second");
   }
@@ -110,7 +113,7 @@ class AmbiguityCheck {
                        "is an array or an object, and no key. Each of the file's objects should be "
                        "one row, as pandas writes them with orient='records'"));
     }
-    if (column().type != ColumnType::kString || !tally().has(Trait::kLiteral)) return {};
+    if (column().type != ColumnType::kString || !stats().has(Trait::kLiteral)) return {};
     return Refuse(Trait::kLiteral,
                   "is no string, but no other type holds all of the column. To store each value "
                   "as it is spelt, " +
@@ -119,12 +122,13 @@ class AmbiguityCheck {
 
   // Only beside semicolons is a decimal comma taken for granted.
   Status CheckLoneCommas() const {
-    if (wishes_.decimal_mark || !column().holds_numbers() || !is_inferred() ||
-        !tally().has(Clue::kDecimalComma) || column().notation.decimal_mark != ',' ||
-        wishes_.separator == ';' || FileHas(Clue::kGroupedComma)) {
+    if (spec_.decimal_mark || !column().holds_numbers() || !is_inferred() ||
+        !stats().has(Clue::kDecimalComma) || column().notation.decimal_mark != ',' ||
+        spec_.separator == ';' || FileHas(Clue::kGroupedComma)) {
       return {};
     }
-    if (std::ranges::any_of(tallies_, [](const Tally& any) { return any.has(Trait::kNoList); })) {
+    if (std::ranges::any_of(column_stats_,
+                            [](const ColumnStats& any) { return any.has(Trait::kNoList); })) {
       return {};
     }
     return RefuseOrKeep(Clue::kDecimalComma,
@@ -134,17 +138,17 @@ class AmbiguityCheck {
   // A wrong guess is off by a factor of a thousand. So a cell like 1,5 or 1.5, which may be a list
   // or a version, settles only the marks of its own column and those that the separator suggests.
   Status CheckThousands() const {
-    if (wishes_.decimal_mark || !column().holds_numbers() ||
-        (!tally().has(Clue::kUnsurePoint) && !tally().has(Clue::kUnsureComma))) {
+    if (spec_.decimal_mark || !column().holds_numbers() ||
+        (!stats().has(Clue::kUnsurePoint) && !stats().has(Clue::kUnsureComma))) {
       return {};
     }
     const bool has_comma = column().notation.decimal_mark == ',';
     if (FileHas(has_comma ? Clue::kGroupedComma : Clue::kGroupedPoint)) return {};
-    const char separator = wishes_.separator;
+    const char separator = spec_.separator;
     const bool point_is_sure =
-        !has_comma && (tally().has(Clue::kDecimalPoint) ||
-                       (separator != ';' && !tally().has(Clue::kDecimalComma)));
-    const bool comma_is_sure = has_comma ? separator == ';' || tally().has(Clue::kDecimalComma)
+        !has_comma && (stats().has(Clue::kDecimalPoint) ||
+                       (separator != ';' && !stats().has(Clue::kDecimalComma)));
+    const bool comma_is_sure = has_comma ? separator == ';' || stats().has(Clue::kDecimalComma)
                                          : separator == ',' && FileHas(Clue::kDecimalPoint) &&
                                                !FileHas(Clue::kDecimalComma);
     constexpr std::string_view kDoubt =
@@ -154,49 +158,51 @@ class AmbiguityCheck {
   }
 
   Status CheckDateOrder() const {
-    if (wishes_.date_order || !column().holds_times()) return {};
+    if (spec_.date_order || !column().holds_times()) return {};
     constexpr std::string_view kRemedy = "--date-order dmy or --date-order mdy";
     SHEAF_TRY(RefuseOrKeep(
         Trait::kShortYear,
         fmt::format("may be a date that ends with its year. If so, pass {}", kRemedy)));
-    if (tally().has(Clue::kDayFirst) || tally().has(Clue::kMonthFirst)) return {};
-    const std::string doubt = fmt::format("may start with the day or the month. Pass {}", kRemedy);
+    if (stats().has(Clue::kDayFirst) || stats().has(Clue::kMonthFirst)) return {};
+    const std::string ambiguity =
+        fmt::format("may start with the day or the month. Pass {}", kRemedy);
     const bool has_month_first = FileHas(Clue::kMonthFirst);
-    if (has_month_first) SHEAF_TRY(RefuseOrKeep(Clue::kUnsureDotted, doubt));
+    if (has_month_first) SHEAF_TRY(RefuseOrKeep(Clue::kUnsureDotted, ambiguity));
     if (has_month_first != FileHas(Clue::kDayFirst)) return {};
-    return RefuseOrKeep(Clue::kUnsureOrder, doubt);
+    return RefuseOrKeep(Clue::kUnsureOrder, ambiguity);
   }
 
   const Layout& layout_;
-  const std::vector<Tally>& tallies_;
-  const Wishes& wishes_;
+  const std::vector<ColumnStats>& column_stats_;
+  const LayoutSpec& spec_;
   // The column that is being checked.
   std::size_t index_ = 0;
 };
 
 }  // namespace
 
-void DecideNotation(const std::vector<Tally>& tallies, const Wishes& wishes, Layout& layout) {
-  const auto count = [&](Clue clue) { return CountClues(clue, layout, tallies); };
+void DecideNotation(const std::vector<ColumnStats>& column_stats, const LayoutSpec& spec,
+                    Layout& layout) {
+  const auto count = [&](Clue clue) { return CountClues(clue, layout, column_stats); };
   const bool has_comma = count(Clue::kDecimalComma) + count(Clue::kGroupedComma) >
                          count(Clue::kDecimalPoint) + count(Clue::kGroupedPoint);
   const bool file_has_month_first = count(Clue::kMonthFirst) > count(Clue::kDayFirst);
-  for (std::size_t i = 0; i < tallies.size(); ++i) {
-    const std::int64_t days = tallies[i].count(Clue::kDayFirst);
-    const std::int64_t months = tallies[i].count(Clue::kMonthFirst);
+  for (std::size_t i = 0; i < column_stats.size(); ++i) {
+    const std::int64_t days = column_stats[i].count(Clue::kDayFirst);
+    const std::int64_t months = column_stats[i].count(Clue::kMonthFirst);
     const bool has_month_first = days + months > 0 ? months > days : file_has_month_first;
     Column& column = layout.columns[i];
     column.notation = {
-        .decimal_mark = wishes.decimal_mark.value_or(has_comma ? ',' : '.'),
-        .date_order = wishes.date_order.value_or(has_month_first ? DateOrder::kMonthFirst
-                                                                 : DateOrder::kDayFirst),
+        .decimal_mark = spec.decimal_mark.value_or(has_comma ? ',' : '.'),
+        .date_order = spec.date_order.value_or(has_month_first ? DateOrder::kMonthFirst
+                                                               : DateOrder::kDayFirst),
         .expects_dates = column.holds_times() && column.type_source != Column::Source::kCells};
   }
 }
 
-Status CheckNothingIsAmbiguous(const Layout& layout, const std::vector<Tally>& tallies,
-                               const Wishes& wishes) {
-  return AmbiguityCheck(layout, tallies, wishes).Run();
+Status CheckNothingIsAmbiguous(const Layout& layout, const std::vector<ColumnStats>& column_stats,
+                               const LayoutSpec& spec) {
+  return AmbiguityCheck(layout, column_stats, spec).Run();
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

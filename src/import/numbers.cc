@@ -7,7 +7,7 @@
 #include "client/exact_numbers.h"
 #include "import/reading.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 using Kind = Reading::Kind;
@@ -91,7 +91,7 @@ Reading ReadDigits(std::string_view text, bool is_negative, char decimal_mark) {
     const auto [stop, error] = std::from_chars(plain, end, number);
     if (stop != end) return {};
     if (error == std::errc()) reading.value = Value::Double(number);
-    reading.is_rounded = reading.value && !KeepsDigits({plain, end}, number);
+    reading.is_rounded = reading.value && !client::KeepsDigits({plain, end}, number);
     if (is_whole) {
       reading.kind = Kind::kIdentifier;
       return reading;
@@ -167,4 +167,4 @@ Reading ReadNumber(std::string_view text, char decimal_mark) {
   return reading;
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "client/exact_numbers.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 using Kind = Reading::Kind;
 using Clue = Reading::Clue;
@@ -38,7 +38,7 @@ Reading ReadPlainNumber(std::string_view text) {
   std::from_chars(text.begin(), text.end(), number);
   return {.kind = Kind::kDouble,
           .clue = Clue::kDecimalPoint,
-          .is_rounded = !KeepsDigits(text, number),
+          .is_rounded = !client::KeepsDigits(text, number),
           .value = Value::Double(number)};
 }
 
@@ -79,4 +79,4 @@ Reading ReadText(std::string_view text, const Notation& notation) {
   return reading;
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

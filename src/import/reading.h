@@ -7,7 +7,7 @@
 #include "model/value.h"
 
 // What the text of a cell could mean, taken by itself.
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 enum class DateOrder : std::uint8_t { kDayFirst, kMonthFirst };
 
@@ -73,4 +73,4 @@ bool Contradicts(Reading::Clue clue, const Notation& notation);
 Reading ReadNumber(std::string_view text, char decimal_mark);
 Reading ReadDate(std::string_view text, const Notation& notation);
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "terminal/suggest.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 using Kind = Reading::Kind;
@@ -13,89 +13,91 @@ using Kind = Reading::Kind;
 // A partition pays for itself at tens of thousands of rows.
 constexpr std::int64_t kTinyPartitionRows = 1000;
 
-void RemarkOnText(const Column& column, const Tally& tally, bool is_key) {
+void RemarkOnText(const Column& column, const ColumnStats& stats, bool is_key) {
   const auto remark = [&](std::string_view message) {
-    Remark(fmt::format("column {} {}", Quote(column.name), message));
+    terminal::PrintNotice(fmt::format("column {} {}", Quote(column.name), message));
   };
   if (column.type_source != Column::Source::kCells) return;
-  if (const Tally::Example& marker = tally.first(Trait::kNullWord);
+  if (const ColumnStats::Example& marker = stats.first(Trait::kNullWord);
       marker.line != 0 && !column.drops_bare_markers) {
     remark(
         fmt::format("is text, so {} on line {} stays text; to leave such cells empty, pass "
                     "--null {}",
-                    Quote(marker.text), marker.line, ShellWord(marker.text)));
+                    Quote(marker.text), marker.line, terminal::ShellWord(marker.text)));
   }
   // A number counts as text only if it is in quotes.
-  const Tally::Example& text = tally.first(Kind::kText);
+  const ColumnStats::Example& text = stats.first(Kind::kText);
   if (const Kind kind = ReadText(text.text, {}).kind;
       (kind == Kind::kLong || kind == Kind::kDouble || kind == Kind::kTime) &&
-      tally.count(Kind::kText) == tally.values()) {
+      stats.count(Kind::kText) == stats.values()) {
     remark(fmt::format(
         "is text, because {} on line {} is in quotes; if it should not be, pass --type {}",
         Quote(text.text), text.line,
-        ShellWord(column.name + (kind == Kind::kLong     ? "=long"
-                                 : kind == Kind::kDouble ? "=double"
-                                                         : "=timestamp"))));
+        terminal::ShellWord(column.name + (kind == Kind::kLong     ? "=long"
+                                           : kind == Kind::kDouble ? "=double"
+                                                                   : "=timestamp"))));
   }
-  const auto is_half = [&](std::int64_t count) { return count > 0 && count * 2 >= tally.values(); };
+  const auto is_half = [&](std::int64_t count) { return count > 0 && count * 2 >= stats.values(); };
   const std::int64_t numbers =
-      tally.count(Kind::kLong) + tally.count(Kind::kDouble) + tally.count(Kind::kAdorned);
+      stats.count(Kind::kLong) + stats.count(Kind::kDouble) + stats.count(Kind::kAdorned);
   const bool is_numeric = is_half(numbers);
-  if (!is_numeric && !is_half(tally.count(Kind::kDate) + tally.count(Kind::kTime))) return;
+  if (!is_numeric && !is_half(stats.count(Kind::kDate) + stats.count(Kind::kTime))) return;
   for (const Kind kind : {Kind::kText, Kind::kIdentifier, Kind::kAdorned}) {
-    if (tally.count(kind) == 0) continue;
+    if (stats.count(kind) == 0) continue;
     const std::string_view type = is_numeric                     ? "double"
-                                  : tally.count(Kind::kTime) > 0 ? "timestamp"
+                                  : stats.count(Kind::kTime) > 0 ? "timestamp"
                                                                  : "date";
     remark(fmt::format("is text, because of {} on line {}; if it should not be, pass --type {}",
-                       Quote(tally.first(kind).text), tally.first(kind).line,
-                       ShellWord(fmt::format("{}={}", column.name, type))));
+                       Quote(stats.first(kind).text), stats.first(kind).line,
+                       terminal::ShellWord(fmt::format("{}={}", column.name, type))));
     return;
   }
-  if (is_key && tally.count(Kind::kDouble) > 0) {
+  if (is_key && stats.count(Kind::kDouble) > 0) {
     remark(fmt::format(
         "is the key, so {} on line {} stays text; if its values are whole numbers, pass --type {}",
-        Quote(tally.first(Kind::kDouble).text), tally.first(Kind::kDouble).line,
-        ShellWord(column.name + "=long")));
+        Quote(stats.first(Kind::kDouble).text), stats.first(Kind::kDouble).line,
+        terminal::ShellWord(column.name + "=long")));
   }
 }
 
 }  // namespace
 
-void RemarkOnSurvey(const Survey& survey) {
-  const Layout& layout = survey.layout;
+void ReportProfile(const FileProfile& profile) {
+  const Layout& layout = profile.layout;
   bool has_decimal_comma = false;
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
     const Column& column = layout.columns[i];
-    const Tally& tally = survey.tallies[i];
+    const ColumnStats& stats = profile.column_stats[i];
     has_decimal_comma |= column.holds_numbers() && column.notation.decimal_mark == ',';
-    if (tally.has(Trait::kNested)) {
-      Remark(fmt::format("column {} holds arrays or objects, which are stored as JSON text",
-                         Quote(column.name)));
+    if (stats.has(Trait::kNested)) {
+      terminal::PrintNotice(fmt::format(
+          "column {} holds arrays or objects, which are stored as JSON text", Quote(column.name)));
     }
     if (column.type == ColumnType::kString && column.name != kItemNameColumn) {
-      RemarkOnText(column, tally, i == layout.key);
+      RemarkOnText(column, stats, i == layout.key);
     }
   }
-  if (has_decimal_comma) Remark("numbers are read with a decimal comma");
-  if (survey.totals_line != 0) {
-    Remark(fmt::format("line {} looks like a row of totals, and counts as a row like any other",
-                       survey.totals_line));
+  if (has_decimal_comma) terminal::PrintNotice("numbers are read with a decimal comma");
+  if (profile.totals_line != 0) {
+    terminal::PrintNotice(
+        fmt::format("line {} looks like a row of totals, and counts as a row like any other",
+                    profile.totals_line));
   }
-  if (survey.partitions > 1 && survey.good_rows / survey.partitions < kTinyPartitionRows) {
-    Remark(fmt::format(
+  if (profile.partitions > 1 && profile.good_rows / profile.partitions < kTinyPartitionRows) {
+    terminal::PrintNotice(fmt::format(
         "{}{} hold {} each, on average. Queries are fastest with tens of thousands of rows in "
         "each; partition by fewer or coarser columns, or by none",
-        survey.has_more_partitions ? "at least " : "", Counted(survey.partitions, "partition"),
-        (survey.has_more_partitions ? "at most " : "") +
-            Counted(survey.good_rows / survey.partitions, "row")));
+        profile.has_more_partitions ? "at least " : "",
+        terminal::Counted(profile.partitions, "partition"),
+        (profile.has_more_partitions ? "at most " : "") +
+            terminal::Counted(profile.good_rows / profile.partitions, "row")));
   }
 }
 
-void RemarkOnRepeats(const Repeats& repeats, std::span<const std::string> names) {
+void ReportDuplicates(const Duplicates& duplicates, std::span<const std::string> names) {
   for (std::size_t i = 0; i < names.size(); ++i) {
-    const auto& [line, earlier_line] = repeats.examples[i];
-    Remark(
+    const auto& [line, earlier_line] = duplicates.examples[i];
+    terminal::PrintNotice(
         fmt::format("line {} repeats the key {} of line {}", line, Quote(names[i]), earlier_line));
   }
 }
@@ -112,7 +114,7 @@ std::string DescribeLayout(const Layout& layout) {
     columns.push_back(fmt::format("{} ({}{}{})", column.name, NameOf(column.type), role,
                                   is_partition ? ", partition" : ""));
   }
-  return "Columns: " + Joined(columns, ", ");
+  return "Columns: " + terminal::Joined(columns, ", ");
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

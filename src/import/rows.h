@@ -8,7 +8,7 @@
 
 #include "import/line_reader.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 struct Cell {
   // What the file's syntax says about the cell's type.
@@ -21,7 +21,7 @@ struct Cell {
   };
 
   // Why the cell may stand for another text, where no flag has said.
-  enum class Doubt : std::uint8_t {
+  enum class Ambiguity : std::uint8_t {
     kNone,
     kBlanks,       // It has blanks around it, which may be padding.
     kCopyEscape,   // It has a backslash, which may be an escape of PostgreSQL's COPY.
@@ -34,7 +34,7 @@ struct Cell {
   std::string_view text;
   std::uint32_t column = 0;
   Form form = Form::kBare;
-  Doubt doubt = Doubt::kNone;
+  Ambiguity ambiguity = Ambiguity::kNone;
 };
 
 struct Row {
@@ -61,7 +61,7 @@ class RowReader {
   virtual const std::vector<std::string>& names() const = 0;
 };
 
-// Where an option is left open, the cells that depend on it get a doubt.
+// Where an option is left open, the cells that depend on it get an ambiguity.
 struct CsvOptions {
   std::optional<char> separator;
   // Whether it is in the text format of PostgreSQL's COPY.
@@ -96,4 +96,4 @@ Result<CsvFile> OpenCsv(LineReader& lines, const CsvOptions& options);
 // Reads JSON Lines, an array of objects, or objects that are each spread over several lines.
 Result<std::unique_ptr<RowReader>> OpenJson(LineReader& lines);
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

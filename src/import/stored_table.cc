@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "terminal/suggest.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 // Of a directory's first page of entries: one that holds millions of items is not read through.
@@ -25,12 +25,12 @@ Failure MissingTable(client::Client& client, PathView table) {
     missing = missing.parent();
   }
   const std::vector<std::string> names = Subdirectories(client, missing.parent());
-  if (const auto nearest = Nearest(missing.name(), names)) {
+  if (const auto nearest = terminal::Nearest(missing.name(), names)) {
     return Fail(Code::kNotFound, "there is no table {}; did you mean {}/{}{}?", table.text(),
                 missing.parent().text(), *nearest, table.text().substr(missing.text().size()));
   }
   return Fail(Code::kNotFound, "there is no table {}; `sheaf ls {}` shows what there is",
-              table.text(), ShellWord(missing.parent().text()));
+              table.text(), terminal::ShellWord(missing.parent().text()));
 }
 
 Failure MissingContainer(client::Client& client, PathView table) {
@@ -40,7 +40,7 @@ Failure MissingContainer(client::Client& client, PathView table) {
   for (const client::ContainerEntry& container : containers) names.push_back(container.name);
   return Fail(Code::kContainerNotFound,
               "a table's path is CONTAINER/TABLE, and there is no container {}{}",
-              Quote(table.container()), Alternatives(table.container(), names));
+              Quote(table.container()), terminal::Alternatives(table.container(), names));
 }
 
 }  // namespace
@@ -84,4 +84,4 @@ Result<AttributeNames> NamesInRows(client::Client& client, PathView table,
   return found;
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

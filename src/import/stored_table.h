@@ -8,7 +8,7 @@
 #include "client/client.h"
 #include "table/schema/schema.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 // What the server knows of a table.
 struct StoredTable {
@@ -32,4 +32,4 @@ Result<AttributeNames> NamesInRows(client::Client& client, PathView table,
                                    const client::JsonObject& request,
                                    std::optional<std::int64_t> limit);
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -7,7 +7,7 @@
 #include "import/layout.h"
 
 // What an import must learn from the rows that its table has already.
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 // Partitioning a table that has rows outside partitions would store a key twice.
 Status CheckMayPartition(client::Client& client, PathView table);
@@ -21,4 +21,4 @@ Result<std::set<std::string>> FindTextColumns(client::Client& client, PathView t
 Status CheckMayWiden(client::Client& client, PathView table, const table::Schema& schema,
                      const Layout& layout);
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

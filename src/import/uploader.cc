@@ -3,13 +3,14 @@
 #include <cmath>
 
 #include "base/hash.h"
+#include "base/json_writer.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "model/names.h"
 #include "model/value_json.h"
 #include "store/keys/names.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 constexpr std::size_t kLanes = 2;
@@ -37,6 +38,7 @@ void AppendCell(std::string& out, const table::Cell& value) {
   out.push_back('"');
 }
 
+// Rows are encoded by hand, since JsonWriter takes nearly twice as long over each.
 void AppendRow(std::string& out, const Converter& row) {
   char separator = '[';
   for (const table::Cell& value : row.values()) {
@@ -59,49 +61,46 @@ Status CheckBatchResults(Json reply) {
 Uploader::Uploader(const client::Endpoint& endpoint, PathView table, const Layout& layout)
     : table_(table), layout_(layout) {
   while (lanes_.size() < kLanes) lanes_.emplace_back(endpoint);
-  if (layout.is_by_name()) {
-    request_start_ = R"({"Operations":[)";
-    return;
+}
+
+std::string Uploader::RequestBody(std::string_view rows) const {
+  std::string body;
+  JsonWriter json(body);
+  json.BeginObject();
+  if (layout_.is_by_name()) {
+    json.Key("Operations");
+  } else {
+    table::AppendSchema(json.Key("Schema").BeginRaw(), layout_.ToSchema());
+    json.ArrayMember("PartitionBy", layout_.PartitionNames()).Key("Rows");
   }
-  table::AppendSchema(request_start_.append(R"({"Schema":)"), layout.ToSchema());
-  request_start_.append(R"(,"PartitionBy":[)");
-  for (const std::size_t column : layout.partition_by) {
-    if (column != layout.partition_by.front()) request_start_.push_back(',');
-    AppendJsonString(request_start_, layout.columns[column].name);
-  }
-  request_start_.append(R"(],"Rows":[)");
+  json.BeginArray().Raw(rows).EndArray().EndObject();
+  return body;
 }
 
 // No column is empty in a layout by name, so each has its value at its own index.
 void Uploader::AppendPut(std::string& out, const Converter& row) const {
-  AppendJsonString(out.append(R"({"Put":{"Key":)"), row.name());
-  out.append(R"(,"Item":{)");
-  std::string_view separator;
+  JsonWriter json(out);
+  json.BeginObject().Key("Put").BeginObject().Member("Key", row.name()).Key("Item").BeginObject();
   for (std::size_t i = 0; i < row.values().size(); ++i) {
     const table::Cell& value = row.values()[i];
     if (!value || i == layout_.key) continue;
-    AppendJsonString(out.append(std::exchange(separator, ",")), layout_.columns[i].name);
-    AppendTypedValue(out.append(":"), *value);
+    AppendTypedValue(json.Key(layout_.columns[i].name).BeginRaw(), *value);
   }
-  out.append("}}}");
+  json.EndObject().EndObject().EndObject();
 }
 
 Status Uploader::Add(const Converter& row) {
-  // The hash's top bits also place a group in the store, so the lanes keep out of each other's way.
+  // The hash's top bits also place a group in the store, so two lanes write to different key
+  // ranges.
   Lane& lane = lanes_[(Hash(store::SplitName(row.name()).sharding_key) >> 32) * kLanes >> 32];
   std::string& out = lane.filling;
-  if (lane.rows++ == 0) {
-    out = request_start_;
-  } else {
-    out.push_back(',');
-  }
+  if (lane.rows++ > 0) out.push_back(',');
   if (layout_.is_by_name()) {
     AppendPut(out, row);
   } else {
     AppendRow(out, row);
   }
-  const bool is_full =
-      lane.rows == limits::kOperations || out.size() >= request_start_.size() + kBatchBytes;
+  const bool is_full = lane.rows == limits::kOperations || out.size() >= kBatchBytes;
   return is_full ? Send(lane) : Status();
 }
 
@@ -117,15 +116,17 @@ Status Uploader::Finish() {
 
 Status Uploader::Send(Lane& lane) {
   if (lane.reply.valid()) SHEAF_TRY(lane.reply.get());
-  lane.sending.swap(lane.filling.append("]}"));
+  lane.sending.swap(lane.filling);
+  lane.filling.clear();
   lane.rows = 0;
   lane.reply = std::async(std::launch::async, [this, &lane]() -> Status {
     const bool is_batch = layout_.is_by_name();
-    SHEAF_ASSIGN(const Json reply, lane.client.Call(is_batch ? "BatchWriteItem" : "WriteRows",
-                                                    client::Directory(table_), lane.sending));
+    SHEAF_ASSIGN(const Json reply,
+                 lane.client.Call(is_batch ? "BatchWriteItem" : "WriteRows",
+                                  client::Directory(table_), RequestBody(lane.sending)));
     return is_batch ? CheckBatchResults(reply) : Status();
   });
   return {};
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -8,7 +8,7 @@
 #include "client/client.h"
 #include "import/converter.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 
 // Sends rows in batches over several connections, while the caller goes on reading. Rows of one
 // row group share a connection, so those with one key arrive in order.
@@ -35,13 +35,14 @@ class Uploader {
     std::future<Status> reply;
   };
 
+  // `rows` holds JSON values with commas between them, as a lane's buffers do.
+  std::string RequestBody(std::string_view rows) const;
   void AppendPut(std::string& out, const Converter& row) const;
   Status Send(Lane& lane);
 
   const PathView table_;
   const Layout& layout_;
-  std::string request_start_;
   std::deque<Lane> lanes_;
 };
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

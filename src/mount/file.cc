@@ -111,7 +111,7 @@ Result<FileStatus> File::Refresh() {
   Result<FileStatus> status =
       node_->is_removed ? Fail(Code::kStaleToken) : context_.Refresh(*node_);
   if (status || status.error().code != Code::kStaleToken) return status;
-  // Waits out a removal that is under way.
+  // Taking the lock waits for a removal that is under way.
   const std::lock_guard lock(mutex_);
   return node_->is_removed ? context_.tree.StatusOf(*node_) : status;
 }
@@ -135,7 +135,7 @@ Status File::Change(std::string_view function, client::JsonObject members,
   SHEAF_ASSIGN(FileStatus changed, tree.AtPath(*node_, {}, [&](PathView path) {
     return context_.server.Change(function, client::Object(path), members);
   }));
-  // What was asked for before this moment may not show the change.
+  // A status that was requested before this moment may not show the change.
   changed.asked = Now();
   tree.Observe(*node_, changed);
   return {};
@@ -197,11 +197,11 @@ bool File::SendIfIdle() {
 Status File::Sync() {
   const std::lock_guard lock(mutex_);
   Drain();
-  return has_untold_loss_ ? Fail(last_loss_) : Status();
+  return has_unreported_loss_ ? Fail(last_loss_) : Status();
 }
 
 Failure File::ReportLoss() {
-  has_untold_loss_ = false;
+  has_unreported_loss_ = false;
   return Fail(last_loss_);
 }
 
@@ -238,22 +238,22 @@ void File::AwaitSent(std::size_t left) {
   while (sent_.size() > left) {
     Status outcome = sent_.front().outcome.get();
     sent_.pop_front();
-    Settle(std::move(outcome));
+    RecordOutcome(std::move(outcome));
   }
 }
 
 void File::Drain() {
   AwaitSent();
-  if (filling_) Settle(std::exchange(filling_, {})->Send());
+  if (filling_) RecordOutcome(std::exchange(filling_, {})->Send());
 }
 
-void File::Settle(Status outcome) {
+void File::RecordOutcome(Status outcome) {
   if (outcome) return;
   ++losses_;
-  has_untold_loss_ = true;
+  has_unreported_loss_ = true;
   last_loss_ = std::move(outcome.error());
   filling_.reset();
-  for (const Sent& doomed : std::exchange(sent_, {})) doomed.outcome.wait();
+  for (const Sent& dropped : std::exchange(sent_, {})) dropped.outcome.wait();
 }
 
 }  // namespace sheaf::mount

@@ -80,7 +80,7 @@ class File {
   // Waits until no more than `left` batches travel.
   void AwaitSent(std::size_t left = 0);
   void Drain();
-  void Settle(Status outcome);
+  void RecordOutcome(Status outcome);
   Failure ReportLoss();
   Status CopyToLocal(LocalFile& copy);
 
@@ -96,7 +96,7 @@ class File {
   std::shared_ptr<Batch> filling_;
   std::deque<Sent> sent_;
   std::uint64_t losses_ = 0;
-  bool has_untold_loss_ = false;
+  bool has_unreported_loss_ = false;
   Error last_loss_{Code::kStorage};
   LocalFile local_{nullptr, std::fclose};
 };

@@ -9,7 +9,7 @@ namespace {
 using client::JsonObject;
 
 constexpr std::chrono::milliseconds kSendInterval{500};
-constexpr std::chrono::seconds kRetryPatience{5};
+constexpr std::chrono::seconds kRetryTimeout{5};
 
 // The members of SetStatus.
 JsonObject MembersOf(const Changes& changes) {
@@ -25,16 +25,16 @@ JsonObject MembersOf(const Changes& changes) {
 }  // namespace
 
 void FileSystem::Start() {
-  sender_ = std::jthread([this](const std::stop_token& stop) { Tend(stop); });
+  sender_ = std::jthread([this](const std::stop_token& stop) { FlushPeriodically(stop); });
 }
 
-void FileSystem::Tend(const std::stop_token& stop) {
+void FileSystem::FlushPeriodically(const std::stop_token& stop) {
   std::condition_variable_any stopped;
   std::unique_lock lock(mutex_);
   while (!stopped.wait_for(lock, stop, kSendInterval, [&] { return stop.stop_requested(); })) {
     std::erase_if(written_, [](const std::shared_ptr<File>& file) { return file->SendIfIdle(); });
     std::erase_if(retries_,
-                  [](const auto& retry) { return Now() - retry.second.since > kRetryPatience; });
+                  [](const auto& retry) { return Now() - retry.second.since > kRetryTimeout; });
     guard_.ForgetEndedProcesses();
   }
 }

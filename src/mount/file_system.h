@@ -73,7 +73,7 @@ class FileSystem {
     std::unique_ptr<File::Handle> held;
   };
 
-  void Tend(const std::stop_token& stop);
+  void FlushPeriodically(const std::stop_token& stop);
   // Returns false if the caller is repeating an open, and the file is gone again.
   bool HoldForRetry(Node& node, pid_t caller);
 

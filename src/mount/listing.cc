@@ -8,7 +8,7 @@ Result<std::span<const Page::Entry>> Listing::From(std::uint64_t index) {
     if (!page_->more) return std::span<const Page::Entry>();
     SHEAF_TRY(TurnTo(first_ + page_->entries.size()));
   }
-  if (Now() - answered_ > kFreshness / 3 || context_.tree.ChangedSince(*directory_, asked_)) {
+  if (Now() - answered_ > kStatusTtl / 3 || context_.tree.ChangedSince(*directory_, asked_)) {
     SHEAF_TRY(TurnTo(index));
   }
   return std::span<const Page::Entry>(page_->entries).subspan(index - first_);

@@ -20,7 +20,7 @@ constexpr unsigned kMostThreads = 256;
 
 // libfuse would refuse all of these too, but not say what to do.
 Status CheckMountPoint(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) == 0) {
     if (S_ISDIR(status.st_mode)) return {};
     return Invalid("the mount point {} is not a directory; name an empty one", Quote(path));
@@ -58,7 +58,7 @@ Status ServeKernel(FileSystem& file_system, const Options& options,
   const std::string mount_point = std::filesystem::canonical(options.mount_point);
   if (!session || fuse_set_signal_handlers(session.get()) != 0 ||
       fuse_session_mount(session.get(), mount_point.c_str()) != 0) {
-    // They would go on pointing at the session.
+    // The signal handlers would otherwise keep a pointer to the destroyed session.
     if (session) fuse_remove_signal_handlers(session.get());
     return Invalid(
         "cannot mount on {}; it takes the package fuse3, a directory that you may write, and in a "

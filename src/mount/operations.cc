@@ -62,7 +62,7 @@ Nanos NanosOf(const timespec& time) {
 }
 
 struct stat StatOf(const FileStatus& status) {
-  struct stat out {};
+  struct stat out{};
   out.st_ino = status.id;
   out.st_mode = status.mode;
   out.st_nlink = 1;  // On a directory this tells `find` that subdirectories are not counted.
@@ -78,7 +78,7 @@ struct stat StatOf(const FileStatus& status) {
 }
 
 double SecondsFresh(const FileStatus& status) {
-  return std::max(0.0, std::chrono::duration<double>(status.answered + kFreshness - Now()).count());
+  return std::max(0.0, std::chrono::duration<double>(status.answered + kStatusTtl - Now()).count());
 }
 
 // One request of the kernel. The public methods are those of fuse_lowlevel_ops.
@@ -323,8 +323,11 @@ class Request {
   // A `size` of 0 asks how much room the bytes need.
   Answer ReplySized(std::string_view bytes, std::size_t size) {
     if (size != 0 && size < bytes.size()) return ERANGE;
-    size == 0 ? fuse_reply_xattr(request_, bytes.size())
-              : fuse_reply_buf(request_, bytes.data(), bytes.size());
+    if (size == 0) {
+      fuse_reply_xattr(request_, bytes.size());
+    } else {
+      fuse_reply_buf(request_, bytes.data(), bytes.size());
+    }
     return kReplied;
   }
 

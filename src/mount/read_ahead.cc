@@ -9,9 +9,9 @@ namespace {
 // A shorter run may be a header or a footer, after which the reader jumps.
 constexpr std::size_t kShortestRun = 128 * limits::kKiB;
 // The kernel sends a few reads at once, and threads take them up in any order.
-constexpr std::size_t kDisorder = 2 * limits::kMiB;
+constexpr std::size_t kReorderWindow = 2 * limits::kMiB;
 // One of those threads may wait for its turn while many later reads pass it.
-constexpr std::size_t kLatest = 8 * kDisorder;
+constexpr std::size_t kLateReadWindow = 8 * kReorderWindow;
 constexpr std::size_t kLargestChunk = 2 * limits::kMiB;
 constexpr std::size_t kFurthestAhead = 4 * kLargestChunk;
 // This much of a file stays in the kernel's cache however it is read.
@@ -67,7 +67,7 @@ Status ReadAhead::Read(std::uint64_t offset, std::size_t size,
 ByteRange ReadAhead::TakePassed() {
   const std::lock_guard lock(mutex_);
   const std::uint64_t begin = std::max(passed_, kLongRun);
-  if (long_run_has_ended_ || run_ < kLongRun || position_ < begin + kLargestChunk + kLatest)
+  if (long_run_has_ended_ || run_ < kLongRun || position_ < begin + kLargestChunk + kLateReadWindow)
     return {};
   passed_ = begin + kLargestChunk;
   return {begin, kLargestChunk};
@@ -76,9 +76,10 @@ ByteRange ReadAhead::TakePassed() {
 void ReadAhead::Follow(std::uint64_t offset, std::size_t size) {
   const std::uint32_t generation = node_->generation;
   const std::uint64_t jump = std::max(offset, position_) - std::min(offset, position_);
-  const std::uint64_t leeway = std::min(run_, offset < position_ ? kLatest : kDisorder);
+  const std::uint64_t tolerance =
+      std::min(run_, offset < position_ ? kLateReadWindow : kReorderWindow);
   if (std::exchange(generation_, generation) != generation ||
-      jump > (run_ < kShortestRun ? 0 : leeway)) {
+      jump > (run_ < kShortestRun ? 0 : tolerance)) {
     chunks_.clear();
     long_run_has_ended_ |= run_ > kLongRun;
     run_ = 0;
@@ -86,16 +87,17 @@ void ReadAhead::Follow(std::uint64_t offset, std::size_t size) {
   }
   position_ = std::max(position_, offset + size);
   run_ += size;
-  while (!chunks_.empty() && chunks_.front().chunk->end + kDisorder <= offset) chunks_.pop_front();
+  while (!chunks_.empty() && chunks_.front().chunk->end + kReorderWindow <= offset)
+    chunks_.pop_front();
   if (run_ < kShortestRun) return;
 
-  const std::uint64_t goal =
+  const std::uint64_t prefetch_end =
       std::min(position_ + std::min(2 * run_, kFurthestAhead), context_.tree.StatusOf(*node_).size);
   // Chunks end at multiples of their size, as the server's blocks mostly do.
-  const std::size_t grain = std::bit_floor(std::min(2 * run_, kLargestChunk));
+  const std::size_t chunk_bytes = std::bit_floor(std::min(2 * run_, kLargestChunk));
   std::uint64_t begin = chunks_.empty() ? position_ : chunks_.back().chunk->end;
-  while (begin < goal && context_.read.Allows(grain)) {
-    auto chunk = std::make_shared<Chunk>(context_.read, begin, grain - begin % grain);
+  while (begin < prefetch_end && context_.read.Allows(chunk_bytes)) {
+    auto chunk = std::make_shared<Chunk>(context_.read, begin, chunk_bytes - begin % chunk_bytes);
     begin = chunk->end;
     chunks_.push_back({chunk, context_.InBackground([&context = context_, node = node_, chunk] {
                          return chunk->Fetch(context, *node);

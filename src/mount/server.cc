@@ -71,11 +71,15 @@ void Server::Return(std::unique_ptr<Client> client, Instant asked, const Error* 
                            error->code == Code::kUnauthenticated);
   const std::lock_guard lock(mutex_);
   idle_.push_back(std::move(client));
-  if (failed && endpoint_.patience && Now() - asked >= *endpoint_.patience) {
+  if (failed && endpoint_.timeout && Now() - asked >= *endpoint_.timeout) {
     silent_until_ = Now() + kPauseAfterTimeout;
   }
   if (std::exchange(failing_, failed) == failed || !logs_) return;
-  failed ? LogError(error->detail) : LogInfo("the server answers again");
+  if (failed) {
+    LogError(error->detail);
+  } else {
+    LogInfo("the server answers again");
+  }
 }
 
 Result<FileStatus> Server::GetStatus(PathView path) {

@@ -84,7 +84,7 @@ std::optional<FileStatus> Tree::FreshStatusOf(const Node& node) const {
   const FileStatus& status = node.status_;
   // A change of a directory's entries leaves its status alone.
   const bool outdated = !node.is_directory && node.changed_ > status.asked && node.unsent_ == 0;
-  if (outdated || Now() - status.answered >= kFreshness) return std::nullopt;
+  if (outdated || Now() - status.answered >= kStatusTtl) return std::nullopt;
   return status;
 }
 

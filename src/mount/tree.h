@@ -12,8 +12,8 @@
 
 namespace sheaf::mount {
 
-// How long the mount and the kernel together go by what the server last said.
-inline constexpr std::chrono::milliseconds kFreshness{900};
+// How long the mount and the kernel together may cache a status from the server.
+inline constexpr std::chrono::milliseconds kStatusTtl{900};
 
 class File;
 
@@ -84,7 +84,7 @@ class Tree {
   void NoteChange(Node& node, absl::FunctionRef<void(FileStatus&)> edit);
   void NoteChange(Node& node);
   bool ChangedSince(const Node& node, Instant instant) const;
-  // While a batch of writes is unsent, the server's word on the node is out of date.
+  // While a batch of writes is unsent, the status that the server reports is out of date.
   void BeginBatch(Node& node);
   void EndBatch(Node& node);
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-namespace sheaf::cli {
+namespace sheaf::terminal {
 
 ProgressBar::ProgressBar(std::string_view label)
     : label_(label), is_terminal_(isatty(STDERR_FILENO) == 1) {}
@@ -36,4 +36,4 @@ void ProgressBar::Erase() {
   if (std::exchange(is_shown_, false)) std::fputs("\r\x1b[K", stderr);
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::terminal

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string_view>
 
-namespace sheaf::cli {
+namespace sheaf::terminal {
 
 // A bar on standard error, if that is a terminal. It leaves no trace.
 class ProgressBar {
@@ -29,4 +29,4 @@ class ProgressBar {
   std::chrono::steady_clock::time_point next_draw_;
 };
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::terminal

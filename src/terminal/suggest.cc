@@ -11,13 +11,13 @@
 #include "base/text.h"
 #include "terminal/text.h"
 
-namespace sheaf::cli {
+namespace sheaf::terminal {
 namespace {
 
 constexpr std::size_t kNamesListed = 20;
 
-// Edits that turn one into the other, a swap of neighbours counting as one.
-std::size_t Distance(std::string_view a, std::string_view b) {
+// The edit distance, in which a swap of neighbouring characters counts as one edit.
+std::size_t EditDistance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   std::vector<std::size_t> above = row;
@@ -38,7 +38,7 @@ std::size_t Distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string LooseName(std::string_view name) {
+std::string NormalizedName(std::string_view name) {
   std::string loose;
   for (const unsigned char c : name) {
     if (c != ' ' && c != '_' && c != '-') loose.push_back(std::tolower(c));
@@ -46,18 +46,20 @@ std::string LooseName(std::string_view name) {
   return loose.empty() ? std::string(name) : loose;
 }
 
-std::optional<std::size_t> FindLoosely(std::span<const std::string> names, std::string_view name) {
+std::optional<std::size_t> FindNormalized(std::span<const std::string> names,
+                                          std::string_view name) {
   auto found = std::ranges::find(names, name);
-  if (found == names.end()) found = std::ranges::find(names, LooseName(name), LooseName);
+  if (found == names.end()) found = std::ranges::find(names, NormalizedName(name), NormalizedName);
   return found == names.end() ? std::nullopt : std::optional<std::size_t>(found - names.begin());
 }
 
 std::optional<std::string> Nearest(std::string_view typed, std::span<const std::string> names) {
-  const std::string loose = LooseName(typed.substr(0, limits::kNameBytes));
+  const std::string loose = NormalizedName(typed.substr(0, limits::kNameBytes));
   std::optional<std::string> nearest;
   std::size_t too_far = std::min(loose.size(), std::max<std::size_t>(loose.size() / 3, 1) + 1);
   for (const std::string_view name : names) {
-    const std::size_t distance = Distance(loose, LooseName(name.substr(0, limits::kNameBytes)));
+    const std::size_t distance =
+        EditDistance(loose, NormalizedName(name.substr(0, limits::kNameBytes)));
     if (distance >= too_far) continue;
     too_far = distance;
     nearest = name;
@@ -101,8 +103,8 @@ std::string Counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 
-void Remark(std::string_view message) {
-  std::fputs(fmt::format("sheaf: {}\n", Harmless(message)).c_str(), stderr);
+void PrintNotice(std::string_view message) {
+  std::fputs(fmt::format("sheaf: {}\n", EscapeControls(message)).c_str(), stderr);
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::terminal

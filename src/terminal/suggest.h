@@ -7,15 +7,16 @@
 #include <string_view>
 
 // Matching the names that people type to those that exist, and wording messages about them.
-namespace sheaf::cli {
+namespace sheaf::terminal {
 
 // The same for "Order ID", "order_id" and "orderId".
-std::string LooseName(std::string_view name);
+std::string NormalizedName(std::string_view name);
 
 // The first of `names` that is `name`, or else the first with its loose name.
-std::optional<std::size_t> FindLoosely(std::span<const std::string> names, std::string_view name);
+std::optional<std::size_t> FindNormalized(std::span<const std::string> names,
+                                          std::string_view name);
 
-// The name that `typed` is likeliest a slip for, if any is near.
+// The name that `typed` is most likely a misspelling of, if any is near.
 std::optional<std::string> Nearest(std::string_view typed, std::span<const std::string> names);
 
 // Ends a message about a missing name: "; did you mean 'km'?", or a short list of `names`.
@@ -30,6 +31,6 @@ std::string Joined(std::span<const std::string> words, std::string_view separato
 std::string Counted(std::int64_t count, std::string_view noun);
 
 // Prints a line on standard error.
-void Remark(std::string_view message);
+void PrintNotice(std::string_view message);
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::terminal

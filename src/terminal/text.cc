@@ -7,7 +7,7 @@
 #include <cwchar>
 #include <optional>
 
-namespace sheaf::cli {
+namespace sheaf::terminal {
 namespace {
 
 // The store's text is UTF-8, whatever the user's locale is.
@@ -58,7 +58,7 @@ std::string Escape(wchar_t code) {
 
 bool OutputIsTerminal() { return isatty(STDOUT_FILENO) == 1; }
 
-std::string Harmless(std::string_view text, std::string_view keep) {
+std::string EscapeControls(std::string_view text, std::string_view keep) {
   const Utf8Locale locale;
   std::string shown;
   while (!text.empty()) {
@@ -89,4 +89,4 @@ Fit FitColumns(std::string_view text, std::size_t columns) {
   return fit;
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::terminal

@@ -13,28 +13,28 @@ namespace {
 struct Flags {
   bool is_json = false;
   std::string encoding;
-  cli::CsvOptions csv;
-  cli::Wishes wishes;
+  importing::CsvOptions csv;
+  importing::LayoutSpec spec;
 };
 
 // The characters '0' to '5' stand for these.
 const Flags kFlags[] = {
-    {.wishes = {.key = "id"}},
-    {.is_json = true, .wishes = {.key = "id"}},
+    {.spec = {.key = "id"}},
+    {.is_json = true, .spec = {.key = "id"}},
     {.csv = {.allows_short_rows = true, .known_column = "id"},
-     .wishes = {.key = "id",
-                .sorting_key = "at",
-                .partition_by = {"n"},
-                .decimal_mark = ',',
-                .date_order = cli::DateOrder::kMonthFirst}},
+     .spec = {.key = "id",
+              .sorting_key = "at",
+              .partition_by = {"n"},
+              .decimal_mark = ',',
+              .date_order = importing::DateOrder::kMonthFirst}},
     {.encoding = "windows-1252",
      .csv = {.separator = '|', .has_quotes = false, .header = {"id", "at", "n"}},
-     .wishes = {.key = "id",
-                .types = {{"at", cli::ColumnType::kDate}, {"n", cli::ColumnType::kDouble}}}},
-    {.csv = {.separator = '\t', .is_copy_text = true, .has_quotes = false},
-     .wishes = {.key = "id"}},
+     .spec = {.key = "id",
+              .types = {{"at", importing::ColumnType::kDate},
+                        {"n", importing::ColumnType::kDouble}}}},
+    {.csv = {.separator = '\t', .is_copy_text = true, .has_quotes = false}, .spec = {.key = "id"}},
     {.csv = {.trims_blanks = false, .strips_guards = false, .quotes_mark_text = true},
-     .wishes = {.key = "id", .rounded = {"n"}}},
+     .spec = {.key = "id", .rounded = {"n"}}},
 };
 
 std::string FileHolding(std::string_view bytes) {
@@ -44,39 +44,41 @@ std::string FileHolding(std::string_view bytes) {
 }
 
 // The second reading, which writes, must meet no surprise.
-void RequireServerTakesRows(const cli::Source& source, const cli::Survey& survey, PathView table) {
-  const table::Schema schema = survey.layout.ToSchema();
+void RequireServerTakesRows(const importing::Source& source, const importing::FileProfile& profile,
+                            PathView table) {
+  const table::Schema schema = profile.layout.ToSchema();
   table::RowWriter server =
       Must(table::RowWriter::Create(table, {.columns = schema.fields,
                                             .key = schema.key,
                                             .sorting_key = schema.sorting_key,
-                                            .partition_by = survey.layout.PartitionNames()}));
-  const auto converter = Must(cli::Converter::Create(survey.layout, table, source.nulls));
+                                            .partition_by = profile.layout.PartitionNames()}));
+  const auto converter = Must(importing::Converter::Create(profile.layout, table, source.nulls));
   Must(source.rows.Rewind());
   std::int64_t good_rows = 0;
-  while (const cli::Row* const row = Must(source.rows.Next())) {
+  while (const importing::Row* const row = Must(source.rows.Next())) {
     if (!Accepted(converter->Convert(*row, nullptr))) continue;
     Must(server.Add(converter->values()));
     ++good_rows;
   }
-  Require(good_rows == survey.good_rows, "both readings accept the same rows");
+  Require(good_rows == profile.good_rows, "both readings accept the same rows");
 }
 
 void RunImport(std::string_view input) {
   const Flags& flags = Choose(input, kFlags);
-  Result<cli::LineReader> lines = cli::LineReader::Open(FileHolding(input), flags.encoding);
+  Result<importing::LineReader> lines =
+      importing::LineReader::Open(FileHolding(input), flags.encoding);
   if (!Accepted(lines)) return;
-  Result<cli::CsvFile> file =
-      flags.is_json ? cli::CsvFile{.rows = Must(cli::OpenJson(*lines)), .separator = 0}
-                    : cli::OpenCsv(*lines, flags.csv);
+  Result<importing::CsvFile> file =
+      flags.is_json ? importing::CsvFile{.rows = Must(importing::OpenJson(*lines)), .separator = 0}
+                    : importing::OpenCsv(*lines, flags.csv);
   if (!Accepted(file)) return;
-  cli::Wishes wishes = flags.wishes;
-  wishes.separator = file->separator;
-  wishes.quotes_all_text = file->quotes_all_text;
-  const cli::Source source{*lines, *file->rows, {"?"}};
+  importing::LayoutSpec spec = flags.spec;
+  spec.separator = file->separator;
+  spec.quotes_all_text = file->quotes_all_text;
+  const importing::Source source{*lines, *file->rows, {"?"}};
   const Path table = Must(Path::Parse("bigdata/t"));
-  const Result<cli::Survey> survey = cli::SurveyRows(source, wishes, table, {});
-  if (Accepted(survey) && survey->good_rows > 0) RequireServerTakesRows(source, *survey, table);
+  const Result<importing::FileProfile> profile = importing::ProfileRows(source, spec, table, {});
+  if (Accepted(profile) && profile->good_rows > 0) RequireServerTakesRows(source, *profile, table);
 }
 
 const Target kImports("imports", RunImport);

@@ -61,10 +61,10 @@ void RunRecord(std::string_view record) {
 
   for (const auto& [name, value] : attributes) {
     Require(again.attributes.Find(name) == value, "an attribute is found as it was written", name);
-    cli::AppendDisplayText(shown, value);
+    client::AppendDisplayText(shown, value);
     if (!CouldBeWritten(value)) continue;
     RequireReadsBack(value, AppendTypedValue, ParseTypedValue);
-    RequireReadsBack(value, cli::AppendPlainValue, cli::ParsePlainValue);
+    RequireReadsBack(value, client::AppendPlainValue, client::ParsePlainValue);
   }
 }
 

@@ -69,9 +69,10 @@ void TrySpellings(std::string_view text) {
 }
 
 void TryCell(std::string_view text) {
-  for (const cli::Notation notation : {cli::Notation{'.', cli::DateOrder::kDayFirst},
-                                       cli::Notation{',', cli::DateOrder::kMonthFirst}}) {
-    const cli::Reading reading = cli::ReadText(text, notation);
+  for (const importing::Notation notation :
+       {importing::Notation{'.', importing::DateOrder::kDayFirst},
+        importing::Notation{',', importing::DateOrder::kMonthFirst}}) {
+    const importing::Reading reading = importing::ReadText(text, notation);
     if (!reading.value) continue;
     std::string json;
     AppendTypedValue(json, *reading.value);
@@ -80,7 +81,7 @@ void TryCell(std::string_view text) {
     Must(ParseTypedValue(Must(parser.Parse(json)), blobs));
   }
   std::string cell;
-  cli::AppendCsvText(cell, text);
+  importing::AppendCsvText(cell, text);
   Require(cell.substr(cell.starts_with('"'), 1).find_first_of("=+-@") != 0,
           "a spreadsheet does not take text for a formula", cell);
 }
@@ -91,8 +92,8 @@ void TryJson(std::string_view text) {
   const Result<Json> json = parser.Parse(copy);
   if (!Accepted(json)) return;
   BlobStore blobs;
-  Accepted(cli::TypedObjectFromPlain(*json));
-  Accepted(cli::ParseTypedItem(*json, blobs));
+  Accepted(client::TypedObjectFromPlain(*json));
+  Accepted(client::ParseTypedItem(*json, blobs));
   client::ParseError(*json, "bigdata/t");
   const Result<table::Schema> schema = table::ParseSchema(*json);
   if (!Accepted(schema)) return;

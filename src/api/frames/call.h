@@ -12,9 +12,9 @@ class Call {
   virtual ~Call() = default;
 
   virtual const Cancellation& cancellation() const = 0;
-  // Says that the caller has shown a key, and so may send and read at its own pace. It fails if the
-  // call has lost its place already.
-  virtual Status Trust() = 0;
+  // Marks the caller as authenticated, which lifts the deadline on its sending and reading. It
+  // fails if the call has been evicted from the pool already.
+  virtual Status MarkAuthenticated() = 0;
 
   // Says that the call has begun to change a table.
   void NoteChange() { has_changed_ = true; }
@@ -33,7 +33,7 @@ class Call {
   std::atomic<bool> has_changed_ = false;
 };
 
-// Hears of each call that a transport turns away before its handler runs.
+// Called for each call that a transport refuses before its handler runs.
 using RefusalCounter = std::function<void(const Error&)>;
 
 }  // namespace sheaf::frames

@@ -121,7 +121,7 @@ Status Update(store::Session& session, PathView table, const pb::ExecRequest& re
               Quote(key));
 }
 
-// The store leaves the detail out where the code says it all, and Frames has only text.
+// Adds a message to errors that the store reports by code alone, since Frames has no error codes.
 Failure Explained(Error error, PathView table) {
   if (!error.detail.empty()) return Fail(std::move(error));
   if (error.code == Code::kContainerNotFound) {
@@ -182,7 +182,7 @@ template <typename Request>
 Status Service::OnTable(serve::Role role, const Request& request, TableCall work) {
   const Status outcome = [&]() -> Status {
     SHEAF_TRY(Authenticate(request.session()));
-    SHEAF_TRY(call_.Trust());
+    SHEAF_TRY(call_.MarkAuthenticated());
     SHEAF_TRY(CheckBackend(request.backend()));
     SHEAF_ASSIGN(table_, TablePath(request.session(), request.table()));
     SHEAF_TRY(serve::RequireRole(*key_, role));

@@ -21,7 +21,8 @@ using table::Schema;
 // The Python client spends milliseconds on each frame, however few its rows. Past this many, a
 // frame gains nothing and only delays the first.
 constexpr std::size_t kDefaultFrameRows = 16'384;
-// A frame ends with the row that takes it past these, the second if the caller chose its rows.
+// A frame ends with the row that takes it past its byte limit. The second limit applies when the
+// caller has set the number of rows in a frame.
 constexpr std::size_t kDefaultFrameBytes = 8 * limits::kMiB;
 constexpr std::size_t kLargestFrameBytes = 64 * limits::kMiB;
 static_assert(kLargestFrameBytes + limits::kItemBytes < limits::kFramesMessageBytes);

@@ -22,7 +22,7 @@ struct BackupOptions {
 // Checks the backup as it passes, so that a broken one is never kept. Returns its size.
 Result<std::uint64_t> Receive(client::Client& client,
                               absl::FunctionRef<Status(std::string_view)> write) {
-  ProgressBar progress("Saving");
+  terminal::ProgressBar progress("Saving");
   std::uint64_t bytes = 0;
   SHEAF_TRY(client.DownloadBackup([&](const client::ByteStream& stream) {
     const auto copy = [&](std::span<char> buffer) -> Result<std::size_t> {
@@ -40,7 +40,8 @@ Result<std::uint64_t> Receive(client::Client& client,
 
 Status Backup(client::Client& client, const BackupOptions& options) {
   if (options.destination == "-") {
-    if (OutputIsTerminal()) return Invalid("a backup is not text; name a file, or use a pipe");
+    if (terminal::OutputIsTerminal())
+      return Invalid("a backup is not text; name a file, or use a pipe");
     SHEAF_TRY(MakeOutputPrivate());
     SHEAF_TRY(Receive(client, Print));
     return {};
@@ -50,7 +51,9 @@ Status Backup(client::Client& client, const BackupOptions& options) {
   SHEAF_ASSIGN(const std::uint64_t bytes,
                Receive(client, [&](std::string_view piece) { return file.Write(piece); }));
   SHEAF_TRY(file.CommitDurably());
-  return Print(Harmless(fmt::format("Saved {} bytes to {}.", bytes, options.destination)) + "\n");
+  return Print(
+      terminal::EscapeControls(fmt::format("Saved {} bytes to {}.", bytes, options.destination)) +
+      "\n");
 }
 
 struct RestoreOptions {
@@ -60,13 +63,16 @@ struct RestoreOptions {
 
 Status ReadShowingProgress(InputFile& file, std::string_view label,
                            absl::FunctionRef<Status(FrameParser::Source)> use) {
-  ProgressBar progress(label);
+  terminal::ProgressBar progress(label);
   std::uint64_t bytes = 0;
   return use([&](std::span<char> buffer) -> Result<std::size_t> {
     SHEAF_ASSIGN(const std::size_t size, file.Read(buffer));
     bytes += size;
-    file.size() ? progress.Show(static_cast<double>(bytes) / *file.size())
-                : progress.ShowBytes(bytes);
+    if (file.size()) {
+      progress.Show(static_cast<double>(bytes) / *file.size());
+    } else {
+      progress.ShowBytes(bytes);
+    }
     return size;
   });
 }
@@ -87,7 +93,8 @@ Status Restore(const RestoreOptions& options) {
   SHEAF_TRY(ReadShowingProgress(file, "Loading", [&](FrameParser::Source source) {
     return store::Restore(source, [&] { return target.Open(kRestoreMemoryBytes); });
   }));
-  return Print(Harmless("Restored the backup into " + target.description()) + ".\n");
+  return Print(terminal::EscapeControls("Restored the backup into " + target.description()) +
+               ".\n");
 }
 
 }  // namespace

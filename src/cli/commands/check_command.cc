@@ -30,28 +30,30 @@ Status CheckStore(const LocationOptions& options) {
   Status printed;
   const auto report = [&](const Finding& finding) {
     kinds.insert(finding.kind);
-    if (printed) printed = Print(Harmless(finding.part + ": " + finding.problem) + '\n');
+    if (printed)
+      printed = Print(terminal::EscapeControls(finding.part + ": " + finding.problem) + '\n');
   };
   store::Inventory read;
-  SHEAF_TRY(location.Inspect(
-      {.on_damage =
-           [&](std::string_view part, std::string_view problem) {
-             report({Finding::Kind::kDamage, std::string(part), std::string(problem)});
-           },
-       .on_rows = [&](engine::Reader& rows) -> Status {
-         SHEAF_ASSIGN(read, store::Check(rows, report));
-         return {};
-       }}));
+  SHEAF_TRY(location.Inspect({.on_damage =
+                                  [&](std::string_view part, std::string_view problem) {
+                                    report({Finding::Kind::kDamage, std::string(part),
+                                            std::string(problem)});
+                                  },
+                              .on_rows = [&](engine::Reader& rows) -> Status {
+                                SHEAF_ASSIGN(read, store::Check(rows, report));
+                                return {};
+                              }}));
   SHEAF_TRY(printed);
   if (!kinds.empty()) {
     return Fail(Code::kStorage, "the store in {} {}", location.description(),
                 RemedyFor(*kinds.begin()));
   }
-  return Print(Harmless(fmt::format("The store in {} is whole: {} containers, {} directories, {} "
-                                    "items, and {} bytes in files.",
-                                    location.description(), read.containers, read.directories,
-                                    read.items, read.body_bytes)) +
-               '\n');
+  return Print(
+      terminal::EscapeControls(fmt::format(
+          "The store in {} is whole: {} containers, {} directories, {} "
+          "items, and {} bytes in files.",
+          location.description(), read.containers, read.directories, read.items, read.body_bytes)) +
+      '\n');
 }
 
 }  // namespace

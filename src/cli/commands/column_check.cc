@@ -44,7 +44,7 @@ std::string_view HowToWrite(FieldType type) {
 
 }  // namespace
 
-void RemarkOnBareDate(std::string_view filter) {
+void WarnOfBareDate(std::string_view filter) {
   constexpr std::string_view kShape = "0000-00-00";
   const auto fits = [](char c, char shape) {
     return shape == '0' ? c >= '0' && c <= '9' : c == shape;
@@ -54,12 +54,13 @@ void RemarkOnBareDate(std::string_view filter) {
       at = std::min(filter.find(filter[at], at + 1), filter.size());
     } else if (const auto date = filter.substr(at, kShape.size());
                std::ranges::equal(date, kShape, fits)) {
-      return Remark(fmt::format("{0} is a subtraction; for a date, write '{0}'", date));
+      return terminal::PrintNotice(
+          fmt::format("{0} is a subtraction; for a date, write '{0}'", date));
     }
   }
 }
 
-void RemarkOnMismatchedTypes(const expr::Condition& filter, const table::Schema& schema) {
+void WarnOfMismatchedTypes(const expr::Condition& filter, const table::Schema& schema) {
   std::set<std::string_view> remarked;
   for (const expr::Constraint& constraint : filter.Constraints()) {
     const table::Field* const field = schema.Find(constraint.attribute);
@@ -68,13 +69,15 @@ void RemarkOnMismatchedTypes(const expr::Condition& filter, const table::Schema&
       return Comparable(table::FieldTypeOf(value.type())) != Comparable(field->type);
     });
     if (misfit == constraint.values.end() || !remarked.insert(field->name).second) continue;
-    Remark(fmt::format("the {} column {} never matches a value of type {}; {}", NameOf(field->type),
-                       Quote(field->name), TypeName(misfit->type()), HowToWrite(field->type)));
+    terminal::PrintNotice(fmt::format("the {} column {} never matches a value of type {}; {}",
+                                      NameOf(field->type), Quote(field->name),
+                                      TypeName(misfit->type()), HowToWrite(field->type)));
   }
 }
 
-Status CheckColumnsExist(client::Client& client, PathView table, const StoredTable& stored,
-                         std::span<const std::string> names, std::string_view remedy) {
+Status CheckColumnsExist(client::Client& client, PathView table,
+                         const importing::StoredTable& stored, std::span<const std::string> names,
+                         std::string_view remedy) {
   std::vector<std::string> known;
   if (stored.schema) {
     for (const table::Field& field : stored.schema->fields) known.push_back(field.name);
@@ -86,9 +89,9 @@ Status CheckColumnsExist(client::Client& client, PathView table, const StoredTab
   };
   if (std::ranges::none_of(names, is_doubtful)) return {};
 
-  SHEAF_ASSIGN(
-      const AttributeNames sample,
-      NamesInRows(client, table, JsonObject().String("AttributesToGet", "*"), kRowsSearched));
+  SHEAF_ASSIGN(const importing::AttributeNames sample,
+               importing::NamesInRows(client, table, JsonObject().String("AttributesToGet", "*"),
+                                      kRowsSearched));
   if (sample.rows == 0 && !stored.schema) return {};
   for (const std::string& name : sample.names) {
     if (is_doubtful(name)) known.push_back(name);
@@ -96,11 +99,12 @@ Status CheckColumnsExist(client::Client& client, PathView table, const StoredTab
   for (const std::string& name : names) {
     if (!is_doubtful(name)) continue;
     // In a large table without a schema a rare attribute is normal, and not worth a scan.
-    if (!stored.schema && sample.rows == kRowsSearched && !Nearest(name, known)) continue;
+    if (!stored.schema && sample.rows == kRowsSearched && !terminal::Nearest(name, known)) continue;
     SHEAF_ASSIGN(const bool exists, AnyRowHas(client, table, name));
     if (!exists) {
       return Invalid("{} has no column {}{}{}", table.text(), Quote(name),
-                     Alternatives(name, known), Nearest(name, known) ? "" : remedy);
+                     terminal::Alternatives(name, known),
+                     terminal::Nearest(name, known) ? "" : remedy);
     }
   }
   return {};

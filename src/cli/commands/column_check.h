@@ -13,14 +13,15 @@ namespace sheaf::cli {
 // Fails, with a suggestion, if one of `names` is neither in the schema nor in any row. A filter on
 // such a name is valid and matches nothing, which would pass for an answer. `remedy` ends the
 // message if no column has a similar name.
-Status CheckColumnsExist(client::Client& client, PathView table, const StoredTable& stored,
-                         std::span<const std::string> names, std::string_view remedy = "");
+Status CheckColumnsExist(client::Client& client, PathView table,
+                         const importing::StoredTable& stored, std::span<const std::string> names,
+                         std::string_view remedy = "");
 
-// The same goes for comparing a column with a value of another type. That is only a warning, since
-// nothing holds items to the schema.
-void RemarkOnMismatchedTypes(const expr::Condition& filter, const table::Schema& schema);
+// Warns if the filter compares a column with a value of another type, which matches nothing. It is
+// not an error, since the schema is not enforced on items.
+void WarnOfMismatchedTypes(const expr::Condition& filter, const table::Schema& schema);
 
 // Without quotes, 2024-01-31 is a subtraction.
-void RemarkOnBareDate(std::string_view filter);
+void WarnOfBareDate(std::string_view filter);
 
 }  // namespace sheaf::cli

@@ -45,7 +45,7 @@ Command RestoreCommand();
 // check_command.cc
 Command CheckCommand();
 
-// import/ and tables/
+// import_command.cc, query_command.cc and schema_command.cc
 Command ImportCommand();
 Command QueryCommand();
 Command SchemaCommand();

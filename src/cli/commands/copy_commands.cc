@@ -36,15 +36,16 @@ std::size_t StartOfOpenCharacter(std::string_view text) {
 }
 
 Status PrintStream(const ByteStream& stream) {
-  if (!OutputIsTerminal()) return Drain(stream, Print);
+  if (!terminal::OutputIsTerminal()) return Drain(stream, Print);
   std::string held;
   SHEAF_TRY(Drain(stream, [&](std::string_view piece) {
     const std::size_t whole = StartOfOpenCharacter(held.append(piece));
-    const std::string shown = Harmless(std::string_view(held).substr(0, whole), "\n\t");
+    const std::string shown =
+        terminal::EscapeControls(std::string_view(held).substr(0, whole), "\n\t");
     held.erase(0, whole);
     return Print(shown);
   }));
-  return Print(Harmless(held, "\n\t"));
+  return Print(terminal::EscapeControls(held, "\n\t"));
 }
 
 Status Download(Client& client, PathView path, absl::FunctionRef<Status(const ByteStream&)> use) {
@@ -75,7 +76,8 @@ struct CpOptions {
   bool append = false;
 };
 
-// The spelling alone decides, so a command means the same whatever files exist.
+// Only the path's spelling decides whether it is local, so a command means the same whatever files
+// exist.
 bool IsLocal(std::string_view path) {
   const std::string_view first = path.substr(0, path.find('/'));
   return path == "-" || path.starts_with('/') || first == "." || first == "..";
@@ -119,8 +121,8 @@ Status CopyOut(Client& client, PathView source, const CpOptions& options) {
   }
   return Download(client, source, [&](const ByteStream& stream) -> Status {
     if (stream.size == 0) {
-      Client asker(client.endpoint());
-      SHEAF_TRY(RefuseBareItem(asker, source));
+      Client second_client(client.endpoint());
+      SHEAF_TRY(RefuseBareItem(second_client, source));
     }
     SHEAF_ASSIGN(OutputFile file, OutputFile::Open(destination));
     SHEAF_TRY(Drain(stream, [&](std::string_view piece) { return file.Write(piece); }));

@@ -59,44 +59,48 @@ Result<std::optional<bool>> Choice(std::string_view flag, std::string_view word,
   return Invalid("{} is {} or {}, not {}", flag, first, second, Quote(word));
 }
 
-// What the flags leave open, the table decides.
-Result<Wishes> WishesOf(const ImportOptions& options, const StoredTable& table) {
-  Wishes wishes{.key = options.key,
-                .sorting_key = options.sorting_key,
-                .partition_by = NamedColumns(Joined(options.partition, ",")),
-                .rounded = NamedColumns(Joined(options.rounded, ","))};
-  if (table.schema && wishes.key.empty()) wishes.key = table.schema->key;
-  if (table.schema && wishes.sorting_key.empty()) wishes.sorting_key = table.schema->sorting_key;
-  if (wishes.partition_by.empty()) wishes.partition_by = table.partition_by;
-  for (const std::string& text : NamedColumns(Joined(options.types, ","))) {
+// Options that no flag sets are taken from the existing table.
+Result<importing::LayoutSpec> LayoutSpecOf(const ImportOptions& options,
+                                           const importing::StoredTable& table) {
+  importing::LayoutSpec spec{.key = options.key,
+                             .sorting_key = options.sorting_key,
+                             .partition_by = NamedColumns(terminal::Joined(options.partition, ",")),
+                             .rounded = NamedColumns(terminal::Joined(options.rounded, ","))};
+  if (table.schema && spec.key.empty()) spec.key = table.schema->key;
+  if (table.schema && spec.sorting_key.empty()) spec.sorting_key = table.schema->sorting_key;
+  if (spec.partition_by.empty()) spec.partition_by = table.partition_by;
+  for (const std::string& text : NamedColumns(terminal::Joined(options.types, ","))) {
     SHEAF_ASSIGN(const auto pair, SplitPair("--type", text, "zip=string"));
-    SHEAF_ASSIGN(const ColumnType type, ParseColumnType(pair.second));
-    wishes.types.emplace_back(pair.first, type);
+    SHEAF_ASSIGN(const importing::ColumnType type, importing::ParseColumnType(pair.second));
+    spec.types.emplace_back(pair.first, type);
   }
   for (const std::string& text : options.renames) {
-    SHEAF_ASSIGN(wishes.renames.emplace_back(), SplitPair("--rename", text, "Amount=price"));
+    SHEAF_ASSIGN(spec.renames.emplace_back(), SplitPair("--rename", text, "Amount=price"));
   }
-  if (options.decimal == "point" || options.decimal == ".") wishes.decimal_mark = '.';
-  if (options.decimal == "comma" || options.decimal == ",") wishes.decimal_mark = ',';
-  if (!options.decimal.empty() && !wishes.decimal_mark) {
+  if (options.decimal == "point" || options.decimal == ".") spec.decimal_mark = '.';
+  if (options.decimal == "comma" || options.decimal == ",") spec.decimal_mark = ',';
+  if (!options.decimal.empty() && !spec.decimal_mark) {
     return Invalid("--decimal is point or comma, not {}", Quote(options.decimal));
   }
   SHEAF_ASSIGN(const auto day_first, Choice("--date-order", options.date_order, "dmy", "mdy"));
-  if (day_first) wishes.date_order = *day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
-  return wishes;
+  if (day_first)
+    spec.date_order =
+        *day_first ? importing::DateOrder::kDayFirst : importing::DateOrder::kMonthFirst;
+  return spec;
 }
 
-Result<CsvOptions> CsvOptionsOf(const ImportOptions& options, const Wishes& wishes) {
+Result<importing::CsvOptions> CsvOptionsOf(const ImportOptions& options,
+                                           const importing::LayoutSpec& spec) {
   const bool is_copy_text = options.format == "postgres";
-  CsvOptions csv{.has_quotes = !options.no_quotes && !is_copy_text,
-                 .quotes_mark_text = options.quoted_text,
-                 .allows_short_rows = options.short_rows,
-                 .known_column = wishes.key};
+  importing::CsvOptions csv{.has_quotes = !options.no_quotes && !is_copy_text,
+                            .quotes_mark_text = options.quoted_text,
+                            .allows_short_rows = options.short_rows,
+                            .known_column = spec.key};
   if (!options.format.empty()) csv.is_copy_text = is_copy_text;
   SHEAF_ASSIGN(csv.trims_blanks, Choice("--blanks", options.blanks, "trim", "keep"));
   SHEAF_ASSIGN(csv.strips_guards, Choice("--guards", options.guards, "strip", "keep"));
-  for (const auto& [from, to] : wishes.renames) {
-    if (LooseName(to) == LooseName(wishes.key)) csv.known_column = from;
+  for (const auto& [from, to] : spec.renames) {
+    if (terminal::NormalizedName(to) == terminal::NormalizedName(spec.key)) csv.known_column = from;
   }
   if (!IsUtf8(options.header)) return Invalid("--header is not UTF-8 text");
   for (std::string_view names = options.header; !names.empty();) {
@@ -106,7 +110,7 @@ Result<CsvOptions> CsvOptionsOf(const ImportOptions& options, const Wishes& wish
   if (separator == "tab" || separator == "\\t" ||
       (separator.empty() && (options.format == "tsv" || is_copy_text))) {
     csv.separator = '\t';
-  } else if (separator.size() == 1 && CanSeparate(separator[0])) {
+  } else if (separator.size() == 1 && importing::CanSeparate(separator[0])) {
     csv.separator = separator[0];
   } else if (!separator.empty()) {
     return Invalid("--separator is one character, such as ';', or the word tab, not {}",
@@ -120,9 +124,10 @@ Result<CsvOptions> CsvOptionsOf(const ImportOptions& options, const Wishes& wish
 }
 
 // By --format, or else the file's extension and its first characters.
-Result<bool> IsJson(const ImportOptions& options, const LineReader& lines) {
+Result<bool> IsJson(const ImportOptions& options, const importing::LineReader& lines) {
   if (!options.format.empty()) return options.format == "jsonl";
-  const std::string extension = LooseName(std::filesystem::path(options.file).extension().string());
+  const std::string extension =
+      terminal::NormalizedName(std::filesystem::path(options.file).extension().string());
   if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") return true;
   SHEAF_ASSIGN(const std::string start, lines.Start());
   if (start.empty()) return false;
@@ -131,8 +136,10 @@ Result<bool> IsJson(const ImportOptions& options, const LineReader& lines) {
   return start[0] == '{' && (rest.starts_with('"') || (extension != ".csv" && extension != ".tsv"));
 }
 
-Result<std::unique_ptr<RowReader>> OpenRows(const ImportOptions& options, const CsvOptions& csv,
-                                            LineReader& lines, Wishes& wishes) {
+Result<std::unique_ptr<importing::RowReader>> OpenRows(const ImportOptions& options,
+                                                       const importing::CsvOptions& csv,
+                                                       importing::LineReader& lines,
+                                                       importing::LayoutSpec& spec) {
   SHEAF_ASSIGN(const bool is_json, IsJson(options, lines));
   if (is_json) {
     if (csv.separator || !csv.header.empty() || options.no_quotes || options.short_rows ||
@@ -141,35 +148,35 @@ Result<std::unique_ptr<RowReader>> OpenRows(const ImportOptions& options, const 
           "is JSON, and --separator, --header, --no-quotes, --short-rows, --blanks and --guards "
           "are for CSV; leave them out, or pass --format csv");
     }
-    return OpenJson(lines);
+    return importing::OpenJson(lines);
   }
-  SHEAF_ASSIGN(CsvFile file, OpenCsv(lines, csv));
-  wishes.separator = file.separator;
-  wishes.quotes_all_text = file.quotes_all_text;
+  SHEAF_ASSIGN(importing::CsvFile file, importing::OpenCsv(lines, csv));
+  spec.separator = file.separator;
+  spec.quotes_all_text = file.quotes_all_text;
   if (file.title_rows > 0) {
-    Remark(
+    terminal::PrintNotice(
         fmt::format("the header is on line {}; what stands above it is ignored", file.header_line));
   }
   return std::move(file.rows);
 }
 
-Status RefuseBadRows(const Survey& survey) {
-  const auto unlisted = survey.bad_rows - std::ssize(survey.complaints);
+Status RefuseBadRows(const importing::FileProfile& profile) {
+  const auto unlisted = profile.bad_rows - std::ssize(profile.row_errors);
   return Invalid(
-      "has {}{}, so nothing was written. {}", Counted(survey.bad_rows, "bad row"),
-      unlisted > 0 ? fmt::format(" (the first {} are above)", survey.complaints.size()) : "",
-      survey.good_rows == 0 ? "It has no good ones"
-                            : fmt::format("To import the other {}, pass --skip-bad-rows",
-                                          Counted(survey.good_rows, "row")));
+      "has {}{}, so nothing was written. {}", terminal::Counted(profile.bad_rows, "bad row"),
+      unlisted > 0 ? fmt::format(" (the first {} are above)", profile.row_errors.size()) : "",
+      profile.good_rows == 0 ? "It has no good ones"
+                             : fmt::format("To import the other {}, pass --skip-bad-rows",
+                                           terminal::Counted(profile.good_rows, "row")));
 }
 
-Status RefuseRepeats(const Survey& survey) {
-  const Layout& layout = survey.layout;
+Status RefuseRepeats(const importing::FileProfile& profile) {
+  const importing::Layout& layout = profile.layout;
   std::string columns = Quote(layout.columns[layout.key].name);
   if (layout.sorting_key) columns += " and " + Quote(layout.columns[*layout.sorting_key].name);
   std::string as_text;
   for (const std::size_t key : {layout.key, layout.sorting_key.value_or(layout.key)}) {
-    if (layout.columns[key].type != ColumnType::kDouble) continue;
+    if (layout.columns[key].type != importing::ColumnType::kDouble) continue;
     as_text = fmt::format(
         ". Keys with fractions count to six decimals; to tell them apart as they "
         "are spelt, {}",
@@ -178,28 +185,30 @@ Status RefuseRepeats(const Survey& survey) {
   return Invalid(
       "has {} with a repeated key in {}, so nothing was written. To keep them all, choose a --key "
       "and a --sorting-key that together are unique. To keep the last of each, pass --keep-last{}",
-      Counted(survey.repeats.count, "row"), columns, as_text);
+      terminal::Counted(profile.duplicates.count, "row"), columns, as_text);
 }
 
-Status Load(const Source& source, const Survey& survey, const ImportOptions& options,
-            const client::Endpoint& endpoint, PathView table) {
-  const bool refuses = survey.bad_rows > 0 && (!options.skip_bad_rows || survey.good_rows == 0);
-  if (refuses || options.dry_run) std::ranges::for_each(survey.complaints, Remark);
-  if (refuses) return RefuseBadRows(survey);
+Status Load(const importing::Source& source, const importing::FileProfile& profile,
+            const ImportOptions& options, const client::Endpoint& endpoint, PathView table) {
+  const bool refuses = profile.bad_rows > 0 && (!options.skip_bad_rows || profile.good_rows == 0);
+  if (refuses || options.dry_run) std::ranges::for_each(profile.row_errors, terminal::PrintNotice);
+  if (refuses) return RefuseBadRows(profile);
 
   std::vector<std::int64_t> lines;
-  lines.reserve(survey.repeats.examples.size());
-  for (const Repeats::Example& example : survey.repeats.examples) lines.push_back(example.line);
-  SHEAF_ASSIGN(const auto repeated_names, NamesOnLines(source, survey.layout, table, lines));
-  RemarkOnRepeats(survey.repeats, repeated_names);
-  if (survey.repeats.count > 0 && !options.keep_last) return RefuseRepeats(survey);
-  RemarkOnSurvey(survey);
+  lines.reserve(profile.duplicates.examples.size());
+  for (const importing::Duplicates::Example& example : profile.duplicates.examples)
+    lines.push_back(example.line);
+  SHEAF_ASSIGN(const auto repeated_names,
+               importing::NamesOnLines(source, profile.layout, table, lines));
+  importing::ReportDuplicates(profile.duplicates, repeated_names);
+  if (profile.duplicates.count > 0 && !options.keep_last) return RefuseRepeats(profile);
+  importing::ReportProfile(profile);
 
   if (source.lines.file().HasChanged()) {
     return Invalid("changed while it was read, so nothing was written; wait until it is complete");
   }
   if (options.dry_run) return {};
-  Status written = WriteRows(source, survey.layout, endpoint, table);
+  Status written = importing::WriteRows(source, profile.layout, endpoint, table);
   if (written && source.lines.file().HasChanged()) written = Invalid("it changed meanwhile");
   if (written) return {};
   return Fail(written.error().code,
@@ -208,15 +217,20 @@ Status Load(const Source& source, const Survey& survey, const ImportOptions& opt
 }
 
 // An error's detail goes after the file's name.
-Result<Survey> ImportFile(const ImportOptions& options, const CsvOptions& csv, Wishes wishes,
-                          client::Client& client, PathView table, const StoredTable& stored) {
-  SHEAF_ASSIGN(LineReader lines, LineReader::Open(options.file, options.encoding));
-  SHEAF_ASSIGN(const std::unique_ptr<RowReader> rows, OpenRows(options, csv, lines, wishes));
-  const Source source{lines, *rows, options.nulls};
-  SHEAF_ASSIGN(Survey survey, SurveyRows(source, wishes, table, stored));
-  if (stored.schema) SHEAF_TRY(CheckMayWiden(client, table, *stored.schema, survey.layout));
-  SHEAF_TRY(Load(source, survey, options, client.endpoint(), table));
-  return survey;
+Result<importing::FileProfile> ImportFile(const ImportOptions& options,
+                                          const importing::CsvOptions& csv,
+                                          importing::LayoutSpec spec, client::Client& client,
+                                          PathView table, const importing::StoredTable& stored) {
+  SHEAF_ASSIGN(importing::LineReader lines,
+               importing::LineReader::Open(options.file, options.encoding));
+  SHEAF_ASSIGN(const std::unique_ptr<importing::RowReader> rows,
+               OpenRows(options, csv, lines, spec));
+  const importing::Source source{lines, *rows, options.nulls};
+  SHEAF_ASSIGN(importing::FileProfile profile, importing::ProfileRows(source, spec, table, stored));
+  if (stored.schema)
+    SHEAF_TRY(importing::CheckMayWiden(client, table, *stored.schema, profile.layout));
+  SHEAF_TRY(Load(source, profile, options, client.endpoint(), table));
+  return profile;
 }
 
 Status Import(client::Client& client, const ImportOptions& options) {
@@ -231,33 +245,39 @@ Status Import(client::Client& client, const ImportOptions& options) {
     return Invalid("{} names no table; write CONTAINER/TABLE, like bigdata/trips",
                    Quote(options.table));
   }
-  // Rows there would be the parent's, whatever their values, and its queries would miss them.
+  // Rows imported into a partition would belong to the parent table whatever their values, and its
+  // queries would prune them by mistake.
   if (IsPartitionName(table.name()) && !table.parent().is_container()) {
     return Invalid("{} names a partition; import into its table, with --partition for the columns",
                    Quote(options.table));
   }
-  const Result<StoredTable> fetched = FetchTable(client, table);
+  const Result<importing::StoredTable> fetched = importing::FetchTable(client, table);
   if (!fetched && fetched.error().code != Code::kNotFound) return Fail(fetched.error());
-  const StoredTable stored = fetched.value_or(StoredTable());
-  SHEAF_ASSIGN(Wishes wishes, WishesOf(options, stored));
-  SHEAF_ASSIGN(const CsvOptions csv, CsvOptionsOf(options, wishes));
-  if (fetched && stored.partition_by.empty() && !wishes.partition_by.empty()) {
-    SHEAF_TRY(CheckMayPartition(client, table));
+  const importing::StoredTable stored = fetched.value_or(importing::StoredTable());
+  SHEAF_ASSIGN(importing::LayoutSpec spec, LayoutSpecOf(options, stored));
+  SHEAF_ASSIGN(const importing::CsvOptions csv, CsvOptionsOf(options, spec));
+  if (fetched && stored.partition_by.empty() && !spec.partition_by.empty()) {
+    SHEAF_TRY(importing::CheckMayPartition(client, table));
   }
   if (stored.schema) {
-    SHEAF_ASSIGN(wishes.text_columns, FindTextColumns(client, table, *stored.schema));
+    SHEAF_ASSIGN(spec.text_columns, importing::FindTextColumns(client, table, *stored.schema));
   }
 
-  const Result<Survey> survey = ImportFile(options, csv, wishes, client, table, stored);
-  if (!survey) return Within(options.file == "-" ? "standard input" : options.file, survey.error());
+  const Result<importing::FileProfile> profile =
+      ImportFile(options, csv, spec, client, table, stored);
+  if (!profile)
+    return Within(options.file == "-" ? "standard input" : options.file, profile.error());
   std::string summary = fmt::format("{} {} into {}", options.dry_run ? "Would import" : "Imported",
-                                    Counted(survey->good_rows, "row"), table.text());
-  if (const std::int64_t repeats = survey->repeats.count; repeats > 0) {
-    summary += fmt::format(", with {}", Counted(survey->good_rows - repeats, "distinct key"));
+                                    terminal::Counted(profile->good_rows, "row"), table.text());
+  if (const std::int64_t duplicates = profile->duplicates.count; duplicates > 0) {
+    summary += fmt::format(", with {}",
+                           terminal::Counted(profile->good_rows - duplicates, "distinct key"));
   }
-  if (survey->bad_rows > 0) summary += ", skipping " + Counted(survey->bad_rows, "bad row");
-  summary = Harmless(summary) + ".\n";
-  if (survey->good_rows > 0) summary += Harmless(DescribeLayout(survey->layout)) + "\n";
+  if (profile->bad_rows > 0)
+    summary += ", skipping " + terminal::Counted(profile->bad_rows, "bad row");
+  summary = terminal::EscapeControls(summary) + ".\n";
+  if (profile->good_rows > 0)
+    summary += terminal::EscapeControls(importing::DescribeLayout(profile->layout)) + "\n";
   return Print(summary);
 }
 

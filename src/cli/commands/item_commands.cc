@@ -34,7 +34,8 @@ struct WriteOptions {
 Status Write(Client& client, std::string_view function, PathView path, JsonObject& request,
              const WriteOptions& options) {
   if (options.condition) {
-    // The server takes a blank one for true, so an unset shell variable would drop the guard.
+    // The server treats a blank condition as true, so an unset shell variable would make the write
+    // unconditional.
     if (Trim(*options.condition).empty()) return Invalid("--if is blank; write a condition in it");
     request.String("ConditionExpression", *options.condition);
   }
@@ -57,7 +58,7 @@ Status Put(Client& client, const PutOptions& options) {
   JsonParser parser;
   const Result<Json> item = parser.Parse(text);
   if (!item) return Within(R"(the item must be like '{"km": 12}')", item.error());
-  SHEAF_ASSIGN(const std::string typed, TypedObjectFromPlain(*item));
+  SHEAF_ASSIGN(const std::string typed, client::TypedObjectFromPlain(*item));
   JsonObject request;
   request.Raw("Item", typed);
   if (options.merge) request.String("UpdateMode", "CreateOrReplaceAttributes");
@@ -97,7 +98,7 @@ Status Get(Client& client, const GetOptions& options) {
   }
   BlobStore blobs;
   SHEAF_ASSIGN(const Json item, client::Member(*reply, "Item"));
-  SHEAF_ASSIGN(const std::vector<Attribute> attributes, ParseTypedItem(item, blobs));
+  SHEAF_ASSIGN(const std::vector<Attribute> attributes, client::ParseTypedItem(item, blobs));
   return PrintRecord(options.format, attributes);
 }
 

@@ -18,19 +18,19 @@ struct KeyOptions {
 Status CreateKey(client::Client& client, const KeyOptions& options) {
   client::JsonObject request;
   request.String("Name", options.name).String("Role", options.role);
-  std::string containers;
+  std::vector<std::string> containers;
   for (const std::string& list : options.containers) {
     std::string_view rest = list;
     do {
-      containers.push_back(containers.empty() ? '[' : ',');
-      AppendJsonString(containers, Trim(TakeUntil(rest, ',')));
+      containers.emplace_back(Trim(TakeUntil(rest, ',')));
     } while (!rest.empty());
   }
-  if (!containers.empty()) request.Raw("Containers", containers + ']');
+  if (!containers.empty()) request.Strings("Containers", containers);
   SHEAF_TRY(MakeOutputPrivate());
   SHEAF_ASSIGN(const Json reply, client.Call("CreateKey", {}, request.Text()));
-  SHEAF_TRY(Print(Harmless(client::StringMember(reply, "Key")) + '\n'));
-  return OutputIsTerminal() ? Print("Keep it safe: it cannot be shown again.\n") : Status();
+  SHEAF_TRY(Print(terminal::EscapeControls(client::StringMember(reply, "Key")) + '\n'));
+  return terminal::OutputIsTerminal() ? Print("Keep it safe: it cannot be shown again.\n")
+                                      : Status();
 }
 
 Status ListKeys(client::Client& client, const KeyOptions& options) {

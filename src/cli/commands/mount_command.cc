@@ -18,7 +18,7 @@ Status Mount(const MountOptions& given) {
   mount::Options options{.mount_point = given.directory, .read_only = given.read_only};
   SHEAF_ASSIGN(options.root, Path::Parse(given.root));
   SHEAF_ASSIGN(options.endpoint, client::Endpoint::FromEnvironment());
-  options.endpoint.patience = std::chrono::seconds(given.timeout);
+  options.endpoint.timeout = std::chrono::seconds(given.timeout);
   // A script starts its background jobs with SIGINT ignored, and libfuse would leave it so.
   std::signal(SIGINT, SIG_DFL);
   const auto announce = [&] {

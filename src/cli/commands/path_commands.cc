@@ -72,7 +72,7 @@ Result<client::DirectoryEntry> EntryOfObject(Client& client, PathView path) {
   SHEAF_ASSIGN(const Json reply, client.Call("GetItem", Object(path), kRequest));
   SHEAF_ASSIGN(const Json item, client::Member(reply, "Item"));
   BlobStore blobs;
-  SHEAF_ASSIGN(const std::vector<Attribute> attributes, ParseTypedItem(item, blobs));
+  SHEAF_ASSIGN(const std::vector<Attribute> attributes, client::ParseTypedItem(item, blobs));
   client::DirectoryEntry entry{.name = std::string(path.name())};
   Timestamp modified;
   for (const auto& [name, value] : attributes) {
@@ -80,7 +80,7 @@ Result<client::DirectoryEntry> EntryOfObject(Client& client, PathView path) {
     if (name == "__mtime_secs") modified.seconds = value.as_int();
     if (name == "__mtime_nsecs") modified.nanos = static_cast<std::int32_t>(value.as_int());
   }
-  AppendDisplayText(entry.modified, Value::Time(modified));
+  client::AppendDisplayText(entry.modified, Value::Time(modified));
   return entry;
 }
 

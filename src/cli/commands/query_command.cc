@@ -35,10 +35,10 @@ struct QueryOptions {
 };
 
 // Puts an item's attributes in the order of the columns.
-class Arranger {
+class RowProjector {
  public:
   // Refers to both.
-  Arranger(const Names& columns, const std::optional<table::Schema>& schema)
+  RowProjector(const Names& columns, const std::optional<table::Schema>& schema)
       : schema_(schema), cells_(columns.size()) {
     for (const std::string& name : columns) index_of_.emplace(name, index_of_.size());
   }
@@ -85,9 +85,9 @@ class Arranger {
   BlobStore blobs_;
 };
 
-// Looks for slips that would pass for an empty answer. Mistakes of syntax are left to the server.
+// Looks for typing mistakes that would silently match no row. Syntax errors are left to the server.
 Status CheckFilter(Client& client, const QueryOptions& options, PathView table,
-                   const StoredTable& stored) {
+                   const importing::StoredTable& stored) {
   JsonObject request;
   SHEAF_TRY(options.bindings.AddTo(request));
   std::string text = request.Text();
@@ -95,7 +95,7 @@ Status CheckFilter(Client& client, const QueryOptions& options, PathView table,
   SHEAF_ASSIGN(const Json json, parser.Parse(text));
   BlobStore blobs;
   SHEAF_ASSIGN(std::vector<Attribute> bindings,
-               ParseTypedItem(json.Find("ExpressionValues").value_or(json), blobs));
+               client::ParseTypedItem(json.Find("ExpressionValues").value_or(json), blobs));
   for (Attribute& binding : bindings) binding.name.remove_prefix(1);
   std::ranges::sort(bindings, {}, &Attribute::name);
   expr::Condition filter;
@@ -103,14 +103,14 @@ Status CheckFilter(Client& client, const QueryOptions& options, PathView table,
   const std::vector<std::string_view> names = filter.Names();
   SHEAF_TRY(CheckColumnsExist(client, table, stored, Names(names.begin(), names.end()),
                               ". If it is a value, put it in quotes"));
-  RemarkOnBareDate(options.filter);
-  if (stored.schema) RemarkOnMismatchedTypes(filter, *stored.schema);
+  WarnOfBareDate(options.filter);
+  if (stored.schema) WarnOfMismatchedTypes(filter, *stored.schema);
   return {};
 }
 
 class Query {
  public:
-  Query(Client& client, const QueryOptions& options, PathView table, StoredTable stored)
+  Query(Client& client, const QueryOptions& options, PathView table, importing::StoredTable stored)
       : client_(client), options_(options), table_(table), stored_(std::move(stored)) {}
 
   Status Run() {
@@ -140,8 +140,8 @@ class Query {
     }
   }
 
-  Status ForEachRow(absl::FunctionRef<Status(const Arranger&)> visit) {
-    Arranger row(columns_, stored_.schema);
+  Status ForEachRow(absl::FunctionRef<Status(const RowProjector&)> visit) {
+    RowProjector row(columns_, stored_.schema);
     return client_.Scan("Query", table_, request_, options_.limit, [&](Json items) {
       return items.ForEachElement([&](Json item) -> Status {
         SHEAF_TRY(row.Arrange(item));
@@ -154,7 +154,7 @@ class Query {
     RowPrinter printer({.json = options_.format == "jsonl", .table = options_.format == "table"},
                        columns_);
     std::vector<Attribute> attributes;
-    SHEAF_TRY(ForEachRow([&](const Arranger& row) {
+    SHEAF_TRY(ForEachRow([&](const RowProjector& row) {
       attributes.clear();
       for (std::size_t i = 0; i < columns_.size(); ++i) {
         if (row.cells()[i]) attributes.push_back({columns_[i], *row.cells()[i]});
@@ -171,9 +171,9 @@ class Query {
     std::set<std::string, std::less<>> names;
     bool has_guards = false;
     const auto check = [&](const Value& value) {
-      has_guards |= value.type() == Value::Type::kString && NeedsGuard(value.bytes());
+      has_guards |= value.type() == Value::Type::kString && importing::NeedsGuard(value.bytes());
     };
-    SHEAF_TRY(ForEachRow([&](const Arranger& row) -> Status {
+    SHEAF_TRY(ForEachRow([&](const RowProjector& row) -> Status {
       for (const std::optional<Value>& cell : row.cells()) {
         if (cell) check(*cell);
       }
@@ -190,7 +190,7 @@ class Query {
   Status PrintCsv() {
     SHEAF_ASSIGN(const bool has_guards, CompleteColumns());
     CsvPrinter printer(columns_, has_guards);
-    SHEAF_TRY(ForEachRow([&](const Arranger& row) -> Status {
+    SHEAF_TRY(ForEachRow([&](const RowProjector& row) -> Status {
       if (row.others().empty()) return printer.Add(row.cells());
       return Invalid(
           "an item got the attribute {} after the header was written, so the export is "
@@ -227,7 +227,7 @@ class Query {
   Client& client_;
   const QueryOptions& options_;
   const PathView table_;
-  const StoredTable stored_;
+  const importing::StoredTable stored_;
   JsonObject request_;
   Names columns_;
   std::set<std::string> added_;
@@ -248,7 +248,7 @@ Status RunQuery(Client& client, const QueryOptions& given) {
     return Invalid("--explain prints a plan and no rows; use --format table or jsonl");
   }
   SHEAF_ASSIGN(const Path table, ParseStorePath(options.table));
-  SHEAF_ASSIGN(StoredTable stored, FetchTable(client, table));
+  SHEAF_ASSIGN(importing::StoredTable stored, importing::FetchTable(client, table));
   return Query(client, options, table, std::move(stored)).Run();
 }
 

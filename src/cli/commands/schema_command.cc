@@ -17,11 +17,11 @@ struct SchemaOptions {
   FormatOptions format;
 };
 
-std::string RolesOf(const std::string& column, const StoredTable& table) {
+std::string RolesOf(const std::string& column, const importing::StoredTable& table) {
   std::vector<std::string> roles;
   if (column == table.schema->key) roles.emplace_back("key");
   if (column == table.schema->key && table.schema->buckets > 0) {
-    roles.push_back(Counted(table.schema->buckets, "bucket"));
+    roles.push_back(terminal::Counted(table.schema->buckets, "bucket"));
   }
   if (column == table.schema->sorting_key) roles.emplace_back("sorting key");
   if (const auto level = std::ranges::find(table.partition_by, column);
@@ -30,7 +30,7 @@ std::string RolesOf(const std::string& column, const StoredTable& table) {
                         ? "partition"
                         : fmt::format("partition {}", level - table.partition_by.begin() + 1));
   }
-  return Joined(roles, ", ");
+  return terminal::Joined(roles, ", ");
 }
 
 Status ShowSchema(client::Client& client, const SchemaOptions& options) {
@@ -38,21 +38,21 @@ Status ShowSchema(client::Client& client, const SchemaOptions& options) {
     return Invalid("--save and --key go with --infer; add it");
   }
   SHEAF_ASSIGN(const Path path, ParseStorePath(options.table));
-  Result<StoredTable> fetched = FetchTable(client, path);
+  Result<importing::StoredTable> fetched = importing::FetchTable(client, path);
   // Inference is the remedy for a damaged schema.
   const bool is_damaged = !fetched && fetched.error().code == Code::kInvalidArgument;
-  if (is_damaged && options.infer) fetched = StoredTable();
-  SHEAF_ASSIGN(StoredTable table, std::move(fetched));
+  if (is_damaged && options.infer) fetched = importing::StoredTable();
+  SHEAF_ASSIGN(importing::StoredTable table, std::move(fetched));
   if (options.infer) {
     client::JsonObject request;
     request.Bool("Save", options.save);
     if (!options.key.empty()) request.String("Key", options.key);
     SHEAF_ASSIGN(const Json reply,
                  client.Call("InferSchema", client::Directory(path), request.Text()));
-    SHEAF_ASSIGN(StoredTable inferred, ParseStoredTable(reply));
+    SHEAF_ASSIGN(importing::StoredTable inferred, importing::ParseStoredTable(reply));
     table.schema = std::move(inferred.schema);
     if (is_damaged && options.save) {
-      SHEAF_ASSIGN(table, FetchTable(client, path));
+      SHEAF_ASSIGN(table, importing::FetchTable(client, path));
     }
   }
   if (!table.schema) {

@@ -180,8 +180,11 @@ void AwaitStop(sigset_t signals, http::Tls* tls) {
       continue;
     }
     const Status loaded = tls->Load();
-    loaded ? LogInfo("read the TLS certificate again")
-           : LogError("keeping the old TLS certificate: " + loaded.error().detail);
+    if (loaded) {
+      LogInfo("read the TLS certificate again");
+    } else {
+      LogError("keeping the old TLS certificate: " + loaded.error().detail);
+    }
   }
   LogInfo("stopping, once the requests in flight are answered");
   // A second signal ends the process at once, which loses nothing that was acknowledged.

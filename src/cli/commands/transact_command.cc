@@ -1,3 +1,4 @@
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/framework/arguments.h"
@@ -29,7 +30,8 @@ Result<std::string> TypedOperation(Json operation) {
     JsonObject typed_members;
     SHEAF_TRY(members.ForEachMember([&](std::string_view name, Json member) -> Status {
       const bool holds_values = name == "Item" || name == "ExpressionValues";
-      const Result<std::string> text = holds_values ? TypedObjectFromPlain(member) : member.Text();
+      const Result<std::string> text =
+          holds_values ? client::TypedObjectFromPlain(member) : member.Text();
       if (!text) return Within(name, text.error());
       typed_members.Raw(name, *text);
       return {};
@@ -45,40 +47,47 @@ Result<std::string> TypedOperations(std::string text) {
   SHEAF_ASSIGN(const Json operations, parser.Parse(text));
   if (!operations.is_array()) return Invalid("{}", kShape);
   std::string typed;
+  JsonWriter json(typed);
+  json.BeginArray();
   std::size_t index = 0;
   SHEAF_TRY(operations.ForEachElement([&](Json operation) -> Status {
     const Result<std::string> one = TypedOperation(operation);
     if (!one) return Within(fmt::format("operation {} (counting from 0)", index), one.error());
-    typed.append(index++ == 0 ? "" : ",").append(*one);
+    json.Raw(*one);
+    ++index;
     return {};
   }));
-  return "[" + typed + "]";
+  json.EndArray();
+  return typed;
 }
 
 Status AppendPlainItem(std::string& out, Json item) {
   BlobStore blobs;
-  SHEAF_ASSIGN(const std::vector<Attribute> attributes, ParseTypedItem(item, blobs));
-  AppendPlainObject(out, attributes);
+  SHEAF_ASSIGN(const std::vector<Attribute> attributes, client::ParseTypedItem(item, blobs));
+  client::AppendPlainObject(out, attributes);
   return {};
 }
 
 Result<std::string> PlainResult(Json result) {
-  JsonObject plain;
+  std::string plain;
+  JsonWriter json(plain);
+  json.BeginObject();
   SHEAF_TRY(result.ForEachMember([&](std::string_view name, Json member) -> Status {
-    std::string text;
+    json.Key(name);
     if (name == "Item" && !member.is_null()) {
-      SHEAF_TRY(AppendPlainItem(text, member));
+      SHEAF_TRY(AppendPlainItem(json.BeginRaw(), member));
     } else if (name == "Items") {
-      SHEAF_TRY(member.ForEachElement(
-          [&](Json item) { return AppendPlainItem(text.append(text.empty() ? "" : ","), item); }));
-      text = "[" + text + "]";
+      json.BeginArray();
+      SHEAF_TRY(
+          member.ForEachElement([&](Json item) { return AppendPlainItem(json.BeginRaw(), item); }));
+      json.EndArray();
     } else {
-      text = member.Text();
+      json.Raw(member.Text());
     }
-    plain.Raw(name, text);
     return {};
   }));
-  return plain.Text();
+  json.EndObject();
+  return plain;
 }
 
 Status Transact(client::Client& client, const TransactOptions& options) {
@@ -89,11 +98,7 @@ Status Transact(client::Client& client, const TransactOptions& options) {
   request.Raw("Operations", operations);
   if (options.cross_group) request.Bool("CrossGroup", true);
   if (options.idempotency_token) request.String("IdempotencyToken", *options.idempotency_token);
-  std::string tokens;
-  for (const std::string& token : options.read_tokens) {
-    AppendJsonString(tokens.append(tokens.empty() ? "" : ","), token);
-  }
-  if (!tokens.empty()) request.Raw("IfUnchanged", "[" + tokens + "]");
+  if (!options.read_tokens.empty()) request.Strings("IfUnchanged", options.read_tokens);
 
   SHEAF_ASSIGN(const Json reply, client.Call("Transact", client::Directory(table), request.Text()));
   SHEAF_ASSIGN(const Json results, client::Member(reply, "Results"));

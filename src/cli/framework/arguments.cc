@@ -30,7 +30,7 @@ Result<Path> ParseObjectPath(std::string_view text) {
 
 Result<std::string> JsonArgument(const std::optional<std::string>& argument) {
   const auto checked = [](std::string json) -> Result<std::string> {
-    SHEAF_TRY(CheckNumbersAreExact(json));
+    SHEAF_TRY(client::CheckNumbersAreExact(json));
     return json;
   };
   if (argument && *argument != "-") return checked(*argument);
@@ -75,8 +75,8 @@ Status BindingOptions::AddTo(client::JsonObject& request) const {
       std::string text(binding);
       const Result<Json> json = parser.Parse(text);
       if (!json) return Invalid("{} (for a string, use --text)", json.error().detail);
-      SHEAF_TRY(CheckNumbersAreExact(text));
-      SHEAF_ASSIGN(value, ParsePlainValue(*json, blobs));
+      SHEAF_TRY(client::CheckNumbersAreExact(text));
+      SHEAF_ASSIGN(value, client::ParsePlainValue(*json, blobs));
     }
     std::string typed;
     AppendTypedValue(typed, value);

@@ -55,7 +55,8 @@ std::function<Status()> WithClient(Status (*run)(client::Client&, const Options&
 Failure ExplainMissingObject(client::Client& client, PathView path, Error error,
                              std::string_view remedy);
 
-// Refuses a new object at `path` if a directory is there: whoever knows cp and mv means into it.
+// Refuses a new object at `path` if a directory is there. A user of cp or mv would expect the
+// object to go inside that directory.
 Status CheckNotDirectory(client::Client& client, PathView path);
 
 }  // namespace sheaf::cli

@@ -45,7 +45,7 @@ void Complain(std::string message) {
     const std::size_t user = message.find("//", scheme) + 2;
     message.replace(user, at - user, "...");
   }
-  std::fputs(fmt::format("sheaf: {}\n", Harmless(message)).c_str(), stderr);
+  std::fputs(fmt::format("sheaf: {}\n", terminal::EscapeControls(message)).c_str(), stderr);
 }
 
 // Stores the words given for one argument in its target. CLI11's own conversions are not used for
@@ -151,7 +151,7 @@ std::optional<std::string> UnknownWord(const Command& command, std::span<const s
   names.reserve(command.subcommands.size());
   for (const Command& subcommand : command.subcommands) names.push_back(subcommand.name);
   const auto complaint = [&](std::string_view kind, std::string_view word) {
-    const std::optional<std::string> near = Nearest(word, names);
+    const std::optional<std::string> near = terminal::Nearest(word, names);
     return fmt::format("there is no {} {}{}", kind, Quote(word),
                        near ? fmt::format(" (did you mean {}?)", *near) : "");
   };

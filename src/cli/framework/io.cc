@@ -38,7 +38,7 @@ mode_t ModeOfNewFiles() {
 Status Print(std::string_view bytes) { return WriteAll(STDOUT_FILENO, "standard output", bytes); }
 
 Status MakeOutputPrivate() {
-  struct stat output {};
+  struct stat output{};
   if (fstat(STDOUT_FILENO, &output) != 0) return Cannot("write", "standard output");
   if (!S_ISREG(output.st_mode) || (output.st_mode & 077) == 0) return {};
   // The file's owner chose its mode if it is another user's, and some file systems have no modes.
@@ -50,7 +50,7 @@ Result<InputFile> InputFile::Open(const std::string& path) {
   const bool is_standard = path == "-";
   InputFile file(-1, is_standard ? "standard input" : path);
   file.descriptor_ = is_standard ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY);
-  struct stat status {};
+  struct stat status{};
   if (file.descriptor_ < 0 || fstat(file.descriptor_, &status) != 0) {
     return Cannot("read", file.name_);
   }
@@ -79,7 +79,7 @@ Result<std::size_t> InputFile::Read(std::span<char> buffer) {
 }
 
 Result<OutputFile> OutputFile::Open(const std::filesystem::path& path, Access access) {
-  struct stat old {};
+  struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
   OutputFile file(path);
   if (exists && !S_ISREG(old.st_mode)) {
@@ -94,11 +94,11 @@ Result<OutputFile> OutputFile::Open(const std::filesystem::path& path, Access ac
     file.path_ = std::filesystem::canonical(path, error);
     if (error) return Cannot("write", path.native(), error.value());
   }
-  std::string draft = file.path_.parent_path() / ".sheaf-XXXXXX";
-  file.descriptor_ = mkstemp(draft.data());
+  std::string temporary_path = file.path_.parent_path() / ".sheaf-XXXXXX";
+  file.descriptor_ = mkstemp(temporary_path.data());
   if (file.descriptor_ < 0) return Cannot("write", path.native());
-  file.draft_ = std::move(draft);
-  // The draft starts with the mode 0600.
+  file.temporary_path_ = std::move(temporary_path);
+  // mkstemp creates the temporary file with the mode 0600.
   if (access == Access::kUsual &&
       fchmod(file.descriptor_, exists ? old.st_mode & 0777 : ModeOfNewFiles()) != 0) {
     return Cannot("write", path.native());
@@ -109,11 +109,11 @@ Result<OutputFile> OutputFile::Open(const std::filesystem::path& path, Access ac
 OutputFile::OutputFile(OutputFile&& other) noexcept
     : descriptor_(std::exchange(other.descriptor_, -1)),
       path_(std::move(other.path_)),
-      draft_(std::exchange(other.draft_, "")) {}
+      temporary_path_(std::exchange(other.temporary_path_, "")) {}
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (!draft_.empty()) unlink(draft_.c_str());
+  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
 }
 
 Status OutputFile::Write(std::string_view bytes) {
@@ -122,18 +122,18 @@ Status OutputFile::Write(std::string_view bytes) {
 
 Status OutputFile::Commit() {
   if (close(std::exchange(descriptor_, -1)) != 0) return Cannot("write", path_.native());
-  if (!draft_.empty() && rename(draft_.c_str(), path_.c_str()) != 0) {
+  if (!temporary_path_.empty() && rename(temporary_path_.c_str(), path_.c_str()) != 0) {
     return Cannot("write", path_.native());
   }
-  draft_.clear();
+  temporary_path_.clear();
   return {};
 }
 
 Status OutputFile::CommitDurably() {
-  if (draft_.empty()) return Commit();
+  if (temporary_path_.empty()) return Commit();
   if (fsync(descriptor_) != 0) return Cannot("write", path_.native());
   SHEAF_TRY(Commit());
-  // The new name is in the folder.
+  // The rename is durable only once the parent folder is synced.
   descriptor_ = open((path_.parent_path() / ".").c_str(), O_RDONLY);
   return descriptor_ >= 0 && fsync(descriptor_) == 0 ? Status() : Cannot("write", path_.native());
 }

@@ -62,7 +62,7 @@ class OutputFile {
 
   int descriptor_ = -1;
   std::filesystem::path path_;
-  std::string draft_;  // Empty if there is none.
+  std::string temporary_path_;  // Empty if there is none.
 };
 
 }  // namespace sheaf::cli

@@ -9,7 +9,7 @@
 namespace sheaf::cli {
 
 CsvPrinter::CsvPrinter(std::span<const std::string> columns, bool has_guards) : columns_(columns) {
-  AppendCsvHeader(output_, columns, has_guards);
+  importing::AppendCsvHeader(output_, columns, has_guards);
 }
 
 Status CsvPrinter::Add(std::span<const std::optional<Value>> cells) {
@@ -17,13 +17,13 @@ Status CsvPrinter::Add(std::span<const std::optional<Value>> cells) {
     if (&cell != cells.data()) output_.push_back(',');
     if (!cell) continue;
     if (cell->type() == Value::Type::kString) {
-      AppendCsvText(output_, cell->bytes(), columns_[&cell - cells.data()]);
+      importing::AppendCsvText(output_, cell->bytes(), columns_[&cell - cells.data()]);
     } else if (cell->type() == Value::Type::kBlob) {
       scratch_.clear();
-      AppendPlainValue(scratch_, *cell);
-      AppendCsvText(output_, scratch_);
+      client::AppendPlainValue(scratch_, *cell);
+      importing::AppendCsvText(output_, scratch_);
     } else {
-      AppendDisplayText(output_, *cell);
+      client::AppendDisplayText(output_, *cell);
     }
   }
   output_.push_back('\n');
@@ -31,7 +31,8 @@ Status CsvPrinter::Add(std::span<const std::optional<Value>> cells) {
 }
 
 Status CsvPrinter::Flush() {
-  SHEAF_TRY(OutputIsTerminal() ? Print(Harmless(output_, "\n")) : Print(output_));
+  SHEAF_TRY(terminal::OutputIsTerminal() ? Print(terminal::EscapeControls(output_, "\n"))
+                                         : Print(output_));
   output_.clear();
   return {};
 }

@@ -21,19 +21,19 @@ constexpr std::size_t kFirstCellColumns = limits::kNameBytes;
 constexpr std::string_view kGap = "  ";
 
 std::size_t Width(std::string_view text) {
-  return FitColumns(text, std::numeric_limits<std::size_t>::max()).columns;
+  return terminal::FitColumns(text, std::numeric_limits<std::size_t>::max()).columns;
 }
 
 std::string Shown(const Value& value) {
   std::string text;
-  AppendDisplayText(text, value);
-  return Harmless(text);
+  client::AppendDisplayText(text, value);
+  return terminal::EscapeControls(text);
 }
 
 std::string CellText(const Value& value, std::size_t most_columns) {
   std::string text = Shown(value);
-  if (FitColumns(text, most_columns).bytes == text.size()) return text;
-  return text.substr(0, FitColumns(text, most_columns - 1).bytes) + "…";
+  if (terminal::FitColumns(text, most_columns).bytes == text.size()) return text;
+  return text.substr(0, terminal::FitColumns(text, most_columns - 1).bytes) + "…";
 }
 
 void EndLine(std::string& out) {
@@ -43,23 +43,23 @@ void EndLine(std::string& out) {
 
 }  // namespace
 
-bool FormatOptions::WantsTable() const { return !json && (table || OutputIsTerminal()); }
+bool FormatOptions::WantsTable() const { return !json && (table || terminal::OutputIsTerminal()); }
 
 Status PrintJsonLines(std::string_view lines) {
-  return OutputIsTerminal() ? Print(Harmless(lines, "\n")) : Print(lines);
+  return terminal::OutputIsTerminal() ? Print(terminal::EscapeControls(lines, "\n")) : Print(lines);
 }
 
 Status PrintRecord(const FormatOptions& format, std::span<const Attribute> record) {
   std::string out;
   if (!format.WantsTable()) {
-    AppendPlainObject(out, record);
+    client::AppendPlainObject(out, record);
     return PrintJsonLines(out + "\n");
   }
   std::size_t width = 0;
   for (const Attribute& attribute : record)
-    width = std::max(width, Width(Harmless(attribute.name)));
+    width = std::max(width, Width(terminal::EscapeControls(attribute.name)));
   for (const auto& [name, value] : record) {
-    const std::string title = Harmless(name);
+    const std::string title = terminal::EscapeControls(name);
     out.append(title).append(width - Width(title), ' ').append(kGap);
     EndLine(out.append(Shown(value)));
   }
@@ -71,7 +71,7 @@ RowPrinter::RowPrinter(const FormatOptions& format, std::vector<std::string> fir
 
 Status RowPrinter::Add(std::span<const Attribute> row) {
   if (!as_table_) {
-    AppendPlainObject(output_, row);
+    client::AppendPlainObject(output_, row);
     output_.push_back('\n');
     return output_.size() < kJsonBufferBytes ? Status() : Flush();
   }
@@ -96,7 +96,7 @@ Status RowPrinter::Add(std::span<const Attribute> row) {
 Status RowPrinter::AddTypedItems(Json items) {
   return items.ForEachElement([&](Json item) -> Status {
     BlobStore blobs;
-    SHEAF_ASSIGN(const std::vector<Attribute> row, ParseTypedItem(item, blobs));
+    SHEAF_ASSIGN(const std::vector<Attribute> row, client::ParseTypedItem(item, blobs));
     return Add(row);
   });
 }
@@ -107,7 +107,7 @@ std::size_t RowPrinter::ColumnOf(std::string_view name) {
   if (const auto found = column_by_name_.find(name); found != column_by_name_.end()) {
     return found->second;
   }
-  const std::string title = Harmless(name);
+  const std::string title = terminal::EscapeControls(name);
   columns_.push_back({.title = title, .width = Width(title)});
   return column_by_name_.emplace(name, columns_.size() - 1).first->second;
 }

@@ -200,7 +200,7 @@ Status Attempt::Commit() {
   Status committed = transaction_.Commit(!writes_.empty());
   if (!committed && committed.error().code == Code::kOutcomeUnknown && fence_) {
     fences_.Retire(*fence_);
-    membership_.SettleCommit(*fence_);
+    membership_.FenceUnknownCommit(*fence_);
   }
   return committed;
 }

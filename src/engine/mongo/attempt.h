@@ -28,19 +28,20 @@ class Attempt {
 
   // Comes before all else, and makes sure that the attempt has a fence, on the shard of `key`.
   Status ObtainFence(std::string_view key);
-  // If it failed for want of one, the key for that call. Otherwise empty.
+  // If the attempt failed because it had no fence, the key to pass to ObtainFence. Otherwise empty.
   const std::string& unfenced_key() const { return unfenced_key_; }
 
   // Comes before any read, and allows rows outside the named groups.
   Status NoteGuards();
-  // Whether it failed for want of that.
+  // Whether the attempt failed because NoteGuards had not been called.
   bool lacks_noted_guards() const { return reads_elsewhere_ && !guards_.empty() && !noted_guards_; }
 
   // Writes the guards first, so that others conflict with this attempt and not it with them.
   Status Reserve();
 
-  // Instead of those two: lets the first read share a round trip with other requests' reads,
-  // outside the transaction. The commit then requires that the guard has not changed since.
+  // An alternative to NoteGuards and Reserve: lets the first read share a round trip with other
+  // requests' reads, outside the transaction. The commit then requires that the guard has not
+  // changed since.
   void ShareFirstRead(PointReads& reads) { shared_reads_ = &reads; }
 
   // Sets the request's outcome, which holds only if Commit succeeds. An error here is the

@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::milliseconds;
 
-constexpr std::int32_t kPatienceMs = milliseconds(limits::kClusterPatience).count();
+constexpr std::int32_t kTimeoutMs = milliseconds(limits::kClusterPatience).count();
 constexpr std::int32_t kConnectMs = 2000;
 // More than the threads that can use it, so that none waits for a connection.
 constexpr std::int32_t kPoolSize = 512;
@@ -22,9 +22,9 @@ constexpr std::int32_t kPoolSize = 512;
 constexpr std::int64_t kSnapshotTooOld = 239;
 constexpr std::int64_t kStaleChunkHistory = 250;
 constexpr std::int64_t kOutOfDiskSpace = 14031;
-// Failovers and migrations fail commands in many ways, so it is the hopeless errors that are
-// listed.
-constexpr std::int64_t kHopeless[] = {
+// Failovers and migrations fail commands in too many ways to list, so every error is retried except
+// these.
+constexpr std::int64_t kPermanentErrors[] = {
     2,      // BadValue
     9,      // FailedToParse
     13,     // Unauthorized
@@ -49,7 +49,8 @@ Failure FailureOf(std::int64_t code, std::string_view message) {
                 "MongoDB's disk is full, so writes are refused: {}. They resume once it has room",
                 message);
   }
-  if (std::ranges::count(kHopeless, code) > 0) return Fail(Code::kStorage, "MongoDB: {}", message);
+  if (std::ranges::count(kPermanentErrors, code) > 0)
+    return Fail(Code::kStorage, "MongoDB: {}", message);
   return Fail(Code::kUnavailable, "MongoDB is unavailable: {}", message);
 }
 
@@ -79,9 +80,9 @@ Result<Document> Send(mongoc_client_t* client, const char* database, const Docum
   return reply;
 }
 
-Result<Document> PersistFor(absl::FunctionRef<Result<Document>()> attempt, Time deadline) {
+Result<Document> RetryForResult(absl::FunctionRef<Result<Document>()> attempt, Time deadline) {
   Document reply;
-  SHEAF_TRY(Persist(deadline, [&]() -> Status {
+  SHEAF_TRY(RetryUntil(deadline, [&]() -> Status {
     SHEAF_ASSIGN(reply, attempt());
     return {};
   }));
@@ -100,7 +101,7 @@ void SilenceDriver() { mongoc_log_set_handler(nullptr, nullptr); }
 
 }  // namespace
 
-Status Persist(Time deadline, absl::FunctionRef<Status()> attempt) {
+Status RetryUntil(Time deadline, absl::FunctionRef<Status()> attempt) {
   for (std::chrono::microseconds longest = 2ms;; longest = std::min(longest * 2, 64'000us)) {
     Status status = attempt();
     if (status || status.error().code != Code::kUnavailable || Now() >= deadline) return status;
@@ -136,8 +137,8 @@ Result<std::unique_ptr<Cluster>> Cluster::Open(const std::string& uri_text) {
   const std::pair<const char*, std::int32_t> settings[] = {
       {MONGOC_URI_CONNECTTIMEOUTMS, kConnectMs},
       {MONGOC_URI_SERVERSELECTIONTIMEOUTMS, kConnectMs},
-      {MONGOC_URI_SOCKETTIMEOUTMS, kPatienceMs},
-      // With one, the pool would hand out a null client.
+      {MONGOC_URI_SOCKETTIMEOUTMS, kTimeoutMs},
+      // With a wait queue timeout, the pool would hand out a null client.
       {MONGOC_URI_WAITQUEUETIMEOUTMS, 0},
       {MONGOC_URI_MAXPOOLSIZE, kPoolSize}};
   for (const auto& [name, value] : settings) mongoc_uri_set_option_as_int32(uri.get(), name, value);
@@ -166,8 +167,8 @@ Result<std::unique_ptr<Cluster>> Cluster::Open(const std::string& uri_text) {
 Cluster::~Cluster() { mongoc_client_pool_destroy(pool_); }
 
 Result<Document> Cluster::Run(const Document& command, const char* database) {
-  const Time deadline = AfterPatience();
-  return PersistFor([&] { return RunOnce(command, deadline, database); }, deadline);
+  const Time deadline = DefaultDeadline();
+  return RetryForResult([&] { return RunOnce(command, deadline, database); }, deadline);
 }
 
 Result<Document> Cluster::RunOnce(const Document& command, Time deadline, const char* database) {
@@ -180,7 +181,7 @@ Result<Document> Cluster::RunOnce(const Document& command, Time deadline, const 
 }
 
 Result<Document> Cluster::ReadLatest(const Document& find) {
-  return PersistFor([&] { return ReadLatestOnce(find); }, AfterPatience());
+  return RetryForResult([&] { return ReadLatestOnce(find); }, DefaultDeadline());
 }
 
 Result<Document> Cluster::ReadLatestOnce(const Document& find) {
@@ -216,19 +217,20 @@ Status ClusterTransaction::Start() {
   mongoc_session_opts_destroy(session_options);
   if (session_ == nullptr) return FailureOf(error);
 
-  // Whatever the URI says. "snapshot" could start behind a write that went through another mongos.
+  // These options override the URI's. The read concern "snapshot" is avoided, since it could miss a
+  // write that went through another mongos.
   static const mongoc_transaction_opt_t* const options = [] {
     mongoc_transaction_opt_t* const made = mongoc_transaction_opts_new();
     mongoc_read_concern_t* const read = mongoc_read_concern_new();
     mongoc_write_concern_t* const write = mongoc_write_concern_new();
     mongoc_read_prefs_t* const primary = mongoc_read_prefs_new(MONGOC_READ_PRIMARY);
     mongoc_read_concern_set_level(read, MONGOC_READ_CONCERN_LEVEL_MAJORITY);
-    mongoc_write_concern_set_wmajority(write, kPatienceMs);
+    mongoc_write_concern_set_wmajority(write, kTimeoutMs);
     mongoc_write_concern_set_journal(write, true);
     mongoc_transaction_opts_set_read_concern(made, read);
     mongoc_transaction_opts_set_write_concern(made, write);
     mongoc_transaction_opts_set_read_prefs(made, primary);
-    mongoc_transaction_opts_set_max_commit_time_ms(made, kPatienceMs / 2);
+    mongoc_transaction_opts_set_max_commit_time_ms(made, kTimeoutMs / 2);
     mongoc_read_concern_destroy(read);
     mongoc_write_concern_destroy(write);
     mongoc_read_prefs_destroy(primary);
@@ -238,7 +240,7 @@ Status ClusterTransaction::Start() {
       !mongoc_client_session_append(session_, options_.get(), &error)) {
     return FailureOf(error);
   }
-  options_.Int("maxTimeMS", kPatienceMs / 2);
+  options_.Int("maxTimeMS", kTimeoutMs / 2);
   return {};
 }
 
@@ -259,7 +261,7 @@ Status ClusterTransaction::Commit(bool has_writes) {
   bool is_over = false;
   bson_error_t error;
   // Committing again is how one learns the outcome.
-  const Status learnt = Persist(AfterPatience(), [&]() -> Status {
+  const Status learnt = RetryUntil(DefaultDeadline(), [&]() -> Status {
     bson_t reply;
     const bool committed = mongoc_client_session_commit_transaction(session_, &reply, &error);
     is_over =

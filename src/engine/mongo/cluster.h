@@ -18,10 +18,11 @@ namespace sheaf::engine::mongo {
 
 using Time = std::chrono::steady_clock::time_point;
 inline Time Now() { return std::chrono::steady_clock::now(); }
-inline Time AfterPatience() { return Now() + limits::kClusterPatience; }
+inline Time DefaultDeadline() { return Now() + limits::kClusterPatience; }
 
-// Calls `attempt` until it is not kUnavailable or time is up, resting a little longer each time.
-Status Persist(Time deadline, absl::FunctionRef<Status()> attempt);
+// Calls `attempt` until its outcome is not kUnavailable or the deadline passes, with a growing
+// backoff.
+Status RetryUntil(Time deadline, absl::FunctionRef<Status()> attempt);
 
 // {readConcern: {level}} and {writeConcern: {w: "majority", j: true}}, to merge into a command.
 Document ReadConcern(std::string_view level);
@@ -47,7 +48,7 @@ class Cluster {
   // The hosts and the database, for people to read.
   const std::string& description() const { return description_; }
 
-  // Runs a command that is safe to repeat, until it succeeds or patience ends.
+  // Retries an idempotent command until it succeeds or the cluster timeout passes.
   Result<Document> Run(const Document& command, const char* database = nullptr);
   Result<Document> RunOnce(const Document& command, Time deadline, const char* database = nullptr);
 

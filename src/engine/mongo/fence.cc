@@ -4,7 +4,7 @@ namespace sheaf::engine::mongo {
 namespace {
 
 constexpr std::int64_t kFencesPerFind = 1000;
-constexpr std::chrono::seconds kDeletePatience{2};
+constexpr std::chrono::seconds kDeleteTimeout{2};
 
 // With no shard key it reaches every shard, so it finds fences wherever their chunks have moved.
 Result<Document> FindFences(Cluster& cluster, std::string_view prefix, Document filter = {}) {
@@ -61,7 +61,7 @@ Status DeleteFences(Cluster& cluster, std::span<const Fence> fences) {
   }
   Document command;
   command.Text("delete", kRows).Array("deletes", deletes).Flag("ordered", false);
-  SHEAF_TRY(cluster.RunOnce(command.Merge(MajorityWrite()), Now() + kDeletePatience));
+  SHEAF_TRY(cluster.RunOnce(command.Merge(MajorityWrite()), Now() + kDeleteTimeout));
   return {};
 }
 

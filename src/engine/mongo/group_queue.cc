@@ -15,7 +15,7 @@ void GroupQueue::Run(Request& request, WaitObserver* waits, Executor execute) {
   // It begins under the mutex, and so before any other thread can run the body.
   std::optional<ScopedWait> wait;
   if (waiter.state != kLeading) wait.emplace(waits);
-  if (!waiter.wake.wait_until(lock, AfterPatience(), [&] { return waiter.state != kQueued; })) {
+  if (!waiter.wake.wait_until(lock, DefaultDeadline(), [&] { return waiter.state != kQueued; })) {
     queue_.remove(&waiter);
     Dispatch();
     request.outcome = Busy();
@@ -45,7 +45,8 @@ std::size_t GroupQueue::busy_groups() {
 }
 
 void GroupQueue::Dispatch() {
-  // Nobody leads past an earlier request for one of its groups, so a wide one is not starved.
+  // A request never overtakes an earlier one for any of its groups, so a request for many groups is
+  // not starved.
   std::set<std::string_view> awaited;
   for (auto next = queue_.begin(); next != queue_.end();) {
     Waiter& leader = **next;

@@ -53,7 +53,7 @@ std::shared_ptr<const PointReads::Batch> PointReads::ReadInBatch(std::string_vie
 
 Result<bson_value_t> TimeProbe::Take() {
   std::unique_lock lock(mutex_);
-  // One that is under way may have started before the caller's request.
+  // A probe that is under way may have started before the caller's request, so wait for the next.
   const std::uint64_t wanted = probes_finished_ + (is_probing_ ? 2 : 1);
   finished_.wait(lock, [&] { return !is_probing_ || probes_finished_ >= wanted; });
   if (probes_finished_ >= wanted) return last_;

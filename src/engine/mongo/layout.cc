@@ -104,8 +104,11 @@ Document FilterOfIds(std::span<const std::string> ids, std::span<const std::stri
   Document list;
   for (const std::string& id : ids) list.Text(list.Next(), id);
   Document filter;
-  ids.size() == 1 ? filter.Text("_id", ids[0])
-                  : filter.Object("_id", Document().Array("$in", list));
+  if (ids.size() == 1) {
+    filter.Text("_id", ids[0]);
+  } else {
+    filter.Object("_id", Document().Array("$in", list));
+  }
   if (std::ranges::count(groups, groups.front()) == std::ssize(groups)) {
     AddShardKey(filter, groups.front());
     return filter;

@@ -13,15 +13,15 @@ using namespace std::chrono_literals;
 constexpr auto kLease = 5000ms;
 // A server stops trusting its lease this much sooner than MongoDB's clock would end it.
 constexpr auto kLeaseMargin = 2000ms;
-constexpr auto kBeat = 200ms;
-constexpr auto kBeatWhileClosed = 5ms;
-constexpr auto kBeatPatience = 2000ms;
+constexpr auto kHeartbeatInterval = 200ms;
+constexpr auto kHeartbeatIntervalWhileClosed = 5ms;
+constexpr auto kHeartbeatTimeout = 2000ms;
 // A closer waits for a server that is this late to die, rather than hold up the others meanwhile.
 constexpr auto kLate = 1000ms;
 // An entry is removed only by a server that has seen it unrenewed for this long. That outlasts the
 // owner's trust in its lease even if MongoDB's clock has jumped.
-constexpr auto kSilence = 4000ms;
-static_assert(kSilence > kLease - kLeaseMargin);
+constexpr auto kEvictionDelay = 4000ms;
+static_assert(kEvictionDelay > kLease - kLeaseMargin);
 // Unless a closer needs it gone, an entry outlasts a failover, and its server's uploads with it.
 constexpr auto kKeptAfterLease = 60'000ms;
 // Bounds the harm if a stall or a clock ever breaks the margin.
@@ -39,9 +39,9 @@ const Document& SharedId() {
   return id;
 }
 
-// The stages: evict dead servers; join; renew, unless evicted or a later beat came first; end a
-// closing whose claim is gone; begin one.
-const Document& BeatUpdate() {
+// The stages: evict dead servers; join; renew, unless evicted or a later heartbeat came first; end
+// a closing whose claim is gone; begin one.
+const Document& HeartbeatUpdate() {
   static const Document update = Document::FromJson(R"({"update": [
     {"$set": {"members": {"$map": {"input": {"$ifNull": ["$members", []]}, "in": {"$cond": [
       {"$or": [{"$eq": ["$$this.id", "$$mine.id"]},
@@ -98,7 +98,7 @@ Membership::~Membership() {
   }
   thread_.join();
   fencer_.reset();
-  // Otherwise the lease runs out, and another server does this.
+  // If leaving fails, the lease expires and another server removes this one.
   if (HasLease() && RevokeFences(cluster_, FencePrefix(id_))) RemoveEntry(id_);
 }
 
@@ -126,14 +126,14 @@ Status Membership::AwaitLease(ProcessId id) {
 
 Status Membership::Confirm(ProcessId id) {
   std::unique_lock lock(mutex_);
-  const std::int64_t next = beats_ + 1;
+  const std::int64_t next = heartbeats_ + 1;
   BeatSoon();
   const bool is_decided = changed_.wait_until(
-      lock, AfterPatience(), [&] { return IsRemoved(id) || beats_confirmed_ >= next; });
+      lock, DefaultDeadline(), [&] { return IsRemoved(id) || heartbeats_confirmed_ >= next; });
   return is_decided && !IsRemoved(id) ? Status() : Unavailable();
 }
 
-void Membership::SettleCommit(const Fence& fence) {
+void Membership::FenceUnknownCommit(const Fence& fence) {
   const std::lock_guard lock(mutex_);
   if (unsettled_.insert(fence.id).second) ++holders_;
   BeatSoon();
@@ -211,43 +211,45 @@ void Membership::EndClosing() {
 void Membership::Run() {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
-    beats_soon_ = false;
-    const Document beat = NextBeat();
+    heartbeat_requested_ = false;
+    const Document beat = NextHeartbeat();
     const std::int64_t claim = claim_;
     const Time sent = Now();
     beat_sent_by_day_ = std::chrono::system_clock::now();
-    const bool joins = standing_ == Standing::kJoining;
+    const bool joins = member_state_ == MemberState::kJoining;
     lock.unlock();
-    Result<Document> reply = cluster_.RunOnce(beat, sent + kBeatPatience);
+    Result<Document> reply = cluster_.RunOnce(beat, sent + kHeartbeatTimeout);
     // A newer release may have raised the mark while this server was not listed.
     const Result<Document> mark = reply && joins ? mark_.Read() : Document();
     if (!mark) reply = Fail(mark.error());
     lock.lock();
-    trouble_ = reply ? "" : reply.error().detail;
+    heartbeat_error_ = reply ? "" : reply.error().detail;
     // It can never serve this store again, so it lets its lease end.
     if (!mark && mark.error().code == Code::kStorage) return;
     if (reply) Learn(Field(*reply)["value"], sent, claim);
     changed_.notify_all();
-    const bool is_urgent = reply && standing_ == Standing::kMember && !is_open_ && !is_closer_;
-    beat_due_.wait_for(lock, is_urgent ? kBeatWhileClosed : kBeat, [this] { return beats_soon_; });
+    const bool is_urgent =
+        reply && member_state_ == MemberState::kMember && !is_open_ && !is_closer_;
+    heartbeat_due_.wait_for(lock, is_urgent ? kHeartbeatIntervalWhileClosed : kHeartbeatInterval,
+                            [this] { return heartbeat_requested_; });
   }
 }
 
-Document Membership::NextBeat() {
-  if (holders_ == 0 && !is_closer_ && standing_ == Standing::kRemoved) {
+Document Membership::NextHeartbeat() {
+  if (holders_ == 0 && !is_closer_ && member_state_ == MemberState::kRemoved) {
     id_ = RandomId();
-    standing_ = Standing::kJoining;
+    member_state_ = MemberState::kJoining;
   }
   if (holders_ == 0 && !is_open_) seen_ = epoch_;
   Document mine;
-  mine.Int("id", static_cast<std::int64_t>(id_)).Int("beat", ++beats_);
+  mine.Int("id", static_cast<std::int64_t>(id_)).Int("beat", ++heartbeats_);
   mine.Int("seen", seen_).Int("claim", claim_).Int("reads", mark_.newest());
   Document values;
-  values.Object("mine", mine).Flag("joins", standing_ == Standing::kJoining);
+  values.Object("mine", mine).Flag("joins", member_state_ == MemberState::kJoining);
   values.Int("stamp", last_stamp_).Int("slots", limits::kClusterServers);
   values.Int("lease", kLease.count()).Int("punctual", (kLease - kLate).count());
   values.Int("kept", kKeptAfterLease.count());
-  return ChangeMembers(Document().Object("let", values).Merge(BeatUpdate()));
+  return ChangeMembers(Document().Object("let", values).Merge(HeartbeatUpdate()));
 }
 
 void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
@@ -262,29 +264,31 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
       has_lowest_id_ &= std::cmp_greater(server["id"].number(), id_) || IsLate(shared, server);
       continue;
     }
-    if (standing_ == Standing::kJoining) joined_ = server["joined"].number();
-    // A joining beat that arrives very late can make the entry again after its removal.
+    if (member_state_ == MemberState::kJoining) joined_ = server["joined"].number();
+    // A joining heartbeat that arrives very late can make the entry again after its removal.
     is_listed = !server["evicted"] && server["joined"].number() == joined_;
-    if (!is_listed) standing_ = Standing::kRemoved;
+    if (!is_listed) member_state_ = MemberState::kRemoved;
     slot_ = server["slot"].number();
   }
   StartRevocations(shared);
   if (!is_listed) {
     is_open_ = false;
-    if (standing_ == Standing::kMember) standing_ = Standing::kRemoved;
-    if (standing_ == Standing::kJoining) {
-      trouble_ = fmt::format("the cluster has its limit of {} servers", limits::kClusterServers);
+    if (member_state_ == MemberState::kMember) member_state_ = MemberState::kRemoved;
+    if (member_state_ == MemberState::kJoining) {
+      heartbeat_error_ =
+          fmt::format("the cluster has its limit of {} servers", limits::kClusterServers);
     }
     return;
   }
-  const bool was_member = std::exchange(standing_, Standing::kMember) == Standing::kMember;
+  const bool was_member =
+      std::exchange(member_state_, MemberState::kMember) == MemberState::kMember;
   lease_end_ = sent + kLease - kLeaseMargin;
   lease_end_by_day_ = beat_sent_by_day_ + kLease - kLeaseMargin;
-  beats_confirmed_ = beats_;
+  heartbeats_confirmed_ = heartbeats_;
   if (!was_member) fencer_->Submit([this](std::size_t) { RevokeStrayFences(); });
-  // This process stood still, and the reply may be out of date.
+  // The lease ended while this process was paused, so the reply may be out of date.
   if (!HasLease()) {
-    beats_soon_ = true;
+    heartbeat_requested_ = true;
     if (!was_member) epoch_ = epoch;
     return;
   }
@@ -298,10 +302,11 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
   if (closer != 0 && closer == claim && claim == claim_ && all_have_seen && holders_ == 0) {
     is_closer_ = true;
   }
-  if (!is_open_ && !is_closer_ && holders_ == 0 && seen_ != epoch_) beats_soon_ = true;
+  if (!is_open_ && !is_closer_ && holders_ == 0 && seen_ != epoch_) heartbeat_requested_ = true;
 }
 
-// They would block their groups for a minute. A server that was only slow just tries them again.
+// A dead server's open transactions would block their groups for a minute. A server that was only
+// slow retries the aborted ones.
 void Membership::AbortTransactionsOfLateServers(Field shared) {
   std::set<ProcessId> late;
   for (const Field& server : shared["members"].Elements()) {
@@ -314,14 +319,14 @@ void Membership::AbortTransactionsOfLateServers(Field shared) {
   late_servers_ = std::move(late);
 }
 
-// Each beat starts again those that failed.
+// Each heartbeat restarts the revocations that failed.
 void Membership::StartRevocations(Field shared) {
   std::map<ProcessId, Renewal> renewals;
   for (const Field& server : shared["members"].Elements()) {
     const auto id = static_cast<ProcessId>(server["id"].number());
     Renewal& renewal = renewals[id] = renewals_[id];
     if (renewal.beat != server["beat"].number()) renewal = {server["beat"].number(), Now()};
-    if (server["evicted"] && Now() > renewal.noticed + kSilence) {
+    if (server["evicted"] && Now() > renewal.noticed + kEvictionDelay) {
       Revoke(FencePrefix(id), [this, id] { RemoveEntry(id); });
     }
   }
@@ -368,8 +373,8 @@ void Membership::RemoveEntry(ProcessId id) {
     const std::lock_guard lock(mutex_);
     change.Object("$max", Document().Int("stamp", last_stamp_));
   }
-  std::ignore =
-      cluster_.RunOnce(ChangeMembers(Document().Object("update", change)), Now() + kBeatPatience);
+  std::ignore = cluster_.RunOnce(ChangeMembers(Document().Object("update", change)),
+                                 Now() + kHeartbeatTimeout);
 }
 
 void Membership::Admit() {
@@ -382,8 +387,8 @@ void Membership::Admit() {
 }
 
 void Membership::BeatSoon() {
-  beats_soon_ = true;
-  beat_due_.notify_one();
+  heartbeat_requested_ = true;
+  heartbeat_due_.notify_one();
 }
 
 // The time of day can be set back, and the steady clock stands still while a machine is suspended.
@@ -392,12 +397,12 @@ bool Membership::HasLease() const {
 }
 
 bool Membership::IsRemoved(ProcessId id) const {
-  return id_ != id || standing_ == Standing::kRemoved;
+  return id_ != id || member_state_ == MemberState::kRemoved;
 }
 
 Failure Membership::Unavailable() const {
   return Fail(Code::kUnavailable, "the server is out of touch with the cluster; try again. {}",
-              trouble_.empty() ? "It was waiting for the other servers" : trouble_);
+              heartbeat_error_.empty() ? "It was waiting for the other servers" : heartbeat_error_);
 }
 
 }  // namespace sheaf::engine::mongo

@@ -15,11 +15,11 @@
 #include "engine/mongo/format_mark.h"
 
 // The servers of a cluster share one document. Each rewrites its own entry there several times a
-// second, in a *beat*, which renews its lease and shows it the others. The gate rests on that, so
-// passing costs no round trip. The invariants:
+// second, in a heartbeat, which renews its lease and shows it the others. The gate rests on that,
+// so passing costs no round trip. The invariants:
 //
 // 1. A server admits holders, and lets them use what they read, only within its lease. That ends
-//    before its entry is removed, as long as one of its two clocks keeps roughly the right pace.
+//    before its entry is removed, as long as one of its two clocks keeps roughly the right rate.
 // 2. At most one server is the closer, and each closing has a new epoch. The closer goes ahead once
 //    every listed server has reported that epoch as `seen`.
 // 3. A server reports an epoch only when it has no holders. It admits more only when that closing
@@ -50,12 +50,12 @@ class Membership final : public Gate {
   // Waits until the lease is good. Fails if this server is no longer `id`.
   Status AwaitLease(ProcessId id);
 
-  // Waits for a beat that proves that this server, as `id`, had not been evicted at the call.
+  // Waits for a heartbeat that proves that this server, as `id`, had not been evicted at the call.
   Status Confirm(ProcessId id);
 
   // Revokes, in the background, the fence of a commit whose outcome is unknown. Call it before
   // leaving the gate.
-  void SettleCommit(const Fence& fence);
+  void FenceUnknownCommit(const Fence& fence);
 
   // The time, raised past `above` and this server's earlier stamps. Its low bits are a number that
   // no other listed server has.
@@ -68,7 +68,7 @@ class Membership final : public Gate {
   void Leave(bool closed) override;
 
   void Run();
-  Document NextBeat();
+  Document NextHeartbeat();
   void Learn(Field shared, Time sent, std::int64_t claim);
   void AbortTransactionsOfLateServers(Field shared);
   void StartRevocations(Field shared);
@@ -89,21 +89,21 @@ class Membership final : public Gate {
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::condition_variable beat_due_;
-  bool beats_soon_ = false;
+  std::condition_variable heartbeat_due_;
+  bool heartbeat_requested_ = false;
   std::atomic<bool> stopping_ = false;
 
-  enum class Standing : std::uint8_t { kJoining, kMember, kRemoved };
-  Standing standing_ = Standing::kJoining;
+  enum class MemberState : std::uint8_t { kJoining, kMember, kRemoved };
+  MemberState member_state_ = MemberState::kJoining;
   ProcessId id_;
-  std::int64_t joined_ = 0;  // The beat that made its entry.
-  std::int64_t beats_ = 0;
-  std::int64_t beats_confirmed_ = 0;
+  std::int64_t joined_ = 0;  // The heartbeat that made its entry.
+  std::int64_t heartbeats_ = 0;
+  std::int64_t heartbeats_confirmed_ = 0;
   Time lease_end_ = Now();
   std::chrono::system_clock::time_point beat_sent_by_day_;
   std::chrono::system_clock::time_point lease_end_by_day_;
   Time epoch_began_ = Now();
-  std::string trouble_;  // Why the last beat failed.
+  std::string heartbeat_error_;  // Why the last heartbeat failed.
 
   bool has_lowest_id_ = false;
   bool is_open_ = false;

@@ -8,7 +8,7 @@ namespace sheaf::engine::mongo {
 namespace {
 
 constexpr std::int64_t kSampledRows = 200;
-// Counting more would outlast a request's patience.
+// Counting more rows than this would outlast a request's timeout.
 constexpr std::int64_t kCountedRows = 2'000'000;
 constexpr std::int64_t kRowsPerDelete = 500;
 
@@ -75,7 +75,8 @@ class MongoEngine final : public Engine {
     return std::move(find.Int("limit", limit).Int("batchSize", limit).Flag("singleBatch", true));
   }
 
-  // In pieces, each short. A delete can miss a chunk that is moving, so the search decides the end.
+  // Deletes in short batches. A delete can miss a chunk that is migrating, so it ends only when a
+  // find returns nothing.
   Status DeleteAll(KeyRange range, std::string_view id_prefix) {
     while (true) {
       SHEAF_ASSIGN(const Document found, cluster().Run(FindInOrder(FilterOfRange(range, id_prefix),

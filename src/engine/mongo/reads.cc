@@ -26,14 +26,14 @@ class BatchCursor final : public Cursor {
  public:
   BatchCursor(Finder find, KeyRange range, Direction direction)
       : find_(std::move(find)), unread_(std::move(range)), direction_(direction) {
-    Land();
+    LoadCurrentRow();
   }
 
   Status status() const override { return status_; }
 
   void Next() override {
     ++at_;
-    Land();
+    LoadCurrentRow();
   }
 
   void SkipTo(std::string_view bound) override {
@@ -43,17 +43,20 @@ class BatchCursor final : public Cursor {
       return (row["_id"].text() < text) == forward();
     });
     if (at_ == rows_.end()) {
-      forward() ? unread_.begin = std::max<std::string_view>(unread_.begin, bound)
-                : unread_.end = std::min<std::string_view>(unread_.end, bound);
+      if (forward()) {
+        unread_.begin = std::max<std::string_view>(unread_.begin, bound);
+      } else {
+        unread_.end = std::min<std::string_view>(unread_.end, bound);
+      }
       batch_rows_ = kFirstBatchRows;
     }
-    Land();
+    LoadCurrentRow();
   }
 
  private:
   bool forward() const { return direction_ == Direction::kForward; }
 
-  void Land() {
+  void LoadCurrentRow() {
     if (at_ == rows_.end() && !is_exhausted_ && !unread_.empty()) status_ = ReadBatch();
     valid_ = at_ != rows_.end();
     if (!valid_) return;

@@ -84,7 +84,7 @@ class MongoSession final : public Session {
       std::size_t taken = 0;
       bool is_retry = false;
       std::string unfenced_key;
-      const Status committed = Persist(AfterPatience(), [&]() -> Status {
+      const Status committed = RetryUntil(DefaultDeadline(), [&]() -> Status {
         while (true) {
           Attempt attempt(*shared_.cluster, shared_.membership, shared_.fences, groups);
           if (!unfenced_key.empty()) SHEAF_TRY(attempt.ObtainFence(unfenced_key));

@@ -15,12 +15,12 @@ using namespace std::chrono_literals;
 // MongoDB 8.0. Before it, a chunk that moved could escape a transaction's conflict checks.
 constexpr std::int64_t kOldestWireVersion = 25;
 // A server that takes longer than this over one step of the set-up is relieved by another.
-constexpr auto kTurn = 20s;
+constexpr auto kSetupLease = 20s;
 constexpr std::size_t kUuidBytes = 16;
 
 Result<Topology> CheckDeployment(Cluster& cluster) {
   const Result<Document> reply =
-      cluster.RunOnce(Document().Int("hello", 1), AfterPatience(), "admin");
+      cluster.RunOnce(Document().Int("hello", 1), DefaultDeadline(), "admin");
   if (!reply) {
     return Fail(reply.error().code,
                 "cannot reach {}; check the URI, that MongoDB runs, and that this machine reaches "
@@ -46,13 +46,13 @@ Document FindOne(const char* collection, const Document& filter) {
 }
 
 // Servers of format 1 read the mark only when they start, and keep their leases in the array
-// `servers`. Once all of those have ended, this puts text in its place. That fails every beat of
-// such a server from then on, even if it was only frozen, or had just read the mark.
+// `servers`. Once all of those have ended, this puts text in its place. That fails every heartbeat
+// of such a server from then on, even if it was only frozen, or had just read the mark.
 Status ExcludeFirstFormatServers(Cluster& cluster) {
   static const Document replace = Document::FromJson(R"({"update": [{"$set": {
     "servers": {"$cond": [{"$gt": [{"$max": "$servers.until"}, "$$NOW"]},
                           "$servers", "see members"]}}}], "upsert": true})");
-  for (const Time deadline = AfterPatience(); Now() < deadline;
+  for (const Time deadline = DefaultDeadline(); Now() < deadline;
        std::this_thread::sleep_for(200ms)) {
     SHEAF_ASSIGN(const Document before, cluster.Run(ChangeMembers(replace)));
     SHEAF_ASSIGN(const Document after, cluster.ReadLatest(FindMembers()));
@@ -87,7 +87,7 @@ class Builder {
     if (state["ready"].number() != 0) return true;
     if (!state) SHEAF_TRY(RefuseForeignRows());
 
-    SHEAF_ASSIGN(const bool has_turn, TakeTurn());
+    SHEAF_ASSIGN(const bool has_turn, TakeSetupLease());
     if (!has_turn) return false;
     SHEAF_TRY(cluster_.Run(Document().Text("create", kRows).Merge(MajorityWrite())));
     if (topology == Topology::kSharded) SHEAF_TRY(Shard());
@@ -115,19 +115,19 @@ class Builder {
     return {};
   }
 
-  // Also extends it.
-  Result<bool> TakeTurn() {
+  // Takes the lease on the set-up, or extends it if this server holds it.
+  Result<bool> TakeSetupLease() {
     SHEAF_TRY(Update(Document::FromJson(fmt::format(
         R"({{"u": [{{"$set": {{"version": {{"$ifNull": ["$version", {0}]}}, "turn": {{"$cond": [
           {{"$or": [{{"$eq": ["$turn.by", "{1}"]}}, {{"$lt": ["$turn.until", "$$NOW"]}}]}},
           {{"by": "{1}", "until": {{"$add": ["$$NOW", {2}]}}}}, "$turn"]}}}}}}]}})",
-        kFencedFormat, name_, std::chrono::milliseconds(kTurn).count()))));
+        kFencedFormat, name_, std::chrono::milliseconds(kSetupLease).count()))));
     SHEAF_ASSIGN(const Document found, cluster_.Run(FindOne(kControl, id_)));
     return FirstOf(found)["turn"]["by"].text() == name_;
   }
 
   Result<Document> Admin(const Document& command) {
-    return cluster_.RunOnce(command, Now() + kTurn, "admin");
+    return cluster_.RunOnce(command, Now() + kSetupLease, "admin");
   }
 
   static Document StartOf(int place) {
@@ -150,7 +150,7 @@ class Builder {
     // Moving a chunk is far slower than splitting one, so the runs move whole.
     for (int run = 1; run < runs; ++run) SHEAF_TRY(SplitAt(run * kPlaces / runs));
     for (int run = 0; run < runs; ++run) {
-      SHEAF_TRY(TakeTurn());
+      SHEAF_TRY(TakeSetupLease());
       const Document probe = std::move(Document().Int("s", run * kPlaces / runs).Text("g", ""));
       SHEAF_TRY(Admin(Document()
                           .Text("moveChunk", rows_)
@@ -159,7 +159,7 @@ class Builder {
                           .Flag("_waitForDelete", true)));
     }
     for (int place = 1; place < kPlaces; ++place) {
-      if (place % 16 == 0) SHEAF_TRY(TakeTurn());
+      if (place % 16 == 0) SHEAF_TRY(TakeSetupLease());
       SHEAF_TRY(SplitAt(place));
     }
     return {};
@@ -194,7 +194,7 @@ Result<Topology> SetUp(Cluster& cluster, int newest_format) {
   FormatMark mark(cluster, newest_format);
   Builder builder(cluster, mark);
   for (bool is_ready = false;; std::this_thread::sleep_for(100ms)) {
-    SHEAF_TRY(Persist(Now() + kTurn, [&]() -> Status {
+    SHEAF_TRY(RetryUntil(Now() + kSetupLease, [&]() -> Status {
       SHEAF_ASSIGN(is_ready, builder.Try(topology));
       return {};
     }));

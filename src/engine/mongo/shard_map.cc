@@ -50,7 +50,7 @@ Status ShardMap::ReadChunks() {
     static const Document fields =
         Document::FromJson(R"({"uuid": 1, "min": 1, "shard": 1, "lastmod": 1})");
     command.Object("projection", fields).Flag("singleBatch", true);
-    return cluster_.RunOnce(command, AfterPatience(), "config");
+    return cluster_.RunOnce(command, DefaultDeadline(), "config");
   };
   SHEAF_ASSIGN(
       const Document collections,

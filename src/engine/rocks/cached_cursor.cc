@@ -25,7 +25,14 @@ class CachedCursor final : public Cursor {
   Status status() const override { return stored_ ? stored_->status() : Status(); }
 
   void Next() override {
-    if (run_) return ++row_ < end_row_ ? ShowCached() : MoveTo(run_->range.end);
+    if (run_) {
+      if (++row_ < end_row_) {
+        ShowCached();
+      } else {
+        MoveTo(run_->range.end);
+      }
+      return;
+    }
     stored_->Next();
     if (!ShowStored()) MoveTo(draft_.range.end);
   }

@@ -27,7 +27,11 @@ class RocksCursor final : public Cursor {
 
   void Next() override {
     const BlockWatch watch(failure_);
-    forward_ ? iterator_->Next() : iterator_->Prev();
+    if (forward_) {
+      iterator_->Next();
+    } else {
+      iterator_->Prev();
+    }
     Load();
   }
 

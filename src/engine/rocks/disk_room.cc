@@ -94,7 +94,11 @@ Status DiskRoom::HasRoom(std::uint64_t bytes, Write write, std::uint64_t working
 
 void DiskRoom::Announce(const Status& state) {
   if (std::exchange(was_refusing_, !state) == !state) return;
-  state ? LogInfo("writes are accepted again") : LogError(state.error().detail);
+  if (state) {
+    LogInfo("writes are accepted again");
+  } else {
+    LogError(state.error().detail);
+  }
 }
 
 rocksdb::IOStatus DiskRoom::Insist(File file, std::size_t bytes,

@@ -113,8 +113,11 @@ void RangeCache::Offer(const Run& run) {
   // The hand gives a run that was used since its last round a second chance.
   while (used_bytes_ + charge > budget_) {
     if (eviction_hand_ == runs_.end()) eviction_hand_ = runs_.begin();
-    std::exchange(eviction_hand_->second.was_used, false) ? ++eviction_hand_
-                                                          : Remove(eviction_hand_);
+    if (std::exchange(eviction_hand_->second.was_used, false)) {
+      ++eviction_hand_;
+    } else {
+      Remove(eviction_hand_);
+    }
   }
   used_bytes_ += charge;
   const std::string_view end = copy->range.end;

@@ -145,8 +145,11 @@ class alignas(64) RowCache::Shard {
   void EvictDownTo(std::size_t budget) {
     while (used_bytes_ > budget && !queue_.empty()) {
       Row& oldest = queue_.front();
-      std::exchange(oldest.was_used, false) ? queue_.splice(queue_.end(), queue_, queue_.begin())
-                                            : Remove(oldest);
+      if (std::exchange(oldest.was_used, false)) {
+        queue_.splice(queue_.end(), queue_, queue_.begin());
+      } else {
+        Remove(oldest);
+      }
     }
   }
 

@@ -28,7 +28,11 @@ class Builder {
   }
 
   void Append(List& list, NodeId child) {
-    (list.first == kNoNode ? list.first : tree_.nodes[list.last].next) = child;
+    if (list.first == kNoNode) {
+      list.first = child;
+    } else {
+      tree_.nodes[list.last].next = child;
+    }
     list.last = child;
   }
 

@@ -17,7 +17,7 @@ Status Evaluator::Execute(const Statement& statement) {
   if (statement.value == kNoNode) {
     variables_[target.payload] = {State::kMissing};
   } else if (!Assign(statement)) {
-    Blame(target.position);
+    SetFaultPosition(target.position);
     return FailAt(tree_.text, fault_position_, workspace_.fault());
   }
   return {};
@@ -97,7 +97,7 @@ Evaluator::Truth Evaluator::TestAgainst(Op comparison, const Value& left, const 
   if (!Evaluate(right, operand)) return Faulted();
   if (HasBytes(left) && HasBytes(operand.value) &&
       !workspace_.Spend(std::min(left.bytes().size(), operand.value.bytes().size()))) {
-    Blame(right.position);
+    SetFaultPosition(right.position);
     return Faulted();
   }
   return TruthOf(Compare(comparison, left, operand.value));
@@ -108,13 +108,13 @@ Evaluator::Truth Evaluator::TestValue(const Node& node) {
   if (!Evaluate(node, operand)) return Faulted();
   if (operand.value.type() == Type::kBool) return TruthOf(operand.value.as_bool());
   workspace_.Fault("expected a bool, not {}; compare it with something", Describe(operand.value));
-  Blame(node.position);
+  SetFaultPosition(node.position);
   return Faulted();
 }
 
 bool Evaluator::Evaluate(const Node& node, Operand& out) {
   if (IsConstant(node.op)) return out.Set(tree_.ConstantOf(node));
-  return Compute(node, out) || Blame(node.position);
+  return Compute(node, out) || SetFaultPosition(node.position);
 }
 
 bool Evaluator::Compute(const Node& node, Operand& out) {
@@ -158,7 +158,8 @@ bool Evaluator::ComputeChain(const Node& node, Operand& out) {
     const Node& next = tree_[id];
     Operand right;
     if (!Evaluate(next, right)) return false;
-    if (!ApplyBinary(workspace_, next.join, out, right)) return Blame(next.join_position);
+    if (!ApplyBinary(workspace_, next.join, out, right))
+      return SetFaultPosition(next.join_position);
   }
   return true;
 }
@@ -220,7 +221,7 @@ bool Evaluator::EvaluateIndex(const Node& node, std::int64_t& index) {
   if (!Evaluate(node, operand)) return false;
   if (operand.value.type() != Type::kInt) {
     workspace_.Fault("an index is an int, not {}", Describe(operand.value));
-    return Blame(node.position);
+    return SetFaultPosition(node.position);
   }
   index = operand.value.as_int();
   return true;
@@ -254,10 +255,10 @@ bool Evaluator::Missing(const Node& attribute) {
   if (!in_update()) return false;
   workspace_.Fault("the item has no attribute {}; give it a default with if_not_exists",
                    Quote(tree_.symbols[attribute.payload].name));
-  return Blame(attribute.position);
+  return SetFaultPosition(attribute.position);
 }
 
-bool Evaluator::Blame(std::uint32_t position) {
+bool Evaluator::SetFaultPosition(std::uint32_t position) {
   if (fault_position_ == kNone) fault_position_ = position;
   return false;
 }

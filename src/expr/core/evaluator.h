@@ -82,7 +82,7 @@ class Evaluator {
 
   bool Missing(const Node& attribute);
   // Gives the fault a position, unless a deeper node did. Returns false.
-  bool Blame(std::uint32_t position);
+  bool SetFaultPosition(std::uint32_t position);
 
   const Tree& tree_;
   const Source source_;

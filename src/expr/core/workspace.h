@@ -33,7 +33,7 @@ struct Operand {
 // the thread keeps, so a repeated evaluation allocates nothing.
 class Workspace final : private std::pmr::memory_resource {
  public:
-  // A condition has no use for the words of a fault, and meets faults by the million.
+  // Conditions skip formatting fault messages: nobody reads them, and a scan may meet millions.
   enum class Faults { kSilent, kDescribed };
 
   explicit Workspace(Faults faults, std::size_t work_bytes = limits::kExpressionWorkBytes)

@@ -7,12 +7,12 @@ namespace sheaf::frames {
 Status CallPool::Submit(std::function<void(Place)> call, Eviction evict) {
   const std::lock_guard lock(mutex_);
   if (calls_.size() == kThreads) {
-    const auto stranger =
+    const auto victim =
         std::ranges::find_if(calls_, [](const auto& held) { return held.second != nullptr; });
     // Those that were evicted still need a thread to end on.
-    if (stranger == calls_.end() || threads_.waiting() >= kThreads) return NoPlace();
-    stranger->second(NoPlace().value());
-    calls_.erase(stranger);
+    if (victim == calls_.end() || threads_.waiting() >= kThreads) return NoPlace();
+    victim->second(NoPlace().value());
+    calls_.erase(victim);
   }
   calls_.emplace(++last_place_, std::move(evict));
   threads_.Submit([this, call = std::move(call), place = last_place_](std::size_t) {

@@ -9,13 +9,13 @@
 
 namespace sheaf::frames {
 
-// Each call has a thread from its arrival, and goes to the runtime's workers only once it has shown
-// a key. Until then it is a stranger, and a new call that finds the pool full takes the place of
-// the oldest one. So strangers who stall hold up nobody. Safe to use from any thread.
+// Each call has a thread from its arrival, and goes to the runtime's workers only once it is
+// authenticated. A new call that finds the pool full evicts the oldest unauthenticated one, so
+// clients without a key cannot block others by stalling. Safe to use from any thread.
 class CallPool {
  public:
   using Place = std::uint64_t;
-  // Makes a stranger's call end soon. It must neither wait nor use the pool.
+  // Makes an unauthenticated call end soon. It must neither wait nor use the pool.
   using Eviction = std::function<void(const Error&)>;
 
   // kUnavailable if there are too many calls that have shown a key.
@@ -29,7 +29,7 @@ class CallPool {
   static Failure NoPlace();
 
   std::mutex mutex_;
-  std::map<Place, Eviction> calls_;  // The oldest first. Only strangers have an Eviction.
+  std::map<Place, Eviction> calls_;  // The oldest first. Keep clears the Eviction.
   Place last_place_ = 0;
   ThreadPool threads_{kThreads};
 };

@@ -61,7 +61,7 @@ class ServedCall final : public GrpcCall {
   ServedCall(grpc_server* server, grpc_completion_queue* arrivals, http::Capacity& capacity,
              CallPool& pool)
       : limits_(capacity.limits()), pool_(pool), memory_(capacity) {
-    memory_.SetStranger(true);
+    memory_.SetUnauthenticated(true);
     grpc_call_details_init(&details_);
     grpc_metadata_array_init(&metadata_);
     const grpc_call_error error =
@@ -86,7 +86,7 @@ class ServedCall final : public GrpcCall {
 
   // Call it once the call has arrived, and then either Finish or Refuse.
   void Begin() {
-    stranger_deadline_ = After(limits_.client_timeout);
+    authentication_deadline_ = After(limits_.client_timeout);
     grpc_op step{.op = GRPC_OP_RECV_CLOSE_ON_SERVER};
     step.data.recv_close_on_server.cancelled = &was_cancelled_;
     is_open_ = grpc_call_start_batch(call_, &step, 1, &was_cancelled_, nullptr) == GRPC_CALL_OK;
@@ -105,9 +105,9 @@ class ServedCall final : public GrpcCall {
   }
 
   // Called after each Tick of a shutdown.
-  void Hurry() {
-    if (is_trusted_ && !awaits_client_) return;
-    if (++seconds_hurried_ <= limits::kShutdownPatience.count()) return;
+  void TickShutdown() {
+    if (is_authenticated_ && !awaits_client_) return;
+    if (++shutdown_seconds_ <= limits::kShutdownPatience.count()) return;
     Refuse({Code::kUnavailable,
             "the server is stopping, and the client kept the call waiting; try again later"});
   }
@@ -117,10 +117,10 @@ class ServedCall final : public GrpcCall {
 
   const Cancellation& cancellation() const override { return cancellation_; }
 
-  Status Trust() override {
+  Status MarkAuthenticated() override {
     SHEAF_TRY(pool_.Keep(place_));
-    memory_.SetStranger(false);
-    is_trusted_ = true;
+    memory_.SetUnauthenticated(false);
+    is_authenticated_ = true;
     return {};
   }
 
@@ -203,9 +203,10 @@ class ServedCall final : public GrpcCall {
     if (grpc_call_start_batch(call_, &step, 1, this, nullptr) == GRPC_CALL_OK) {
       awaits_client_ = true;
       event = grpc_completion_queue_pluck(
-          queue_, this, is_trusted_ ? After(limits_.idle_timeout) : stranger_deadline_, nullptr);
+          queue_, this, is_authenticated_ ? After(limits_.idle_timeout) : authentication_deadline_,
+          nullptr);
       seconds_at_work_ = 0;
-      if (is_trusted_) seconds_hurried_ = 0;
+      if (is_authenticated_) shutdown_seconds_ = 0;
       awaits_client_ = false;
     }
     if (event.type == GRPC_OP_COMPLETE && event.success != 0 && !is_refused_) return {};
@@ -231,8 +232,8 @@ class ServedCall final : public GrpcCall {
   grpc_metadata_array metadata_{};
   std::string message_;
   bool replying_ = false;
-  gpr_timespec stranger_deadline_{};
-  std::atomic<bool> is_trusted_ = false;
+  gpr_timespec authentication_deadline_{};
+  std::atomic<bool> is_authenticated_ = false;
   std::atomic<bool> is_refused_ = false;
 
   bool is_open_ = false;  // The event of its closing is still to be taken.
@@ -240,11 +241,11 @@ class ServedCall final : public GrpcCall {
   Cancellation cancellation_;
   std::atomic<bool> awaits_client_ = false;
   std::atomic<std::int64_t> seconds_at_work_ = 0;
-  std::atomic<std::int64_t> seconds_hurried_ = 0;
+  std::atomic<std::int64_t> shutdown_seconds_ = 0;
 };
 
 grpc_server* CreateServer(const http::Limits& load) {
-  // The library logs what clients get wrong, which they are told.
+  // Silences gRPC's log. It reports clients' mistakes, which their replies report already.
   gpr_set_log_function([](gpr_log_func_args*) {});
   grpc_init();
   // For messages that have not arrived whole. Past it, gRPC cancels calls, with a message that
@@ -311,10 +312,10 @@ class RunningServer final : public GrpcServer {
     while (!call_ended_.wait_for(lock, std::chrono::seconds(1), all_ended)) {
       for (const auto& [call, owner] : calls_) {
         call->Tick();
-        call->Hurry();
+        call->TickShutdown();
       }
     }
-    // Closes idle connections, whose clients may take long to answer a polite request.
+    // Closes idle connections, whose clients may be slow to acknowledge a graceful shutdown.
     grpc_server_cancel_all_calls(server_);
     grpc_completion_queue_pluck(arrivals_, this, Never(), nullptr);
   }

@@ -64,10 +64,10 @@ class PooledCall final : public HttpCall {
   const http::Request& request() const override { return header_; }
   const Cancellation& cancellation() const override { return exchange_.cancellation; }
 
-  Status Trust() override {
+  Status MarkAuthenticated() override {
     SHEAF_TRY(pool_.Keep(place_));
-    exchange_.memory.SetStranger(false);
-    exchange_.streams = is_trusted_ = true;
+    exchange_.memory.SetUnauthenticated(false);
+    exchange_.streams = is_authenticated_ = true;
     return {};
   }
 
@@ -94,11 +94,15 @@ class PooledCall final : public HttpCall {
   }
 
   void Finish(http::Response response) {
-    while (is_trusted_ && !Receive(kDiscardBytes).value_or("").empty()) continue;
+    while (is_authenticated_ && !Receive(kDiscardBytes).value_or("").empty()) continue;
     if (!connected_) return;
     exchange_.response = std::move(response);
     exchange_.loop().Post([&exchange = exchange_, sending = sending_] {
-      sending ? exchange.SendPart(true) : exchange.Send();
+      if (sending) {
+        exchange.SendPart(true);
+      } else {
+        exchange.Send();
+      }
     });
   }
 
@@ -114,7 +118,7 @@ class PooledCall final : public HttpCall {
   const CallPool::Place place_;
   http::Request header_;
   std::size_t taken_ = 0;  // How much of the request's buffer was handed out.
-  bool is_trusted_ = false;
+  bool is_authenticated_ = false;
   bool sending_ = false;
   bool connected_ = true;
 };
@@ -128,7 +132,7 @@ class PoolHandler final : public http::Handler {
 
   void OnHeader() override {
     turn_ = std::make_shared<Turn>();
-    exchange_.memory.SetStranger(true);
+    exchange_.memory.SetUnauthenticated(true);
     const Status begun = pool_.Submit(
         [&exchange = exchange_, &pool = pool_, turn = turn_,
          handler = handler_](CallPool::Place place) {

@@ -27,7 +27,7 @@ class HttpCall : public Call {
 
 // Runs on the pool, and returns the response, or the last part of one that it has begun to send.
 // What it left unread of the request is discarded first, since clients listen only after sending.
-// A stranger gets only the few seconds for that which any closing connection gives.
+// An unauthenticated client gets only a few seconds for that, as on any closing connection.
 using HttpCallHandler = std::function<http::Response(HttpCall&)>;
 
 // The reply to a request that was refused before it changed anything.

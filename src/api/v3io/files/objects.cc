@@ -182,7 +182,7 @@ Status ObjectReader::ReadPart(store::Session& session, http::RequestState& state
     SHEAF_TRY(session.RequireBlocking());
     // A part stays in memory until its client reads it, so stalled readers must leave enough.
     state.memory.Release();
-    if (!state.memory.GrowIfPlentiful(stop - next_)) {
+    if (!state.memory.GrowIfMostlyFree(stop - next_)) {
       stop = next_ + limits::kUncountedBytes;
       std::string().swap(state.response.body);
     }

@@ -10,9 +10,9 @@
 #include "import/reading.h"
 #include "import/rows.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 
-// Facts about a cell, beside its reading and its doubt, that bear on its column or its file.
+// Facts about a cell, beside its reading and its ambiguity, that bear on its column or its file.
 enum class Trait : std::uint8_t {
   kLiteral,       // A JSON number, boolean or time.
   kNested,        // A JSON array or object.
@@ -26,8 +26,8 @@ enum class Trait : std::uint8_t {
   kCount,
 };
 
-// Counts the cells of one column by their kind, clue, doubt and traits, with the first of each.
-class Tally {
+// Counts the cells of one column by their kind, clue, ambiguity and traits, with the first of each.
+class ColumnStats {
  public:
   struct Example {
     std::int64_t line = 0;
@@ -51,16 +51,18 @@ class Tally {
 
  private:
   static constexpr auto kFirstClue = static_cast<std::size_t>(Reading::Kind::kCount);
-  static constexpr auto kFirstDoubt = kFirstClue + static_cast<std::size_t>(Reading::Clue::kCount);
-  static constexpr auto kFirstTrait = kFirstDoubt + static_cast<std::size_t>(Cell::Doubt::kCount);
+  static constexpr auto kFirstAmbiguity =
+      kFirstClue + static_cast<std::size_t>(Reading::Clue::kCount);
+  static constexpr auto kFirstTrait =
+      kFirstAmbiguity + static_cast<std::size_t>(Cell::Ambiguity::kCount);
   static constexpr auto kFacts = kFirstTrait + static_cast<std::size_t>(Trait::kCount);
 
   static std::size_t Index(Reading::Kind kind) { return static_cast<std::size_t>(kind); }
   static std::size_t Index(Reading::Clue clue) {
     return kFirstClue + static_cast<std::size_t>(clue);
   }
-  static std::size_t Index(Cell::Doubt doubt) {
-    return kFirstDoubt + static_cast<std::size_t>(doubt);
+  static std::size_t Index(Cell::Ambiguity ambiguity) {
+    return kFirstAmbiguity + static_cast<std::size_t>(ambiguity);
   }
   static std::size_t Index(Trait trait) { return kFirstTrait + static_cast<std::size_t>(trait); }
 
@@ -68,4 +70,4 @@ class Tally {
   std::array<Example, kFacts> examples_;
 };
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -6,9 +6,9 @@
 
 #include "import/file.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 
-struct Repeats {
+struct Duplicates {
   struct Example {
     std::int64_t line = 0;
     std::int64_t earlier_line = 0;
@@ -22,10 +22,10 @@ struct Repeats {
 
 // Finds equal keys among any number of rows, by their 64-bit hashes. Memory stays flat: sorted runs
 // go to a scratch file, 16 bytes a row, and are merged at the end.
-class RepeatFinder {
+class DuplicateFinder {
  public:
   Status Add(std::uint64_t key_hash, std::int64_t line);
-  Result<Repeats> Finish();
+  Result<Duplicates> Finish();
 
  private:
   struct Entry {
@@ -40,4 +40,4 @@ class RepeatFinder {
   std::optional<File> runs_;
 };
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

@@ -1,11 +1,11 @@
-#include "import/misfit.h"
+#include "import/type_mismatch.h"
 
 #include "base/text.h"
 #include "client/exact_numbers.h"
 #include "client/plain_json.h"
 #include "terminal/suggest.h"
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 using Kind = Reading::Kind;
@@ -38,20 +38,21 @@ std::string_view Authority(const Column& column) {
 
 std::string Storing(const Value& value) {
   std::string text = "store ";
-  AppendDisplayText(text, value);
+  client::AppendDisplayText(text, value);
   return text;
 }
 
 std::string TypeFlag(const Column& column) {
   return fmt::format("--type {}",
-                     ShellWord(fmt::format("{}={}", column.name, NameOf(column.type))));
+                     terminal::ShellWord(fmt::format("{}={}", column.name, NameOf(column.type))));
 }
 
 // Whether a reading with a value is of the column's type just as it is.
 bool HasTypeOf(const Column& column, const Reading& reading) {
   if (reading.is_rounded || Contradicts(reading.clue, column.notation)) return false;
   switch (reading.value->type()) {
-    case Value::Type::kInt: return column.holds_numbers() && DoubleKeeps(reading.value->as_int());
+    case Value::Type::kInt:
+      return column.holds_numbers() && client::DoubleKeeps(reading.value->as_int());
     case Value::Type::kDouble: return column.type == ColumnType::kDouble;
     default: return false;
   }
@@ -68,18 +69,18 @@ Misfit Diagnose(const Column& column, const Cell& cell, const Reading& reading) 
                           reading.clue == Clue::kDayFirst ? "month" : "day")};
     }
   }
-  const bool insists = column.type_source == Column::Source::kFlag;
+  const bool is_type_forced = column.type_source == Column::Source::kFlag;
   const bool is_number = reading.kind == Kind::kLong || reading.kind == Kind::kDouble ||
-                         (insists && reading.value &&
+                         (is_type_forced && reading.value &&
                           (reading.kind == Kind::kAdorned || reading.kind == Kind::kIdentifier));
   if (is_number && (column.type == ColumnType::kDouble || column.type == ColumnType::kAny)) {
     const Value& value = *reading.value;
     const bool is_int = value.type() == Value::Type::kInt;
     return {"has more digits than a double keeps",
             Storing(is_int ? Value::Double(static_cast<double>(value.as_int())) : value),
-            "--round " + ShellWord(column.name)};
+            "--round " + terminal::ShellWord(column.name)};
   }
-  if (reading.kind == Kind::kAdorned && column.holds_numbers() && !insists) {
+  if (reading.kind == Kind::kAdorned && column.holds_numbers() && !is_type_forced) {
     Misfit misfit{"is not a plain number"};
     if (reading.value && HasTypeOf(column, reading)) {
       misfit.effect = Storing(*reading.value);
@@ -94,7 +95,7 @@ Misfit Diagnose(const Column& column, const Cell& cell, const Reading& reading) 
     const Reading unquoted = ReadText(cell.text, column.notation);
     const std::string cause = "is in quotes, and so is text, unlike the rest of the column";
     if (unquoted.kind == Kind::kMarker) {
-      return {cause, "leave such cells empty", "--null " + ShellWord(cell.text)};
+      return {cause, "leave such cells empty", "--null " + terminal::ShellWord(cell.text)};
     }
     if (column.type_source == Column::Source::kCells &&
         (unquoted.kind == Kind::kLong || unquoted.kind == Kind::kDouble) &&
@@ -107,7 +108,7 @@ Misfit Diagnose(const Column& column, const Cell& cell, const Reading& reading) 
 
 }  // namespace
 
-std::string ExplainMisfit(const Layout& layout, const Cell& cell, const Reading& reading) {
+std::string ExplainTypeMismatch(const Layout& layout, const Cell& cell, const Reading& reading) {
   const Misfit misfit = Diagnose(layout.columns[cell.column], cell, reading);
   std::string text = fmt::format("{} {}; correct it, or {}", Quote(cell.text), misfit.cause,
                                  HowToKeepText(layout, cell.column));
@@ -115,4 +116,4 @@ std::string ExplainMisfit(const Layout& layout, const Cell& cell, const Reading&
   return text;
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing

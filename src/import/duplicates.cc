@@ -1,9 +1,9 @@
-#include "import/repeats.h"
+#include "import/duplicates.h"
 
 #include <algorithm>
 #include <queue>
 
-namespace sheaf::cli {
+namespace sheaf::importing {
 namespace {
 
 constexpr std::size_t kRunEntries = 1 << 17;
@@ -12,13 +12,13 @@ constexpr std::size_t kExamples = 5;
 
 }  // namespace
 
-Status RepeatFinder::Add(std::uint64_t key_hash, std::int64_t line) {
+Status DuplicateFinder::Add(std::uint64_t key_hash, std::int64_t line) {
   if (run_.size() == kRunEntries) SHEAF_TRY(Spill());
   run_.push_back({key_hash, line});
   return {};
 }
 
-Status RepeatFinder::Spill() {
+Status DuplicateFinder::Spill() {
   if (!runs_) {
     SHEAF_ASSIGN(runs_, File::Scratch());
   }
@@ -28,7 +28,7 @@ Status RepeatFinder::Spill() {
   return {};
 }
 
-Result<Repeats> RepeatFinder::Finish() {
+Result<Duplicates> DuplicateFinder::Finish() {
   struct Run {
     std::vector<Entry> entries;
     std::size_t taken = 0;
@@ -61,20 +61,20 @@ Result<Repeats> RepeatFinder::Finish() {
   };
   for (Run& run : runs) SHEAF_TRY(advance(run));
 
-  Repeats repeats;
+  Duplicates duplicates;
   for (std::optional<Entry> previous; !heads.empty();) {
     const auto [entry, run] = heads.top();
     heads.pop();
     SHEAF_TRY(advance(*run));
     if (previous && previous->hash == entry.hash) {
-      ++repeats.count;
-      const Repeats::Example example{entry.line, previous->line};
-      repeats.examples.insert(std::ranges::upper_bound(repeats.examples, example), example);
-      if (repeats.examples.size() > kExamples) repeats.examples.pop_back();
+      ++duplicates.count;
+      const Duplicates::Example example{entry.line, previous->line};
+      duplicates.examples.insert(std::ranges::upper_bound(duplicates.examples, example), example);
+      if (duplicates.examples.size() > kExamples) duplicates.examples.pop_back();
     }
     previous = entry;
   }
-  return repeats;
+  return duplicates;
 }
 
-}  // namespace sheaf::cli
+}  // namespace sheaf::importing
