@@ -32,6 +32,11 @@ target_precompile_headers(common_headers PRIVATE ${SHEAF_COMMON_HEADERS})
 target_compile_options(common_headers PRIVATE ${SHEAF_COVERAGE})
 target_link_libraries(common_headers PRIVATE absl::function_ref fmt::fmt tl::expected)
 
+# A program takes from an archive only what it uses, and `sheaf` links every layer. So this target
+# links each whole archive with just the libraries that it declares.
+add_custom_target(layer_links)
+file(CONFIGURE OUTPUT empty_main.cc CONTENT "int main() {}\n")
+
 # sheaf_layer(store PUBLIC sheaf_engine PRIVATE spdlog::spdlog)
 # Defines the library sheaf_store from SOURCES, or else from all that lies in and below its folder.
 function(sheaf_layer name)
@@ -44,4 +49,9 @@ function(sheaf_layer name)
   target_compile_options(sheaf_${name} PRIVATE ${SHEAF_COVERAGE})
   target_precompile_headers(sheaf_${name} REUSE_FROM common_headers)
   target_link_libraries(sheaf_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+
+  add_executable(link_${name} EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/empty_main.cc)
+  set_target_properties(link_${name} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+  target_link_libraries(link_${name} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,sheaf_${name}>)
+  add_dependencies(layer_links link_${name})
 endfunction()
