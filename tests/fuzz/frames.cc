@@ -70,7 +70,7 @@ class CallInMemory final : public frames::HttpCall {
   const http::Request& request() const override { return request_; }
 
   const Cancellation& cancellation() const override { return cancellation_; }
-  Status Trust() override { return {}; }
+  Status MarkAuthenticated() override { return {}; }
 
   Result<std::string_view> Receive(std::size_t bytes) override {
     const std::string_view part = body_.substr(0, bytes);
