@@ -46,7 +46,7 @@ std::int64_t Positive(const std::string& argument) {
 }
 
 void Compact(const rocksdb::Options& options, const std::string& folder) {
-  engine::OpenedDb opened = nullptr;
+  engine::rocks::OpenedDb opened = nullptr;
   Require(rocksdb::DB::Open(options, folder, &opened));
   const std::unique_ptr<rocksdb::DB> db(std::exchange(opened, nullptr));
   rocksdb::CompactRangeOptions everything;
@@ -85,7 +85,7 @@ std::size_t CountRows(rocksdb::DB& db, const engine::KeyRange& range) {
 
 // Opens the store read-only, so an idle server may have it open too.
 void Iterate(const rocksdb::Options& options, const std::string& folder, std::int64_t passes) {
-  engine::OpenedDb opened = nullptr;
+  engine::rocks::OpenedDb opened = nullptr;
   Require(rocksdb::DB::OpenForReadOnly(options, folder, &opened));
   const std::unique_ptr<rocksdb::DB> db(std::exchange(opened, nullptr));
   const engine::KeyRange table = LargestTable(*db);
@@ -99,7 +99,8 @@ void Iterate(const rocksdb::Options& options, const std::string& folder, std::in
 
 void Run(const std::vector<std::string>& arguments) {
   if (arguments.size() < 3) Quit(kUsage);
-  auto options = engine::rocks::MakeRocksDbOptions(engine::rocks::MemoryPlan(Positive(arguments[2])));
+  auto options =
+      engine::rocks::MakeRocksDbOptions(engine::rocks::MemoryPlan(Positive(arguments[2])));
   options.create_if_missing = false;
   if (arguments[0] == "compact" && arguments.size() == 3) {
     Compact(options, arguments[1]);

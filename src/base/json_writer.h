@@ -27,7 +27,8 @@ class JsonWriter {
   }
   JsonWriter& Value(std::same_as<bool> auto flag) { return Then(writer_.Bool(flag)); }
   template <std::integral Number>
-  requires(!std::same_as<Number, bool>) JsonWriter& Value(Number number) {
+    requires(!std::same_as<Number, bool>)
+  JsonWriter& Value(Number number) {
     if constexpr (std::signed_integral<Number>) return Then(writer_.Int64(number));
     return Then(writer_.Uint64(number));
   }

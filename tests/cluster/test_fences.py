@@ -120,7 +120,7 @@ def test_a_removal_that_its_server_gave_up_on_does_not_take_a_later_write(stalls
     assert stalls.slow.request("DELETE", T).json["OutcomeUnknown"]
     assert settled(lambda: put_x(stalls.other)).status == 200
     stalls.release()
-    stalls.other.ok("SetTable", "/bigdata/other/")  # It makes every server forget its paths.
+    stalls.other.ok("SetTable", "/bigdata/other/", TimeToLive=0)  # Every server forgets its paths.
     assert wire.get(stalls.other, T + "x") == {"n": 1}
 
 
@@ -139,7 +139,7 @@ def test_a_late_upload_adds_no_blocks_to_those_that_were_freed(stalls):
     upload.connection.endheaders(bytes(MIB))
     eventually(lambda: blocks() == 4)
     finished = stalls.stall_commit(finish)
-    assert settled(lambda: stalls.other.call("SetTable", T)).status == 200
+    assert settled(lambda: stalls.other.call("SetTable", T, TimeToLive=0)).status == 200
     eventually(lambda: blocks() == 0)
     stalls.release()
     assert (finished.result(), blocks()) == (503, 0)

@@ -179,6 +179,7 @@ TEST(Language, AFaultFailsAnUpdateAndMakesATestFalse) {
       {"init_array(1, 'float')", "'int' or 'double'"},
       {"init_array(1, 'int', nan)", "does not fit"},
       {"init_array(1, 'int', 9223372036854775808.0)", "does not fit"},
+      {"init_array(1, 'int', 7.9)", "7.9 does not fit"},
       {"regexp_instr(n, 'a')", "regexp_instr cannot take an int"},
   };
   for (const auto& [text, detail] : kCases) {

@@ -117,6 +117,7 @@ Result<FrameReader> FrameReader::Parse(std::string_view message) {
     }
   }
   if (!fields.ok()) return Malformed("the frame");
+  frame.lists_nulls_ = null_maps > 0;
   if (null_maps > 0) SHEAF_TRY(frame.ExpectRows(null_maps, "null_values"));
   if (frame.rows_ > std::max(message.size(), limits::kFramesConstantRows)) {
     return Fail(Code::kTooLarge, "the frame repeats one row {} times, past the limit of {}",

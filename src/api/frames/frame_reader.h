@@ -24,6 +24,7 @@ class FrameReader {
   const std::vector<Column>& columns() const { return columns_; }
   const std::vector<Column>& labels() const { return labels_; }
   std::size_t rows() const { return rows_; }
+  bool lists_nulls() const { return lists_nulls_; }
 
   // Gives `visit` each row's indices and then its columns, until it fails.
   Status ForEachRow(absl::FunctionRef<Status(std::span<const table::Cell>)> visit) const;
@@ -58,6 +59,7 @@ class FrameReader {
   std::vector<Values> values_;  // The indices, then the columns.
   std::size_t rows_ = 0;
   bool rows_known_ = false;
+  bool lists_nulls_ = false;
 };
 
 }  // namespace sheaf::frames

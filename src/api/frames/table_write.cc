@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "api/frames/blanked_cells.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "store/catalog/directories.h"
 #include "table/schema/schema_file.h"
+#include "table/write/row_template.h"
 
 namespace sheaf::frames {
 namespace {
@@ -103,6 +105,22 @@ Result<Layout> LayOut(const FrameReader& frame, const Schema& stored, const Writ
   return layout;
 }
 
+// An overwrite starts from an empty table, where a comparison with a stored value drops the row.
+Status RefuseConditionOnStoredItems(const table::WriteSpec& spec) {
+  SHEAF_ASSIGN(const auto text, table::RowTemplate::Parse(spec.condition, spec));
+  std::vector<Attribute> bindings;
+  text.Bind(std::vector<Cell>(spec.columns.size()), bindings);
+  expr::Condition condition;
+  // A condition that is wrong is reported with the row that it fails on.
+  if (!condition.Parse(text.text(), bindings)) return {};
+  const auto attributes = condition.Names();
+  if (attributes.empty()) return {};
+  return Invalid(
+      "the condition reads {} of the stored item, and overwriteTable starts from an empty table. "
+      "Put the name in braces for the row's own value, or use updateItem or overwriteItem",
+      Quote(attributes.front()));
+}
+
 Schema SchemaOf(const FrameReader& frame, const table::WriteSpec& spec) {
   Schema schema{.fields = spec.columns, .key = spec.key, .sorting_key = spec.sorting_key};
   std::unordered_set<std::string_view> names;
@@ -122,13 +140,16 @@ class RowFeeder {
   Status Feed(const FrameReader& frame) {
     row_.resize(layout_.spec.columns.size());
     SHEAF_TRY(NewWriter());
+    BlankedCellCheck blanked(frame);
     SHEAF_TRY(frame.ForEachRow([&](std::span<const Cell> cells) -> Status {
+      if (session_ == nullptr) blanked.Add(cells);
       if (Status added = Add(cells, frame.indices().size()); !added) {
         return AtRow(next_row_, std::move(added.error()));
       }
       ++next_row_;
       return queued_bytes_ < kBatchBytes ? Status() : Flush();
     }));
+    SHEAF_TRY(blanked.Finish());
     return Flush();
   }
 
@@ -219,6 +240,7 @@ Status TableWrite::ApplyFrame(const FrameReader& frame) {
   SHEAF_ASSIGN(const std::optional<Schema> stored, table::GetSchema(session_, table_));
   SHEAF_ASSIGN(const Layout layout, LayOut(frame, stored.value_or(Schema()), options_));
   SHEAF_TRY(RowFeeder(nullptr, table_, layout, rows_).Feed(frame));
+  if (overwrite_) SHEAF_TRY(RefuseConditionOnStoredItems(layout.spec));
 
   if (Trim(options_.expression).empty()) {
     SHEAF_TRY(table::MergeSchema(session_, table_, SchemaOf(frame, layout.spec)));

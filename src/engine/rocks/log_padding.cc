@@ -23,7 +23,7 @@ constexpr std::size_t kLongestPaddedAppend = 32 * limits::kKiB;
 // Elsewhere, writing over zeros may need new room: on XFS, once `cp` has shared the log's blocks.
 // A full disk could then stop an append halfway, with nothing to tell where.
 bool OverwritesInPlace(int descriptor) {
-  struct statfs disk {};
+  struct statfs disk{};
   return fstatfs(descriptor, &disk) == 0 && disk.f_type == EXT4_SUPER_MAGIC;
 }
 

@@ -1,6 +1,7 @@
 #include "expr/core/arrays.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "expr/core/compare.h"
 
@@ -50,10 +51,12 @@ bool StoreElement(Workspace& workspace, char* element, bool as_double, const Val
     StoreLittle(element, Canonical(ToDouble(number)));
   } else if (number.type() != Type::kDouble) {
     StoreLittle(element, ToInt(number));
-  } else if (const double real = number.as_double(); real >= -0x1p63 && real < 0x1p63) {
+  } else if (const double real = number.as_double();
+             real >= -0x1p63 && real < 0x1p63 && real == std::trunc(real)) {
     StoreLittle(element, static_cast<std::int64_t>(real));
   } else {
-    return workspace.Fault("{} does not fit in an array of ints", real);
+    return workspace.Fault(
+        "{} does not fit in an array of ints; use a whole number, or an array of doubles", real);
   }
   return true;
 }

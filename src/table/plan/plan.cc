@@ -77,14 +77,14 @@ class Planner {
     return fewest;
   }
 
-  FieldType TypeOf(std::string Schema::*key) const {
+  FieldType TypeOf(std::string Schema::* key) const {
     const Schema* const schema = plan_.spec.schema;
     const Field* const field = schema != nullptr ? schema->Find(schema->*key) : nullptr;
     return field != nullptr ? field->type : FieldType::kNull;
   }
 
   // Writers agree on how to spell these two types alone.
-  std::optional<Texts> TextsOf(std::string Schema::*key) const {
+  std::optional<Texts> TextsOf(std::string Schema::* key) const {
     if (TypeOf(key) != FieldType::kString && TypeOf(key) != FieldType::kLong) return std::nullopt;
     return TextsOf(plan_.spec.schema->*key);
   }

@@ -136,7 +136,7 @@ class Evidence {
     return &column;
   }
 
-  std::vector<std::string> Matching(Agreement Column::*part) const {
+  std::vector<std::string> Matching(Agreement Column::* part) const {
     std::vector<std::string> names;
     for (const auto& [name, column] : columns_) {
       if ((column.*part).holds()) names.push_back(name);

@@ -100,3 +100,12 @@ def test_readers_never_find_the_table_missing_or_mixed(t, api, table):
     _, versions, reads = meanwhile(api, overwrite_often, get, read)
     assert versions == sorted(versions)
     assert set(reads) == {(20, 1)}
+
+
+def test_a_condition_on_the_stored_item_is_refused_and_one_on_the_row_filters(t):
+    t.write(keyed(a={"x": 1}, b={"x": 2}))
+    with pytest.raises(Error, match="reads 'x' of the stored item"):
+        t.write(keyed(a={"x": 8}, b={"x": 9}), condition="{x} > x", **OVERWRITE)
+    assert t.rows() == {"a": {"x": 1}, "b": {"x": 2}}
+    t.write(keyed(a={"x": 8}, b={"x": 9}), condition="{x} > 8", **OVERWRITE)
+    assert t.rows() == {"b": {"x": 9}}

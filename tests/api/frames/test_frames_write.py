@@ -272,3 +272,14 @@ def test_an_expression_runs_in_place_of_storing_the_row(t):
     more = pd.DataFrame({"n": [2, 3], "part": 7}, index=pd.Index(["a", "a"], name="k"))
     t.write(more, save_mode="updateItem", expression="hits = hits + {n}", partition_keys=["part"])
     assert t.rows() == {"a": {"hits": 6, "part": 7}}
+
+
+@pytest.mark.parametrize("value", [5.0, "text"])
+def test_a_null_beside_a_repeated_index_is_refused_since_the_client_blanks_the_rest(t, value):
+    def frame(keys):
+        return pd.DataFrame({"k": keys, "v": [value, None, value]}).set_index("k")
+
+    t.write(frame(["a", "b", "c"]))
+    with pytest.raises(Error, match="column 'v' has a null in a row whose index is repeated"):
+        t.write(frame(["a", "a", "c"]), save_mode="updateItem")
+    assert t.rows()["a"] == {"v": value}
