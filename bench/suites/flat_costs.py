@@ -116,8 +116,7 @@ def space(lab: Lab) -> None:
             )
 
 
-def _cpu_of_removals(sheaf: Sheaf) -> tuple[float, float]:
-    """The server's CPU time for dropping 100 partitions, and for expiring ten items in turn."""
+def _cpu_of_a_drop(sheaf: Sheaf) -> float:
     fields = [{"name": "k", "type": "long"}, {"name": "d", "type": "long"}]
     for d in range(100):
         schema, rows = {"fields": fields, "key": "k"}, [[k, d] for k in range(300)]
@@ -127,31 +126,42 @@ def _cpu_of_removals(sheaf: Sheaf) -> tuple[float, float]:
     sheaf.call("DropTable", "doomed/")
     time.sleep(SETTLING_SECONDS)
     sheaf.process.settle()
-    dropped = sheaf.process.cpu_seconds()
+    return sheaf.process.cpu_seconds() - start
+
+
+def _cpu_of_expiry(sheaf: Sheaf) -> float:
+    start = sheaf.process.cpu_seconds()
     for key in range(10):
         sheaf.call("PutItem", f"t/brief{key}", TimeToLive=1)
         time.sleep(1)
     time.sleep(2)
-    return dropped - start, sheaf.process.cpu_seconds() - dropped
+    return sheaf.process.cpu_seconds() - start
 
 
 def removals(lab: Lab) -> None:
-    """drops and expiry beside a large cached table, and beside a small one"""
-    many, costs = lab.settings.scaled(1_000_000), {}
-    for rows in (many // 100, many):
+    """drops and expiry beside a large cached table, and beside an uncached or a small one"""
+    many = lab.settings.scaled(1_000_000)
+    few, uncached, cached, expiry = many // 100, {}, {}, {}
+    for rows in (few, many):
         with lab.inner() as inner:
             sheaf = Sheaf(inner, lab.settings.server_core, flags=["--collect-after", "0"])
             names = [str(key) for key in range(rows)]
             sheaf.put_all("t", ((name, NUMBER) for name in names))
             sheaf.compact()
+            uncached[rows] = _cpu_of_a_drop(sheaf)
             sheaf.warm("t", names)
-            costs[rows] = _cpu_of_removals(sheaf)
-    works = ("Dropping 100 partitions beside", "Expiring ten items, one a second, among")
-    for work, large, small in zip(works, costs[many], costs[many // 100], strict=True):
+            expiry[rows] = _cpu_of_expiry(sheaf)
+            cached[rows] = _cpu_of_a_drop(sheaf)
+    drop = f"Dropping 100 partitions beside {many:,} cached items"
+    for work, ours, other, baseline in (
+        (drop, cached[many], "None cached", uncached[many]),
+        (drop, cached[many], f"{few:,} items", cached[few]),
+        (f"Expiring ten items among {many:,}", expiry[many], f"{few:,} items", expiry[few]),
+    ):
         lab.report.add_target(
-            f"{work} {many:,} cached items",
-            f"{duration(large)} of CPU",
-            f"{many // 100:,} items: {duration(small)}",
-            large / max(small, 0.01),  # The system counts CPU time in hundredths of a second.
+            work,
+            f"{duration(ours)} of CPU",
+            f"{other}: {duration(baseline)}",
+            ours / max(baseline, 0.01),  # The system counts CPU time in hundredths of a second.
             AT_MOST_THRICE,
         )

@@ -3,7 +3,22 @@
 #include <algorithm>
 #include <utility>
 
+// jemalloc's. It is null in the tests, which have another allocator.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] int mallctl(const char* name, void*, std::size_t*, void*, std::size_t);
+
 namespace sheaf::serve {
+namespace {
+
+constexpr std::size_t kShareWorthPurging = 16 * limits::kMiB;
+
+// jemalloc keeps freed pages for seconds in each of its arenas, which adds up to several times the
+// budget. The number stands for all arenas.
+void PurgeFreedMemory() {
+  if (mallctl != nullptr) mallctl("arena.4096.purge", nullptr, nullptr, nullptr, 0);
+}
+
+}  // namespace
 
 bool WorkingMemory::Reservation::TryGrow(std::size_t bytes) {
   bytes = std::min(bytes, memory_.limit_);
@@ -33,6 +48,7 @@ void WorkingMemory::Reservation::Await(std::size_t bytes) {
 
 void WorkingMemory::Reservation::GiveBack() {
   if (held_ == 0) return;
+  if (held_ >= kShareWorthPurging) PurgeFreedMemory();
   const std::lock_guard lock(memory_.mutex_);
   memory_.used_ -= std::exchange(held_, 0);
   memory_.WakeFirst();

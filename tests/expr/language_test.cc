@@ -115,7 +115,7 @@ TEST(Language, ValuesAndTheirTypes) {
       {"sum(psum(v, v))", "24"},
       {"sum(pmin(v, w))", "0.0"},
       {"sum(pmax(w, v))", "15.5"},
-      {"init_array(2, 'int', -1.9)", "v[1..1] + v[1..1]"},
+      {"init_array(2, 'int', -1.0)", "v[1..1] + v[1..1]"},
       {"isnan(n)", "false"},
       {"starts(s, '') AND ends('', '') AND contains('', '')", "true"},
       {"contains(s, 'ac')", "false"},

@@ -15,6 +15,8 @@ namespace {
 constexpr std::size_t kEntriesPerStep = 1024;
 // Longer than a transaction takes from stamping a queue entry to committing it.
 constexpr Nanos kLateEntryMargin = 600 * kNanosPerSecond;
+// Reclaiming small ranges also rewrites their neighbours, so it gets a fifth of a core at most.
+constexpr int kRestPerSettling = 4;
 constexpr Nanos kBetweenRetries = 3600 * kNanosPerSecond;
 
 // Frees what one entry of the queue stands for.
@@ -133,7 +135,9 @@ class GarbageJob final : public Job {
         return Fail(status.error());
       }
     }
+    const Stopwatch settling;
     SHEAF_TRY(reclaimer_.Settle(session.store().engine()));
+    const Duration rest = kRestPerSettling * settling.elapsed();
     // A reclaim that was cancelled reports no failure.
     SHEAF_TRY(session.CheckCancellation());
     if (freed.empty()) return Progress();
@@ -143,7 +147,7 @@ class GarbageJob final : public Job {
     }));
     // The directories inside a freed one join the queue with its time.
     queue_start_ = freed.front().since - kLateEntryMargin;
-    return Progress{.has_more = true, .rows_read = entries.size()};
+    return Progress{.has_more = true, .rest = rest, .rows_read = entries.size()};
   }
 
  private:
