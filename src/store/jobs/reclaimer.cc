@@ -10,6 +10,12 @@ constexpr std::uint64_t kLeastDeletion = 256 * limits::kKiB;
 // An estimate counts whole blocks of the engine's files.
 constexpr std::uint64_t kEstimateErrorBytes = 64 * limits::kKiB;
 
+// The engine rewrites whole files, so even a small range costs some of its neighbours' bytes.
+std::uint64_t LeastWorthSettling(engine::Engine& engine) {
+  const std::uint64_t stored = engine.MeasureUsage().value_or(engine::Usage()).file_bytes;
+  return std::clamp(stored / 4, kLeastDeletion, kLargeDeletion);
+}
+
 }  // namespace
 
 Result<bool> ReclaimIfWorthIt(engine::Engine& engine, const engine::KeyRange& range,
@@ -42,7 +48,7 @@ Status Reclaimer::Settle(engine::Engine& engine) {
   for (auto next = by_space_.begin(); next != by_space_.end();) {
     Unreclaimed& sum = next->second;
     bool reclaimed = false;
-    if (std::exchange(sum.has_grown, false) && sum.bytes >= kLeastDeletion) {
+    if (std::exchange(sum.has_grown, false) && sum.bytes >= LeastWorthSettling(engine)) {
       SHEAF_ASSIGN(reclaimed, ReclaimIfWorthIt(engine, sum.range, sum.bytes));
     }
     next = reclaimed ? by_space_.erase(next) : std::next(next);
