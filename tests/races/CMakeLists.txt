@@ -6,6 +6,6 @@ target_link_options(sheaf_test_support INTERFACE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/private_templates.map)
 
 add_executable(planted_races planted_races.cc)
-target_link_libraries(planted_races PRIVATE sheaf_engine sheaf_test_support)
+target_link_libraries(planted_races PRIVATE sheaf_rocks sheaf_test_support)
 target_precompile_headers(planted_races REUSE_FROM sheaf_test_support)
 gtest_discover_tests(planted_races TEST_PREFIX races. DISCOVERY_TIMEOUT 60)

@@ -9,7 +9,7 @@
 #include "engine/rocks/rocks_engine.h"
 #include "tests/engine/fixture.h"
 
-namespace sheaf::engine {
+namespace sheaf::engine::rocks {
 namespace {
 
 // The first two calls of `Run` race. They take turns, since the sanitizer can miss two accesses at
@@ -87,4 +87,4 @@ TEST(ConcurrentAccessDeathTest, IsReportedInCodeThatCallsRocksDb) {
 }
 
 }  // namespace
-}  // namespace sheaf::engine
+}  // namespace sheaf::engine::rocks

@@ -227,7 +227,7 @@ def test_a_large_item_is_read_while_other_requests_hold_the_memory_for_bodies(pa
     api = Api(patient.url)
     put(api, "/bigdata/wide/k", s="x" * (3 * MIB), n=1)
     path = "/bigdata/wide/k" if function == "GetItem" else "/bigdata/wide/"
-    with holding_memory(api, "/bigdata/t/hog", 4 * MIB):
+    with holding_memory(api, "/bigdata/t/hog", 6 * MIB):
         assert api.call(function, path, AttributesToGet="n").status == 200
         assert error_of(api.call(function, path)) == UNAVAILABLE
 
