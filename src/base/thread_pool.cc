@@ -27,11 +27,6 @@ void ThreadPool::Submit(Job job) {
   wake_.notify_one();
 }
 
-std::size_t ThreadPool::waiting() {
-  const std::lock_guard lock(mutex_);
-  return jobs_.size();
-}
-
 void ThreadPool::Work(std::size_t thread) {
   std::unique_lock lock(mutex_);
   while (true) {

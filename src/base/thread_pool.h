@@ -21,8 +21,6 @@ class ThreadPool {
   ~ThreadPool();
 
   void Submit(Job job);
-  // How many jobs no thread has taken yet.
-  std::size_t waiting();
 
  private:
   void Work(std::size_t thread);

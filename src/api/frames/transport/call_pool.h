@@ -31,6 +31,7 @@ class CallPool {
   std::mutex mutex_;
   std::map<Place, Eviction> calls_;  // The oldest first. Keep clears the Eviction.
   Place last_place_ = 0;
+  std::size_t unfinished_ = 0;  // Those calls, and the evicted ones that have not ended yet.
   ThreadPool threads_{kThreads};
 };
 
