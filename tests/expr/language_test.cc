@@ -115,7 +115,7 @@ TEST(Language, ValuesAndTheirTypes) {
       {"sum(psum(v, v))", "24"},
       {"sum(pmin(v, w))", "0.0"},
       {"sum(pmax(w, v))", "15.5"},
-      {"init_array(2, 'int', -1.0)", "v[1..1] + v[1..1]"},
+      {"init_array(2, 'int', -1.9)", "v[1..1] + v[1..1]"},
       {"isnan(n)", "false"},
       {"starts(s, '') AND ends('', '') AND contains('', '')", "true"},
       {"contains(s, 'ac')", "false"},
@@ -179,7 +179,6 @@ TEST(Language, AFaultFailsAnUpdateAndMakesATestFalse) {
       {"init_array(1, 'float')", "'int' or 'double'"},
       {"init_array(1, 'int', nan)", "does not fit"},
       {"init_array(1, 'int', 9223372036854775808.0)", "does not fit"},
-      {"init_array(1, 'int', 7.9)", "7.9 does not fit"},
       {"regexp_instr(n, 'a')", "regexp_instr cannot take an int"},
   };
   for (const auto& [text, detail] : kCases) {

@@ -1,7 +1,6 @@
 #include "expr/core/arrays.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "expr/core/compare.h"
 
@@ -51,12 +50,10 @@ bool StoreElement(Workspace& workspace, char* element, bool as_double, const Val
     StoreLittle(element, Canonical(ToDouble(number)));
   } else if (number.type() != Type::kDouble) {
     StoreLittle(element, ToInt(number));
-  } else if (const double real = number.as_double();
-             real >= -0x1p63 && real < 0x1p63 && real == std::trunc(real)) {
+  } else if (const double real = number.as_double(); real >= -0x1p63 && real < 0x1p63) {
     StoreLittle(element, static_cast<std::int64_t>(real));
   } else {
-    return workspace.Fault(
-        "{} does not fit in an array of ints; use a whole number, or an array of doubles", real);
+    return workspace.Fault("{} does not fit in an array of ints", real);
   }
   return true;
 }
