@@ -113,6 +113,17 @@ def test_staging_takes_no_directory_of_the_users(api, table):
     assert refusal(api.call("StageTable", "/bigdata/")) == INVALID
 
 
+def query_all(api, path):
+    """The last reply, and the items of all pages. Waiting for renames can use up a page's time."""
+    items, members = [], {}
+    while (reply := api.call("Query", path, **members)).status == 200:
+        items += reply.json["Items"]
+        if reply.json["LastItemIncluded"] == "TRUE":
+            break
+        members["Marker"] = reply.json["NextMarker"]
+    return reply, items
+
+
 def test_readers_see_the_old_table_or_the_new(api, table):
     target = table + "t/"
     write_version(api, target, 0)
@@ -125,10 +136,10 @@ def test_readers_see_the_old_table_or_the_new(api, table):
         return wire.get(own, target + "p=3/q=0/k4")["version"]
 
     def query(own, _):
-        reply = own.call("Query", target)
+        reply, items = query_all(own, target)
         if reply.status != 200:
             return refusal(reply)
-        seen = values(reply.json["Items"], "version")
+        seen = values(items, "version")
         return len(seen), len(set(seen))
 
     _, versions, answers = meanwhile(api, overwrite_often, get, query)
@@ -145,8 +156,8 @@ def test_a_query_during_renames_gives_all_the_rows_or_an_error(api, table):
             own.ok("Rename", table + "b/", To=inside(table + "a"))
 
     def query(own, _):
-        reply = own.call("Query", table + "a/")
-        return reply.json["NumItems"] if reply.status == 200 else reply.status
+        reply, items = query_all(own, table + "a/")
+        return len(items) if reply.status == 200 else reply.status
 
     _, answers = meanwhile(api, rename_to_and_fro, query)
     assert set(answers) <= {100, 404, 410}
