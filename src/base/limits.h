@@ -29,7 +29,7 @@ inline constexpr std::size_t kJsonBodyBytes = 16 * kMiB;
 inline constexpr std::size_t kJsonNesting = 64;
 inline constexpr std::uint64_t kObjectPutBytes = 5 * kGiB;
 // How long a shutdown waits for a client that has stopped sending or reading.
-inline constexpr std::chrono::seconds kShutdownPatience{10};
+inline constexpr std::chrono::seconds kShutdownStallTimeout{10};
 // When a shutdown cuts off all that is still in flight, and how much later the process ends anyway.
 inline constexpr std::chrono::seconds kStopTimeout{20};
 inline constexpr std::chrono::seconds kExitAfterStopTimeout{5};
@@ -117,7 +117,7 @@ inline constexpr std::size_t kIdempotentReplyBytes = 1 * kMiB;
 inline constexpr std::chrono::seconds kIdempotencyWindow{600};
 
 // A cluster. A request gives up on a step after this long; V3IO's clients resend after 20 seconds.
-inline constexpr std::chrono::seconds kClusterPatience{8};
+inline constexpr std::chrono::seconds kClusterTimeout{8};
 inline constexpr std::size_t kClusterServers = 1024;
 
 // Frames. A message is as large as its clients allow. Calls beyond those running wait their turn.

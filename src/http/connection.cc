@@ -157,7 +157,7 @@ class Connection final : public Peer, public Exchange {
     if (!may_idle) allowance_ -= std::int64_t{limits::kSlowestClientBytes};
     const bool is_late = may_idle ? seconds_ > settings().idle_timeout : allowance_ < 0;
     if (is_late) ++loop_.capacity().timed_out_connections;
-    if (is_late || (is_closing && seconds_ > limits::kShutdownPatience) ||
+    if (is_late || (is_closing && seconds_ > limits::kShutdownStallTimeout) ||
         (loop_.is_stopping() && (between_requests || is_answered) &&
          stream_.socket().available(ignored) == 0)) {
       stream_.socket().cancel(ignored);

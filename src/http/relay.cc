@@ -40,7 +40,7 @@ class Relay final : public Peer {
     if (has_preface && unsent_.size() == 0) return;
     const Limits& limits = loop_.capacity().limits();
     const std::chrono::seconds timeout =
-        has_preface ? (loop_.is_stopping() ? limits::kShutdownPatience : limits.idle_timeout)
+        has_preface ? (loop_.is_stopping() ? limits::kShutdownStallTimeout : limits.idle_timeout)
                     : (loop_.is_stopping() ? std::chrono::seconds(0) : limits.client_timeout);
     if (++waited_ <= timeout) return;
     ++loop_.capacity().timed_out_connections;

@@ -13,7 +13,7 @@ class Server {
   // `tls` is null for plain text, and must outlive it.
   Server(const serve::Context& context, const http::Tls* tls, std::string version);
   // Accepts no more, and waits for the calls that have begun. A client that has stopped sending or
-  // reading gets limits::kShutdownPatience.
+  // reading gets limits::kShutdownStallTimeout.
   ~Server();
 
   // Call each at most once, before Start. It returns the address with the port that it got.

@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::milliseconds;
 
-constexpr std::int32_t kTimeoutMs = milliseconds(limits::kClusterPatience).count();
+constexpr std::int32_t kTimeoutMs = milliseconds(limits::kClusterTimeout).count();
 constexpr std::int32_t kConnectMs = 2000;
 // More than the threads that can use it, so that none waits for a connection.
 constexpr std::int32_t kPoolSize = 512;

@@ -18,7 +18,7 @@ namespace sheaf::engine::mongo {
 
 using Time = std::chrono::steady_clock::time_point;
 inline Time Now() { return std::chrono::steady_clock::now(); }
-inline Time DefaultDeadline() { return Now() + limits::kClusterPatience; }
+inline Time DefaultDeadline() { return Now() + limits::kClusterTimeout; }
 
 // Calls `attempt` until its outcome is not kUnavailable or the deadline passes, with a growing
 // backoff.

@@ -41,7 +41,7 @@ Status CreateFence(Cluster& cluster, ProcessId owner, const Fence& fence) {
   content.Bytes("session", fence.session, BSON_SUBTYPE_UUID);
   Document insert;
   insert.Text("insert", kRows).Array("documents", Document().Object("0", content));
-  SHEAF_TRY(cluster.RunOnce(insert.Merge(MajorityWrite()), Now() + limits::kClusterPatience / 2));
+  SHEAF_TRY(cluster.RunOnce(insert.Merge(MajorityWrite()), Now() + limits::kClusterTimeout / 2));
   return {};
 }
 

@@ -26,7 +26,7 @@ static_assert(kEvictionDelay > kLease - kLeaseMargin);
 constexpr auto kKeptAfterLease = 60'000ms;
 // Bounds the harm if a stall or a clock ever breaks the margin.
 constexpr auto kLongestCached = 10s;
-static_assert(kLease + kLate < limits::kClusterPatience, "a closer outwaits a dead server");
+static_assert(kLease + kLate < limits::kClusterTimeout, "a closer outwaits a dead server");
 
 std::int64_t RandomId() { return static_cast<std::int64_t>(RandomNumber() >> 1 | 1); }
 
@@ -119,7 +119,7 @@ Result<std::vector<ProcessId>> Membership::Others() {
 
 Status Membership::AwaitLease(ProcessId id) {
   std::unique_lock lock(mutex_);
-  const bool is_decided = changed_.wait_until(lock, lease_end_ + limits::kClusterPatience,
+  const bool is_decided = changed_.wait_until(lock, lease_end_ + limits::kClusterTimeout,
                                               [&] { return IsRemoved(id) || HasLease(); });
   return is_decided && !IsRemoved(id) ? Status() : Unavailable();
 }
@@ -165,7 +165,7 @@ Status Membership::Enter(SessionMode mode) {
     return {};
   }
   // In a long outage requests fail at once, so that none queues behind others' waiting.
-  const Time deadline = std::min(Now(), lease_end_) + limits::kClusterPatience;
+  const Time deadline = std::min(Now(), lease_end_) + limits::kClusterTimeout;
   const std::uint64_t admissions = admissions_;
   ++waiting_;
   if (changed_.wait_until(lock, deadline, [&] { return admissions_ != admissions; })) return {};
@@ -175,7 +175,7 @@ Status Membership::Enter(SessionMode mode) {
 
 Status Membership::EnterAlone() {
   std::unique_lock lock(mutex_);
-  const Time deadline = std::min(Now(), lease_end_) + limits::kClusterPatience;
+  const Time deadline = std::min(Now(), lease_end_) + limits::kClusterTimeout;
   if (!changed_.wait_until(lock, deadline, [&] { return claim_ == 0; })) return Unavailable();
   claim_ = RandomId();
   BeatSoon();

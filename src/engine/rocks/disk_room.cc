@@ -50,7 +50,7 @@ DiskRoom::~DiskRoom() { close(reserve_); }
 
 void DiskRoom::Start(std::function<std::uint64_t()> working_bytes) {
   working_bytes_ = std::move(working_bytes);
-  is_patient_ = true;
+  may_wait_ = true;
 }
 
 std::optional<std::uint64_t> DiskRoom::FreeBytes() const {
@@ -101,18 +101,18 @@ void DiskRoom::Announce(const Status& state) {
   }
 }
 
-rocksdb::IOStatus DiskRoom::Insist(File file, std::size_t bytes,
-                                   absl::FunctionRef<rocksdb::IOStatus()> attempt) {
+rocksdb::IOStatus DiskRoom::RetryWhileFull(File file, std::size_t bytes,
+                                           absl::FunctionRef<rocksdb::IOStatus()> attempt) {
   rocksdb::IOStatus status = attempt();
   while (IsOutOfRoom(status) && file == File::kLog && DrawOnReserve(bytes)) status = attempt();
-  if (!IsOutOfRoom(status) || !is_patient_) return status;
+  if (!IsOutOfRoom(status) || !may_wait_) return status;
   {
     const std::lock_guard lock(mutex_);
     ++waiting_;
     credit_ = 0;
     Announce(Full(status.ToString()));
   }
-  while (IsOutOfRoom(status) && is_patient_) {
+  while (IsOutOfRoom(status) && may_wait_) {
     std::this_thread::sleep_for(kRetryPause);
     status = attempt();
   }

@@ -33,11 +33,11 @@ class DiskRoom {
                                                 const std::string& folder);
   ~DiskRoom();
 
-  // Until then, and after `GiveUp`, nothing waits for room. `working_bytes` says how much RocksDB
-  // needs to flush and compact.
+  // Until then, and after `StopWaiting`, nothing waits for room. `working_bytes` says how much
+  // RocksDB needs to flush and compact.
   void Start(std::function<std::uint64_t()> working_bytes);
-  void GiveUp() { is_patient_ = false; }
-  bool is_patient() const { return is_patient_; }
+  void StopWaiting() { may_wait_ = false; }
+  bool may_wait() const { return may_wait_; }
   // A write that waits for room may hold one of RocksDB's locks.
   bool is_waiting() const { return waiting_ > 0; }
 
@@ -54,8 +54,8 @@ class DiskRoom {
   Status Examine(std::size_t bytes, Write write);
 
   // Repeats `attempt`, which writes up to `bytes`, for as long as it fails for lack of room.
-  rocksdb::IOStatus Insist(File file, std::size_t bytes,
-                           absl::FunctionRef<rocksdb::IOStatus()> attempt);
+  rocksdb::IOStatus RetryWhileFull(File file, std::size_t bytes,
+                                   absl::FunctionRef<rocksdb::IOStatus()> attempt);
 
   // While compactions fail, more writes would end in a stall that holds up reads too.
   void NoteCompaction(const rocksdb::Status& outcome);
@@ -74,7 +74,7 @@ class DiskRoom {
   const std::string folder_;
   const int reserve_;  // A file without a name, so that it ends with the process.
   std::function<std::uint64_t()> working_bytes_;
-  std::atomic<bool> is_patient_ = false;
+  std::atomic<bool> may_wait_ = false;
   std::atomic<int> waiting_ = 0;
 
   std::mutex mutex_;

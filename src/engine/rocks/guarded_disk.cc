@@ -18,10 +18,10 @@ thread_local bool is_compacting = false;
 // The table files that this thread's current compaction has created.
 thread_local std::vector<std::string> compaction_outputs;
 
-class InsistentFile final : public rocksdb::FSWritableFileOwnerWrapper {
+class RetryingFile final : public rocksdb::FSWritableFileOwnerWrapper {
  public:
-  InsistentFile(std::unique_ptr<rocksdb::FSWritableFile> file, std::string name,
-                DiskRoom::File kind, rocksdb::FileSystem& files, DiskRoom& room)
+  RetryingFile(std::unique_ptr<rocksdb::FSWritableFile> file, std::string name, DiskRoom::File kind,
+               rocksdb::FileSystem& files, DiskRoom& room)
       : FSWritableFileOwnerWrapper(std::move(file)),
         name_(std::move(name)),
         kind_(kind),
@@ -36,7 +36,7 @@ class InsistentFile final : public rocksdb::FSWritableFileOwnerWrapper {
     const std::uint64_t start = target()->GetFileSize(options, debug);
     const bool has_room = padding_ && padding_->Cover(start, bytes.size());
     bool is_retry = false;
-    return room_.Insist(kind_, bytes.size(), [&] {
+    return room_.RetryWhileFull(kind_, bytes.size(), [&] {
       if (has_room || !std::exchange(is_retry, true))
         return target()->Append(bytes, options, debug);
       // A failed append may have written some of its bytes, which the file has not counted.
@@ -71,9 +71,9 @@ class GuardedFiles final : public rocksdb::FileSystemWrapper {
     const bool is_table = name.ends_with(".sst");
     if (is_table && is_compacting) return create();
     const DiskRoom::File kind = is_table ? DiskRoom::File::kFlushed : DiskRoom::File::kLog;
-    IOStatus status = room_.Insist(kind, 0, create);
+    IOStatus status = room_.RetryWhileFull(kind, 0, create);
     if (status.ok()) {
-      *file = std::make_unique<InsistentFile>(std::move(*file), name, kind, *target(), room_);
+      *file = std::make_unique<RetryingFile>(std::move(*file), name, kind, *target(), room_);
     }
     return status;
   }
@@ -114,7 +114,7 @@ class DiskFailureListener final : public rocksdb::EventListener {
     if (reason == rocksdb::BackgroundErrorReason::kCompaction) {
       // Its inputs are whole, so it can be run again.
       if (error->IsIOError()) *error = rocksdb::Status::OK();
-    } else if (room_.is_patient()) {
+    } else if (room_.may_wait()) {
       RequireWritten(*error);
     }
   }

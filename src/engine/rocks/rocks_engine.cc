@@ -61,7 +61,7 @@ class RocksEngine final : public Engine {
     disk_.mark->Start(db_.GetLatestSequenceNumber());
     disk_.room->Start([this] { return WorkingBytes(); });
   }
-  ~RocksEngine() override { disk_.room->GiveUp(); }
+  ~RocksEngine() override { disk_.room->StopWaiting(); }
 
   Database& database() { return database_; }
 
@@ -128,7 +128,7 @@ class RocksEngine final : public Engine {
 
   void CancelReclaims() override {
     // One may be waiting for a flush that has no room.
-    disk_.room->GiveUp();
+    disk_.room->StopWaiting();
     db_.DisableManualCompaction();
   }
 

@@ -107,7 +107,7 @@ class ServedCall final : public GrpcCall {
   // Called after each Tick of a shutdown.
   void TickShutdown() {
     if (is_authenticated_ && !awaits_client_) return;
-    if (++shutdown_seconds_ <= limits::kShutdownPatience.count()) return;
+    if (++shutdown_seconds_ <= limits::kShutdownStallTimeout.count()) return;
     Refuse({Code::kUnavailable,
             "the server is stopping, and the client kept the call waiting; try again later"});
   }

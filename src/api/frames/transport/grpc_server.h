@@ -43,8 +43,8 @@ class GrpcServer {
   // Serves a connected, non-blocking socket, and closes it in the end. Safe from any thread.
   virtual void Adopt(int descriptor) = 0;
   // Accepts no more, waits for the calls that have begun, and closes the sockets. An authenticated
-  // client gets limits::kShutdownPatience for each message, and any other for its whole call. Call
-  // it once, before the destructor.
+  // client gets limits::kShutdownStallTimeout for each message, and any other for its whole call.
+  // Call it once, before the destructor.
   virtual void Stop() = 0;
 };
 
