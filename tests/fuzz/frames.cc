@@ -107,6 +107,8 @@ struct Form {
   };
   // Several frames, or a fault in an expression, can stop a write midway.
   bool is_all_or_nothing = true;
+  // A failed overwrite leaves its staged table in the garbage queue, where no request sees it.
+  bool leaves_garbage = false;
 };
 
 const Form kForms[] = {
@@ -122,7 +124,8 @@ const Form kForms[] = {
     {"/write", SampleFrame(),
      [](std::string_view frame) {
        return WriteBody("trips", "overwriteTable", BytesField(7, "month"), frame);
-     }},
+     },
+     true, true},
     {"/write", SampleFrame(),
      [](std::string_view frame) { return WriteBody("trips", "createNewItemsOnly", {}, frame); }},
     {"/write", "NOT {km} < km AND ${car} != ':x'",
@@ -136,18 +139,25 @@ const Form kForms[] = {
      false},
 };
 
+std::string VisibleItems(Site& site) {
+  return site.Ask("GetItems /bigdata/\n\n{\"TableName\": \"/*\", \"AttributesToGet\": \"**\"}")
+      .Text();
+}
+
 void RunFrames(std::string_view input) {
   const Form& form = Choose(input, kForms);
   Site& site = Site::Fresh();
+  const std::string first_items = form.leaves_garbage ? VisibleItems(site) : "";
   const http::Response response = Post(site, form.route, form.body(input));
   if (response.status != 200) RequireExplained({.detail = response.body});
   if (!site.HasChanged()) return;
-  Require(response.status == 200 || !form.is_all_or_nothing, "an error changes nothing",
-          response.body);
+  const bool seems_unchanged = VisibleItems(site) == first_items;
+  Require(
+      response.status == 200 || !form.is_all_or_nothing || (form.leaves_garbage && seems_unchanged),
+      "an error changes nothing", response.body);
   for (const std::string_view table : {R"("table":"new")", R"("table":"trips")"}) {
     Post(site, "/read", JsonBody(table));
   }
-  site.Ask("GetItems /bigdata/\n\n{\"TableName\": \"/*\"}");
 }
 
 Seeds SampleCalls() {
