@@ -1,5 +1,8 @@
 #include "store/keys/key_codec.h"
 
+#include <algorithm>
+#include <cstring>
+
 namespace sheaf::store {
 namespace {
 
@@ -27,13 +30,18 @@ void KeyCodec::SetName(std::string_view name, ItemView& item) const {
   item.sorting_key = parts.sorting_key.value_or("");
 }
 
+// A scan calls it for every row, so it copies with care.
 void KeyCodec::DecodeName(std::string_view key, std::string& buffer, ItemView& item) const {
-  const auto [sharding_key, suffix] = SplitName(key.substr(engine::kKeyHeaderBytes));
-  item.name = item.sharding_key = sharding_key;
+  key.remove_prefix(std::min(key.size(), engine::kKeyHeaderBytes));
+  const std::size_t period = std::min(key.find(kKeySeparator), key.size());
+  item.name = item.sharding_key = {key.data(), period};
   item.sorting_key = {};
-  if (!suffix || !suffix->starts_with(kSorted)) return;
-  item.sorting_key = suffix->substr(1);
-  item.name = buffer.assign(sharding_key).append(1, kKeySeparator).append(item.sorting_key);
+  if (period + 1 >= key.size() || key[period + 1] != kSorted) return;
+  item.sorting_key = {key.data() + period + 2, key.size() - period - 2};
+  if (buffer.size() < key.size()) buffer.resize(key.size());
+  std::memcpy(buffer.data(), key.data(), period + 1);
+  std::memcpy(buffer.data() + period + 1, item.sorting_key.data(), item.sorting_key.size());
+  item.name = {buffer.data(), key.size() - 1};
 }
 
 Position KeyCodec::PositionOf(std::string_view name) const {

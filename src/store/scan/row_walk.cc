@@ -46,7 +46,8 @@ Status RowWalk::WalkRange(const KeyCodec& codec, engine::KeyRange range) {
                                 plan_.suffixes.front() == kItemSuffixes;
   while (cursor->valid()) {
     const std::string_view key = cursor->key();
-    if (IsBudgetSpent()) [[unlikely]] {
+    if ((rows_read_ >= next_check_rows_ || bytes_read_ >= most_bytes_) && IsBudgetSpent())
+        [[unlikely]] {
       PauseAt(key);
       break;
     }
@@ -70,10 +71,15 @@ Status RowWalk::WalkRange(const KeyCodec& codec, engine::KeyRange range) {
 }
 
 bool RowWalk::IsBudgetSpent() {
-  if (!options_.budget || rows_read_ == 0) return false;
+  if (!options_.budget) {
+    next_check_rows_ = UINT64_MAX;
+    return false;
+  }
   const ScanBudget& budget = *options_.budget;
+  most_bytes_ = budget.bytes;
+  next_check_rows_ = std::min(rows_read_ + kRowsPerClockReading, budget.rows);
+  if (rows_read_ == 0) return false;
   if (rows_read_ >= budget.rows || bytes_read_ >= budget.bytes) return true;
-  if (rows_read_ % kRowsPerClockReading != 0) return false;
   const auto now = std::chrono::steady_clock::now();
   if (!deadline_) deadline_ = now + budget.time;
   return now >= *deadline_;

@@ -82,6 +82,9 @@ class RowWalk {
 
   std::uint64_t rows_read_ = 0;
   std::size_t bytes_read_ = 0;
+  // The budget is looked at only when one of these is reached.
+  std::uint64_t next_check_rows_ = 0;
+  std::size_t most_bytes_ = SIZE_MAX;
   std::optional<std::chrono::steady_clock::time_point> deadline_;
   bool sink_is_full_ = false;
   bool cut_ = false;

@@ -15,8 +15,13 @@ ScanReply::ScanReply(http::Response& response, const Projection& projection, std
 }
 
 bool ScanReply::Add(const ItemView& item) {
-  ++count_;
-  AppendTypedItem(json_.BeginRaw(), item, projection_);
+  // To the writer, the page's items are one raw value, which spares it a call for each.
+  if (count_++ == 0) {
+    json_.BeginRaw();
+  } else {
+    response_.body.push_back(',');
+  }
+  AppendTypedItem(response_.body, item, projection_);
   return count_ != limit_ && response_.body.size() < limits::kPageBytes;
 }
 
