@@ -1,5 +1,7 @@
 #include "engine/mongo/session_fences.h"
 
+#include "base/pause.h"
+
 namespace sheaf::engine::mongo {
 namespace {
 
@@ -54,11 +56,7 @@ void SessionFences::Retire(const Fence& fence) {
 }
 
 void SessionFences::Maintain(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any stopped;
-  while (
-      !stopped.wait_for(lock, stop, kMaintenanceInterval, [&] { return stop.stop_requested(); })) {
+  while (Pause(kMaintenanceInterval, stop)) {
     shards_.Refresh();
     DeleteUnused();
   }

@@ -1,23 +1,14 @@
 #include "store/jobs/job_runner.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 
 #include "base/log.h"
+#include "base/pause.h"
 
 namespace sheaf::store {
 namespace {
 
 constexpr int kLongestBackoffPeriods = 32;
-
-// Returns false if it was stopped.
-bool Pause(Job::Duration duration, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  return !std::condition_variable_any().wait_for(lock, stop, duration,
-                                                 [&] { return stop.stop_requested(); });
-}
 
 }  // namespace
 
