@@ -22,6 +22,13 @@ constexpr std::size_t kOverheadBytes = 12;
 ColumnType ColumnTypeOf(FieldType type) {
   switch (type) {
     case FieldType::kLong: return ColumnType::kInteger;
+    case FieldType::kDate:
+    case FieldType::kDecimal:
+    case FieldType::kBinary:
+    case FieldType::kLongArray:
+    case FieldType::kDoubleArray:
+    case FieldType::kFloatArray:
+    case FieldType::kJson:
     case FieldType::kString: return ColumnType::kString;
     case FieldType::kBoolean: return ColumnType::kBoolean;
     case FieldType::kTimestamp: return ColumnType::kTime;

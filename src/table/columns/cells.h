@@ -36,7 +36,7 @@ class CellReader {
   static Value::Type ValueTypeOf(FieldType type) {
     using enum Value::Type;
     constexpr Value::Type kTypes[] = {kInt, kDouble, kString, kBool, kTimestamp};
-    return kTypes[static_cast<std::size_t>(type)];
+    return type <= FieldType::kTimestamp ? kTypes[static_cast<std::size_t>(type)] : kString;
   }
   Status CheckOtherType(const Row& row, const Value& value) const;
 

@@ -12,8 +12,20 @@ namespace sheaf::table {
 namespace {
 
 // In the order of FieldType.
-constexpr std::string_view kTypeNames[] = {"long",    "double",    "string",
-                                           "boolean", "timestamp", "null"};
+constexpr std::string_view kTypeNames[] = {"long",    "double", "string", "boolean", "timestamp",
+                                           "decimal", "date",   "binary", "long[]",  "double[]",
+                                           "float[]", "json",   "null"};
+static_assert(std::size(kTypeNames) == static_cast<std::size_t>(FieldType::kNull) + 1);
+
+constexpr std::string_view kRefinedType = "sheafType";
+
+// The type in which V3IO's clients get the column's values. They have none for blobs.
+FieldType V3ioTypeOf(FieldType type) {
+  using enum FieldType;
+  if (type == kDecimal) return kDouble;
+  if (type == kDate || type == kFloatArray || type == kJson) return kString;
+  return type == kBinary || IsArray(type) ? kNull : type;
+}
 
 std::string_view TypeText(const Field& field) {
   return field.unknown_type.empty() ? NameOf(field.type) : field.unknown_type;
@@ -31,14 +43,31 @@ Status ReadText(std::string_view name, Json value, std::string& text) {
   return {};
 }
 
+Status ReadScale(Json value, Field& field) {
+  if (value.is_null()) return {};
+  const std::int64_t scale = value.AsInt().value_or(-1);
+  if (scale < 0 || scale > kLargestScale) {
+    return Invalid("the 'scale' of {} must be a whole number from 0 to {}", Quote(field.name),
+                   kLargestScale);
+  }
+  field.scale = static_cast<int>(scale);
+  return {};
+}
+
 Result<Field> ParseField(Json json) {
   // Old writers leave `nullable` out when it is false.
   Field field{.nullable = false};
+  std::optional<FieldType> refined;
+  std::optional<Json> scale;
   SHEAF_TRY(json.ForEachMember([&](std::string_view name, Json value) -> Status {
     if (name == "name") return ReadText(name, value, field.name);
     if (name == "type") return ReadText(name, value, field.unknown_type);
     if (name == "nullable") {
       field.nullable = value.AsBool().value_or(false);
+    } else if (name == kRefinedType) {
+      refined = FindFieldType(value.AsString().value_or(""));
+    } else if (name == "scale") {
+      scale = value;
     } else {
       KeepMember(field.unknown_members, name, value);
     }
@@ -47,12 +76,70 @@ Result<Field> ParseField(Json json) {
   if (field.name.empty()) {
     return Invalid(R"(each field needs a name, as in {{"name": "km", "type": "double"}})");
   }
-  const auto* const known = std::ranges::find(kTypeNames, field.unknown_type);
-  if (known != std::end(kTypeNames)) {
-    field.type = static_cast<FieldType>(known - kTypeNames);
+  if (const std::optional<FieldType> known = FindFieldType(field.unknown_type)) {
+    // A writer that changes `type` may leave behind a refinement that it does not understand.
+    field.type = refined && V3ioTypeOf(*refined) == known ? *refined : *known;
     field.unknown_type.clear();
   }
+  if (scale && field.type == FieldType::kDecimal) {
+    SHEAF_TRY(ReadScale(*scale, field));
+  } else if (scale) {
+    KeepMember(field.unknown_members, "scale", *scale);
+  }
   return field;
+}
+
+void AppendSchemaIn(bool v3io_types, std::string& out, const Schema& schema) {
+  JsonWriter json(out);
+  json.BeginObject().Key("fields").BeginArray();
+  for (const Field& field : schema.fields) {
+    const bool is_refined = v3io_types && V3ioTypeOf(field.type) != field.type;
+    json.BeginObject().Member("name", field.name);
+    json.Member("type", is_refined ? NameOf(V3ioTypeOf(field.type)) : TypeText(field));
+    json.Member("nullable", field.nullable);
+    if (is_refined) json.Member(kRefinedType, NameOf(field.type));
+    if (field.scale) json.Member("scale", *field.scale);
+    out.append(field.unknown_members);
+    json.EndObject();
+  }
+  json.EndArray().Member("key", schema.key);
+  if (!schema.sorting_key.empty()) json.Member("sortingKey", schema.sorting_key);
+  json.Member("hashingBucketNum", schema.buckets);
+  out.append(schema.unknown_members);
+  json.EndObject();
+}
+
+// The type of a column once values of the type `incoming` arrive. Nullopt if they may not.
+std::optional<FieldType> MergedType(const Field& column, FieldType incoming) {
+  using enum FieldType;
+  const FieldType stored = column.type;
+  const auto is_text = [](FieldType type) { return type == kString || type == kDate; };
+  if (stored == incoming || stored == kJson || (is_text(stored) && is_text(incoming)))
+    return stored;
+  if (IsNumber(stored) && IsNumber(incoming)) return stored == kLong ? incoming : stored;
+  if (IsArray(stored) && IsArray(incoming)) return stored == kLongArray ? kDoubleArray : stored;
+  if (IsArray(stored) && incoming == kJson) return stored;
+  // This is what remains of a column of blobs once one of V3IO's clients has rewritten the file.
+  if (column.unknown_type.empty() && stored == kNull && V3ioTypeOf(incoming) == kNull) {
+    return incoming;
+  }
+  return std::nullopt;
+}
+
+Status MergeField(Field& stored, const Field& incoming, bool is_key) {
+  const std::optional<FieldType> type = MergedType(stored, incoming.type);
+  // The keys 1 and 1.0 name different items, so a row would be stored twice.
+  const bool changes_key =
+      is_key && type &&
+      (type != stored.type || (type == FieldType::kDouble && incoming.type == FieldType::kLong));
+  if (!type || changes_key) {
+    return Invalid("{}schema change for column {} from type {} to {} is not allowed",
+                   changes_key ? "give the key its stored type: " : "", stored.name,
+                   TypeText(stored), TypeText(incoming));
+  }
+  stored.type = *type;
+  if (type == FieldType::kDecimal) stored.scale = std::max(stored.scale, incoming.scale);
+  return {};
 }
 
 Status MergeKey(std::string_view what, bool may_change, std::string& stored,
@@ -68,6 +155,19 @@ Status MergeKey(std::string_view what, bool may_change, std::string& stored,
 }  // namespace
 
 std::string_view NameOf(FieldType type) { return kTypeNames[static_cast<std::size_t>(type)]; }
+
+std::optional<FieldType> FindFieldType(std::string_view name) {
+  const auto* const found = std::ranges::find(kTypeNames, name);
+  if (found == std::end(kTypeNames)) return std::nullopt;
+  return static_cast<FieldType>(found - kTypeNames);
+}
+
+Failure UnknownFieldType(std::string_view field, std::string_view type) {
+  return Invalid(
+      "the column {} has the type {}; use long, double, string, boolean, timestamp, decimal, date, "
+      "binary, long[], double[], float[] or json",
+      Quote(field), Quote(type));
+}
 
 FieldType FieldTypeOf(Value::Type type) {
   switch (type) {
@@ -128,19 +228,11 @@ Result<Schema> ParseSchema(Json json) {
 }
 
 void AppendSchema(std::string& out, const Schema& schema) {
-  JsonWriter json(out);
-  json.BeginObject().Key("fields").BeginArray();
-  for (const Field& field : schema.fields) {
-    json.BeginObject().Member("name", field.name).Member("type", TypeText(field));
-    json.Member("nullable", field.nullable);
-    out.append(field.unknown_members);
-    json.EndObject();
-  }
-  json.EndArray().Member("key", schema.key);
-  if (!schema.sorting_key.empty()) json.Member("sortingKey", schema.sorting_key);
-  json.Member("hashingBucketNum", schema.buckets);
-  out.append(schema.unknown_members);
-  json.EndObject();
+  AppendSchemaIn(/*v3io_types=*/false, out, schema);
+}
+
+void AppendSchemaFile(std::string& out, const Schema& schema) {
+  AppendSchemaIn(/*v3io_types=*/true, out, schema);
 }
 
 Result<Schema> Merged(Schema stored, const Schema& incoming) {
@@ -161,23 +253,8 @@ Result<Schema> Merged(Schema stored, const Schema& incoming) {
     if (field.type == FieldType::kNull) continue;
     const auto [place, added] = places.emplace(field.name, stored.fields.size());
     if (added) stored.fields.push_back(field);
-    Field& old = stored.fields[place->second];
-    const auto is_number = [](FieldType type) {
-      return type == FieldType::kLong || type == FieldType::kDouble;
-    };
-    if (old.type == field.type) continue;
-    if (!is_number(old.type) || !is_number(field.type)) {
-      return Invalid("schema change for column {} from type {} to {} is not allowed", field.name,
-                     TypeText(old), TypeText(field));
-    }
-    // The keys 1 and 1.0 name different items, so a row would be stored twice.
-    if (field.name == stored.key || field.name == stored.sorting_key) {
-      return Invalid(
-          "give the key its stored type: schema change for column {} from type {} to {} is not "
-          "allowed",
-          field.name, TypeText(old), TypeText(field));
-    }
-    old.type = FieldType::kDouble;
+    SHEAF_TRY(MergeField(stored.fields[place->second], field,
+                         field.name == stored.key || field.name == stored.sorting_key));
   }
   if (stored.fields.size() > limits::kAttributesPerItem) {
     return Invalid("the table would have {} columns and the limit is {}", stored.fields.size(),

@@ -45,7 +45,7 @@ Result<StoredSchema> Load(store::Session& session, PathView file) {
 Status Save(store::Session& session, PathView file, const Schema& schema,
             std::optional<Nanos> if_mtime) {
   std::string text;
-  AppendSchema(text, schema);
+  AppendSchemaFile(text, schema);
   if (text.size() > limits::kSchemaBytes) {
     return Fail(Code::kTooLarge, "the schema would have {} bytes and the limit is {}", text.size(),
                 limits::kSchemaBytes);

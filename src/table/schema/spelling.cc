@@ -119,6 +119,7 @@ void AppendPartitionText(std::string& out, const std::optional<Value>& value) {
 
 std::optional<Value> ParseSpelled(std::string_view text, FieldType type) {
   switch (type) {
+    case FieldType::kDate:
     case FieldType::kString: return Value::String(text);
     case FieldType::kDouble: return ParseDouble(text);
     case FieldType::kTimestamp: return ParseTime(text);
@@ -129,6 +130,12 @@ std::optional<Value> ParseSpelled(std::string_view text, FieldType type) {
       if (text == "True" || text == "true") return Value::Bool(true);
       if (text == "False" || text == "false") return Value::Bool(false);
       break;
+    case FieldType::kDecimal:
+    case FieldType::kBinary:
+    case FieldType::kLongArray:
+    case FieldType::kDoubleArray:
+    case FieldType::kFloatArray:
+    case FieldType::kJson:
     case FieldType::kNull: break;
   }
   return std::nullopt;

@@ -19,6 +19,13 @@ Value NullAs(FieldType type, Spelling spelling) {
     case FieldType::kBoolean: return Value::Bool(false);
     case FieldType::kTimestamp: return Value::Time({});
     case FieldType::kString:
+    case FieldType::kDate:
+    case FieldType::kDecimal:
+    case FieldType::kBinary:
+    case FieldType::kLongArray:
+    case FieldType::kDoubleArray:
+    case FieldType::kFloatArray:
+    case FieldType::kJson:
     case FieldType::kNull: break;
   }
   return Value::String("");

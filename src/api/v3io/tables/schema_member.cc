@@ -21,8 +21,7 @@ Result<table::Schema> ParseStrictly(Json json) {
     table::Field& field = schema.fields[index++];
     SHEAF_TRY(CheckWritableAttribute(field.name));
     if (!field.unknown_type.empty() || !element.Find("type")) {
-      return Invalid("the field {} has the type {}; use long, double, string, boolean or timestamp",
-                     Quote(field.name), Quote(field.unknown_type));
+      return table::UnknownFieldType(field.name, field.unknown_type);
     }
     if (!element.Find("nullable")) {
       field.nullable = field.name != schema.key && field.name != schema.sorting_key;

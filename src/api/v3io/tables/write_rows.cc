@@ -79,7 +79,7 @@ table::Cell ValueOf(Json json, FieldType type) {
     case FieldType::kTimestamp:
       if (const auto time = ParseTimestamp(json.AsString().value_or(""))) return Value::Time(*time);
       break;
-    case FieldType::kNull: break;
+    default: break;
   }
   return std::nullopt;
 }
@@ -93,7 +93,8 @@ Failure WrongCell(Json json, const table::Field& column) {
                                          R"("<seconds>:<nanoseconds>")",
                                          "null"};
   return Invalid("the {} column {} holds {}; send {}", NameOf(column.type), Quote(column.name),
-                 Quote(json.Text()), kForms[static_cast<std::size_t>(column.type)]);
+                 Quote(json.Text()),
+                 kForms[std::min(static_cast<std::size_t>(column.type), std::size(kForms) - 1)]);
 }
 
 Status DecodeRow(Json row, std::span<const table::Field> columns, std::vector<table::Cell>& cells) {
