@@ -1,4 +1,4 @@
-#include "table/schema/schema.h"
+#include "model/schema.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -8,7 +8,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 
-namespace sheaf::table {
+namespace sheaf {
 namespace {
 
 // In the order of FieldType.
@@ -263,4 +263,4 @@ Result<Schema> Merged(Schema stored, const Schema& incoming) {
   return stored;
 }
 
-}  // namespace sheaf::table
+}  // namespace sheaf
