@@ -25,6 +25,14 @@ def api(endpoint, access_key):
 
 
 @pytest.fixture
+def typed_api(endpoint, access_key):
+    """As `api`, but its replies hold the types that V3IO lacks."""
+    connection = Api(endpoint, access_key, all_types=True)
+    yield connection
+    connection.close()
+
+
+@pytest.fixture
 def sheaf(endpoint, access_key):
     """The command line, pointed at that server: sheaf("get", path)."""
     return Cli(endpoint, access_key)

@@ -120,8 +120,9 @@ class Reply:
 class Api:
     """One keep-alive connection. It never retries, so a test sees exactly what the server did."""
 
-    def __init__(self, url, access_key="any", tls=None):
+    def __init__(self, url, access_key="any", tls=None, all_types=False):
         self.url = url
+        self.headers = {"X-Sheaf-Types": "all"} if all_types else {}
         self.access_key = access_key
         address = urllib.parse.urlsplit(url).netloc
         self.connection = (
@@ -133,7 +134,7 @@ class Api:
     def request(self, method, target, body=None, headers=None):
         """Sends `target` as it is, so the caller escapes it."""
         key = {"X-v3io-session-key": self.access_key} if self.access_key else {}
-        self.connection.request(method, target, body, {**key, **(headers or {})})
+        self.connection.request(method, target, body, {**key, **self.headers, **(headers or {})})
         response = self.connection.getresponse()
         return Reply(response.status, response.headers, response.read())
 
