@@ -1,4 +1,4 @@
-add_compile_options(-pthread -Wall -Wextra -Wno-missing-field-initializers)
+add_compile_options(-pthread -Wall -Wextra -Wswitch-enum -Wno-missing-field-initializers)
 if(SHEAF_SANITIZE)
   add_compile_options(-fsanitize=${SHEAF_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

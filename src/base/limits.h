@@ -23,10 +23,16 @@ inline constexpr std::size_t kItemBytes = 32 * kMiB;
 // A century: any expiry time then fits in 64 bits of nanoseconds.
 inline constexpr std::int64_t kTimeToLiveSeconds = 100LL * 365 * 24 * 3600;
 
+// Values, as DynamoDB has them. A decimal's first digit stands for a power of ten in this range.
+inline constexpr int kDecimalDigits = 38;
+inline constexpr int kDecimalLeastPower = -130;
+inline constexpr int kDecimalGreatestPower = 125;
+inline constexpr std::size_t kDocumentLevels = 32;
+
 // Requests.
 inline constexpr std::size_t kHeaderBytes = 64 * kKiB;
 inline constexpr std::size_t kJsonBodyBytes = 16 * kMiB;
-inline constexpr std::size_t kJsonNesting = 64;
+inline constexpr std::size_t kJsonNesting = 80;
 inline constexpr std::uint64_t kObjectPutBytes = 5 * kGiB;
 // How long a shutdown waits for a client that has stopped sending or reading.
 inline constexpr std::chrono::seconds kShutdownStallTimeout{10};
@@ -95,7 +101,9 @@ inline constexpr std::int64_t kSegments = 1024;
 inline constexpr std::size_t kListingDefaultEntries = 1000;
 inline constexpr std::size_t kListingEntries = 10'000;
 
-// Tables.
+// Tables. A declared table's keys are as long as DynamoDB's.
+inline constexpr std::size_t kKeyBytes = 2048;
+inline constexpr std::size_t kSortingKeyBytes = 1024;
 inline constexpr std::size_t kSchemaBytes = kJsonBodyBytes;
 inline constexpr std::uint32_t kBuckets = 4096;
 // Lookups or range scans in one partition. A filter that names more is answered by a wider plan.
@@ -132,6 +140,7 @@ inline constexpr std::size_t kImportColumns = 4096;
 
 static_assert(kHeaderBytes > 2 * 3 * kPathBytes, "a listing sends two escaped paths");
 static_assert(kRequestMemoryBytes > 2 * kFramesMessageBytes, "the largest messages fit");
+static_assert(kJsonNesting > 2 * kDocumentLevels + 8, "typed JSON takes two levels for each");
 static_assert(kItemBytes >= kJsonBodyBytes, "whatever one request sends fits in an item");
 static_assert(kTransactionWriteBytes > 2 * kItemBytes, "two of the largest items change together");
 

@@ -23,16 +23,18 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
   using Text = beast::string_view;
   using ErrorCode = beast::error_code;
 
+  static Method MethodOf(beast::http::verb verb) {
+    if (verb == beast::http::verb::put) return Method::kPut;
+    if (verb == beast::http::verb::post) return Method::kPost;
+    if (verb == beast::http::verb::get) return Method::kGet;
+    if (verb == beast::http::verb::head) return Method::kHead;
+    return verb == beast::http::verb::delete_ ? Method::kDelete : Method::kOther;
+  }
+
   void on_request_impl(beast::http::verb verb, Text method, Text target, int version,
                        ErrorCode&) override {
-    switch (verb) {
-      case beast::http::verb::get: request_.method = Method::kGet; break;
-      case beast::http::verb::head: request_.method = Method::kHead; break;
-      case beast::http::verb::put: request_.method = Method::kPut; break;
-      case beast::http::verb::post: request_.method = Method::kPost; break;
-      case beast::http::verb::delete_: request_.method = Method::kDelete; break;
-      default: request_.method = Method::kOther; request_.other_method = method;
-    }
+    request_.method = MethodOf(verb);
+    if (request_.method == Method::kOther) request_.other_method = method;
     request_.target.assign(target.data(), target.size());
     owner_.is_old_version_ = version < 11;
   }

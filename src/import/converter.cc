@@ -6,10 +6,10 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "client/exact_numbers.h"
 #include "client/plain_json.h"
 #include "import/type_mismatch.h"
 #include "model/names.h"
+#include "model/numbers.h"
 
 namespace sheaf::importing {
 namespace {
@@ -56,7 +56,7 @@ std::optional<Value> AsDouble(const Reading& reading, std::string_view text, boo
   if (reading.is_rounded && !may_round) return std::nullopt;
   if (reading.value->type() == Value::Type::kDouble) return reading.value;
   const std::int64_t whole = reading.value->as_int();
-  if (!may_round && !client::DoubleKeeps(whole)) return std::nullopt;
+  if (!may_round && !DoubleKeeps(whole)) return std::nullopt;
   // PostgreSQL writes the negative zero as -0.
   return Value::Double(whole == 0 && text.starts_with('-') ? -0.0 : static_cast<double>(whole));
 }

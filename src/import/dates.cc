@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "client/plain_json.h"
 #include "import/reading.h"
+#include "model/plain_json.h"
 
 // A file's dates come in many spellings, and to try a library's strptime with each in turn would
 // take longer than the rest of an import.
@@ -176,7 +176,7 @@ std::optional<Timestamp> TakeTime(Scanner& text) {
 // An export writes a year before 0 or after 9999 with a sign or more digits.
 Reading ReadDistantTime(std::string_view text) {
   if (!text.ends_with('Z') || text[0] > '9') return {};
-  const Result<Value> time = client::ParsePlainTime(text);
+  const Result<Value> time = ParsePlainTime(text);
   return time ? Reading{.kind = Kind::kTime, .value = *time} : Reading();
 }
 

@@ -82,12 +82,9 @@ bool JsonObjectReader::Ascend() {
   if (--depth_ > 1) return true;
   const std::string_view text(nested_.GetString(), nested_.GetSize());
   if (text.starts_with(R"({"$time":)") || text.starts_with(R"({"$double":)")) {
-    std::string spelt(text);
     BlobStore blobs;
-    const Result<Json> json = marked_parser_.Parse(spelt);
-    const Result<Value> value = json ? client::ParsePlainValue(*json, blobs) : Fail(json.error());
-    if (value) {
-      spelt.clear();
+    if (const Result<Value> value = ParsePlainJson(text, Marks::kAll, blobs)) {
+      std::string spelt;
       client::AppendDisplayText(spelt, *value);
       return AddCell(spelt, Cell::Form::kLiteral);
     }

@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "base/json.h"
 #include "import/rows.h"
 
 namespace sheaf::importing {
@@ -69,7 +68,6 @@ class JsonObjectReader {
   // The array or object that is being copied.
   rapidjson::StringBuffer nested_;
   rapidjson::Writer<rapidjson::StringBuffer> writer_;
-  JsonParser marked_parser_;
 
   std::vector<std::string> names_;
   absl::flat_hash_map<std::string, std::uint32_t> indexes_;

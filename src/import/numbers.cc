@@ -1,10 +1,11 @@
+#include "model/numbers.h"
+
 #include <algorithm>
 #include <charconv>
 #include <initializer_list>
 #include <limits>
 
 #include "base/text.h"
-#include "client/exact_numbers.h"
 #include "import/reading.h"
 
 namespace sheaf::importing {
@@ -91,7 +92,7 @@ Reading ReadDigits(std::string_view text, bool is_negative, char decimal_mark) {
     const auto [stop, error] = std::from_chars(plain, end, number);
     if (stop != end) return {};
     if (error == std::errc()) reading.value = Value::Double(number);
-    reading.is_rounded = reading.value && !client::KeepsDigits({plain, end}, number);
+    reading.is_rounded = reading.value && !KeepsDigits({plain, end}, number);
     if (is_whole) {
       reading.kind = Kind::kIdentifier;
       return reading;

@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "base/text.h"
-#include "client/exact_numbers.h"
+#include "model/numbers.h"
 
 namespace sheaf::importing {
 
@@ -38,7 +38,7 @@ Reading ReadPlainNumber(std::string_view text) {
   std::from_chars(text.begin(), text.end(), number);
   return {.kind = Kind::kDouble,
           .clue = Clue::kDecimalPoint,
-          .is_rounded = !client::KeepsDigits(text, number),
+          .is_rounded = !KeepsDigits(text, number),
           .value = Value::Double(number)};
 }
 

@@ -1,7 +1,7 @@
 #include "import/table_checks.h"
 
 #include "base/text.h"
-#include "client/exact_numbers.h"
+#include "model/numbers.h"
 #include "model/value_json.h"
 
 namespace sheaf::importing {
@@ -76,7 +76,7 @@ Status CheckMayWiden(client::Client& client, PathView table, const table::Schema
     }
     SHEAF_TRY(ForEachStoredValue(
         client, table, request, std::nullopt, [&](std::string_view, const Value& value) -> Status {
-          if (value.type() != Value::Type::kInt || client::DoubleKeeps(value.as_int())) return {};
+          if (value.type() != Value::Type::kInt || DoubleKeeps(value.as_int())) return {};
           return Invalid("column {} would become double, which does not keep the table's {}; {}",
                          Quote(column.name), value.as_int(), HowToKeepText(layout, i));
         }));

@@ -1,8 +1,8 @@
 #include "import/type_mismatch.h"
 
 #include "base/text.h"
-#include "client/exact_numbers.h"
 #include "client/plain_json.h"
+#include "model/numbers.h"
 #include "terminal/suggest.h"
 
 namespace sheaf::importing {
@@ -51,8 +51,7 @@ std::string TypeFlag(const Column& column) {
 bool HasTypeOf(const Column& column, const Reading& reading) {
   if (reading.is_rounded || Contradicts(reading.clue, column.notation)) return false;
   switch (reading.value->type()) {
-    case Value::Type::kInt:
-      return column.holds_numbers() && client::DoubleKeeps(reading.value->as_int());
+    case Value::Type::kInt: return column.holds_numbers() && DoubleKeeps(reading.value->as_int());
     case Value::Type::kDouble: return column.type == ColumnType::kDouble;
     default: return false;
   }

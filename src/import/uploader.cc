@@ -26,6 +26,14 @@ void AppendCell(std::string& out, const table::Cell& value) {
     return;
   }
   switch (value->type()) {
+    case Value::Type::kNull:
+    case Value::Type::kDecimal:
+    case Value::Type::kList:
+    case Value::Type::kMap:
+    case Value::Type::kStringSet:
+    case Value::Type::kNumberSet:
+    case Value::Type::kBinarySet:
+    case Value::Type::kFloats: return AppendTypedValue(out, *value);
     case Value::Type::kInt: return AppendInt(out, value->as_int());
     case Value::Type::kString:
     case Value::Type::kBlob: return AppendJsonString(out, value->bytes());

@@ -1,2 +1,3 @@
 sheaf_layer(model
-  PUBLIC sheaf_base)
+  PUBLIC sheaf_base
+  PRIVATE absl::time Boost::headers)

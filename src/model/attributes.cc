@@ -4,94 +4,24 @@
 
 #include "base/bytes.h"
 #include "base/limits.h"
+#include "model/value_codec.h"
 
 namespace sheaf {
 namespace {
 
-// Stored, so never renumbered. 8 and up are free for null, list, map, set, decimal and
-// out-of-line values.
-enum Tag : std::uint8_t {
-  kInt = 1,
-  kDouble = 2,
-  kFalse = 3,
-  kTrue = 4,
-  kString = 5,
-  kBlob = 6,
-  kTimestamp = 7,
-};
-
 constexpr std::size_t kPreambleBytes = 3;  // The count, then the width of an end offset.
-constexpr std::size_t kTimestampBytes = 12;
-
-// Bit n is set if a value of this tag may have n bytes; bit 15 stands for 15 and more.
-constexpr std::uint16_t kAllowedSizes[256] = {
-    0, 1 << 1 | 1 << 2 | 1 << 4 | 1 << 8, 1 << 8, 1, 1, 0xFFFF, 0xFFFF, 1 << kTimestampBytes};
-
-std::size_t IntBytes(std::int64_t value) {
-  if (value == static_cast<std::int8_t>(value)) return 1;
-  if (value == static_cast<std::int16_t>(value)) return 2;
-  return value == static_cast<std::int32_t>(value) ? 4 : 8;
-}
-
-std::size_t PayloadBytes(const Value& value) {
-  switch (value.type()) {
-    case Value::Type::kInt: return IntBytes(value.as_int());
-    case Value::Type::kDouble: return sizeof(double);
-    case Value::Type::kBool: return 0;
-    case Value::Type::kTimestamp: return kTimestampBytes;
-    default: return value.bytes().size();
-  }
-}
-
-// Writes the tag and the payload, and returns their end. May scribble on the 8 bytes after it.
-char* StoreValue(char* out, const Value& value) {
-  char* const payload = out + 1;
-  switch (value.type()) {
-    case Value::Type::kInt:
-      *out = kInt;
-      StoreLittle(payload, value.as_int());
-      break;
-    case Value::Type::kDouble:
-      *out = kDouble;
-      StoreLittle(payload, value.as_double());
-      break;
-    case Value::Type::kBool: *out = value.as_bool() ? kTrue : kFalse; break;
-    case Value::Type::kTimestamp:
-      *out = kTimestamp;
-      StoreLittle(payload, value.as_time().seconds);
-      StoreLittle(payload + 8, value.as_time().nanos);
-      break;
-    default:
-      *out = value.type() == Value::Type::kString ? kString : kBlob;
-      value.bytes().copy(payload, value.bytes().size());
-  }
-  return payload + PayloadBytes(value);
-}
-
-// The preamble, an offset, a name's size and a tag come before any payload, so eight bytes end
-// where it does. A branch on its size would often be guessed wrong.
-std::int64_t LoadInt(std::string_view payload) {
-  return LoadLittle<std::int64_t>(payload.data() + payload.size() - 8) >> (64 - 8 * payload.size());
-}
 
 std::string_view NameOf(std::string_view entry) {
   return {entry.data() + 1, static_cast<std::uint8_t>(entry[0])};
 }
 
-Value ValueOf(std::string_view entry) {
+// The tag and the payload.
+std::string_view StoredValueOf(std::string_view entry) {
   entry.remove_prefix(1 + NameOf(entry).size());
-  const std::string_view payload(entry.data() + 1, entry.size() - 1);
-  switch (entry[0]) {
-    case kInt: return Value::Int(LoadInt(payload));
-    case kDouble: return Value::Double(LoadLittle<double>(payload.data()));
-    case kString: return Value::String(payload);
-    case kBlob: return Value::Blob(payload);
-    case kTimestamp:
-      return Value::Time(
-          {LoadLittle<std::int64_t>(payload.data()), LoadLittle<std::int32_t>(payload.data() + 8)});
-    default: return Value::Bool(entry[0] == kTrue);
-  }
+  return entry;
 }
+
+Value ValueOf(std::string_view entry) { return codec::Load(StoredValueOf(entry)); }
 
 // Names are short, and most differ early: a loop beats a call to memcmp.
 int CompareNames(std::string_view a, std::string_view b) {
@@ -121,28 +51,32 @@ Result<AttributesView> AttributesView::Parse(std::string_view encoded) {
   const std::string_view entries = reader.rest();
   view.entries_ = entries.data();
   if (!reader.ok() || (view.end_width_ != 2 && view.end_width_ != 4)) return Damaged();
-  if (view.end_width_ == 2 ? view.IsWellFormed<std::uint16_t>(entries)
-                           : view.IsWellFormed<std::uint32_t>(entries)) {
-    return view;
-  }
+  const bool is_framed = view.end_width_ == 2 ? view.CheckFraming<std::uint16_t>(entries)
+                                              : view.CheckFraming<std::uint32_t>(entries);
+  if (is_framed && (!view.needs_format_2_ || view.HasCanonicalValues())) return view;
   return Damaged();
 }
 
 // A scan spends a tenth of its time here.
 template <typename Offset>
-bool AttributesView::IsWellFormed(std::string_view entries) const {
+bool AttributesView::CheckFraming(std::string_view entries) {
   const auto* const bytes = reinterpret_cast<const std::uint8_t*>(entries.data());
   std::size_t start = 0;
   unsigned allowed = 1;
+  unsigned tag_bits = 0;
   for (const char *slot = ends_, *last = ends_ + count_ * sizeof(Offset); slot != last;
        slot += sizeof(Offset)) {
     const std::size_t end = LoadLittle<Offset>(slot);
     if (start >= entries.size()) return false;
     const std::size_t payload_at = start + 2 + bytes[start];
     if (payload_at > end || end > entries.size()) return false;
-    allowed &= kAllowedSizes[bytes[payload_at - 1]] >> std::min<std::size_t>(end - payload_at, 15);
+    const std::uint8_t tag = bytes[payload_at - 1];
+    tag_bits |= tag;
+    allowed &= codec::kAllowedSizes[tag] >> std::min<std::size_t>(end - payload_at, 15);
     start = end;
   }
+  static_assert(codec::kLastTagOfFormat1 == 0b111, "any later tag has a higher bit");
+  needs_format_2_ = tag_bits > codec::kLastTagOfFormat1;
   return allowed != 0 && start == entries.size();
 }
 
@@ -154,6 +88,13 @@ inline std::size_t AttributesView::EndOf(std::size_t index) const {
 inline std::string_view AttributesView::Entry(std::size_t index) const {
   const std::size_t start = index == 0 ? 0 : EndOf(index - 1);
   return {entries_ + start, EndOf(index) - start};
+}
+
+[[gnu::noinline]] bool AttributesView::HasCanonicalValues() const {
+  for (std::size_t i = 0; i < count_; ++i) {
+    if (!codec::IsCanonical(StoredValueOf(Entry(i)), limits::kDocumentLevels)) return false;
+  }
+  return true;
 }
 
 Attribute AttributesView::operator[](std::size_t index) const {
@@ -208,7 +149,8 @@ Status EncodeAttributes(std::span<const Attribute> attributes, std::string& out)
                 attributes.size(), limits::kAttributesPerItem);
   }
   std::size_t entry_bytes = 0;
-  for (const auto& [name, value] : attributes) entry_bytes += 2 + name.size() + PayloadBytes(value);
+  for (const auto& [name, value] : attributes)
+    entry_bytes += 2 + name.size() + codec::PayloadBytes(value);
   if (entry_bytes > limits::kItemBytes) {
     return Fail(Code::kTooLarge,
                 "the item's attributes would take {} bytes and the limit is {}; spread them over "
@@ -226,7 +168,7 @@ Status EncodeAttributes(std::span<const Attribute> attributes, std::string& out)
   char* next = entries;
   for (const auto& [name, value] : attributes) {
     *next++ = static_cast<char>(name.size());
-    next = StoreValue(next + name.copy(next, name.size()), value);
+    next = codec::Store(next + name.copy(next, name.size()), value);
     if (width == 2) {
       StoreLittle(end_slot, static_cast<std::uint16_t>(next - entries));
     } else {

@@ -13,13 +13,6 @@
 // An item's attributes as they are stored; docs/internals/storage-format.md gives the bytes.
 namespace sheaf {
 
-struct Attribute {
-  std::string_view name;
-  Value value;
-
-  bool operator==(const Attribute&) const = default;
-};
-
 // Encoded attributes, in bytewise order of name. Reading one decodes no other.
 // Refers to the bytes it was parsed from.
 class AttributesView {
@@ -27,7 +20,8 @@ class AttributesView {
   // No attributes.
   AttributesView() = default;
 
-  // Checks the framing and the type tags, so that no later call can fail. kStorage if damaged.
+  // Checks the framing, the type tags and all inside documents, so that no later call can fail.
+  // kStorage if damaged.
   static Result<AttributesView> Parse(std::string_view encoded);
 
   std::size_t size() const { return count_; }
@@ -38,10 +32,13 @@ class AttributesView {
   std::optional<Value> Find(std::string_view name, std::size_t& hint) const;
 
   std::string_view encoded() const { return encoded_; }
+  // Whether it holds a type of value that format 1 lacks.
+  bool needs_format_2() const { return needs_format_2_; }
 
  private:
   template <typename Offset>
-  bool IsWellFormed(std::string_view entries) const;
+  bool CheckFraming(std::string_view entries);
+  bool HasCanonicalValues() const;
   std::size_t EndOf(std::size_t index) const;
   std::string_view Entry(std::size_t index) const;
 
@@ -49,7 +46,8 @@ class AttributesView {
   const char* ends_ = nullptr;
   const char* entries_ = nullptr;
   std::uint32_t count_ = 0;
-  std::uint32_t end_width_ = 0;
+  std::uint8_t end_width_ = 0;
+  bool needs_format_2_ = false;
 };
 
 // Orders by name. Of several with one name, the last stays.

@@ -2,23 +2,48 @@
 
 #include <fmt/compile.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <concepts>
 
 #include "base/clock.h"
 #include "base/text.h"
 
 namespace sheaf {
+namespace {
+
+char* WriteShortest(char* out, std::floating_point auto value) {
+  if (std::isnan(value)) return std::copy_n("nan", 3, out);  // Never "-nan", which Go cannot parse.
+  char* const end = fmt::format_to(out, FMT_COMPILE("{}"), value);
+  const auto marks_a_double = [](char c) { return c == '.' || c == 'e' || c == 'n'; };
+  return std::any_of(out, end, marks_a_double) ? end : std::copy_n(".0", 2, end);
+}
+
+}  // namespace
 
 bool Value::operator==(const Value& other) const {
   if (type_ != other.type_) return false;
-  if (type_ == Type::kString || type_ == Type::kBlob) return bytes() == other.bytes();
-  return number_ == other.number_ && nanos_ == other.nanos_;
+  if (has_bytes()) return bytes() == other.bytes();
+  return number_ == other.number_ && data_ == other.data_ && nanos_ == other.nanos_;
+}
+
+Value Retain(const Value& value, BlobStore& blobs) {
+  if (!value.has_bytes()) return value;
+  return Value::OfBytes(value.type(), blobs.emplace_front(value.bytes()));
 }
 
 std::string_view TypeName(Value::Type type) {
-  constexpr std::string_view kNames[] = {"int", "double", "bool", "string", "blob", "timestamp"};
+  constexpr std::string_view kNames[] = {
+      "int",     "double", "bool", "string",     "blob",       "timestamp",  "null",
+      "decimal", "list",   "map",  "string set", "number set", "binary set", "float array"};
+  static_assert(std::size(kNames) == static_cast<std::size_t>(Value::Type::kFloats) + 1);
   return kNames[static_cast<std::size_t>(type)];
+}
+
+Result<Value> ParseBlob(std::string_view base64, std::string& bytes) {
+  if (DecodeBase64(base64, bytes)) return Value::Blob(bytes);
+  return Invalid("{} is not padded base64 without line breaks", Quote(base64));
 }
 
 Result<Value> ParseNumber(std::string_view text) {
@@ -27,7 +52,7 @@ Result<Value> ParseNumber(std::string_view text) {
   if (const auto parsed = std::from_chars(text.data(), end, integer);
       parsed.ptr == end && !text.empty()) {
     if (parsed.ec == std::errc()) return Value::Int(integer);
-    return Invalid("{} does not fit a 64-bit integer; write it as a double or a string",
+    return Invalid("{} does not fit a 64-bit integer; write it as a double, a decimal or a string",
                    Quote(text));
   }
   // Go writes infinity as "+Inf", and from_chars takes no plus sign.
@@ -41,16 +66,16 @@ Result<Value> ParseNumber(std::string_view text) {
   return Value::Double(number);
 }
 
-char* WriteDouble(char* out, double value) {
-  if (std::isnan(value)) return std::copy_n("nan", 3, out);  // Never "-nan", which Go cannot parse.
-  char* const end = fmt::format_to(out, FMT_COMPILE("{}"), value);
-  const auto marks_a_double = [](char c) { return c == '.' || c == 'e' || c == 'n'; };
-  return std::any_of(out, end, marks_a_double) ? end : std::copy_n(".0", 2, end);
-}
+char* WriteDouble(char* out, double value) { return WriteShortest(out, value); }
 
 void AppendDouble(std::string& out, double value) {
   char buffer[kNumberTextBytes];
   out.append(buffer, WriteDouble(buffer, value) - buffer);
+}
+
+void AppendFloat(std::string& out, float value) {
+  char buffer[kNumberTextBytes];
+  out.append(buffer, WriteShortest(buffer, value) - buffer);
 }
 
 Result<Timestamp> ParseTimestamp(std::string_view text) {

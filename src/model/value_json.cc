@@ -2,45 +2,197 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "base/text.h"
+#include "model/document.h"
+#include "model/plain_json.h"
 
 namespace sheaf {
 namespace {
 
 using namespace std::string_view_literals;
 
-Result<Value> ParseTagged(std::string_view tag, Json json, BlobStore& blobs) {
+// By Value::Type.
+constexpr std::string_view kJsonTags[] = {"N",   "N", "BOOL", "S",  "B",  "TS", "NULL",
+                                          "DEC", "L", "M",    "SS", "NS", "BS", "F32"};
+static_assert(std::size(kJsonTags) == static_cast<std::size_t>(Value::Type::kFloats) + 1);
+
+std::string_view JsonTagOf(Value::Type type) { return kJsonTags[static_cast<std::size_t>(type)]; }
+
+// `levels` is how many lists and maps may yet be nested. The result may refer to `bytes`.
+Result<Value> ParseTyped(Json json, std::size_t levels, std::string& bytes);
+
+Result<Value> ParseN(Json json) {
+  if (const auto text = json.AsString()) return ParseNumber(*text);
+  if (const auto integer = json.AsInt()) return Value::Int(*integer);
+  if (const auto number = json.AsDouble()) return Value::Double(*number);
+  return Invalid("an N value is a 64-bit integer or a double, not {}", Quote(json.Text()));
+}
+
+// For the types that are written as a JSON string, but N.
+Result<Value> ParseQuoted(Value::Type type, Json json, std::string& bytes) {
   const std::optional<std::string_view> text = json.AsString();
-  if (tag == "N") {
-    if (text) return ParseNumber(*text);
-    if (const auto integer = json.AsInt()) return Value::Int(*integer);
-    if (const auto number = json.AsDouble()) return Value::Double(*number);
-    return Invalid("an N value is a 64-bit integer or a double, not {}", Quote(json.Text()));
+  if (!text) {
+    return Invalid("a {} value is a JSON string, not {}", JsonTagOf(type), Quote(json.Text()));
   }
-  if (tag == "BOOL") {
-    if (const auto flag = json.AsBool()) return Value::Bool(*flag);
-    return Invalid("a BOOL value is true or false without quotes, not {}", Quote(json.Text()));
-  }
-  if (tag != "S" && tag != "B" && tag != "TS") {
-    return Invalid("{} is not a type; use S, N, BOOL, B or TS", Quote(tag));
-  }
-  if (!text) return Invalid("a {} value is a JSON string, not {}", tag, Quote(json.Text()));
-  if (tag == "S") return Value::String(*text);
-  if (tag == "TS") {
+  if (type == Value::Type::kString) return Value::String(*text);
+  if (type == Value::Type::kTimestamp) {
     SHEAF_ASSIGN(const Timestamp time, ParseTimestamp(*text));
     return Value::Time(time);
   }
-  std::optional<std::string> bytes = DecodeBase64(*text);
-  if (!bytes) return Invalid("{} is not padded base64 without line breaks", Quote(*text));
-  return Value::Blob(blobs.emplace_front(*std::move(bytes)));
+  if (type == Value::Type::kDecimal) {
+    SHEAF_ASSIGN(const Decimal decimal, Decimal::Parse(*text));
+    return Value::Dec(decimal);
+  }
+  SHEAF_ASSIGN(const Value blob, ParseBlob(*text, bytes));
+  if (type == Value::Type::kBlob) return blob;
+  if (bytes.size() % sizeof(float) == 0) return Value::Floats(bytes);
+  return Invalid("an F32 value has 4 bytes for each float, and this has {}", bytes.size());
+}
+
+Result<Value> ParseSet(Value::Type type, Value::Type member_type, Json json, std::string& bytes) {
+  const auto misspelt = [&] {
+    return Invalid("{} holds a JSON array of strings, not {}", JsonTagOf(type), Quote(json.Text()));
+  };
+  if (!json.is_array()) return misspelt();
+  DocumentBuilder set(type);
+  SHEAF_TRY(json.ForEachElement([&](Json element) -> Status {
+    if (!element.AsString()) return misspelt();
+    SHEAF_ASSIGN(const Value member, ParseQuoted(member_type, element, bytes));
+    set.Add(member);
+    return {};
+  }));
+  return set.Finish(bytes);
+}
+
+Result<Value> ParseList(Json json, std::size_t levels, std::string& bytes) {
+  if (!json.is_array()) {
+    return Invalid("an L value is a JSON array of typed values, not {}", Quote(json.Text()));
+  }
+  if (levels == 0) return NestedTooDeep();
+  DocumentBuilder list(Value::Type::kList);
+  SHEAF_TRY(json.ForEachElement([&](Json typed) -> Status {
+    SHEAF_ASSIGN(const Value element, ParseTyped(typed, levels - 1, bytes));
+    list.Add(element);
+    return {};
+  }));
+  return list.Finish(bytes);
+}
+
+Result<Value> ParseMap(Json json, std::size_t levels, std::string& bytes) {
+  if (!json.is_object()) {
+    return Invalid("an M value is a JSON object of typed values, not {}", Quote(json.Text()));
+  }
+  if (levels == 0) return NestedTooDeep();
+  DocumentBuilder map(Value::Type::kMap);
+  SHEAF_TRY(json.ForEachMember([&](std::string_view key, Json typed) -> Status {
+    SHEAF_ASSIGN(const Value value, ParseTyped(typed, levels - 1, bytes));
+    map.Add(key, value);
+    return {};
+  }));
+  return map.Finish(bytes);
+}
+
+Result<Value> ParseTagged(std::string_view tag, Json json, std::size_t levels, std::string& bytes) {
+  using enum Value::Type;
+  if (tag == "N") return ParseN(json);
+  if (tag == "S") return ParseQuoted(kString, json, bytes);
+  const auto* const found = std::ranges::find(kJsonTags, tag);
+  if (found == std::end(kJsonTags)) {
+    return Invalid("{} is not a type; use S, N, BOOL, B, TS, NULL, DEC, L, M, SS, NS, BS or F32",
+                   Quote(tag));
+  }
+  const auto type = static_cast<Value::Type>(found - kJsonTags);
+  switch (type) {
+    case kInt:
+    case kDouble: return ParseN(json);
+    case kBool:
+      if (const auto flag = json.AsBool()) return Value::Bool(*flag);
+      return Invalid("a BOOL value is true or false without quotes, not {}", Quote(json.Text()));
+    case kNull:
+      if (json.AsBool().value_or(false)) return Value::Null();
+      return Invalid("a NULL value is true without quotes, not {}", Quote(json.Text()));
+    case kList: return ParseList(json, levels, bytes);
+    case kMap: return ParseMap(json, levels, bytes);
+    case kStringSet: return ParseSet(type, kString, json, bytes);
+    case kNumberSet: return ParseSet(type, kDecimal, json, bytes);
+    case kBinarySet: return ParseSet(type, kBlob, json, bytes);
+    case kString:
+    case kBlob:
+    case kTimestamp:
+    case kDecimal:
+    case kFloats: break;
+  }
+  return ParseQuoted(type, json, bytes);
+}
+
+Result<Value> ParseTyped(Json json, std::size_t levels, std::string& bytes) {
+  Value value;
+  std::size_t tags = 0;
+  SHEAF_TRY(json.ForEachMember([&](std::string_view tag, Json member) -> Status {
+    ++tags;
+    SHEAF_ASSIGN(value, ParseTagged(tag, member, levels, bytes));
+    return {};
+  }));
+  if (tags == 1) return value;
+  return Invalid(R"(a value has exactly one type, like {{"N": "12"}} or {{"S": "text"}}, not {})",
+                 Quote(json.Text()));
+}
+
+// Appends what follows the tag.
+void AppendUntagged(std::string& out, const Value& value) {
+  std::string_view separator;
+  switch (value.type()) {
+    case Value::Type::kNull: out.append("true"sv); return;
+    case Value::Type::kBool: out.append(value.as_bool() ? "true"sv : "false"sv); return;
+    case Value::Type::kString: return AppendJsonString(out, value.bytes());
+    case Value::Type::kInt: AppendInt(out += '"', value.as_int()); break;
+    case Value::Type::kDouble: AppendDouble(out += '"', value.as_double()); break;
+    case Value::Type::kDecimal: (out += '"').append(value.as_decimal().ToText()); break;
+    case Value::Type::kTimestamp: AppendTimestamp(out += '"', value.as_time()); break;
+    case Value::Type::kBlob:
+    case Value::Type::kFloats: AppendBase64(out += '"', value.bytes()); break;
+    case Value::Type::kList:
+    case Value::Type::kStringSet:
+    case Value::Type::kNumberSet:
+    case Value::Type::kBinarySet:
+      out.push_back('[');
+      for (const Value element : ListView(value)) {
+        out.append(std::exchange(separator, ","sv));
+        if (value.is_set()) {
+          AppendUntagged(out, element);
+        } else {
+          AppendTypedValue(out, element);
+        }
+      }
+      out.push_back(']');
+      return;
+    case Value::Type::kMap:
+      out.push_back('{');
+      for (const auto [key, entry] : MapView(value)) {
+        AppendJsonString(out.append(std::exchange(separator, ","sv)), key);
+        AppendTypedValue(out += ':', entry);
+      }
+      out.push_back('}');
+      return;
+  }
+  out.push_back('"');
+}
+
+// For a decimal, a document or floats.
+[[gnu::noinline]] void AppendForV3io(std::string& out, const Value& value) {
+  std::string text;
+  AppendPlainJson(text, value, Marks::kNone);
+  AppendJsonString(out.append(value.is_number() ? R"({"N":)"sv : R"({"S":)"sv), text);
+  out.push_back('}');
 }
 
 // Writes a JSON object of typed values. Most members are a few short pieces, which it gathers,
 // since appending each to a string would cost several times as much.
 class MemberWriter {
  public:
-  explicit MemberWriter(std::string& out) : out_(out) {}
+  MemberWriter(std::string& out, TypeSet types) : out_(out), types_(types) {}
 
   void Add(std::string_view name, const Value& value) {
     const Value::Type type = value.type();
@@ -48,13 +200,16 @@ class MemberWriter {
     const bool is_short = is_string
                               ? value.bytes().size() <= kLongestString && IsPlainJson(value.bytes())
                               : type == Value::Type::kInt || type == Value::Type::kDouble;
+    if (!is_short && type == Value::Type::kNull && types_ == TypeSet::kV3io) return;
     if (next_ > bytes_ + kFullBytes) Flush();
     *next_++ = std::exchange(separator_, ',');
     char* next = is_short ? WritePlainName(name, next_) : nullptr;
     if (next == nullptr) {
       Flush();
       AppendJsonString(out_, name);
-      return AppendTypedValue(out_ += ':', value);
+      out_.push_back(':');
+      if (type > Value::Type::kNull && types_ == TypeSet::kV3io) return AppendForV3io(out_, value);
+      return AppendTypedValue(out_, value);
     }
     next = Copy(is_string ? R"(":{"S":")"sv : R"(":{"N":")"sv, next);
     if (is_string) {
@@ -92,6 +247,7 @@ class MemberWriter {
   void Flush() { out_.append(bytes_, std::exchange(next_, bytes_) - bytes_); }
 
   std::string& out_;
+  const TypeSet types_;
   char separator_ = '{';
   char* next_ = bytes_;
   // A stored name's size is one byte.
@@ -101,41 +257,20 @@ class MemberWriter {
 }  // namespace
 
 Result<Value> ParseTypedValue(Json json, BlobStore& blobs) {
-  Value value;
-  std::size_t tags = 0;
-  SHEAF_TRY(json.ForEachMember([&](std::string_view tag, Json member) -> Status {
-    ++tags;
-    SHEAF_ASSIGN(value, ParseTagged(tag, member, blobs));
-    return {};
-  }));
-  if (tags == 1) return value;
-  return Invalid(R"(a value has exactly one type, like {{"N": "12"}} or {{"S": "text"}}, not {})",
-                 Quote(json.Text()));
+  std::string bytes;
+  Result<Value> value = ParseTyped(json, limits::kDocumentLevels, bytes);
+  if (!value || !value->has_bytes() || value->type() == Value::Type::kString) return value;
+  return Value::OfBytes(value->type(), blobs.emplace_front(std::move(bytes)));
 }
 
 [[gnu::noinline]] void AppendTypedValue(std::string& out, const Value& value) {
-  switch (value.type()) {
-    case Value::Type::kBool:
-      out.append(value.as_bool() ? R"({"BOOL":true})"sv : R"({"BOOL":false})"sv);
-      return;
-    case Value::Type::kString:
-      AppendJsonString(out.append(R"({"S":)"sv), value.bytes());
-      out.push_back('}');
-      return;
-    case Value::Type::kInt: AppendInt(out.append(R"({"N":")"sv), value.as_int()); break;
-    case Value::Type::kDouble: AppendDouble(out.append(R"({"N":")"sv), value.as_double()); break;
-    case Value::Type::kBlob: AppendBase64(out.append(R"({"B":")"sv), value.bytes()); break;
-    case Value::Type::kTimestamp:
-      AppendTimestamp(out.append(R"({"TS":")"sv), value.as_time());
-      break;
-  }
-  out.push_back('"');
+  AppendUntagged(out.append(R"({")"sv).append(JsonTagOf(value.type())).append(R"(":)"sv), value);
   out.push_back('}');
 }
 
 [[gnu::flatten]] void AppendTypedItem(std::string& out, const ItemView& item,
-                                      const Projection& projection) {
-  MemberWriter writer(out);
+                                      const Projection& projection, TypeSet types) {
+  MemberWriter writer(out, types);
   projection.ForEach(item,
                      [&](std::string_view name, const Value& value) { writer.Add(name, value); });
   writer.End();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <forward_list>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -11,15 +11,20 @@
 // Values as the web API spells them: {"N": "12"}, {"S": "text"} and so on.
 namespace sheaf {
 
-// Keeps decoded blobs alive for the Values that refer to them.
-using BlobStore = std::forward_list<std::string>;
+// The types that a reader knows.
+enum class TypeSet : std::uint8_t {
+  // V3IO's five. A decimal is N, a null is left out, and a document or floats are plain JSON in S.
+  kV3io,
+  kAll,
+};
 
-// A string refers to the JSON document, and a blob to `blobs`.
+// A string refers to the JSON document, and any other value with bytes to `blobs`.
 Result<Value> ParseTypedValue(Json json, BlobStore& blobs);
 
 void AppendTypedValue(std::string& out, const Value& value);
 
 // Appends the object {"name": {"N": "12"}, ...}.
-void AppendTypedItem(std::string& out, const ItemView& item, const Projection& projection);
+void AppendTypedItem(std::string& out, const ItemView& item, const Projection& projection,
+                     TypeSet types = TypeSet::kAll);
 
 }  // namespace sheaf

@@ -29,8 +29,15 @@ int ErrnoOf(Code code) {
     case Code::kForbidden:
     case Code::kUnauthenticated: return EACCES;
     case Code::kNotImplemented: return ENOTSUP;
-    default: return EIO;
+    case Code::kConditionFailed:
+    case Code::kGone:
+    case Code::kStorage:
+    case Code::kUnavailable:
+    case Code::kOutcomeUnknown:
+    case Code::kRestart:
+    case Code::kWouldBlock: break;
   }
+  return EIO;
 }
 
 // What an operation returns: the errno to answer with, 0 included, or kReplied.

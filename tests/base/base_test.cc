@@ -181,8 +181,8 @@ TEST(Json, NestingStopsAtTheLimit) {
     return parser.Parse(text);
   };
   EXPECT_TRUE(parse(limits::kJsonNesting));
-  EXPECT_THAT(parse(limits::kJsonNesting + 1), FailsWith(kInvalid, "more than 64 levels"));
-  EXPECT_THAT(parse(limits::kMiB), FailsWith(kInvalid, "more than 64 levels deep at byte 64"));
+  EXPECT_THAT(parse(limits::kJsonNesting + 1), FailsWith(kInvalid, "more than 80 levels"));
+  EXPECT_THAT(parse(limits::kMiB), FailsWith(kInvalid, "more than 80 levels deep at byte 80"));
   parser.Recycle();
   EXPECT_TRUE(parse(limits::kJsonNesting));
   EXPECT_FALSE(parse(limits::kJsonNesting + 1));

@@ -16,6 +16,14 @@ bool IsBlank(const Value& value) {
     case Value::Type::kDouble: return value.as_double() == 0;
     case Value::Type::kBool: return !value.as_bool();
     case Value::Type::kTimestamp: return value == Value::Time({});
+    case Value::Type::kNull:
+    case Value::Type::kDecimal:
+    case Value::Type::kList:
+    case Value::Type::kMap:
+    case Value::Type::kStringSet:
+    case Value::Type::kNumberSet:
+    case Value::Type::kBinarySet:
+    case Value::Type::kFloats: return false;
     case Value::Type::kString:
     case Value::Type::kBlob: break;
   }

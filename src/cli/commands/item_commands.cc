@@ -54,9 +54,9 @@ struct PutOptions : WriteOptions {
 Status Put(Client& client, const PutOptions& options) {
   if (options.merge && options.only_new) return Invalid("give --merge or --new, not both");
   SHEAF_ASSIGN(const Path path, ParseObjectPath(options.path));
-  SHEAF_ASSIGN(std::string text, JsonArgument(options.item));
-  JsonParser parser;
-  const Result<Json> item = parser.Parse(text);
+  SHEAF_ASSIGN(const std::string text, JsonArgument(options.item));
+  BlobStore blobs;
+  const Result<Value> item = ParsePlainJson(text, Marks::kAll, blobs, /*envelope=*/1);
   if (!item) return Within(R"(the item must be like '{"km": 12}')", item.error());
   SHEAF_ASSIGN(const std::string typed, client::TypedObjectFromPlain(*item));
   JsonObject request;

@@ -4,6 +4,7 @@
 #include "cli/framework/arguments.h"
 #include "cli/output/row_printer.h"
 #include "client/plain_json.h"
+#include "model/document.h"
 
 namespace sheaf::cli {
 namespace {
@@ -22,41 +23,44 @@ struct TransactOptions {
 };
 
 // Gives the values their types. Other members pass as they are, for the server to judge.
-Result<std::string> TypedOperation(Json operation) {
-  if (!operation.is_object()) return Invalid("{}", kShape);
+Result<std::string> TypedOperation(const Value& operation) {
+  if (operation.type() != Value::Type::kMap) return Invalid("{}", kShape);
   JsonObject typed;
-  SHEAF_TRY(operation.ForEachMember([&](std::string_view kind, Json members) -> Status {
-    if (!members.is_object()) return Invalid("{} holds no object; {}", Quote(kind), kShape);
+  for (const auto [kind, members] : MapView(operation)) {
+    if (members.type() != Value::Type::kMap) {
+      return Invalid("{} holds no object; {}", Quote(kind), kShape);
+    }
     JsonObject typed_members;
-    SHEAF_TRY(members.ForEachMember([&](std::string_view name, Json member) -> Status {
-      const bool holds_values = name == "Item" || name == "ExpressionValues";
-      const Result<std::string> text =
-          holds_values ? client::TypedObjectFromPlain(member) : member.Text();
+    for (const auto [name, member] : MapView(members)) {
+      Result<std::string> text = std::string();
+      if (name == "Item" || name == "ExpressionValues") {
+        text = client::TypedObjectFromPlain(member);
+      } else {
+        AppendPlainJson(*text, member, Marks::kNone);
+      }
       if (!text) return Within(name, text.error());
       typed_members.Raw(name, *text);
-      return {};
-    }));
+    }
     typed.Raw(kind, typed_members.Text());
-    return {};
-  }));
+  }
   return typed.Text();
 }
 
-Result<std::string> TypedOperations(std::string text) {
-  JsonParser parser;
-  SHEAF_ASSIGN(const Json operations, parser.Parse(text));
-  if (!operations.is_array()) return Invalid("{}", kShape);
+Result<std::string> TypedOperations(std::string_view text) {
+  BlobStore blobs;
+  // The attributes lie four levels down: [{"Put": {"Item": {"km": 12}}}].
+  SHEAF_ASSIGN(const Value operations, ParsePlainJson(text, Marks::kAll, blobs, /*envelope=*/4));
+  if (operations.type() != Value::Type::kList) return Invalid("{}", kShape);
   std::string typed;
   JsonWriter json(typed);
   json.BeginArray();
   std::size_t index = 0;
-  SHEAF_TRY(operations.ForEachElement([&](Json operation) -> Status {
+  for (const Value operation : ListView(operations)) {
     const Result<std::string> one = TypedOperation(operation);
     if (!one) return Within(fmt::format("operation {} (counting from 0)", index), one.error());
     json.Raw(*one);
     ++index;
-    return {};
-  }));
+  }
   json.EndArray();
   return typed;
 }
@@ -64,7 +68,7 @@ Result<std::string> TypedOperations(std::string text) {
 Status AppendPlainItem(std::string& out, Json item) {
   BlobStore blobs;
   SHEAF_ASSIGN(const std::vector<Attribute> attributes, client::ParseTypedItem(item, blobs));
-  client::AppendPlainObject(out, attributes);
+  AppendPlainObject(out, attributes, Marks::kScalars);
   return {};
 }
 

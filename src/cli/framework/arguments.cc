@@ -5,7 +5,6 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "cli/framework/io.h"
-#include "client/exact_numbers.h"
 #include "client/plain_json.h"
 
 namespace sheaf::cli {
@@ -29,17 +28,13 @@ Result<Path> ParseObjectPath(std::string_view text) {
 }
 
 Result<std::string> JsonArgument(const std::optional<std::string>& argument) {
-  const auto checked = [](std::string json) -> Result<std::string> {
-    SHEAF_TRY(client::CheckNumbersAreExact(json));
-    return json;
-  };
-  if (argument && *argument != "-") return checked(*argument);
+  if (argument && *argument != "-") return *argument;
   SHEAF_ASSIGN(InputFile input, InputFile::Open("-"));
   std::string text;
   char piece[64 * limits::kKiB];
   while (text.size() <= limits::kJsonBodyBytes) {
     SHEAF_ASSIGN(const std::size_t size, input.Read(piece));
-    if (size == 0) return checked(std::move(text));
+    if (size == 0) return text;
     text.append(piece, size);
   }
   return Fail(Code::kTooLarge,
@@ -69,14 +64,11 @@ Status BindingOptions::AddTo(client::JsonObject& request) const {
     if (!names.insert(name).second)
       return Invalid("the name is already bound; drop one of the two");
     Value value = Value::String(binding);
-    JsonParser parser;
     BlobStore blobs;
     if (is_json) {
-      std::string text(binding);
-      const Result<Json> json = parser.Parse(text);
+      const Result<Value> json = ParsePlainJson(binding, Marks::kAll, blobs);
       if (!json) return Invalid("{} (for a string, use --text)", json.error().detail);
-      SHEAF_TRY(client::CheckNumbersAreExact(text));
-      SHEAF_ASSIGN(value, client::ParsePlainValue(*json, blobs));
+      value = *json;
     }
     std::string typed;
     AppendTypedValue(typed, value);

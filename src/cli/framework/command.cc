@@ -28,14 +28,10 @@ The exit status is 2 for bad usage, 3 if something is missing, 4 if a guard fail
 any other failure.)";
 
 int ExitStatus(Code code) {
-  switch (code) {
-    case Code::kNotFound:
-    case Code::kContainerNotFound: return kMissing;
-    case Code::kConditionFailed:
-    case Code::kItemExists:
-    case Code::kStaleToken: return kGuardFailed;
-    default: return kFailed;
-  }
+  using enum Code;
+  if (code == kNotFound || code == kContainerNotFound) return kMissing;
+  if (code == kConditionFailed || code == kItemExists || code == kStaleToken) return kGuardFailed;
+  return kFailed;
 }
 
 // A MongoDB URI in the wrong place comes back in the message, and must not bring its password.

@@ -20,7 +20,7 @@ Status CsvPrinter::Add(std::span<const std::optional<Value>> cells) {
       importing::AppendCsvText(output_, cell->bytes(), columns_[&cell - cells.data()]);
     } else if (cell->type() == Value::Type::kBlob) {
       scratch_.clear();
-      client::AppendPlainValue(scratch_, *cell);
+      AppendPlainJson(scratch_, *cell, Marks::kScalars);
       importing::AppendCsvText(output_, scratch_);
     } else {
       client::AppendDisplayText(output_, *cell);

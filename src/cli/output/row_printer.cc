@@ -52,7 +52,7 @@ Status PrintJsonLines(std::string_view lines) {
 Status PrintRecord(const FormatOptions& format, std::span<const Attribute> record) {
   std::string out;
   if (!format.WantsTable()) {
-    client::AppendPlainObject(out, record);
+    AppendPlainObject(out, record, Marks::kScalars);
     return PrintJsonLines(out + "\n");
   }
   std::size_t width = 0;
@@ -71,7 +71,7 @@ RowPrinter::RowPrinter(const FormatOptions& format, std::vector<std::string> fir
 
 Status RowPrinter::Add(std::span<const Attribute> row) {
   if (!as_table_) {
-    client::AppendPlainObject(output_, row);
+    AppendPlainObject(output_, row, Marks::kScalars);
     output_.push_back('\n');
     return output_.size() < kJsonBufferBytes ? Status() : Flush();
   }

@@ -93,14 +93,12 @@ std::string_view Field::bytes() const {
 }
 
 std::int64_t Field::number() const {
-  switch (value_.value_type) {
-    case BSON_TYPE_INT32: return value_.value.v_int32;
-    case BSON_TYPE_INT64: return value_.value.v_int64;
-    case BSON_TYPE_DOUBLE: return static_cast<std::int64_t>(value_.value.v_double);
-    case BSON_TYPE_DATE_TIME: return value_.value.v_datetime;
-    case BSON_TYPE_BOOL: return value_.value.v_bool;
-    default: return 0;
-  }
+  const bson_type_t type = value_.value_type;
+  if (type == BSON_TYPE_INT32) return value_.value.v_int32;
+  if (type == BSON_TYPE_INT64) return value_.value.v_int64;
+  if (type == BSON_TYPE_DOUBLE) return static_cast<std::int64_t>(value_.value.v_double);
+  if (type == BSON_TYPE_DATE_TIME) return value_.value.v_datetime;
+  return type == BSON_TYPE_BOOL && value_.value.v_bool;
 }
 
 }  // namespace sheaf::engine::mongo

@@ -1,59 +1,58 @@
 #include "expr/core/arrays.h"
 
 #include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <optional>
 
 #include "expr/core/compare.h"
+#include "model/numbers.h"
 
 namespace sheaf::expr {
 namespace {
 
-struct Header {
-  static constexpr std::uint32_t kMagic = 11'223'344;
-  static constexpr std::uint32_t kVersion = 1;
-  static constexpr std::uint32_t kInts = 259;
-  static constexpr std::uint32_t kDoubles = 261;
-
-  std::uint32_t magic;
-  std::uint32_t version;
-  std::uint32_t element_bytes;
-  std::uint32_t type;
-};
-static_assert(sizeof(Header) == ArrayView::kHeaderBytes);
-
-constexpr std::size_t kElementBytes = ArrayView::kElementBytes;
-constexpr std::int64_t kMostElements = (limits::kItemBytes - sizeof(Header)) / kElementBytes;
-
-void StoreHeader(char* blob, std::size_t size, bool of_doubles) {
-  StoreLittle(blob, Header{Header::kMagic, Header::kVersion,
-                           static_cast<std::uint32_t>(size * kElementBytes),
-                           of_doubles ? Header::kDoubles : Header::kInts});
+// A double or a decimal without its fraction, if that fits an int.
+std::optional<std::int64_t> Truncated(const Value& number) {
+  if (number.type() == Type::kDouble)
+    return ExactInt(Value::Double(std::trunc(number.as_double())));
+  const Decimal decimal = number.as_decimal();
+  Decimal::Coefficient whole = decimal.coefficient();
+  for (int i = 0; i < decimal.scale() && whole != 0; ++i) whole /= 10;
+  return Decimal::Make(decimal.is_negative(), whole, std::max(decimal.exponent(), 0))->ToInt();
 }
 
 // Makes `out` an array of zeros, and returns its first element.
-char* NewArray(Workspace& workspace, std::size_t size, bool of_doubles, Operand& out) {
-  out.Set(Value::Blob({}));
-  char* const blob = workspace.Edit(out, sizeof(Header) + size * kElementBytes);
-  if (blob == nullptr) return nullptr;
-  StoreHeader(blob, size, of_doubles);
-  return blob + sizeof(Header);
+char* NewArray(Workspace& workspace, std::size_t size, ElementType type, Operand& out) {
+  out.Set(type == ElementType::kFloat ? Value::Floats({}) : Value::Blob({}));
+  char* const bytes = workspace.Edit(out, ArrayHeaderBytes(type) + size * ElementBytes(type));
+  if (bytes == nullptr) return nullptr;
+  StoreArrayHeader(bytes, type, size);
+  return bytes + ArrayHeaderBytes(type);
 }
 
 // Returns the first element of `range`, ready to be overwritten.
-char* EditRange(Workspace& workspace, Operand& array, Range range) {
-  if (!workspace.Spend(range.size * kElementBytes)) return nullptr;
-  char* const blob = workspace.Edit(array);
-  return blob == nullptr ? nullptr : blob + sizeof(Header) + range.begin * kElementBytes;
+char* EditRange(Workspace& workspace, Operand& array, ElementType type, Range range) {
+  if (!workspace.Spend(range.size * ElementBytes(type))) return nullptr;
+  char* const bytes = workspace.Edit(array);
+  if (bytes == nullptr) return nullptr;
+  return bytes + ArrayHeaderBytes(type) + range.begin * ElementBytes(type);
 }
 
-bool StoreElement(Workspace& workspace, char* element, bool as_double, const Value& number) {
-  if (as_double) {
+bool StoreElement(Workspace& workspace, char* element, ElementType type, const Value& number) {
+  if (type == ElementType::kDouble) {
     StoreLittle(element, Canonical(ToDouble(number)));
-  } else if (number.type() != Type::kDouble) {
+  } else if (type == ElementType::kFloat) {
+    const double real = Canonical(ToDouble(number));
+    if (std::isinf(static_cast<float>(real)) && !std::isinf(real)) {
+      return workspace.Fault("{} does not fit in an array of floats", real);
+    }
+    StoreLittle(element, static_cast<float>(real));
+  } else if (number.type() == Type::kInt || number.type() == Type::kBool) {
     StoreLittle(element, ToInt(number));
-  } else if (const double real = number.as_double(); real >= -0x1p63 && real < 0x1p63) {
-    StoreLittle(element, static_cast<std::int64_t>(real));
+  } else if (const std::optional<std::int64_t> whole = Truncated(number)) {
+    StoreLittle(element, *whole);
   } else {
-    return workspace.Fault("{} does not fit in an array of ints", real);
+    return workspace.Fault("{} does not fit in an array of ints", ToDouble(number));
   }
   return true;
 }
@@ -76,52 +75,45 @@ bool Overflow(Workspace& workspace) {
 
 }  // namespace
 
-std::optional<ArrayView> ArrayView::Of(const Value& value) {
-  if (value.type() != Type::kBlob || value.bytes().size() < sizeof(Header)) return std::nullopt;
-  const auto header = LoadLittle<Header>(value.bytes().data());
-  ArrayView array;
-  array.elements_ = value.bytes().substr(sizeof header);
-  array.holds_doubles_ = header.type == Header::kDoubles;
-  if (header.magic != Header::kMagic || header.version != Header::kVersion ||
-      header.element_bytes != array.elements_.size() || header.element_bytes % kElementBytes != 0 ||
-      (!array.holds_doubles_ && header.type != Header::kInts)) {
-    return std::nullopt;
-  }
-  return array;
-}
-
 std::string_view Describe(const Value& value) {
-  if (const auto array = ArrayView::Of(value)) {
-    return array->holds_doubles() ? "an array of doubles" : "an array of ints";
+  if (const auto array = ArrayView::Of(value); array && value.type() == Type::kBlob) {
+    return array->element_type() == ElementType::kInt ? "an array of ints" : "an array of doubles";
   }
-  constexpr std::string_view kTypes[] = {"an int",   "a double", "a bool",
-                                         "a string", "a blob",   "a timestamp"};
+  constexpr std::string_view kTypes[] = {
+      "an int",       "a double",          "a bool", "a string", "a blob",       "a timestamp",
+      "null",         "a decimal",         "a list", "a map",    "a string set", "a number set",
+      "a binary set", "an array of floats"};
+  static_assert(std::size(kTypes) == static_cast<std::size_t>(Type::kFloats) + 1);
   return kTypes[static_cast<std::size_t>(value.type())];
 }
 
-bool InitArray(Workspace& workspace, std::int64_t size, bool of_doubles, const Value& fill,
+bool InitArray(Workspace& workspace, std::int64_t size, ElementType type, const Value& fill,
                Operand& out) {
-  if (size < 1 || size > kMostElements) {
-    return workspace.Fault("init_array makes 1 to {} elements, not {}", kMostElements, size);
+  const auto most =
+      static_cast<std::int64_t>((limits::kItemBytes - ArrayHeaderBytes(type)) / ElementBytes(type));
+  if (size < 1 || size > most) {
+    return workspace.Fault("init_array makes 1 to {} elements, not {}", most, size);
   }
   const Range all{0, static_cast<std::size_t>(size)};
-  return NewArray(workspace, all.size, of_doubles, out) != nullptr &&
+  return NewArray(workspace, all.size, type, out) != nullptr &&
          FillRange(workspace, out, all, fill);
 }
 
 bool CopySlice(Workspace& workspace, const ArrayView& array, Range range, Operand& out) {
-  char* const elements = NewArray(workspace, range.size, array.holds_doubles(), out);
+  char* const elements = NewArray(workspace, range.size, array.element_type(), out);
   if (elements == nullptr) return false;
-  array.elements().copy(elements, range.size * kElementBytes, range.begin * kElementBytes);
+  const std::size_t width = ElementBytes(array.element_type());
+  array.elements().copy(elements, range.size * width, range.begin * width);
   return true;
 }
 
 bool ExtendArray(Workspace& workspace, Operand& array, const ArrayView& tail) {
   const std::size_t old_size = ArrayView::Of(array.value)->size();
-  char* const blob = workspace.Edit(array, tail.elements().size());
-  if (blob == nullptr) return false;
-  StoreHeader(blob, old_size + tail.size(), tail.holds_doubles());
-  tail.elements().copy(blob + sizeof(Header) + old_size * kElementBytes, tail.elements().size());
+  const std::size_t old_bytes = array.value.bytes().size();
+  char* const bytes = workspace.Edit(array, tail.elements().size());
+  if (bytes == nullptr) return false;
+  StoreArrayHeader(bytes, tail.element_type(), old_size + tail.size());
+  tail.elements().copy(bytes + old_bytes, tail.elements().size());
   return true;
 }
 
@@ -129,11 +121,13 @@ bool FillRange(Workspace& workspace, Operand& array, Range range, const Value& n
   if (!IsNumberOrBool(number)) {
     return workspace.Fault("an array's element is a number, not {}", Describe(number));
   }
-  const bool as_double = ArrayView::Of(array.value)->holds_doubles();
-  char* const elements = EditRange(workspace, array, range);
-  if (elements == nullptr || !StoreElement(workspace, elements, as_double, number)) return false;
-  const auto bits = LoadLittle<std::uint64_t>(elements);
-  for (std::size_t i = 1; i < range.size; ++i) StoreLittle(elements + i * kElementBytes, bits);
+  const ElementType type = ArrayView::Of(array.value)->element_type();
+  char* const elements = EditRange(workspace, array, type, range);
+  if (elements == nullptr || !StoreElement(workspace, elements, type, number)) return false;
+  const std::size_t bytes = range.size * ElementBytes(type);
+  for (std::size_t filled = ElementBytes(type); filled < bytes; filled *= 2) {
+    std::memcpy(elements + filled, elements, std::min(filled, bytes - filled));
+  }
   return true;
 }
 
@@ -142,26 +136,27 @@ bool CopyIntoRange(Workspace& workspace, Operand& array, Range range, const Arra
     return workspace.Fault("the slice has {} elements and the array assigned to it has {}",
                            range.size, source.size());
   }
-  const bool as_double = ArrayView::Of(array.value)->holds_doubles();
-  char* const elements = EditRange(workspace, array, range);
+  const ElementType type = ArrayView::Of(array.value)->element_type();
+  char* const elements = EditRange(workspace, array, type, range);
   if (elements == nullptr) return false;
-  if (as_double == source.holds_doubles()) {
+  if (type == source.element_type()) {
     source.elements().copy(elements, source.elements().size());
     return true;
   }
   for (std::size_t i = 0; i < range.size; ++i) {
-    if (!StoreElement(workspace, elements + i * kElementBytes, as_double, source[i])) return false;
+    if (!StoreElement(workspace, elements + i * ElementBytes(type), type, source[i])) return false;
   }
   return true;
 }
 
 bool Reduce(Workspace& workspace, Op op, const ArrayView& array, Value& out) {
+  const bool holds_doubles = array.element_type() != ElementType::kInt;
   if (array.size() == 0) {
-    out = array.holds_doubles() ? Value::Double(0) : Value::Int(0);
+    out = holds_doubles ? Value::Double(0) : Value::Int(0);
     return op == Op::kSum || workspace.Fault("an empty array has no least or greatest element");
   }
   if (!workspace.Spend(array.elements().size())) return false;
-  if (array.holds_doubles()) {
+  if (holds_doubles) {
     double result = array.DoubleAt(0);
     for (std::size_t i = 1; i < array.size(); ++i) result = Combine(op, result, array.DoubleAt(i));
     out = CanonicalDouble(result);
@@ -182,12 +177,14 @@ bool Pairwise(Workspace& workspace, Op op, const ArrayView& a, const ArrayView& 
                            b.size());
   }
   const Op step = op == Op::kPairSum ? Op::kSum : op == Op::kPairMin ? Op::kMin : Op::kMax;
-  const bool as_doubles = a.holds_doubles() || b.holds_doubles();
-  char* const elements = NewArray(workspace, a.size(), as_doubles, out);
+  const bool as_doubles =
+      a.element_type() != ElementType::kInt || b.element_type() != ElementType::kInt;
+  const ElementType type = as_doubles ? ElementType::kDouble : ElementType::kInt;
+  char* const elements = NewArray(workspace, a.size(), type, out);
   if (elements == nullptr) return false;
   bool overflowed = false;
   for (std::size_t i = 0; i < a.size(); ++i) {
-    char* const element = elements + i * kElementBytes;
+    char* const element = elements + i * ElementBytes(type);
     if (as_doubles) {
       StoreLittle(element, Canonical(Combine(step, a.DoubleAt(i), b.DoubleAt(i))));
     } else {

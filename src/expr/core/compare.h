@@ -66,7 +66,15 @@ inline bool Compare(Op comparison, const Value& a, const Value& b) {
     case Type::kDouble: return Holds(comparison, a.as_double(), b.as_double());
     case Type::kBool: return Holds(comparison, a.as_bool(), b.as_bool());
     case Type::kTimestamp: return Holds(comparison, a.as_time(), b.as_time());
+    case Type::kDecimal: return Holds(comparison, a.as_decimal(), b.as_decimal());
+    case Type::kNull: return comparison == Op::kEqual;
     case Type::kBlob:
+    case Type::kList:
+    case Type::kMap:
+    case Type::kStringSet:
+    case Type::kNumberSet:
+    case Type::kBinarySet:
+    case Type::kFloats:
       if (comparison != Op::kEqual && comparison != Op::kNotEqual) return false;
       break;
     case Type::kString: break;

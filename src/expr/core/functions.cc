@@ -83,7 +83,8 @@ bool MakeArray(Workspace& workspace, Arguments arguments, Operand& out) {
     return workspace.Fault("the second argument of init_array is 'int' or 'double'");
   }
   const Value fill = arguments.size() > 2 ? arguments[2].value : Value::Int(0);
-  return InitArray(workspace, size.as_int(), of_doubles, fill, out);
+  return InitArray(workspace, size.as_int(), of_doubles ? ElementType::kDouble : ElementType::kInt,
+                   fill, out);
 }
 
 }  // namespace

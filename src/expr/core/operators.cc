@@ -62,7 +62,7 @@ bool Join(Workspace& workspace, Operand& left, const Value& right) {
   const auto head = ArrayView::Of(left.value);
   const auto tail = ArrayView::Of(right);
   if (head && tail) {
-    return head->holds_doubles() == tail->holds_doubles()
+    return head->element_type() == tail->element_type()
                ? ExtendArray(workspace, left, *tail)
                : WrongTypes(workspace, Op::kAdd, left.value, right);
   }

@@ -44,8 +44,7 @@ char* Workspace::Edit(Operand& operand, std::size_t extra) {
   }
   std::pmr::string& buffer = *operand.buffer;
   buffer.resize(size);
-  operand.value =
-      operand.value.type() == Value::Type::kString ? Value::String(buffer) : Value::Blob(buffer);
+  operand.value = Value::OfBytes(operand.value.type(), buffer);
   return buffer.data();
 }
 

@@ -13,6 +13,7 @@
 #include <iterator>
 
 #include "base/text.h"
+#include "model/plain_json.h"
 #include "store/keys/names.h"
 
 namespace sheaf::table {
@@ -82,6 +83,14 @@ void AppendKeyText(std::string& out, const Value& value, Spelling spelling) {
     case Value::Type::kInt: AppendInt(out, value.as_int()); break;
     case Value::Type::kBool: out.append(value.as_bool() ? "True" : "False"); break;
     case Value::Type::kTimestamp: AppendTime(out, value.as_time(), spelling); break;
+    case Value::Type::kNull:
+    case Value::Type::kDecimal:
+    case Value::Type::kList:
+    case Value::Type::kMap:
+    case Value::Type::kStringSet:
+    case Value::Type::kNumberSet:
+    case Value::Type::kBinarySet:
+    case Value::Type::kFloats: AppendPlainJson(out, value, Marks::kNone); break;
     case Value::Type::kDouble:
       if (spelling == Spelling::kPython) {
         AppendDouble(out, value.as_double());

@@ -105,13 +105,13 @@ def test_a_client_still_sending_far_too_much_json_gets_the_refusal(api, table):
     assert error_of(put_text(api, table + "k", b"{}".ljust(40 * MIB))) == TOO_LARGE
 
 
-def test_json_nests_64_levels(api, table):
+def test_json_nests_80_levels(api, table):
     def nested(levels):
         return '{"a":' * levels + "1" + "}" * levels
 
-    assert put_text(api, table + "k", nested(64)).status == 200
-    for levels in [65, 1_000_000]:
-        assert_invalid(put_text(api, table + "k", nested(levels)), "64")
+    assert put_text(api, table + "k", nested(80)).status == 200
+    for levels in [81, 1_000_000]:
+        assert_invalid(put_text(api, table + "k", nested(levels)), "80")
 
 
 @pytest.mark.parametrize(("size", "status"), [(64 * KIB, 200), (64 * KIB + 1, 413)])

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "model/value.h"
+
+// A value as a tag and a payload, in a record or in a document. Only this folder needs it.
+// docs/internals/storage-format.md gives the bytes.
+namespace sheaf::codec {
+
+// Stored, so never renumbered.
+enum Tag : std::uint8_t {
+  kInt = 1,
+  kDouble = 2,
+  kFalse = 3,
+  kTrue = 4,
+  kString = 5,
+  kBlob = 6,
+  kTimestamp = 7,
+  kNull = 8,
+  kDecimal = 9,
+  kList = 10,
+  kMap = 11,
+  kStringSet = 12,
+  kNumberSet = 13,
+  kBinarySet = 14,
+  kFloats = 15,
+};
+inline constexpr std::uint8_t kLastTagOfFormat1 = kTimestamp;
+inline constexpr std::size_t kTimestampBytes = 12;
+
+// Bit n is set if a value of this tag may have n bytes; bit 15 stands for 15 and more.
+inline constexpr std::uint16_t kAnySize = 0xFFFF;
+inline constexpr std::uint16_t kAllowedSizes[256] = {
+    // Format 1.
+    0, 1 << 1 | 1 << 2 | 1 << 4 | 1 << 8, 1 << 8, 1, 1, kAnySize, kAnySize, 1 << kTimestampBytes,
+    // Format 2.
+    1, kAnySize, kAnySize, kAnySize, kAnySize, kAnySize, kAnySize, kAnySize};
+
+std::size_t PayloadBytes(const Value& value);
+
+// Writes the tag and the payload, and returns their end. May scribble on the 8 bytes after it.
+char* Store(char* out, const Value& value);
+
+// Whether Store could have written the tag and payload in `stored`, which holds a tag at least,
+// with lists and maps up to `levels` deep. Text is not checked for UTF-8.
+bool IsCanonical(std::string_view stored, std::size_t levels);
+
+// Reads a well-formed tag and payload. Both this and IsCanonical may read the 6 bytes before them.
+Value Load(std::string_view stored);
+
+}  // namespace sheaf::codec
