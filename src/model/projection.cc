@@ -11,7 +11,8 @@ constexpr std::uint32_t Bit(SystemAttribute attribute) { return 1u << static_cas
 
 }  // namespace
 
-void Projection::Parse(std::string_view list, Use use) {
+void Projection::Parse(std::string_view list, Use use, TypeSet types) {
+  types_ = types;
   names_.clear();
   system_ = 0;
   all_user_ = all_hidden_ = false;

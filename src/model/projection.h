@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -7,14 +8,24 @@
 
 namespace sheaf {
 
-// The attributes that `AttributesToGet` asks for. Refers to the text it was parsed from.
+// The types of value that a reader knows.
+enum class TypeSet : std::uint8_t {
+  // A decimal is sent as N, a null is left out, and a document or floats are plain JSON in S.
+  kV3io,
+  kAll,
+};
+
+// The attributes that `AttributesToGet` asks for, and in which types. Refers to the text it was
+// parsed from.
 class Projection {
  public:
   // `*` includes `__name` in a scan, and not in a read by name.
   enum class Use { kLookup, kScan };
 
   // Takes a comma-separated list of names, `*` and `**`. An empty list means `*`.
-  void Parse(std::string_view list, Use use);
+  void Parse(std::string_view list, Use use, TypeSet types = TypeSet::kAll);
+
+  TypeSet types() const { return types_; }
 
   // Calls `visit(name, value)` once for each wanted attribute that the item has.
   template <typename Visitor>
@@ -44,6 +55,7 @@ class Projection {
   std::uint32_t system_ = 0;             // A bit for each SystemAttribute.
   bool all_user_ = true;
   bool all_hidden_ = false;
+  TypeSet types_ = TypeSet::kAll;
 };
 
 }  // namespace sheaf

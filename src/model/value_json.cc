@@ -269,8 +269,8 @@ Result<Value> ParseTypedValue(Json json, BlobStore& blobs) {
 }
 
 [[gnu::flatten]] void AppendTypedItem(std::string& out, const ItemView& item,
-                                      const Projection& projection, TypeSet types) {
-  MemberWriter writer(out, types);
+                                      const Projection& projection) {
+  MemberWriter writer(out, projection.types());
   projection.ForEach(item,
                      [&](std::string_view name, const Value& value) { writer.Add(name, value); });
   writer.End();

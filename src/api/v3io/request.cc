@@ -261,6 +261,12 @@ Status WebRequest::CallFunction(serve::Workspace& workspace, Scratch& scratch) {
             state_.memory,       progress_};
   scratch.decoder.set_effort(workspace.session.is_blocking() ? expr::Effort::kAny
                                                              : expr::Effort::kBrief);
+  const std::optional<std::string_view> types = request_.Header("X-Sheaf-Types");
+  if (types && !EqualsIgnoringCase(*types, "all")) {
+    return Invalid("X-Sheaf-Types is {}; write all, or leave it out for V3IO's types alone",
+                   Quote(*types));
+  }
+  scratch.decoder.set_types(types ? TypeSet::kAll : TypeSet::kV3io);
   SHEAF_TRY(route_->run(call));
   if (!response_.body.empty()) response_.AddHeader("Content-Type", call.content_type);
   return {};

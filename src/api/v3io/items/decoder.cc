@@ -152,7 +152,7 @@ Result<store::ScanSpec*> Decoder::Scan(const Members& members) {
 Result<const Projection*> Decoder::AttributesToGet(const Members& members, Projection::Use use) {
   SHEAF_ASSIGN(const std::string_view list, members.Text("AttributesToGet"));
   Projection& projection = projections_.Take();
-  projection.Parse(list, use);
+  projection.Parse(list, use, types_);
   return &projection;
 }
 

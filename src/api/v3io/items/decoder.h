@@ -40,6 +40,8 @@ class Decoder {
  public:
   // How much work the expressions that it parses from now on may ask for.
   void set_effort(expr::Effort effort) { effort_ = effort; }
+  // The types of value that the reply may hold.
+  void set_types(TypeSet types) { types_ = types; }
   // Frees all memory if the last request was `large`.
   void Reset(bool large);
 
@@ -73,6 +75,7 @@ class Decoder {
                                      expr::Bindings bindings);
 
   expr::Effort effort_ = expr::Effort::kAny;
+  TypeSet types_ = TypeSet::kV3io;
   BlobStore blobs_;
   std::set<std::string_view> patterns_;
   Pool<std::vector<Attribute>> attributes_;

@@ -83,13 +83,11 @@ std::string EncodeRow(const ItemView& item, std::string_view partition,
     return out;
   }
   const std::string path = fmt::format("{}/{}", partition, item.name);
-  JsonWriter json(out);
-  json.BeginObject();
-  projection.ForEach(item, [&](std::string_view name, const Value& value) {
-    AppendTypedValue(json.Key(name).BeginRaw(),
-                     name == NameOf(SystemAttribute::kName) ? Value::String(path) : value);
-  });
-  json.EndObject();
+  ItemView row = item;
+  row.name = path;
+  // A plain item's inode number would otherwise follow the new name.
+  row.header.body.inode = InodeOf(item.name, item.header);
+  AppendTypedItem(out, row, projection);
   return out;
 }
 

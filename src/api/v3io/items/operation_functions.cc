@@ -139,6 +139,12 @@ Status Transact(Call& call) {
     if (!operations.empty() && operations.front().table != table) {
       request.fingerprint = Hash(table.text(), request.fingerprint);
     }
+    // The stored reply is sent again as it is, so its items must be in the types asked for.
+    if (std::ranges::any_of(projections, [](const Projection* projection) {
+          return projection != nullptr && projection->types() == TypeSet::kAll;
+        })) {
+      request.fingerprint = Hash("X-Sheaf-Types", request.fingerprint);
+    }
   }
 
   ResultsWriter writer(call.response.body, projections);
