@@ -43,15 +43,9 @@ Status ReadText(std::string_view name, Json value, std::string& text) {
   return {};
 }
 
-Status ReadScale(Json value, Field& field) {
-  if (value.is_null()) return {};
+bool IsScale(Json value) {
   const std::int64_t scale = value.AsInt().value_or(-1);
-  if (scale < 0 || scale > kLargestScale) {
-    return Invalid("the 'scale' of {} must be a whole number from 0 to {}", Quote(field.name),
-                   kLargestScale);
-  }
-  field.scale = static_cast<int>(scale);
-  return {};
+  return scale >= 0 && scale <= kLargestScale;
 }
 
 Result<Field> ParseField(Json json) {
@@ -67,7 +61,7 @@ Result<Field> ParseField(Json json) {
     } else if (name == kRefinedType) {
       refined = FindFieldType(value.AsString().value_or(""));
     } else if (name == "scale") {
-      scale = value;
+      if (!value.is_null()) scale = value;
     } else {
       KeepMember(field.unknown_members, name, value);
     }
@@ -76,15 +70,19 @@ Result<Field> ParseField(Json json) {
   if (field.name.empty()) {
     return Invalid(R"(each field needs a name, as in {{"name": "km", "type": "double"}})");
   }
-  if (const std::optional<FieldType> known = FindFieldType(field.unknown_type)) {
-    // A writer that changes `type` may leave behind a refinement that it does not understand.
-    field.type = refined && V3ioTypeOf(*refined) == known ? *refined : *known;
-    field.unknown_type.clear();
-  }
-  if (scale && field.type == FieldType::kDecimal) {
-    SHEAF_TRY(ReadScale(*scale, field));
+  // A writer that changes `type` may leave behind a refinement that it does not understand.
+  std::optional<FieldType> type = FindFieldType(field.unknown_type);
+  if (refined && V3ioTypeOf(*refined) == type) type = refined;
+  if (type == FieldType::kDecimal && scale && IsScale(*scale)) {
+    field.scale = static_cast<int>(*scale->AsInt());
   } else if (scale) {
     KeepMember(field.unknown_members, "scale", *scale);
+    // It is some other program's kind of decimal.
+    if (type == FieldType::kDecimal) return field;
+  }
+  if (type) {
+    field.type = *type;
+    field.unknown_type.clear();
   }
   return field;
 }
@@ -164,9 +162,9 @@ std::optional<FieldType> FindFieldType(std::string_view name) {
 
 Failure UnknownFieldType(std::string_view field, std::string_view type) {
   return Invalid(
-      "the column {} has the type {}; use long, double, string, boolean, timestamp, decimal, date, "
-      "binary, long[], double[], float[] or json",
-      Quote(field), Quote(type));
+      "the column {} has the type {}; use long, double, string, boolean, timestamp, date, binary, "
+      "long[], double[], float[], json, or decimal with no 'scale' or one from 0 to {}",
+      Quote(field), Quote(type), kLargestScale);
 }
 
 FieldType FieldTypeOf(Value::Type type) {
@@ -176,7 +174,15 @@ FieldType FieldTypeOf(Value::Type type) {
     case Value::Type::kBool: return FieldType::kBoolean;
     case Value::Type::kString: return FieldType::kString;
     case Value::Type::kTimestamp: return FieldType::kTimestamp;
-    case Value::Type::kBlob: break;
+    case Value::Type::kBlob: return FieldType::kBinary;
+    case Value::Type::kDecimal: return FieldType::kDecimal;
+    case Value::Type::kFloats: return FieldType::kFloatArray;
+    case Value::Type::kList:
+    case Value::Type::kMap:
+    case Value::Type::kStringSet:
+    case Value::Type::kNumberSet:
+    case Value::Type::kBinarySet: return FieldType::kJson;
+    case Value::Type::kNull: break;
   }
   return FieldType::kNull;
 }

@@ -44,7 +44,7 @@ inline bool IsArray(FieldType type) {
          type == FieldType::kFloatArray;
 }
 
-// kNull for a blob, which no schema can describe.
+// kBinary for any blob, also one that is an array, and kNull for a null.
 FieldType FieldTypeOf(Value::Type type);
 
 // The most that SQL's decimals have.
@@ -86,10 +86,10 @@ void AppendSchema(std::string& out, const Schema& schema);
 void AppendSchemaFile(std::string& out, const Schema& schema);
 
 // `stored` with the new columns of `incoming` appended; incoming kNull fields are left out. A
-// column keeps its type if values of the incoming type can fit it, which FitCell then checks for
-// each. Longs widen to doubles or decimals, and a scale grows. Any other change of type, any change
-// of a key's type, or a change of keys once there are fields, is kInvalidArgument, in the words
-// that Frames' clients look for.
+// column keeps its type if values of the incoming type can fit it, which ConvertCell then checks
+// for each. Longs widen to doubles or decimals, and a scale grows. Any other change of type, any
+// change of a key's type, or a change of keys once there are fields, is kInvalidArgument, in the
+// words that Frames' clients look for.
 Result<Schema> Merged(Schema stored, const Schema& incoming);
 
 }  // namespace sheaf

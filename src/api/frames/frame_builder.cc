@@ -100,8 +100,9 @@ class FrameBuilder::State {
   }
 
   bool ListsNulls(const Column& column) const {
-    return !column.is_index && (!for_pandas_ || column.type == FieldType::kString ||
-                                column.type == FieldType::kBoolean);
+    const ColumnType type = ColumnTypeOf(column.type);
+    return !column.is_index &&
+           (!for_pandas_ || type == ColumnType::kString || type == ColumnType::kBoolean);
   }
 
   // False if an earlier row has the same index and other listed nulls.
@@ -136,7 +137,8 @@ class FrameBuilder::State {
         return column.add_strings(value.bytes().data(), value.bytes().size());
       case ColumnType::kTime: return column.add_times(NanosOf(value.as_time()));
       case ColumnType::kBoolean: return column.add_bools(value.as_bool());
-      default:
+      case ColumnType::kFloat:
+      case ColumnType::kNull:
         return column.add_floats(value.type() == Value::Type::kInt
                                      ? static_cast<double>(value.as_int())
                                      : value.as_double());
@@ -152,7 +154,8 @@ class FrameBuilder::State {
         if (!for_pandas_) return column.add_ints(0);
         TurnIntoFloats(column);
         [[fallthrough]];
-      default: return column.add_floats(kNan);
+      case ColumnType::kFloat:
+      case ColumnType::kNull: return column.add_floats(kNan);
     }
   }
 

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <set>
 
+#include "api/frames/text_cells.h"
 #include "api/frames/wire.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "store/catalog/pins.h"
 #include "table/columns/cells.h"
+#include "table/columns/conversion.h"
 #include "table/schema/schema_file.h"
 
 namespace sheaf::frames {
@@ -133,10 +135,11 @@ class FrameStream {
         frame_bytes_(options.rows_per_frame > 0 ? kLargestFrameBytes : kDefaultFrameBytes),
         send_(send),
         row_(fields_.size()),
+        texts_(fields_.size()),
         longs_(options.nulls == Nulls::kForPandas ? fields_.size() : 0) {}
 
   Status Add(const table::Row& row) {
-    for (std::size_t i = 0; i < fields_.size(); ++i) SHEAF_TRY(ReadCell(row, readers_[i], row_[i]));
+    for (std::size_t i = 0; i < fields_.size(); ++i) SHEAF_TRY(ReadCell(row, i));
     for (std::size_t i = 0; i < longs_.size(); ++i) {
       if (fields_[i].type == FieldType::kLong) SHEAF_TRY(longs_[i].Note(fields_[i], row_[i]));
     }
@@ -155,7 +158,9 @@ class FrameStream {
   std::int64_t rows() const { return rows_; }
 
  private:
-  Status ReadCell(const table::Row& row, table::CellReader& reader, Cell& cell) const {
+  Status ReadCell(const table::Row& row, std::size_t column) {
+    table::CellReader& reader = readers_[column];
+    Cell& cell = row_[column];
     const Field& field = reader.field();
     SHEAF_TRY(reader.Read(row, cell));
     if (!cell && field.type != FieldType::kNull &&
@@ -165,6 +170,11 @@ class FrameStream {
     }
     if (cell && field.type == FieldType::kTimestamp && !FitsInNanos(cell->as_time())) {
       return reader.Unreadable(row, "a time outside the years 1677 to 2262");
+    }
+    if (cell && TravelsAsText(field.type)) {
+      texts_[column].clear();
+      AppendCellText(texts_[column], *cell, field.type);
+      cell = Value::String(texts_[column]);
     }
     return {};
   }
@@ -178,6 +188,7 @@ class FrameStream {
   const std::size_t frame_bytes_;
   const FrameSink send_;
   std::vector<Cell> row_;
+  std::vector<std::string> texts_;     // Of the cells in `row_` that travel as text.
   std::vector<LongsForPandas> longs_;  // One for each field, or none for other clients.
   std::int64_t rows_ = 0;
 };

@@ -1,12 +1,11 @@
 #include "api/frames/table_write.h"
 
-#include <algorithm>
-#include <unordered_set>
-
 #include "api/frames/blanked_cells.h"
+#include "api/frames/frame_layout.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "store/catalog/directories.h"
+#include "table/columns/row_batches.h"
 #include "table/schema/schema_file.h"
 #include "table/write/row_template.h"
 
@@ -14,27 +13,9 @@ namespace sheaf::frames {
 namespace {
 
 using table::Cell;
-using table::FieldType;
-using table::Schema;
 
 // Roughly how much memory the rows of one flush take.
 constexpr std::size_t kBatchBytes = 4 * limits::kMiB;
-constexpr std::size_t kCellBytes = 48;
-
-constexpr std::string_view kUnnamedKey = "idx";
-
-Status CheckColumnName(std::string_view name) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  const auto is_allowed = [&](char c) {
-    return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-  };
-  if (name.empty() || is_digit(name.front()) || !std::ranges::all_of(name, is_allowed)) {
-    return Invalid(
-        "{} is not a valid column name; rename it with letters, digits and '_', and no digit first",
-        Quote(name));
-  }
-  return CheckWritableAttribute(name);
-}
 
 table::SaveMode RowModeOf(SaveMode mode) {
   if (mode == SaveMode::kCreateNewItemsOnly) return table::SaveMode::kCreate;
@@ -43,66 +24,26 @@ table::SaveMode RowModeOf(SaveMode mode) {
   return table::SaveMode::kMerge;
 }
 
-// How a frame's cells become a table's rows: the keys first, and then the other columns.
-struct Layout {
-  table::WriteSpec spec;
-  bool numbered = false;  // There is no index, so the row's number is its key.
-
-  // Where each of the frame's cells goes. A column named like a key goes to that key, and must
-  // agree with it.
-  std::vector<std::size_t> targets;
-
-  std::size_t keys() const { return spec.sorting_key.empty() ? 1 : 2; }
-};
-
-Status AddKeys(const FrameReader& frame, const Schema& stored, Layout& layout) {
-  const auto& indices = frame.indices();
-  table::WriteSpec& spec = layout.spec;
-  layout.numbered = indices.empty();
-  if (!indices.empty()) spec.key = indices[0].name;
-  if (spec.key.empty()) spec.key = stored.key.empty() ? kUnnamedKey : stored.key;
-  spec.columns.push_back({spec.key, layout.numbered ? FieldType::kLong : indices[0].type, false});
-
-  if (indices.size() == 2) {
-    spec.sorting_key = indices[1].name.empty() ? stored.sorting_key : indices[1].name;
-    if (spec.sorting_key.empty() || spec.sorting_key == spec.key) {
-      return Invalid("the second index is the sorting key; give it a name of its own");
-    }
-    spec.columns.push_back({spec.sorting_key, indices[1].type, false});
-  } else if (!stored.sorting_key.empty()) {
-    return Invalid("the table has the sorting key {}; make it the frame's second index",
-                   Quote(stored.sorting_key));
-  }
-  for (std::size_t i = 0; i < indices.size(); ++i) layout.targets.push_back(i);
-  return {};
-}
-
-Result<Layout> LayOut(const FrameReader& frame, const Schema& stored, const WriteOptions& options) {
-  if (frame.columns().empty()) return Invalid("a frame needs a column besides its indices");
-  Layout layout{.spec = {.buckets = stored.buckets,
-                         .partition_by = options.partition_keys,
-                         .mode = RowModeOf(options.mode),
-                         .condition = options.condition,
-                         .expression = options.expression}};
-  SHEAF_TRY(AddKeys(frame, stored, layout));
-
-  table::WriteSpec& spec = layout.spec;
-  for (const auto& [name, type] : frame.columns()) {
-    if (name == spec.key || (layout.keys() == 2 && name == spec.sorting_key)) {
-      layout.targets.push_back(name == spec.key ? 0 : 1);
-    } else {
-      layout.targets.push_back(spec.columns.size());
-      spec.columns.push_back({std::string(name), type});
-    }
-  }
-  for (const table::Field& column : spec.columns) SHEAF_TRY(CheckColumnName(column.name));
-  for (const auto& label : frame.labels()) SHEAF_TRY(CheckColumnName(label.name));
+Result<table::WriteSpec> SpecOf(const Schema& incoming, const Schema& stored,
+                                const WriteOptions& options) {
   for (const std::string& name : options.partition_keys) {
-    if (name == spec.key || name == spec.sorting_key) {
+    if (name == incoming.key || name == incoming.sorting_key) {
       return Invalid("the partition key {} is an index; choose another column", Quote(name));
     }
   }
-  return layout;
+  table::WriteSpec spec{.columns = incoming.fields,
+                        .key = incoming.key,
+                        .sorting_key = incoming.sorting_key,
+                        .buckets = stored.buckets,
+                        .partition_by = options.partition_keys,
+                        .mode = RowModeOf(options.mode),
+                        .condition = options.condition,
+                        .expression = options.expression};
+  if (Trim(options.expression).empty()) {
+    SHEAF_ASSIGN(const Schema merged, Merged(stored, incoming));
+    spec.columns = table::ColumnsInTable(incoming.fields, merged);
+  }
+  return spec;
 }
 
 // An overwrite starts from an empty table, where a comparison with a stored value drops the row.
@@ -121,81 +62,15 @@ Status RefuseConditionOnStoredItems(const table::WriteSpec& spec) {
       Quote(attributes.front()));
 }
 
-Schema SchemaOf(const FrameReader& frame, const table::WriteSpec& spec) {
-  Schema schema{.fields = spec.columns, .key = spec.key, .sorting_key = spec.sorting_key};
-  std::unordered_set<std::string_view> names;
-  for (const table::Field& column : spec.columns) names.insert(column.name);
-  for (const auto& [name, type] : frame.labels()) {
-    if (names.insert(name).second) schema.fields.push_back({std::string(name), type});
-  }
-  return schema;
+Status RefuseBlankedCells(const FrameReader& frame) {
+  if (!frame.lists_nulls()) return {};
+  BlankedCellCheck blanked(frame);
+  SHEAF_TRY(frame.ForEachRow([&](std::span<const Cell> cells) {
+    blanked.Add(cells);
+    return Status();
+  }));
+  return blanked.Finish();
 }
-
-// Takes a frame's rows through a RowWriter in batches. Without a session it only checks them.
-class RowFeeder {
- public:
-  RowFeeder(store::Session* session, PathView table, const Layout& layout, std::int64_t first_row)
-      : session_(session), table_(table), layout_(layout), next_row_(first_row) {}
-
-  Status Feed(const FrameReader& frame) {
-    row_.resize(layout_.spec.columns.size());
-    SHEAF_TRY(NewWriter());
-    BlankedCellCheck blanked(frame);
-    SHEAF_TRY(frame.ForEachRow([&](std::span<const Cell> cells) -> Status {
-      if (session_ == nullptr) blanked.Add(cells);
-      if (Status added = Add(cells, frame.indices().size()); !added) {
-        return AtRow(next_row_, std::move(added.error()));
-      }
-      ++next_row_;
-      return queued_bytes_ < kBatchBytes ? Status() : Flush();
-    }));
-    SHEAF_TRY(blanked.Finish());
-    return Flush();
-  }
-
- private:
-  static Failure AtRow(std::int64_t row, Error error) {
-    return Within("row " + std::to_string(row), std::move(error));
-  }
-
-  Status NewWriter() {
-    SHEAF_ASSIGN(writer_, table::RowWriter::Create(table_, layout_.spec));
-    return {};
-  }
-
-  Status Add(std::span<const Cell> cells, std::size_t indices) {
-    if (layout_.numbered) row_[0] = Value::Int(next_row_);
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      const std::size_t target = layout_.targets[i];
-      if (i >= indices && target < layout_.keys() && cells[i] != row_[target]) {
-        return Invalid("the column {} has a key's name and other values; make it the index",
-                       Quote(layout_.spec.columns[target].name));
-      }
-      row_[target] = cells[i];
-      const bool is_text = cells[i] && cells[i]->type() == Value::Type::kString;
-      queued_bytes_ += kCellBytes + (is_text ? cells[i]->bytes().size() : 0);
-    }
-    return writer_->Add(row_);
-  }
-
-  Status Flush() {
-    queued_bytes_ = 0;
-    if (session_ == nullptr) return NewWriter();
-    const auto first_row = next_row_ - static_cast<std::int64_t>(writer_->queued());
-    const auto flushed = writer_->Flush(*session_);
-    if (flushed) return {};
-    const Error& error = flushed.error();
-    return error.operation ? AtRow(first_row + *error.operation, error) : Fail(error);
-  }
-
-  store::Session* const session_;
-  const PathView table_;
-  const Layout& layout_;
-  std::int64_t next_row_;  // Counts from 0 across the frames of the write.
-  std::optional<table::RowWriter> writer_;
-  std::vector<Cell> row_;
-  std::size_t queued_bytes_ = 0;
-};
 
 }  // namespace
 
@@ -213,6 +88,10 @@ Result<SaveMode> ParseSaveMode(std::string_view name) {
 
 Status TableWrite::Begin() {
   if (options_.mode == SaveMode::kOverwriteTable) {
+    // An overwrite also replaces a file that is no schema.
+    const Result<std::optional<Schema>> replaced = table::GetSchema(session_, table_);
+    if (!replaced && replaced.error().code != Code::kInvalidArgument) return Fail(replaced.error());
+    if (replaced) replaced_ = replaced->value_or(Schema());
     SHEAF_ASSIGN(overwrite_, table::Overwrite::Begin(session_, table_));
     table_ = overwrite_->staged();
   } else if (options_.mode == SaveMode::kErrorIfTableExists) {
@@ -238,17 +117,22 @@ Status TableWrite::Apply(std::string_view message) {
 
 Status TableWrite::ApplyFrame(const FrameReader& frame) {
   SHEAF_ASSIGN(const std::optional<Schema> stored, table::GetSchema(session_, table_));
-  SHEAF_ASSIGN(const Layout layout, LayOut(frame, stored.value_or(Schema()), options_));
-  SHEAF_TRY(RowFeeder(nullptr, table_, layout, rows_).Feed(frame));
-  if (overwrite_) SHEAF_TRY(RefuseConditionOnStoredItems(layout.spec));
+  const Schema current = stored.value_or(Schema());
+  SHEAF_ASSIGN(const FrameLayout layout, FrameLayout::Of(frame, current, replaced_));
+  SHEAF_ASSIGN(const table::WriteSpec spec, SpecOf(layout.schema(), current, options_));
+  table::RowBatches rows(table_, spec, layout.Rows(rows_),
+                         {kBatchBytes, static_cast<std::size_t>(rows_), frame.rows()});
+  Schema incoming = layout.SchemaWithLabels();
+  SHEAF_TRY(rows.Check(incoming));
+  SHEAF_TRY(RefuseBlankedCells(frame));
+  if (overwrite_) SHEAF_TRY(RefuseConditionOnStoredItems(spec));
 
-  if (Trim(options_.expression).empty()) {
-    SHEAF_TRY(table::MergeSchema(session_, table_, SchemaOf(frame, layout.spec)));
-  }
+  if (Trim(options_.expression).empty()) SHEAF_TRY(table::MergeSchema(session_, table_, incoming));
   // The schema has created the table, if it was missing.
   if (!stored) SHEAF_TRY(pins_.AddIfExists(table_));
   if (!overwrite_) call_.NoteChange();
-  return RowFeeder(&session_, table_, layout, rows_).Feed(frame);
+  SHEAF_TRY(rows.Write(session_));
+  return {};
 }
 
 }  // namespace sheaf::frames

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "api/v3io/items/decoder.h"
 #include "http/capacity.h"
@@ -47,6 +49,8 @@ struct Call {
   http::Response& response;
   http::MemoryShare& memory;  // A read whose reply may grow large asks it as it goes.
   ScanProgress& progress;
+  std::string_view json_text;              // That of `members`.
+  std::optional<std::string_view> blocks;  // Those that follow it in a body of column blocks.
   std::string_view content_type = "application/json";  // Of the body, unless that is empty.
 };
 

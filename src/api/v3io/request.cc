@@ -4,6 +4,8 @@
 #include "api/v3io/admin/status_pages.h"
 #include "api/v3io/errors.h"
 #include "api/v3io/files/listings.h"
+#include "api/v3io/functions.h"
+#include "api/v3io/tables/request_rows.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "store/catalog/directories.h"
@@ -19,7 +21,7 @@ constexpr std::size_t kNonBlockingJsonBytes = 64 * limits::kKiB;
 Status CheckJsonSize(std::uint64_t bytes) {
   if (bytes <= limits::kJsonBodyBytes) return {};
   return Fail(Code::kTooLarge,
-              "the request's JSON has at least {} bytes and the limit is {}; send less at a time",
+              "the request's body has at least {} bytes and the limit is {}; send less at a time",
               bytes, limits::kJsonBodyBytes);
 }
 
@@ -254,11 +256,19 @@ Result<WebRequest::Next> WebRequest::SendBackup(store::Session& session) {
 
 Status WebRequest::CallFunction(serve::Workspace& workspace, Scratch& scratch) {
   if (request_.body.empty()) request_.body = "{}";
-  SHEAF_ASSIGN(const Json json, workspace.parser.Parse(request_.body));
+  std::string before_blocks;
+  std::optional<std::string_view> blocks;
+  if (route_->run == WriteRows && HasBlocks(request_)) {
+    SHEAF_ASSIGN(const BlocksBody body, SplitBlocksBody(request_.body));
+    before_blocks = body.json;
+    blocks = body.blocks;
+  }
+  std::string& json_text = blocks ? before_blocks : request_.body;
+  SHEAF_ASSIGN(const Json json, workspace.parser.Parse(json_text));
   SHEAF_ASSIGN(const Members members, Members::Of(json, "the request's body"));
   Call call{service_.settings(), context_.keyring, *key_,           workspace.session,
             scratch.target,      members,          scratch.decoder, response_,
-            state_.memory,       progress_};
+            state_.memory,       progress_,        json_text,       blocks};
   scratch.decoder.set_effort(workspace.session.is_blocking() ? expr::Effort::kAny
                                                              : expr::Effort::kBrief);
   const std::optional<std::string_view> types = request_.Header("X-Sheaf-Types");

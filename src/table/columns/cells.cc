@@ -1,15 +1,23 @@
 #include "table/columns/cells.h"
 
 #include "base/text.h"
+#include "table/columns/conversion.h"
 
 namespace sheaf::table {
 
-Status CellReader::CheckOtherType(const Row& row, const Value& value) const {
-  if (field_->type != FieldType::kDouble || value.type() != Value::Type::kInt) {
-    return Unreadable(row, fmt::format("a value of type {}", TypeName(value.type())));
+CellReader::CellReader(const Field& field)
+    : field_(&field), system_(FindSystemAttribute(field.name)) {
+  using enum Value::Type;
+  for (const Value::Type type : {kInt, kDouble, kBool, kString, kBlob, kTimestamp, kDecimal}) {
+    if (FieldTypeOf(type) == field.type) native_ = type;
   }
-  if (DoubleHoldsExactly(value.as_int())) return {};
-  return Unreadable(row, fmt::format("{}, which a double would round,", value.as_int()));
+}
+
+Status CellReader::Convert(const Row& row, Cell& cell) {
+  const Value stored = *cell;
+  cell = stored.is_null() ? std::nullopt : ConvertCell(stored, field_->type, converted_);
+  if (cell || stored.is_null()) return {};
+  return Unreadable(row, DescribeMisfit(stored, field_->type));
 }
 
 Failure CellReader::Unreadable(const Row& row, std::string_view what) const {

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "base/text.h"
 #include "store/keys/names.h"
 #include "table/read/reader.h"
+#include "table/schema/schema_file.h"
 #include "table/schema/spelling.h"
+#include "table/schema/type_evidence.h"
 
 namespace sheaf::table {
 namespace {
@@ -17,7 +20,7 @@ constexpr std::uint32_t kUsualBuckets = 64;
 // Whether any writer spells `value` as `text`.
 bool IsSpelled(const Value& value, std::string_view text) {
   if (value.type() == Value::Type::kString) return value.bytes() == text;
-  if (value.type() == Value::Type::kBlob) return false;
+  if (value.has_bytes()) return false;
   std::string frames, python, partition;
   AppendKeyText(frames, value, Spelling::kFrames);
   if (text == frames) return true;
@@ -62,7 +65,7 @@ class Agreement {
 };
 
 struct Column {
-  Value::Type type;
+  TypeEvidence type;
   Agreement whole, sharding, base, sorting;
 };
 
@@ -78,7 +81,9 @@ class Evidence {
     for (std::size_t i = 0; i < item.attributes.size(); ++i) {
       const auto [attribute, value] = item.attributes[i];
       if (attribute.starts_with("__")) continue;
-      SHEAF_ASSIGN(Column* const column, ColumnFor(item, attribute, value.type()));
+      SHEAF_ASSIGN(Column* const column, ColumnFor(attribute));
+      column->type.Observe(value);
+      if (value.is_null()) continue;
       column->whole.Observe(value, name.whole);
       column->sharding.Observe(value, name.sharding);
       column->sorting.Observe(value, name.sorting);
@@ -94,46 +99,46 @@ class Evidence {
     return {};
   }
 
-  Result<Schema> Conclude(std::string_view key) const {
+  // `stored` is the schema that the table has had so far.
+  Result<Schema> Conclude(std::string_view key, const Schema& stored) const {
     if (columns_.empty()) {
       return Invalid("the table has no item with attributes to infer a schema from; write some");
     }
     Schema schema;
     SHEAF_TRY(key.empty() ? FindKeys(schema) : UseKey(key, schema));
+    std::set<std::string_view> dates;
+    for (const Field& field : stored.fields) {
+      if (field.type == FieldType::kDate) dates.insert(field.name);
+    }
+    const auto add_field = [&](const std::string& name) -> Field& {
+      return schema.fields.emplace_back(
+          columns_.at(name).type.Conclude(name, dates.contains(name)));
+    };
     for (const std::string& name : {schema.key, schema.sorting_key}) {
-      if (!name.empty())
-        schema.fields.push_back({name, FieldTypeOf(columns_.at(name).type), false});
+      if (name.empty()) continue;
+      Field& field = add_field(name);
+      field.nullable = false;
+      if (field.type == FieldType::kJson) {
+        return Invalid("the key {} has values of several types; give it one type", Quote(name));
+      }
     }
     for (const auto& [name, column] : columns_) {
-      if (name == schema.key || name == schema.sorting_key) continue;
-      if (column.type != Value::Type::kBlob)
-        schema.fields.push_back({name, FieldTypeOf(column.type)});
+      if (name != schema.key && name != schema.sorting_key) add_field(name);
     }
     return schema;
   }
 
  private:
-  Result<Column*> ColumnFor(const ItemView& item, std::string_view attribute, Value::Type type) {
+  Result<Column*> ColumnFor(std::string_view attribute) {
     auto found = columns_.find(attribute);
     if (found == columns_.end()) {
       if (columns_.size() == limits::kAttributesPerItem) {
         return Invalid("the items have more than {} distinct attributes, too many for a schema",
                        limits::kAttributesPerItem);
       }
-      found = columns_.emplace(attribute, Column{type}).first;
+      found = columns_.emplace(attribute, Column()).first;
     }
-    Column& column = found->second;
-    if (column.type == type) return &column;
-    const auto is_number = [](Value::Type one) {
-      return one == Value::Type::kInt || one == Value::Type::kDouble;
-    };
-    if (!is_number(type) || !is_number(column.type)) {
-      return Invalid(
-          "the attribute {} has type {} in the item {} and {} in others; give it one type",
-          Quote(attribute), TypeName(type), Quote(item.name), TypeName(column.type));
-    }
-    column.type = Value::Type::kDouble;
-    return &column;
+    return &found->second;
   }
 
   std::vector<std::string> Matching(Agreement Column::* part) const {
@@ -205,7 +210,10 @@ Result<Schema> InferSchema(store::Session& session, PathView table, std::string_
     SHEAF_TRY(evidence.Observe(row.item));
     return true;
   }));
-  return evidence.Conclude(key);
+  // Inference is the remedy for a file that is no schema.
+  const Result<std::optional<Schema>> stored = GetSchema(session, table);
+  if (!stored && stored.error().code != Code::kInvalidArgument) return Fail(stored.error());
+  return evidence.Conclude(key, stored && *stored ? **stored : Schema());
 }
 
 }  // namespace sheaf::table

@@ -10,7 +10,7 @@ namespace sheaf::table {
 
 // Works out a schema from every item of every partition, and saves nothing: see ReplaceSchema.
 // `key`, unless empty, is the attribute that equals the whole of each name. A missing table is
-// kNotFound; no items, mixed types or keys that cannot be told are kInvalidArgument.
+// kNotFound; no items, or keys that cannot be told or have mixed types, are kInvalidArgument.
 Result<Schema> InferSchema(store::Session& session, PathView table, std::string_view key = {});
 
 }  // namespace sheaf::table

@@ -1,8 +1,6 @@
 """Query and PlanQuery, through the web API. tests/query checks plans against a plain filter."""
 
-import io
 import itertools
-import struct
 
 import pytest
 from harness import Api
@@ -180,69 +178,3 @@ def test_bad_requests_name_their_cause(api, table):
 
     api.ok("SetSchema", table, Schema=schema_of("id", id="long"))
     assert b"keys have changed" in api.call("Query", table, Split=split).body
-
-
-def columns_of(api, table, types, **members):
-    """Every row of a columnar reply, decoded as docs/reference/tables.md says."""
-    columns = [{"name": name, "type": kind} for name, kind in types.items()]
-    rows, marker = [], None
-    while marker != "":
-        body = io.BytesIO(api.call("Query", table, Columns=columns, Marker=marker, **members).body)
-
-        def take(count, code, body=body):
-            return struct.unpack(f"<{count}{code}", body.read(count * struct.calcsize(code)))
-
-        marker = body.read(*take(1, "I")).decode()
-        while header := body.read(4):
-            (count,) = struct.unpack("<I", header)
-            cells = []
-            for kind in types.values():
-                nulls = take(count, "?")
-                if kind == "string":
-                    ends = take(count + 1, "I")
-                    text = body.read(ends[-1])
-                    values = [text[start:end].decode() for start, end in itertools.pairwise(ends)]
-                elif kind == "null":
-                    values = nulls
-                else:
-                    values = take(count, {"double": "d", "boolean": "?"}.get(kind, "q"))
-                cells.append([None if null else v for null, v in zip(nulls, values, strict=True)])
-            rows += zip(*cells, strict=True) if cells else [()] * count
-    return rows
-
-
-def test_columns_give_each_type_with_its_nulls(api, table):
-    full = {"n": {"N": "-3"}, "x": {"N": "2"}, "s": {"S": "é"}, "b": {"BOOL": True}}
-    api.ok("PutItem", table + "k.1", Item=full | {"t": {"TS": "-1:999999999"}})
-    api.ok("PutItem", table + "k.2", Item={"x": {"N": "0.5"}, "s": {"S": ""}, "z": {"N": "1"}})
-    types = {"__name": "string", "n": "long", "x": "double", "s": "string", "b": "boolean"}
-    assert columns_of(api, table, types | {"t": "timestamp", "z": "null"}) == [
-        ("k.1", -3, 2.0, "é", True, -1, None),
-        ("k.2", None, 0.5, "", None, None, None),
-    ]
-    assert columns_of(api, table, {}) == [(), ()]
-
-
-def test_columns_span_blocks_and_pages(api, table):
-    items = {f"k{n}": {"n": n, "s": "x" * (n % 900)} for n in range(6000)}
-    for n in range(0, 6000, 3):
-        items[f"k{n}"]["a"] = 1  # It moves the other attributes.
-    put_many(api, table, items)
-    expected = [(item["n"], item["s"]) for item in items.values()]
-    assert sorted(columns_of(api, table, {"n": "long", "s": "string"})) == expected
-    assert sorted(columns_of(api, table, {"n": "long"})) == [row[:1] for row in expected]
-
-
-@pytest.mark.parametrize(
-    ("members", "mention"),
-    [
-        ({"Columns": [{"name": "s", "type": "long"}]}, "the item 'k'"),
-        ({"Columns": [{"name": "t", "type": "timestamp"}]}, "290,000 years"),
-        ({"Columns": [{"name": "s", "type": "date"}]}, "use long"),
-        ({"Columns": [{"name": "s", "type": "string"}] * 2}, "two fields"),
-        ({"Columns": [], "AttributesToGet": "s"}, "send one of them"),
-    ],
-)
-def test_columns_that_cannot_be_read_are_refused(api, table, members, mention):
-    api.ok("PutItem", table + "k", Item={"s": {"S": "x"}, "t": {"TS": f"{10**13}:0"}})
-    assert_invalid(api.call("Query", table, **members), mention)

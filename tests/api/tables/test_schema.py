@@ -125,7 +125,8 @@ def test_inference_reads_every_partition_and_lists_keys_first(api, table):
     api.ok("PutItem", table + "p=2/q=3/b.2", Item=second)
     api.ok("PutItem", table + "other/c", Item={"n": {"S": "not in the table"}})
     inferred = api.ok("InferSchema", table, Save=False)
-    assert fields(inferred) == [("z", "string"), ("y", "long"), ("b", "boolean"), ("n", "double")]
+    others = [("b", "boolean"), ("n", "double"), ("raw", "binary")]
+    assert fields(inferred) == [("z", "string"), ("y", "long"), *others]
     assert (inferred["Schema"]["key"], inferred["Schema"]["sortingKey"]) == ("z", "y")
     assert api.ok("GetSchema", table)["Schema"] is None
     assert api.ok("InferSchema", table)["Schema"] == api.ok("GetSchema", table)["Schema"]
@@ -140,7 +141,7 @@ def test_inference_says_why_it_cannot_decide(api, table):
     assert "both 'one' and 'two'" in refusal(api, "InferSchema", table)
     assert "'v'" in refusal(api, "InferSchema", table, Key="v")
     assert api.ok("InferSchema", table, Key="two")["Schema"]["key"] == "two"
-    api.ok("PutItem", table + "b", Item={"v": {"S": "text"}})
+    api.ok("PutItem", table + "7", Item={"two": {"N": "7"}})
     assert "give it one type" in refusal(api, "InferSchema", table, Key="two")
 
 

@@ -130,13 +130,12 @@ Status ReplyWithItems(Call& call, const table::Plan& plan, const table::ReadOpti
 }
 
 Status ReplyWithColumns(Call& call, const table::Plan& plan, const table::ReadOptions& options,
-                        std::span<const table::Field> columns) {
+                        const ColumnsRequest& columns) {
   std::vector<ColumnLane> lanes(options.lanes, {ColumnBlocks(columns)});
   const auto encode = [&](const table::Row& row) { return lanes[row.lane].blocks.Add(row); };
   SHEAF_ASSIGN(const table::ReadOutcome outcome, ReadPage(call, plan, options, encode));
   std::string& body = call.response.body;
-  AppendLittle(body, static_cast<std::uint32_t>(outcome.next_marker.size()));
-  body.append(outcome.next_marker);
+  AppendColumnsHead(body, columns, outcome.next_marker);
   for (ColumnLane& lane : lanes) lane.blocks.AppendTo(body);
   call.content_type = "application/octet-stream";
   AddRowsReadHeader(call.response, outcome.rows_read);
@@ -201,8 +200,8 @@ Status ReplyWithPlan(Call& call) {
 
 Status Query(Call& call) {
   const Members& members = call.members;
-  SHEAF_TRY(members.Only(
-      {kFilter, kValues, "AttributesToGet", "Columns", "Limit", "Marker", "Split", "Explain"}));
+  SHEAF_TRY(members.Only({kFilter, kValues, "AttributesToGet", "Columns", "Aligned", "Limit",
+                          "Marker", "Split", "Explain"}));
   SHEAF_TRY(call.session.RequireBlocking());
   SHEAF_ASSIGN(const std::string_view marker, members.Text("Marker"));
   SHEAF_ASSIGN(const std::string_view split, members.Text("Split"));

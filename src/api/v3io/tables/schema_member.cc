@@ -30,8 +30,12 @@ Result<table::Schema> ParseStrictly(Json json) {
   }));
 
   for (const std::string& key : {schema.key, schema.sorting_key}) {
-    if (!key.empty() && schema.Find(key) == nullptr) {
-      return Invalid("the key {} is not among the fields; add it", Quote(key));
+    if (key.empty()) continue;
+    const Field* const field = schema.Find(key);
+    if (field == nullptr) return Invalid("the key {} is not among the fields; add it", Quote(key));
+    if (IsArray(field->type) || field->type == FieldType::kJson) {
+      return Invalid("the key {} has the type {}, which cannot name items; choose another field",
+                     Quote(key), NameOf(field->type));
     }
   }
   if (schema.key.empty()) return Invalid("'key' is missing; say which field names the items");

@@ -1,21 +1,20 @@
 #include <algorithm>
-#include <cmath>
 
 #include "api/v3io/functions.h"
+#include "api/v3io/tables/request_rows.h"
 #include "api/v3io/tables/schema_member.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "store/catalog/pins.h"
+#include "table/columns/row_batches.h"
 #include "table/schema/schema_file.h"
 #include "table/write/row_writer.h"
 
 namespace sheaf::v3io {
 namespace {
 
-using table::FieldType;
-
-// A short request can claim far more cells than it holds.
-constexpr std::size_t kReservedCells = 250'000;
+// Enough that the usual request is decoded only once.
+constexpr std::size_t kBatchBytes = 32 * limits::kMiB;
 
 // The position of the member's text among `choices`, or `if_absent`.
 template <typename Enum>
@@ -58,68 +57,13 @@ Result<table::WriteSpec> DecodeOptions(Call& call) {
   return spec;
 }
 
-table::Cell ValueOf(Json json, FieldType type) {
-  switch (type) {
-    case FieldType::kLong:
-      if (const auto number = json.AsInt()) return Value::Int(*number);
-      break;
-    case FieldType::kDouble:
-      if (const auto number = json.AsDouble()) return Value::Double(*number);
-      if (const auto number = json.AsInt()) return Value::Double(static_cast<double>(*number));
-      if (json.AsString() == "nan") return Value::Double(NAN);
-      if (json.AsString() == "inf") return Value::Double(INFINITY);
-      if (json.AsString() == "-inf") return Value::Double(-INFINITY);
-      break;
-    case FieldType::kString:
-      if (const auto text = json.AsString()) return Value::String(*text);
-      break;
-    case FieldType::kBoolean:
-      if (const auto flag = json.AsBool()) return Value::Bool(*flag);
-      break;
-    case FieldType::kTimestamp:
-      if (const auto time = ParseTimestamp(json.AsString().value_or(""))) return Value::Time(*time);
-      break;
-    default: break;
+Result<table::RowSource> RowsOf(const Call& call, std::span<const Field> fields) {
+  if (!call.blocks) {
+    SHEAF_ASSIGN(const Json rows, call.members.RequiredArray("Rows", limits::kOperations));
+    return JsonRows(rows, call.json_text, fields);
   }
-  return std::nullopt;
-}
-
-Failure WrongCell(Json json, const table::Field& column) {
-  // In the order of FieldType.
-  constexpr std::string_view kForms[] = {"a whole number within 64 bits",
-                                         R"(a number, "nan", "inf" or "-inf")",
-                                         "a string",
-                                         "true or false",
-                                         R"("<seconds>:<nanoseconds>")",
-                                         "null"};
-  return Invalid("the {} column {} holds {}; send {}", NameOf(column.type), Quote(column.name),
-                 Quote(json.Text()),
-                 kForms[std::min(static_cast<std::size_t>(column.type), std::size(kForms) - 1)]);
-}
-
-Status DecodeRow(Json row, std::span<const table::Field> columns, std::vector<table::Cell>& cells) {
-  if (!row.is_array() || row.size() != columns.size()) {
-    return Invalid("it must be an array of {} cells, one for each field", columns.size());
-  }
-  std::size_t i = 0;
-  return row.ForEachElement([&](Json json) -> Status {
-    cells[i] = ValueOf(json, columns[i].type);
-    if (!cells[i] && !json.is_null()) return WrongCell(json, columns[i]);
-    ++i;
-    return {};
-  });
-}
-
-Status QueueRows(Json rows, std::span<const table::Field> columns, table::RowWriter& writer) {
-  std::vector<table::Cell> cells(columns.size());
-  writer.Reserve(std::min(rows.size(), kReservedCells / columns.size()));
-  return rows.ForEachElement([&](Json row) -> Status {
-    Status queued = DecodeRow(row, columns, cells);
-    if (queued) queued = writer.Add(cells);
-    if (queued) return queued;
-    queued.error().operation = writer.queued();
-    return Within(fmt::format("row {}", writer.queued()), std::move(queued.error()));
-  });
+  if (call.members.json().Find("Rows")) return Invalid("the rows are in blocks; leave out Rows");
+  return BlockRows(*call.blocks, fields);
 }
 
 void AppendReply(std::string& body, std::span<const table::RowOutcome> outcomes,
@@ -147,31 +91,35 @@ Status WriteRows(Call& call) {
                                "Counters", "ConditionExpression", "ExpressionValues", "Spelling"}));
   SHEAF_TRY(call.session.RequireBlocking());
   const PathView table = call.target.path;
-  SHEAF_ASSIGN(const table::Schema incoming, SchemaMember(call.members));
-  SHEAF_ASSIGN(const Json rows, call.members.RequiredArray("Rows", limits::kOperations));
+  SHEAF_ASSIGN(const Schema request, SchemaMember(call.members));
+  SHEAF_ASSIGN(table::RowSource source, RowsOf(call, request.fields));
   SHEAF_ASSIGN(table::WriteSpec spec, DecodeOptions(call));
-  spec.columns = incoming.fields;
 
   // A table that replaced this one might have other keys.
   store::Pins pins(call.session);
   SHEAF_TRY(pins.AddIfExists(table));
   // Names follow the table's keys, and the schema changes only once every row has passed.
   SHEAF_ASSIGN(const auto stored, table::GetSchema(call.session, table));
-  SHEAF_ASSIGN(const table::Schema merged, Merged(stored.value_or(table::Schema()), incoming));
+  SHEAF_ASSIGN(const Schema merged, Merged(stored.value_or(Schema()), request));
+  spec.columns = table::ColumnsInTable(request.fields, merged);
   spec.key = merged.key;
   spec.sorting_key = merged.sorting_key;
   spec.buckets = merged.buckets;
-  SHEAF_ASSIGN(table::RowWriter writer, table::RowWriter::Create(table, spec));
-  SHEAF_TRY(QueueRows(rows, spec.columns, writer));
+  const std::optional<Json> json_rows = call.members.json().Find("Rows");
+  table::RowBatches rows(
+      table, spec, std::move(source),
+      {.batch_bytes = kBatchBytes, .expected_rows = json_rows ? json_rows->size() : 0});
+  Schema incoming = request;
+  SHEAF_TRY(rows.Check(incoming));
 
-  if (merged != stored) {
-    SHEAF_ASSIGN(const table::Schema saved, table::MergeSchema(call.session, table, incoming));
+  if (merged != stored || incoming != request) {
+    SHEAF_ASSIGN(const Schema saved, table::MergeSchema(call.session, table, incoming));
     if (saved.sorting_key != spec.sorting_key || saved.buckets != spec.buckets) {
       return Fail(Code::kUnavailable,
                   "another writer has just set the table's keys; send it again");
     }
   }
-  SHEAF_ASSIGN(const auto outcomes, writer.Flush(call.session));
+  SHEAF_ASSIGN(const auto outcomes, rows.Write(call.session));
   AppendReply(call.response.body, outcomes, spec);
   return {};
 }
