@@ -1,6 +1,7 @@
 #include <absl/functional/function_ref.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "expr/core/compare.h"
 #include "expr/core/evaluator.h"
@@ -75,8 +76,13 @@ bool GatherOneOf(const Tree& tree, const Node& node, const Node*& subject,
     if (tree[id].op == Op::kSet) {
       const std::span<const Value> members = tree.MembersOf(tree[id]);
       values.insert(values.end(), members.begin(), members.end());
-    } else if (IsConstant(tree[id].op)) {
+      if (tree.exact_members.empty()) continue;
+      for (const Value& exact : tree.MembersOf(tree[id], /*is_exact=*/true)) {
+        if (exact.type() == Type::kDecimal) values.push_back(exact);
+      }
+    } else if (IsLiteral(tree[id].op)) {
       values.push_back(tree.ConstantOf(tree[id]));
+      if (tree[id].op == Op::kLongNumber) values.push_back(tree.ExactOf(tree[id]));
     } else {
       return false;
     }
@@ -99,8 +105,13 @@ std::optional<Constraint> ConstraintOf(const Tree& tree, const Node& term) {
   if (const std::optional<Test> test = BoundOf(term.op)) {
     const Node& left = tree[term.payload];
     const Node& right = tree[left.next];
-    if (left.op != Op::kAttribute || !IsConstant(right.op)) return std::nullopt;
-    const Value bound = tree.ConstantOf(right);
+    if (left.op != Op::kAttribute || !IsLiteral(right.op)) return std::nullopt;
+    Value bound = tree.ConstantOf(right);
+    if (right.op == Op::kLongNumber) {
+      // The next double lies beyond both of the values that the literal can count as.
+      const bool is_upper = test == Test::kLess || test == Test::kLessOrEqual;
+      bound = Value::Double(std::nextafter(bound.as_double(), is_upper ? HUGE_VAL : -HUGE_VAL));
+    }
     if (test == Test::kStartsWith && bound.type() != Type::kString) return std::nullopt;
     return Constraint{tree.symbols[left.payload].name, *test, {bound}};
   }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "model/array.h"
 #include "model/document.h"
+#include "model/numbers.h"
 #include "model/plain_json.h"
 #include "model/plain_json_marks.h"
 
@@ -25,10 +26,7 @@ class PlainWriter {
       case Value::Type::kDouble: return WriteDouble(value.as_double());
       case Value::Type::kString: return AppendJsonString(out_, value.bytes());
       case Value::Type::kTimestamp: return WriteText(marks::kTime, PlainTimeText(value.as_time()));
-      case Value::Type::kDecimal:
-        if (marks_ == Marks::kAll) return WriteText(marks::kDecimal, value.as_decimal().ToText());
-        out_.append(value.as_decimal().ToText());
-        return;
+      case Value::Type::kDecimal: return WriteDecimal(value.as_decimal().ToText());
       case Value::Type::kBlob: return WriteBlob(value, is_attribute);
       case Value::Type::kFloats:
         return Marked(marks_ == Marks::kAll, marks::kFloats,
@@ -75,6 +73,13 @@ class PlainWriter {
     std::string text;
     AppendDouble(text, number);
     WriteText(marks::kDouble, text);
+  }
+
+  void WriteDecimal(const std::string& text) {
+    if (marks_ == Marks::kAll && ParseExactNumber(text)->type() != Value::Type::kDecimal) {
+      return WriteText(marks::kDecimal, text);
+    }
+    out_.append(text);
   }
 
   void WriteBlob(const Value& blob, bool is_attribute) {

@@ -117,6 +117,17 @@ bool ExtendArray(Workspace& workspace, Operand& array, const ArrayView& tail) {
   return true;
 }
 
+bool RemoveElement(Workspace& workspace, Operand& array, std::size_t index) {
+  const Operand old = array;
+  const ArrayView view = *ArrayView::Of(old.value);
+  char* const elements = NewArray(workspace, view.size() - 1, view.element_type(), array);
+  if (elements == nullptr) return false;
+  const std::size_t width = ElementBytes(view.element_type());
+  view.elements().copy(elements, index * width);
+  view.elements().copy(elements + index * width, std::string_view::npos, (index + 1) * width);
+  return true;
+}
+
 bool FillRange(Workspace& workspace, Operand& array, Range range, const Value& number) {
   if (!IsNumberOrBool(number)) {
     return workspace.Fault("an array's element is a number, not {}", Describe(number));

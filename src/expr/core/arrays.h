@@ -20,6 +20,7 @@ bool InitArray(Workspace& workspace, std::int64_t size, ElementType type, const 
 bool CopySlice(Workspace& workspace, const ArrayView& array, Range range, Operand& out);
 // `array` and `tail` hold the same type.
 bool ExtendArray(Workspace& workspace, Operand& array, const ArrayView& tail);
+bool RemoveElement(Workspace& workspace, Operand& array, std::size_t index);
 
 // Both convert to the type that `array` holds. `source` is not a view of bytes that `array` alone
 // owns.

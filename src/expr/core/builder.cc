@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "expr/core/compare.h"
+#include "model/numbers.h"
 
 namespace sheaf::expr {
 namespace {
@@ -61,6 +62,20 @@ NodeId Builder::Constant(const Value& value, std::uint32_t position) {
   return Add(Op::kConstant, position, tree_.constants.size() - 1);
 }
 
+NodeId Builder::Real(std::string_view text, double nearest, std::uint32_t position) {
+  if (!KeepsDigits(text, nearest)) {
+    if (const Result<Decimal> exact = Decimal::Parse(text))
+      return LongNumber(nearest, *exact, position);
+  }
+  return Constant(Value::Double(nearest), position);
+}
+
+NodeId Builder::LongNumber(double nearest, const Decimal& exact, std::uint32_t position) {
+  tree_.constants.push_back(Value::Double(nearest));
+  tree_.constants.push_back(Value::Dec(exact));
+  return Add(Op::kLongNumber, position, tree_.constants.size() - 2);
+}
+
 NodeId Builder::Attribute(std::string_view name, std::uint32_t position) {
   return Add(Op::kAttribute, position, Intern(name));
 }
@@ -79,9 +94,16 @@ std::uint32_t Builder::Intern(std::string_view name) {
 }
 
 NodeId Builder::Unary(Op op, std::uint32_t position, NodeId operand) {
-  if (op != Op::kComplement && IsConstant(tree_[operand].op)) {
+  if (op != Op::kComplement && IsLiteral(tree_[operand].op)) {
     const Value value = tree_.ConstantOf(tree_[operand]);
-    if (op == Op::kPlus && IsNumber(value)) return operand;
+    if (op == Op::kPlus && value.is_number()) return operand;
+    if (tree_[operand].op == Op::kLongNumber) {
+      const Decimal exact = tree_.ExactOf(tree_[operand]).as_decimal();
+      return LongNumber(-TakeLastConstant().as_double(), exact.Negated(), position);
+    }
+    if (value.type() == Type::kDecimal) {
+      return Constant(Value::Dec(TakeLastConstant().as_decimal().Negated()), position);
+    }
     if (value.type() == Type::kDouble) {
       return Constant(CanonicalDouble(-TakeLastConstant().as_double()), position);
     }
@@ -93,7 +115,7 @@ NodeId Builder::Unary(Op op, std::uint32_t position, NodeId operand) {
 }
 
 NodeId Builder::Comparison(Op op, std::uint32_t position, NodeId left, NodeId right) {
-  if (IsConstant(tree_[left].op) && tree_[right].op == Op::kAttribute) {
+  if (IsLiteral(tree_[left].op) && tree_[right].op == Op::kAttribute) {
     std::swap(left, right);
     op = Mirrored(op);
   }
@@ -105,7 +127,13 @@ NodeId Builder::Comparison(Op op, std::uint32_t position, NodeId left, NodeId ri
 
 void Builder::AppendMember(List& list, NodeId member) {
   const Node node = tree_[member];
-  if (!IsConstant(node.op) || IsNan(tree_.ConstantOf(node))) return Append(list, member);
+  if (!IsLiteral(node.op) || !IsOrdered(tree_.ConstantOf(node))) return Append(list, member);
+  if (node.op == Op::kLongNumber) {
+    if (tree_.exact_members.empty()) tree_.exact_members = tree_.members;
+    tree_.exact_members.push_back(tree_.ExactOf(node));
+  } else if (!tree_.exact_members.empty()) {
+    tree_.exact_members.push_back(tree_.ConstantOf(node));
+  }
   const Value value = TakeLastConstant();
   if (tree_[list.last].op != Op::kSet) {
     Append(list, Add(Op::kSet, node.position, tree_.sets.size()));
@@ -116,7 +144,11 @@ void Builder::AppendMember(List& list, NodeId member) {
 }
 
 void Builder::SortSets() {
-  for (const Set& set : tree_.sets) SortSet(std::span(tree_.members).subspan(set.begin, set.size));
+  for (const std::span<Value> members :
+       {std::span(tree_.members), std::span(tree_.exact_members)}) {
+    if (members.empty()) continue;
+    for (const Set& set : tree_.sets) SortSet(members.subspan(set.begin, set.size));
+  }
 }
 
 Result<NodeId> Builder::Placeholder(std::string_view name, std::uint32_t position) {
@@ -124,7 +156,7 @@ Result<NodeId> Builder::Placeholder(std::string_view name, std::uint32_t positio
   if (found == bindings_.end() || found->name != name) {
     return Invalid("the placeholder {} has no value; give it one in ExpressionValues", Quote(name));
   }
-  if (HasBytes(found->value)) bound_bytes_ += found->value.bytes().size();
+  if (found->value.has_bytes()) bound_bytes_ += found->value.bytes().size();
   if (bound_bytes_ > limits::kExpressionBoundBytes) {
     return Invalid("the placeholders, counted at each use, stand for more than {} bytes",
                    limits::kExpressionBoundBytes);
@@ -161,10 +193,23 @@ Status Builder::CompilePattern(NodeId string) {
   return {};
 }
 
+Result<NodeId> Builder::ConvertToDecimal(NodeId operand, std::uint32_t position) {
+  const Node node = tree_[operand];
+  if (!IsLiteral(node.op) || !(IsString(operand) || tree_.ConstantOf(node).is_number())) {
+    return Add(Op::kDecimal, position, operand);
+  }
+  const Value value = node.op == Op::kLongNumber ? tree_.ExactOf(node) : tree_.ConstantOf(node);
+  SHEAF_ASSIGN(const Decimal decimal,
+               value.is_number() ? ToDecimal(value) : Decimal::Parse(value.bytes()));
+  TakeLastConstant();
+  return Constant(Value::Dec(decimal), position);
+}
+
 // An operand that is a constant is a single node, so just after it is built it is the last.
 Value Builder::TakeLastConstant() {
-  const Value value = tree_.ConstantOf(tree_.nodes.back());
-  if (tree_.nodes.back().op == Op::kConstant) tree_.constants.pop_back();
+  const Node& node = tree_.nodes.back();
+  const Value value = tree_.ConstantOf(node);
+  if (node.op != Op::kSmallInt) tree_.constants.resize(node.payload);
   tree_.nodes.pop_back();
   return value;
 }

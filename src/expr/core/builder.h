@@ -37,6 +37,8 @@ class Builder {
   }
 
   NodeId Constant(const Value& value, std::uint32_t position);
+  // The literal `text`, which was read as the double `nearest`.
+  NodeId Real(std::string_view text, double nearest, std::uint32_t position);
   NodeId Attribute(std::string_view name, std::uint32_t position);
   // A sign before a constant number gives a constant.
   NodeId Unary(Op op, std::uint32_t position, NodeId operand);
@@ -51,9 +53,12 @@ class Builder {
   // These two turn a constant string into a constant blob, or a pattern.
   Status DecodeBlob(NodeId string);
   Status CompilePattern(NodeId string);
+  // Converts the node just built. A constant gives a constant.
+  Result<NodeId> ConvertToDecimal(NodeId operand, std::uint32_t position);
 
  private:
   std::uint32_t Intern(std::string_view name);
+  NodeId LongNumber(double nearest, const Decimal& exact, std::uint32_t position);
   Value TakeLastConstant();
   bool IsString(NodeId node) const;
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "expr/core/compare.h"
+#include "expr/core/documents.h"
 #include "expr/core/functions.h"
 #include "expr/core/operators.h"
 
@@ -14,31 +15,24 @@ using State = Variable::State;
 
 Status Evaluator::Execute(const Statement& statement) {
   const Node& target = tree_[statement.target];
-  if (statement.value == kNoNode) {
-    variables_[target.payload] = {State::kMissing};
-  } else if (!Assign(statement)) {
-    SetFaultPosition(target.position);
-    return FailAt(tree_.text, fault_position_, workspace_.fault());
-  }
-  return {};
+  if (Assign(statement)) return {};
+  SetFaultPosition(target.position);
+  return FailAt(tree_.text, fault_position_, workspace_.fault());
 }
 
 bool Evaluator::Assign(const Statement& statement) {
   const Node& target = tree_[statement.target];
+  const bool is_removal = statement.value == kNoNode;
   consumed_symbol_ = statement.consumes_target ? target.payload : kNone;
   Operand value;
-  if (!Evaluate(tree_[statement.value], value)) return false;
-  if (target.op == Op::kAttribute) {
+  if (!is_removal && !Evaluate(tree_[statement.value], value)) return false;
+  if (target.op != Op::kAttribute) return ChangePath(target, is_removal ? nullptr : &value);
+  if (is_removal || IsEmptySet(value.value)) {
+    variables_[target.payload] = {State::kMissing};
+  } else {
     variables_[target.payload] = {State::kAssigned, std::move(value)};
-    return true;
   }
-  Range range;
-  if (!Locate(target, range)) return false;
-  Variable& array = variables_[tree_[target.payload].payload];
-  array.state = State::kAssigned;
-  const auto source = target.op == Op::kSlice ? ArrayView::Of(value.value) : std::nullopt;
-  return source ? CopyIntoRange(workspace_, array.operand, range, *source)
-                : FillRange(workspace_, array.operand, range, value.value);
+  return true;
 }
 
 Evaluator::Truth Evaluator::Test(const Node& node) {
@@ -47,7 +41,7 @@ Evaluator::Truth Evaluator::Test(const Node& node) {
     case Op::kAnd:
     case Op::kOr: return TestSeries(node);
     case Op::kIn: return TestMembership(node);
-    case Op::kExists: return TruthOf(Peek(tree_[node.payload]).has_value());
+    case Op::kExists: return TestExists(tree_[node.payload]);
     case Op::kNot: {
       const Truth truth = Test(tree_[node.payload]);
       return truth == Truth::kFault ? truth : TruthOf(truth == Truth::kFalse);
@@ -75,7 +69,7 @@ Evaluator::Truth Evaluator::TestComparison(const Node& node) {
     return Faulted();
   }
   Operand operand;
-  return Evaluate(left, operand) ? TestAgainst(node.op, operand.value, right) : Faulted();
+  return Evaluate(left, operand) ? TestAgainst(node.op, operand, right) : Faulted();
 }
 
 Evaluator::Truth Evaluator::TestMembership(const Node& node) {
@@ -84,23 +78,40 @@ Evaluator::Truth Evaluator::TestMembership(const Node& node) {
   if (!Evaluate(first, subject)) return Faulted();
   for (NodeId id = first.next; id != kNoNode; id = tree_[id].next) {
     const Node& member = tree_[id];
-    const Truth truth = member.op == Op::kSet
-                            ? TruthOf(SetContains(tree_.MembersOf(member), subject.value))
-                            : TestAgainst(Op::kEqual, subject.value, member);
+    const Truth truth =
+        member.op == Op::kSet ? TestSet(subject, member) : TestAgainst(Op::kEqual, subject, member);
     if (truth != Truth::kFalse) return truth;
   }
   return Truth::kFalse;
 }
 
-Evaluator::Truth Evaluator::TestAgainst(Op comparison, const Value& left, const Node& right) {
+Evaluator::Truth Evaluator::TestSet(const Operand& subject, const Node& set) {
+  const Type type = subject.value.type();
+  const std::span<const Value> members = tree_.MembersOf(set, /*is_exact=*/type == Type::kDecimal);
+  if (type != Type::kList && type != Type::kFloats && subject.exact == nullptr) {
+    return TruthOf(SetContains(members, subject.value));
+  }
+  // Such a subject can equal members that lie anywhere in the set's order.
+  for (const Value& member : members) {
+    const Truth truth = TestOperands(Op::kEqual, subject, {member}, set);
+    if (truth != Truth::kFalse) return truth;
+  }
+  return Truth::kFalse;
+}
+
+Evaluator::Truth Evaluator::TestAgainst(Op comparison, const Operand& left, const Node& right) {
   Operand operand;
-  if (!Evaluate(right, operand)) return Faulted();
-  if (HasBytes(left) && HasBytes(operand.value) &&
-      !workspace_.Spend(std::min(left.bytes().size(), operand.value.bytes().size()))) {
-    SetFaultPosition(right.position);
+  return Evaluate(right, operand) ? TestOperands(comparison, left, operand, right) : Faulted();
+}
+
+Evaluator::Truth Evaluator::TestOperands(Op comparison, const Operand& left, const Operand& right,
+                                         const Node& place) {
+  if (left.value.has_bytes() &&
+      !workspace_.Spend(std::min(ComparisonWork(left.value), ComparisonWork(right.value)))) {
+    SetFaultPosition(place.position);
     return Faulted();
   }
-  return TruthOf(Compare(comparison, left, operand.value));
+  return TruthOf(Compare(comparison, left.Against(right.value), right.Against(left.value)));
 }
 
 Evaluator::Truth Evaluator::TestValue(const Node& node) {
@@ -120,16 +131,22 @@ bool Evaluator::Evaluate(const Node& node, Operand& out) {
 bool Evaluator::Compute(const Node& node, Operand& out) {
   switch (node.op) {
     case Op::kAttribute: return Read(node, out) || Missing(node);
-    case Op::kElement:
-    case Op::kSlice: return ComputeIndexed(node, out);
+    case Op::kLongNumber:
+      out.Set(tree_.ConstantOf(node));
+      out.exact = &tree_.ExactOf(node);
+      return true;
+    case Op::kPath:
+    case Op::kSlice: return ReadPath(node, out) == Truth::kTrue;
     case Op::kChain: return ComputeChain(node, out);
     case Op::kNegate:
     case Op::kPlus:
     case Op::kComplement:
       return Evaluate(tree_[node.payload], out) && ApplyUnary(workspace_, node.op, out);
     case Op::kIfNotExists: {
-      const Node& attribute = tree_[node.payload];
-      return Read(attribute, out) || Evaluate(tree_[attribute.next], out);
+      const Node& first = tree_[node.payload];
+      const Truth found =
+          first.op == Op::kAttribute ? TruthOf(Read(first, out)) : ReadPath(first, out);
+      return found == Truth::kTrue || (found == Truth::kFalse && Evaluate(tree_[first.next], out));
     }
     case Op::kIfElse: {
       const Node& test = tree_[node.payload];
@@ -142,6 +159,7 @@ bool Evaluator::Compute(const Node& node, Operand& out) {
     case Op::kStarts:
     case Op::kEnds:
     case Op::kContains:
+    case Op::kIsNull:
     case Op::kIsNan: return ComputeCall(node, out) || (!in_update() && out.Set(Value::Bool(false)));
     default: {
       if (node.op > Op::kIsNan) return ComputeCall(node, out);
@@ -182,51 +200,6 @@ bool Evaluator::ComputeMatch(const Node& node, Operand& out) {
          out.Set(Value::Int(pattern.Find(out.value.bytes())));
 }
 
-bool Evaluator::ComputeIndexed(const Node& node, Operand& out) {
-  Range range;
-  const auto array = Locate(node, range);
-  if (!array) return false;
-  return node.op == Op::kElement ? out.Set((*array)[range.begin])
-                                 : CopySlice(workspace_, *array, range, out);
-}
-
-std::optional<ArrayView> Evaluator::Locate(const Node& node, Range& range) {
-  const Node& attribute = tree_[node.payload];
-  const Node& index = tree_[attribute.next];
-  std::int64_t first = 0;
-  if (!EvaluateIndex(index, first)) return std::nullopt;
-  std::int64_t last = first;
-  if (node.op == Op::kSlice && !EvaluateIndex(tree_[index.next], last)) return std::nullopt;
-
-  const std::optional<Value> value = Peek(attribute);
-  const auto array = value ? ArrayView::Of(*value) : std::nullopt;
-  if (!value) {
-    Missing(attribute);
-  } else if (!array) {
-    workspace_.Fault("only an array has elements, and this is {}", Describe(*value));
-  } else if (first > last) {
-    workspace_.Fault("the slice {}..{} ends before it starts", first, last);
-  } else if (first < 0 || static_cast<std::size_t>(last) >= array->size()) {
-    workspace_.Fault("index {} is outside an array of {} elements, counted from 0",
-                     first < 0 ? first : last, array->size());
-  } else {
-    range = {static_cast<std::size_t>(first), static_cast<std::size_t>(last - first + 1)};
-    return array;
-  }
-  return std::nullopt;
-}
-
-bool Evaluator::EvaluateIndex(const Node& node, std::int64_t& index) {
-  Operand operand;
-  if (!Evaluate(node, operand)) return false;
-  if (operand.value.type() != Type::kInt) {
-    workspace_.Fault("an index is an int, not {}", Describe(operand.value));
-    return SetFaultPosition(node.position);
-  }
-  index = operand.value.as_int();
-  return true;
-}
-
 std::optional<Value> Evaluator::Peek(const Node& attribute) {
   const Symbol& symbol = tree_.symbols[attribute.payload];
   if (!in_update()) return source_.Find(symbol);
@@ -251,11 +224,17 @@ bool Evaluator::Read(const Node& attribute, Operand& out) {
   return true;
 }
 
+void Evaluator::NoteMissing(const Node& attribute) {
+  if (!in_update()) return;
+  const std::string_view name = tree_.symbols[attribute.payload].name;
+  workspace_.Fault("the item has no attribute {}; {}", Quote(name),
+                   EqualsIgnoringCase(name, "null") ? "for a null, write null()"
+                                                    : "give it a default with if_not_exists");
+}
+
 bool Evaluator::Missing(const Node& attribute) {
-  if (!in_update()) return false;
-  workspace_.Fault("the item has no attribute {}; give it a default with if_not_exists",
-                   Quote(tree_.symbols[attribute.payload].name));
-  return SetFaultPosition(attribute.position);
+  NoteMissing(attribute);
+  return in_update() && SetFaultPosition(attribute.position);
 }
 
 bool Evaluator::SetFaultPosition(std::uint32_t position) {

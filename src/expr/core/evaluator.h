@@ -60,7 +60,10 @@ class Evaluator {
   Truth TestSeries(const Node& node);
   Truth TestComparison(const Node& node);
   Truth TestMembership(const Node& node);
-  Truth TestAgainst(Op comparison, const Value& left, const Node& right);
+  Truth TestSet(const Operand& subject, const Node& set);
+  Truth TestAgainst(Op comparison, const Operand& left, const Node& right);
+  Truth TestOperands(Op comparison, const Operand& left, const Operand& right, const Node& place);
+  Truth TestExists(const Node& node);
   Truth TestValue(const Node& node);
 
   // These return false on a fault.
@@ -69,17 +72,27 @@ class Evaluator {
   bool ComputeChain(const Node& node, Operand& out);
   bool ComputeCall(const Node& node, Operand& out);
   bool ComputeMatch(const Node& node, Operand& out);
-  bool ComputeIndexed(const Node& node, Operand& out);
   bool Assign(const Statement& statement);
 
-  // For an element or a slice: the array that it names, and which part.
-  std::optional<ArrayView> Locate(const Node& node, Range& range);
-  bool EvaluateIndex(const Node& node, std::int64_t& index);
+  // In these, `path` is a kPath or a kSlice node. The first two give kFalse, with the reason as the
+  // workspace's fault, if the path leads nowhere. For a slice, `value` is the whole list or array.
+  Truth Follow(const Node& path, Value& value, Range& range);
+  Truth ReadPath(const Node& path, Operand& out);
+  // Sets what the path names or, if `value` is null, removes it.
+  bool ChangePath(const Node& path, const Operand* value);
+  bool ChangeBelow(const Node& path, const Node& step, Operand& parent, const Operand* value);
+  bool IsLastStep(const Node& path, const Node& step) const;
+  Variable& VariableOf(const Node& path) { return variables_[tree_[path.payload].payload]; }
+  // `first` is a slice's first index.
+  bool EvaluateRange(const Node& first, const Value& parent, Range& range);
+  bool AssignSlice(const Node& first, Operand& array, const Value& value);
 
   // Each takes a kAttribute node. A missing attribute is not yet a fault.
   std::optional<Value> Peek(const Node& attribute);
   bool Read(const Node& attribute, Operand& out);
 
+  // Both record the fault, and Missing also its position.
+  void NoteMissing(const Node& attribute);
   bool Missing(const Node& attribute);
   // Gives the fault a position, unless a deeper node did. Returns false.
   bool SetFaultPosition(std::uint32_t position);

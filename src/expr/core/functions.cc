@@ -5,6 +5,10 @@
 
 #include "expr/core/arrays.h"
 #include "expr/core/compare.h"
+#include "expr/core/documents.h"
+#include "expr/core/operators.h"
+#include "model/document.h"
+#include "model/numbers.h"
 
 namespace sheaf::expr {
 namespace {
@@ -31,17 +35,40 @@ bool TestStrings(Workspace& workspace, Op op, Arguments arguments, Operand& out)
                                                : Contains(text, part)));
 }
 
+bool TestContains(Workspace& workspace, Arguments arguments, Operand& out) {
+  const Value& whole = arguments[0].value;
+  if (!whole.is_set() && whole.type() != Type::kList && !ArrayView::Of(whole)) {
+    return TestStrings(workspace, Op::kContains, arguments, out);
+  }
+  bool found = false;
+  return HasElement(workspace, whole, arguments[1], found) && out.Set(Value::Bool(found));
+}
+
+// Two numbers, of which one is a decimal. So is the result, unless no decimal holds it.
+bool LesserOrGreaterDecimal(Op beats, Arguments arguments, Operand& out) {
+  const Value& a = arguments[0].Against(arguments[1].value);
+  const Value& b = arguments[1].Against(arguments[0].value);
+  const Value& winner = IsNan(a) || Compare(beats, b, a) ? b : a;
+  const Result<Decimal> decimal = ToDecimal(winner);
+  return out.Set(decimal ? Value::Dec(*decimal) : winner);
+}
+
 bool LesserOrGreater(Workspace& workspace, Op op, Arguments arguments, Operand& out) {
   const Value& a = arguments[0].value;
   const Value& b = arguments[1].value;
   const Op beats = op == Op::kMin ? Op::kLess : Op::kGreater;
   bool second_wins = false;
-  if (a.type() == b.type() && a.type() != Type::kBlob && a.type() != Type::kDouble) {
-    if (HasBytes(a) && !workspace.Spend(std::min(a.bytes().size(), b.bytes().size()))) return false;
+  if (a.is_number() && b.is_number() && std::max(a.type(), b.type()) == Type::kDecimal) {
+    return LesserOrGreaterDecimal(beats, arguments, out);
+  }
+  if (a.type() == b.type() && a.type() < Type::kNull && a.type() != Type::kBlob &&
+      a.type() != Type::kDouble) {
+    if (!workspace.Spend(std::min(ComparisonWork(a), ComparisonWork(b)))) return false;
     second_wins = Compare(beats, b, a);
   } else if (IsNumberOrBool(a) && IsNumberOrBool(b)) {
     second_wins = IsNan(a) || Holds(beats, ToDouble(b), ToDouble(a));
-    if (IsNumber(a) && IsNumber(b)) return out.Set(Value::Double(ToDouble(second_wins ? b : a)));
+    if (a.is_number() && b.is_number())
+      return out.Set(Value::Double(ToDouble(second_wins ? b : a)));
   } else {
     return WrongArguments(workspace, op, arguments);
   }
@@ -49,7 +76,29 @@ bool LesserOrGreater(Workspace& workspace, Op op, Arguments arguments, Operand& 
   return true;
 }
 
+// The sum, the least or the greatest of a list's or a set's elements.
+bool OverList(Workspace& workspace, Op op, const Value& list, Operand& out) {
+  const ListView elements(list);
+  if (!workspace.Spend(ComparisonWork(list))) return false;
+  if (elements.empty() && op != Op::kSum) {
+    return workspace.Fault("an empty list has no least or greatest element");
+  }
+  out.Set(op == Op::kSum ? Value::Int(0) : elements[0]);
+  for (const Value element : elements) {
+    const Operand pair[] = {out, {element}};
+    if (!(op == Op::kSum ? ApplyBinary(workspace, Op::kAdd, out, pair[1])
+                         : LesserOrGreater(workspace, op, pair, out))) {
+      return false;
+    }
+  }
+  // A string lies within the list, which may not outlive this call.
+  return !out.value.has_bytes() || workspace.Edit(out) != nullptr;
+}
+
 bool OverArray(Workspace& workspace, Op op, Arguments arguments, Operand& out) {
+  if (const Value& list = arguments[0].value; list.type() == Type::kList || list.is_set()) {
+    return OverList(workspace, op, list, out);
+  }
   const auto array = ArrayView::Of(arguments[0].value);
   if (!array) return WrongArguments(workspace, op, arguments);
   Value result;
@@ -64,15 +113,24 @@ bool OverTwoArrays(Workspace& workspace, Op op, Arguments arguments, Operand& ou
 
 bool Length(Workspace& workspace, Arguments arguments, Operand& out) {
   const Value& value = arguments[0].value;
-  if (!HasBytes(value)) return WrongArguments(workspace, Op::kLength, arguments);
+  if (!value.has_bytes()) return WrongArguments(workspace, Op::kLength, arguments);
+  if (value.is_document()) return out.Set(Value::Int(std::ssize(EntryTable(value))));
   const std::string_view bytes = value.bytes();
-  if (value.type() == Type::kBlob) {
+  if (value.type() != Type::kString) {
     const auto array = ArrayView::Of(value);
     return out.Set(Value::Int(static_cast<std::int64_t>(array ? array->size() : bytes.size())));
   }
   const auto starts_a_code_point = [](char c) { return (c & 0xC0) != 0x80; };
   return workspace.Spend(bytes.size()) &&
          out.Set(Value::Int(std::ranges::count_if(bytes, starts_a_code_point)));
+}
+
+bool MakeDecimal(Workspace& workspace, Arguments arguments, Operand& out) {
+  const Value& value = arguments[0].exact != nullptr ? *arguments[0].exact : arguments[0].value;
+  if (value.is_number()) return SetDecimal(workspace, ToDecimal(value), out);
+  if (value.type() != Type::kString) return WrongArguments(workspace, Op::kDecimal, arguments);
+  return workspace.Spend(value.bytes().size()) &&
+         SetDecimal(workspace, Decimal::Parse(value.bytes()), out);
 }
 
 bool MakeArray(Workspace& workspace, Arguments arguments, Operand& out) {
@@ -93,8 +151,10 @@ bool CallFunction(Workspace& workspace, Op function, Arguments arguments, Operan
   const Value& first = arguments[0].value;
   switch (function) {
     case Op::kStarts:
-    case Op::kEnds:
-    case Op::kContains: return TestStrings(workspace, function, arguments, out);
+    case Op::kEnds: return TestStrings(workspace, function, arguments, out);
+    case Op::kContains: return TestContains(workspace, arguments, out);
+    case Op::kIsNull: return out.Set(Value::Bool(first.is_null()));
+    case Op::kDecimal: return MakeDecimal(workspace, arguments, out);
     case Op::kMin:
     case Op::kMax:
     case Op::kSum:
@@ -104,7 +164,7 @@ bool CallFunction(Workspace& workspace, Op function, Arguments arguments, Operan
     case Op::kInitArray: return MakeArray(workspace, arguments, out);
     case Op::kIsNan:
     case Op::kSqrt:
-      if (!IsNumber(first)) return WrongArguments(workspace, function, arguments);
+      if (!first.is_number()) return WrongArguments(workspace, function, arguments);
       return out.Set(function == Op::kIsNan ? Value::Bool(IsNan(first))
                                             : CanonicalDouble(std::sqrt(ToDouble(first))));
     default: return OverTwoArrays(workspace, function, arguments, out);

@@ -10,16 +10,19 @@ enum class Op : std::uint8_t {
   kNone,
 
   // Leaves.
+  // A double with more digits in its text than it holds: the index of the double in
+  // Tree::constants, after which comes the exact decimal.
+  kLongNumber,
   kSmallInt,   // The value itself, in 32 bits.
   kConstant,   // An index into Tree::constants,
   kAttribute,  // into Tree::symbols,
   kSet,        // into Tree::sets,
   kPattern,    // or into Tree::patterns.
 
-  kElement,  // An attribute and an index.
-  kSlice,    // An attribute and two indexes.
-  kChain,    // Operands, each after the first carrying the operator that joins it.
-  kIn,       // The subject, then sets and other members.
+  kPath,   // An attribute, and then steps: each gives a map's key or an index.
+  kSlice,  // The same, but the last two are the indexes of a range's ends.
+  kChain,  // Operands, each after the first carrying the operator that joins it.
+  kIn,     // The subject, then sets and other members.
 
   kAnd,  // These two take any number of operands.
   kOr,
@@ -48,7 +51,8 @@ enum class Op : std::uint8_t {
   kComplement,
 
   // Functions.
-  kBlob,  // Always folded into a constant.
+  kBlob,  // These two are always folded into a constant.
+  kNull,
   kExists,
   kIfNotExists,
   kIfElse,
@@ -56,12 +60,14 @@ enum class Op : std::uint8_t {
   kStarts,
   kEnds,
   kContains,
+  kIsNull,
   kIsNan,
   kMin,
   kMax,
   kSum,
   kLength,
   kSqrt,
+  kDecimal,
   kInitArray,
   kPairSum,
   kPairMin,
@@ -70,6 +76,7 @@ enum class Op : std::uint8_t {
 
 inline bool IsLeaf(Op op) { return op <= Op::kPattern; }
 inline bool IsConstant(Op op) { return op == Op::kSmallInt || op == Op::kConstant; }
+inline bool IsLiteral(Op op) { return IsConstant(op) || op == Op::kLongNumber; }
 inline bool IsComparison(Op op) { return op >= Op::kEqual && op <= Op::kGreaterOrEqual; }
 
 struct Function {
@@ -98,6 +105,9 @@ inline constexpr Function kFunctions[] = {
     {"sum", Op::kSum, 1, 1},
     {"length", Op::kLength, 1, 1},
     {"sqrt", Op::kSqrt, 1, 1},
+    {"decimal", Op::kDecimal, 1, 1},
+    {"null", Op::kNull, 0, 0},
+    {"isnull", Op::kIsNull, 1, 1},
     {"regexp_instr", Op::kRegexpInstr, 2, 2},
 };
 

@@ -4,6 +4,9 @@
 
 #include "expr/core/arrays.h"
 #include "expr/core/compare.h"
+#include "expr/core/documents.h"
+#include "expr/core/sequence.h"
+#include "model/numbers.h"
 
 namespace sheaf::expr {
 namespace {
@@ -57,7 +60,24 @@ bool OnDoubles(Workspace& workspace, Op op, Operand& left, const Value& right) {
   }
 }
 
-// Two strings, or two blobs.
+Result<Decimal> DecimalResult(Op op, const Value& left, const Value& right) {
+  const auto convert = [](const Value& value) {
+    return ToDecimal(value.type() == Type::kBool ? Value::Int(ToInt(value)) : value);
+  };
+  SHEAF_ASSIGN(const Decimal a, convert(left));
+  SHEAF_ASSIGN(const Decimal b, convert(right));
+  if (op == Op::kAdd) return a.Add(b);
+  if (op == Op::kSubtract) return a.Subtract(b);
+  return op == Op::kMultiply ? a.Multiply(b) : a.Divide(b);
+}
+
+bool OnDecimals(Workspace& workspace, Op op, Operand& left, const Operand& right) {
+  if (op < Op::kAdd) return WrongTypes(workspace, op, left.value, right.value);
+  return SetDecimal(workspace,
+                    DecimalResult(op, left.Against(right.value), right.Against(left.value)), left);
+}
+
+// Two strings, two blobs, or two arrays of floats.
 bool Join(Workspace& workspace, Operand& left, const Value& right) {
   const auto head = ArrayView::Of(left.value);
   const auto tail = ArrayView::Of(right);
@@ -75,13 +95,19 @@ bool Join(Workspace& workspace, Operand& left, const Value& right) {
 
 }  // namespace
 
+bool SetDecimal(Workspace& workspace, const Result<Decimal>& result, Operand& out) {
+  return result ? out.Set(Value::Dec(*result)) : workspace.Fault("{}", result.error().detail);
+}
+
 bool ApplyUnary(Workspace& workspace, Op op, Operand& operand) {
   const Value value = operand.value;
   const bool is_double = value.type() == Type::kDouble;
-  if (!IsNumberOrBool(value) || (is_double && op == Op::kComplement)) {
+  const bool is_decimal = value.type() == Type::kDecimal;
+  if (!IsNumberOrBool(value) || ((is_double || is_decimal) && op == Op::kComplement)) {
     return workspace.Fault("'{}' cannot take {}", SymbolOf(op), Describe(value));
   }
   if (is_double) return op == Op::kPlus || operand.Set(CanonicalDouble(-value.as_double()));
+  if (is_decimal) return op == Op::kPlus || operand.Set(Value::Dec(value.as_decimal().Negated()));
   if (op == Op::kNegate) return OnInts(workspace, Op::kSubtract, 0, ToInt(value), operand);
   return operand.Set(Value::Int(op == Op::kPlus ? ToInt(value) : ~ToInt(value)));
 }
@@ -90,11 +116,21 @@ bool ApplyBinary(Workspace& workspace, Op op, Operand& left, const Operand& righ
   const Value& a = left.value;
   const Value& b = right.value;
   if (IsNumberOrBool(a) && IsNumberOrBool(b)) {
+    if (a.type() == Type::kDecimal || b.type() == Type::kDecimal) {
+      return OnDecimals(workspace, op, left, right);
+    }
     return a.type() == Type::kDouble || b.type() == Type::kDouble
                ? OnDoubles(workspace, op, left, b)
                : OnInts(workspace, op, ToInt(a), ToInt(b), left);
   }
-  if (op == Op::kAdd && HasBytes(a) && a.type() == b.type()) return Join(workspace, left, b);
+  if (a.is_set() && a.type() == b.type() && (op == Op::kAdd || op == Op::kSubtract)) {
+    return CombineSets(workspace, op, left, b);
+  }
+  if (op != Op::kAdd) return WrongTypes(workspace, op, a, b);
+  if (a.type() == b.type() && a.has_bytes() && !a.is_document()) return Join(workspace, left, b);
+  if ((a.type() == Type::kList || b.type() == Type::kList) && Sequence::Of(a) && Sequence::Of(b)) {
+    return JoinLists(workspace, left, b);
+  }
   return WrongTypes(workspace, op, a, b);
 }
 

@@ -20,6 +20,7 @@ void Recycle(std::unique_ptr<Program>& program) {
   tree.symbols.clear();
   tree.sets.clear();
   tree.members.clear();
+  tree.exact_members.clear();
   tree.patterns.clear();
   program->tree = &tree;
   program->terms.clear();

@@ -49,7 +49,7 @@ struct Set {
 };
 
 struct Statement {
-  NodeId target = kNoNode;  // An attribute, an element or a slice.
+  NodeId target = kNoNode;  // An attribute, a path or a slice.
   NodeId value = kNoNode;   // None for REMOVE.
   // The value names the target just once, and so may take its bytes and extend them in place.
   bool consumes_target = false;
@@ -62,6 +62,9 @@ struct Tree {
   std::vector<Symbol> symbols;
   std::vector<Set> sets;
   std::vector<Value> members;
+  // The same for a decimal to be looked up in, with each long number's exact value. Empty if no
+  // member is one.
+  std::vector<Value> exact_members;
   std::vector<Pattern> patterns;
   // Buffers for decoded blobs, which outlive a parse, and the memory that they hold.
   std::deque<std::string> blobs;
@@ -74,8 +77,12 @@ struct Tree {
                                     : constants[node.payload];
   }
 
-  std::span<const Value> MembersOf(const Node& node) const {
-    return std::span(members).subspan(sets[node.payload].begin, sets[node.payload].size);
+  // For a kLongNumber.
+  const Value& ExactOf(const Node& node) const { return constants[node.payload + 1]; }
+
+  std::span<const Value> MembersOf(const Node& node, bool is_exact = false) const {
+    return std::span(is_exact && !exact_members.empty() ? exact_members : members)
+        .subspan(sets[node.payload].begin, sets[node.payload].size);
   }
 };
 

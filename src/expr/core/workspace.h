@@ -17,11 +17,19 @@ struct Operand {
   // Exactly the value's bytes, if the evaluation made them; null if they are the item's or the
   // expression's.
   std::shared_ptr<std::pmr::string> buffer;
+  // For a literal with more digits than its double holds, the decimal that has them all.
+  const Value* exact = nullptr;
+
+  // What it counts as in a comparison or a sum with `other`.
+  const Value& Against(const Value& other) const {
+    return exact != nullptr && other.type() == Value::Type::kDecimal ? *exact : value;
+  }
 
   // Returns true, for `return operand.Set(...)` in a function that may fault.
   bool Set(const Value& unowned) {
     value = unowned;
     buffer = nullptr;
+    exact = nullptr;
     return true;
   }
 };
@@ -43,7 +51,8 @@ class Workspace final : private std::pmr::memory_resource {
     if (peak_bytes_ != 0) TrimPool();
   }
 
-  // Makes the bytes of a string or blob its own, adds `extra` zeros, and returns their start.
+  // Makes the bytes of an operand that has some its own, adds `extra` zeros, and returns their
+  // start.
   char* Edit(Operand& operand, std::size_t extra = 0);
 
   // Accounts for reading or writing `bytes`.

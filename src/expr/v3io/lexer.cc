@@ -86,6 +86,11 @@ Token Lexer::Quoted(Kind kind) {
   return IsUtf8(token.text) ? token : Mistake("the quoted text is not UTF-8");
 }
 
+Token Lexer::Member() {
+  ++start_;
+  return At(start_) == '`' ? Quoted(Kind::kMember) : Until(SkipWord(start_), Kind::kMember);
+}
+
 Token Lexer::Punctuation() {
   const char second = At(start_ + 1);
   switch (text_[start_]) {
@@ -122,6 +127,7 @@ Token Lexer::Punctuation() {
     }
     case '.':
       if (second == '.') return Until(start_ + 2, Kind::kDots);
+      if (StartsWord(second) || second == '`') return Member();
       [[fallthrough]];
     default:
       return Mistake(

@@ -13,6 +13,7 @@ struct Token {
     kMistake,  // `text` says what is wrong.
     kWord,
     kQuotedName,
+    kMember,  // A period and a word, or a name in backticks.
     kPlaceholder,
     kString,
     kInt,  // These three have no sign.
@@ -36,7 +37,7 @@ struct Token {
   Kind kind = Kind::kEnd;
   Op op = Op::kNone;  // For an operator. A sign is kAdd or kSubtract.
   std::uint32_t position = 0;
-  std::string_view text;  // Without quotes, backticks or a placeholder's colon.
+  std::string_view text;  // Without quotes, backticks, a member's period or a placeholder's colon.
 };
 
 class Lexer {
@@ -52,6 +53,7 @@ class Lexer {
   Token Word();
   Token Number();
   Token Quoted(Token::Kind kind);
+  Token Member();
   Token Punctuation();
 
   // These make a token of the text from start_.

@@ -55,16 +55,17 @@ std::optional<Timestamp> SignedTimestamp(std::string_view text, bool negative) {
 // nodes that nobody evaluates.
 class Parser {
  public:
-  Parser(Program& program, std::string_view text, Bindings bindings, Effort effort)
-      : effort_(effort),
+  Parser(Grammar grammar, Program& program, std::string_view text, Bindings bindings, Effort effort)
+      : grammar_(grammar),
+        effort_(effort),
         program_(program),
         tree_(program.own_tree),
         build_(tree_, text, bindings),
         lexer_(text) {}
 
-  Status Run(Grammar grammar) {
+  Status Run() {
     Advance();
-    if (grammar == Grammar::kCondition) {
+    if (grammar_ == Grammar::kCondition) {
       WholeCondition();
     } else {
       WholeUpdate();
@@ -98,18 +99,18 @@ class Parser {
   }
 
   Statement OneStatement() {
-    if (Accept(Kind::kRemove)) return {Target(Name())};
+    if (Accept(Kind::kRemove)) return {Removed()};
     const bool has_set = Accept(Kind::kSet);
     const Token name = Name();
     if (!has_set && name.kind == Kind::kWord && token_.kind == Kind::kOpen &&
         EqualsIgnoringCase(name.text, "delete")) {
       Advance();
-      const NodeId target = Target(Name());
+      const NodeId target = Removed();
       Expect(Kind::kClose, "')'");
       return {target};
     }
     const NodeId attribute = Target(name);
-    const NodeId target = Indexed(attribute);
+    const NodeId target = Path(attribute);
     Expect(Kind::kAssign, "'='");
     const std::size_t first_node = tree_.nodes.size();
     const NodeId value = Expression();
@@ -118,6 +119,13 @@ class Parser {
           return node.op == Op::kAttribute && node.payload == tree_[attribute].payload;
         });
     return {target, value, target == attribute && reads == 1};
+  }
+
+  NodeId Removed() {
+    const NodeId target = Path(Target(Name()));
+    if (tree_[target].op != Op::kSlice) return target;
+    return Refuse(tree_[target].position,
+                  "a slice cannot be removed; remove its elements one by one");
   }
 
   NodeId Target(const Token& name) {
@@ -224,7 +232,7 @@ class Parser {
       case Kind::kQuotedName: {
         const Token name = Take();
         if (name.kind == Kind::kWord && token_.kind == Kind::kOpen) return Call(name);
-        return Indexed(build_.Attribute(name.text, position));
+        return Path(build_.Attribute(name.text, position));
       }
       case Kind::kOpen: {
         Advance();
@@ -237,9 +245,19 @@ class Parser {
   }
 
   NodeId Int(std::uint32_t position, bool negative) {
-    const auto value = SignedInt(Take().text, negative);
-    if (!value) return Refuse(position, "an int has 64 bits; add '.0' to make this a double");
-    return build_.Constant(Value::Int(*value), position);
+    const std::string_view digits = Take().text;
+    if (const auto value = SignedInt(digits, negative)) {
+      return build_.Constant(Value::Int(*value), position);
+    }
+    // An update would store a type that its author may not have meant.
+    if (grammar_ == Grammar::kUpdate) {
+      return Refuse(
+          position,
+          "an int has 64 bits; add '.0' to make this a double, or put it in decimal('...')");
+    }
+    const Result<Decimal> decimal = Decimal::Parse(digits);
+    if (!decimal) return Refuse(position, decimal.error().detail);
+    return build_.Constant(Value::Dec(negative ? decimal->Negated() : *decimal), position);
   }
 
   NodeId Time(std::uint32_t position, bool negative) {
@@ -253,7 +271,7 @@ class Parser {
   NodeId Double() {
     const Token token = Take();
     const Result<Value> value = ParseNumber(token.text);
-    return value ? build_.Constant(*value, token.position)
+    return value ? build_.Real(token.text, value->as_double(), token.position)
                  : Refuse(token.position, value.error().detail);
   }
 
@@ -263,14 +281,26 @@ class Parser {
     return node ? *node : Refuse(token.position, node.error().detail);
   }
 
-  NodeId Indexed(NodeId attribute) {
-    if (!Accept(Kind::kOpenBracket)) return attribute;
+  NodeId Path(NodeId attribute) {
     List children{attribute, attribute};
-    build_.Append(children, Nested(&Parser::Expression));
-    const bool is_slice = Accept(Kind::kDots);
-    if (is_slice) build_.Append(children, Nested(&Parser::Expression));
-    Expect(Kind::kCloseBracket, "']'");
-    return build_.Add(is_slice ? Op::kSlice : Op::kElement, tree_[attribute].position, attribute);
+    bool is_slice = false;
+    for (std::size_t steps = 0;
+         !is_slice && (token_.kind == Kind::kMember || token_.kind == Kind::kOpenBracket);
+         ++steps) {
+      // The deepest list or map may hold an array.
+      if (steps > limits::kDocumentLevels) return TooLong();
+      const Token step = Take();
+      if (step.kind == Kind::kMember) {
+        build_.Append(children, build_.Constant(Value::String(step.text), step.position));
+        continue;
+      }
+      build_.Append(children, Nested(&Parser::Expression));
+      is_slice = Accept(Kind::kDots);
+      if (is_slice) build_.Append(children, Nested(&Parser::Expression));
+      Expect(Kind::kCloseBracket, "']'");
+    }
+    if (children.last == attribute) return attribute;
+    return build_.Add(is_slice ? Op::kSlice : Op::kPath, tree_[attribute].position, attribute);
   }
 
   NodeId Call(const Token& name) {
@@ -296,6 +326,11 @@ class Parser {
       return WrongCount(name, *function, count);
     }
 
+    if (op == Op::kNull) return build_.Constant(Value::Null(), name.position);
+    if (op == Op::kDecimal) {
+      const Result<NodeId> node = build_.ConvertToDecimal(arguments.first, name.position);
+      return node ? *node : Refuse(first_position, node.error().detail);
+    }
     if (op == Op::kBlob) {
       Check(first_position, build_.DecodeBlob(arguments.first));
       return arguments.first;
@@ -304,8 +339,9 @@ class Parser {
       if (effort_ == Effort::kBrief) return Stop(Fail(Code::kWouldBlock));
       Check(tree_[arguments.last].position, build_.CompilePattern(arguments.last));
     } else if ((op == Op::kExists || op == Op::kIfNotExists) &&
-               (!starts_with_name || tree_[arguments.first].op != Op::kAttribute)) {
-      return Refuse(first_position, "expected an attribute name alone, without quotes");
+               (!starts_with_name || (tree_[arguments.first].op != Op::kAttribute &&
+                                      tree_[arguments.first].op != Op::kPath))) {
+      return Refuse(first_position, "expected an attribute name alone or a path, without quotes");
     }
     return build_.Add(op, name.position, arguments.first);
   }
@@ -352,6 +388,13 @@ class Parser {
                                                limits::kExpressionNesting));
   }
 
+  [[gnu::cold]] NodeId TooLong() {
+    return Refuse(
+        token_.position,
+        fmt::format("the path is too long, as lists and maps are nested at most {} levels deep",
+                    limits::kDocumentLevels));
+  }
+
   [[gnu::cold]] NodeId UnknownFunction(const Token& name) {
     std::string message = Quote(name.text) + " is not a function; use one of";
     for (const Function& function : kFunctions) message.append(" ").append(function.name);
@@ -379,6 +422,7 @@ class Parser {
     return kNoNode;
   }
 
+  const Grammar grammar_;
   const Effort effort_;
   Program& program_;
   Tree& tree_;
@@ -400,7 +444,7 @@ Status Parse(Grammar grammar, std::string_view text, Bindings bindings, Effort e
                    limits::kJsonBodyBytes);
   }
   if (!program) program = std::make_unique<Program>();
-  Status status = Parser(*program, text, bindings, effort).Run(grammar);
+  Status status = Parser(grammar, *program, text, bindings, effort).Run();
   if (!status) Recycle(program);
   return status;
 }
