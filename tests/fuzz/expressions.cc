@@ -5,15 +5,24 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "expr/expression.h"
+#include "model/plain_json.h"
 #include "tests/fuzz/target.h"
 
 namespace sheaf::fuzz {
 namespace {
 
-const Attribute kBound[] = {{"b", Value::Blob("\1\xFF")},
-                            {"d", Value::Double(-0.5)},
-                            {"n", Value::Int(INT64_MIN)},
-                            {"s", Value::String("it's")}};
+Value Plain(std::string_view json) {
+  static BlobStore blobs;
+  return Must(ParsePlainJson(json, Marks::kAll, blobs));
+}
+
+const Attribute kBound[] = {
+    {"b", Value::Blob("\1\xFF")},
+    {"d", Value::Double(-0.5)},
+    {"m", Plain(R"({"l": [1, "a", null, {"k": 2.5}], "f": {"$floats": [0.1, 2]},
+                                            "ss": {"$set": ["a", "b"]}, "ns": {"$set": [1, 0.5]}})")},
+    {"n", Value::Int(INT64_MIN)},
+    {"s", Value::String("it's")}};
 
 // The names are those that the language's own cases use most.
 ItemView SampleItem() {
@@ -21,6 +30,7 @@ ItemView SampleItem() {
     expr::Update update;
     Must(update.Parse(
         "qty = 12; price = 2.5; city = 'Oslo'; ok = true; a = 9223372036854775807; n = :n; "
+        "m = :m; l = m.l; f = m.f; ss = m.ss; ns = m.ns; d = decimal('19.99'); z = null(); "
         "x = nan; s = 'åse'; e = ''; t = 1700000000:250; b = blob('AQI='); "
         "v = init_array(4, 'int', a); arr = init_array(4, 'int', 3); w = init_array(4, 'double')",
         kBound));

@@ -1,38 +1,53 @@
-// The input is an item's record. What it holds must survive each spelling that Sheaf gives it.
-#include <cmath>
-
+// The input is an item's record, or one value in JSON. What it holds must survive each spelling
+// that Sheaf gives it.
 #include "base/text.h"
 #include "client/plain_json.h"
 #include "expr/expression.h"
+#include "model/document.h"
+#include "model/plain_json.h"
+#include "model/value_json.h"
 #include "tests/fuzz/target.h"
 
 namespace sheaf::fuzz {
 namespace {
 
-// JSON has one NaN.
-bool SameButForNans(const Value& a, const Value& b) {
-  const auto is_nan = [](const Value& value) {
-    return value.type() == Value::Type::kDouble && std::isnan(value.as_double());
-  };
-  return a == b || (is_nan(a) && is_nan(b));
+std::string TypedText(const Value& value) {
+  std::string text;
+  AppendTypedValue(text, value);
+  return text;
 }
 
-void RequireReadsBack(const Value& value, void (*append)(std::string&, const Value&),
-                      Result<Value> (*parse)(Json, BlobStore&)) {
-  static JsonParser parser;
+std::string PlainText(const Value& value) {
   std::string text;
-  append(text, value);
+  AppendPlainJson(text, value, Marks::kAll);
+  return text;
+}
+
+// JSON has one NaN, so bytes may differ where the text holds one.
+void RequireReadsBack(const Value& value) {
+  static JsonParser parser;
+  std::string typed = TypedText(value);
+  const std::string plain = PlainText(value);
+  const bool may_hold_nan = plain.find("nan") != std::string::npos;
   BlobStore blobs;
-  const Value read = Must(parse(Must(parser.Parse(text)), blobs));
-  std::string again;
-  append(again, read);
-  // An array may hold NaNs too.
-  Require(value.type() == Value::Type::kBlob ? again == text : SameButForNans(read, value),
-          "a value reads back as it was written", text);
+  for (const Value& read : {Must(ParseTypedValue(Must(parser.Parse(typed)), blobs)),
+                            Must(ParsePlainJson(plain, Marks::kAll, blobs))}) {
+    Require(may_hold_nan ? PlainText(read) == plain : read == value,
+            "a value reads back as it was written", typed);
+  }
 }
 
 // The decoder trusts the engine's checksums for these, since every read would pay for the check.
 bool CouldBeWritten(const Value& value) {
+  if (value.type() == Value::Type::kMap) {
+    for (const auto [key, entry] : MapView(value)) {
+      if (!IsUtf8(key) || !CouldBeWritten(entry)) return false;
+    }
+  } else if (value.is_document()) {
+    for (const Value element : ListView(value)) {
+      if (!CouldBeWritten(element)) return false;
+    }
+  }
   if (value.type() == Value::Type::kString) return IsUtf8(value.bytes());
   return value.type() != Value::Type::kTimestamp ||
          (value.as_time().nanos >= 0 && value.as_time().nanos < kNanosPerSecond);
@@ -42,9 +57,11 @@ void RunRecord(std::string_view record) {
   ItemView item{.name = "ann.cart"};
   if (!Accepted(DecodeRecord(record, item))) return;
   Projection everything;
-  everything.Parse("**", Projection::Use::kScan);
   std::string shown;
-  AppendTypedItem(shown, item, everything);
+  for (const TypeSet types : {TypeSet::kAll, TypeSet::kV3io}) {
+    everything.Parse("**", Projection::Use::kScan, types);
+    AppendTypedItem(shown, item, everything);
+  }
 
   std::vector<Attribute> attributes;
   MergeAttributes(item.attributes, {}, {}, attributes);
@@ -62,10 +79,47 @@ void RunRecord(std::string_view record) {
   for (const auto& [name, value] : attributes) {
     Require(again.attributes.Find(name) == value, "an attribute is found as it was written", name);
     client::AppendDisplayText(shown, value);
-    if (!CouldBeWritten(value)) continue;
-    RequireReadsBack(value, AppendTypedValue, ParseTypedValue);
-    RequireReadsBack(value, client::AppendPlainValue, client::ParsePlainValue);
+    if (CouldBeWritten(value)) RequireReadsBack(value);
   }
+}
+
+// A reader must make only what can be stored and read again.
+void RequireStorable(const Result<Value>& value) {
+  if (!Accepted(value)) return;
+  const Attribute attribute{"a", *value};
+  std::string encoded;
+  Must(EncodeAttributes({&attribute, 1}, encoded));
+  Require(Must(AttributesView::Parse(encoded))[0] == attribute, "a value is stored as it was read");
+  RequireReadsBack(*value);
+}
+
+void RunValue(std::string_view text) {
+  static JsonParser parser;
+  BlobStore blobs;
+  RequireStorable(ParsePlainJson(text, Marks::kNone, blobs));
+  RequireStorable(ParsePlainJson(text, Marks::kAll, blobs));
+  std::string copy(text);
+  if (const Result<Json> json = parser.Parse(copy)) RequireStorable(ParseTypedValue(*json, blobs));
+}
+
+constexpr std::string_view kPlainSamples[] = {
+    R"([1, 2.5, null, true, "å", 0.12345678901234567890123, [], {"": {}}])",
+    R"({"a": {"$set": [-1e-130, 2]}, "b": {"$set": ["x", ""]}, "c": {"$set": [{"$blob": "AQ=="}]}})",
+    R"({"$map": {"$time": {"$time": "2025-01-02T03:04:05.5Z"}}})",
+    R"({"$floats": [0.1, {"$double": "-inf"}]})",
+    R"({"$decimal": "19.99"})",
+    R"({"$list": [1, 2]})",
+    "[1, 2.5]",
+    "null"};
+
+Seeds SampleValues() {
+  Seeds seeds;
+  BlobStore blobs;
+  for (const std::string_view text : kPlainSamples) {
+    seeds.emplace_back(text);
+    seeds.push_back(TypedText(Must(ParsePlainJson(text, Marks::kAll, blobs))));
+  }
+  return seeds;
 }
 
 Seeds SampleRecords() {
@@ -86,10 +140,18 @@ Seeds SampleRecords() {
       EncodeRecord(header, attributes, seeds.emplace_back());
     }
   }
+  BlobStore blobs;
+  for (const std::string_view text : kPlainSamples) {
+    const Attribute attribute{"a", Must(ParsePlainJson(text, Marks::kAll, blobs))};
+    std::string attributes;
+    Must(EncodeAttributes({&attribute, 1}, attributes));
+    EncodeRecord(headers[0], attributes, seeds.emplace_back());
+  }
   return seeds;
 }
 
 const Target kRecords("records", RunRecord, SampleRecords);
+const Target kValues("values", RunValue, SampleValues);
 
 }  // namespace
 }  // namespace sheaf::fuzz

@@ -92,7 +92,9 @@ void TryJson(std::string_view text) {
   const Result<Json> json = parser.Parse(copy);
   if (!Accepted(json)) return;
   BlobStore blobs;
-  Accepted(client::TypedObjectFromPlain(*json));
+  if (const Result<Value> item = ParsePlainJson(text, Marks::kAll, blobs, 1); Accepted(item)) {
+    Accepted(client::TypedObjectFromPlain(*item));
+  }
   Accepted(client::ParseTypedItem(*json, blobs));
   client::ParseError(*json, "bigdata/t");
   const Result<table::Schema> schema = table::ParseSchema(*json);

@@ -1,1 +1,1 @@
-sheaf_test(model SOURCES model_test.cc)
+sheaf_test(model SOURCES model_test.cc values_test.cc)

@@ -199,9 +199,8 @@ TEST(Record, AnyDamagedByteIsRefusedOrReadWithinBounds) {
       }
       for (std::size_t i = 0; i < item.attributes.size(); ++i) {
         const auto [name, value] = item.attributes[i];
-        const bool has_bytes =
-            value.type() == Value::Type::kString || value.type() == Value::Type::kBlob;
-        ASSERT_TRUE(within(name) && (!has_bytes || within(value.bytes()))) << at << " " << byte;
+        ASSERT_TRUE(within(name) && (!value.has_bytes() || within(value.bytes())))
+            << at << " " << byte;
       }
     }
   }
@@ -216,7 +215,7 @@ TEST(Record, WhatANewerReleaseWroteIsRefused) {
   };
   EXPECT_THAT(decode_with(0, 2), FailsWith(Code::kStorage, "unknown format 2"));
   EXPECT_THAT(decode_with(1, 67), FailsWith(Code::kStorage, "flags 67"));
-  EXPECT_THAT(decode_with(SampleRecord().size() - 1, 8),
+  EXPECT_THAT(decode_with(SampleRecord().size() - 1, 16),
               FailsWith(Code::kStorage, "unknown type tag"));
 }
 
@@ -293,7 +292,7 @@ TEST(Value, MalformedTypedJsonIsExplained) {
   const std::pair<std::string, const char*> kCases[] = {
       {"1", "exactly one type"},
       {R"({"N": "1", "S": "a"})", "exactly one type"},
-      {R"({"L": []})", "'L' is not a type"},
+      {R"({"X": []})", "'X' is not a type"},
       {R"({"N": 9223372036854775808})", "64-bit"},
       {R"({"S": 1})", "a JSON string"},
       {R"({"BOOL": "true"})", "without quotes"},

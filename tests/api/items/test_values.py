@@ -87,8 +87,6 @@ def test_doubles_come_back_exact_and_shortest(api, table):
         {},
         "text",
         {"S": "a", "N": "1"},
-        {"NULL": True},
-        {"L": []},
         {"s": "a"},
         {"S": 1},
         *({"N": text} for text in ["", "x", "1x", " 1", "1 ", "0x10", "1e", "--1", "1,5", True]),
