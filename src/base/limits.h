@@ -106,6 +106,7 @@ inline constexpr std::size_t kKeyBytes = 2048;
 inline constexpr std::size_t kSortingKeyBytes = 1024;
 inline constexpr std::size_t kSchemaBytes = kJsonBodyBytes;
 inline constexpr std::uint32_t kBuckets = 4096;
+inline constexpr std::size_t kPartitionColumns = 32;  // Of a declared table.
 // Lookups or range scans in one partition. A filter that names more is answered by a wider plan.
 inline constexpr std::size_t kPlanKeys = 250'000;
 inline constexpr std::size_t kSplits = 10'000;

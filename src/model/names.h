@@ -8,8 +8,13 @@
 
 namespace sheaf {
 
+inline constexpr std::string_view kSchemaFile = ".#schema";
+inline constexpr std::string_view kStoreySchemaFile = ".schema";
+
 // The files in which Frames and storey describe a table.
-inline bool IsSchemaFile(std::string_view name) { return name == ".#schema" || name == ".schema"; }
+inline bool IsSchemaFile(std::string_view name) {
+  return name == kSchemaFile || name == kStoreySchemaFile;
+}
 
 // A subdirectory "attribute=value" is part of the table above it.
 inline bool IsPartitionName(std::string_view name) {

@@ -11,6 +11,7 @@
 #include "store/items/item_memory.h"
 #include "store/items/records.h"
 #include "store/jobs/backlog.h"
+#include "store/keys/key_attributes.h"
 #include "store/store.h"
 
 // What a store and its sessions keep for this layer's own use.
@@ -58,7 +59,12 @@ struct SessionState {
 
   // Reused, so that reading or writing a small item allocates nothing.
   StoredItem item;
-  ItemKey prefetched_key;
+  ItemName name;  // That of `item`.
+  ItemView completed;
+  KeyAttributes reader_keys;
+  KeyAttributes writer_keys;
+  ItemKey other_key;
+  ItemName other_name;
   std::string attributes;
   std::string record;
   std::vector<Attribute> merged;

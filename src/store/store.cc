@@ -52,6 +52,8 @@ void Session::Recycle() {
   sheaf::Recycle(state_->attributes);
   sheaf::Recycle(state_->record);
   if (state_->merged.capacity() > 1024) std::vector<Attribute>().swap(state_->merged);
+  state_->reader_keys.Recycle();
+  state_->writer_keys.Recycle();
   state_->memory.Release();
 }
 

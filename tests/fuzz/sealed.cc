@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "store/items/read_token.h"
 #include "table/plan/pieces.h"
-#include "table/schema/schema_file.h"
 #include "tests/fuzz/site.h"
 #include "tests/fuzz/target.h"
 
@@ -82,11 +81,10 @@ void AddTokenSlots(Site& site, std::vector<Slot>& slots) {
 
 void AddQuerySlots(Site& site, std::string_view filter, std::vector<Slot>& slots) {
   const Path table = Must(Path::Parse("bigdata/trips"));
-  const table::Schema schema = Must(table::GetSchema(site.session(), table)).value();
   expr::Condition condition;
   Must(condition.Parse(filter));
   const std::string purpose = table::PurposeOf(
-      Must(table::MakePlan({.table = table, .schema = &schema, .filter = &condition})));
+      Must(table::MakePlan(site.session(), {.table = table, .filter = &condition})));
 
   const std::string members = fmt::format(R"("FilterExpression":"{}")", filter);
   const Json plan = site.Ask(Call("PlanQuery /bigdata/trips/", members + R"(,"MaxSplits":1)"));

@@ -8,7 +8,7 @@
 #include "import/csv_text.h"
 #include "import/reading.h"
 #include "store/keys/keys.h"
-#include "table/schema/spelling.h"
+#include "store/keys/spelling.h"
 #include "tests/fuzz/target.h"
 
 namespace sheaf::fuzz {
@@ -52,20 +52,18 @@ void TryEncodings(std::string_view text) {
 void TrySpellings(std::string_view text) {
   using enum table::FieldType;
   for (const table::FieldType type : {kLong, kDouble, kBoolean, kTimestamp}) {
-    const std::optional<Value> value = table::ParseSpelled(text, type);
+    const std::optional<Value> value = store::ParseSpelled(text, type);
     if (!value) continue;
     std::string first, second;
-    table::AppendPartitionText(first, value);
-    table::AppendPartitionText(second, table::ParseSpelled(first, type));
+    store::AppendPartitionText(first, value);
+    store::AppendPartitionText(second, store::ParseSpelled(first, type));
     Require(first == second, "a partition's name reads back", first);
-    for (const auto spelling : {table::Spelling::kFrames, table::Spelling::kPython}) {
+    for (const auto spelling : {store::Spelling::kFrames, store::Spelling::kPython}) {
       std::string key;
-      table::AppendKeyText(key, *value, spelling);
-      Require(table::ParseSpelled(key, type).has_value(), "a key in a name can be read", key);
+      store::AppendKeyText(key, *value, spelling);
+      Require(store::ParseSpelled(key, type).has_value(), "a key in a name can be read", key);
     }
   }
-  static const table::Schema schema{{{"k", kDouble}, {"s", kTimestamp}}, "k", "s", 4};
-  table::KeysInName(text, schema);
 }
 
 void TryCell(std::string_view text) {

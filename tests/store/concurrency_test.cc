@@ -63,7 +63,7 @@ TEST_F(ConcurrencyTest, RegionsCoverTheTableOnceWhileTheySplitAndMerge) {
     Session own(store(), engine::SessionMode::kBlocking);
     for (int step = 0; step < 60; ++step) {
       if (thread == 0) {
-        Must(SplitRegion(own, At("t"), std::to_string(step)));
+        Must(SplitRegion(own, At("t"), Value::Int(step)));
         if (step % 7 == 0) Must(MergeRegions(own, At("t"), "", ""));
         continue;
       }

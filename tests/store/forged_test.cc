@@ -94,8 +94,7 @@ TEST_F(ForgedRowTest, ADirectoryInsideItselfIsAnError) {
 }
 
 TEST_F(ForgedRowTest, ATimeToLivePastTheLimitIsAnError) {
-  Must(DefineTable(session(), path,
-                   [](TableDef& definition) { definition.time_to_live = INT64_MAX; }));
+  Must(SetTimeToLive(session(), path, INT64_MAX));
   EXPECT_THAT(WriteItem(session(), At("t/b"), {}), FailsWith(Code::kStorage, "damaged"));
 }
 

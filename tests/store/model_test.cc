@@ -90,9 +90,11 @@ class ModelTest : public StoreTest {
       return start <= rest && (end.empty() || rest < end);
     });
     if (reverse) std::ranges::reverse(expected);
-    EXPECT_EQ(
-        ScanAll({.sharding_key = key, .sort_start = start, .sort_end = end, .reverse = reverse}),
-        expected);
+    EXPECT_EQ(ScanAll({.sharding_key = Value::String(key),
+                       .sort_start = Value::String(start),
+                       .sort_end = Value::String(end),
+                       .reverse = reverse}),
+              expected);
   }
 
   void CheckSkippingScan() {
@@ -133,7 +135,7 @@ class ModelTest : public StoreTest {
     EXPECT_EQ(joined, all);
 
     joined.clear();
-    Must(SplitRegion(session(), At("t"), AnyGroup()));
+    Must(SplitRegion(session(), At("t"), Value::String(AnyGroup())));
     for (const Region& region : Must(DescribeTable(session(), At("t"))).regions) {
       const Rows rows = ScanAll({.region_start = region.start, .region_end = region.end});
       if (!rows.empty() && !joined.empty()) {
@@ -195,7 +197,7 @@ TEST_F(ModelTest, AScanOfPartitionsGivesTheSameRowsWhateverItsBudget) {
   for (int step = 0; step < 100; ++step) {
     const std::string key = AnyGroup();
     ScanSpec spec{.filter = Below(2) == 0 ? &filter : nullptr, .limit_per_group = Below(4)};
-    if (Below(3) == 0) spec.sharding_key = key;
+    if (Below(3) == 0) spec.sharding_key = Value::String(key);
     spec.reverse = (spec.sharding_key || spec.limit_per_group != 0) && Below(2) == 0;
     ASSERT_EQ(read_all(spec, true), read_all(spec, false)) << step;
   }

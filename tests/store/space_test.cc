@@ -187,12 +187,13 @@ TEST_F(SpaceTest, AnIdempotencyRecordLastsItsWindowFromAnyMomentAndIsThenFreed) 
   const Path path = At("t/g");
   const auto is_repeat = [&](std::string_view token) {
     bool found = false;
-    Must(EditItem(session(), path, [&](Edit& edit, Table& table) -> Status {
-      IdempotencyRecord record(edit, table, "g", token, 1);
-      std::string reply;
-      SHEAF_ASSIGN(found, record.Recall(reply));
-      return found ? Status() : record.Remember("reply");
-    }));
+    Must(EditItem(session(), path.view().parent(), path.view().name(),
+                  [&](Edit& edit, Table& table) -> Status {
+                    IdempotencyRecord record(edit, table, "g", token, 1);
+                    std::string reply;
+                    SHEAF_ASSIGN(found, record.Recall(reply));
+                    return found ? Status() : record.Remember("reply");
+                  }));
     return found;
   };
   for (int round = 0; round < 20; ++round) {

@@ -21,8 +21,7 @@ struct WaitCounter final : WaitObserver {
 
 TEST_F(WaitingConcurrencyTest, AWriterThatWaitsForAGroupLetsARenameGoAheadAndThenFollowsItsPath) {
   PutNumber(session(), "t/k", 1);
-  std::string group;
-  Must(GetTable(session(), At("t"))).codec().SetGroup("k", group);
+  const std::string group(Must(GetTable(session(), At("t"))).codec().KeyOf("k").group());
 
   WaitCounter waits;
   std::jthread writer;

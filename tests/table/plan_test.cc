@@ -6,11 +6,15 @@
 
 #include "store/catalog/directories.h"
 #include "store/catalog/renaming.h"
+#include "store/items/items.h"
 #include "store/scan/regions.h"
 #include "store/scan/scan.h"
 #include "table/plan/partitions.h"
 #include "table/plan/pruner.h"
 #include "table/plan/splits.h"
+#include "table/schema/schema_file.h"
+#include "table/write/creation.h"
+#include "table/write/naming.h"
 #include "tests/table/table.h"
 
 namespace sheaf::table {
@@ -39,12 +43,12 @@ const std::vector<Value>& ValuesOf(FieldType type, bool for_key) {
 }
 
 std::string Literal(const Value& value) {
+  if (value.type() == Value::Type::kString) return fmt::format("'{}'", value.bytes());
   std::string text;
-  switch (value.type()) {
-    case Value::Type::kString: return fmt::format("'{}'", value.bytes());
-    case Value::Type::kDouble: AppendDouble(text, value.as_double()); break;
-    case Value::Type::kTimestamp: AppendTimestamp(text, value.as_time()); break;
-    default: AppendKeyText(text, value, Spelling::kFrames);
+  if (value.type() == Value::Type::kTimestamp) {
+    AppendTimestamp(text, value.as_time());
+  } else {
+    AppendKeyText(text, value, Spelling::kPython);
   }
   return text;
 }
@@ -59,8 +63,10 @@ class RandomTable {
         {"k", key_type()}, {"s", key_type()}, {"p", AnyType()}, {"q", AnyType()}, {"v", AnyType()}};
     schema.key = "k";
     schema.sorting_key = OneIn(4) ? "" : "s";
-    schema.buckets = OneIn(3) ? 3 : 0;
     depth_ = Below(3);
+    is_declared = OneIn(3) && schema.fields[0].type != FieldType::kBoolean &&
+                  schema.fields[1].type != FieldType::kBoolean;
+    schema.buckets = !is_declared && OneIn(3) ? 3 : 0;
   }
 
   std::size_t Below(std::size_t bound) { return random_() % bound; }
@@ -74,7 +80,7 @@ class RandomTable {
                    .buckets = OneIn(4) ? 0 : schema.buckets,
                    .partition_by = {"p", "q"},
                    .spelling = OneIn(2) ? Spelling::kFrames : Spelling::kPython};
-    spec.partition_by.resize(OneIn(5) ? Below(depth_ + 1) : depth_);
+    spec.partition_by.resize(!is_declared && OneIn(5) ? Below(depth_ + 1) : depth_);
     // Leaves out the partition attributes, among others.
     if (OneIn(8)) spec.expression = "v = {v}";
     return spec;
@@ -95,7 +101,10 @@ class RandomTable {
     return text;
   }
 
+  Value Boundary() { return is_declared ? Row()[0].value() : Text(OneIn(2) ? "a" : "9"); }
+
   Schema schema;
+  bool is_declared = false;
 
  private:
   FieldType AnyType() { return static_cast<FieldType>(Below(5)); }
@@ -170,12 +179,51 @@ class PlanTest : public TableTest {
     return directories;
   }
 
+  // A named table refuses a row that it spells as another, and a declared one refuses NaN.
+  template <typename T>
+  static void Tolerate(const Result<T>& outcome) {
+    EXPECT_TRUE(outcome || outcome.error().code == Code::kInvalidArgument)
+        << outcome.error().detail;
+  }
+
+  // Renames then leave some of the key and partition attributes stale.
+  void FillAtRandom(RandomTable& random) {
+    if (random.is_declared) {
+      const auto column = [&](const std::string& name) {
+        return name.empty() ? store::KeyColumn()
+                            : store::KeyColumn{name, random.schema.Find(name)->type};
+      };
+      std::vector<store::KeyColumn> partition_by;
+      for (const std::string& name : random.Writer().partition_by)
+        partition_by.push_back(column(name));
+      Must(CreateTable(session(), table, column("k"), column(random.schema.sorting_key),
+                       partition_by));
+    }
+    if (!random.OneIn(10)) Must(ReplaceSchema(session(), table, random.schema));
+    for (int i = 0; i < 60; ++i) {
+      WriteSpec spec = random.Writer();
+      if (random.is_declared) Must(FollowNaming(session(), table, spec));
+      RowWriter writer = Must(RowWriter::Create(table, spec));
+      Tolerate(writer.Add(random.Row()));
+      Tolerate(writer.Flush(session()));
+    }
+    const Names rows = Filter({});
+    for (int i = 0; i < 5; ++i) {
+      Path from = table, to = table;
+      Must(from.Append(rows[random.Below(rows.size())]));
+      Must(to.Append(rows[random.Below(rows.size())]));
+      const Status moved = store::RenameItem(session(), from, to, /*overwrite=*/true);
+      if (moved || moved.error().code != Code::kNotFound) Tolerate(moved);
+    }
+  }
+
   // The oracle: every item of every directory, tested one by one.
   Names Filter(const expr::Condition& condition) {
     Names names;
     for (const Path& directory : Directories()) {
       Must(store::Scan(session(), directory, {}, [&](const ItemView& item) {
-        if (condition.Test(&item).value()) names.push_back(NameOf(table, directory, item));
+        if (!IsSchemaFile(item.name) && condition.Test(&item).value())
+          names.push_back(NameOf(table, directory, item));
         return true;
       }));
     }
@@ -215,14 +263,15 @@ class PlanTest : public TableTest {
         rows.push_back({Value::Int(group), Text(sorting_keys[i]), Value::Int(i), Text(padding)});
       }
     }
+    Must(ReplaceSchema(session(), table, schema));
     Write({schema.fields, "k", "s", buckets, partition_by}, rows);
     return schema;
   }
 
-  Plan PlanOf(const Schema* schema, std::string text) {
+  Plan PlanOf(std::string text) {
     filter_text_ = std::move(text);
     Must(filter_.Parse(filter_text_));
-    return Must(MakePlan({.table = table, .schema = schema, .filter = &filter_}));
+    return Must(MakePlan(session(), {.table = table, .filter = &filter_}));
   }
 
   std::string filter_text_;
@@ -232,22 +281,17 @@ class PlanTest : public TableTest {
 TEST_F(PlanTest, NoPlanChangesAResult) {
   std::map<Access, int> fruitful;
   int pruned = 0;
-  for (int seed = 0; seed < 80; ++seed) {
+  for (int seed = 0; seed < 120; ++seed) {
     RandomTable random(seed);
     table = Must(Path::Parse(fmt::format("bigdata/t{}", seed)));
-    for (int i = 0; i < 10; ++i) {
-      std::vector<Cells> rows(6);
-      std::ranges::generate(rows, [&] { return random.Row(); });
-      Write(random.Writer(), rows);
-    }
+    FillAtRandom(random);
     for (const Path& directory : Directories()) {
-      if (random.OneIn(3))
-        Must(store::SplitRegion(session(), directory, random.OneIn(2) ? "a" : "9"));
+      if (random.OneIn(3)) Tolerate(store::SplitRegion(session(), directory, random.Boundary()));
     }
     const Names all = Filter({});
 
     for (int i = 0; i < 30; ++i) {
-      const Plan plan = PlanOf(random.OneIn(10) ? nullptr : &random.schema, random.Predicate(all));
+      const Plan plan = PlanOf(random.Predicate(all));
       SCOPED_TRACE(fmt::format("seed {}: {}", seed, filter_text_));
       const Names expected = Filter(filter_);
       ASSERT_EQ(ReadAll(plan, {.lanes = 1 + random.Below(3), .limit = random.Below(4)}), expected);
@@ -269,7 +313,7 @@ TEST_F(PlanTest, NoPlanChangesAResult) {
 }
 
 TEST_F(PlanTest, ReadsLittleMoreThanItReturns) {
-  const Schema schema = Fill(20, 30);
+  Fill(20, 30);
   const struct {
     const char* filter;
     Access access;
@@ -286,18 +330,18 @@ TEST_F(PlanTest, ReadsLittleMoreThanItReturns) {
   };
   for (const auto& [filter, access, rows] : cases) {
     SCOPED_TRACE(filter);
-    const Plan plan = PlanOf(&schema, filter);
+    const Plan plan = PlanOf(filter);
     EXPECT_EQ(plan.access, access);
     EXPECT_EQ(ReadAll(plan).size(), rows);
-    EXPECT_EQ(rows_read, rows);
+    EXPECT_EQ(rows_read, rows + (access == Access::kFullScan));  // It also meets the schema.
   }
 }
 
 TEST_F(PlanTest, PartitionsAreComparedByTypeAndWalkedAcrossPages) {
-  const Schema schema = Fill(1, 600, {"p"});
-  const Plan plan = PlanOf(&schema, "p > 9 AND p < 500");
+  Fill(1, 600, {"p"});
+  const Plan plan = PlanOf("p > 9 AND p < 500");
   EXPECT_EQ(ReadAll(plan, {.limit = 7}).size(), 490);
-  EXPECT_EQ(rows_read, 490);
+  EXPECT_EQ(rows_read, 490 + 1);  // The schema is read too.
   const SplitPlan splits = Must(Split(session(), plan, 0));
   EXPECT_EQ(splits.partitions_total, 600);
   EXPECT_EQ(splits.partitions_read, 490);
@@ -305,8 +349,8 @@ TEST_F(PlanTest, PartitionsAreComparedByTypeAndWalkedAcrossPages) {
 }
 
 TEST_F(PlanTest, APartitionDroppedBetweenPagesIsPassedOver) {
-  const Plan plan = PlanOf(nullptr, "");
   Fill(2, 3, {"p"});
+  const Plan plan = PlanOf("");
   Names names;
   const std::string marker = ReadPage(plan, {.limit = 1}, names).next_marker;
   Must(store::DropDirectory(session(), Must(Path::Parse("bigdata/t/p=0"))));
@@ -316,33 +360,34 @@ TEST_F(PlanTest, APartitionDroppedBetweenPagesIsPassedOver) {
 }
 
 TEST_F(PlanTest, GivenShardingKeysYieldEachItemOnceWithOrWithoutTheirBucket) {
-  const Schema schema = Fill(3, 20, {}, 4);
+  Fill(3, 20, {}, 4);
   const std::string_view keys[] = {"1", "1_0", "1", "1_0.003"};
-  QuerySpec spec{.table = table, .schema = &schema, .sharding_keys = keys};
-  EXPECT_EQ(ReadAll(Must(MakePlan(spec))), ReadAll(PlanOf(nullptr, "k == 1")));
+  QuerySpec spec{.table = table, .sharding_keys = keys};
+  EXPECT_EQ(ReadAll(Must(MakePlan(session(), spec))), ReadAll(PlanOf("k + 0 == 1")));
   spec.sort_start = "005";
   spec.sort_end = "008";
-  EXPECT_EQ(ReadAll(Must(MakePlan(spec))), ReadAll(PlanOf(nullptr, "k == 1 AND p >= 5 AND p < 8")));
+  EXPECT_EQ(ReadAll(Must(MakePlan(session(), spec))),
+            ReadAll(PlanOf("k + 0 == 1 AND p >= 5 AND p < 8")));
   spec.total_segments = 2;
-  EXPECT_THAT(MakePlan(spec), FailsWith(Code::kInvalidArgument, "segments"));
+  EXPECT_THAT(MakePlan(session(), spec), FailsWith(Code::kInvalidArgument, "segments"));
 }
 
 TEST_F(PlanTest, SegmentsAreDisjointAndComplete) {
-  const Schema schema = Fill(30, 2, {"p"});
-  Plan plan = PlanOf(&schema, "k IN (1, 2, 3, 4, 5, 6)");
+  Fill(30, 2, {"p"});
+  Plan plan = PlanOf("k IN (1, 2, 3, 4, 5, 6)");
   const Names expected = ReadAll(plan);
   Names names;
   plan.spec.total_segments = 3;
   for (plan.spec.segment = 0; plan.spec.segment < 3; ++plan.spec.segment) {
-    ReadPage(Must(MakePlan(plan.spec)), {}, names);
+    ReadPage(Must(MakePlan(session(), plan.spec)), {}, names);
   }
   EXPECT_EQ(Sorted(names), expected);
   EXPECT_EQ(expected.size(), 12);
 }
 
 TEST_F(PlanTest, LanesShareALargeScanAndPagesReadEachRowOnce) {
-  const Schema schema = Fill(1000, 10);
-  const Plan plan = PlanOf(&schema, "p != 3");
+  Fill(1000, 10);
+  const Plan plan = PlanOf("p != 3");
   const Names expected = Filter(filter_);
   for (const std::uint64_t limit : {0, 50, 1234}) {
     EXPECT_EQ(ReadAll(plan, {.lanes = 3, .limit = limit}), expected);
@@ -366,21 +411,23 @@ TEST_F(PlanTest, LanesShareALargeScanAndPagesReadEachRowOnce) {
 TEST_F(PlanTest, AFilterWithTooManyKeysGetsAWiderPlan) {
   Schema schema = Fill(2, 2);
   schema.buckets = limits::kBuckets;
+  Must(ReplaceSchema(session(), table, schema));
   std::string list = "0";
   for (std::size_t i = 1; i < limits::kPlanKeys / (limits::kBuckets + 1); ++i) {
     list += fmt::format(", -{}", i);
   }
-  EXPECT_EQ(PlanOf(&schema, fmt::format("k IN ({})", list)).access, Access::kRangeScan);
-  const Plan plan = PlanOf(&schema, fmt::format("k IN ({}, 99)", list));
+  EXPECT_EQ(PlanOf(fmt::format("k IN ({})", list)).access, Access::kRangeScan);
+  const Plan plan = PlanOf(fmt::format("k IN ({}, 99)", list));
   EXPECT_EQ(plan.access, Access::kFullScan);
   EXPECT_THAT(ReadAll(plan), ElementsAre("0.000", "0.001"));
 }
 
 TEST_F(PlanTest, AnEqualitySeeksItsPartitionsAndEveryOneThatIsSpeltUnusually) {
-  const Schema schema = Fill(1, 500, {"p"});
+  Fill(1, 500, {"p"});
   expr::Condition filter;
   Must(filter.Parse("p IN (7, 300) AND k == 0"));
-  const Pruner pruner({.table = table, .schema = &schema, .filter = &filter});
+  const Plan plan = Must(MakePlan(session(), {.table = table, .filter = &filter}));
+  const Pruner pruner(plan);
   const auto child = [&](std::string_view name) {
     Path path(table);
     Must(path.AppendName(name));
@@ -404,10 +451,10 @@ TEST_F(PlanTest, AnEqualitySeeksItsPartitionsAndEveryOneThatIsSpeltUnusually) {
 }
 
 TEST_F(PlanTest, APageEndsWithItsBudgetEvenIfItIsEmptyAndThePagesMissNoRow) {
-  const Schema schema = Fill(30, 100);
+  Fill(30, 100);
   expr::Condition filter;
   Must(filter.Parse("k + 0 == 7 AND p > 95"));
-  const Plan plan = Must(MakePlan({.table = table, .schema = &schema, .filter = &filter}));
+  const Plan plan = Must(MakePlan(session(), {.table = table, .filter = &filter}));
   for (const std::size_t lanes : {1, 3}) {
     std::atomic<int> rows = 0;
     int empty_pages = 0;

@@ -12,6 +12,8 @@
 
 namespace sheaf::table {
 
+using store::Spelling;
+
 using Cells = std::vector<Cell>;
 using Names = std::vector<std::string>;
 
@@ -68,7 +70,7 @@ class TableTest : public store::StoreTest {
     return Sorted(names);
   }
 
-  Names ReadAll() { return ReadAll(Must(MakePlan({.table = table}))); }
+  Names ReadAll() { return ReadAll(Must(MakePlan(session(), {.table = table}))); }
 
   Path table = Must(Path::Parse("bigdata/t"));
   std::uint64_t rows_read = 0;  // By the last ReadAll.

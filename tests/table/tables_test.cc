@@ -7,6 +7,10 @@
 namespace sheaf::table {
 namespace {
 
+using store::AppendPartitionText;
+using store::BucketHash;
+using store::BucketOf;
+using store::ParseSpelled;
 using ::testing::ElementsAre;
 using enum FieldType;
 using enum RowOutcome;
@@ -55,16 +59,6 @@ TEST(Spelling, BucketsMatchTheNamesThatV3ioDocuments) {
   for (const auto& [text, bucket] : cases) EXPECT_EQ(BucketOf(text, 64), bucket) << text;
   // XXH64 of what iconv makes of this text in UTF-16LE.
   EXPECT_EQ(BucketHash("é€😀"), 8860888807848002298U);
-}
-
-TEST(Spelling, KeysAreReadFromANameByTheirTypes) {
-  const Schema bucketed{{{"k", kLong}, {"s", kString}}, "k", "s", 64};
-  EXPECT_EQ(KeysInName("7_42.a", bucketed).key, Value::Int(7));
-  EXPECT_EQ(KeysInName("7.a.b", bucketed).sorting_key, Text("a.b"));
-  EXPECT_EQ(KeysInName("x.a", bucketed).key, std::nullopt);
-  const Schema doubles{{{"k", kDouble}, {"s", kLong}}, "k", "s"};
-  EXPECT_EQ(KeysInName("2.5.7", doubles).key, Value::Double(2.5));
-  EXPECT_EQ(KeysInName("a@b.org", {{{"k", kString}}, "k"}).key, Text("a@b.org"));
 }
 
 TEST(Schemas, MergeAppendsAndWidensAndRefusesTheRest) {
@@ -156,7 +150,7 @@ TEST_F(WriterTest, TemplatesBindValuesAndNeverPasteThem) {
               ElementsAre(kWritten, kSkipped, kWritten));
   EXPECT_EQ(Item(key), fmt::format("n=16 text={{k}} who={}", key));
 
-  spec.spelling = Spelling::kPython;
+  spec.nulls_are_zeros = false;
   spec.condition = "{a} != 1";
   EXPECT_THAT(Write(spec, {Row("y", 1, {})}), ElementsAre(kSkipped));
   spec.condition = "{nope} > 1";

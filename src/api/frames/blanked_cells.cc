@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "table/schema/spelling.h"
+#include "store/keys/spelling.h"
 
 namespace sheaf::frames {
 namespace {
@@ -47,7 +47,7 @@ void BlankedCellCheck::Add(std::span<const table::Cell> cells) {
   if (row.nulls == 0 && row.blanks == 0) return;
   for (const table::Cell& cell : cells.first(indices)) {
     index_.clear();
-    table::AppendPartitionText(index_, cell);
+    store::AppendPartitionText(index_, cell);
     row.index_hash = Hash(index_, row.index_hash);
   }
   rows_.push_back(row);

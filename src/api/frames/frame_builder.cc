@@ -12,7 +12,6 @@ namespace sheaf::frames {
 namespace {
 
 using table::Cell;
-using table::FieldType;
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr std::int64_t kNotATime = std::numeric_limits<std::int64_t>::min();

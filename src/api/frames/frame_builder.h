@@ -25,7 +25,7 @@ class FrameBuilder {
  public:
   struct Column {
     std::string name;
-    table::FieldType type;
+    FieldType type;
     std::size_t cell;  // Which of a row's cells it holds.
     bool is_index = false;
   };

@@ -12,7 +12,6 @@ namespace sheaf::frames {
 namespace {
 
 using Encoding = WireFields::Encoding;
-using table::FieldType;
 
 // Field numbers, as in frames.proto.
 enum FrameField : std::uint8_t { kColumns = 1, kIndices = 2, kLabels = 3, kNullValues = 5 };

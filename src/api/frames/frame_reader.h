@@ -14,7 +14,7 @@ class FrameReader {
  public:
   struct Column {
     std::string_view name;
-    table::FieldType type = table::FieldType::kNull;
+    FieldType type = FieldType::kNull;
   };
 
   // Checks the whole message, so that no later call can fail. Names are not checked.

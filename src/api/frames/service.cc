@@ -89,7 +89,7 @@ Status Infer(store::Session& session, PathView table, const pb::ExecRequest& req
   SHEAF_TRY(OnlyArguments(request, {"key"}, "infer takes 'key'"));
   SHEAF_ASSIGN(const std::string_view key, Argument(request, "key"));
   return store::ReadPinned(session, table, [&]() -> Status {
-    SHEAF_ASSIGN(const table::Schema schema, table::InferSchema(session, table, key));
+    SHEAF_ASSIGN(const Schema schema, table::InferSchema(session, table, key));
     return table::ReplaceSchema(session, table, schema);
   });
 }

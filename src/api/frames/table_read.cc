@@ -16,9 +16,6 @@ namespace sheaf::frames {
 namespace {
 
 using table::Cell;
-using table::Field;
-using table::FieldType;
-using table::Schema;
 
 // The Python client spends milliseconds on each frame, however few its rows. Past this many, a
 // frame gains nothing and only delays the first.
@@ -127,7 +124,6 @@ class FrameStream {
   FrameStream(store::Session& session, const Schema& schema, std::vector<Field> fields,
               const ReadOptions& options, FrameSink send)
       : session_(session),
-        schema_(schema),
         fields_(std::move(fields)),
         readers_(fields_.begin(), fields_.end()),
         builder_(ArrangeColumns(fields_, schema, options), options.nulls),
@@ -163,11 +159,6 @@ class FrameStream {
     Cell& cell = row_[column];
     const Field& field = reader.field();
     SHEAF_TRY(reader.Read(row, cell));
-    if (!cell && field.type != FieldType::kNull &&
-        (field.name == schema_.key || field.name == schema_.sorting_key)) {
-      const table::KeyValues keys = table::KeysInName(row.item.name, schema_);
-      cell = field.name == schema_.key ? keys.key : keys.sorting_key;
-    }
     if (cell && field.type == FieldType::kTimestamp && !FitsInNanos(cell->as_time())) {
       return reader.Unreadable(row, "a time outside the years 1677 to 2262");
     }
@@ -180,7 +171,6 @@ class FrameStream {
   }
 
   store::Session& session_;
-  const Schema& schema_;
   const std::vector<Field> fields_;
   std::vector<table::CellReader> readers_;
   FrameBuilder builder_;
@@ -208,7 +198,7 @@ Status SendRows(store::Session& session, PathView table, const ReadOptions& opti
   SHEAF_ASSIGN(std::vector<Field> fields, SelectFields(*schema, options.columns));
   FrameStream stream(session, *schema, std::move(fields), options, send);
 
-  table::QuerySpec spec{.table = table, .schema = &*schema, .filter = &filter};
+  table::QuerySpec spec{.table = table, .filter = &filter};
   if (!options.sharding_keys.empty()) {
     spec.sharding_keys = options.sharding_keys;
     spec.sort_start = options.sort_start;
@@ -223,7 +213,7 @@ Status SendRows(store::Session& session, PathView table, const ReadOptions& opti
       one_lane.limit = options.limit - stream.rows();
     }
     spec.segment = segment;
-    SHEAF_ASSIGN(const table::Plan plan, table::MakePlan(spec));
+    SHEAF_ASSIGN(const table::Plan plan, table::MakePlan(session, spec));
     SHEAF_TRY(table::Read(session, plan, one_lane, [&](const table::Row& row) -> Result<bool> {
       SHEAF_TRY(stream.Add(row));
       return true;

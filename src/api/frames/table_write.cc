@@ -7,6 +7,7 @@
 #include "store/catalog/directories.h"
 #include "table/columns/row_batches.h"
 #include "table/schema/schema_file.h"
+#include "table/write/naming.h"
 #include "table/write/row_template.h"
 
 namespace sheaf::frames {
@@ -92,9 +93,9 @@ Status TableWrite::Begin() {
     const Result<std::optional<Schema>> replaced = table::GetSchema(session_, table_);
     if (!replaced && replaced.error().code != Code::kInvalidArgument) return Fail(replaced.error());
     if (replaced) replaced_ = replaced->value_or(Schema());
-    SHEAF_ASSIGN(overwrite_, table::Overwrite::Begin(session_, table_));
-    table_ = overwrite_->staged();
-  } else if (options_.mode == SaveMode::kErrorIfTableExists) {
+    return {};
+  }
+  if (options_.mode == SaveMode::kErrorIfTableExists) {
     const auto directory = store::GetTable(session_, table_);
     if (directory) {
       return Fail(Code::kItemExists, "the table {} already exists; choose another save mode",
@@ -105,7 +106,25 @@ Status TableWrite::Begin() {
   return pins_.AddIfExists(table_);
 }
 
-Status TableWrite::Finish() { return overwrite_ ? overwrite_->Commit() : Status(); }
+// It waits for the first frame, whose keys decide whether the table keeps its kind.
+Status TableWrite::Stage(const FrameReader* frame) {
+  if (options_.mode != SaveMode::kOverwriteTable || overwrite_) return {};
+  table::NewRows rows;
+  Schema schema;
+  if (frame != nullptr) {
+    SHEAF_ASSIGN(const FrameLayout layout, FrameLayout::Of(*frame, Schema(), replaced_));
+    rows.schema = &(schema = layout.schema());
+  }
+  if (!options_.partition_keys.empty()) rows.partition_by = options_.partition_keys;
+  SHEAF_ASSIGN(overwrite_, table::Overwrite::Begin(session_, table_, rows));
+  table_ = overwrite_->staged();
+  return pins_.AddIfExists(table_);
+}
+
+Status TableWrite::Finish() {
+  SHEAF_TRY(Stage(nullptr));
+  return overwrite_ ? overwrite_->Commit() : Status();
+}
 
 Status TableWrite::Apply(std::string_view message) {
   SHEAF_ASSIGN(const FrameReader frame, FrameReader::Parse(message));
@@ -116,17 +135,20 @@ Status TableWrite::Apply(std::string_view message) {
 }
 
 Status TableWrite::ApplyFrame(const FrameReader& frame) {
+  SHEAF_TRY(Stage(&frame));
   SHEAF_ASSIGN(const std::optional<Schema> stored, table::GetSchema(session_, table_));
   const Schema current = stored.value_or(Schema());
   SHEAF_ASSIGN(const FrameLayout layout, FrameLayout::Of(frame, current, replaced_));
-  SHEAF_ASSIGN(const table::WriteSpec spec, SpecOf(layout.schema(), current, options_));
+  SHEAF_ASSIGN(table::WriteSpec spec, SpecOf(layout.schema(), current, options_));
+  SHEAF_ASSIGN(const store::Naming naming, table::FollowNaming(session_, table_, spec));
   table::RowBatches rows(table_, spec, layout.Rows(rows_),
                          {kBatchBytes, static_cast<std::size_t>(rows_), frame.rows()});
   Schema incoming = layout.SchemaWithLabels();
-  SHEAF_TRY(rows.Check(incoming));
+  SHEAF_TRY(rows.Check(session_, incoming));
   SHEAF_TRY(RefuseBlankedCells(frame));
   if (overwrite_) SHEAF_TRY(RefuseConditionOnStoredItems(spec));
 
+  SHEAF_TRY(table::StoreNaming(session_, table_, naming));
   if (Trim(options_.expression).empty()) SHEAF_TRY(table::MergeSchema(session_, table_, incoming));
   // The schema has created the table, if it was missing.
   if (!stored) SHEAF_TRY(pins_.AddIfExists(table_));

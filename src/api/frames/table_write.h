@@ -59,6 +59,8 @@ class TableWrite {
   std::int64_t frames() const { return frames_; }
 
  private:
+  // For an overwrite, makes the table that takes the rows. `frame` is null if there is none.
+  Status Stage(const FrameReader* frame);
   Status ApplyFrame(const FrameReader& frame);
 
   Call& call_;

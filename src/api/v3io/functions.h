@@ -19,16 +19,20 @@ Status BatchWriteItem(Call& call);
 // directory_functions.cc
 Status GetClusterMD(Call& call);
 Status DirSetAttr(Call& call);
-Status SetTable(Call& call);
 Status DropTable(Call& call);
 Status Rename(Call& call);
-Status StageTable(Call& call);
 Status CreateContainer(Call& call);
 Status DeleteContainer(Call& call);
-Status DescribeTable(Call& call);
 Status MeasureTable(Call& call);
 Status SplitRegion(Call& call);
 Status MergeRegions(Call& call);
+
+// definition_functions.cc
+Status CreateTable(Call& call);
+Status SetTable(Call& call);
+Status StageTable(Call& call);
+Status DescribeTable(Call& call);
+Status ListTables(Call& call);
 
 // schema_functions.cc
 Status GetSchema(Call& call);

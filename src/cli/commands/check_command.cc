@@ -19,6 +19,9 @@ std::string_view RemedyFor(Finding::Kind kind) {
              "can be copied out";
     case Finding::Kind::kLeftover:
       return "holds rows that nothing uses. They only take space, and it can be served as it is";
+    case Finding::Kind::kMixedTable:
+      return "is whole, and can be served as it is, but those tables may hold a row twice. Export "
+             "each, and import it into a new table";
     case Finding::Kind::kUnfinishedRestore: break;
   }
   return "holds part of a backup. Run `sheaf restore` again";

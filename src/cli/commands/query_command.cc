@@ -13,7 +13,6 @@
 #include "client/plain_json.h"
 #include "expr/expression.h"
 #include "import/csv_text.h"
-#include "table/schema/spelling.h"
 #include "terminal/suggest.h"
 
 namespace sheaf::cli {
@@ -37,9 +36,8 @@ struct QueryOptions {
 // Puts an item's attributes in the order of the columns.
 class RowProjector {
  public:
-  // Refers to both.
-  RowProjector(const Names& columns, const std::optional<table::Schema>& schema)
-      : schema_(schema), cells_(columns.size()) {
+  // It refers to `columns`.
+  explicit RowProjector(const Names& columns) : cells_(columns.size()) {
     for (const std::string& name : columns) index_of_.emplace(name, index_of_.size());
   }
 
@@ -47,10 +45,8 @@ class RowProjector {
     std::ranges::fill(cells_, std::nullopt);
     others_.clear();
     blobs_.clear();
-    std::string_view item_name;
     SHEAF_TRY(item.ForEachMember([&](std::string_view name, Json typed) -> Status {
       SHEAF_ASSIGN(const Value value, ParseTypedValue(typed, blobs_));
-      if (name == "__name") item_name = value.bytes();
       if (const auto column = index_of_.find(name); column != index_of_.end()) {
         cells_[column->second] = value;
       } else if (name != "__name") {
@@ -58,12 +54,6 @@ class RowProjector {
       }
       return {};
     }));
-    // An item written through the item functions may have its keys only in its name.
-    if (schema_ && (Lacks(schema_->key) || Lacks(schema_->sorting_key))) {
-      const table::KeyValues keys = table::KeysInName(item_name, *schema_);
-      if (Lacks(schema_->key)) cells_[index_of_[schema_->key]] = keys.key;
-      if (Lacks(schema_->sorting_key)) cells_[index_of_[schema_->sorting_key]] = keys.sorting_key;
-    }
     return {};
   }
 
@@ -72,12 +62,6 @@ class RowProjector {
   std::span<const Attribute> others() const { return others_; }
 
  private:
-  bool Lacks(std::string_view name) const {
-    const auto column = index_of_.find(name);
-    return column != index_of_.end() && !cells_[column->second];
-  }
-
-  const std::optional<table::Schema>& schema_;
   absl::flat_hash_map<std::string_view, std::size_t, std::hash<std::string_view>, std::equal_to<>>
       index_of_;
   std::vector<std::optional<Value>> cells_;
@@ -141,7 +125,7 @@ class Query {
   }
 
   Status ForEachRow(absl::FunctionRef<Status(const RowProjector&)> visit) {
-    RowProjector row(columns_, stored_.schema);
+    RowProjector row(columns_);
     return client_.Scan("Query", table_, request_, options_.limit, [&](Json items) {
       return items.ForEachElement([&](Json item) -> Status {
         SHEAF_TRY(row.Arrange(item));

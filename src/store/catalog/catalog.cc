@@ -1,5 +1,6 @@
 #include "store/catalog/catalog.h"
 
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -45,7 +46,8 @@ std::string ParentKey(std::uint64_t directory) {
 }
 
 std::string EncodeDirectory(const Directory& directory) {
-  std::string row(1, static_cast<char>(directory.definition.layout));
+  const KeyRule& keys = directory.definition.key_rule();
+  std::string row(1, static_cast<char>(keys.layout));
   AppendLittle(row, directory.id);
   AppendLittle(row, directory.holds);
   AppendLittle(row, directory.definition.time_to_live.value_or(-1));
@@ -55,6 +57,7 @@ std::string EncodeDirectory(const Directory& directory) {
   for (const Nanos time : {directory.atime, directory.ctime, directory.mtime}) {
     AppendLittle(row, time);
   }
+  AppendKeyRule(row, keys);
   return row;
 }
 
@@ -72,8 +75,9 @@ Status LoadEntry(engine::PointReader& reader, DirectoryEntry& entry) {
 }
 
 // Reads the entries along `path` in turn. `on_missing` may create one, and fill it in.
-Result<DirectoryEntry> Descend(engine::PointReader& reader, PathView path,
-                               absl::FunctionRef<Status(DirectoryEntry&)> on_missing) {
+Result<DirectoryEntry> Descend(
+    engine::PointReader& reader, PathView path,
+    absl::FunctionRef<Status(const Table& parent, DirectoryEntry&)> on_missing) {
   DirectoryEntry entry{{path.root()}};
   std::string key;
   std::string row;
@@ -90,7 +94,7 @@ Result<DirectoryEntry> Descend(engine::PointReader& reader, PathView path,
     const Table parent = static_cast<const Table&>(entry);
     entry.path = path.StepBelow(parent.path);
     SHEAF_TRY(ReadChildEntry(reader, parent, entry));
-    if (!entry.exists()) SHEAF_TRY(on_missing(entry));
+    if (!entry.exists()) SHEAF_TRY(on_missing(parent, entry));
   }
   return entry;
 }
@@ -134,10 +138,9 @@ std::string DirectoriesGroup(std::uint64_t container) {
 Result<Directory> DecodeDirectory(std::string_view row) {
   ByteReader reader(row);
   Directory directory;
-  directory.definition.layout = reader.Little<KeyLayout>();
-  if (directory.definition.layout != KeyLayout::kNamed) {
-    return Fail(Code::kStorage, "a directory has the unknown layout {}",
-                static_cast<int>(directory.definition.layout));
+  const auto layout = reader.Little<KeyLayout>();
+  if (layout != KeyLayout::kNamed && layout != KeyLayout::kDeclared) {
+    return Fail(Code::kStorage, "a directory has the unknown layout {}", static_cast<int>(layout));
   }
   directory.id = reader.Little<std::uint64_t>();
   directory.holds = reader.Byte();
@@ -150,25 +153,43 @@ Result<Directory> DecodeDirectory(std::string_view row) {
   for (Nanos* time : {&directory.atime, &directory.ctime, &directory.mtime}) {
     *time = reader.Little<Nanos>();
   }
-  if (!reader.finished() || directory.definition.time_to_live > limits::kTimeToLiveSeconds) {
+  SHEAF_ASSIGN(directory.definition.keys, DecodeKeyRule(reader.rest()));
+  if (!reader.ok() || directory.definition.key_rule().layout != layout ||
+      directory.definition.time_to_live > limits::kTimeToLiveSeconds) {
     return Fail(Code::kStorage, "a directory's entry is damaged");
   }
   return directory;
 }
 
 Status ReadEntry(engine::PointReader& reader, DirectoryEntry& entry) {
-  SHEAF_ASSIGN(entry, Descend(reader, entry.path, [](DirectoryEntry&) { return Status(); }));
+  SHEAF_ASSIGN(entry,
+               Descend(reader, entry.path, [](const Table&, DirectoryEntry&) { return Status(); }));
   return {};
 }
 
 Status ReadChildEntry(engine::PointReader& reader, const Table& parent, DirectoryEntry& entry) {
   entry = {{.path = entry.path, .container = parent.container, .parent = parent.id}};
-  if (IsPartitionName(entry.path.name())) entry.definition = parent.definition;
+  if (IsPartitionName(entry.path.name())) {
+    entry.definition.time_to_live = parent.definition.time_to_live;
+  }
   return parent.exists() ? LoadEntry(reader, entry) : Status();
 }
 
 Result<bool> IsReachable(engine::PointReader& reader, std::uint64_t directory) {
   return Reachability(reader).Of(directory);
+}
+
+Result<SharedKeyRule> ReadDeclaredKeys(engine::PointReader& reader, std::uint64_t directory) {
+  std::string row;
+  SHEAF_TRY(reader.Get(ParentKey(directory), row));
+  return DecodeKeyRule(std::string_view(row).substr(std::min(row.size(), sizeof directory)));
+}
+
+Result<SharedKeyRule> KeysOfNewDirectory(const Table& parent, std::string_view name) {
+  const KeyRule& keys = parent.definition.key_rule();
+  if (!keys.is_declared() || !IsPartitionName(name)) return SharedKeyRule();
+  SHEAF_ASSIGN(KeyRule inner, RuleOfPartition(keys, name));
+  return std::make_shared<const KeyRule>(std::move(inner));
 }
 
 Result<std::vector<Container>> ReadContainers(engine::Reader& reader) {
@@ -278,8 +299,10 @@ Result<DirectoryEntry> CatalogWriter::Read(PathView path) {
 }
 
 Result<DirectoryEntry> CatalogWriter::Create(PathView path) {
-  return Descend(transaction_, path, [this](DirectoryEntry& entry) -> Status {
+  return Descend(transaction_, path, [this](const Table& parent, DirectoryEntry& entry) -> Status {
+    SHEAF_ASSIGN(entry.definition.keys, KeysOfNewDirectory(parent, entry.path.name()));
     SHEAF_ASSIGN(entry.directory, AllocateDirectory(entry.container));
+    entry.directory.definition.keys = entry.definition.keys;
     entry.id = entry.directory.id;
     Save(entry);
     return {};
@@ -337,6 +360,8 @@ void CatalogWriter::Link(std::uint64_t parent, std::string_view name, const Dire
   transaction_.Put(key, EncodeDirectory(directory));
   std::string row;
   AppendLittle(row, parent);
+  const KeyRule& keys = directory.definition.key_rule();
+  if (keys.is_declared()) AppendKeyRule(row, keys);
   transaction_.Put(ParentKey(directory.id), row);
 }
 

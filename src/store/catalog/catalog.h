@@ -36,6 +36,12 @@ Status ReadChildEntry(engine::PointReader& reader, const Table& parent, Director
 // Whether a path still leads to the directory.
 Result<bool> IsReachable(engine::PointReader& reader, std::uint64_t directory);
 
+// The keys of a directory that is known by its id alone. Null unless it is declared.
+Result<SharedKeyRule> ReadDeclaredKeys(engine::PointReader& reader, std::uint64_t directory);
+// Those that a subdirectory of this name must have, which are null unless it is a partition of a
+// declared table. kInvalidArgument if that table can have no such partition.
+Result<SharedKeyRule> KeysOfNewDirectory(const Table& parent, std::string_view name);
+
 Result<std::vector<Container>> ReadContainers(engine::Reader& reader);
 
 // The entries of `parent`. Each key is the range's `begin` and then the name's order key.

@@ -42,6 +42,13 @@ Result<Table> GetTable(Session& session, PathView path) {
   return ResolveExisting(session, path);
 }
 
+Result<Table> FindTable(Session& session, PathView path) {
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
+  Table table{path};
+  SHEAF_TRY(Resolve(session, table));
+  return table;
+}
+
 Result<Directory> GetDirectory(Session& session, PathView path) {
   SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
   DirectoryEntry entry{{path}};
@@ -78,17 +85,11 @@ Result<Directory> SetDirectoryMetadata(Session& session, PathView path,
   return entry.directory;
 }
 
-Status DefineTable(Session& session, PathView path, absl::FunctionRef<void(TableDef&)> change) {
-  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.CloseGate());
-  DirectoryEntry root{{path.root()}};
-  SHEAF_TRY(ReadEntry(session.engine(), root));
-  return ChangeCatalog(session, {DirectoriesGroup(root.container)},
-                       [&](CatalogWriter& catalog) -> Status {
-                         SHEAF_ASSIGN(DirectoryEntry entry, catalog.Create(path));
-                         change(entry.directory.definition);
-                         catalog.Save(entry);
-                         return {};
-                       });
+Status SetTimeToLive(Session& session, PathView path, std::optional<std::int64_t> seconds) {
+  return Redefine(session, path, [&](CatalogWriter&, DirectoryEntry& entry) {
+    entry.directory.definition.time_to_live = seconds;
+    return Status();
+  });
 }
 
 Status RemoveEmptyDirectory(Session& session, PathView path) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,14 +28,16 @@ Status DeleteContainer(Session& session, std::string_view name);
 // These two are kNotFound if there is none. The first is nearly free, and the second costs a read.
 Result<Table> GetTable(Session& session, PathView path);
 Result<Directory> GetDirectory(Session& session, PathView path);
+// A missing table has the id 0, and the definition that a write would give it.
+Result<Table> FindTable(Session& session, PathView path);
 // With its parents. Succeeds if it exists.
 Status MakeDirectory(Session& session, PathView path);
 
 // Lets `change` set the mode, the owner and the times of an existing directory, which it returns.
 Result<Directory> SetDirectoryMetadata(Session& session, PathView path,
                                        absl::FunctionRef<void(Directory&)> change);
-// Lets `change` set the definition of a table, which it creates if need be.
-Status DefineTable(Session& session, PathView path, absl::FunctionRef<void(TableDef&)> change);
+// Sets or clears the default time to live of a table, which it creates if need be.
+Status SetTimeToLive(Session& session, PathView path, std::optional<std::int64_t> seconds);
 
 // These two fail with kNotFound on a missing directory, and refuse a container's root.
 

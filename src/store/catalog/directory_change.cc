@@ -66,4 +66,19 @@ Status ChangeAlone(Session& session, PathView path, Needs needs,
                        });
 }
 
+Status Redefine(Session& session, PathView path,
+                absl::FunctionRef<Status(CatalogWriter&, DirectoryEntry&)> change) {
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.CloseGate());
+  DirectoryEntry current{{path}};
+  SHEAF_TRY(ReadEntry(session.engine(), current));
+  SHEAF_TRY(CheckPinnedId(session, current));
+  return ChangeCatalog(session, {DirectoriesGroup(current.container)},
+                       [&](CatalogWriter& catalog) -> Status {
+                         SHEAF_ASSIGN(DirectoryEntry entry, catalog.Create(path));
+                         SHEAF_TRY(change(catalog, entry));
+                         catalog.Save(entry);
+                         return {};
+                       });
+}
+
 }  // namespace sheaf::store

@@ -4,7 +4,7 @@
 
 #include "store/catalog/catalog.h"
 
-// The steps that removing and renaming a directory share.
+// The steps that removing, renaming and redefining a directory share.
 namespace sheaf::store {
 
 // kInvalidArgument for a container's root.
@@ -18,5 +18,10 @@ enum class Needs : std::uint8_t { kAnyDirectory, kEmptyDirectory };
 // Runs `body` on an existing directory while no other operation uses any path.
 Status ChangeAlone(Session& session, PathView path, Needs needs,
                    absl::FunctionRef<Status(CatalogWriter&, const DirectoryEntry&)> body);
+
+// Lets `change` alter the entry of a directory, which it creates if need be, and saves that, while
+// no other operation uses any path.
+Status Redefine(Session& session, PathView path,
+                absl::FunctionRef<Status(CatalogWriter&, DirectoryEntry&)> change);
 
 }  // namespace sheaf::store

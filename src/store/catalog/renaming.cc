@@ -23,10 +23,8 @@ void CopySettings(const Directory& from, Directory& to) {
 
 Result<bool> HasLiveItem(Session& session, engine::Reader& reader, const Table& parent,
                          std::string_view name) {
-  ItemKey key;
-  parent.codec().SetKey(name, key);
   std::string row;
-  SHEAF_ASSIGN(const bool found, reader.Get(key.bytes(), row));
+  SHEAF_ASSIGN(const bool found, reader.Get(parent.codec().KeyOf(name).bytes(), row));
   if (!found) return false;
   ItemHeader header;
   SHEAF_TRY(DecodeRowHeader(row, header));
@@ -39,6 +37,29 @@ Result<DirectoryEntry> PrepareTarget(CatalogWriter& catalog, PathView path) {
   DirectoryEntry target{{path}};
   SHEAF_TRY(ReadChildEntry(catalog.transaction(), parent, target));
   return target;
+}
+
+// A table is read by one rule, so a directory becomes a partition only if it has the table's keys.
+Status CheckFitsAsPartition(CatalogWriter& catalog, const DirectoryEntry& source, PathView to) {
+  if (!IsPartitionName(to.name())) return {};
+  SHEAF_ASSIGN(const DirectoryEntry parent, catalog.Read(to.parent()));
+  SHEAF_ASSIGN(const SharedKeyRule wanted, KeysOfNewDirectory(parent, to.name()));
+  const KeyRule& keys = source.directory.definition.key_rule();
+  if (wanted == nullptr && !keys.is_declared()) return {};
+  if (wanted == nullptr || !wanted->NamesItemsAs(keys) ||
+      wanted->partition_by != keys.partition_by) {
+    return Invalid(
+        "{} would become a partition of {}, which has other keys or partition columns; give it a "
+        "name without '='",
+        Quote(source.path.inside()), Quote(to.parent().text()));
+  }
+  const KeyColumn& column = parent.definition.key_rule().partition_by.front();
+  const bool is_key = column == keys.key || column == keys.sorting_key;
+  if (!is_key || source.path.name() == to.name() || source.path.name().starts_with(kStagedPrefix)) {
+    return {};
+  }
+  return Invalid("{} is a key, which a rename cannot change; write the rows again",
+                 Quote(column.name));
 }
 
 // Moves `old_table`/`below`, if it exists, to `new_table`/`below`.
@@ -74,6 +95,7 @@ Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& sour
     if (has_item || target.exists()) return Fail(Code::kItemExists);
   }
   if (source.path == to) return {};
+  SHEAF_TRY(CheckFitsAsPartition(catalog, source, to));
   if (target.exists()) {
     if (options.replace == kEmpty) SHEAF_TRY(RequireEmpty(session, catalog.transaction(), target));
     for (const std::string& below : options.keep_directories) {
@@ -103,7 +125,7 @@ Status RenameDirectory(Session& session, PathView from, PathView to, const Renam
                      });
 }
 
-Result<Path> StageTable(Session& session, PathView path) {
+Result<Path> StageTable(Session& session, PathView path, const SharedKeyRule& keys) {
   SHEAF_TRY(RefuseRoot(path));
   Path staged_path;
   SHEAF_TRY(ChangeDirectories(session, path, [&](CatalogWriter& catalog) -> Status {
@@ -118,7 +140,8 @@ Result<Path> StageTable(Session& session, PathView path) {
       SHEAF_ASSIGN(staged, catalog.Read(staged_path));
     } while (staged.exists());
     CopySettings(table.directory, directory);
-    directory.definition = table.definition;
+    directory.definition = {keys, table.definition.time_to_live};
+    if (keys != nullptr) SHEAF_TRY(session.RequireFormat(2));
     staged.directory = directory;
     catalog.Save(staged);
     return {};

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "model/path.h"
+#include "store/keys/key_rule.h"
 #include "store/store.h"
 
 // Renaming directories, and overwriting a table by renaming a staged one over it.
@@ -30,8 +31,9 @@ struct RenameOptions {
 Status RenameDirectory(Session& session, PathView from, PathView to, const RenameOptions& options);
 
 // Makes an empty directory beside `table`, which need not exist, and returns its path. Its items
-// get the table's default time to live. Should it be dropped, and then made again by a write,
-// renaming it with `keep_settings` is kGone, so that a part of its rows never replaces a table.
-Result<Path> StageTable(Session& session, PathView table);
+// get the table's default time to live, and `keys`. Should it be dropped, and then made again by a
+// write, renaming it with `keep_settings` is kGone, so that a part of its rows never replaces a
+// table.
+Result<Path> StageTable(Session& session, PathView table, const SharedKeyRule& keys = nullptr);
 
 }  // namespace sheaf::store

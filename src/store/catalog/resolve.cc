@@ -5,6 +5,7 @@
 #include "store/catalog/catalog.h"
 #include "store/catalog/directory.h"
 #include "store/catalog/pins.h"
+#include "store/catalog/stored_schema.h"
 #include "store/state.h"
 
 namespace sheaf::store {
@@ -40,18 +41,44 @@ bool FindCachedTable(Session& session, std::uint64_t epoch, Table& table) {
   return true;
 }
 
+// Adds what a partition inherits, and what a named table's schema says, to the stored rule.
+Status CompleteKeyRule(Session& session, const Table& parent, Table& table) {
+  SharedKeyRule& keys = table.definition.keys;
+  if (parent.definition.keys != nullptr && IsPartitionName(table.path.name())) {
+    // A name that is no partition of a declared table is refused when it is created.
+    if (Result<KeyRule> inherited = RuleOfPartition(*parent.definition.keys, table.path.name())) {
+      const KeyRule& own = table.definition.key_rule();
+      if (inherited->spelling == Spelling::kUnset) inherited->spelling = own.spelling;
+      if (inherited->partitioning == Partitioning::kUnset) {
+        inherited->partitioning = own.partitioning;
+        inherited->partition_by = own.partition_by;
+      }
+      keys = std::make_shared<const KeyRule>(*std::move(inherited));
+    }
+  }
+  if (table.definition.key_rule().schema != nullptr) return {};
+  SHEAF_ASSIGN(std::shared_ptr<const Schema> schema, ReadStoredSchema(session, table));
+  if (schema == nullptr) return {};
+  KeyRule rule = table.definition.key_rule();
+  rule.AdoptSchema(std::move(schema));
+  keys = std::make_shared<const KeyRule>(std::move(rule));
+  return {};
+}
+
 // A missing table is never cached, since a write may create it at any time.
 Status LookUpTable(Session& session, Table& table) {
   const std::uint64_t epoch = session.store().engine().gate().epoch();
   if (FindCachedTable(session, epoch, table)) return {};
   DirectoryEntry entry{{table.path}};
+  Table parent;
   if (table.path.is_container()) {
     SHEAF_TRY(ReadEntry(session.engine(), entry));
   } else {
-    Table parent{table.path.parent()};
+    parent.path = table.path.parent();
     SHEAF_TRY(LookUpTable(session, parent));
     SHEAF_TRY(ReadChildEntry(session.engine(), parent, entry));
   }
+  SHEAF_TRY(CompleteKeyRule(session, parent, entry));
   table = static_cast<const Table&>(entry);
   if (table.exists()) CacheTable(session, epoch, table);
   return {};

@@ -14,7 +14,8 @@ Status Resolve(Session& session, Table& table);
 // The same for a table that must exist.
 Result<Table> ResolveExisting(Session& session, PathView path);
 
-// For a holder of the gate: replaces what is cached of a table that it has just committed.
+// For a holder of the gate: replaces what is cached of a table whose `holds` it has just
+// committed.
 void RefreshCachedTable(Session& session, const Table& table);
 
 // An existing table, and a view of the store in which the path names it.

@@ -8,12 +8,16 @@
 
 namespace sheaf::store {
 
-// What every reader and writer of a table follows. It lies in the directory's entry, and changes
-// only while the gate is closed, so no operation sees two.
+// What every reader and writer of a table follows. It lies in the directory's entry and, for a
+// named table's keys, in its schema. It changes only while the gate is closed, so no operation sees
+// two.
 struct TableDef {
-  KeyLayout layout = KeyLayout::kNamed;
+  // Null for a named table of which nothing more is known.
+  SharedKeyRule keys;
   // The default for its items, in seconds, where 0 is never.
   std::optional<std::int64_t> time_to_live;
+
+  const KeyRule& key_rule() const { return keys != nullptr ? *keys : PlainKeyRule(); }
 };
 
 // What a directory may hold, so that background work can pass over the others. Never cleared.
@@ -27,11 +31,17 @@ struct Table {
   std::uint64_t parent = 0;
   std::uint64_t id = 0;  // 0 if it is missing.
   std::uint8_t holds = 0;
-  // With what a partition inherits. A missing table has the one that a write would give it.
+  // With what a partition inherits. A missing table has the one that a write would give it. Only
+  // resolve.h completes `keys`; the catalog's own functions give just their stored part.
   TableDef definition;
 
   bool exists() const { return id != 0; }
-  KeyCodec codec() const { return {id, definition.layout}; }
+  KeyCodec codec() const { return {id, definition.key_rule()}; }
+
+  // As KeyCodec's. It also refuses keys at a level of a declared table where no row can lie.
+  Status Locate(const ItemRef& item, ItemKey& key, ItemName& name) const;
+  // Refuses a directory that has partition columns below it.
+  Status RequireInnermost() const;
 };
 
 }  // namespace sheaf::store

@@ -38,11 +38,18 @@ class TableCache {
     }
     entry.table.path = {};
     if (entries_.insert_or_assign(std::string(path.text()), entry).second) {
-      used_ += path.text().size() + 2 * sizeof(Entry);
+      used_ += path.text().size() + 2 * sizeof(Entry) + BytesOf(entry.table.definition.keys);
     }
   }
 
  private:
+  // A table's schema is counted with the table, and not again with each of its partitions.
+  static std::size_t BytesOf(const SharedKeyRule& keys) {
+    if (keys == nullptr) return 0;
+    const bool owns_schema = keys->schema != nullptr && keys->partition_values.empty();
+    return 2 * sizeof(KeyRule) + (owns_schema ? keys->schema->fields.size() * sizeof(Field) : 0);
+  }
+
   struct PathHash {
     using is_transparent = void;
     std::size_t operator()(std::string_view path) const { return Hash(path); }

@@ -56,8 +56,8 @@ Result<Inventory> Check(engine::Reader& reader, absl::FunctionRef<void(const Fin
     return Inventory();
   }
   Audit audit{reader, report};
-  for (const auto step :
-       {AuditGarbage, AuditCatalog, AuditItems, AuditBlocks, AuditIdempotencyRecords}) {
+  for (const auto step : {AuditGarbage, AuditCatalog, AuditItems, AuditNamedTables, AuditBlocks,
+                          AuditIdempotencyRecords}) {
     SHEAF_TRY(step(audit));
   }
   return audit.inventory;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <unordered_set>
 #include <vector>
 
@@ -9,6 +11,7 @@
 #include "store/check/check.h"
 #include "store/files/bodies.h"
 #include "store/keys/keys.h"
+#include "store/keys/spelling_evidence.h"
 
 // The steps of a check. Each notes what the rows that it read say of others, for a later one.
 namespace sheaf::store {
@@ -43,6 +46,14 @@ struct Audit {
     bool is_dropped = false;  // It, or one above it.
   };
   std::map<std::uint64_t, Place> places;
+
+  // What the rows of a named table that has a schema have shown so far, by the table's id.
+  struct NamedTable {
+    std::shared_ptr<const Schema> schema;  // Null if the directory is no such table.
+    SpellingEvidence spellings;
+    std::set<std::string> partitionings;  // Each is a list of columns under which rows lie.
+  };
+  std::map<std::uint64_t, NamedTable> named_tables;
   std::string PathOf(std::uint64_t directory) const;
 
   // The bodies that an item has, and those that wait for the collector.
@@ -62,6 +73,7 @@ struct Audit {
 Status AuditGarbage(Audit& audit);
 Status AuditCatalog(Audit& audit);
 Status AuditItems(Audit& audit);
+Status AuditNamedTables(Audit& audit);
 Status AuditBlocks(Audit& audit);
 Status AuditIdempotencyRecords(Audit& audit);
 

@@ -24,7 +24,8 @@ class CatalogAudit {
     for (auto& [id, place] : audit_.places) CheckPlace(id, place);
     for (const auto& [id, parent] : parents_) {
       if (!audit_.places.contains(id)) {
-        audit_.Damage(audit_.PathOf(parent), "the entry of one of its subdirectories is missing");
+        audit_.Damage(audit_.PathOf(parent.id),
+                      "the entry of one of its subdirectories is missing");
       }
     }
     for (const std::uint64_t table : with_bad_boundaries_) {
@@ -50,7 +51,8 @@ class CatalogAudit {
     if (kind == kEntry) return ReadEntry(ContainerOf(IdOf(key)), name, row);
     const auto number = value.Little<std::uint64_t>();
     if (kind == kCounter) counters_[ContainerOf(IdOf(key))] = number;
-    if (kind == kParent) parents_[name.Big64()] = number;
+    if (kind == kParent)
+      parents_[name.Big64()] = {number, std::string(value.Take(value.rest().size()))};
     if (kind == kContainerName) {
       containers_.push_back({std::string(name.rest()), number, value.Little<Nanos>()});
     }
@@ -99,8 +101,12 @@ class CatalogAudit {
     const auto damage = [&](std::string problem) {
       audit_.Damage(audit_.PathOf(id), std::move(problem));
     };
+    const KeyRule& keys = place.directory.definition.key_rule();
+    std::string declared_keys;
+    if (keys.is_declared()) AppendKeyRule(declared_keys, keys);
     const auto parent = parents_.find(id);
-    if (parent == parents_.end() || parent->second != place.parent) {
+    if (parent == parents_.end() || parent->second.id != place.parent ||
+        parent->second.declared_keys != declared_keys) {
       damage("the row that names its parent is missing or wrong");
     }
     const Audit::Place* top = &place;
@@ -114,6 +120,12 @@ class CatalogAudit {
     if (top->parent != 0 || top->name.empty()) return damage("no path leads to it");
     if (place.parent == 0) return;
     ++audit_.inventory.directories;
+    const Table above{.definition = audit_.places.at(place.parent).directory.definition};
+    const Result<SharedKeyRule> wanted = KeysOfNewDirectory(above, place.name);
+    if (IsPartitionName(place.name) &&
+        (!wanted || (*wanted != nullptr ? !(*wanted)->NamesItemsAs(keys) : keys.is_declared()))) {
+      damage("it is a partition, and has other keys than its table");
+    }
     if (id - RootOf(ContainerOf(id)) > counters_[ContainerOf(id)]) {
       damage("a new directory would get its id");
     }
@@ -122,7 +134,11 @@ class CatalogAudit {
   Audit& audit_;
   std::vector<Container> containers_;
   std::map<std::uint64_t, std::uint64_t> counters_;  // By container; 0 counts the containers.
-  std::map<std::uint64_t, std::uint64_t> parents_;
+  struct ParentRow {
+    std::uint64_t id = 0;
+    std::string declared_keys;
+  };
+  std::map<std::uint64_t, ParentRow> parents_;
   std::set<std::uint64_t> with_bad_boundaries_;
 };
 

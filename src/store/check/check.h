@@ -13,6 +13,7 @@ struct Finding {
   enum class Kind : std::uint8_t {
     kDamage,             // Something is lost, unreadable, or about to be.
     kLeftover,           // Rows that nothing uses and nothing will free.
+    kMixedTable,         // Its writers disagreed on where a row goes, so one may be stored twice.
     kUnfinishedRestore,  // Nothing else is looked at then.
   };
 

@@ -1,6 +1,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "store/check/audit.h"
+#include "store/check/naming_audit.h"
 #include "store/items/records.h"
 
 namespace sheaf::store {
@@ -13,9 +14,15 @@ std::uint64_t InodeId(std::uint64_t container, std::uint64_t inode) {
 class TableAudit {
  public:
   TableAudit(Audit& audit, std::uint64_t id, const Audit::Place& place)
-      : audit_(audit), id_(id), place_(place), path_(audit.PathOf(id)) {}
+      : audit_(audit),
+        id_(id),
+        place_(place),
+        path_(audit.PathOf(id)),
+        codec_(id, place.directory.definition.key_rule()),
+        naming_(audit, id) {}
 
   Status Run() {
+    if (!place_.is_dropped) SHEAF_TRY(naming_.Start());
     return audit_.Walk(path_, RangeOf(Space::kItems, id_),
                        [this](std::string_view key, std::string_view row) {
                          Status status = place_.is_dropped ? NoteDropped(key, row) : Read(key, row);
@@ -24,12 +31,7 @@ class TableAudit {
   }
 
  private:
-  std::string NameOf(std::string_view key) const {
-    const std::string_view order_key = key.substr(engine::kKeyHeaderBytes);
-    std::string buffer;
-    return path_ +
-           std::string(IsOrderKey(order_key) ? NameOfOrderKey(order_key, buffer) : LabelOf(key));
-  }
+  std::string NameOf(std::string_view key) const { return path_ + codec_.NameOfKey(key); }
 
   // The collector may have removed any of its rows, and needs the headers of the rest.
   Status NoteDropped(std::string_view key, std::string_view row) {
@@ -60,6 +62,7 @@ class TableAudit {
         return Fail(Code::kStorage, "its attributes are out of order");
       }
     }
+    if (kind != kIdempotency) SHEAF_TRY(naming_.Check(key, item));
     audit_.inventory.items += kind != kIdempotency;
     const int holds = (item.header.expires != 0 ? kHoldsExpiring : 0) |
                       (item.header.body.inode != 0 ? kHoldsFiles : 0);
@@ -99,6 +102,8 @@ class TableAudit {
   const std::uint64_t id_;
   const Audit::Place& place_;
   const std::string path_;
+  const KeyCodec codec_;
+  NamingAudit naming_;
   bool holds_more_ = false;
   std::string buffer_;
 };

@@ -37,7 +37,8 @@ Result<std::optional<ItemHeader>> TryChange(Edit& edit, Table& table, std::strin
   SHEAF_TRY(change(edit, table, old != nullptr ? &old->header : nullptr, header, buffer));
   std::string no_attributes;
   SHEAF_TRY(EncodeAttributes({}, no_attributes));
-  const NewImage image{header, old != nullptr ? old->attributes.encoded() : no_attributes};
+  const NewImage image{header,
+                       old != nullptr ? edit.current().attributes.encoded() : no_attributes};
   SHEAF_ASSIGN(header.mtime, edit.Save(table, image, std::nullopt));
   if (old == nullptr) header.ctime = header.mtime;
   header.body.inline_bytes = {};
@@ -191,8 +192,8 @@ Result<Download> Download::OpenByInode(Session& session, PathView container, std
   const auto table = place.Little<std::uint64_t>();
   SHEAF_ASSIGN(const bool reachable, IsReachable(*root.reader, table));
   if (!reachable) return Fail(Code::kNotFound);
-  // The index of inodes holds names as a named table has them.
-  const KeyCodec codec(table, KeyLayout::kNamed);
+  SHEAF_ASSIGN(const SharedKeyRule keys, ReadDeclaredKeys(*root.reader, table));
+  const KeyCodec codec(table, keys != nullptr ? *keys : PlainKeyRule());
   SHEAF_ASSIGN(Download download, OpenIn(session, std::move(root.reader), codec, place.rest()));
   if (download.header_.ctime != ctime) return Fail(Code::kNotFound);
   return download;
@@ -201,7 +202,7 @@ Result<Download> Download::OpenByInode(Session& session, PathView container, std
 Result<Download> Download::OpenIn(Session& session, std::unique_ptr<engine::Reader> snapshot,
                                   const KeyCodec& codec, std::string_view name) {
   StoredItem& item = session.state().item;
-  codec.SetKey(name, item.key);
+  SHEAF_TRY(codec.Locate(name, item.key, session.state().name));
   SHEAF_ASSIGN(const bool found, snapshot->Get(item.key.bytes(), item.record));
   if (!found) return Fail(Code::kNotFound);
   ItemHeader header;

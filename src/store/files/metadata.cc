@@ -28,7 +28,7 @@ void MetadataChange::ApplyTo(Directory& directory) const {
 Result<ItemHeader> SetItemMetadata(Session& session, PathView path, const MetadataChange& change,
                                    std::optional<Nanos> if_ctime) {
   ItemHeader header;
-  SHEAF_TRY(EditItem(session, path, [&](Edit& edit, Table& table) -> Status {
+  SHEAF_TRY(EditItem(session, path.parent(), path.name(), [&](Edit& edit, Table& table) -> Status {
     SHEAF_ASSIGN(const ItemView* const item, edit.Load(table, path.name()));
     SHEAF_TRY(CheckSameItem(item != nullptr ? &item->header : nullptr, if_ctime));
     if (item == nullptr) return Fail(Code::kNotFound);
@@ -38,7 +38,7 @@ Result<ItemHeader> SetItemMetadata(Session& session, PathView path, const Metada
     header.set_times = FileTimes{change.modified.value_or(shown.modified),
                                  change.accessed.value_or(shown.accessed)};
     SHEAF_ASSIGN(header.mtime,
-                 edit.Save(table, {header, item->attributes.encoded()}, std::nullopt));
+                 edit.Save(table, {header, edit.current().attributes.encoded()}, std::nullopt));
     return {};
   }));
   header.body.inline_bytes = {};

@@ -2,18 +2,32 @@
 
 #include "base/bytes.h"
 #include "store/catalog/catalog.h"
+#include "store/catalog/stored_schema.h"
 #include "store/jobs/garbage.h"
 #include "store/state.h"
 
 namespace sheaf::store {
+namespace {
 
-Committer::Committer(Session& session, engine::Transaction& transaction, CatalogAccess& catalog)
-    : session_(session), transaction_(transaction), catalog_(catalog) {
+Status RequireLock(EditLocks::State& lock) {
+  if (lock == EditLocks::State::kHeld) return {};
+  lock = EditLocks::State::kNeeded;
+  return Fail(Code::kRestart);
+}
+
+}  // namespace
+
+Committer::Committer(Session& session, engine::Transaction& transaction, EditLocks& locks)
+    : session_(session), transaction_(transaction), locks_(locks) {
   session.state().notes.Clear();
 }
 
 Result<Change> Committer::Commit(Table& table, StoredItem& before, const NewImage* after,
                                  Cause cause) {
+  const bool is_request = cause == Cause::kWrite || cause == Cause::kMove;
+  if (is_request && before.view.name == kSchemaFile) [[unlikely]] {
+    SHEAF_TRY(PrepareSchemaChange(table, after));
+  }
   if (after != nullptr) return Put(table, before, *after);
   return before.is_stored() ? Delete(table, before, cause) : Change();
 }
@@ -35,10 +49,14 @@ Result<Change> Committer::Put(Table& table, StoredItem& before, const NewImage& 
                 "the transaction writes at least {} bytes of items and the limit is {}; split it",
                 written, limits::kTransactionWriteBytes);
   }
+  if (session_.store().engine().format() < 2) {
+    SHEAF_ASSIGN(const AttributesView attributes, AttributesView::Parse(after.attributes));
+    if (attributes.needs_format_2()) SHEAF_TRY(session_.RequireFormat(2));
+  }
   const Body& body = header.body;
   SHEAF_TRY(PrepareTable(
       table, (header.expires != 0 ? kHoldsExpiring : 0) | (body.inode != 0 ? kHoldsFiles : 0)));
-  if (before.key.empty()) table.codec().SetKey(before.view.name, before.key);
+  if (before.key.table() != table.id) before.key.SetTable(table.id);
 
   Body unlinked = before.is_stored() ? before.view.header.body : Body();
   if (body.inode != 0 && body.inode != unlinked.inode) {
@@ -72,16 +90,23 @@ Result<Change> Committer::Delete(const Table& table, const StoredItem& before, C
 
 Status Committer::PrepareTable(Table& table, std::uint8_t holds) {
   if (table.exists() && (table.holds & holds) == holds) return {};
-  if (catalog_ != CatalogAccess::kHeld) {
-    catalog_ = CatalogAccess::kNeeded;
-    return Fail(Code::kRestart);
-  }
+  SHEAF_TRY(RequireLock(locks_.catalog));
   CatalogWriter catalog(transaction_);
   SHEAF_ASSIGN(DirectoryEntry entry, catalog.Create(table.path));
   entry.holds = entry.directory.holds |= holds;
   catalog.Save(entry);
-  table = static_cast<const Table&>(entry);
+  table.parent = entry.parent;
+  table.id = entry.id;
+  table.holds = entry.holds;
   return {};
+}
+
+Status Committer::PrepareSchemaChange(const Table& table, const NewImage* after) {
+  SHEAF_ASSIGN(const bool redefines,
+               RedefinesTable(session_, transaction_, table,
+                              after != nullptr ? &after->header.body : nullptr));
+  // No session has cached the definition of a table that is missing.
+  return redefines && table.exists() ? RequireLock(locks_.closed_gate) : Status();
 }
 
 Status Committer::AdmitRecord(std::size_t record_bytes) {

@@ -32,23 +32,25 @@ struct Change {
   std::string_view after;
 };
 
-// Whether a transaction holds the group of its container's directories.
-enum class CatalogAccess : std::uint8_t { kNone, kNeeded, kHeld };
+// What a transaction holds besides its row groups.
+struct EditLocks {
+  enum class State : std::uint8_t { kNone, kNeeded, kHeld };
+
+  State catalog = State::kNone;      // The group of its container's directories.
+  State closed_gate = State::kNone;  // For a schema that changes its table's definition.
+};
 
 // Writes items within one engine transaction, which holds their groups.
 class Committer {
  public:
-  // If the catalog must change and `catalog` is not kHeld, it becomes kNeeded and the call fails
-  // with kRestart. A call that lacks memory fails likewise.
-  Committer(Session& session, engine::Transaction& transaction, CatalogAccess& catalog);
+  // If it needs one of `locks` that is not kHeld, that becomes kNeeded and the call fails with
+  // kRestart. A call that lacks memory fails likewise.
+  Committer(Session& session, engine::Transaction& transaction, EditLocks& locks);
 
   // Replaces `before`, the record that is stored under its key, with `after`; null deletes it. A
   // missing table is created. All that can fail is checked before the first write, so after any
   // failure but kStorage and kRestart the transaction may go on.
   Result<Change> Commit(Table& table, StoredItem& before, const NewImage* after, Cause cause);
-
-  // Makes sure that the table exists, and is known to hold such things as `holds`.
-  Status PrepareTable(Table& table, std::uint8_t holds);
 
   // For LoadItem: reserves the memory for rewriting a long record.
   Status AdmitRecord(std::size_t record_bytes);
@@ -58,13 +60,16 @@ class Committer {
  private:
   Result<Change> Put(Table& table, StoredItem& before, const NewImage& after);
   Result<Change> Delete(const Table& table, const StoredItem& before, Cause cause);
+  // Makes sure that the table exists, and is known to hold such things as `holds`.
+  Status PrepareTable(Table& table, std::uint8_t holds);
+  Status PrepareSchemaChange(const Table& table, const NewImage* after);
   Status ReserveMemory(std::size_t record_bytes);
   Result<Nanos> Stamp(Nanos above);
   void ReleaseBody(const Table& table, const Body& body, Nanos since);
 
   Session& session_;
   engine::Transaction& transaction_;
-  CatalogAccess& catalog_;
+  EditLocks& locks_;
   Nanos first_stamp_ = 0;
   std::size_t written_bytes_ = 0;
 };

@@ -1,6 +1,8 @@
 #include "store/items/edit.h"
 
+#include "base/text.h"
 #include "store/catalog/directory.h"
+#include "store/items/row_identity.h"
 #include "store/state.h"
 
 namespace sheaf::store {
@@ -16,37 +18,50 @@ bool ExpiresLater(Nanos expiry, Nanos other) {
 
 }  // namespace
 
-Edit::Edit(Session& session, engine::Transaction& transaction, CatalogAccess& catalog)
+Edit::Edit(Session& session, engine::Transaction& transaction, EditLocks& locks)
     : session_(session),
       transaction_(transaction),
-      committer_(session, transaction, catalog),
+      committer_(session, transaction, locks),
       item_(session.state().item),
       now_(session.store().Now()) {}
 
 Status Edit::Prefetch(std::size_t count, ItemAt item_at) {
-  ItemKey& key = session_.state().prefetched_key;
+  SessionState& state = session_.state();
   return transaction_.Prefetch(count, [&](std::size_t index) {
-    const auto [table, name] = item_at(index);
-    if (table == nullptr || !table->exists()) return std::string_view();
-    table->codec().SetKey(name, key);
-    return key.bytes();
+    const auto [table, item] = item_at(index);
+    const bool has_key = table != nullptr && table->exists() &&
+                         table->Locate(item, state.other_key, state.other_name);
+    return has_key ? state.other_key.bytes() : std::string_view();
   });
 }
 
-Result<const ItemView*> Edit::Load(const Table& table, std::string_view name) {
-  table.codec().SetName(name, item_.view);
+Result<const ItemView*> Edit::Load(const Table& table, const ItemRef& item) {
+  SHEAF_TRY(LoadStored(table, item));
+  return Completed(table);
+}
+
+Result<const ItemView*> Edit::LoadStored(const Table& table, const ItemRef& item) {
+  ItemName& name = session_.state().name;
+  SHEAF_TRY(table.Locate(item, item_.key, name));
+  name.ShowIn(item_.view);
   if (!table.exists()) {
-    item_.key.Clear();
     item_.record.clear();
     item_.live = false;
     return nullptr;
   }
   item_.view.directory_inode = InodeOfDirectory(table.id);
-  table.codec().SetKey(name, item_.key);
   const auto admit = [this](std::size_t bytes) { return committer_.AdmitRecord(bytes); };
   SHEAF_TRY(LoadItem(transaction_, now_, admit, item_));
   NoteRead(item_.record.size());
   return item_.IfLive();
+}
+
+const ItemView* Edit::Completed(const Table& table) {
+  const KeyRule& rule = table.definition.key_rule();
+  if (!item_.live || !rule.derives_attributes()) return item_.IfLive();
+  SessionState& state = session_.state();
+  state.reader_keys.Complete(rule, state.completed = item_.view);
+  return &state.completed;
 }
 
 Result<bool> Edit::Test(const Write& write, const ItemView* item) const {
@@ -57,11 +72,18 @@ Result<bool> Edit::Test(const Write& write, const ItemView* item) const {
   return write.condition != nullptr ? write.condition->Test(item) : true;
 }
 
-Result<Nanos> Edit::Apply(Table& table, std::string_view name, const Write& write) {
-  SHEAF_ASSIGN(const ItemView* const old, Load(table, name));
+Result<Nanos> Edit::Apply(Table& table, const ItemRef& item, const Write& write) {
+  SHEAF_ASSIGN(const ItemView* const stored, LoadStored(table, item));
+  if (write.is_row) SHEAF_TRY(table.RequireInnermost());
+  const bool is_declared = table.definition.key_rule().is_declared();
+  const bool reads_keys = is_declared || write.condition != nullptr || !write.identity.empty();
+  const ItemView* const seen = reads_keys ? Completed(table) : stored;
+  // A named table's schema may be mistaken, so what it derives never replaces what is stored.
+  const ItemView* const old = is_declared ? seen : stored;
+  if (old != nullptr && !write.identity.empty()) SHEAF_TRY(CheckSameRow(write.identity, *seen));
   if (old != nullptr && write.mode == Write::Mode::kCreate) return Fail(Code::kItemExists);
   const expr::Update* update = write.update;
-  SHEAF_ASSIGN(const bool holds, Test(write, old));
+  SHEAF_ASSIGN(const bool holds, Test(write, seen));
   if (!holds) {
     if (write.alternate == nullptr) return Fail(Code::kConditionFailed);
     update = write.alternate;
@@ -77,7 +99,30 @@ Result<Nanos> Edit::Apply(Table& table, std::string_view name, const Write& writ
     image.header.expires = 0;
     image.header.explicit_expiry = false;
   }
+  if (is_declared) {
+    const bool keeps = old != nullptr && write.mode != Write::Mode::kReplace;
+    const bool was_row = old == nullptr || old->attributes.size() != 0;
+    if (was_row || !image.attributes.empty()) {
+      SHEAF_TRY(ConformToDeclaration(table, image, keeps ? &old->attributes : nullptr,
+                                     KeyAttributes::Conflict::kRefuse));
+    }
+  }
   return Save(table, image, write.time_to_live);
+}
+
+Status Edit::ConformToDeclaration(const Table& table, NewImage& image, const AttributesView* kept,
+                                  KeyAttributes::Conflict conflict) {
+  SessionState& state = session_.state();
+  const KeyRule& rule = table.definition.key_rule();
+  SHEAF_TRY(table.RequireInnermost());
+  if (!state.name.has_keys) {
+    const Status parsed = ParseDeclaredName(rule, state.name.text, state.name.values);
+    return Invalid("{} is no key of the declared table {}, so it can only be a file: {}",
+                   Quote(state.name.text), Quote(table.path.text()), parsed.error().detail);
+  }
+  SHEAF_ASSIGN(image.attributes,
+               state.writer_keys.Conform(rule, state.name, image.attributes, kept, conflict));
+  return {};
 }
 
 Status Edit::Encode(const Write& write, const expr::Update* update, const ItemView* old) {
@@ -109,16 +154,22 @@ Result<Nanos> Edit::Save(Table& table, NewImage image, std::optional<std::int64_
   return change.stamp;
 }
 
-Status Edit::Move(Table& from, std::string_view name, Table& to, std::string_view new_name) {
-  SHEAF_ASSIGN(const ItemView* const source, Load(from, name));
+Status Edit::Move(Table& from, const ItemRef& item, Table& to, const ItemRef& new_item) {
+  SHEAF_ASSIGN(const ItemView* const source, LoadStored(from, item));
   if (source == nullptr) return Fail(Code::kNotFound);
   StoredItem moved{.key = item_.key, .record = item_.record};
   SHEAF_TRY(DecodeRecord(moved.record, moved.view));
+  const std::string old_name(source->name);
+  moved.view.name = old_name;
   NewImage image{moved.view.header, moved.view.attributes.encoded()};
   if (image.header.body.inode != 0) image.header.set_times = image.header.Times();
 
   // The arrival goes first, since only it can be refused.
-  SHEAF_TRY(Load(to, new_name));
+  SHEAF_TRY(LoadStored(to, new_item));
+  const bool is_file = image.header.body.inode != 0 && image.attributes.empty();
+  if (to.definition.key_rule().is_declared() && !is_file) {
+    SHEAF_TRY(ConformToDeclaration(to, image, nullptr, KeyAttributes::Conflict::kReplace));
+  }
   SHEAF_TRY(committer_.Commit(to, item_, &image, Cause::kMove));
   if (moved.key.bytes() != item_.key.bytes()) {
     SHEAF_TRY(committer_.Commit(from, moved, nullptr, Cause::kMove));

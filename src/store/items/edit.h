@@ -6,6 +6,7 @@
 
 #include "store/items/commit.h"
 #include "store/items/items.h"
+#include "store/keys/key_attributes.h"
 
 namespace sheaf::store {
 
@@ -14,17 +15,19 @@ namespace sheaf::store {
 // end the transaction's body.
 class Edit {
  public:
-  Edit(Session& session, engine::Transaction& transaction, CatalogAccess& catalog);
+  Edit(Session& session, engine::Transaction& transaction, EditLocks& locks);
 
   // Says that `count` items are about to be loaded. `item_at` may give a null table for none.
-  using ItemAt = absl::FunctionRef<std::pair<const Table*, std::string_view>(std::size_t index)>;
+  using ItemAt = absl::FunctionRef<std::pair<const Table*, ItemRef>(std::size_t index)>;
   Status Prefetch(std::size_t count, ItemAt item_at);
 
-  // Makes this the current item, and returns it, or null. It lasts until the next call.
-  Result<const ItemView*> Load(const Table& table, std::string_view name);
+  // Makes this the current item, and returns it as readers see it, or null. It lasts until the next
+  // call.
+  Result<const ItemView*> Load(const Table& table, const ItemRef& item);
 
-  // What the last Load returned, if that was not null.
+  // The current item as it is stored. Only its name is set if there is none.
   const ItemView& current() const { return item_.view; }
+  const ItemKey& current_key() const { return item_.key; }
 
   // Replaces the current item, taking a new mtime, which it returns. The image gives the expiry
   // that stays unless a time to live applies.
@@ -33,8 +36,8 @@ class Edit {
   // Whether the write's condition holds for `item`.
   Result<bool> Test(const Write& write, const ItemView* item) const;
 
-  Result<Nanos> Apply(Table& table, std::string_view name, const Write& write);
-  Status Move(Table& from, std::string_view name, Table& to, std::string_view new_name);
+  Result<Nanos> Apply(Table& table, const ItemRef& item, const Write& write);
+  Status Move(Table& from, const ItemRef& item, Table& to, const ItemRef& new_item);
 
   Committer& committer() { return committer_; }
   engine::Transaction& transaction() const { return transaction_; }
@@ -45,6 +48,10 @@ class Edit {
   void NoteRead(std::size_t bytes) { read_bytes_ += bytes; }
 
  private:
+  Result<const ItemView*> LoadStored(const Table& table, const ItemRef& item);
+  const ItemView* Completed(const Table& table);
+  Status ConformToDeclaration(const Table& table, NewImage& image, const AttributesView* kept,
+                              KeyAttributes::Conflict conflict);
   Status Encode(const Write& write, const expr::Update* update, const ItemView* old);
 
   Session& session_;

@@ -33,7 +33,7 @@ ItemKey IdempotencyRecord::WithToken(std::string group) const {
 ItemKey IdempotencyRecord::KeyIn(std::uint64_t period) const {
   std::string group;
   SetSlicedGroup(group, Space::kIdempotency, period,
-                 fmt::format("{:016x}", Hash(sharding_key_, Hash(table_.path.text()))));
+                 fmt::format("{:016x}", Hash(label_, Hash(table_.path.text()))));
   return WithToken(std::move(group));
 }
 
@@ -46,7 +46,7 @@ Result<bool> IdempotencyRecord::Recall(std::string& reply) {
   // Format 1 kept the record in the row group itself.
   if ((table_.holds & kHoldsExpiring) != 0) {
     std::string group;
-    table_.codec().SetGroup(sharding_key_, group);
+    SetSlicedGroup(group, Space::kItems, table_.id, label_);
     keys.push_back(WithToken(std::move(group)));
   }
   engine::Transaction& transaction = edit_.transaction();
@@ -63,7 +63,7 @@ Result<bool> IdempotencyRecord::Recall(std::string& reply) {
     return Invalid(
         "the IdempotencyToken {} was already used for a different request on row group {}. "
         "Nothing was written; give each request a token of its own",
-        Quote(token_), Quote(sharding_key_));
+        Quote(token_), Quote(table_.codec().ShardingKeyOfLabel(label_)));
   }
   reply = stored.view.attributes.Find(kReply).value_or(Value::Blob({})).bytes();
   return true;

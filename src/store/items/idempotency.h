@@ -14,13 +14,9 @@ namespace sheaf::store {
 // that group, or the catalog if the table is missing, is alone in reaching the record.
 class IdempotencyRecord {
  public:
-  IdempotencyRecord(Edit& edit, const Table& table, std::string_view sharding_key,
-                    std::string_view token, std::uint64_t fingerprint)
-      : edit_(edit),
-        table_(table),
-        sharding_key_(sharding_key),
-        token_(token),
-        fingerprint_(fingerprint) {}
+  IdempotencyRecord(Edit& edit, const Table& table, std::string_view label, std::string_view token,
+                    std::uint64_t fingerprint)
+      : edit_(edit), table_(table), label_(label), token_(token), fingerprint_(fingerprint) {}
 
   // Whether this request was committed before; if so, `reply` is replaced by the first reply.
   // kInvalidArgument if the token was used for another request.
@@ -33,7 +29,7 @@ class IdempotencyRecord {
 
   Edit& edit_;
   const Table& table_;
-  const std::string_view sharding_key_;
+  const std::string_view label_;
   const std::string_view token_;
   const std::uint64_t fingerprint_;
 };

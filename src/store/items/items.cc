@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "store/catalog/catalog.h"
+#include "store/catalog/directories.h"
 #include "store/catalog/resolve.h"
 #include "store/items/run_edit.h"
 #include "store/state.h"
@@ -18,47 +19,51 @@ constexpr std::size_t kWritesPerCommit = 128;
 constexpr std::size_t kBytesPerCommit = 4 * limits::kMiB;
 constexpr std::size_t kReadsPerFetch = 256;
 
-Status PrefetchLatest(Session& session, const Table& table,
-                      std::span<const std::string_view> names) {
+Status PrefetchLatest(Session& session, const Table& table, std::span<const ItemRef> items) {
   if (!table.exists()) return {};
-  ItemKey& key = session.state().prefetched_key;
-  return session.engine().Prefetch(names.size(), [&](std::size_t index) {
-    table.codec().SetKey(names[index], key);
-    return key.bytes();
+  SessionState& state = session.state();
+  return session.engine().Prefetch(items.size(), [&](std::size_t index) {
+    const Status located = table.Locate(items[index], state.other_key, state.other_name);
+    return located ? state.other_key.bytes() : std::string_view();
   });
 }
 
-Result<const ItemView*> ReadLatest(Session& session, const Table& table, std::string_view name,
+Result<const ItemView*> ReadLatest(Session& session, const Table& table, const ItemRef& wanted,
                                    Nanos now) {
-  if (!table.exists()) return nullptr;
   SessionState& state = session.state();
+  StoredItem& item = state.item;
+  const KeyRule& rule = table.definition.key_rule();
+  // A table that is missing, and whose keys are unknown, has no item of any keys.
+  if (!table.exists() && !rule.key.exists() && !wanted.keys.empty()) return nullptr;
+  SHEAF_TRY(table.Locate(wanted, item.key, state.name));
+  if (!table.exists()) return nullptr;
   const auto admit = [&](std::size_t bytes) -> Status {
     SHEAF_TRY(session.RequireBlocking());
     return state.memory.Reserve(ItemMemory::kCopiesToRead * bytes);
   };
-  StoredItem& item = state.item;
-  table.codec().SetKey(name, item.key);
   SHEAF_TRY(LoadLatestItem(session.engine(), now, admit, item));
-  table.codec().SetName(name, item.view);
+  if (!item.live) return nullptr;
+  state.name.ShowIn(item.view);
   item.view.directory_inode = InodeOfDirectory(table.id);
-  return item.IfLive();
+  if (rule.derives_attributes()) state.reader_keys.Complete(rule, item.view);
+  return &item.view;
 }
 
 // Applies some writes from the first of `order`, in one commit, and returns how many.
 Result<std::size_t> WriteSome(Session& session, Table& table, std::span<const NamedWrite> writes,
                               std::span<const std::size_t> order, std::vector<Status>& outcomes) {
   const auto name_groups = [&](GroupSet& groups) {
-    for (const std::size_t index : order) groups.AddGroupOf(table, writes[index].name);
+    for (const std::size_t index : order) groups.AddGroupOf(table, writes[index].item);
     return Status();
   };
   std::size_t applied = 0;
   SHEAF_TRY(RunEdit(session, {&table, 1}, name_groups, [&](Edit& edit) -> Status {
     SHEAF_TRY(edit.Prefetch(
-        order.size(), [&](std::size_t i) { return std::pair(&table, writes[order[i]].name); }));
+        order.size(), [&](std::size_t i) { return std::pair(&table, writes[order[i]].item); }));
     for (applied = 0; applied < order.size() && edit.written_bytes() <= kBytesPerCommit;
          ++applied) {
       const std::size_t index = order[applied];
-      Result<Nanos> written = edit.Apply(table, writes[index].name, writes[index].write);
+      Result<Nanos> written = edit.Apply(table, writes[index].item, writes[index].write);
       if (written) {
         outcomes[index] = Status();
       } else if (written.error().code == Code::kStorage || written.error().code == Code::kRestart) {
@@ -74,42 +79,43 @@ Result<std::size_t> WriteSome(Session& session, Table& table, std::span<const Na
 
 }  // namespace
 
-Result<const ItemView*> GetItem(Session& session, PathView path) {
+Result<const ItemView*> GetItem(Session& session, PathView path, const ItemRef& wanted) {
   return session.state().memory.Retry([&]() -> Result<const ItemView*> {
     SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
-    Table table{path.parent()};
+    Table table{path};
     SHEAF_TRY(Resolve(session, table));
     SHEAF_ASSIGN(const ItemView* const item,
-                 ReadLatest(session, table, path.name(), session.store().Now()));
+                 ReadLatest(session, table, wanted, session.store().Now()));
     if (item == nullptr) return Fail(Code::kNotFound);
     return item;
   });
 }
 
-Status GetBatch(Session& session, PathView path, std::span<const std::string_view> names,
-                absl::FunctionRef<Status(const ItemView*)> visit) {
-  // A retry goes on with the names that are left.
+Status GetBatch(Session& session, PathView path, std::span<const ItemRef> items,
+                absl::FunctionRef<Status(const Result<const ItemView*>&)> visit) {
+  // A retry goes on with the items that are left.
   return session.state().memory.Retry([&]() -> Status {
     SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
     Table table{path};
     SHEAF_TRY(Resolve(session, table));
     const Nanos now = session.store().Now();
-    for (std::size_t read = 0; !names.empty(); ++read, names = names.subspan(1)) {
+    for (std::size_t read = 0; !items.empty(); ++read, items = items.subspan(1)) {
       if (read % kReadsPerFetch == 0) {
         SHEAF_TRY(
-            PrefetchLatest(session, table, names.first(std::min(kReadsPerFetch, names.size()))));
+            PrefetchLatest(session, table, items.first(std::min(kReadsPerFetch, items.size()))));
       }
-      SHEAF_ASSIGN(const ItemView* const item, ReadLatest(session, table, names.front(), now));
+      const Result<const ItemView*> item = ReadLatest(session, table, items.front(), now);
+      if (!item && item.error().code != Code::kInvalidArgument) return Fail(item.error());
       SHEAF_TRY(visit(item));
     }
     return {};
   });
 }
 
-Result<Nanos> WriteItem(Session& session, PathView path, const Write& write) {
+Result<Nanos> WriteItem(Session& session, PathView path, const ItemRef& item, const Write& write) {
   Nanos mtime = 0;
-  SHEAF_TRY(EditItem(session, path, [&](Edit& edit, Table& table) -> Status {
-    SHEAF_ASSIGN(mtime, edit.Apply(table, path.name(), write));
+  SHEAF_TRY(EditItem(session, path, item, [&](Edit& edit, Table& table) -> Status {
+    SHEAF_ASSIGN(mtime, edit.Apply(table, item, write));
     return {};
   }));
   return mtime;
@@ -118,11 +124,11 @@ Result<Nanos> WriteItem(Session& session, PathView path, const Write& write) {
 Result<std::vector<Status>> WriteBatch(Session& session, PathView path,
                                        std::span<const NamedWrite> writes) {
   SHEAF_TRY(session.RequireBlocking());
-  Table table{path};
+  SHEAF_ASSIGN(Table table, FindTable(session, path));
   std::vector<Status> outcomes(writes.size());
   std::vector<std::size_t> order(writes.size());
   std::iota(order.begin(), order.end(), 0);
-  SortByKey(order, [&](std::size_t index) { return writes[index].name; });
+  SortByKey(table.codec(), order, [&](std::size_t index) { return writes[index].item; });
   std::span<const std::size_t> rest = order;
   do {
     const Result<std::size_t> applied = WriteSome(

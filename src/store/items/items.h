@@ -7,9 +7,10 @@
 
 #include "expr/expression.h"
 #include "model/path.h"
+#include "store/keys/key_codec.h"
 #include "store/store.h"
 
-// Reading and writing items by name. A write creates the directories that it needs.
+// Reading and writing items by name or by keys. A write creates the directories that it needs.
 namespace sheaf::store {
 
 // One change to one item. Refers to what the caller keeps alive.
@@ -32,21 +33,31 @@ struct Write {
   // Seconds, or 0 for never. Without it the table's default applies, unless an earlier write asked
   // for longer; or else the expiry stays. Mode::kReplace forgets the old expiry.
   std::optional<std::int64_t> time_to_live;
+  // Whether it must follow the table's partition columns, as a named table's items need not.
+  bool is_row = false;
+  // Unless it is empty, an item with another identity fails the write: see row_identity.h.
+  std::span<const Attribute> identity;
 };
 
 // kNotFound if there is none. The item lasts until the session's next call.
-Result<const ItemView*> GetItem(Session& session, PathView path);
+Result<const ItemView*> GetItem(Session& session, PathView table, const ItemRef& item);
+inline Result<const ItemView*> GetItem(Session& session, PathView path) {
+  return GetItem(session, path.parent(), path.name());
+}
 
-// Calls `visit` for each name in turn, with null where there is no item or no table. Each read is
-// atomic alone. The names are valid.
-Status GetBatch(Session& session, PathView table, std::span<const std::string_view> names,
-                absl::FunctionRef<Status(const ItemView*)> visit);
+// Calls `visit` for each item in turn: with null where there is no item or no table, and with an
+// error for keys that can name none. Each read is atomic alone.
+Status GetBatch(Session& session, PathView table, std::span<const ItemRef> items,
+                absl::FunctionRef<Status(const Result<const ItemView*>&)> visit);
 
 // Returns the item's new mtime. Deleting an absent item succeeds.
-Result<Nanos> WriteItem(Session& session, PathView path, const Write& write);
+Result<Nanos> WriteItem(Session& session, PathView table, const ItemRef& item, const Write& write);
+inline Result<Nanos> WriteItem(Session& session, PathView path, const Write& write) {
+  return WriteItem(session, path.parent(), path.name(), write);
+}
 
 struct NamedWrite {
-  std::string_view name;  // Valid.
+  ItemRef item;
   Write write;
 };
 

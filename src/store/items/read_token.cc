@@ -25,7 +25,7 @@ Result<ReadToken> ReadToken::Parse(std::string_view text) {
   ByteReader reader(bytes);
   ReadToken token;
   const bool has_table = token.table.Append(reader.Sized()) && !token.table.view().empty();
-  token.sharding_key = reader.Sized();
+  token.label = reader.Sized();
   token.suffixes.begin = reader.Sized();
   token.suffixes.end = reader.Sized();
   token.digest = reader.Little<std::uint64_t>();
@@ -35,10 +35,10 @@ Result<ReadToken> ReadToken::Parse(std::string_view text) {
   return token;
 }
 
-ReadToken ReadToken::OfItem(const Table& table, std::string_view name, const ItemView* item) {
-  const std::string suffix(table.codec().PositionOf(name).suffix());
+ReadToken ReadToken::OfItem(const Table& table, const ItemKey& key, const ItemView* item) {
+  const std::string suffix(key.suffix());
   return {Path(table.path),
-          std::string(table.codec().ShardingKeyOf(name)),
+          std::string(LabelOf(key.bytes())),
           {suffix, After(suffix)},
           item != nullptr ? Including(0, *item) : 0};
 }
@@ -46,7 +46,7 @@ ReadToken ReadToken::OfItem(const Table& table, std::string_view name, const Ite
 std::string ReadToken::Text() const {
   std::string bytes;
   AppendSized(bytes, table.view().text());
-  AppendSized(bytes, sharding_key);
+  AppendSized(bytes, label);
   AppendSized(bytes, suffixes.begin);
   AppendSized(bytes, suffixes.end);
   AppendLittle(bytes, digest);
@@ -56,13 +56,13 @@ std::string ReadToken::Text() const {
 Result<std::uint64_t> ReadToken::Measure(Edit& edit, const Table& resolved) const {
   if (!resolved.exists()) return 0;
   const KeyCodec codec = resolved.codec();
-  if (suffixes.end == After(suffixes.begin)) {
-    if (const auto name = codec.NameAt(sharding_key, suffixes.begin)) {
-      SHEAF_ASSIGN(const ItemView* const item, edit.Load(resolved, *name));
-      return item != nullptr ? Including(0, *item) : 0;
-    }
+  const Position start = Position::StartOfGroup(label);
+  if (suffixes.end == After(suffixes.begin) && suffixes.begin.starts_with(kSorted)) {
+    const std::string name = codec.NameOfKey(start.KeyIn(resolved.id) + suffixes.begin);
+    SHEAF_ASSIGN(const ItemView* const item, edit.Load(resolved, name));
+    return item != nullptr ? Including(0, *item) : 0;
   }
-  const std::string group(codec.StartOfGroup(sharding_key).bytes());
+  const std::string group(start.bytes());
   const ScanPlan plan = PlanRange({group + suffixes.begin, group + suffixes.end});
   const ScanSpec everything;
   std::uint64_t measured = 0;

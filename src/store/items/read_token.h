@@ -10,13 +10,13 @@ namespace sheaf::store {
 // What a read saw: a range of one group, and a hash of the names and mtimes that lived in it.
 struct ReadToken {
   Path table;
-  std::string sharding_key;
+  std::string label;  // The group's.
   engine::KeyRange suffixes;
   std::uint64_t digest = 0;
 
   static Result<ReadToken> Parse(std::string_view text);
-  // The token for a read by name that found `item`, or null.
-  static ReadToken OfItem(const Table& table, std::string_view name, const ItemView* item);
+  // The token for a read of `key` that found `item`, or null.
+  static ReadToken OfItem(const Table& table, const ItemKey& key, const ItemView* item);
 
   std::string Text() const;
 

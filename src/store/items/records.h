@@ -13,7 +13,7 @@ namespace sheaf::store {
 
 // What lies under one key, expired or not.
 struct StoredItem {
-  ItemKey key;         // Empty if the item's table is missing.
+  ItemKey key;         // Its table's id is 0 if the table is missing.
   std::string record;  // Empty if there is none.
   ItemView view;       // Refers to `record`.
   bool live = false;   // It exists and has not expired.

@@ -9,16 +9,13 @@
 namespace sheaf::store {
 namespace {
 
+using LockState = EditLocks::State;
+
 // One try of an edit. It fails with kRestart if another is called for.
 class EditAttempt {
  public:
-  EditAttempt(Session& session, std::span<Table> tables, CatalogAccess& catalog)
-      : session_(session),
-        gate_(session.store().engine().gate()),
-        tables_(tables),
-        catalog_(catalog) {
-    session.state().waits.hold = &hold_;
-  }
+  EditAttempt(Session& session, std::span<Table> tables, EditLocks& locks)
+      : session_(session), gate_(session.store().engine().gate()), tables_(tables), locks_(locks) {}
   EditAttempt(const EditAttempt&) = delete;
   ~EditAttempt() { session_.state().waits.hold = nullptr; }
 
@@ -26,16 +23,17 @@ class EditAttempt {
              absl::FunctionRef<Status(Edit&)> body) {
     SHEAF_TRY(ResolveTables());
     SessionState& state = session_.state();
-    GroupSet set(state.groups);
+    GroupSet set(state);
     SHEAF_TRY(name_groups(set));
-    if (catalog_ == CatalogAccess::kHeld) set.Add(DirectoriesGroup(tables_.front().container));
+    if (locks_.catalog == LockState::kHeld) set.Add(DirectoriesGroup(tables_.front().container));
     state.group_views.assign(set.groups().begin(), set.groups().end());
 
     SHEAF_TRY(session_.engine().Transact(state.group_views, [&](engine::Transaction& transaction) {
       return RunBody(transaction, body);
     }));
-    if (catalog_ == CatalogAccess::kHeld) {
-      for (const Table& table : tables_) RefreshCachedTable(session_, table);
+    // A table that was missing is left for the next lookup, which also reads its schema.
+    for (std::size_t i = 0; i < resolved_.size(); ++i) {
+      if (resolved_[i].exists()) RefreshCachedTable(session_, tables_[i]);
     }
     PublishChanges(session_);
     return {};
@@ -43,11 +41,17 @@ class EditAttempt {
 
  private:
   Status ResolveTables() {
-    SHEAF_ASSIGN(hold_, session_.PassGate());
+    if (locks_.closed_gate == LockState::kNone) {
+      SHEAF_ASSIGN(hold_, session_.PassGate());
+      session_.state().waits.hold = &hold_;
+    } else {
+      SHEAF_ASSIGN(hold_, session_.CloseGate());
+      locks_.closed_gate = LockState::kHeld;
+    }
     epoch_ = gate_.epoch();
     for (Table& table : tables_) SHEAF_TRY(Resolve(session_, table));
-    if (catalog_ != CatalogAccess::kNone || !std::ranges::all_of(tables_, &Table::exists)) {
-      catalog_ = CatalogAccess::kHeld;
+    if (locks_.catalog != LockState::kNone || !std::ranges::all_of(tables_, &Table::exists)) {
+      locks_.catalog = LockState::kHeld;
       resolved_.assign(tables_.begin(), tables_.end());
     }
     return {};
@@ -58,8 +62,8 @@ class EditAttempt {
     std::ranges::copy(resolved_, tables_.begin());
     if (!hold_) SHEAF_TRY(PassGateAgain());
     if (gate_.epoch() != epoch_) SHEAF_TRY(ResolveAgain());
-    if (catalog_ == CatalogAccess::kHeld) SHEAF_TRY(RereadCatalog(transaction));
-    Edit edit(session_, transaction, catalog_);
+    if (locks_.catalog == LockState::kHeld) SHEAF_TRY(RereadCatalog(transaction));
+    Edit edit(session_, transaction, locks_);
     return body(edit);
   }
 
@@ -74,7 +78,11 @@ class EditAttempt {
     for (Table& table : tables_) {
       Table current{table.path};
       SHEAF_TRY(Resolve(session_, current));
-      SHEAF_TRY(Update(table, current));
+      SHEAF_TRY(CheckSameId(table, current));
+      if (!current.definition.key_rule().NamesItemsAs(table.definition.key_rule())) {
+        return Fail(Code::kRestart);
+      }
+      table = current;
     }
     return {};
   }
@@ -83,22 +91,22 @@ class EditAttempt {
     for (Table& table : tables_) {
       DirectoryEntry current{{table.path}};
       SHEAF_TRY(ReadEntry(transaction, current));
-      SHEAF_TRY(Update(table, current));
+      SHEAF_TRY(CheckSameId(table, current));
+      table.holds = current.holds;
     }
     return {};
   }
 
-  // The groups that are held stay the right ones while the table's id does.
-  static Status Update(Table& table, const Table& current) {
+  // The groups that are held stay the right ones while the table's id and keys do.
+  static Status CheckSameId(const Table& table, const Table& current) {
     if (current.id != table.id || current.container != table.container) return Fail(Code::kRestart);
-    table = current;
     return {};
   }
 
   Session& session_;
   engine::Gate& gate_;
   const std::span<Table> tables_;
-  CatalogAccess& catalog_;
+  EditLocks& locks_;
   engine::Gate::Hold hold_;
   std::uint64_t epoch_ = 0;
   std::vector<Table> resolved_;  // Empty unless the catalog is held.
@@ -107,33 +115,41 @@ class EditAttempt {
 }  // namespace
 
 std::string& GroupSet::Next() {
-  if (size_ == groups_.size()) groups_.emplace_back();
-  return groups_[size_++];
+  std::vector<std::string>& groups = state_.groups;
+  if (size_ == groups.size()) groups.emplace_back();
+  return groups[size_++];
 }
 
-void GroupSet::AddGroupOf(const Table& table, std::string_view name) {
-  if (!table.exists()) return;
-  table.codec().SetGroup(name, Next());
-  if (size_ > 1 && groups_[size_ - 1] == groups_[size_ - 2]) --size_;
+std::span<const std::string> GroupSet::groups() const { return {state_.groups.data(), size_}; }
+
+void GroupSet::AddGroupOf(const Table& table, const ItemRef& item) {
+  if (!table.exists() || !table.Locate(item, state_.other_key, state_.other_name)) return;
+  const std::string_view group = state_.other_key.group();
+  if (size_ == 0 || groups().back() != group) Add(group);
+}
+
+void GroupSet::AddLabelled(const Table& table, std::string_view label) {
+  if (table.exists()) SetSlicedGroup(Next(), Space::kItems, table.id, label);
 }
 
 Status RunEdit(Session& session, std::span<Table> tables,
                absl::FunctionRef<Status(GroupSet&)> name_groups,
                absl::FunctionRef<Status(Edit&)> body) {
   ItemMemory& memory = session.state().memory;
-  CatalogAccess catalog = CatalogAccess::kNone;
+  EditLocks locks;
   const bool held_memory = memory.is_held();
   Status outcome =
-      memory.Retry([&] { return EditAttempt(session, tables, catalog).Run(name_groups, body); });
+      memory.Retry([&] { return EditAttempt(session, tables, locks).Run(name_groups, body); });
   // A writer that waits for its client next must not keep others from the memory.
   if (memory.is_held() && !held_memory) session.Recycle();
   return outcome;
 }
 
-Status EditItem(Session& session, PathView path, absl::FunctionRef<Status(Edit&, Table&)> body) {
-  Table table{path.parent()};
+Status EditItem(Session& session, PathView path, const ItemRef& item,
+                absl::FunctionRef<Status(Edit&, Table&)> body) {
+  Table table{path};
   const auto name_group = [&](GroupSet& groups) {
-    groups.AddGroupOf(table, path.name());
+    groups.AddGroupOf(table, item);
     return Status();
   };
   return RunEdit(session, {&table, 1}, name_group, [&](Edit& edit) { return body(edit, table); });

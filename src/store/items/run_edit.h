@@ -14,20 +14,22 @@ namespace sheaf::store {
 // The groups that an edit holds.
 class GroupSet {
  public:
-  explicit GroupSet(std::vector<std::string>& storage) : groups_(storage) {}
+  explicit GroupSet(SessionState& state) : state_(state) {}
 
-  // Adds the row group of the item or sharding key `name`. A missing table's groups need no lock:
-  // whoever holds the catalog is alone in creating it, and until then nobody can name its keys.
-  void AddGroupOf(const Table& table, std::string_view name);
+  // Adds the item's row group, or nothing if loading the item will fail. A missing table's groups
+  // need no lock: whoever holds the catalog is alone in creating it, and until then nobody can name
+  // its keys.
+  void AddGroupOf(const Table& table, const ItemRef& item);
+  void AddLabelled(const Table& table, std::string_view label);
   // Adds a group of another key space.
   void Add(std::string_view group) { Next().assign(group); }
 
-  std::span<const std::string> groups() const { return {groups_.data(), size_}; }
+  std::span<const std::string> groups() const;
 
  private:
   std::string& Next();
 
-  std::vector<std::string>& groups_;
+  SessionState& state_;
   std::size_t size_ = 0;
 };
 
@@ -39,7 +41,8 @@ Status RunEdit(Session& session, std::span<Table> tables,
                absl::FunctionRef<Status(GroupSet&)> name_groups,
                absl::FunctionRef<Status(Edit&)> body);
 
-// The same for the group of the one item at `path`.
-Status EditItem(Session& session, PathView path, absl::FunctionRef<Status(Edit&, Table&)> body);
+// The same for the group of one item.
+Status EditItem(Session& session, PathView table, const ItemRef& item,
+                absl::FunctionRef<Status(Edit&, Table&)> body);
 
 }  // namespace sheaf::store

@@ -8,6 +8,7 @@
 #include "store/items/run_edit.h"
 #include "store/scan/row_walk.h"
 #include "store/scan/table_scan.h"
+#include "store/state.h"
 
 namespace sheaf::store {
 namespace {
@@ -24,9 +25,7 @@ class Footprint {
  public:
   struct RowGroup {
     const Table* table;
-    std::string_view sharding_key;
-
-    bool operator==(const RowGroup&) const = default;
+    std::string label;
   };
 
   explicit Footprint(bool cross_group) : cross_group_(cross_group) {}
@@ -38,16 +37,20 @@ class Footprint {
   }
 
   // For a table that is resolved.
-  Status AddGroup(PathView path, std::string_view name) {
-    const Table& table = TableAt(path);
-    const RowGroup group{&table, table.codec().ShardingKeyOf(name)};
-    if (std::ranges::find(groups_, group) != groups_.end()) return {};
-    groups_.push_back(group);
+  Status AddGroup(const Table& table, std::string_view label) {
+    const auto is_same = [&](const RowGroup& it) {
+      return it.table == &table && it.label == label;
+    };
+    if (std::ranges::any_of(groups_, is_same)) return {};
+    groups_.push_back({&table, std::string(label)});
     if (!cross_group_ && groups_.size() > 1) {
       return Invalid(
           "the request spans two row groups, {} and {}. Nothing was written. Give the items one "
-          "sharding key, the part of the name before the first period, or set CrossGroup to true",
-          Describe(groups_[0]), Describe(groups_[1]));
+          "sharding key{}, or set CrossGroup to true",
+          Describe(groups_[0]), Describe(groups_[1]),
+          table.definition.key_rule().is_declared()
+              ? ""
+              : ", the part of the name before the first period");
     }
     if (groups_.size() > limits::kGroupsPerTransaction) {
       return Fail(Code::kTooLarge,
@@ -64,8 +67,9 @@ class Footprint {
 
  private:
   std::string Describe(const RowGroup& group) const {
-    if (groups_[0].table == groups_[1].table) return Quote(group.sharding_key);
-    return fmt::format("{} of {}", Quote(group.sharding_key), Quote(group.table->path.text()));
+    const std::string key = Quote(group.table->codec().ShardingKeyOfLabel(group.label));
+    if (groups_[0].table == groups_[1].table) return key;
+    return fmt::format("{} of {}", key, Quote(group.table->path.text()));
   }
 
   const bool cross_group_;
@@ -97,7 +101,8 @@ class Execution {
     }
     if (footprint_.tables().empty()) footprint_.AddTable(request_.container);
     SHEAF_TRY(RunEdit(
-        session, footprint_.tables(), [&](GroupSet& groups) { return NameGroups(groups); },
+        session, footprint_.tables(),
+        [&](GroupSet& groups) { return NameGroups(session.state(), groups); },
         [&](Edit& edit) { return Body(edit); }));
     return rows_read_;
   }
@@ -114,25 +119,32 @@ class Execution {
     return {};
   }
 
-  Status AddGroupsOf(const Operation& operation) {
-    using enum Operation::Kind;
-    const std::string_view name =
-        operation.kind == kScan ? *operation.scan->sharding_key : operation.name;
-    SHEAF_TRY(footprint_.AddGroup(operation.table, name));
-    return operation.kind == kMove ? footprint_.AddGroup(operation.table, operation.to) : Status();
+  Status AddGroupsOf(SessionState& state, const Operation& operation) {
+    const Table& table = footprint_.TableAt(operation.table);
+    if (operation.kind == Operation::Kind::kScan) {
+      SHEAF_ASSIGN(const std::string label,
+                   table.codec().LabelOfShardingKey(*operation.scan->sharding_key));
+      return footprint_.AddGroup(table, label);
+    }
+    const auto add = [&](const ItemRef& item) -> Status {
+      SHEAF_TRY(table.Locate(item, state.other_key, state.other_name));
+      return footprint_.AddGroup(table, LabelOf(state.other_key.bytes()));
+    };
+    SHEAF_TRY(add(operation.item));
+    return operation.kind == Operation::Kind::kMove ? add(operation.to) : Status();
   }
 
   Status AddGroupOf(const ReadToken& token) {
-    if (!footprint_.TableAt(token.table).codec().IsShardingKey(token.sharding_key)) {
+    if (token.label.find(engine::kGroupEnd) != std::string::npos) {
       return Invalid("a ReadToken names no row group; send one from an earlier reply, unchanged");
     }
-    return footprint_.AddGroup(token.table, token.sharding_key);
+    return footprint_.AddGroup(footprint_.TableAt(token.table), token.label);
   }
 
-  Status NameGroups(GroupSet& groups) {
+  Status NameGroups(SessionState& state, GroupSet& groups) {
     footprint_.ClearGroups();
     for (std::size_t i = 0; i < request_.operations.size(); ++i) {
-      if (Status added = AddGroupsOf(request_.operations[i]); !added) {
+      if (Status added = AddGroupsOf(state, request_.operations[i]); !added) {
         return InOperation(i, std::move(added.error()));
       }
     }
@@ -141,7 +153,7 @@ class Execution {
         return Within("IfUnchanged", std::move(added.error()));
       }
     }
-    for (const auto& [table, key] : footprint_.groups()) groups.AddGroupOf(*table, key);
+    for (const auto& [table, label] : footprint_.groups()) groups.AddLabelled(*table, label);
     return {};
   }
 
@@ -150,8 +162,8 @@ class Execution {
     SHEAF_TRY(Prefetch(edit));
     std::optional<IdempotencyRecord> record;
     if (!request_.idempotency_token.empty() && !footprint_.groups().empty()) {
-      const auto& [table, key] = footprint_.groups().front();
-      record.emplace(edit, *table, key, request_.idempotency_token, request_.fingerprint);
+      const auto& [table, label] = footprint_.groups().front();
+      record.emplace(edit, *table, label, request_.idempotency_token, request_.fingerprint);
       SHEAF_ASSIGN(const bool repeats, record->Recall(reply_.text()));
       if (repeats) return {};
     }
@@ -171,7 +183,7 @@ class Execution {
     return edit.Prefetch(request_.operations.size(), [&](std::size_t index) {
       const Operation& operation = request_.operations[index];
       const bool is_scan = operation.kind == Operation::Kind::kScan;
-      return std::pair(is_scan ? nullptr : &footprint_.TableAt(operation.table), operation.name);
+      return std::pair(is_scan ? nullptr : &footprint_.TableAt(operation.table), operation.item);
     });
   }
 
@@ -185,7 +197,8 @@ class Execution {
         return Fail(Code::kStaleToken,
                     "what ReadToken {} saw in row group {} has changed. Nothing was written; read "
                     "again and retry",
-                    i, Quote(token.sharding_key));
+                    i,
+                    Quote(footprint_.TableAt(token.table).codec().ShardingKeyOfLabel(token.label)));
       }
     }
     return {};
@@ -215,20 +228,20 @@ class Execution {
     Table& table = footprint_.TableAt(operation.table);
     switch (operation.kind) {
       case Operation::Kind::kWrite:
-        SHEAF_TRY(edit.Apply(table, operation.name, operation.write));
+        SHEAF_TRY(edit.Apply(table, operation.item, operation.write));
         break;
       case Operation::Kind::kMove:
-        SHEAF_TRY(edit.Move(table, operation.name, table, operation.to));
+        SHEAF_TRY(edit.Move(table, operation.item, table, operation.to));
         break;
       case Operation::Kind::kCheck: {
-        SHEAF_ASSIGN(const ItemView* const item, edit.Load(table, operation.name));
+        SHEAF_ASSIGN(const ItemView* const item, edit.Load(table, operation.item));
         SHEAF_ASSIGN(const bool holds, edit.Test(operation.write, item));
         if (!holds) return Fail(Code::kConditionFailed);
         break;
       }
       case Operation::Kind::kGet: {
-        SHEAF_ASSIGN(const ItemView* const item, edit.Load(table, operation.name));
-        reply_.Got(index, item, ReadToken::OfItem(table, operation.name, item).Text());
+        SHEAF_ASSIGN(const ItemView* const item, edit.Load(table, operation.item));
+        reply_.Got(index, item, ReadToken::OfItem(table, edit.current_key(), item).Text());
         return {};
       }
       case Operation::Kind::kScan: return PerformScan(edit, table, index);
@@ -256,10 +269,10 @@ class Execution {
     rows_read_ += walk.rows_read();
     edit.NoteRead(walk.bytes_read());
 
-    const KeyCodec codec = table.codec();
-    ReadToken token{Path(table.path), std::string(codec.ShardingKeyOf(*spec.sharding_key))};
+    ReadToken token{Path(table.path)};
+    SHEAF_ASSIGN(token.label, table.codec().LabelOfShardingKey(*spec.sharding_key));
     if (!plan.positions.empty()) {
-      const std::size_t group_size = codec.StartOfGroup(token.sharding_key).bytes().size();
+      const std::size_t group_size = Position::StartOfGroup(token.label).bytes().size();
       token.suffixes = {plan.positions.front().begin.substr(group_size),
                         plan.positions.back().end.substr(group_size)};
     }

@@ -14,9 +14,9 @@ struct Operation {
 
   Kind kind = Kind::kWrite;
   PathView table;
-  std::string_view name;  // Valid. A scan has none.
-  std::string_view to;    // kMove: the new name in the same table.
-  Write write;            // kCheck uses its condition alone.
+  ItemRef item;  // A scan has none.
+  ItemRef to;    // kMove: the new place in the same table.
+  Write write;   // kCheck uses its condition alone.
   // kScan: needs a sharding key, and takes bounds, a filter and a direction.
   const ScanSpec* scan = nullptr;
   std::uint64_t limit = 0;  // kScan: 0 for none.

@@ -48,8 +48,8 @@ Status Removal::Remove(std::span<const ItemKey> keys) {
   const Nanos now = session_.store().Now();
   SHEAF_TRY(session_.engine().Transact(groups, [&](engine::Transaction& transaction) -> Status {
     SHEAF_TRY(transaction.Prefetch(keys.size(), [&](std::size_t i) { return keys[i].bytes(); }));
-    CatalogAccess catalog = CatalogAccess::kNone;
-    Committer committer(session_, transaction, catalog);
+    EditLocks locks;
+    Committer committer(session_, transaction, locks);
     const auto admit = [&](std::size_t bytes) { return committer.AdmitRecord(bytes); };
     StoredItem& item = session_.state().item;
     for (const ItemKey& key : keys) {

@@ -1,9 +1,5 @@
 #include "store/keys/keys.h"
 
-#include <algorithm>
-#include <tuple>
-#include <vector>
-
 #include "base/bytes.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -83,17 +79,8 @@ Position Position::StartOfSlice(std::uint32_t slice) {
   return Position({bytes, sizeof bytes});
 }
 
-void SortByKey(std::span<std::size_t> indexes,
-               absl::FunctionRef<std::string_view(std::size_t)> name_of) {
-  std::vector<std::tuple<char, std::string_view, std::size_t>> keys;
-  keys.reserve(indexes.size());
-  for (const std::size_t index : indexes) {
-    const std::string_view name = name_of(index);
-    keys.emplace_back(SliceOf(SplitName(name).sharding_key), name, index);
-  }
-  if (std::ranges::is_sorted(keys)) return;
-  std::ranges::sort(keys);
-  for (std::size_t i = 0; i < keys.size(); ++i) indexes[i] = std::get<2>(keys[i]);
+Position Position::StartOfGroup(std::string_view label) {
+  return Position(SliceOf(label) + std::string(label) + engine::kGroupEnd);
 }
 
 std::string InodeKey(std::uint64_t container, std::uint32_t inode) {

@@ -3,7 +3,6 @@
 #include <compare>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -12,12 +11,13 @@
 
 // Where rows lie; docs/internals/storage-format.md gives the bytes. An item's key is
 //
-//   space | table id | slice | sharding key '.' | kind | sorting key
+//   space | table id | slice |    label     '.' | kind | sorting key
 //   '------------------ group -----------------' '----- suffix ----'
 //   '---- table ----' '----------------- position -----------------'
 //                             '------------- order key ------------'
 //
-// "Group" always means the bytes that the engine locks. Users know it by its sharding key.
+// "Group" always means the bytes that the engine locks. Users know it by its sharding key,
+// which is the label itself in a named table, and is encoded in the label in a declared one.
 namespace sheaf::store {
 
 enum class Space : char {
@@ -88,7 +88,10 @@ class ItemKey {
   std::string_view suffix() const { return bytes().substr(group().size()); }
   std::uint64_t table() const { return IdOf(bytes_); }
   bool empty() const { return bytes_.empty(); }
-  void Clear() { bytes_.clear(); }
+  // For a key that was made while its table was missing.
+  void SetTable(std::uint64_t table) {
+    bytes_.replace(0, kTableBytes, Prefix(Space::kItems, table));
+  }
 
   // The key of a later part of a long record, and the way back from that.
   std::string PartKey(std::size_t part) const;
@@ -112,10 +115,13 @@ class Position {
  public:
   Position() = default;
   static Position OfRow(std::string_view key) { return Position(key.substr(kTableBytes)); }
+  static Position OfBytes(std::string_view bytes) { return Position(bytes); }
   // For bytes from a client. Nullopt unless they name a group.
   static std::optional<Position> Parse(std::string_view bytes);
   // The position before every group of the slice.
   static Position StartOfSlice(std::uint32_t slice);
+  // The position just before the group that has this label.
+  static Position StartOfGroup(std::string_view label);
 
   std::string_view bytes() const { return bytes_; }
   std::string_view group() const { return GroupOfPosition(bytes_); }
@@ -125,16 +131,10 @@ class Position {
   auto operator<=>(const Position&) const = default;
 
  private:
-  friend class KeyCodec;
   explicit Position(std::string_view bytes) : bytes_(bytes) {}
 
   std::string bytes_;
 };
-
-// Orders writes as a named table stores their items, and those of one item by index. The engine
-// inserts neighbouring keys far faster than scattered ones, and they share locks.
-void SortByKey(std::span<std::size_t> indexes,
-               absl::FunctionRef<std::string_view(std::size_t)> name_of);
 
 // The row that says which table and name an inode number belongs to. It is a group of its own.
 std::string InodeKey(std::uint64_t container, std::uint32_t inode);

@@ -19,9 +19,23 @@ struct Run {
   std::string_view order_key() const { return cursor->key().substr(order_key_offset); }
 };
 
-bool ComesLater(const Run& a, const Run& b) {
-  return std::tuple(a.order_key(), a.holds_directories) >
-         std::tuple(b.order_key(), b.holds_directories);
+// A declared table's items are in the order of their keys, among which a directory has no place.
+struct ComesLater {
+  bool operator()(const Run& a, const Run& b) const {
+    if (is_declared && a.holds_directories != b.holds_directories) return a.holds_directories;
+    return std::tuple(a.order_key(), a.holds_directories) >
+           std::tuple(b.order_key(), b.holds_directories);
+  }
+
+  bool is_declared;
+};
+
+// Whether a listing of a declared table that has come to `name` is past the items.
+Result<bool> IsAmongDirectories(engine::Reader& reader, const Table& table, std::string_view name) {
+  const std::vector<KeyColumn>& columns = table.definition.key_rule().partition_by;
+  if (!columns.empty() && name.starts_with(columns.front().name + '=')) return true;
+  std::string row;
+  return reader.Get(EntriesOf(table.id).begin + OrderKeyOf(name), row);
 }
 
 // Opens only the slices that hold rows, so a small table costs little. It seeks straight to `from`
@@ -52,19 +66,21 @@ void SkipUnwanted(Run& run, const NameFilter* names) {
 }
 
 // Returns whether the listing goes on.
-Result<bool> Offer(const Run& run, Nanos now, std::string& name,
+Result<bool> Offer(const Run& run, const KeyCodec& codec, Nanos now, NameBuffer& name,
                    absl::FunctionRef<bool(const ListEntry&)> visit) {
   if (run.holds_directories) {
     SHEAF_ASSIGN(const Directory directory, DecodeDirectory(run.cursor->value()));
-    return visit({.name = NameOfOrderKey(run.order_key(), name), .directory = &directory});
+    return visit({.name = NameOfOrderKey(run.order_key(), name.storage), .directory = &directory});
   }
   if (!IsItemKey(run.cursor->key())) return true;
-  ItemHeader header;
-  SHEAF_TRY(DecodeRowHeader(run.cursor->value(), header));
+  ItemView item;
   const std::string_view row = run.cursor->value();
-  return header.ExpiredAt(now) || visit({.name = NameOfOrderKey(run.order_key(), name),
-                                         .item = &header,
-                                         .record = IsContinued(row) ? std::string_view() : row});
+  SHEAF_TRY(DecodeRowHeader(row, item.header));
+  codec.DecodeName(run.cursor->key(), name, item);
+  if (item.header.ExpiredAt(now) || item.name.size() > limits::kNameBytes) return true;
+  return visit({.name = item.name,
+                .item = &item.header,
+                .record = IsContinued(row) ? std::string_view() : row});
 }
 
 }  // namespace
@@ -75,29 +91,39 @@ Status List(Session& session, PathView path, const ListSpec& spec,
   SHEAF_ASSIGN(const TableSnapshot snapshot, OpenTableSnapshot(session, path));
   engine::Reader& reader = *snapshot.reader;
 
-  const std::string from = spec.after.empty() ? std::string() : After(OrderKeyOf(spec.after));
+  const KeyCodec codec = snapshot.table.codec();
+  const ComesLater comes_later{codec.rule().is_declared()};
+  std::string from = spec.after.empty() ? std::string() : After(OrderKeyOf(spec.after));
+  std::string items_from = from;
+  bool lists_items = !spec.only_directories;
+  if (comes_later.is_declared && lists_items && !spec.after.empty()) {
+    SHEAF_ASSIGN(const bool past_items, IsAmongDirectories(reader, snapshot.table, spec.after));
+    lists_items = !past_items;
+    if (lists_items) from.clear();
+    items_from = After(codec.KeyOf(spec.after).bytes().substr(engine::kKeyHeaderBytes));
+  }
   std::vector<Run> runs;
   engine::KeyRange entries = EntriesOf(snapshot.table.id);
   const std::size_t offset = entries.begin.size();
   entries.begin += from;
   runs.push_back({reader.Scan(std::move(entries), engine::Direction::kForward), offset, true});
   SkipUnwanted(runs.back(), spec.names);
-  if (!spec.only_directories) SHEAF_TRY(AddSlices(reader, snapshot.table.id, from, runs));
+  if (lists_items) SHEAF_TRY(AddSlices(reader, snapshot.table.id, items_from, runs));
   for (const Run& run : runs) SHEAF_TRY(run.cursor->status());
   std::erase_if(runs, [](const Run& run) { return !run.cursor->valid(); });
 
   const Nanos now = session.store().Now();
-  std::string name;
-  std::ranges::make_heap(runs, ComesLater);
+  NameBuffer name;
+  std::ranges::make_heap(runs, comes_later);
   while (!runs.empty()) {
-    std::ranges::pop_heap(runs, ComesLater);
-    SHEAF_ASSIGN(const bool goes_on, Offer(runs.back(), now, name, visit));
+    std::ranges::pop_heap(runs, comes_later);
+    SHEAF_ASSIGN(const bool goes_on, Offer(runs.back(), codec, now, name, visit));
     if (!goes_on) break;
     engine::Cursor& cursor = *runs.back().cursor;
     cursor.Next();
     SkipUnwanted(runs.back(), spec.names);
     if (cursor.valid()) {
-      std::ranges::push_heap(runs, ComesLater);
+      std::ranges::push_heap(runs, comes_later);
     } else {
       SHEAF_TRY(cursor.status());
       runs.pop_back();

@@ -1,6 +1,7 @@
 #include "store/scan/measurement.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/bytes.h"
 #include "base/text.h"
@@ -20,6 +21,10 @@ class GroupCounter {
  public:
   explicit GroupCounter(Nanos now) : now_(now) {}
 
+  void SetSchemaKeys(const KeyCodec& codec) {
+    schema_keys_ = {codec.KeyOf(kSchemaFile), codec.KeyOf(kStoreySchemaFile)};
+  }
+
   // Returns the key at which the last page ended.
   Result<std::string> Resume(std::string_view marker) {
     const std::string bytes = Unseal(kMeasuringPurpose, marker).value_or("");
@@ -37,8 +42,7 @@ class GroupCounter {
   Status Add(std::string_view key, std::string_view row) {
     Enter(engine::GroupOf(key));
     if (IsItemKey(key)) {
-      const std::string_view order_key = key.substr(engine::kKeyHeaderBytes);
-      if (LabelOf(key).empty() && IsSchemaFile(NameOfOrderKey(order_key, name_))) return {};
+      if (std::ranges::count(schema_keys_, key, &ItemKey::bytes) != 0) return {};
       SHEAF_TRY(DecodeRowHeader(row, header_));
       if (header_.ExpiredAt(now_)) return {};
       ++items_;
@@ -97,7 +101,7 @@ class GroupCounter {
   bool is_stored_ = false;
   std::uint64_t items_ = 0;
   std::uint64_t bytes_ = 0;
-  std::string name_;
+  std::array<ItemKey, 2> schema_keys_;
   ItemHeader header_;
 };
 
@@ -115,19 +119,25 @@ Result<Measurement> MeasureTable(Session& session, PathView path, std::string_vi
   }
   SHEAF_ASSIGN(const TableSnapshot snapshot, OpenTableSnapshot(session, path));
 
+  const KeyCodec codec = snapshot.table.codec();
+  counter.SetSchemaKeys(codec);
+  const auto named = [&](Measurement page) {
+    for (GroupSize& group : page.largest_groups) group.key = codec.ShardingKeyOfLabel(group.key);
+    return page;
+  };
   engine::KeyRange keys = RangeOf(Space::kItems, snapshot.table.id);
   if (keys.Contains(first_key)) keys.begin = first_key;
   const auto cursor = snapshot.reader->Scan(std::move(keys), engine::Direction::kForward);
   for (std::uint64_t rows = 0, bytes = 0; cursor->valid(); cursor->Next(), ++rows) {
     if (rows == std::min(most_rows, limits::kScanStepRows) || bytes >= limits::kScanStepBytes) {
-      return std::move(counter).PauseBefore(cursor->key());
+      return named(std::move(counter).PauseBefore(cursor->key()));
     }
     SHEAF_TRY(session.CheckCancellation());
     SHEAF_TRY(counter.Add(cursor->key(), cursor->value()));
     bytes += cursor->value().size();
   }
   SHEAF_TRY(cursor->status());
-  return std::move(counter).Finish();
+  return named(std::move(counter).Finish());
 }
 
 }  // namespace sheaf::store

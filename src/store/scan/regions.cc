@@ -139,16 +139,21 @@ std::vector<std::string> EvenBoundaries(std::size_t parts) {
   return boundaries;
 }
 
-Status SplitRegion(Session& session, PathView path, std::string_view sharding_key) {
+Status SplitRegion(Session& session, PathView path, const Value& sharding_key) {
   const auto split = [&](engine::Transaction& transaction, const Table& table,
                          const std::string& group) -> Status {
     const KeyCodec codec = table.codec();
-    if (!codec.IsShardingKey(sharding_key)) {
-      return Invalid("{} lies inside the row group {}, which is never split; give the group's key",
-                     Quote(sharding_key), Quote(codec.ShardingKeyOf(sharding_key)));
+    SHEAF_ASSIGN(const std::string label, codec.LabelOfShardingKey(sharding_key));
+    if (!codec.rule().is_declared()) {
+      SHEAF_ASSIGN(const std::string text, codec.SpellShardingKey(sharding_key));
+      if (text != label) {
+        return Invalid(
+            "{} lies inside the row group {}, which is never split; give the group's key",
+            Quote(text), Quote(label));
+      }
+      if (!text.empty()) SHEAF_TRY(CheckName(text));
     }
-    if (!sharding_key.empty()) SHEAF_TRY(CheckName(sharding_key));
-    transaction.Put(group + std::string(codec.StartOfGroup(sharding_key).bytes()), kByHand);
+    transaction.Put(group + std::string(Position::StartOfGroup(label).bytes()), kByHand);
     return {};
   };
   return ChangeBoundaries(session, path, split);

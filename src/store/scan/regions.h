@@ -8,6 +8,7 @@
 
 #include "engine/engine.h"
 #include "model/path.h"
+#include "model/value.h"
 #include "store/store.h"
 
 // A region is a range of a table's groups. Only the boundaries are stored, so regions have no gaps
@@ -34,7 +35,7 @@ Result<TableDescription> DescribeTable(Session& session, PathView table);
 std::vector<std::string> EvenBoundaries(std::size_t parts);
 
 // Puts a boundary just before a row group, where it stays until MergeRegions removes it.
-Status SplitRegion(Session& session, PathView table, std::string_view sharding_key);
+Status SplitRegion(Session& session, PathView table, const Value& sharding_key);
 // Removes the boundaries between two existing ones.
 Status MergeRegions(Session& session, PathView table, std::string_view start, std::string_view end);
 

@@ -18,13 +18,17 @@ constexpr std::uint64_t kRowsPerClockReading = 32;
 
 Status RowWalk::Walk(const KeyCodec& codec, const ScanResume& resume) {
   const std::string prefix = Prefix(Space::kItems, codec.table());
-  item_.directory_inode = InodeOfDirectory(codec.table());
+  StartTable(codec);
   const bool resumes = resume.table == codec.table();
   std::string bound;
   if (resumes) {
     bound = resume.position.KeyIn(codec.table());
-    EnterGroup(engine::GroupOf(bound));
-    taken_from_group_ = resume.taken_from_group;
+    taken_ = resume.taken;
+    EnterGroup(codec, engine::GroupOf(bound));
+    if (spec_.limit_per_group != 0 && !by_whole_key_) {
+      const Position& at = resume.position;
+      group_admitted_ &= taken_.Of(at.bytes(), at.group().size()) < spec_.limit_per_group;
+    }
     if (spec_.reverse == resume.is_inclusive) bound = After(bound);
   }
   const std::size_t count = plan_.positions.size();
@@ -56,12 +60,12 @@ Status RowWalk::WalkRange(const KeyCodec& codec, engine::KeyRange range) {
     if (bytes_read_ > kNonBlockingBytes) SHEAF_TRY(session_.RequireBlocking());
     SHEAF_TRY(session_.CheckCancellation());
     if (!wants_every_item || !IsItemKey(key)) {
-      if (group_.empty() || !key.starts_with(group_)) EnterGroup(engine::GroupOf(key));
+      if (group_.empty() || !key.starts_with(group_)) EnterGroup(codec, engine::GroupOf(key));
       if (SkipUnwanted(*cursor)) continue;
     }
     SHEAF_TRY(Offer(codec, key, cursor->value()));
     if (cut_) break;
-    if (spec_.limit_per_group != 0 && taken_from_group_ >= spec_.limit_per_group) {
+    if (spec_.limit_per_group != 0 && !group_admitted_) {
       SkipGroup(*cursor);
     } else {
       cursor->Next();
@@ -88,23 +92,39 @@ bool RowWalk::IsBudgetSpent() {
 void RowWalk::PauseAt(std::string_view key) {
   cut_ = true;
   if (sink_is_full_) return;
-  const bool counts = spec_.limit_per_group != 0 && engine::GroupOf(key) == group_;
-  rest_ = {IdOf(key), Position::OfRow(key), counts ? taken_from_group_ : 0, /*is_inclusive=*/true};
+  rest_ = {IdOf(key), Position::OfRow(key), taken_, /*is_inclusive=*/true};
 }
 
-void RowWalk::EnterGroup(std::string_view group) {
+void RowWalk::StartTable(const KeyCodec& codec) {
+  const KeyRule& rule = codec.rule();
+  item_.directory_inode = InodeOfDirectory(codec.table());
+  name_.label.clear();
+  taken_ = {};
+  // A long holds no period, so its rows are just those of its row group.
+  by_whole_key_ = spec_.by_whole_key && (spec_.sharding_key || spec_.limit_per_group != 0) &&
+                  !rule.is_declared() && rule.sorting_key.exists() &&
+                  rule.key.type != FieldType::kLong;
+  completion_ = Completion::kNever;
+  if (!rule.derives_attributes() || spec_.as_stored) return;
+  const auto is_derived = [&](std::string_view name) { return rule.DerivesAttribute(name); };
+  const bool is_needed_early =
+      by_whole_key_ ||
+      (spec_.filter != nullptr && std::ranges::any_of(spec_.filter->Names(), is_derived));
+  completion_ = is_needed_early ? Completion::kBeforeFilter : Completion::kAfterFilter;
+}
+
+void RowWalk::EnterGroup(const KeyCodec& codec, std::string_view group) {
   group_.assign(group);
-  taken_from_group_ = 0;
   group_admitted_ = true;
   if (plan_.group_terms.empty()) return;
-  const Attribute key{NameOf(SystemAttribute::kShardingKey), Value::String(LabelOf(group))};
+  const std::string text = codec.ShardingKeyOfLabel(LabelOf(group));
+  const Attribute key{NameOf(SystemAttribute::kShardingKey), Value::String(text)};
   // If this fails, so does the whole filter on the group's first item.
   group_admitted_ = plan_.group_terms.Test(std::span(&key, 1)).value_or(true);
 }
 
 bool RowWalk::SkipUnwanted(engine::Cursor& cursor) {
-  if (!group_admitted_ ||
-      (spec_.limit_per_group != 0 && taken_from_group_ >= spec_.limit_per_group)) {
+  if (!group_admitted_) {
     SkipGroup(cursor);
     return true;
   }
@@ -151,15 +171,39 @@ Status RowWalk::Offer(const KeyCodec& codec, std::string_view key, std::string_v
   }
   codec.DecodeName(key, name_, item_);
   if (options_.skips_schema_files && IsSchemaFile(item_.name)) return {};
+  if (completion_ == Completion::kBeforeFilter) {
+    keys_.Complete(codec.rule(), item_);
+    const std::optional<std::size_t> own = keys_.key_bytes();
+    if (by_whole_key_ && own && plan_.key_bytes && own != plan_.key_bytes) return {};
+  }
   if (spec_.filter != nullptr) {
     SHEAF_ASSIGN(const bool matches, spec_.filter->Test(&item_));
     if (!matches) return {};
   }
-  ++taken_from_group_;
+  position_ = key.substr(kTableBytes);
+  if (spec_.limit_per_group != 0 && !TakeFromGroup()) return {};
+  if (completion_ == Completion::kAfterFilter) keys_.Complete(codec.rule(), item_);
   if (sink_(item_)) return {};
   sink_is_full_ = true;
-  rest_ = {IdOf(key), Position::OfRow(key), spec_.limit_per_group != 0 ? taken_from_group_ : 0};
+  rest_ = {IdOf(key), Position::OfRow(key), taken_};
   return {};
+}
+
+std::size_t RowWalk::key_bytes() const {
+  const std::size_t group_bytes = GroupOfPosition(position_).size();
+  if (!by_whole_key_) return group_bytes;
+  const std::size_t in_name = keys_.key_bytes().value_or(plan_.key_bytes.value_or(0));
+  // Past the group, a position has the kind, the rest of the key and its period.
+  const std::size_t past_group = in_name - std::min(in_name, item_.sharding_key.size());
+  return past_group == 0 ? group_bytes : std::min(group_bytes + 1 + past_group, position_.size());
+}
+
+bool RowWalk::TakeFromGroup() {
+  std::uint64_t& taken = taken_.Of(position_, key_bytes());
+  if (taken >= spec_.limit_per_group) return false;
+  // Any further row of the group may have a longer key.
+  if (++taken == spec_.limit_per_group && !by_whole_key_) group_admitted_ = false;
+  return true;
 }
 
 }  // namespace sheaf::store

@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "store/keys/key_attributes.h"
+#include "store/scan/group_counts.h"
 #include "store/scan/scan_plan.h"
 
 namespace sheaf::store {
@@ -13,8 +15,7 @@ namespace sheaf::store {
 struct ScanResume {
   std::uint64_t table = 0;
   Position position;
-  // How many items of that position's group have been returned.
-  std::uint64_t taken_from_group = 0;
+  GroupCounts taken;  // Under a limit for each group.
   // Whether the row at `position` is still to be examined.
   bool is_inclusive = false;
 };
@@ -50,6 +51,10 @@ class RowWalk {
   const ScanResume& rest() const { return rest_; }
   bool ran_out_of_budget() const { return cut_ && !sink_is_full_; }
 
+  // For the sink: where its item lies, and how much of that the item's key takes.
+  std::string_view position() const { return position_; }
+  std::size_t key_bytes() const;
+
   std::uint64_t rows_read() const { return rows_read_; }
   // A measure of its work: the rows' bytes, and some more for each row.
   std::size_t bytes_read() const { return bytes_read_; }
@@ -58,11 +63,14 @@ class RowWalk {
   Status WalkRange(const KeyCodec& codec, engine::KeyRange range);
   bool IsBudgetSpent();
   void PauseAt(std::string_view key);
-  void EnterGroup(std::string_view group);
+  void StartTable(const KeyCodec& codec);
+  void EnterGroup(const KeyCodec& codec, std::string_view group);
   // Moves the cursor on and returns true, unless the plan wants the row that it is on.
   bool SkipUnwanted(engine::Cursor& cursor);
   void SkipGroup(engine::Cursor& cursor);
   Status Offer(const KeyCodec& codec, std::string_view key, std::string_view row);
+  // Counts the item against the limit of its key, unless that is reached.
+  bool TakeFromGroup();
   Status LoadLongRecord(std::string_view key, std::string_view row);
 
   engine::Reader& reader_;
@@ -72,12 +80,19 @@ class RowWalk {
   const WalkOptions options_;
   const ItemSink sink_;
 
-  std::string group_;  // As it starts a key.
-  bool group_admitted_ = false;
-  std::uint64_t taken_from_group_ = 0;
+  std::string group_;            // As it starts a key.
+  bool group_admitted_ = false;  // It may hold more that is wanted.
+  GroupCounts taken_;
 
+  // When a row gets the attributes that its place gives it: the later, the fewer rows need them.
+  enum class Completion : std::uint8_t { kNever, kBeforeFilter, kAfterFilter };
+  Completion completion_ = Completion::kNever;
+  bool by_whole_key_ = false;
+  KeyAttributes keys_;
+
+  std::string_view position_;
   ItemView item_;
-  std::string name_;
+  NameBuffer name_;
   std::string long_record_;
 
   std::uint64_t rows_read_ = 0;

@@ -21,7 +21,7 @@ std::string_view MarkerPurpose(const ScanSpec& spec) {
 std::string MarkerText(const ScanSpec& spec, const ScanResume& rest) {
   std::string bytes;
   AppendVarint(bytes, rest.table);
-  AppendVarint(bytes, rest.taken_from_group);
+  rest.taken.AppendTo(bytes);
   AppendVarint(bytes, rest.is_inclusive);
   return Seal(MarkerPurpose(spec), bytes.append(rest.position.bytes()));
 }
@@ -31,7 +31,7 @@ Result<ScanResume> ParseMarker(const ScanSpec& spec) {
   const std::string bytes = Unseal(MarkerPurpose(spec), spec.marker).value_or("");
   ByteReader reader(bytes);
   ScanResume resume{.table = reader.Varint()};
-  resume.taken_from_group = reader.Varint();
+  resume.taken = GroupCounts::Read(reader);
   resume.is_inclusive = reader.Varint() != 0;
   std::optional<Position> position = Position::Parse(reader.rest());
   if (!reader.ok() || !position) {
@@ -50,18 +50,22 @@ Result<ScanPage> Scan(Session& session, PathView path, const ScanSpec& spec, Ite
   if (!spec.marker.empty() && !spec.whole_container) pins.Add(path, resume.table);
   SHEAF_ASSIGN(const TableSnapshot snapshot, OpenTableSnapshot(session, path));
   const Table& table = snapshot.table;
-  SHEAF_ASSIGN(const ScanPlan plan, PlanScan(table.codec(), spec));
+  SHEAF_ASSIGN(ScanPlan plan, PlanScan(table.codec(), spec));
   if (!plan.names_groups || plan.positions.size() > kNonBlockingRanges || spec.whole_container) {
     SHEAF_TRY(session.RequireBlocking());
   }
 
   RowWalk walk(*snapshot.reader, session, plan, spec, {session.store().Now(), spec.budget}, sink);
   if (spec.whole_container) {
-    SHEAF_TRY(ForEachDirectoryId(*snapshot.reader, table.container, resume.table,
-                                 [&](std::uint64_t id) -> Result<bool> {
-                                   SHEAF_TRY(walk.Walk({id, table.definition.layout}, resume));
-                                   return !walk.cut();
-                                 }));
+    SHEAF_TRY(ForEachDirectoryId(
+        *snapshot.reader, table.container, resume.table, [&](std::uint64_t id) -> Result<bool> {
+          SHEAF_ASSIGN(const SharedKeyRule keys, ReadDeclaredKeys(*snapshot.reader, id));
+          const KeyCodec codec(id, keys != nullptr ? *keys : PlainKeyRule());
+          // Keys that cannot be this directory's name nothing in it.
+          plan = PlanScan(codec, spec).value_or(ScanPlan());
+          SHEAF_TRY(walk.Walk(codec, resume));
+          return !walk.cut();
+        }));
   } else {
     SHEAF_TRY(walk.Walk(table.codec(), resume));
   }

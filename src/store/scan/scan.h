@@ -21,13 +21,19 @@ struct ScanBudget {
 
 // Which items of a directory to read. All the restrictions apply together.
 struct ScanSpec {
-  // Terms on __sharding_key, __sorting_key and __name become seeks.
+  // Terms on __name and its halves, and on a declared table's keys, become seeks.
   const expr::Condition* filter = nullptr;
 
-  // The item of this name, and those that continue it with a period, in order of what follows.
-  std::optional<std::string_view> sharding_key;
-  std::string_view sort_start;  // Inclusive. An empty bound is none.
-  std::string_view sort_end;    // Exclusive.
+  // The items of this key, in order of sorting key. In a named table they are the item of this name
+  // and those that continue it with a period, and the bounds are on the text that follows.
+  std::optional<Value> sharding_key;
+  std::optional<Value> sort_start;  // Inclusive.
+  std::optional<Value> sort_end;    // Exclusive.
+  // Whether a named table's `sharding_key` may come with the period that follows it in a name.
+  bool key_may_end_in_period = false;
+  // Whether `sharding_key` and `limit_per_group` go by the key's whole value in a named table whose
+  // schema has a sorting key. They otherwise go by the name alone.
+  bool by_whole_key = false;
 
   // Segments divide the groups by their keys alone. Past 64, some are empty.
   std::uint32_t segment = 0;
@@ -39,6 +45,9 @@ struct ScanSpec {
 
   bool reverse = false;
   std::uint64_t limit_per_group = 0;  // 0 for none.
+
+  // Gives items without the attributes that their names and directories give them.
+  bool as_stored = false;
 
   // Reads every directory of the container.
   bool whole_container = false;

@@ -8,7 +8,6 @@ namespace sheaf::store {
 namespace {
 
 using engine::KeyRange;
-using Test = expr::Constraint::Test;
 
 // The filter is applied to every row anyway, so seeks from a few of its terms are enough.
 constexpr int kMostConstraints = 16;
@@ -36,28 +35,6 @@ void Intersect(Ranges& ranges, const Ranges& others) {
   ranges = std::move(both);
 }
 
-KeyRange SuffixesWhere(const KeyCodec& codec, Test test, std::string_view key) {
-  switch (test) {
-    case Test::kOneOf: return {codec.SuffixFrom(key), codec.SuffixAfter(key)};
-    case Test::kLess: return {kItemSuffixes.begin, codec.SuffixFrom(key)};
-    case Test::kLessOrEqual: return {kItemSuffixes.begin, codec.SuffixAfter(key)};
-    case Test::kGreater: return {codec.SuffixAfter(key), kItemSuffixes.end};
-    case Test::kGreaterOrEqual: return {codec.SuffixFrom(key), kItemSuffixes.end};
-    case Test::kStartsWith: return {codec.SuffixFrom(key), codec.SuffixAfterPrefix(key)};
-  }
-  return kItemSuffixes;
-}
-
-KeyRange PositionsOfGroup(const KeyCodec& codec, std::string_view name) {
-  const std::string group(codec.StartOfGroup(name).bytes());
-  return {group + kItemSuffixes.begin, group + kItemSuffixes.end};
-}
-
-KeyRange PositionsOfItem(const KeyCodec& codec, std::string_view name) {
-  const Position position = codec.PositionOf(name);
-  return {std::string(position.bytes()), After(position.bytes())};
-}
-
 // The first slice s with floor(s * total / 64) >= segment.
 std::string StartOfSegment(std::uint32_t segment, std::uint32_t total) {
   return {static_cast<char>((segment * kSlices + total - 1) / total)};
@@ -65,28 +42,44 @@ std::string StartOfSegment(std::uint32_t segment, std::uint32_t total) {
 
 // Returns whether the constraint was of use.
 bool Narrow(const KeyCodec& codec, ScanPlan& plan, const expr::Constraint& constraint) {
-  const auto is_text = [](const Value& value) { return value.type() == Value::Type::kString; };
-  const auto attribute = FindSystemAttribute(constraint.attribute);
-  const bool on_suffix = attribute == SystemAttribute::kSortingKey;
-  const bool on_position =
-      constraint.test == Test::kOneOf &&
-      (attribute == SystemAttribute::kShardingKey || attribute == SystemAttribute::kName);
-  if (!(on_suffix || on_position) || !std::ranges::all_of(constraint.values, is_text)) return false;
-
-  Ranges allowed;
-  for (const Value& value : constraint.values) {
-    const std::string_view text = value.bytes();
-    if (on_suffix) {
-      allowed.push_back(SuffixesWhere(codec, constraint.test, text));
-    } else if (attribute == SystemAttribute::kName) {
-      allowed.push_back(PositionsOfItem(codec, text));
-    } else if (codec.IsShardingKey(text)) {
-      allowed.push_back(PositionsOfGroup(codec, text));
-    }
+  if (std::optional<Ranges> suffixes = SuffixesAllowedBy(codec.rule(), constraint)) {
+    Intersect(plan.suffixes, Normalized(*std::move(suffixes)));
+    return true;
   }
-  Intersect(on_suffix ? plan.suffixes : plan.positions, Normalized(std::move(allowed)));
-  plan.names_groups |= on_position;
+  std::optional<Ranges> positions = PositionsAllowedBy(codec, constraint);
+  if (!positions) return false;
+  Intersect(plan.positions, Normalized(*std::move(positions)));
+  plan.names_groups = true;
   return true;
+}
+
+Result<std::string_view> TextOfBound(const std::optional<Value>& bound) {
+  if (!bound) return std::string_view();
+  if (bound->type() == Value::Type::kString) return bound->bytes();
+  return Invalid(
+      "a named table orders its items as text, and the bound is of type {}; give it as text, "
+      "filter "
+      "by the column, or use a declared table",
+      TypeName(bound->type()));
+}
+
+Status NarrowToKey(const KeyCodec& codec, const ScanSpec& spec, ScanPlan& plan) {
+  const Value& key = *spec.sharding_key;
+  SHEAF_ASSIGN(const std::string label, codec.LabelOfShardingKey(key));
+  Intersect(plan.positions, {PositionsOfGroup(label)});
+  plan.names_groups = true;
+  if (codec.rule().is_declared()) {
+    SHEAF_ASSIGN(plan.suffixes, SuffixesBetweenKeys(codec.rule(), spec.sort_start, spec.sort_end));
+  } else {
+    SHEAF_ASSIGN(std::string text, codec.SpellShardingKey(key));
+    if (spec.key_may_end_in_period && text.ends_with(kKeySeparator)) text.pop_back();
+    SHEAF_ASSIGN(const std::string_view start, TextOfBound(spec.sort_start));
+    SHEAF_ASSIGN(const std::string_view end, TextOfBound(spec.sort_end));
+    plan.suffixes = SuffixesBelowName(text, start, end);
+    plan.key_bytes = text.size();
+  }
+  plan.suffixes = Normalized(std::move(plan.suffixes));
+  return {};
 }
 
 // Lets the cursors of named groups start and stop at the wanted suffixes by themselves.
@@ -113,12 +106,7 @@ Result<ScanPlan> PlanScan(const KeyCodec& codec, const ScanSpec& spec) {
   if (!region_end.empty()) bounds.end = std::min(bounds.end, region_end);
   ScanPlan plan = PlanRange(std::move(bounds));
 
-  if (spec.sharding_key) {
-    Intersect(plan.positions, {PositionsOfGroup(codec, *spec.sharding_key)});
-    plan.suffixes =
-        Normalized(codec.SuffixesBelow(*spec.sharding_key, spec.sort_start, spec.sort_end));
-    plan.names_groups = true;
-  }
+  if (spec.sharding_key) SHEAF_TRY(NarrowToKey(codec, spec, plan));
   if (spec.filter != nullptr && !spec.filter->empty()) {
     int used = 0;
     for (const expr::Constraint& constraint : spec.filter->Constraints()) {

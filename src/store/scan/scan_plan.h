@@ -1,17 +1,16 @@
 #pragma once
 
-#include <vector>
+#include <optional>
 
 #include "engine/engine.h"
 #include "store/keys/key_codec.h"
+#include "store/scan/key_ranges.h"
 #include "store/scan/scan.h"
 
 namespace sheaf::store {
 
-// Sorted, disjoint, and none of them empty.
-using Ranges = std::vector<engine::KeyRange>;
-
-// The rows that a scan has to look at. It refers to the spec's filter.
+// The rows that a scan has to look at. It refers to the spec's filter. Its ranges are sorted
+// and disjoint, and none is empty.
 struct ScanPlan {
   Ranges positions;
   // Within each group. They never include its private rows.
@@ -20,6 +19,8 @@ struct ScanPlan {
   expr::Condition group_terms;
   // Whether `positions` names groups or items, rather than a range of the table.
   bool names_groups = false;
+  // The size of the sharding key in a named table's names, if the spec has one.
+  std::optional<std::size_t> key_bytes;
 };
 
 Result<ScanPlan> PlanScan(const KeyCodec& codec, const ScanSpec& spec);

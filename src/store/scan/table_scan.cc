@@ -57,9 +57,17 @@ Result<std::vector<Partition>> AllPartitions(Session& session, engine::Reader& r
   return all;
 }
 
+Result<KeyRule> RuleBelow(KeyRule rule, std::string_view path) {
+  while (!path.empty()) {
+    SHEAF_ASSIGN(rule, RuleOfPartition(rule, TakeUntil(path, '/')));
+  }
+  return rule;
+}
+
 struct RowPlace {
   std::size_t partition = 0;  // An index into AllPartitions.
   Position position;
+  std::size_t key_bytes = 0;  // See RowWalk.
 };
 
 // The order in which a scan returns rows.
@@ -132,7 +140,7 @@ class PageRows {
 struct TableMarker {
   std::uint64_t table = 0;
   Partition partition;
-  std::uint64_t taken_from_group = 0;
+  GroupCounts taken;
   Position position;
   bool is_inclusive = false;  // The row at that place is still to be examined.
 };
@@ -146,7 +154,7 @@ std::string SealTableMarker(RowOrder order, const TableMarker& marker) {
   AppendVarint(bytes, marker.table);
   AppendSized(bytes, marker.partition.path);
   AppendVarint(bytes, marker.partition.id);
-  AppendVarint(bytes, marker.taken_from_group);
+  marker.taken.AppendTo(bytes);
   AppendVarint(bytes, marker.is_inclusive);
   return Seal(TableMarkerPurpose(order), bytes.append(marker.position.bytes()));
 }
@@ -158,7 +166,7 @@ Result<std::optional<TableMarker>> UnsealTableMarker(RowOrder order, std::string
   TableMarker marker{.table = reader.Varint()};
   marker.partition.path = reader.Sized();
   marker.partition.id = reader.Varint();
-  marker.taken_from_group = reader.Varint();
+  marker.taken = GroupCounts::Read(reader);
   marker.is_inclusive = reader.Varint() != 0;
   marker.position = Position::Parse(reader.rest()).value_or(Position());
   if (reader.ok() && marker.position != Position()) return marker;
@@ -167,7 +175,6 @@ Result<std::optional<TableMarker>> UnsealTableMarker(RowOrder order, std::string
 }
 
 void MoveMarker(TableMarker& marker, const Position& position, bool is_inclusive) {
-  if (position.group() != marker.position.group()) marker.taken_from_group = 0;
   marker.position = position;
   marker.is_inclusive = is_inclusive;
 }
@@ -177,8 +184,10 @@ void MoveMarker(TableMarker& marker, const Position& position, bool is_inclusive
 void TakeRows(PageRows& rows, std::uint64_t limit_per_group, TableMarker& marker, TablePage& page) {
   for (auto& [place, row] : rows.rows()) {
     MoveMarker(marker, place.position, /*is_inclusive=*/false);
-    if (limit_per_group != 0 && marker.taken_from_group >= limit_per_group) continue;
-    ++marker.taken_from_group;
+    if (limit_per_group != 0 &&
+        ++marker.taken.Of(place.position.bytes(), place.key_bytes) > limit_per_group) {
+      continue;
+    }
     page.rows.push_back(std::move(row));
   }
 }
@@ -226,25 +235,26 @@ Result<TablePage> ScanTable(Session& session, PathView path, const ScanSpec& spe
       rows.NoteLeftOver();
       break;
     }
-    const KeyCodec codec(partitions[i].id, table.definition.layout);
+    SHEAF_ASSIGN(const KeyRule rule, RuleBelow(table.definition.key_rule(), partitions[i].path));
+    std::optional<RowWalk> walk;
     const auto offer = [&](const ItemView& item) {
-      const RowPlace place{i, codec.PositionOf(item.name)};
+      const RowPlace place{i, Position::OfBytes(walk->position()), walk->key_bytes()};
       rows.Offer(place, [&] { return encode(item, partitions[i].path); });
       return rows.Wants(place);
     };
     ScanResume from;
     if (resume && (order.by_group || partitions[i] == marker.partition)) {
-      from = {partitions[i].id, marker.position, marker.taken_from_group,
+      from = {partitions[i].id, marker.position, marker.taken,
               partitions[i] > marker.partition ||
                   (marker.is_inclusive && partitions[i] == marker.partition)};
     }
     const ScanBudget budget = BudgetOfPartition(spec.budget, order, partitions.size(), page);
-    RowWalk walk(*snapshot.reader, session, plan, spec,
-                 {.now = now, .budget = budget, .skips_schema_files = true}, offer);
-    SHEAF_TRY(walk.Walk(codec, from));
-    page.rows_read += walk.rows_read();
-    if (walk.cut()) rows.NoteLeftOver();
-    if (walk.ran_out_of_budget()) rows.NoteUnexamined({i, walk.rest().position});
+    walk.emplace(*snapshot.reader, session, plan, spec,
+                 WalkOptions{.now = now, .budget = budget, .skips_schema_files = true}, offer);
+    SHEAF_TRY(walk->Walk({partitions[i].id, rule}, from));
+    page.rows_read += walk->rows_read();
+    if (walk->cut()) rows.NoteLeftOver();
+    if (walk->ran_out_of_budget()) rows.NoteUnexamined({i, walk->rest().position});
   }
 
   const std::optional<RowPlace> frontier = rows.CutAtFrontier();
@@ -255,6 +265,16 @@ Result<TablePage> ScanTable(Session& session, PathView path, const ScanSpec& spe
     page.next_marker = SealTableMarker(order, marker);
   }
   return page;
+}
+
+Result<bool> HoldsRows(Session& session, engine::Reader& reader, const Table& table) {
+  const ScanSpec everything{.as_stored = true};
+  SHEAF_ASSIGN(const ScanPlan plan, PlanScan(table.codec(), everything));
+  bool found = false;
+  const auto look = [&](const ItemView& item) { return !(found = IsRow(item)); };
+  RowWalk walk(reader, session, plan, everything, {session.store().Now()}, look);
+  SHEAF_TRY(walk.Walk(table.codec()));
+  return found;
 }
 
 Status RequireNoPartitions(engine::Reader& reader, const Table& table) {

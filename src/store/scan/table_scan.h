@@ -29,6 +29,9 @@ struct TablePage {
 Result<TablePage> ScanTable(Session& session, PathView table, const ScanSpec& spec,
                             std::uint64_t limit, RowEncoder encode);
 
+// Whether the directory itself holds a live row.
+Result<bool> HoldsRows(Session& session, engine::Reader& reader, const Table& table);
+
 // Refuses to read a row group from a directory that has partitions, where its rows may lie.
 Status RequireNoPartitions(engine::Reader& reader, const Table& table);
 

@@ -14,12 +14,23 @@ constexpr std::size_t kQueuedCellBytes = 48;
 RowBatches::RowBatches(PathView table, const WriteSpec& spec, RowSource source, Options options)
     : table_(table), spec_(spec), source_(std::move(source)), options_(options), fitter_(spec) {}
 
-Status RowBatches::Check(Schema& incoming) {
+Status RowBatches::Check(store::Session& session, Schema& incoming) {
+  SeenRows seen;
+  std::size_t checked = 0;
+  const auto check_collisions = [&]() -> Status {
+    const Status apart = writer_->CheckCollisions(session, seen);
+    if (!apart && apart.error().operation)
+      return AtRow(checked + *apart.error().operation, apart.error());
+    checked += writer_->queued();
+    return apart;
+  };
   SHEAF_TRY(NewWriter());
-  SHEAF_TRY(QueueRows([&] {
+  SHEAF_TRY(QueueRows([&]() -> Status {
     holds_every_row_ = false;
+    SHEAF_TRY(check_collisions());
     return NewWriter();
   }));
+  SHEAF_TRY(check_collisions());
   fitter_.RaiseScales(incoming);
   return {};
 }

@@ -31,7 +31,7 @@ class RowBatches {
   RowBatches(PathView table, const WriteSpec& spec, RowSource source, Options options);
 
   // Writes nothing. It raises the scales of `incoming`, as RowFitter::RaiseScales does.
-  Status Check(Schema& incoming);
+  Status Check(store::Session& session, Schema& incoming);
   // Call it once Check has passed. Returns each row's outcome.
   Result<std::vector<RowOutcome>> Write(store::Session& session);
 

@@ -1,221 +1,33 @@
 #include "table/plan/plan.h"
 
 #include <algorithm>
-#include <cmath>
-#include <optional>
 
 #include "base/limits.h"
-#include "store/keys/names.h"
-#include "table/schema/spelling.h"
+#include "store/catalog/directories.h"
+#include "table/plan/planners.h"
 
 namespace sheaf::table {
-namespace {
-
-using Test = expr::Constraint::Test;
-using Texts = std::vector<std::string>;
-
-// From here up, one double equals several integers.
-constexpr double kFirstInexactDouble = 0x1p53;
-
-// How a string or long key that equals `value` is written in a name.
-std::optional<std::string> KeyTextOf(const Value& value) {
-  if (value.type() == Value::Type::kString) return std::string(value.bytes());
-  if (value.type() == Value::Type::kInt) return std::to_string(value.as_int());
-  if (value.type() == Value::Type::kDouble && std::abs(value.as_double()) < kFirstInexactDouble) {
-    return std::to_string(static_cast<std::int64_t>(value.as_double()));
-  }
-  return std::nullopt;
-}
-
-std::string InBucket(std::string_view key, std::uint32_t bucket) {
-  return fmt::format("{}_{}", key, bucket);
-}
-
-// Every plan reads a superset of the matching rows, and the reader applies the whole filter.
-class Planner {
- public:
-  explicit Planner(const QuerySpec& spec) : plan_{spec} {
-    if (spec.schema != nullptr && !spec.schema->sorting_key.empty())
-      buckets_ = spec.schema->buckets;
-  }
-
-  Result<Plan> Make() && {
-    const QuerySpec& spec = plan_.spec;
-    if (!spec.sharding_keys.empty()) {
-      SHEAF_TRY(ScanGivenKeys());
-    } else if (spec.filter != nullptr && spec.total_segments == 1) {
-      constraints_ = spec.filter->Constraints();
-      if (!LookUpByName() && !LookUpByKey() && !ScanByKey()) ScanByName();
-    }
-    std::erase_if(plan_.keys, [&](const std::string& key) {
-      if (plan_.access == Access::kLookup) return !CheckName(key) || IsSchemaFile(key);
-      return key.size() > limits::kNameBytes ||
-             (!plan_.sort_end.empty() && plan_.sort_start >= plan_.sort_end);
-    });
-    std::ranges::sort(plan_.keys);
-    plan_.keys.erase(std::unique(plan_.keys.begin(), plan_.keys.end()), plan_.keys.end());
-    return std::move(plan_);
-  }
-
- private:
-  // The fewest texts that the filter confines `attribute` to, less those too long for a name.
-  std::optional<Texts> TextsOf(std::string_view attribute) const {
-    std::optional<Texts> fewest;
-    for (const expr::Constraint& constraint : constraints_) {
-      if (constraint.attribute != attribute || constraint.test != Test::kOneOf) continue;
-      std::optional<Texts> texts = Texts();
-      for (const Value& value : constraint.values) {
-        std::optional<std::string> text = KeyTextOf(value);
-        if (!text) {
-          texts.reset();
-          break;
-        }
-        if (text->size() <= limits::kNameBytes) texts->push_back(*std::move(text));
-      }
-      if (texts && (!fewest || texts->size() < fewest->size())) fewest = std::move(texts);
-    }
-    return fewest;
-  }
-
-  FieldType TypeOf(std::string Schema::* key) const {
-    const Schema* const schema = plan_.spec.schema;
-    const Field* const field = schema != nullptr ? schema->Find(schema->*key) : nullptr;
-    return field != nullptr ? field->type : FieldType::kNull;
-  }
-
-  // Writers agree on how to spell these two types alone.
-  std::optional<Texts> TextsOf(std::string Schema::* key) const {
-    if (TypeOf(key) != FieldType::kString && TypeOf(key) != FieldType::kLong) return std::nullopt;
-    return TextsOf(plan_.spec.schema->*key);
-  }
-
-  bool Choose(Access access, std::optional<Texts> keys) {
-    if (!keys) return false;
-    plan_.access = access;
-    plan_.keys = *std::move(keys);
-    return true;
-  }
-
-  // Some writers ignore buckets, so a plain name is tried as well.
-  static std::optional<Texts> Names(const std::optional<Texts>& keys,
-                                    const std::optional<Texts>& sorting_keys,
-                                    std::uint32_t buckets) {
-    if (!keys || !sorting_keys || 2 * keys->size() * sorting_keys->size() > limits::kPlanKeys) {
-      return std::nullopt;
-    }
-    Texts names;
-    for (const std::string& sorting : *sorting_keys) {
-      for (const std::string& key : *keys) {
-        names.push_back(store::JoinName(key, sorting));
-        if (sorting.empty()) names.push_back(key);
-        if (buckets == 0) continue;
-        names.push_back(store::JoinName(InBucket(key, BucketOf(sorting, buckets)), sorting));
-      }
-    }
-    return names;
-  }
-
-  std::optional<Texts> WithBuckets(std::optional<Texts> keys) const {
-    if (!keys || keys->size() * (buckets_ + 1) > limits::kPlanKeys) return std::nullopt;
-    for (std::size_t i = 0, plain = keys->size(); i < plain; ++i) {
-      for (std::uint32_t b = 0; b < buckets_; ++b) keys->push_back(InBucket((*keys)[i], b));
-    }
-    return keys;
-  }
-
-  bool LookUpByName() {
-    return Choose(Access::kLookup, TextsOf("__name")) ||
-           Choose(Access::kLookup, Names(TextsOf("__sharding_key"), TextsOf("__sorting_key"), 0));
-  }
-
-  bool LookUpByKey() {
-    std::optional<Texts> keys = TextsOf(&Schema::key);
-    if (keys && !plan_.spec.schema->sorting_key.empty()) {
-      keys = Names(keys, TextsOf(&Schema::sorting_key), buckets_);
-    }
-    return Choose(Access::kLookup, std::move(keys));
-  }
-
-  bool ScanByKey() {
-    if (!Choose(Access::kRangeScan, WithBuckets(TextsOf(&Schema::key)))) return false;
-    // Names are in text order, which is not the order of any other type.
-    if (TypeOf(&Schema::sorting_key) != FieldType::kString) return true;
-    for (const expr::Constraint& constraint : constraints_) {
-      if (constraint.attribute == plan_.spec.schema->sorting_key) Narrow(constraint);
-    }
-    return true;
-  }
-
-  // The store itself turns the other terms on names into bounds.
-  void ScanByName() {
-    if (Choose(Access::kRangeScan, TextsOf("__sharding_key"))) return;
-    for (const auto& [attribute, test, values] : constraints_) {
-      if (attribute != "__name" || test != Test::kStartsWith ||
-          values[0].type() != Value::Type::kString) {
-        continue;
-      }
-      const store::NameParts start = store::SplitName(values[0].bytes());
-      if (start.sorting_key) Choose(Access::kRangeScan, Texts{std::string(start.sharding_key)});
-    }
-  }
-
-  Status ScanGivenKeys() {
-    const QuerySpec& spec = plan_.spec;
-    if (spec.total_segments != 1) {
-      return Invalid("segments divide a full scan; leave out either them or the sharding keys");
-    }
-    Texts keys;
-    for (const std::string_view key : spec.sharding_keys) {
-      if (key.size() <= limits::kNameBytes) keys.emplace_back(key);
-    }
-    if (!Choose(Access::kRangeScan, WithBuckets(std::move(keys)))) {
-      return Fail(Code::kTooLarge, "there are {} sharding keys; read at most {} at a time",
-                  spec.sharding_keys.size(), limits::kPlanKeys / (buckets_ + 1));
-    }
-    plan_.sort_start = spec.sort_start;
-    plan_.sort_end = spec.sort_end;
-    return {};
-  }
-
-  void Narrow(const expr::Constraint& constraint) {
-    const auto is_string = [](const Value& value) { return value.type() == Value::Type::kString; };
-    if (constraint.values.empty() || !std::ranges::all_of(constraint.values, is_string)) return;
-    const auto [lowest, highest] = std::ranges::minmax(constraint.values, {}, &Value::bytes);
-    const std::string text(lowest.bytes());
-    const std::string just_after = std::string(highest.bytes()) + '\0';
-    switch (constraint.test) {
-      case Test::kOneOf: return Narrow(text, just_after);
-      case Test::kLess: return Narrow("", text);
-      case Test::kLessOrEqual: return Narrow("", just_after);
-      case Test::kGreater: return Narrow(just_after, "");
-      case Test::kGreaterOrEqual: return Narrow(text, "");
-      case Test::kStartsWith: return Narrow(text, text + '\xFF');  // A byte that UTF-8 never has.
-    }
-  }
-
-  void Narrow(const std::string& start, const std::string& end) {
-    plan_.sort_start = std::max(plan_.sort_start, start);
-    if (!end.empty() && (plan_.sort_end.empty() || end < plan_.sort_end)) plan_.sort_end = end;
-  }
-
-  Plan plan_;
-  std::uint32_t buckets_ = 0;
-  std::vector<expr::Constraint> constraints_;
-};
-
-}  // namespace
 
 std::string_view NameOf(Access access) {
   constexpr std::string_view kNames[] = {"lookup", "range-scan", "full-scan"};
   return kNames[static_cast<std::size_t>(access)];
 }
 
-Result<Plan> MakePlan(const QuerySpec& spec) {
+Result<Plan> MakePlan(store::Session& session, const QuerySpec& spec) {
   if (spec.segment >= spec.total_segments || spec.total_segments > limits::kSegments) {
     return Invalid("there is no segment {} of {}; count from 0, with at most {} in all",
                    spec.segment, spec.total_segments, limits::kSegments);
   }
-  return Planner(spec).Make();
+  if (!spec.sharding_keys.empty() && spec.total_segments != 1) {
+    return Invalid("segments divide a full scan; leave out either them or the sharding keys");
+  }
+  SHEAF_ASSIGN(const store::Table table, store::FindTable(session, spec.table));
+  Plan plan{spec, table.definition.keys};
+  if (plan.rule == nullptr) plan.rule = std::make_shared<const store::KeyRule>();
+  SHEAF_TRY(plan.rule->is_declared() ? PlanDeclaredTable(plan) : PlanNamedTable(plan));
+  std::ranges::sort(plan.keys);
+  plan.keys.erase(std::unique(plan.keys.begin(), plan.keys.end()), plan.keys.end());
+  return plan;
 }
 
 }  // namespace sheaf::table

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "store/catalog/child_search.h"
-#include "table/schema/spelling.h"
+#include "store/keys/spelling.h"
 
 namespace sheaf::table {
 namespace {
@@ -15,10 +15,12 @@ constexpr std::size_t kMostCandidates = 128;
 constexpr std::size_t kMostEqualities = 16;
 constexpr std::size_t kMostSoughtValues = 4096;
 
+bool IsTextColumn(FieldType type) { return type == FieldType::kString || type == FieldType::kDate; }
+
 // The values that an item in "attribute=<text>" can hold, if it holds any. Nullopt if unknown.
 std::optional<std::vector<Value>> ValuesSpelled(std::string_view text, FieldType type) {
   if (text.find('%') != std::string_view::npos || type == FieldType::kNull) return std::nullopt;
-  const std::optional<Value> value = ParseSpelled(text, type);
+  const std::optional<Value> value = store::ParseSpelled(text, type);
   if (!value) return text == "null" ? std::optional(std::vector<Value>()) : std::nullopt;
 
   std::vector<Value> values{*value};
@@ -33,7 +35,7 @@ std::optional<std::vector<Value>> ValuesSpelled(std::string_view text, FieldType
   } else if (type == FieldType::kTimestamp) {
     // Another spelling may be rounded, or in local time.
     std::string exact;
-    AppendPartitionText(exact, value);
+    store::AppendPartitionText(exact, value);
     if (exact != text) return std::nullopt;
   }
   return values;
@@ -41,8 +43,7 @@ std::optional<std::vector<Value>> ValuesSpelled(std::string_view text, FieldType
 
 // How a partition's name spells `value` plainly. Nullopt if that does not settle the equality.
 std::optional<std::string> PlainText(const Value& value, FieldType type) {
-  if (type == FieldType::kString && value.type() == Value::Type::kString)
-    return std::string(value.bytes());
+  if (IsTextColumn(type) && value.type() == Value::Type::kString) return std::string(value.bytes());
   if (type == FieldType::kLong && value.type() == Value::Type::kInt)
     return std::to_string(value.as_int());
   return std::nullopt;
@@ -50,14 +51,14 @@ std::optional<std::string> PlainText(const Value& value, FieldType type) {
 
 // Whether the partition of this text holds just the value that PlainText spells so.
 bool IsPlainText(std::string_view text, FieldType type) {
-  if (type == FieldType::kString) return text.find('%') == std::string_view::npos;
+  if (IsTextColumn(type)) return text.find('%') == std::string_view::npos;
   const std::optional<std::int64_t> number = ParseInt(text);
   return number && std::to_string(*number) == text;
 }
 
 }  // namespace
 
-Pruner::Pruner(const QuerySpec& spec) : schema_(spec.schema), filter_(spec.filter) {
+Pruner::Pruner(const Plan& plan) : schema_(plan.rule->schema.get()), filter_(plan.spec.filter) {
   if (schema_ == nullptr || filter_ == nullptr) return;
   for (const expr::Constraint& constraint : filter_->Constraints()) {
     if (equalities_.size() < kMostEqualities) AddEquality(constraint);
@@ -108,8 +109,8 @@ Result<store::NameFilter> Pruner::NamesToList(store::Session& session, PathView 
 bool Pruner::Excludes(std::string_view partition) {
   if (schema_ == nullptr || filter_ == nullptr || filter_->empty()) return false;
 
-  // Every set of partition attributes that an item in there can have. Any may be missing, since an
-  // update expression creates an item without them.
+  // Every set of partition attributes that an item in there can have. Any may be missing, since a
+  // file has none.
   std::vector<std::vector<Attribute>> candidates(1);
   std::vector<std::string_view> known;
   while (!partition.empty() && candidates.size() < kMostCandidates) {

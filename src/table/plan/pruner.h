@@ -15,7 +15,7 @@ namespace sheaf::table {
 // the partition. For one thread at a time.
 class Pruner {
  public:
-  explicit Pruner(const QuerySpec& spec);
+  explicit Pruner(const Plan& plan);
 
   // Whether the filter names values of a column, so that their partitions can be sought.
   bool can_seek() const { return !equalities_.empty(); }

@@ -21,7 +21,7 @@ struct Part {
 
 Result<std::vector<Part>> FindParts(store::Session& session, const Plan& plan, SplitPlan& counts) {
   SHEAF_ASSIGN(const std::vector<Partition> partitions, AllPartitions(session, plan.spec.table));
-  Pruner pruner(plan.spec);
+  Pruner pruner(plan);
   std::vector<Part> parts;
   for (std::size_t i = 0; i < partitions.size(); ++i) {
     Part part{partitions[i]};

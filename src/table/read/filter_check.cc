@@ -10,12 +10,15 @@
 namespace sheaf::table {
 namespace {
 
-// One bit for each FieldType. Longs count as doubles, since the two compare.
+// One bit for each FieldType. Types whose values compare with each other share one.
 using Types = std::bitset<static_cast<std::size_t>(FieldType::kNull) + 1>;
 
 Types TypesOf(FieldType type) {
-  return Types().set(
-      static_cast<std::size_t>(type == FieldType::kLong ? FieldType::kDouble : type));
+  using enum FieldType;
+  if (IsNumber(type)) type = kDouble;
+  if (type == kDate) type = kString;
+  if (type == kLongArray || type == kDoubleArray) type = kBinary;
+  return Types().set(static_cast<std::size_t>(type));
 }
 
 // How the filter uses a column, and what the table is known to hold in it.
@@ -45,7 +48,9 @@ ColumnUses UsesOf(const expr::Condition& filter, const Schema* schema) {
   for (const Field& field : schema->fields) {
     if (const auto use = uses.find(field.name); use != uses.end()) {
       // A column of an unknown type may hold anything.
-      use->second.held = field.type == FieldType::kNull ? Types().set() : TypesOf(field.type);
+      use->second.held = field.type == FieldType::kNull || field.type == FieldType::kJson
+                             ? Types().set()
+                             : TypesOf(field.type);
     }
   }
   return uses;
@@ -80,7 +85,7 @@ Status CheckFilterFitsTable(store::Session& session, PathView table, const Schem
   if (doubtful.empty()) return {};
 
   bool any_matches = false;
-  SHEAF_ASSIGN(const Plan plan, MakePlan({.table = table}));
+  SHEAF_ASSIGN(const Plan plan, MakePlan(session, {.table = table}));
   SHEAF_TRY(Read(session, plan, {}, [&](const Row& row) -> Result<bool> {
     for (auto& [name, use] : doubtful) {
       if (const auto value = row.item.Find(name)) use.held |= TypesOf(FieldTypeOf(value->type()));

@@ -22,7 +22,7 @@ class PieceQueue {
       : plan_(plan),
         table_(table),
         lanes_(lanes),
-        pruner_(plan.spec),
+        pruner_(plan),
         walk_(plan.spec.table, &pruner_) {}
 
   // kGone if either is from another table at this path.

@@ -36,7 +36,12 @@ std::size_t LanesFor(const Plan& plan, const ReadOptions& options) {
                                                        : std::max<std::size_t>(options.lanes, 1);
 }
 
-// The scans of "a" and "a.b" both reach "a.b.c". The one with the shortest key yields it.
+std::optional<Value> BoundOf(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional(Value::String(text));
+}
+
+// In a named table, the scans of "a" and "a.b" both reach "a.b.c". The one with the shortest key
+// yields it.
 class Overlaps {
  public:
   Overlaps(const Plan& plan, std::string_view key) : plan_(plan) {
@@ -72,7 +77,9 @@ class Reading {
         queue_(plan, table, lanes_) {
     // The store studies its filter anew for each scan, which would be slow for a long list of keys.
     if (plan.access == Access::kRangeScan && plan.spec.filter != nullptr) {
-      const std::string_view sorting_key[] = {NameOf(SystemAttribute::kSortingKey)};
+      const std::string_view sorting_key[] = {plan.rule->is_declared()
+                                                  ? std::string_view(plan.rule->sorting_key.name)
+                                                  : NameOf(SystemAttribute::kSortingKey)};
       seek_terms_ = plan.spec.filter->TermsOn(sorting_key);
     }
   }
@@ -166,8 +173,8 @@ class Reading {
   // itself, and given keys do not. Returns the start of the name that is the key, with any bucket
   // suffix, or nullopt if the item does not say.
   std::optional<std::string_view> KeyInName(const ItemView& item) const {
-    if (plan_.spec.sharding_keys.empty() || plan_.spec.schema == nullptr) return std::nullopt;
-    const std::optional<Value> key = item.Find(plan_.spec.schema->key);
+    if (plan_.spec.sharding_keys.empty() || !plan_.rule->key.exists()) return std::nullopt;
+    const std::optional<Value> key = item.Find(plan_.rule->key.name);
     if (!key || key->type() != Value::Type::kString || !item.name.starts_with(key->bytes())) {
       return std::nullopt;
     }
@@ -203,32 +210,35 @@ class Reading {
   }
 
   Result<bool> LookUp(Turn& turn, std::string_view name) {
-    Path path = turn.directory;
-    if (!path.AppendName(name)) return true;  // No item has so long a path.
-    const Result<const ItemView*> item = store::GetItem(turn.session, path);
+    const Result<const ItemView*> item = store::GetItem(turn.session, turn.directory, name);
     if (!item) return FinishedIfMissing(item.error());
     ++turn.rows_read;
-    SHEAF_TRY(DeliverIfMatching(turn, **item));
+    // In a declared table "07" leads to the item "7", which a lookup of its own yields.
+    if ((*item)->name == name) SHEAF_TRY(DeliverIfMatching(turn, **item));
     return true;
   }
 
   Result<bool> Scan(Turn& turn, std::optional<std::string_view> key) {
-    const store::ScanSpec spec{.filter = key ? &seek_terms_ : plan_.spec.filter,
-                               .sharding_key = key,
-                               .sort_start = plan_.sort_start,
-                               .sort_end = plan_.sort_end,
-                               .segment = plan_.spec.segment,
-                               .total_segments = plan_.spec.total_segments,
-                               .region_start = turn.piece.region_start,
-                               .region_end = turn.piece.region_end,
-                               .marker = turn.piece.marker,
-                               .budget = options_.step};
-    const Overlaps overlaps(plan_, key.value_or(""));
+    const store::ScanSpec spec{
+        .filter = key ? &seek_terms_ : plan_.spec.filter,
+        .sharding_key = key ? std::optional(Value::String(*key)) : std::nullopt,
+        .sort_start = BoundOf(plan_.sort_start),
+        .sort_end = BoundOf(plan_.sort_end),
+        .segment = plan_.spec.segment,
+        .total_segments = plan_.spec.total_segments,
+        .region_start = turn.piece.region_start,
+        .region_end = turn.piece.region_end,
+        .as_stored = plan_.spec.as_stored,
+        .marker = turn.piece.marker,
+        .budget = options_.step};
+    const bool keys_overlap = !plan_.rule->is_declared();
+    const Overlaps overlaps(plan_, keys_overlap ? key.value_or("") : "");
     Status delivered;
     Result<store::ScanPage> page =
         store::Scan(turn.session, turn.directory, spec, [&](const ItemView& item) {
           if (IsSchemaFile(item.name)) return true;
-          const std::optional<std::string_view> own_key = KeyInName(item);
+          const std::optional<std::string_view> own_key =
+              keys_overlap ? KeyInName(item) : std::nullopt;
           if (own_key ? own_key != key : overlaps.YieldedElsewhere(item.name)) return true;
           delivered = key ? DeliverIfMatching(turn, item) : Deliver(turn, item);
           return delivered && CanContinue(turn);

@@ -7,28 +7,15 @@
 
 #include "base/text.h"
 #include "store/keys/names.h"
+#include "store/keys/spelling.h"
 #include "table/read/reader.h"
 #include "table/schema/schema_file.h"
-#include "table/schema/spelling.h"
 #include "table/schema/type_evidence.h"
 
 namespace sheaf::table {
 namespace {
 
 constexpr std::uint32_t kUsualBuckets = 64;
-
-// Whether any writer spells `value` as `text`.
-bool IsSpelled(const Value& value, std::string_view text) {
-  if (value.type() == Value::Type::kString) return value.bytes() == text;
-  if (value.has_bytes()) return false;
-  std::string frames, python, partition;
-  AppendKeyText(frames, value, Spelling::kFrames);
-  if (text == frames) return true;
-  AppendKeyText(python, value, Spelling::kPython);
-  AppendPartitionText(partition, value);
-  return text == python || text == partition ||
-         (value.type() == Value::Type::kTimestamp && text == python + "+00:00");
-}
 
 // The parts of "k_7.a": "k_7", "k", "a" and "k_7.a".
 struct NameParts {
@@ -55,7 +42,7 @@ class Agreement {
   void Observe(const Value& value, std::optional<std::string_view> part) {
     if (!part || broken_) return;
     seen_ = true;
-    broken_ = !IsSpelled(value, *part);
+    broken_ = !store::IsSpelled(value, *part);
   }
   bool holds() const { return seen_ && !broken_; }
 
@@ -91,7 +78,7 @@ class Evidence {
       column->base.Observe(value, name.base.value_or(name.sharding));
     }
     if (name.bucket && !bucket_counts_.empty()) {
-      const std::uint64_t hash = BucketHash(*name.sorting);
+      const std::uint64_t hash = store::BucketHash(*name.sorting);
       std::erase_if(bucket_counts_, [&](std::uint32_t count) {
         return static_cast<std::int64_t>(hash % count) != *name.bucket;
       });
@@ -100,19 +87,29 @@ class Evidence {
   }
 
   // `stored` is the schema that the table has had so far.
-  Result<Schema> Conclude(std::string_view key, const Schema& stored) const {
-    if (columns_.empty()) {
+  Result<Schema> Conclude(std::string_view key, const Schema& stored,
+                          const store::KeyRule& rule) const {
+    if (columns_.empty() && !rule.is_declared()) {
       return Invalid("the table has no item with attributes to infer a schema from; write some");
     }
     Schema schema;
-    SHEAF_TRY(key.empty() ? FindKeys(schema) : UseKey(key, schema));
+    SHEAF_TRY(rule.is_declared() ? UseDeclaredKeys(key, rule, schema)
+              : key.empty()      ? FindKeys(schema)
+                                 : UseKey(key, schema));
     std::set<std::string_view> dates;
     for (const Field& field : stored.fields) {
       if (field.type == FieldType::kDate) dates.insert(field.name);
     }
     const auto add_field = [&](const std::string& name) -> Field& {
-      return schema.fields.emplace_back(
-          columns_.at(name).type.Conclude(name, dates.contains(name)));
+      const Field* const declared = rule.is_declared() ? rule.schema->Find(name) : nullptr;
+      const auto column = columns_.find(name);
+      const bool is_seen = column != columns_.end();
+      Field field = is_seen ? column->second.type.Conclude(name, dates.contains(name)) : *declared;
+      if (declared != nullptr &&
+          (field.type != FieldType::kDate || declared->type != FieldType::kString)) {
+        field.type = is_seen || !dates.contains(name) ? declared->type : FieldType::kDate;
+      }
+      return schema.fields.emplace_back(std::move(field));
     };
     for (const std::string& name : {schema.key, schema.sorting_key}) {
       if (name.empty()) continue;
@@ -124,6 +121,9 @@ class Evidence {
     }
     for (const auto& [name, column] : columns_) {
       if (name != schema.key && name != schema.sorting_key) add_field(name);
+    }
+    for (const store::KeyColumn& column : rule.partition_by) {
+      if (rule.is_declared() && schema.Find(column.name) == nullptr) add_field(column.name);
     }
     return schema;
   }
@@ -186,6 +186,13 @@ class Evidence {
     return {};
   }
 
+  static Status UseDeclaredKeys(std::string_view key, const store::KeyRule& rule, Schema& schema) {
+    schema.key = rule.key.name;
+    schema.sorting_key = rule.sorting_key.name;
+    if (key.empty() || key == schema.key) return {};
+    return Invalid("the table is declared with the key {}; name that, or none", Quote(schema.key));
+  }
+
   Status UseKey(std::string_view key, Schema& schema) const {
     const auto found = columns_.find(key);
     if (found == columns_.end() || !found->second.whole.holds()) {
@@ -204,7 +211,7 @@ class Evidence {
 }  // namespace
 
 Result<Schema> InferSchema(store::Session& session, PathView table, std::string_view key) {
-  SHEAF_ASSIGN(const Plan plan, MakePlan({.table = table}));
+  SHEAF_ASSIGN(const Plan plan, MakePlan(session, {.table = table, .as_stored = true}));
   Evidence evidence;
   SHEAF_TRY(Read(session, plan, {}, [&](const Row& row) -> Result<bool> {
     SHEAF_TRY(evidence.Observe(row.item));
@@ -213,7 +220,7 @@ Result<Schema> InferSchema(store::Session& session, PathView table, std::string_
   // Inference is the remedy for a file that is no schema.
   const Result<std::optional<Schema>> stored = GetSchema(session, table);
   if (!stored && stored.error().code != Code::kInvalidArgument) return Fail(stored.error());
-  return evidence.Conclude(key, stored && *stored ? **stored : Schema());
+  return evidence.Conclude(key, stored && *stored ? **stored : Schema(), *plan.rule);
 }
 
 }  // namespace sheaf::table

@@ -1,6 +1,7 @@
 #include "table/schema/schema_file.h"
 
 #include "base/text.h"
+#include "store/catalog/directories.h"
 #include "store/files/files.h"
 
 namespace sheaf::table {
@@ -23,7 +24,7 @@ Result<Schema> ParseFile(std::string& text) {
   return ParseSchema(json);
 }
 
-Result<StoredSchema> Load(store::Session& session, PathView file) {
+Result<StoredSchema> LoadFile(store::Session& session, PathView file) {
   Result<store::Download> download = store::Download::Open(session, file);
   if (!download) {
     if (download.error().code == Code::kNotFound) return StoredSchema();
@@ -40,6 +41,19 @@ Result<StoredSchema> Load(store::Session& session, PathView file) {
                    Quote(file.text()), schema.error().detail);
   }
   return StoredSchema{*std::move(schema), download->mtime()};
+}
+
+// A declared table has its keys and partition columns, whatever has become of the file.
+Result<StoredSchema> Load(store::Session& session, PathView file) {
+  SHEAF_ASSIGN(StoredSchema stored, LoadFile(session, file));
+  SHEAF_ASSIGN(const store::Table table, store::FindTable(session, file.parent()));
+  const store::KeyRule& rule = table.definition.key_rule();
+  if (!rule.is_declared() || !table.exists()) return stored;
+  if (!stored.schema) stored.schema = *rule.schema;
+  for (const Field& field : rule.schema->fields) {
+    if (stored.schema->Find(field.name) == nullptr) stored.schema->fields.push_back(field);
+  }
+  return stored;
 }
 
 Status Save(store::Session& session, PathView file, const Schema& schema,
@@ -75,6 +89,12 @@ Result<Schema> MergeSchema(store::Session& session, PathView table, const Schema
     if (saved) return merged;
     if (saved.error().code != Code::kConditionFailed) return Fail(saved.error());
   }
+}
+
+Status AddSchema(store::Session& session, PathView table, const Schema& schema) {
+  SHEAF_ASSIGN(const Path file, FileOf(table));
+  const Status saved = Save(session, file, schema, /*if_mtime=*/0);
+  return !saved && saved.error().code == Code::kConditionFailed ? Status() : saved;
 }
 
 Status ReplaceSchema(store::Session& session, PathView table, const Schema& schema) {

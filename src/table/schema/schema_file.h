@@ -13,13 +13,14 @@
 // wait.
 namespace sheaf::table {
 
-inline constexpr std::string_view kSchemaFile = ".#schema";
-
 // Nullopt if the file or the table is missing; kInvalidArgument if the file is no schema.
 Result<std::optional<Schema>> GetSchema(store::Session& session, PathView table);
 
 // Applies `Merged` atomically against other writers, saves only a change, and returns the outcome.
 Result<Schema> MergeSchema(store::Session& session, PathView table, const Schema& incoming);
+
+// Leaves alone a schema that another writer has stored first.
+Status AddSchema(store::Session& session, PathView table, const Schema& schema);
 
 Status ReplaceSchema(store::Session& session, PathView table, const Schema& schema);
 

@@ -119,7 +119,7 @@ Status DeleteRows(store::Session& session, PathView table, const expr::Condition
   if (Status fits = CheckFilterFitsTable(session, table, schema, filter); !fits) {
     return Within("nothing was deleted", std::move(fits.error()));
   }
-  SHEAF_ASSIGN(const Plan plan, MakePlan({.table = table, .schema = schema, .filter = &filter}));
+  SHEAF_ASSIGN(const Plan plan, MakePlan(session, {.table = table, .filter = &filter}));
   Deleter deleter(session, table, id, &filter);
   SHEAF_TRY(Read(session, plan, {}, [&](const Row& row) -> Result<bool> {
     SHEAF_TRY(deleter.Add(row.directory, row.item.name));

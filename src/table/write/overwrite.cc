@@ -7,8 +7,9 @@
 
 namespace sheaf::table {
 
-Result<std::unique_ptr<Overwrite>> Overwrite::Begin(store::Session& session, PathView table) {
-  SHEAF_ASSIGN(Path staged, store::StageTable(session, table));
+Result<std::unique_ptr<Overwrite>> Overwrite::Begin(store::Session& session, PathView table,
+                                                    const NewRows& rows) {
+  SHEAF_ASSIGN(Path staged, StageTable(session, table, rows));
   return std::unique_ptr<Overwrite>(new Overwrite(session, table, std::move(staged)));
 }
 

@@ -4,6 +4,7 @@
 
 #include "model/path.h"
 #include "store/store.h"
+#include "table/write/creation.h"
 
 namespace sheaf::table {
 
@@ -11,7 +12,8 @@ namespace sheaf::table {
 // the table stays as it was, and the staged rows are dropped. It refers to the session.
 class Overwrite {
  public:
-  static Result<std::unique_ptr<Overwrite>> Begin(store::Session& session, PathView table);
+  static Result<std::unique_ptr<Overwrite>> Begin(store::Session& session, PathView table,
+                                                  const NewRows& rows);
   Overwrite(const Overwrite&) = delete;
   ~Overwrite();
 

@@ -4,9 +4,19 @@
 #include <numeric>
 
 #include "base/text.h"
-#include "store/keys/names.h"
+#include "store/keys/key_codec.h"
 
 namespace sheaf::table {
+namespace {
+
+Status RequireSpelling(std::string_view role, const Field& column, const Value& value) {
+  if (!value.has_bytes() || value.type() == Value::Type::kString) return {};
+  return Invalid("the {} {} holds a {}; use another type{}", role, Quote(column.name),
+                 TypeName(value.type()),
+                 value.type() == Value::Type::kBlob ? ", or a declared table" : "");
+}
+
+}  // namespace
 
 Result<RowLayout> RowLayout::Of(const WriteSpec& spec) {
   RowLayout layout(spec);
@@ -70,8 +80,8 @@ Status RowLayout::FindCounters() {
   for (const std::string& name : spec_->counters) {
     SHEAF_ASSIGN(const std::size_t column, Find("counter", name));
     const FieldType type = spec_->columns[column].type;
-    if (type != FieldType::kLong && type != FieldType::kDouble) {
-      return Invalid("the counter {} has type {}; it must be long or double", Quote(name),
+    if (!IsNumber(type)) {
+      return Invalid("the counter {} has type {}; it must be long, double or decimal", Quote(name),
                      NameOf(type));
     }
     counters_[column] = true;
@@ -83,34 +93,41 @@ Status RowLayout::FindCounters() {
   return {};
 }
 
-Status RowLayout::AppendKey(std::string& out, std::string_view role, std::size_t column,
-                            std::span<const Cell> row) const {
-  const std::size_t start = out.size();
-  if (row[column] && row[column]->type() == Value::Type::kBlob) {
-    return Invalid("the {} is a blob; use another type", role);
-  }
-  if (row[column]) AppendKeyText(out, *row[column], spec_->spelling);
-  if (out.size() == start) {
+Status RowLayout::RequireKey(std::string_view role, std::size_t column,
+                             std::span<const Cell> row) const {
+  const Cell& cell = row[column];
+  if (!cell || cell->is_null() || *cell == Value::String("")) {
     // Frames' clients look for these words.
     return Invalid("invalid input. {} \"{}\" should not be empty", role,
                    spec_->columns[column].name);
   }
-  return {};
+  return spec_->declared != nullptr ? Status()
+                                    : RequireSpelling(role, spec_->columns[column], *cell);
 }
 
 Status RowLayout::AppendName(std::string& out, std::span<const Cell> row) const {
+  SHEAF_TRY(RequireKey("key", key_, row));
+  if (sorting_key_) SHEAF_TRY(RequireKey("sorting key", *sorting_key_, row));
+  return spec_->declared != nullptr ? AppendDeclaredName(out, row) : AppendSpelledName(out, row);
+}
+
+Status RowLayout::AppendDeclaredName(std::string& out, std::span<const Cell> row) const {
+  const store::KeyRule& rule = *spec_->declared;
+  store::KeyValues keys;
+  SHEAF_TRY(SetDeclaredKey(rule, *row[key_], keys));
+  AppendNameOfKey(out, rule, keys.key);
+  if (!sorting_key_) return {};
+  SHEAF_TRY(SetDeclaredSortingKey(rule, *row[*sorting_key_], keys));
+  store::AppendNameOfSortingKey(out += store::kKeySeparator, keys.sorting_key);
+  return {};
+}
+
+Status RowLayout::AppendSpelledName(std::string& out, std::span<const Cell> row) const {
   const std::size_t start = out.size();
-  SHEAF_TRY(AppendKey(out, "key", key_, row));
-  if (sorting_key_) {
-    const std::size_t period = out.size();
-    out.push_back(store::kKeySeparator);
-    SHEAF_TRY(AppendKey(out, "sorting key", *sorting_key_, row));
-    if (spec_->buckets != 0) {
-      std::string suffix = "_";
-      AppendInt(suffix, BucketOf(std::string_view(out).substr(period + 1), spec_->buckets));
-      out.insert(period, suffix);
-    }
-  }
+  std::string sorting_key;
+  if (sorting_key_) AppendKeyText(sorting_key, *row[*sorting_key_], spec_->spelling);
+  AppendKeyText(out, *row[key_], spec_->spelling);
+  store::AppendJoinedName(out, {}, sorting_key, spec_->buckets);
   const std::string_view name = std::string_view(out).substr(start);
   if (IsSchemaFile(name)) {
     return Invalid("the key {} is the name of a schema file; choose another", Quote(name));
@@ -122,16 +139,51 @@ Status RowLayout::AppendName(std::string& out, std::span<const Cell> row) const 
 }
 
 Status RowLayout::AppendPartition(std::string& out, std::span<const Cell> row) const {
-  for (const std::size_t column : partitions_) {
-    const std::string& name = spec_->columns[column].name;
-    if (row[column] && row[column]->type() == Value::Type::kBlob) {
-      return Invalid("the partition column {} holds a blob; use another type", Quote(name));
+  const store::KeyRule* const declared = spec_->declared.get();
+  for (std::size_t level = 0; level < partitions_.size(); ++level) {
+    const Field& column = spec_->columns[partitions_[level]];
+    Cell value = row[partitions_[level]];
+    if (value && value->is_null()) value.reset();
+    if (value && declared != nullptr) {
+      SHEAF_ASSIGN(value, AsValueOf(declared->partition_by[level], *value));
+    } else if (value) {
+      SHEAF_TRY(RequireSpelling("partition column", column, *value));
     }
-    if (column != partitions_.front()) out.push_back('/');
-    out.append(name).push_back('=');
-    AppendPartitionText(out, row[column]);
+    if (level != 0) out.push_back('/');
+    AppendPartitionName(out, declared != nullptr ? declared->layout : store::KeyLayout::kNamed,
+                        column.name, value);
   }
   return {};
+}
+
+bool RowLayout::SpellsRoughly(const Value& key) const {
+  return key.type() == (spec_->spelling == store::Spelling::kFrames ? Value::Type::kDouble
+                                                                    : Value::Type::kTimestamp);
+}
+
+void RowLayout::SetIdentity(std::vector<Attribute>& identity, std::span<const Cell> row,
+                            std::string_view name) const {
+  identity.clear();
+  if (spec_->declared != nullptr) return;
+  const auto is_long = [&](std::size_t column) { return row[column]->type() == Value::Type::kInt; };
+  const auto is_doubtful = [&](std::size_t column) {
+    return spec_->columns[column].type == FieldType::kString &&
+           (!row[column] || row[column] == Value::String("null") ||
+            row[column]->bytes().find_first_of(std::string_view("/%\0", 3)) != std::string::npos);
+  };
+  const bool may_collide = SpellsRoughly(*row[key_]) ||
+                           std::ranges::any_of(partitions_, is_doubtful) ||
+                           (sorting_key_ && (SpellsRoughly(*row[*sorting_key_]) ||
+                                             (!is_long(key_) && !is_long(*sorting_key_) &&
+                                              std::ranges::count(name, store::kKeySeparator) > 1)));
+  if (!may_collide) return;
+  const auto add = [&](std::size_t column) {
+    if (std::ranges::count(identity, spec_->columns[column].name, &Attribute::name) != 0) return;
+    identity.push_back({spec_->columns[column].name, row[column].value_or(Value::Null())});
+  };
+  add(key_);
+  if (sorting_key_) add(*sorting_key_);
+  for (const std::size_t column : partitions_) add(column);
 }
 
 }  // namespace sheaf::table

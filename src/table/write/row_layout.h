@@ -20,6 +20,11 @@ class RowLayout {
   // Appends its partition's PathWithin, which Path::Append is left to check.
   Status AppendPartition(std::string& out, std::span<const Cell> row) const;
 
+  // Replaces `identity` with the row's, as store/items/row_identity.h has it. It is left empty if
+  // no other row can have the row's `name` and partition.
+  void SetIdentity(std::vector<Attribute>& identity, std::span<const Cell> row,
+                   std::string_view name) const;
+
   // The columns' indexes, in the order in which attributes are stored.
   std::span<const std::size_t> by_name() const { return by_name_; }
   bool is_counter(std::size_t column) const { return counters_[column]; }
@@ -31,8 +36,10 @@ class RowLayout {
   Result<std::size_t> Find(std::string_view role, std::string_view column) const;
   Status FindPartitions();
   Status FindCounters();
-  Status AppendKey(std::string& out, std::string_view role, std::size_t column,
-                   std::span<const Cell> row) const;
+  Status RequireKey(std::string_view role, std::size_t column, std::span<const Cell> row) const;
+  Status AppendDeclaredName(std::string& out, std::span<const Cell> row) const;
+  Status AppendSpelledName(std::string& out, std::span<const Cell> row) const;
+  bool SpellsRoughly(const Value& key) const;
 
   const WriteSpec* spec_;
   std::vector<std::size_t> by_name_;

@@ -10,9 +10,9 @@ namespace {
 constexpr std::string_view kNameCharacters =
     "0123456789_ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
-Value NullAs(FieldType type, Spelling spelling) {
-  // No column holds blobs, and values of different types fail every comparison.
-  if (spelling != Spelling::kFrames) return Value::Blob("");
+Value NullAs(FieldType type, bool is_zero) {
+  // Values of different types fail every comparison, and only a json column could hold this one.
+  if (!is_zero) return type == FieldType::kFloatArray ? Value::Blob("") : Value::Floats("");
   switch (type) {
     case FieldType::kLong: return Value::Int(0);
     case FieldType::kDouble: return Value::Double(0);
@@ -46,7 +46,7 @@ Status RowTemplate::AddColumn(std::string_view column, const WriteSpec& spec) {
         Quote(column));
   }
   placeholders_.push_back({field->name, static_cast<std::size_t>(field - spec.columns.begin()),
-                           NullAs(field->type, spec.spelling)});
+                           NullAs(field->type, spec.nulls_are_zeros)});
   return {};
 }
 

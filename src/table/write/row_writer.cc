@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "store/items/items.h"
-#include "store/keys/keys.h"
+#include "store/items/row_identity.h"
 #include "table/write/row_layout.h"
 #include "table/write/row_template.h"
 
@@ -31,6 +31,7 @@ struct WriteParts {
   expr::Update update;
   std::vector<Attribute> condition_bindings;
   expr::Condition condition;
+  std::vector<Attribute> identity;
 };
 
 }  // namespace
@@ -75,7 +76,8 @@ class RowWriter::State {
     SHEAF_TRY(layout_->AppendName(names_, row));
     SHEAF_ASSIGN(Directory* const partition, PartitionOf(row));
     const std::string_view name = std::string_view(names_).substr(NameStart(queued()));
-    if (partition->path.view().text().size() + 1 + name.size() > limits::kPathBytes) {
+    if (spec_.declared == nullptr &&
+        partition->path.view().text().size() + 1 + name.size() > limits::kPathBytes) {
       return Invalid("the path of the item {} would pass {} bytes; shorten its partition values",
                      Quote(name), limits::kPathBytes);
     }
@@ -88,11 +90,19 @@ class RowWriter::State {
   void Reserve(std::size_t rows) { cells_.reserve(rows * spec_.columns.size()); }
   std::size_t queued() const { return name_ends_.size(); }
 
+  Status CheckCollisions(store::Session& session, SeenRows& seen) {
+    for (const Directory& partition : partitions_) {
+      SHEAF_TRY(CheckCollisionsIn(session, partition, seen));
+    }
+    return {};
+  }
+
   Result<std::span<const RowOutcome>> Flush(store::Session& session) {
     outcomes_.assign(queued(), RowOutcome::kWritten);
     Status status;
+    const store::KeyCodec codec(0, spec_.declared ? *spec_.declared : store::PlainKeyRule());
     for (Directory& partition : partitions_) {
-      store::SortByKey(partition.rows, [this](std::size_t row) { return NameOfRow(row); });
+      SortByKey(codec, partition.rows, [this](std::size_t row) { return NameOfRow(row); });
       std::span<const std::size_t> rows = partition.rows;
       while (status && !rows.empty()) {
         const std::size_t count = std::min(rows.size(), kRowsPerBatch);
@@ -153,6 +163,37 @@ class RowWriter::State {
     return std::string_view(names_).substr(NameStart(row), name_ends_[row] - NameStart(row));
   }
 
+  std::span<const Cell> CellsOfRow(std::size_t row) const {
+    return std::span(cells_).subspan(row * spec_.columns.size(), spec_.columns.size());
+  }
+
+  Status CheckCollisionsIn(store::Session& session, const Directory& partition, SeenRows& seen) {
+    std::vector<std::size_t> rows;
+    std::vector<store::ItemRef> items;
+    std::vector<Attribute> identity;
+    for (const std::size_t row : partition.rows) {
+      layout_->SetIdentity(identity, CellsOfRow(row), NameOfRow(row));
+      if (identity.empty()) continue;
+      const std::string text = store::DescribeIdentity(identity);
+      const auto [earlier, is_new] = seen.try_emplace(
+          fmt::format("{}/{}", partition.path.view().text(), NameOfRow(row)), text);
+      if (earlier->second != text) {
+        return InRow(row, store::RowsCollide(text, earlier->second, NameOfRow(row)).value());
+      }
+      if (is_new) rows.push_back(row), items.emplace_back(NameOfRow(row));
+    }
+    if (rows.empty()) return {};
+    auto row = rows.begin();
+    return store::GetBatch(session, partition.path, items,
+                           [&](const Result<const ItemView*>& item) -> Status {
+                             const std::size_t at = *row++;
+                             if (!item || *item == nullptr) return {};
+                             layout_->SetIdentity(identity, CellsOfRow(at), NameOfRow(at));
+                             Status same = store::CheckSameRow(identity, **item);
+                             return same ? same : InRow(at, std::move(same.error()));
+                           });
+  }
+
   // Trying to create each item first tells which ones exist, and spares new ones the statements
   // of kFill. All later rows of an item that exists wait for the second round, so order is kept.
   Status WriteRows(store::Session& session, PathView directory, std::span<const std::size_t> rows) {
@@ -170,11 +211,13 @@ class RowWriter::State {
               SaveMode mode) {
     if (parts_.size() < rows.size()) parts_.resize(rows.size());
     writes_.clear();
-    const std::size_t width = spec_.columns.size();
     for (const std::size_t row : rows) {
-      Result<store::Write> write =
-          Compose(std::span(cells_).subspan(row * width, width), mode, parts_[writes_.size()]);
+      WriteParts& parts = parts_[writes_.size()];
+      Result<store::Write> write = Compose(CellsOfRow(row), mode, parts);
       if (!write) return InRow(row, std::move(write.error()));
+      layout_->SetIdentity(parts.identity, CellsOfRow(row), NameOfRow(row));
+      write->is_row = true;
+      write->identity = parts.identity;
       writes_.push_back({NameOfRow(row), *write});
     }
     SHEAF_ASSIGN(std::vector<Status> results, store::WriteBatch(session, directory, writes_));
@@ -183,7 +226,7 @@ class RowWriter::State {
       Error& error = results[i].error();
       if (error.code != Code::kItemExists && error.code != Code::kConditionFailed) {
         error.operation = rows[i];
-        return Within(fmt::format("item {}", Quote(writes_[i].name)), std::move(error));
+        return Within(fmt::format("item {}", Quote(writes_[i].item.name)), std::move(error));
       }
       outcomes_[rows[i]] =
           error.code == Code::kItemExists ? RowOutcome::kExisted : RowOutcome::kSkipped;
@@ -283,6 +326,10 @@ Status RowWriter::Add(std::span<const Cell> row) {
 void RowWriter::Reserve(std::size_t rows) { state_->Reserve(rows); }
 
 std::size_t RowWriter::queued() const { return state_->queued(); }
+
+Status RowWriter::CheckCollisions(store::Session& session, SeenRows& seen) {
+  return state_->CheckCollisions(session, seen);
+}
 
 Result<std::span<const RowOutcome>> RowWriter::Flush(store::Session& session) {
   return state_->Flush(session);

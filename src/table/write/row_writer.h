@@ -5,13 +5,14 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "expr/expression.h"
 #include "model/path.h"
+#include "model/schema.h"
+#include "store/keys/key_rule.h"
 #include "store/store.h"
-#include "table/schema/schema.h"
-#include "table/schema/spelling.h"
 
 namespace sheaf::table {
 
@@ -37,14 +38,16 @@ struct WriteSpec {
   std::uint32_t buckets = 0;
   std::vector<std::string> partition_by;  // Outermost first.
 
-  Spelling spelling = Spelling::kFrames;
+  store::Spelling spelling = store::Spelling::kFrames;
+  store::SharedKeyRule declared;  // Null for a named table.
   SaveMode mode = SaveMode::kReplace;
 
   // Templates, blank for none, in which {column} or ${column} is the row's value, bound and never
-  // pasted. A null is its type's zero under Spelling::kFrames, and otherwise fails any comparison.
+  // pasted. A null fails any comparison, unless `nulls_are_zeros` makes it its type's zero.
   std::string condition;   // False skips the row.
   std::string expression;  // Runs instead of storing the row's cells.
-  expr::Bindings values;   // For their `:name` placeholders. They must outlast the writer.
+  bool nulls_are_zeros = true;
+  expr::Bindings values;  // For their `:name` placeholders. They must outlast the writer.
 
   // Numeric columns that are added to the stored values, which start from 0.
   std::vector<std::string> counters;
@@ -60,6 +63,9 @@ enum class RowOutcome : std::uint8_t {
              // report_existing.
   kSkipped,  // The condition was false.
 };
+
+// The identities of the rows so far whose names could be another row's, by their paths.
+using SeenRows = std::unordered_map<std::string, std::string>;
 
 // Turns rows into items. It leaves the schema alone: see MergeSchema. For one thread at a time.
 // An error that a row caused has the row's index since the last Flush as its `operation`.
@@ -78,6 +84,10 @@ class RowWriter {
   std::size_t queued() const;
   // Makes room to queue this many rows.
   void Reserve(std::size_t rows);
+
+  // Refuses a queued row that a named table spells as it does a different one, which is stored or
+  // is among `seen`. Flush refuses such rows too, but only when it comes to them.
+  Status CheckCollisions(store::Session& session, SeenRows& seen);
 
   // Writes the queued rows, each atomically and those of one item in order, and empties the queue.
   // The outcomes, one a row, last until the next call. After a failure, some rows may be written.

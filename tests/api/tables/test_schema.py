@@ -208,7 +208,7 @@ def test_one_bad_row_is_named_and_nothing_is_written(api, table, row, cause):
         ({"PartitionBy": ["nope"]}, "'nope'"),
         ({"PartitionBy": ["s", "s"]}, "twice"),
         ({"PartitionBy": [1]}, "as strings"),
-        ({"Counters": ["s"]}, "long or double"),
+        ({"Counters": ["s"]}, "long, double or decimal"),
         ({"Counters": ["k"]}, "cannot be a counter"),
         ({"ConditionExpression": "{d} >"}, "condition"),
         ({"ConditionExpression": "true", "ReportExisting": True}, "leave out"),

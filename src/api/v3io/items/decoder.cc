@@ -1,7 +1,6 @@
 #include "api/v3io/items/decoder.h"
 
 #include "base/text.h"
-#include "store/keys/names.h"
 
 namespace sheaf::v3io {
 namespace {
@@ -31,6 +30,7 @@ void Decoder::Reset(bool large) {
   blobs_.clear();
   patterns_.clear();
   attributes_.Reset(keep);
+  keys_.Reset(keep);
   conditions_.Reset(keep);
   updates_.Reset(keep);
   scans_.Reset(keep);
@@ -56,6 +56,50 @@ Result<std::span<const Attribute>> Decoder::Attributes(std::optional<Json> objec
   }
   SortAttributes(attributes);
   return attributes;
+}
+
+Result<Value> Decoder::KeyValue(Json json) {
+  if (const std::optional<std::string_view> text = json.AsString()) return Value::String(*text);
+  Result<Value> value = TypedValue(json);
+  if (value && value->type() != Value::Type::kDouble) return value;
+  // Digits that an int or a double would lose are left for the key's own type to read.
+  const std::optional<Json> number = json.size() == 1 ? json.Find("N") : std::nullopt;
+  const std::string_view digits = number ? number->AsString().value_or("") : "";
+  const Result<Decimal> exact = Decimal::Parse(digits);
+  const bool loses = exact && (!value || exact->CompareWithDouble(value->as_double()) != 0);
+  return loses ? Value::String(digits) : value;
+}
+
+Result<store::ItemRef> Decoder::Item(Json json, PathView table) {
+  if (const std::optional<std::string_view> name = json.AsString()) {
+    // Only a declared table has longer names, and it checks them.
+    if (name->size() <= limits::kNameBytes) SHEAF_TRY(table.CheckChild(*name));
+    return store::ItemRef(*name);
+  }
+  std::array<Value, 2>& keys = keys_.Take();
+  if (!json.is_array() || json.size() == 0 || json.size() > keys.size()) {
+    return Invalid(
+        R"(an item is named by a plain string, or by a list of its one or two keys such )"
+        R"(as [{{"S": "ann"}}, {{"N": "10"}}], and not by {})",
+        Quote(json.Text()));
+  }
+  std::size_t count = 0;
+  SHEAF_TRY(json.ForEachElement([&](Json element) -> Status {
+    SHEAF_ASSIGN(keys[count++], KeyValue(element));
+    return {};
+  }));
+  return store::ItemRef(std::span(keys).first(count));
+}
+
+Result<std::optional<Value>> Decoder::KeyMember(const Members& members, std::string_view name) {
+  const std::optional<Json> json = members.json().Find(name);
+  if (!json || json->AsString() == "") return std::nullopt;
+  if (!json->is_object() && !json->AsString()) {
+    return Invalid(R"({} must be a string, or a typed value such as {{"N": "10"}})", name);
+  }
+  Result<Value> value = KeyValue(*json);
+  if (!value) return Within(name, std::move(value.error()));
+  return *value;
 }
 
 Result<expr::Bindings> Decoder::Bindings(const Members& members) {
@@ -137,13 +181,14 @@ Result<store::ScanSpec*> Decoder::Scan(const Members& members) {
   SHEAF_ASSIGN(const expr::Bindings bindings, Bindings(members));
   SHEAF_ASSIGN(spec.filter, Condition(members, "FilterExpression", bindings));
   SHEAF_ASSIGN(spec.reverse, members.Flag("Reverse"));
-  SHEAF_ASSIGN(spec.sort_start, members.Text("SortKeyRangeStart"));
-  SHEAF_ASSIGN(spec.sort_end, members.Text("SortKeyRangeEnd"));
-  SHEAF_ASSIGN(const std::string_view key, members.Text("ShardingKey"));
-  if (!key.empty()) {
+  SHEAF_ASSIGN(spec.sort_start, KeyMember(members, "SortKeyRangeStart"));
+  SHEAF_ASSIGN(spec.sort_end, KeyMember(members, "SortKeyRangeEnd"));
+  SHEAF_ASSIGN(spec.sharding_key, KeyMember(members, "ShardingKey"));
+  spec.by_whole_key = true;
+  if (spec.sharding_key) {
     // V3IO's time-series client ends the key with its period.
-    spec.sharding_key = key.substr(0, key.size() - (key.ends_with(store::kKeySeparator) ? 1 : 0));
-  } else if (!spec.sort_start.empty() || !spec.sort_end.empty()) {
+    spec.key_may_end_in_period = !members.json().Find("ShardingKey")->is_object();
+  } else if (spec.sort_start || spec.sort_end) {
     return Invalid("SortKeyRangeStart and SortKeyRangeEnd need a ShardingKey");
   }
   return &spec;

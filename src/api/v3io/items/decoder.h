@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <set>
 #include <span>
@@ -50,6 +51,11 @@ class Decoder {
                                                 const Attribute* last = nullptr);
   Result<Value> TypedValue(Json json) { return ParseTypedValue(json, blobs_); }
 
+  // A key or a bound: a typed value, or plain text.
+  Result<Value> KeyValue(Json json);
+  // An item of `table`: its name, or a list of its keys.
+  Result<store::ItemRef> Item(Json json, PathView table);
+
   // The values of the member ExpressionValues.
   Result<expr::Bindings> Bindings(const Members& members);
   // The expression in the member `name`; null if that is absent or blank.
@@ -70,6 +76,7 @@ class Decoder {
   Status CheckPatternCount() const;
 
  private:
+  Result<std::optional<Value>> KeyMember(const Members& members, std::string_view name);
   void NotePatterns(std::span<const expr::Pattern> patterns);
   Result<const expr::Update*> Update(std::string_view name, std::string_view text,
                                      expr::Bindings bindings);
@@ -79,6 +86,7 @@ class Decoder {
   BlobStore blobs_;
   std::set<std::string_view> patterns_;
   Pool<std::vector<Attribute>> attributes_;
+  Pool<std::array<Value, 2>> keys_;
   Pool<expr::Condition> conditions_;
   Pool<expr::Update> updates_;
   Pool<store::ScanSpec> scans_;

@@ -21,20 +21,15 @@ std::string KeyText(Json typed_value) {
   return text.AsString() ? std::string(*text.AsString()) : text.Text();
 }
 
-// Extends the call's target by TableName and Key, and returns the Key.
-Result<std::optional<Attribute>> AddressItem(Call& call) {
-  SHEAF_ASSIGN(const std::string_view table, call.members.Text("TableName"));
-  SHEAF_TRY(AppendTableName(call.target, table));
-  SHEAF_ASSIGN(const std::optional<Json> object, call.members.Object("Key"));
-  if (!object) return std::nullopt;
-
+// V3IO's form of Key: one attribute, which names the item and is stored in it.
+Result<Attribute> AppendKeyAttribute(Call& call, Json object) {
   const auto malformed = [&] {
     return Invalid(R"(Key holds exactly one S or N attribute, like {{"id": {{"S": "a"}}}}, not {})",
-                   Quote(object->Text()));
+                   Quote(object.Text()));
   };
-  if (object->size() != 1) return malformed();
+  if (object.size() != 1) return malformed();
   Attribute key;
-  SHEAF_TRY(object->ForEachMember([&](std::string_view name, Json json) -> Status {
+  SHEAF_TRY(object.ForEachMember([&](std::string_view name, Json json) -> Status {
     if (!json.Find("S") && !json.Find("N")) return malformed();
     key.name = name;
     SHEAF_ASSIGN(key.value, call.decoder.TypedValue(json));
@@ -44,16 +39,49 @@ Result<std::optional<Attribute>> AddressItem(Call& call) {
   return key;
 }
 
-Status WriteItem(Call& call, store::Write::Kind kind) {
-  SHEAF_ASSIGN(const std::optional<Attribute> key, AddressItem(call));
-  const PathView path = call.target.path;
-  if (call.target.trailing_slash || path.is_container()) {
-    return Invalid("{} names a directory; end the URL with the item's name, or give a Key",
-                   Quote(path.text()));
+// It refers to the call.
+struct ItemAddress {
+  PathView table;  // Empty if the call names only a container.
+  store::ItemRef item;
+  std::optional<Attribute> key_attribute;
+  bool names_directory = false;
+};
+
+// Extends the call's target by TableName and Key.
+Result<ItemAddress> AddressItem(Call& call) {
+  SHEAF_ASSIGN(const std::string_view table, call.members.Text("TableName"));
+  SHEAF_TRY(AppendTableName(call.target, table));
+  ItemAddress address;
+  const std::optional<Json> key = call.members.json().Find("Key");
+  if (key && !key->is_object()) {
+    Result<store::ItemRef> item = call.decoder.Item(*key, call.target.path);
+    if (!item) return Within("Key", std::move(item.error()));
+    // The URL names the table, however it ends.
+    call.target.trailing_slash = true;
+    return ItemAddress{call.target.path, *item};
   }
+  if (key) {
+    SHEAF_ASSIGN(address.key_attribute, AppendKeyAttribute(call, *key));
+  }
+  const PathView path = call.target.path;
+  address.names_directory = call.target.trailing_slash || path.is_container();
+  if (path.is_container()) return address;
+  address.table = path.parent();
+  address.item = path.name();
+  return address;
+}
+
+Status WriteItem(Call& call, store::Write::Kind kind) {
+  SHEAF_ASSIGN(const ItemAddress address, AddressItem(call));
+  if (address.names_directory) {
+    return Invalid("{} names a directory; end the URL with the item's name, or give a Key",
+                   Quote(call.target.path.view().text()));
+  }
+  const std::optional<Attribute>& key = address.key_attribute;
   SHEAF_ASSIGN(const store::Write write,
                call.decoder.Write(call.members, kind, key ? &*key : nullptr));
-  SHEAF_ASSIGN(const Nanos mtime, store::WriteItem(call.session, path, write));
+  SHEAF_ASSIGN(const Nanos mtime,
+               store::WriteItem(call.session, address.table, address.item, write));
   AddVersionHeaders(call.response, mtime);
   return {};
 }
@@ -127,15 +155,15 @@ Status PutItem(Call& call) { return WriteItem(call, store::Write::Kind::kPut); }
 Status UpdateItem(Call& call) { return WriteItem(call, store::Write::Kind::kUpdate); }
 
 Status GetItem(Call& call) {
-  SHEAF_TRY(AddressItem(call));
+  SHEAF_ASSIGN(const ItemAddress address, AddressItem(call));
   SHEAF_ASSIGN(const Projection* const projection,
                call.decoder.AttributesToGet(call.members, Projection::Use::kLookup));
-  const PathView path = call.target.path;
-  if (path.is_container()) {
-    SHEAF_TRY(store::GetTable(call.session, path));
+  if (address.table.empty()) {
+    SHEAF_TRY(store::GetTable(call.session, call.target.path));
     return Fail(Code::kNotFound);
   }
-  SHEAF_ASSIGN(const ItemView* const item, store::GetItem(call.session, path));
+  SHEAF_ASSIGN(const ItemView* const item,
+               store::GetItem(call.session, address.table, address.item));
   AddVersionHeaders(call.response, item->header.mtime);
   JsonWriter json(call.response.body);
   AppendTypedItem(json.BeginObject().Key("Item").BeginRaw(), *item, *projection);

@@ -94,11 +94,6 @@ Result<std::vector<std::string_view>> ReadTokens(const Members& members) {
   return tokens;
 }
 
-Status CheckKey(PathView table, Json key) {
-  if (!key.AsString()) return Invalid("Keys holds items' names, which are plain strings");
-  return table.CheckChild(*key.AsString());
-}
-
 }  // namespace
 
 Status Transact(Call& call) {
@@ -161,9 +156,11 @@ Status BatchGetItem(Call& call) {
   SHEAF_ASSIGN(const Projection* const projection,
                call.decoder.AttributesToGet(call.members, Projection::Use::kLookup));
   std::vector<Status> checks;
-  std::vector<std::string_view> names;
+  std::vector<store::ItemRef> items;
   SHEAF_TRY(keys.ForEachElement([&](Json key) {
-    if (checks.emplace_back(CheckKey(call.target.path, key))) names.push_back(*key.AsString());
+    Result<store::ItemRef> item = call.decoder.Item(key, call.target.path);
+    if (item) items.push_back(*item);
+    checks.push_back(item ? Status() : Fail(std::move(item.error())));
     return Status();
   }));
 
@@ -174,11 +171,15 @@ Status BatchGetItem(Call& call) {
   const auto report_malformed = [&] {
     for (; check != checks.end() && !*check; ++check) WriteError(json, check->error());
   };
-  SHEAF_TRY(
-      store::GetBatch(call.session, call.target.path, names, [&](const ItemView* item) -> Status {
+  SHEAF_TRY(store::GetBatch(
+      call.session, call.target.path, items, [&](const Result<const ItemView*>& item) -> Status {
         report_malformed();
         ++check;
-        WriteItemOrNull(json, item, *projection);
+        if (item) {
+          WriteItemOrNull(json, *item, *projection);
+        } else {
+          WriteError(json, item.error());
+        }
         if (out.size() > limits::kReplyBytes) {
           return Fail(Code::kTooLarge,
                       "the reply would have at least {} bytes and the limit is {}; ask for fewer "
@@ -203,7 +204,7 @@ Status BatchWriteItem(Call& call) {
   std::vector<store::NamedWrite> writes;
   SHEAF_TRY(entries.ForEachElement([&](Json entry) {
     Result<DecodedOperation> decoded = decoder.Decode(entry);
-    if (decoded) writes.push_back({decoded->operation.name, decoded->operation.write});
+    if (decoded) writes.push_back({decoded->operation.item, decoded->operation.write});
     checks.push_back(decoded ? Status() : Fail(std::move(decoded.error())));
     return call.decoder.CheckPatternCount();
   }));

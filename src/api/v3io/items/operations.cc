@@ -8,12 +8,12 @@ namespace {
 using OperationKind = store::Operation::Kind;
 using WriteKind = store::Write::Kind;
 
-Result<std::string_view> NameIn(const Members& members, std::string_view member, PathView table) {
-  SHEAF_ASSIGN(const std::string_view name, members.RequiredText(member));
-  if (Status checked = table.CheckChild(name); !checked) {
-    return Within(member, std::move(checked.error()));
-  }
-  return name;
+Result<store::ItemRef> ItemIn(Decoder& decoder, const Members& members, std::string_view member,
+                              PathView table) {
+  const std::optional<Json> json = members.json().Find(member);
+  if (!json) return Invalid("the member {} is required", member);
+  Result<store::ItemRef> item = decoder.Item(*json, table);
+  return item ? item : Within(member, std::move(item.error()));
 }
 
 }  // namespace
@@ -63,7 +63,7 @@ Status OperationDecoder::DecodeKind(std::string_view kind, const Members& member
     }
   } else if (kind == "Move") {
     SHEAF_TRY(members.Only({"Key", "To", "TableName"}));
-    SHEAF_ASSIGN(operation.to, NameIn(members, "To", operation.table));
+    SHEAF_ASSIGN(operation.to, ItemIn(call_.decoder, members, "To", operation.table));
     operation.kind = OperationKind::kMove;
   } else {
     SHEAF_TRY(members.Only({"Key", "AttributesToGet", "TableName"}));
@@ -71,7 +71,7 @@ Status OperationDecoder::DecodeKind(std::string_view kind, const Members& member
                  call_.decoder.AttributesToGet(members, Projection::Use::kLookup));
     operation.kind = OperationKind::kGet;
   }
-  SHEAF_ASSIGN(operation.name, NameIn(members, "Key", operation.table));
+  SHEAF_ASSIGN(operation.item, ItemIn(call_.decoder, members, "Key", operation.table));
   return {};
 }
 

@@ -67,19 +67,6 @@ Status DirSetAttr(Call& call) {
   return {};
 }
 
-Status SetTable(Call& call) {
-  SHEAF_TRY(call.members.Only({"TimeToLive", "ClearTimeToLive"}));
-  SHEAF_ASSIGN(const auto seconds, call.members.Int("TimeToLive", 0, limits::kTimeToLiveSeconds));
-  SHEAF_ASSIGN(const bool clears, call.members.Flag("ClearTimeToLive"));
-  if (seconds && clears) return Invalid("give TimeToLive or ClearTimeToLive, not both");
-  const PathView table = call.target.path;
-  if (!seconds && !clears) return Acknowledge(call, store::MakeDirectory(call.session, table));
-  return Acknowledge(call,
-                     store::DefineTable(call.session, table, [&](store::TableDef& definition) {
-                       definition.time_to_live = seconds;
-                     }));
-}
-
 Status DropTable(Call& call) {
   SHEAF_TRY(call.members.Only({}));
   return Acknowledge(call, store::DropDirectory(call.session, call.target.path));
@@ -121,13 +108,6 @@ Status Rename(Call& call) {
   return Acknowledge(call, renamed);
 }
 
-Status StageTable(Call& call) {
-  SHEAF_TRY(call.members.Only({}));
-  SHEAF_ASSIGN(const Path staged, store::StageTable(call.session, call.target.path));
-  call.response.body = JsonObjectOf("Path", staged.view().inside());
-  return {};
-}
-
 Status CreateContainer(Call& call) {
   SHEAF_ASSIGN(const std::string_view name, ContainerNamedBy(call));
   return Acknowledge(call, store::CreateContainer(call.session, name));
@@ -136,23 +116,6 @@ Status CreateContainer(Call& call) {
 Status DeleteContainer(Call& call) {
   SHEAF_ASSIGN(const std::string_view name, ContainerNamedBy(call));
   return Acknowledge(call, store::DeleteContainer(call.session, name));
-}
-
-Status DescribeTable(Call& call) {
-  SHEAF_TRY(call.members.Only({}));
-  SHEAF_ASSIGN(const store::TableDescription table,
-               store::DescribeTable(call.session, call.target.path));
-  JsonWriter json(call.response.body);
-  json.BeginObject().Member("TimeToLive", table.time_to_live.value_or(0));
-  json.Key("Regions").BeginArray();
-  for (const store::Region& region : table.regions) {
-    json.BeginObject().Member("Start", region.start).Member("End", region.end);
-    json.Member("Bytes", region.bytes);
-    if (region.oversized) json.Member("Oversized", true);
-    json.EndObject();
-  }
-  json.EndArray().EndObject();
-  return {};
 }
 
 Status MeasureTable(Call& call) {
@@ -181,7 +144,9 @@ Status MeasureTable(Call& call) {
 
 Status SplitRegion(Call& call) {
   SHEAF_TRY(call.members.Only({"At"}));
-  SHEAF_ASSIGN(const std::string_view group, call.members.RequiredText("At"));
+  const std::optional<Json> at = call.members.json().Find("At");
+  if (!at) return Invalid("At is missing; give the key of a row group");
+  SHEAF_ASSIGN(const Value group, call.decoder.KeyValue(*at));
   return Acknowledge(call, store::SplitRegion(call.session, call.target.path, group));
 }
 

@@ -11,7 +11,6 @@
 #include "store/catalog/pins.h"
 #include "table/plan/splits.h"
 #include "table/read/reader.h"
-#include "table/schema/schema_file.h"
 
 namespace sheaf::v3io {
 namespace {
@@ -39,14 +38,8 @@ class PlannedQuery {
     SHEAF_ASSIGN(const Members source, split ? OpenSplit(call, *split) : call.members);
     SHEAF_ASSIGN(const expr::Bindings bindings, call.decoder.Bindings(source));
     SHEAF_ASSIGN(const expr::Condition* filter, call.decoder.Condition(source, kFilter, bindings));
-
-    // A schema only makes a query cheaper, so a file that is none must not stop one.
-    Result<std::optional<table::Schema>> schema = table::GetSchema(call.session, call.target.path);
-    if (!schema && schema.error().code != Code::kInvalidArgument) return Fail(schema.error());
-    if (schema) schema_ = *std::move(schema);
-    SHEAF_ASSIGN(plan_, table::MakePlan({.table = call.target.path,
-                                         .schema = schema_ ? &*schema_ : nullptr,
-                                         .filter = filter}));
+    SHEAF_ASSIGN(plan_,
+                 table::MakePlan(call.session, {.table = call.target.path, .filter = filter}));
     return {};
   }
 
@@ -80,7 +73,6 @@ class PlannedQuery {
 
   JsonParser parser_;
   std::string split_;
-  std::optional<table::Schema> schema_;
   table::Plan plan_;
 };
 

@@ -2,9 +2,9 @@
 #include "api/v3io/tables/schema_member.h"
 #include "base/json_writer.h"
 #include "store/catalog/pins.h"
-#include "table/plan/partitions.h"
 #include "table/schema/inference.h"
 #include "table/schema/schema_file.h"
+#include "table/write/naming.h"
 
 namespace sheaf::v3io {
 namespace {
@@ -24,7 +24,7 @@ Status GetSchema(Call& call) {
   std::vector<std::string> attributes;
   std::optional<table::Schema> schema;
   SHEAF_TRY(store::ReadPinned(call.session, call.target.path, [&]() -> Status {
-    SHEAF_ASSIGN(attributes, table::PartitionAttributes(call.session, call.target.path));
+    SHEAF_ASSIGN(attributes, table::PartitionColumns(call.session, call.target.path));
     SHEAF_ASSIGN(schema, table::GetSchema(call.session, call.target.path));
     return {};
   }));

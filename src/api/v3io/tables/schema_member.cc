@@ -9,19 +9,19 @@ namespace {
 
 using serve::Members;
 
-Result<table::Schema> ParseStrictly(Json json) {
+Result<Schema> ParseStrictly(Json json) {
   SHEAF_ASSIGN(const Members members, Members::Of(json, "it"));
   // A misspelt sortingKey would give different rows one name.
   SHEAF_TRY(members.Only({"fields", "key", "sortingKey", "hashingBucketNum"}));
-  SHEAF_ASSIGN(table::Schema schema, table::ParseSchema(json));
+  SHEAF_ASSIGN(Schema schema, ParseSchema(json));
 
   std::size_t index = 0;
   SHEAF_ASSIGN(const Json fields, members.RequiredArray("fields", limits::kAttributesPerItem));
   SHEAF_TRY(fields.ForEachElement([&](Json element) -> Status {
-    table::Field& field = schema.fields[index++];
+    Field& field = schema.fields[index++];
     SHEAF_TRY(CheckWritableAttribute(field.name));
     if (!field.unknown_type.empty() || !element.Find("type")) {
-      return table::UnknownFieldType(field.name, field.unknown_type);
+      return UnknownFieldType(field.name, field.unknown_type);
     }
     if (!element.Find("nullable")) {
       field.nullable = field.name != schema.key && field.name != schema.sorting_key;
@@ -50,12 +50,34 @@ Result<table::Schema> ParseStrictly(Json json) {
 
 }  // namespace
 
-Result<table::Schema> SchemaMember(const Members& members) {
+Result<Schema> SchemaMember(const Members& members) {
   SHEAF_ASSIGN(const std::optional<Json> json, members.Object("Schema"));
   if (!json) return Invalid("Schema is missing; send an object with 'fields' and 'key'");
-  Result<table::Schema> schema = ParseStrictly(*json);
+  Result<Schema> schema = ParseStrictly(*json);
   if (!schema) return Within("Schema", std::move(schema.error()));
   return schema;
+}
+
+Result<std::vector<std::string>> ColumnNames(const Members& members, std::string_view name) {
+  SHEAF_ASSIGN(const auto array, members.Array(name, limits::kAttributesPerItem));
+  std::vector<std::string> names;
+  if (!array) return names;
+  SHEAF_TRY(array->ForEachElement([&](Json element) -> Status {
+    if (!element.AsString()) return Invalid("{} must hold the names of columns, as strings", name);
+    names.emplace_back(*element.AsString());
+    return {};
+  }));
+  return names;
+}
+
+Result<store::Spelling> SpellingMember(const Members& members, store::Spelling if_absent) {
+  using enum store::Spelling;
+  SHEAF_ASSIGN(const auto text, members.OptionalText("Spelling"));
+  if (!text) return if_absent;
+  for (const store::Spelling spelling : {kFrames, kPython, kPythonUtc}) {
+    if (text == NameOf(spelling)) return spelling;
+  }
+  return Invalid("Spelling is {}; use one of: frames python python-utc", Quote(*text));
 }
 
 }  // namespace sheaf::v3io

@@ -8,6 +8,7 @@
 #include "store/catalog/pins.h"
 #include "table/columns/row_batches.h"
 #include "table/schema/schema_file.h"
+#include "table/write/naming.h"
 #include "table/write/row_writer.h"
 
 namespace sheaf::v3io {
@@ -29,18 +30,6 @@ Result<Enum> Choice(const Members& members, std::string_view name,
   return Invalid("{} is {}; use one of:{}", name, Quote(*text), listed);
 }
 
-Result<std::vector<std::string>> ColumnNames(const Members& members, std::string_view name) {
-  SHEAF_ASSIGN(const auto array, members.Array(name, limits::kAttributesPerItem));
-  std::vector<std::string> names;
-  if (!array) return names;
-  SHEAF_TRY(array->ForEachElement([&](Json element) -> Status {
-    if (!element.AsString()) return Invalid("{} must hold the names of columns, as strings", name);
-    names.emplace_back(*element.AsString());
-    return {};
-  }));
-  return names;
-}
-
 // All but the columns and the keys.
 Result<table::WriteSpec> DecodeOptions(Call& call) {
   const Members& members = call.members;
@@ -49,8 +38,8 @@ Result<table::WriteSpec> DecodeOptions(Call& call) {
   SHEAF_ASSIGN(spec.counters, ColumnNames(members, "Counters"));
   SHEAF_ASSIGN(spec.mode, Choice(members, "Mode", {"create", "fill", "merge", "update", "replace"},
                                  table::SaveMode::kReplace));
-  SHEAF_ASSIGN(spec.spelling,
-               Choice(members, "Spelling", {"frames", "python"}, table::Spelling::kFrames));
+  SHEAF_ASSIGN(spec.spelling, SpellingMember(members, store::Spelling::kFrames));
+  spec.nulls_are_zeros = spec.spelling == store::Spelling::kFrames;
   SHEAF_ASSIGN(spec.condition, members.Text("ConditionExpression"));
   SHEAF_ASSIGN(spec.values, call.decoder.Bindings(members));
   SHEAF_ASSIGN(spec.report_existing, members.Flag("ReportExisting"));
@@ -105,13 +94,15 @@ Status WriteRows(Call& call) {
   spec.key = merged.key;
   spec.sorting_key = merged.sorting_key;
   spec.buckets = merged.buckets;
+  SHEAF_ASSIGN(const store::Naming naming, table::FollowNaming(call.session, table, spec));
   const std::optional<Json> json_rows = call.members.json().Find("Rows");
   table::RowBatches rows(
       table, spec, std::move(source),
       {.batch_bytes = kBatchBytes, .expected_rows = json_rows ? json_rows->size() : 0});
   Schema incoming = request;
-  SHEAF_TRY(rows.Check(incoming));
+  SHEAF_TRY(rows.Check(call.session, incoming));
 
+  SHEAF_TRY(table::StoreNaming(call.session, table, naming));
   if (merged != stored || incoming != request) {
     SHEAF_ASSIGN(const Schema saved, table::MergeSchema(call.session, table, incoming));
     if (saved.sorting_key != spec.sorting_key || saved.buckets != spec.buckets) {

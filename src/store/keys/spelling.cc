@@ -1,4 +1,4 @@
-#include "table/schema/spelling.h"
+#include "store/keys/spelling.h"
 
 #include <absl/container/inlined_vector.h>
 #include <absl/time/civil_time.h>
@@ -13,14 +13,18 @@
 #include <iterator>
 
 #include "base/text.h"
-#include "model/plain_json.h"
-#include "store/keys/names.h"
+#include "model/decimal.h"
 
-namespace sheaf::table {
+namespace sheaf::store {
 namespace {
 
 constexpr std::string_view kFramesZone = " +0000 UTC";
+constexpr std::string_view kPythonZone = "+00:00";
 constexpr std::size_t kNanoDigits = 9;
+
+bool IsPython(Spelling spelling) {
+  return spelling == Spelling::kPython || spelling == Spelling::kPythonUtc;
+}
 
 template <typename... Format>
 void AppendChars(std::string& out, double value, Format... format) {
@@ -42,8 +46,9 @@ void AppendTime(std::string& out, Timestamp time, Spelling spelling) {
   const auto to = std::back_inserter(out);
   fmt::format_to(to, "{:04}-{:02}-{:02} {:02}:{:02}:{:02}", at.year(), at.month(), at.day(),
                  at.hour(), at.minute(), at.second());
-  if (spelling == Spelling::kPython) {
+  if (IsPython(spelling)) {
     if (time.nanos >= 1000) fmt::format_to(to, ".{:06}", time.nanos / 1000);
+    if (spelling == Spelling::kPythonUtc) out.append(kPythonZone);
     return;
   }
   if (time.nanos != 0) {
@@ -54,7 +59,7 @@ void AppendTime(std::string& out, Timestamp time, Spelling spelling) {
 }
 
 std::optional<Value> ParseTime(std::string_view text) {
-  for (const std::string_view zone : {kFramesZone, std::string_view("+00:00")}) {
+  for (const std::string_view zone : {kFramesZone, kPythonZone}) {
     if (text.ends_with(zone)) text.remove_suffix(zone.size());
   }
   std::string whole(TakeUntil(text, '.'));
@@ -74,32 +79,36 @@ std::optional<Value> ParseDouble(std::string_view text) {
   return Value::Double(number);
 }
 
+void AppendFramesDouble(std::string& out, double value) {
+  if (!std::isfinite(value)) {
+    out.append(GoNonFinite(value));
+    return;
+  }
+  AppendChars(out, value, std::chars_format::fixed, 6);
+  CutTrailingZeros(out);
+}
+
 }  // namespace
 
+std::string_view NameOf(Spelling spelling) {
+  constexpr std::string_view kNames[] = {"", "frames", "python", "python-utc", "mixed"};
+  return kNames[static_cast<std::size_t>(spelling)];
+}
+
 void AppendKeyText(std::string& out, const Value& value, Spelling spelling) {
-  switch (value.type()) {
-    case Value::Type::kString:
-    case Value::Type::kBlob: out.append(value.bytes()); break;
-    case Value::Type::kInt: AppendInt(out, value.as_int()); break;
-    case Value::Type::kBool: out.append(value.as_bool() ? "True" : "False"); break;
-    case Value::Type::kTimestamp: AppendTime(out, value.as_time(), spelling); break;
-    case Value::Type::kNull:
-    case Value::Type::kDecimal:
-    case Value::Type::kList:
-    case Value::Type::kMap:
-    case Value::Type::kStringSet:
-    case Value::Type::kNumberSet:
-    case Value::Type::kBinarySet:
-    case Value::Type::kFloats: AppendPlainJson(out, value, Marks::kNone); break;
-    case Value::Type::kDouble:
-      if (spelling == Spelling::kPython) {
-        AppendDouble(out, value.as_double());
-      } else if (!std::isfinite(value.as_double())) {
-        out.append(GoNonFinite(value.as_double()));
-      } else {
-        AppendChars(out, value.as_double(), std::chars_format::fixed, 6);
-        CutTrailingZeros(out);
-      }
+  const Value::Type type = value.type();
+  if (type == Value::Type::kString) {
+    out.append(value.bytes());
+  } else if (type == Value::Type::kInt) {
+    AppendInt(out, value.as_int());
+  } else if (type == Value::Type::kBool) {
+    out.append(value.as_bool() ? "True" : "False");
+  } else if (type == Value::Type::kTimestamp) {
+    AppendTime(out, value.as_time(), spelling);
+  } else if (type == Value::Type::kDecimal) {
+    out.append(value.as_decimal().ToText());
+  } else if (type == Value::Type::kDouble) {
+    (IsPython(spelling) ? AppendDouble : AppendFramesDouble)(out, value.as_double());
   }
 }
 
@@ -128,18 +137,20 @@ void AppendPartitionText(std::string& out, const std::optional<Value>& value) {
 
 std::optional<Value> ParseSpelled(std::string_view text, FieldType type) {
   switch (type) {
-    case FieldType::kDate:
-    case FieldType::kString: return Value::String(text);
+    case FieldType::kString:
+    case FieldType::kDate: return Value::String(text);
     case FieldType::kDouble: return ParseDouble(text);
     case FieldType::kTimestamp: return ParseTime(text);
     case FieldType::kLong:
       if (const auto number = ParseInt(text)) return Value::Int(*number);
       break;
+    case FieldType::kDecimal:
+      if (const auto number = Decimal::Parse(text)) return Value::Dec(*number);
+      break;
     case FieldType::kBoolean:
       if (text == "True" || text == "true") return Value::Bool(true);
       if (text == "False" || text == "false") return Value::Bool(false);
       break;
-    case FieldType::kDecimal:
     case FieldType::kBinary:
     case FieldType::kLongArray:
     case FieldType::kDoubleArray:
@@ -148,6 +159,24 @@ std::optional<Value> ParseSpelled(std::string_view text, FieldType type) {
     case FieldType::kNull: break;
   }
   return std::nullopt;
+}
+
+bool IsSpelled(const Value& value, std::string_view text) {
+  if (value.type() == Value::Type::kString) return value.bytes() == text;
+  if (value.type() == Value::Type::kInt) {
+    char digits[kNumberTextBytes];
+    return text ==
+           std::string_view(digits, std::to_chars(digits, std::end(digits), value.as_int()).ptr);
+  }
+  std::string spelled;
+  for (const Spelling spelling : {Spelling::kFrames, Spelling::kPython, Spelling::kPythonUtc}) {
+    spelled.clear();
+    AppendKeyText(spelled, value, spelling);
+    if (spelled.empty() || spelled == text) return !spelled.empty();
+  }
+  spelled.clear();
+  AppendPartitionText(spelled, value);
+  return spelled == text;
 }
 
 std::uint64_t BucketHash(std::string_view sorting_text) {
@@ -174,28 +203,4 @@ std::uint32_t BucketOf(std::string_view sorting_text, std::uint32_t buckets) {
   return BucketHash(sorting_text) % buckets;
 }
 
-KeyValues KeysInName(std::string_view name, const Schema& schema) {
-  const auto type_of = [&](std::string_view key) {
-    const Field* const field = schema.Find(key);
-    return field != nullptr ? field->type : FieldType::kString;
-  };
-  const FieldType key_type = type_of(schema.key);
-  if (schema.sorting_key.empty()) return {ParseSpelled(name, key_type)};
-
-  // A double's own period is not the one between the keys.
-  store::NameParts parts = store::SplitName(name);
-  if (key_type == FieldType::kDouble) {
-    const store::NameParts later = store::SplitName(name, parts.sharding_key.size() + 1);
-    if (later.sorting_key) parts = later;
-  }
-  if (!parts.sorting_key) return {ParseSpelled(name, key_type)};
-  std::string_view key = parts.sharding_key;
-  const std::string_view sorting = *parts.sorting_key;
-  if (schema.buckets != 0) {
-    const std::string suffix = fmt::format("_{}", BucketOf(sorting, schema.buckets));
-    if (key.ends_with(suffix)) key.remove_suffix(suffix.size());
-  }
-  return {ParseSpelled(key, key_type), ParseSpelled(sorting, type_of(schema.sorting_key))};
-}
-
-}  // namespace sheaf::table
+}  // namespace sheaf::store
