@@ -30,7 +30,10 @@ class ArrayView {
   static std::optional<ArrayView> Of(const Value& value);
 
   ElementType element_type() const { return type_; }
-  std::size_t size() const { return elements_.size() / ElementBytes(type_); }
+  std::size_t size() const {
+    return type_ == ElementType::kFloat ? elements_.size() / sizeof(float)
+                                        : elements_.size() / sizeof(double);
+  }
   // Packed and little-endian, with no alignment.
   std::string_view elements() const { return elements_; }
 

@@ -43,41 +43,45 @@ Failure Damaged() {
 Result<AttributesView> AttributesView::Parse(std::string_view encoded) {
   AttributesView view;
   if (encoded.empty()) return view;
+  const Framing framing = view.Open(encoded);
+  if (framing == Framing::kDamaged) return Damaged();
+  if (framing == Framing::kUnusual) {
+    if (!HasCanonicalValues(encoded)) return Damaged();
+    view.needs_format_2_ = true;
+  }
+  return view;
+}
+
+inline AttributesView::Framing AttributesView::Open(std::string_view encoded) {
   ByteReader reader(encoded);
-  view.encoded_ = encoded;
-  view.count_ = reader.Little<std::uint16_t>();
-  view.end_width_ = reader.Byte();
-  view.ends_ = reader.Take(std::size_t{view.count_} * view.end_width_).data();
+  encoded_ = encoded;
+  count_ = reader.Little<std::uint16_t>();
+  end_width_ = reader.Byte();
+  ends_ = reader.Take(std::size_t{count_} * end_width_).data();
   const std::string_view entries = reader.rest();
-  view.entries_ = entries.data();
-  if (!reader.ok() || (view.end_width_ != 2 && view.end_width_ != 4)) return Damaged();
-  const bool is_framed = view.end_width_ == 2 ? view.CheckFraming<std::uint16_t>(entries)
-                                              : view.CheckFraming<std::uint32_t>(entries);
-  if (is_framed && (!view.needs_format_2_ || view.HasCanonicalValues())) return view;
-  return Damaged();
+  entries_ = entries.data();
+  if (!reader.ok() || (end_width_ != 2 && end_width_ != 4)) return Framing::kDamaged;
+  return end_width_ == 2 ? CheckFraming<std::uint16_t>(entries)
+                         : CheckFraming<std::uint32_t>(entries);
 }
 
 // A scan spends a tenth of its time here.
 template <typename Offset>
-bool AttributesView::CheckFraming(std::string_view entries) {
+AttributesView::Framing AttributesView::CheckFraming(std::string_view entries) const {
   const auto* const bytes = reinterpret_cast<const std::uint8_t*>(entries.data());
   std::size_t start = 0;
   unsigned allowed = 1;
-  unsigned tag_bits = 0;
   for (const char *slot = ends_, *last = ends_ + count_ * sizeof(Offset); slot != last;
        slot += sizeof(Offset)) {
     const std::size_t end = LoadLittle<Offset>(slot);
-    if (start >= entries.size()) return false;
+    if (start >= entries.size()) return Framing::kDamaged;
     const std::size_t payload_at = start + 2 + bytes[start];
-    if (payload_at > end || end > entries.size()) return false;
-    const std::uint8_t tag = bytes[payload_at - 1];
-    tag_bits |= tag;
-    allowed &= codec::kAllowedSizes[tag] >> std::min<std::size_t>(end - payload_at, 15);
+    if (payload_at > end || end > entries.size()) return Framing::kDamaged;
+    allowed &= codec::AllowedInFormat1(bytes[payload_at - 1], end - payload_at);
     start = end;
   }
-  static_assert(codec::kLastTagOfFormat1 == 0b111, "any later tag has a higher bit");
-  needs_format_2_ = tag_bits > codec::kLastTagOfFormat1;
-  return allowed != 0 && start == entries.size();
+  if (start != entries.size()) return Framing::kDamaged;
+  return allowed != 0 ? Framing::kFormat1 : Framing::kUnusual;
 }
 
 inline std::size_t AttributesView::EndOf(std::size_t index) const {
@@ -90,9 +94,12 @@ inline std::string_view AttributesView::Entry(std::size_t index) const {
   return {entries_ + start, EndOf(index) - start};
 }
 
-[[gnu::noinline]] bool AttributesView::HasCanonicalValues() const {
-  for (std::size_t i = 0; i < count_; ++i) {
-    if (!codec::IsCanonical(StoredValueOf(Entry(i)), limits::kDocumentLevels)) return false;
+// It opens a view of its own, so that Parse can keep one in registers.
+[[gnu::noinline]] bool AttributesView::HasCanonicalValues(std::string_view encoded) {
+  AttributesView view;
+  view.Open(encoded);
+  for (std::size_t i = 0; i < view.size(); ++i) {
+    if (!codec::IsCanonical(StoredValueOf(view.Entry(i)), limits::kDocumentLevels)) return false;
   }
   return true;
 }
@@ -139,7 +146,7 @@ void SortAttributes(std::vector<Attribute>& attributes) {
                    std::unique(attributes.rbegin(), attributes.rend(), same_name).base());
 }
 
-Status EncodeAttributes(std::span<const Attribute> attributes, std::string& out) {
+[[gnu::flatten]] Status EncodeAttributes(std::span<const Attribute> attributes, std::string& out) {
   out.clear();
   if (attributes.empty()) return {};
   if (attributes.size() > limits::kAttributesPerItem) {

@@ -36,9 +36,13 @@ class AttributesView {
   bool needs_format_2() const { return needs_format_2_; }
 
  private:
+  // kUnusual: the entries lie well, and one has a tag or a size that format 1 lacks.
+  enum class Framing : std::uint8_t { kDamaged, kFormat1, kUnusual };
+
+  Framing Open(std::string_view encoded);
   template <typename Offset>
-  bool CheckFraming(std::string_view entries);
-  bool HasCanonicalValues() const;
+  Framing CheckFraming(std::string_view entries) const;
+  static bool HasCanonicalValues(std::string_view encoded);
   std::size_t EndOf(std::size_t index) const;
   std::string_view Entry(std::size_t index) const;
 

@@ -1,7 +1,5 @@
 #include "model/value_codec.h"
 
-#include <algorithm>
-
 #include "model/document.h"
 
 namespace sheaf::codec {
@@ -24,13 +22,6 @@ std::size_t IntBytes(std::int64_t value) {
 // guessed wrong.
 std::int64_t LoadInt(std::string_view payload) {
   return LoadLittle<std::int64_t>(payload.data() + payload.size() - 8) >> (64 - 8 * payload.size());
-}
-
-// Out of line, so that the callers that inline Load stay small.
-[[gnu::noinline]] Value LoadOfFormat2(std::uint8_t tag, std::string_view payload) {
-  if (tag == kNull) return Value::Null();
-  if (tag == kDecimal) return Value::Dec(Decimal::Decode(payload));
-  return Value::OfBytes(static_cast<Type>(std::ranges::find(kTags, tag) - kTags), payload);
 }
 
 }  // namespace
@@ -83,11 +74,14 @@ char* Store(char* out, const Value& value) {
 bool IsCanonical(std::string_view stored, std::size_t levels) {
   const auto tag = static_cast<std::uint8_t>(stored[0]);
   const std::string_view payload = stored.substr(1);
-  if ((kAllowedSizes[tag] >> std::min<std::size_t>(payload.size(), 15) & 1) == 0) return false;
-  if (tag == kInt) return IntBytes(LoadInt(payload)) == payload.size();
+  if (tag < kNull) {
+    return (AllowedInFormat1(tag, payload.size()) & 1) != 0 &&
+           (tag != kInt || IntBytes(LoadInt(payload)) == payload.size());
+  }
+  if (tag == kNull) return payload.empty();
   if (tag == kDecimal) return Decimal::IsEncoding(payload);
   if (tag == kFloats) return payload.size() % sizeof(float) == 0;
-  return tag < kList || IsWellFormedDocument(Load(stored), levels);
+  return tag < kFloats && IsWellFormedDocument(Load(stored), levels);
 }
 
 Value Load(std::string_view stored) {
@@ -102,7 +96,12 @@ Value Load(std::string_view stored) {
     case kTimestamp:
       return Value::Time(
           {LoadLittle<std::int64_t>(payload.data()), LoadLittle<std::int32_t>(payload.data() + 8)});
-    default: return LoadOfFormat2(stored[0], payload);
+    case kNull: return Value::Null();
+    case kDecimal: return Value::Dec(Decimal::Decode(payload));
+    default:
+      // The tags from kList on are in the order of their types.
+      return Value::OfBytes(static_cast<Type>(stored[0] - kList + static_cast<int>(Type::kList)),
+                            payload);
   }
 }
 

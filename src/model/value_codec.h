@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -19,6 +20,7 @@ enum Tag : std::uint8_t {
   kString = 5,
   kBlob = 6,
   kTimestamp = 7,
+  // Format 2.
   kNull = 8,
   kDecimal = 9,
   kList = 10,
@@ -28,16 +30,15 @@ enum Tag : std::uint8_t {
   kBinarySet = 14,
   kFloats = 15,
 };
-inline constexpr std::uint8_t kLastTagOfFormat1 = kTimestamp;
 inline constexpr std::size_t kTimestampBytes = 12;
 
-// Bit n is set if a value of this tag may have n bytes; bit 15 stands for 15 and more.
-inline constexpr std::uint16_t kAnySize = 0xFFFF;
-inline constexpr std::uint16_t kAllowedSizes[256] = {
-    // Format 1.
-    0, 1 << 1 | 1 << 2 | 1 << 4 | 1 << 8, 1 << 8, 1, 1, kAnySize, kAnySize, 1 << kTimestampBytes,
-    // Format 2.
-    1, kAnySize, kAnySize, kAnySize, kAnySize, kAnySize, kAnySize, kAnySize};
+// The result's lowest bit says whether format 1 has this tag with a payload of this size.
+inline unsigned AllowedInFormat1(std::uint8_t tag, std::size_t size) {
+  // Bit n is set if a value of this tag may have n bytes; bit 15 stands for 15 and more.
+  static constexpr std::uint16_t kAllowedSizes[256] = {
+      0, 1 << 1 | 1 << 2 | 1 << 4 | 1 << 8, 1 << 8, 1, 1, 0xFFFF, 0xFFFF, 1 << kTimestampBytes};
+  return kAllowedSizes[tag] >> std::min<std::size_t>(size, 15);
+}
 
 std::size_t PayloadBytes(const Value& value);
 

@@ -13,12 +13,15 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// By Value::Type.
-constexpr std::string_view kJsonTags[] = {"N",   "N", "BOOL", "S",  "B",  "TS", "NULL",
-                                          "DEC", "L", "M",    "SS", "NS", "BS", "F32"};
-static_assert(std::size(kJsonTags) == static_cast<std::size_t>(Value::Type::kFloats) + 1);
+// How each Value::Type begins.
+constexpr std::string_view kOpenings[] = {
+    R"({"N":)",   R"({"N":)", R"({"BOOL":)", R"({"S":)",  R"({"B":)",  R"({"TS":)", R"({"NULL":)",
+    R"({"DEC":)", R"({"L":)", R"({"M":)",    R"({"SS":)", R"({"NS":)", R"({"BS":)", R"({"F32":)"};
+static_assert(std::size(kOpenings) == static_cast<std::size_t>(Value::Type::kFloats) + 1);
 
-std::string_view JsonTagOf(Value::Type type) { return kJsonTags[static_cast<std::size_t>(type)]; }
+std::string_view OpeningOf(Value::Type type) { return kOpenings[static_cast<std::size_t>(type)]; }
+std::string_view TagIn(std::string_view opening) { return opening.substr(2, opening.size() - 4); }
+std::string_view JsonTagOf(Value::Type type) { return TagIn(OpeningOf(type)); }
 
 // `levels` is how many lists and maps may yet be nested. The result may refer to `bytes`.
 Result<Value> ParseTyped(Json json, std::size_t levels, std::string& bytes);
@@ -97,13 +100,13 @@ Result<Value> ParseMap(Json json, std::size_t levels, std::string& bytes) {
 Result<Value> ParseTagged(std::string_view tag, Json json, std::size_t levels, std::string& bytes) {
   using enum Value::Type;
   if (tag == "N") return ParseN(json);
-  if (tag == "S") return ParseQuoted(kString, json, bytes);
-  const auto* const found = std::ranges::find(kJsonTags, tag);
-  if (found == std::end(kJsonTags)) {
+  if (const auto text = tag == "S" ? json.AsString() : std::nullopt) return Value::String(*text);
+  const auto* const found = std::ranges::find(kOpenings, tag, TagIn);
+  if (found == std::end(kOpenings)) {
     return Invalid("{} is not a type; use S, N, BOOL, B, TS, NULL, DEC, L, M, SS, NS, BS or F32",
                    Quote(tag));
   }
-  const auto type = static_cast<Value::Type>(found - kJsonTags);
+  const auto type = static_cast<Value::Type>(found - kOpenings);
   switch (type) {
     case kInt:
     case kDouble: return ParseN(json);
@@ -140,9 +143,10 @@ Result<Value> ParseTyped(Json json, std::size_t levels, std::string& bytes) {
                  Quote(json.Text()));
 }
 
+void AppendEntries(std::string& out, const Value& document);
+
 // Appends what follows the tag.
-void AppendUntagged(std::string& out, const Value& value) {
-  std::string_view separator;
+inline void AppendUntagged(std::string& out, const Value& value) {
   switch (value.type()) {
     case Value::Type::kNull: out.append("true"sv); return;
     case Value::Type::kBool: out.append(value.as_bool() ? "true"sv : "false"sv); return;
@@ -157,27 +161,32 @@ void AppendUntagged(std::string& out, const Value& value) {
     case Value::Type::kStringSet:
     case Value::Type::kNumberSet:
     case Value::Type::kBinarySet:
-      out.push_back('[');
-      for (const Value element : ListView(value)) {
-        out.append(std::exchange(separator, ","sv));
-        if (value.is_set()) {
-          AppendUntagged(out, element);
-        } else {
-          AppendTypedValue(out, element);
-        }
-      }
-      out.push_back(']');
-      return;
-    case Value::Type::kMap:
-      out.push_back('{');
-      for (const auto [key, entry] : MapView(value)) {
-        AppendJsonString(out.append(std::exchange(separator, ","sv)), key);
-        AppendTypedValue(out += ':', entry);
-      }
-      out.push_back('}');
-      return;
+    case Value::Type::kMap: return AppendEntries(out, value);
   }
   out.push_back('"');
+}
+
+[[gnu::noinline]] void AppendEntries(std::string& out, const Value& document) {
+  std::string_view separator;
+  if (document.type() == Value::Type::kMap) {
+    out.push_back('{');
+    for (const auto [key, value] : MapView(document)) {
+      AppendJsonString(out.append(std::exchange(separator, ","sv)), key);
+      AppendTypedValue(out += ':', value);
+    }
+    out.push_back('}');
+    return;
+  }
+  out.push_back('[');
+  for (const Value element : ListView(document)) {
+    out.append(std::exchange(separator, ","sv));
+    if (document.is_set()) {
+      AppendUntagged(out, element);
+    } else {
+      AppendTypedValue(out, element);
+    }
+  }
+  out.push_back(']');
 }
 
 // For a decimal, a document or floats.
@@ -263,8 +272,8 @@ Result<Value> ParseTypedValue(Json json, BlobStore& blobs) {
   return Value::OfBytes(value->type(), blobs.emplace_front(std::move(bytes)));
 }
 
-[[gnu::noinline]] void AppendTypedValue(std::string& out, const Value& value) {
-  AppendUntagged(out.append(R"({")"sv).append(JsonTagOf(value.type())).append(R"(":)"sv), value);
+[[gnu::noinline, gnu::flatten]] void AppendTypedValue(std::string& out, const Value& value) {
+  AppendUntagged(out.append(OpeningOf(value.type())), value);
   out.push_back('}');
 }
 

@@ -1,7 +1,6 @@
 #include "expr/core/compare.h"
 
 #include <algorithm>
-#include <array>
 #include <compare>
 
 #include "expr/core/sequence.h"
@@ -62,10 +61,11 @@ void SortSet(std::span<Value> set) {
 
 bool SetContains(std::span<const Value> set, const Value& value) {
   if (!value.is_number()) return ContainsAmong(set, value.type(), value);
-  return std::ranges::any_of(std::array{Type::kInt, Type::kDouble, Type::kDecimal}, [&](Type type) {
-    return set.front().type() <= type && type <= set.back().type() &&
-           ContainsAmong(set, type, value);
-  });
+  static_assert(Type::kInt < Type::kDouble && Type::kDouble < Type::kDecimal);
+  const Type last = set.back().type();
+  return (set.front().type() == Type::kInt && ContainsAmong(set, Type::kInt, value)) ||
+         (last != Type::kInt && ContainsAmong(set, Type::kDouble, value)) ||
+         (last == Type::kDecimal && ContainsAmong(set, Type::kDecimal, value));
 }
 
 }  // namespace sheaf::expr

@@ -56,10 +56,13 @@ bool CheckKey(Workspace& workspace, const Value& step) {
          workspace.Fault("a map's key is a string, not {}", Describe(step));
 }
 
-}  // namespace
+bool IsIndex(const Value& index, std::size_t size) {
+  return index.type() == Type::kInt && static_cast<std::size_t>(index.as_int()) < size;
+}
 
-bool FindRange(Workspace& workspace, const Value& parent, const Value& first, const Value& last,
-               Range& range) {
+// Records why `first` to `last` are not elements of `parent`.
+[[gnu::cold]] bool NoRange(Workspace& workspace, const Value& parent, const Value& first,
+                           const Value& last) {
   const std::optional<Sequence> elements = Sequence::Of(parent);
   if (!elements) {
     return workspace.Fault(
@@ -74,20 +77,30 @@ bool FindRange(Workspace& workspace, const Value& parent, const Value& first, co
   const std::int64_t begin = first.as_int();
   const std::int64_t end = last.as_int();
   if (begin > end) return workspace.Fault("the slice {}..{} ends before it starts", begin, end);
-  if (begin < 0 || static_cast<std::size_t>(end) >= elements->size()) {
-    return workspace.Fault("index {} is outside {} of {} elements, counted from 0",
-                           begin < 0 ? begin : end,
-                           parent.type() == Type::kList ? "a list" : "an array", elements->size());
+  return workspace.Fault("index {} is outside {} of {} elements, counted from 0",
+                         begin < 0 ? begin : end,
+                         parent.type() == Type::kList ? "a list" : "an array", elements->size());
+}
+
+}  // namespace
+
+bool FindRange(Workspace& workspace, const Value& parent, const Value& first, const Value& last,
+               Range& range) {
+  const std::optional<Sequence> elements = Sequence::Of(parent);
+  if (!elements || !IsIndex(last, elements->size()) || !IsIndex(first, last.as_int() + 1)) {
+    return NoRange(workspace, parent, first, last);
   }
-  range = {static_cast<std::size_t>(begin), static_cast<std::size_t>(end - begin + 1)};
+  range.begin = first.as_int();
+  range.size = last.as_int() - first.as_int() + 1;
   return true;
 }
 
 bool FindChild(Workspace& workspace, const Value& parent, const Value& step, Value& child) {
   if (parent.type() != Type::kMap) {
-    Range range;
-    if (!FindRange(workspace, parent, step, step, range)) return false;
-    child = (*Sequence::Of(parent))[range.begin];
+    const std::optional<Sequence> elements = Sequence::Of(parent);
+    if (!elements || !IsIndex(step, elements->size()))
+      return NoRange(workspace, parent, step, step);
+    child = (*elements)[step.as_int()];
     return true;
   }
   if (!CheckKey(workspace, step) || !workspace.Spend(step.bytes().size())) return false;

@@ -104,8 +104,8 @@ Evaluator::Truth Evaluator::TestAgainst(Op comparison, const Operand& left, cons
   return Evaluate(right, operand) ? TestOperands(comparison, left, operand, right) : Faulted();
 }
 
-Evaluator::Truth Evaluator::TestOperands(Op comparison, const Operand& left, const Operand& right,
-                                         const Node& place) {
+inline Evaluator::Truth Evaluator::TestOperands(Op comparison, const Operand& left,
+                                                const Operand& right, const Node& place) {
   if (left.value.has_bytes() &&
       !workspace_.Spend(std::min(ComparisonWork(left.value), ComparisonWork(right.value)))) {
     SetFaultPosition(place.position);

@@ -71,7 +71,9 @@ Result<Decimal> DecimalResult(Op op, const Value& left, const Value& right) {
   return op == Op::kMultiply ? a.Multiply(b) : a.Divide(b);
 }
 
-bool OnDecimals(Workspace& workspace, Op op, Operand& left, const Operand& right) {
+// Out of line, to keep the arithmetic of ints and doubles small.
+[[gnu::noinline]] bool OnDecimals(Workspace& workspace, Op op, Operand& left,
+                                  const Operand& right) {
   if (op < Op::kAdd) return WrongTypes(workspace, op, left.value, right.value);
   return SetDecimal(workspace,
                     DecimalResult(op, left.Against(right.value), right.Against(left.value)), left);
