@@ -7,6 +7,8 @@
 #include "http/message.h"
 #include "import/csv_text.h"
 #include "import/reading.h"
+#include "model/path.h"
+#include "model/schema.h"
 #include "store/keys/keys.h"
 #include "store/keys/spelling.h"
 #include "tests/fuzz/target.h"
@@ -50,8 +52,8 @@ void TryEncodings(std::string_view text) {
 
 // A spelling may round, so the promise is only that it then stays the same.
 void TrySpellings(std::string_view text) {
-  using enum table::FieldType;
-  for (const table::FieldType type : {kLong, kDouble, kBoolean, kTimestamp}) {
+  using enum FieldType;
+  for (const FieldType type : {kLong, kDouble, kBoolean, kTimestamp}) {
     const std::optional<Value> value = store::ParseSpelled(text, type);
     if (!value) continue;
     std::string first, second;
@@ -95,15 +97,15 @@ void TryJson(std::string_view text) {
   }
   Accepted(client::ParseTypedItem(*json, blobs));
   client::ParseError(*json, "bigdata/t");
-  const Result<table::Schema> schema = table::ParseSchema(*json);
+  const Result<Schema> schema = ParseSchema(*json);
   if (!Accepted(schema)) return;
   std::string written;
-  table::AppendSchema(written, *schema);
-  const table::Schema again = Must(table::ParseSchema(Must(parser.Parse(written))));
+  AppendSchema(written, *schema);
+  const Schema again = Must(ParseSchema(Must(parser.Parse(written))));
   Require(again.fields.size() == schema->fields.size() && again.key == schema->key &&
               again.sorting_key == schema->sorting_key && again.buckets == schema->buckets,
           "a schema reads back", written);
-  Require(Must(table::Merged(again, again)) == again, "merging a schema with itself is no change");
+  Require(Must(Merged(again, again)) == again, "merging a schema with itself is no change");
 }
 
 void RunText(std::string_view text) {

@@ -108,3 +108,38 @@ def test_a_decimal_has_one_spelling(typed_api, table, text):
 def test_what_no_decimal_holds_is_refused(api, table, text, cause):
     assert_invalid(api.call("PutItem", table + "k", Item={"a": {"DEC": text}}), cause)
     assert api.call("GetItem", table + "k").status == 404
+
+
+@pytest.mark.parametrize("declared", [False, True], ids=["named", "declared"])
+@pytest.mark.parametrize("kind", ["long", "double", "decimal"])
+def test_a_plan_finds_what_the_filter_matches_in_any_type_of_number(api, table, kind, declared):
+    numbers = {
+        "long": [0, 1, 10, 2**53 + 1],
+        "double": [0.0, 0.1, 1.0, 10.0],
+        "decimal": ["0", "0.1", "0.10000000000000000001", "1", "10", "9007199254740993"],
+    }[kind]
+    key, sorting, partition = ({"name": name, "type": kind} for name in "ksp")
+    if declared:
+        api.ok("CreateTable", table, Key=key, SortingKey=sorting, PartitionBy=[partition])
+    schema = {"key": "k", "sortingKey": "s", "fields": [key, sorting, partition]}
+    rows = [[a, b, a] for a in numbers for b in numbers]
+    api.ok("WriteRows", table, Schema=schema, Rows=rows, PartitionBy=["p"])
+
+    def names(text):
+        items = api.scan(table, "Query", FilterExpression=text, AttributesToGet="__name")
+        return sorted(item["__name"]["S"] for item in items)
+
+    constants = ["1", "10.0", "0.1", "decimal(10)", "decimal('0.1')", "decimal('1e30')"]
+    constants += ["0.10000000000000000001", "9007199254740993.0", "1.00000000000000000001"]
+    forms = [
+        "k == {}",
+        "k IN (0, {})",
+        "k == 1 AND s > {}",
+        "k == 1 AND s <= {}",
+        "p >= {}",
+        "p == {}",
+    ]
+    for text in (form.format(constant) for form in forms for constant in constants):
+        # No plan can make use of a negation.
+        assert names(text) == names(f"NOT NOT ({text})"), text
+    assert len(names("k == decimal(1) AND s >= 1.0")) == sum(Decimal(x) >= 1 for x in numbers)
