@@ -10,6 +10,7 @@
 #include "api/frames/text_cells.h"
 #include "base/text.h"
 #include "model/names.h"
+#include "model/numbers.h"
 #include "table/columns/conversion.h"
 
 namespace sheaf::frames {
@@ -56,12 +57,13 @@ Result<Value> ValueOfCell(const Value& cell, FieldType type, BlobStore& blobs) {
 }  // namespace
 
 Result<FrameLayout> FrameLayout::Of(const FrameReader& frame, const Schema& stored,
-                                    const Schema& replaced) {
+                                    const TableBefore& before) {
   if (frame.columns().empty()) return Invalid("a frame needs a column besides its indices");
   FrameLayout layout(frame);
   SHEAF_TRY(layout.AddKeys(stored));
   SHEAF_TRY(layout.AddColumns());
-  SHEAF_TRY(layout.AdoptTypes(stored, replaced));
+  SHEAF_TRY(layout.AdoptTypes(stored, before.replaced));
+  SHEAF_TRY(layout.KeepLongPartitions(stored, before));
   return layout;
 }
 
@@ -133,6 +135,27 @@ Status FrameLayout::AdoptTypes(const Schema& stored, const Schema& replaced) {
     }
     return Status();
   });
+}
+
+Status FrameLayout::KeepLongPartitions(const Schema& stored, const TableBefore& before) {
+  for (const std::string& name : before.partition_by) {
+    const Field* namesake = stored.Find(name);
+    if (namesake == nullptr) namesake = before.replaced.Find(name);
+    const auto& columns = frame_->columns();
+    const auto column = std::ranges::find(columns, name, &FrameReader::Column::name);
+    if (namesake == nullptr || namesake->type != FieldType::kLong || column == columns.end() ||
+        column->type != FieldType::kDouble) {
+      continue;
+    }
+    const std::size_t at = frame_->indices().size() + (column - columns.begin());
+    bool is_whole = true;
+    SHEAF_TRY(frame_->ForEachRow([&](std::span<const Cell> cells) {
+      is_whole = is_whole && (!cells[at] || ExactInt(*cells[at]));
+      return Status();
+    }));
+    if (is_whole) schema_.fields[targets_[at]].type = FieldType::kLong;
+  }
+  return {};
 }
 
 Schema FrameLayout::SchemaWithLabels() const {

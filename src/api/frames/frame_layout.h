@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "api/frames/frame_reader.h"
@@ -11,15 +12,22 @@
 
 namespace sheaf::frames {
 
+// What a table was like when a write began.
+struct TableBefore {
+  Schema replaced;  // Its schema, if the write is an overwrite.
+  std::vector<std::string> partition_by;
+};
+
 // How a frame's cells become a table's rows: the keys first, and then the other columns.
 // It refers to the frame.
 class FrameLayout {
  public:
   // A column of text takes the type of its namesake in `stored`, if that type travels as text.
-  // So does one whose namesake is in `replaced`, the schema of a table that is being overwritten,
-  // unless none of its cells is the text of such a value.
+  // So does one whose namesake is in the replaced schema, unless none of its cells is the text of
+  // such a value. A long partition column that comes as whole doubles stays long: pandas holds it
+  // so if it has a null, and doubles would name other partitions.
   static Result<FrameLayout> Of(const FrameReader& frame, const Schema& stored,
-                                const Schema& replaced);
+                                const TableBefore& before);
 
   // The keys and the columns.
   const Schema& schema() const { return schema_; }
@@ -36,6 +44,7 @@ class FrameLayout {
   Status AddKeys(const Schema& stored);
   Status AddColumns();
   Status AdoptTypes(const Schema& stored, const Schema& replaced);
+  Status KeepLongPartitions(const Schema& stored, const TableBefore& before);
   Status SetRow(std::span<const table::Cell> cells, table::RowFitter& fitter) const;
 
   const FrameReader* frame_;

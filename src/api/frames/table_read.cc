@@ -10,6 +10,7 @@
 #include "store/catalog/pins.h"
 #include "table/columns/cells.h"
 #include "table/columns/conversion.h"
+#include "table/columns/row_fitter.h"
 #include "table/schema/schema_file.h"
 
 namespace sheaf::frames {
@@ -190,6 +191,14 @@ Failure NoSchema(PathView table) {
               Quote(table.text()));
 }
 
+// The plain text of a key that is given as a frame holds it. It may refer to `blobs`.
+Result<std::string_view> PlainKey(std::string_view text, const Field* key, BlobStore& blobs) {
+  if (key == nullptr || key->type != FieldType::kBinary) return text;
+  const Result<Value> blob = ParseCellText(text, key->type, blobs);
+  if (!blob) return table::InColumn(*key, blob.error());
+  return blob->bytes();
+}
+
 Status SendRows(store::Session& session, PathView table, const ReadOptions& options,
                 const std::set<std::int64_t>& segments, const expr::Condition& filter,
                 FrameSink send) {
@@ -199,10 +208,17 @@ Status SendRows(store::Session& session, PathView table, const ReadOptions& opti
   FrameStream stream(session, *schema, std::move(fields), options, send);
 
   table::QuerySpec spec{.table = table, .filter = &filter};
+  BlobStore blobs;
+  std::vector<std::string_view> keys;
   if (!options.sharding_keys.empty()) {
-    spec.sharding_keys = options.sharding_keys;
-    spec.sort_start = options.sort_start;
-    spec.sort_end = options.sort_end;
+    const Field* const key = schema->Find(schema->key);
+    for (const std::string_view text : options.sharding_keys) {
+      SHEAF_ASSIGN(keys.emplace_back(), PlainKey(text, key, blobs));
+    }
+    spec.sharding_keys = keys;
+    const Field* const sorting_key = schema->Find(schema->sorting_key);
+    SHEAF_ASSIGN(spec.sort_start, PlainKey(options.sort_start, sorting_key, blobs));
+    SHEAF_ASSIGN(spec.sort_end, PlainKey(options.sort_end, sorting_key, blobs));
   }
   if (!options.segments.empty()) spec.total_segments = options.total_segments;
   for (const std::int64_t segment : segments) {

@@ -88,11 +88,16 @@ Result<SaveMode> ParseSaveMode(std::string_view name) {
 }
 
 Status TableWrite::Begin() {
+  const Result<std::vector<std::string>> partition_by = table::PartitionColumns(session_, table_);
+  if (!partition_by && partition_by.error().code != Code::kNotFound)
+    return Fail(partition_by.error());
+  if (partition_by) before_.partition_by = *partition_by;
+
   if (options_.mode == SaveMode::kOverwriteTable) {
     // An overwrite also replaces a file that is no schema.
     const Result<std::optional<Schema>> replaced = table::GetSchema(session_, table_);
     if (!replaced && replaced.error().code != Code::kInvalidArgument) return Fail(replaced.error());
-    if (replaced) replaced_ = replaced->value_or(Schema());
+    if (replaced) before_.replaced = replaced->value_or(Schema());
     return {};
   }
   if (options_.mode == SaveMode::kErrorIfTableExists) {
@@ -112,7 +117,7 @@ Status TableWrite::Stage(const FrameReader* frame) {
   table::NewRows rows;
   Schema schema;
   if (frame != nullptr) {
-    SHEAF_ASSIGN(const FrameLayout layout, FrameLayout::Of(*frame, Schema(), replaced_));
+    SHEAF_ASSIGN(const FrameLayout layout, FrameLayout::Of(*frame, Schema(), before_));
     rows.schema = &(schema = layout.schema());
   }
   if (!options_.partition_keys.empty()) rows.partition_by = options_.partition_keys;
@@ -138,7 +143,7 @@ Status TableWrite::ApplyFrame(const FrameReader& frame) {
   SHEAF_TRY(Stage(&frame));
   SHEAF_ASSIGN(const std::optional<Schema> stored, table::GetSchema(session_, table_));
   const Schema current = stored.value_or(Schema());
-  SHEAF_ASSIGN(const FrameLayout layout, FrameLayout::Of(frame, current, replaced_));
+  SHEAF_ASSIGN(const FrameLayout layout, FrameLayout::Of(frame, current, before_));
   SHEAF_ASSIGN(table::WriteSpec spec, SpecOf(layout.schema(), current, options_));
   SHEAF_ASSIGN(const store::Naming naming, table::FollowNaming(session_, table_, spec));
   table::RowBatches rows(table_, spec, layout.Rows(rows_),

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "api/frames/call.h"
+#include "api/frames/frame_layout.h"
 #include "api/frames/frame_reader.h"
 #include "model/path.h"
-#include "model/schema.h"
 #include "store/catalog/pins.h"
 #include "store/store.h"
 #include "table/write/overwrite.h"
@@ -68,7 +68,7 @@ class TableWrite {
   PathView table_;
   WriteOptions options_;
   std::unique_ptr<table::Overwrite> overwrite_;
-  Schema replaced_;  // Of the table that an overwrite replaces.
+  TableBefore before_;
   store::Pins pins_;
   std::int64_t rows_ = 0;
   std::int64_t frames_ = 0;

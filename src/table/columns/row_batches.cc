@@ -1,13 +1,27 @@
 #include "table/columns/row_batches.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
+
+#include "base/limits.h"
 
 namespace sheaf::table {
 namespace {
 
 // What the writer and the fitter keep for a cell, besides its bytes.
 constexpr std::size_t kQueuedCellBytes = 48;
+
+// A short array of digits decodes to a long one, so a row can outgrow its request. The store would
+// refuse it only once other rows were written.
+Result<std::size_t> ValueBytesOf(std::span<const Cell> row) {
+  std::size_t bytes = 0;
+  for (const Cell& cell : row) bytes += cell && cell->has_bytes() ? cell->bytes().size() : 0;
+  if (bytes <= limits::kItemBytes) return bytes;
+  return Fail(Code::kTooLarge,
+              "its values take {} bytes and an item's limit is {}; spread them over several rows",
+              bytes, limits::kItemBytes);
+}
 
 }  // namespace
 
@@ -59,11 +73,10 @@ Status RowBatches::QueueRows(absl::FunctionRef<Status()> end_batch) {
   std::size_t bytes = 0;
   Status ended;
   Status queued = source_(fitter_, [&]() -> Status {
+    SHEAF_ASSIGN(const std::size_t value_bytes, ValueBytesOf(fitter_.row()));
     SHEAF_TRY(writer_->Add(fitter_.row()));
     ++rows;
-    for (const Cell& cell : fitter_.row()) {
-      bytes += kQueuedCellBytes + (cell && cell->has_bytes() ? cell->bytes().size() : 0);
-    }
+    bytes += value_bytes + kQueuedCellBytes * spec_.columns.size();
     if (bytes < options_.batch_bytes) return {};
     bytes = 0;
     ended = end_batch();

@@ -64,6 +64,7 @@ def test_each_type_reads_as_exact_text(filled):
     }
     assert json.loads(rows["b"]["doc"])[0] == {"$decimal": "1.5"}
     assert rows["d"] == {"doc": '"12"'}
+    assert filled.keys(filter="price == 19.9") == ["c"]
 
 
 @pytest.mark.parametrize("save_mode", ["updateItem", "overwriteItem", "overwriteTable"])
@@ -79,6 +80,14 @@ def test_an_inferred_table_survives_an_overwrite(filled, typed_api, table):
     filled.execute("infer")
     filled.write([*filled.read(iterator=True, max_rows_in_msg=1)], save_mode="overwriteTable")
     assert items_of(typed_api, table) == ITEMS
+
+
+@pytest.mark.parametrize(
+    ("condition", "gone"), [("price < 20", "c"), ("day > '2024'", "a"), ("doc == '12'", "d")]
+)
+def test_a_delete_filters_by_the_stored_values(filled, condition, gone):
+    filled.delete(filter=condition)
+    assert filled.keys() == [name for name in ITEMS if name != gone]
 
 
 def test_numbers_and_midnights_take_their_columns_types(filled, typed_api, table):

@@ -151,6 +151,12 @@ def test_a_decimals_literal_keeps_every_digit(typed_api, table):
     assert [Decimal(v["DEC"]) for v in stored(typed_api, table)] == [*map(Decimal, texts)]
 
 
+def test_a_row_that_decodes_to_more_than_an_item_changes_nothing(api, table):
+    reply = write(api, table, "long[]", [1], [0] * 2**22)
+    assert (reply.status, reply.json["FailedOperation"]) == (413, 1)
+    assert api.call("GetSchema", table).status == 404
+
+
 def test_dates_count_days_as_python_does(api, table):
     draw = random.Random(1)
     days = [date.min, date.max, *(date.fromordinal(draw.randrange(1, 10**6)) for _ in range(200))]

@@ -1,11 +1,9 @@
 """Query and PlanQuery, through the web API. tests/query checks plans against a plain filter."""
 
-import itertools
 
 import pytest
 from harness import Api
 from tables import schema_of, values
-from wire import assert_invalid, put_many
 
 TRIPS = schema_of("car", "day", car="string", day="string", month="long", id="long", note="string")
 
