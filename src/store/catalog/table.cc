@@ -8,7 +8,8 @@ Status Table::Locate(const ItemRef& item, ItemKey& key, ItemName& name) const {
   const KeyCodec table_codec = codec();
   SHEAF_TRY(table_codec.Locate(item, key, name));
   if (item.keys.empty()) return {};
-  return table_codec.rule().is_declared() ? RequireInnermost() : path.CheckChild(name.text);
+  if (name.has_keys) SHEAF_TRY(RequireInnermost());
+  return table_codec.rule().is_declared() ? Status() : path.CheckChild(name.text);
 }
 
 Status Table::RequireInnermost() const {

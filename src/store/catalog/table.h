@@ -38,10 +38,15 @@ struct Table {
   bool exists() const { return id != 0; }
   KeyCodec codec() const { return {id, definition.key_rule()}; }
 
-  // As KeyCodec's. It also refuses keys at a level of a declared table where no row can lie.
+  // As KeyCodec's. It also refuses keys at a level of a partitioned table where no row can lie.
   Status Locate(const ItemRef& item, ItemKey& key, ItemName& name) const;
   // Refuses a directory that has partition columns below it.
   Status RequireInnermost() const;
+  // For an item that is missing: refuses to say so of a row that a partition may hold.
+  Status CheckMissing(const ItemRef& item, const ItemName& name) const {
+    return item.is_row && name.has_keys && definition.key_rule().is_declared() ? RequireInnermost()
+                                                                               : Status();
+  }
 };
 
 }  // namespace sheaf::store

@@ -53,6 +53,12 @@ Result<const ItemView*> Edit::LoadStored(const Table& table, const ItemRef& item
   const auto admit = [this](std::size_t bytes) { return committer_.AdmitRecord(bytes); };
   SHEAF_TRY(LoadItem(transaction_, now_, admit, item_));
   NoteRead(item_.record.size());
+  const KeyRule& rule = table.definition.key_rule();
+  if (!item_.live) {
+    SHEAF_TRY(table.CheckMissing(item, name));
+  } else if (name.has_keys && !rule.is_declared()) {
+    SHEAF_TRY(CheckSameRow(rule, name, *Completed(table)));
+  }
   return item_.IfLive();
 }
 
@@ -75,11 +81,11 @@ Result<bool> Edit::Test(const Write& write, const ItemView* item) const {
 Result<Nanos> Edit::Apply(Table& table, const ItemRef& item, const Write& write) {
   SHEAF_ASSIGN(const ItemView* const stored, LoadStored(table, item));
   if (write.is_row) SHEAF_TRY(table.RequireInnermost());
-  const bool is_declared = table.definition.key_rule().is_declared();
-  const bool reads_keys = is_declared || write.condition != nullptr || !write.identity.empty();
+  const bool has_keys = table.definition.key_rule().is_declared() || session_.state().name.has_keys;
+  const bool reads_keys = has_keys || write.condition != nullptr || !write.identity.empty();
   const ItemView* const seen = reads_keys ? Completed(table) : stored;
-  // A named table's schema may be mistaken, so what it derives never replaces what is stored.
-  const ItemView* const old = is_declared ? seen : stored;
+  // A named table's schema may be mistaken, so a write by name keeps what is stored.
+  const ItemView* const old = has_keys ? seen : stored;
   if (old != nullptr && !write.identity.empty()) SHEAF_TRY(CheckSameRow(write.identity, *seen));
   if (old != nullptr && write.mode == Write::Mode::kCreate) return Fail(Code::kItemExists);
   const expr::Update* update = write.update;
@@ -99,22 +105,22 @@ Result<Nanos> Edit::Apply(Table& table, const ItemRef& item, const Write& write)
     image.header.expires = 0;
     image.header.explicit_expiry = false;
   }
-  if (is_declared) {
+  if (has_keys) {
     const bool keeps = old != nullptr && write.mode != Write::Mode::kReplace;
     const bool was_row = old == nullptr || old->attributes.size() != 0;
     if (was_row || !image.attributes.empty()) {
-      SHEAF_TRY(ConformToDeclaration(table, image, keeps ? &old->attributes : nullptr,
-                                     KeyAttributes::Conflict::kRefuse));
+      SHEAF_TRY(ConformToKeys(table, image, keeps ? &old->attributes : nullptr,
+                              KeyAttributes::Conflict::kRefuse));
     }
   }
   return Save(table, image, write.time_to_live);
 }
 
-Status Edit::ConformToDeclaration(const Table& table, NewImage& image, const AttributesView* kept,
-                                  KeyAttributes::Conflict conflict) {
+Status Edit::ConformToKeys(const Table& table, NewImage& image, const AttributesView* kept,
+                           KeyAttributes::Conflict conflict) {
   SessionState& state = session_.state();
   const KeyRule& rule = table.definition.key_rule();
-  SHEAF_TRY(table.RequireInnermost());
+  if (rule.is_declared()) SHEAF_TRY(table.RequireInnermost());
   if (!state.name.has_keys) {
     const Status parsed = ParseDeclaredName(rule, state.name.text, state.name.values);
     return Invalid("{} is no key of the declared table {}, so it can only be a file: {}",
@@ -167,8 +173,8 @@ Status Edit::Move(Table& from, const ItemRef& item, Table& to, const ItemRef& ne
   // The arrival goes first, since only it can be refused.
   SHEAF_TRY(LoadStored(to, new_item));
   const bool is_file = image.header.body.inode != 0 && image.attributes.empty();
-  if (to.definition.key_rule().is_declared() && !is_file) {
-    SHEAF_TRY(ConformToDeclaration(to, image, nullptr, KeyAttributes::Conflict::kReplace));
+  if ((to.definition.key_rule().is_declared() || session_.state().name.has_keys) && !is_file) {
+    SHEAF_TRY(ConformToKeys(to, image, nullptr, KeyAttributes::Conflict::kReplace));
   }
   SHEAF_TRY(committer_.Commit(to, item_, &image, Cause::kMove));
   if (moved.key.bytes() != item_.key.bytes()) {

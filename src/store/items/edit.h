@@ -50,8 +50,8 @@ class Edit {
  private:
   Result<const ItemView*> LoadStored(const Table& table, const ItemRef& item);
   const ItemView* Completed(const Table& table);
-  Status ConformToDeclaration(const Table& table, NewImage& image, const AttributesView* kept,
-                              KeyAttributes::Conflict conflict);
+  Status ConformToKeys(const Table& table, NewImage& image, const AttributesView* kept,
+                       KeyAttributes::Conflict conflict);
   Status Encode(const Write& write, const expr::Update* update, const ItemView* old);
 
   Session& session_;

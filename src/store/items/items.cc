@@ -7,6 +7,7 @@
 #include "store/catalog/catalog.h"
 #include "store/catalog/directories.h"
 #include "store/catalog/resolve.h"
+#include "store/items/row_identity.h"
 #include "store/items/run_edit.h"
 #include "store/state.h"
 
@@ -42,11 +43,15 @@ Result<const ItemView*> ReadLatest(Session& session, const Table& table, const I
     return state.memory.Reserve(ItemMemory::kCopiesToRead * bytes);
   };
   SHEAF_TRY(LoadLatestItem(session.engine(), now, admit, item));
-  if (!item.live) return nullptr;
+  if (!item.live) {
+    SHEAF_TRY(table.CheckMissing(wanted, state.name));
+    return nullptr;
+  }
   state.name.ShowIn(item.view);
   item.view.directory_inode = InodeOfDirectory(table.id);
   if (rule.derives_attributes()) state.reader_keys.Complete(rule, item.view);
-  return &item.view;
+  const bool may_be_another = state.name.has_keys && !rule.is_declared();
+  return may_be_another && !CheckSameRow(rule, state.name, item.view) ? nullptr : &item.view;
 }
 
 // Applies some writes from the first of `order`, in one commit, and returns how many.

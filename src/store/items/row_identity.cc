@@ -44,4 +44,10 @@ Status CheckSameRow(std::span<const Attribute> row, const ItemView& item) {
   return RowsCollide(DescribeIdentity(row), DescribeIdentity(held), item.name);
 }
 
+Status CheckSameRow(const KeyRule& rule, const ItemName& name, const ItemView& item) {
+  const Attribute keys[] = {{rule.key.name, name.values.key},
+                            {rule.sorting_key.name, name.values.sorting_key}};
+  return CheckSameRow(std::span(keys).first(rule.sorting_key.exists() ? 2 : 1), item);
+}
+
 }  // namespace sheaf::store

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "model/item.h"
+#include "store/keys/key_codec.h"
 
 namespace sheaf::store {
 
@@ -18,5 +19,7 @@ Failure RowsCollide(std::string_view row, std::string_view other, std::string_vi
 
 // Refuses a row whose name is that of an item with another identity.
 Status CheckSameRow(std::span<const Attribute> row, const ItemView& item);
+// The same for the keys of a name that has them.
+Status CheckSameRow(const KeyRule& rule, const ItemName& name, const ItemView& item);
 
 }  // namespace sheaf::store

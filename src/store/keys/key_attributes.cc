@@ -197,6 +197,7 @@ Result<std::string_view> KeyAttributes::Conform(const KeyRule& rule, const ItemN
   SHEAF_TRY(require(rule.key, name.values.key));
   if (rule.sorting_key.exists()) SHEAF_TRY(require(rule.sorting_key, name.values.sorting_key));
   for (const auto& given : rule.partition_values) {
+    if (!rule.is_declared()) break;
     const bool is_key = given->column == rule.key || given->column == rule.sorting_key;
     const Value& key = given->column == rule.key ? name.values.key : name.values.sorting_key;
     if (is_key && given->value != key) {

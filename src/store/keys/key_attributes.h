@@ -28,7 +28,7 @@ class KeyAttributes {
 
   // What to do with an attribute that contradicts the row's place.
   enum class Conflict : std::uint8_t { kRefuse, kReplace };
-  // For a writer of a declared table's row: returns `encoded` with the key and partition
+  // For the writer of a row whose `name` has keys: returns `encoded` with its key and partition
   // attributes. It refuses to drop one that `kept` has, which may be null.
   Result<std::string_view> Conform(const KeyRule& rule, const ItemName& name,
                                    std::string_view encoded, const AttributesView* kept,

@@ -52,6 +52,13 @@ Status KeyCodec::NameByKeys(std::span<const Value> keys, ItemName& name) const {
   // A lone text is a name, as it is to V3IO's clients.
   const bool is_name = keys.size() == 1 && !rule_->key.exists();
   if (!is_name) SHEAF_TRY(CheckKeyCount(*rule_, keys.size()));
+  name.has_keys = !is_name;
+  if (!is_name) {
+    SHEAF_ASSIGN(name.values.key, AsValueOf(rule_->key, keys.front()));
+  }
+  if (keys.size() == 2) {
+    SHEAF_ASSIGN(name.values.sorting_key, AsValueOf(rule_->sorting_key, keys.back()));
+  }
   SHEAF_ASSIGN(const std::string key, SpellKey(rule_->key, keys.front()));
   SHEAF_ASSIGN(const std::string sorting_key,
                keys.size() == 2 ? SpellKey(rule_->sorting_key, keys.back()) : std::string());

@@ -23,16 +23,25 @@ struct ItemRef {
   ItemRef(const std::string& text) : name(text) {}
   // The key, and the sorting key if the table has one, in any form that AsKeyType takes.
   explicit ItemRef(std::span<const Value> values) : keys(values) {}
+  static ItemRef OfRow(std::string_view text) {
+    ItemRef item(text);
+    item.is_row = true;
+    return item;
+  }
 
   std::string_view name;
   std::span<const Value> keys;
+  // Whether the caller expects a row, and not a file. It is then told if the row is missing only
+  // because the table keeps it in a partition.
+  bool is_row = false;
 };
 
 // What a table makes of an ItemRef. It refers to what that does, and reuses its memory.
 struct ItemName {
   std::string_view text;
   std::size_t key_bytes = 0;  // How much of it names the row group.
-  // Whether `values` are set, as they are for all of a declared table's names but its files'.
+  // Whether `values` are set, as they are for a list of keys, and for all of a declared table's
+  // names but its files'.
   bool has_keys = false;
   KeyValues values;
   std::string buffer;

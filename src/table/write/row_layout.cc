@@ -133,7 +133,8 @@ Status RowLayout::AppendSpelledName(std::string& out, std::span<const Cell> row)
     return Invalid("the key {} is the name of a schema file; choose another", Quote(name));
   }
   if (Status valid = CheckName(name); !valid) {
-    return Within("the key cannot name an item", std::move(valid.error()));
+    return Invalid("the key cannot name an item: {}; a declared table takes any key",
+                   valid.error().detail);
   }
   return {};
 }

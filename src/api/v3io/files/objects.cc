@@ -94,7 +94,9 @@ Result<store::Download> OpenDownload(store::Session& session, PathView path,
 Status DeletePath(store::Session& session, const Target& target, http::Response& response) {
   response.status = 204;
   if (!target.trailing_slash && !target.path.view().is_container()) {
-    SHEAF_TRY(store::WriteItem(session, target.path, {.kind = store::Write::Kind::kDelete}));
+    const PathView path = target.path;
+    SHEAF_TRY(store::WriteItem(session, path.parent(), store::ItemRef::OfRow(path.name()),
+                               {.kind = store::Write::Kind::kDelete}));
     return {};
   }
   Status removed = store::RemoveEmptyDirectory(session, target.path);

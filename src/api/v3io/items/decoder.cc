@@ -74,7 +74,7 @@ Result<store::ItemRef> Decoder::Item(Json json, PathView table) {
   if (const std::optional<std::string_view> name = json.AsString()) {
     // Only a declared table has longer names, and it checks them.
     if (name->size() <= limits::kNameBytes) SHEAF_TRY(table.CheckChild(*name));
-    return store::ItemRef(*name);
+    return store::ItemRef::OfRow(*name);
   }
   std::array<Value, 2>& keys = keys_.Take();
   if (!json.is_array() || json.size() == 0 || json.size() > keys.size()) {

@@ -67,7 +67,7 @@ Result<ItemAddress> AddressItem(Call& call) {
   address.names_directory = call.target.trailing_slash || path.is_container();
   if (path.is_container()) return address;
   address.table = path.parent();
-  address.item = path.name();
+  address.item = store::ItemRef::OfRow(path.name());
   return address;
 }
 
