@@ -1,20 +1,42 @@
-"""Checks that a store made from a sample answers as the release that wrote it did."""
+"""Opens samples, and checks that a store made from one answers as the release that wrote it did."""
 
+import gzip
 import json
+import tarfile
 from contextlib import closing
 
 import row_groups
 import wire
-from checks import assert_whole
-from harness import ROOT, Api
+from checks import Rows, assert_whole, run
+from harness import ROOT, Api, Server
 from row_groups import names_by_region, regions, transact
 
-from tests.upgrade.sample import observe_store
+from tests.upgrade.sample import backup_of, observe_store
 
 
 def samples_with(name):
     found = sorted(path.parent for path in (ROOT / "tests/upgrade").glob(f"*/{name}"))
     return [sample for sample in found if (sample / "answers.json").exists()]
+
+
+def unpacked(sample, folder):
+    with tarfile.open(sample / "store.tar.gz") as archive:
+        archive.extractall(folder)
+    return Server(folder, "--collect-after", 0)
+
+
+def restored(sample, start_server):
+    server = start_server("--collect-after", 0)
+    assert server.stop() == 0
+    backup = gzip.decompress((sample / "backup.gz").read_bytes())
+    assert run("restore", "-", *server.location, stdin=backup)[0] == 0
+    return server
+
+
+def marks_of(server):
+    """The store's, and that of a backup of it."""
+    with closing(Api(server.url)) as api:
+        return (server.data / "FORMAT").read_text(), Rows(backup_of(api)).header[1]
 
 
 def assert_answers_as_released(server, sample):

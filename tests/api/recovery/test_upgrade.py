@@ -2,39 +2,16 @@
 
 import gzip
 import json
-import tarfile
-from contextlib import closing
 
 import pytest
 import wire
 from checks import Rows, assert_whole, run
 from harness import ROOT, Api, Server
 
-from tests.upgrade.answers import assert_opens_whole, samples_with
-from tests.upgrade.sample import backup_of
+from tests.upgrade.answers import assert_opens_whole, marks_of, restored, samples_with, unpacked
 
 FIRST = ROOT / "tests/upgrade/format-1"
 KEYS = ROOT / "tests/upgrade/format-1-keys"
-
-
-def unpacked(sample, folder):
-    with tarfile.open(sample / "store.tar.gz") as archive:
-        archive.extractall(folder)
-    return Server(folder, "--collect-after", 0)
-
-
-def restored(sample, start_server):
-    server = start_server("--collect-after", 0)
-    assert server.stop() == 0
-    backup = gzip.decompress((sample / "backup.gz").read_bytes())
-    assert run("restore", "-", *server.location, stdin=backup)[0] == 0
-    return server
-
-
-def marks_of(server):
-    """The store's, and that of a backup of it."""
-    with closing(Api(server.url)) as api:
-        return (server.data / "FORMAT").read_text(), Rows(backup_of(api)).header[1]
 
 
 def marked(format):
