@@ -57,7 +57,8 @@ Result<Schema> DeclaredColumns(store::Session& session, PathView table,
 
 Status CreateTable(store::Session& session, PathView table, const store::KeyColumn& key,
                    const store::KeyColumn& sorting_key,
-                   const std::vector<store::KeyColumn>& partition_by) {
+                   const std::vector<store::KeyColumn>& partition_by,
+                   const std::optional<Schema>& columns) {
   SHEAF_ASSIGN(const store::KeyRule keys, DeclaredKeyRule(key, sorting_key, partition_by));
   Schema schema = *keys.schema;
   for (Field& field : schema.fields) {
@@ -66,6 +67,10 @@ Status CreateTable(store::Session& session, PathView table, const store::KeyColu
                   : field.name == key.name    ? key
                                               : sorting_key)
                      .type;
+  }
+  if (columns) {
+    SHEAF_TRY(keys.CheckDeclaredIn(*columns));
+    SHEAF_ASSIGN(schema, Merged(*columns, schema));
   }
   SHEAF_TRY(table.CheckChild(kSchemaFile));
   SHEAF_TRY(DeclareTable(session, table, keys));

@@ -14,9 +14,11 @@ namespace sheaf::table {
 
 // Makes a declared table, with a schema of these columns. kNotEmpty if the directory holds
 // anything.
+// Its schema starts as `columns`, if those are given, and they must agree with the keys.
 Status CreateTable(store::Session& session, PathView table, const store::KeyColumn& key,
                    const store::KeyColumn& sorting_key,
-                   const std::vector<store::KeyColumn>& partition_by);
+                   const std::vector<store::KeyColumn>& partition_by,
+                   const std::optional<Schema>& columns = std::nullopt);
 
 // What is known of the rows that are to replace a table's.
 struct NewRows {

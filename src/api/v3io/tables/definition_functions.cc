@@ -129,7 +129,7 @@ Result<store::Naming> NamingIn(const Members& members) {
 
 Status CreateTable(Call& call) {
   const Members& members = call.members;
-  SHEAF_TRY(members.Only({"Key", "SortingKey", "PartitionBy"}));
+  SHEAF_TRY(members.Only({"Key", "SortingKey", "PartitionBy", "Schema"}));
   SHEAF_ASSIGN(const store::KeyColumn key, KeyColumnIn(members, "Key"));
   if (!key.exists())
     return Invalid(R"(Key is missing; send one like {{"name": "id", "type": "string"}})");
@@ -144,8 +144,12 @@ Status CreateTable(Call& call) {
       return {};
     }));
   }
+  std::optional<Schema> schema;
+  if (members.json().Find("Schema")) {
+    SHEAF_ASSIGN(schema, SchemaMember(members));
+  }
   call.response.body = "{}";
-  return table::CreateTable(call.session, call.target.path, key, sorting_key, partition_by);
+  return table::CreateTable(call.session, call.target.path, key, sorting_key, partition_by, schema);
 }
 
 Status SetTable(Call& call) {
