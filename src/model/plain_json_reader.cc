@@ -67,8 +67,10 @@ Status Tokenize(std::string_view text, Tape& tape) {
   // Windows editors start a file with a byte order mark.
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   rapidjson::MemoryStream stream(text.data(), text.size());
-  rapidjson::ParseResult result =
-      rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag>(stream, tape);
+  // Python writes NaN and Infinity as they are.
+  constexpr unsigned kFlags =
+      rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
+  rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, tape);
   if (tape.open.size() > limits::kJsonNesting) return NestedTooDeep();
   // The reader takes a zero byte for the end.
   if (!result.IsError() && stream.Tell() != text.size()) {
