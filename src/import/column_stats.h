@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <numeric>
@@ -14,13 +15,18 @@ namespace sheaf::importing {
 
 // Facts about a cell, beside its reading and its ambiguity, that bear on its column or its file.
 enum class Trait : std::uint8_t {
-  kLiteral,       // A JSON number, boolean or time.
-  kNested,        // A JSON array or object.
-  kNullWord,      // A marker that is not empty.
-  kQuotedMarker,  // Text in quotes that would be a marker without them.
-  kNoList,        // A number with a decimal comma that is no pair of whole numbers: 1,05 or -0,5.
-  kBareText,      // Text without quotes.
-  kFraction,      // A double that no long equals.
+  kLiteral,        // A JSON number, boolean or time.
+  kNested,         // A JSON array or object.
+  kNull,           // JSON's null, which has no kind.
+  kMarkedDecimal,  // A number that the file marks as an exact decimal.
+  kPastDouble,     // A number whose digits a double would change.
+  kPastDecimal,    // A number that no decimal holds: NaN or 1e300.
+  kStoredDate,     // A JSON string like 2024-01-31.
+  kNullWord,       // A marker that is not empty.
+  kQuotedMarker,   // Text in quotes that would be a marker without them.
+  kNoList,         // A number with a decimal comma that is no pair of whole numbers: 1,05 or -0,5.
+  kBareText,       // Text without quotes.
+  kFraction,       // A double that no long equals.
   kRespelt,    // A number that prints another way, where it may be text: 1.10 in quotes or a key.
   kShortYear,  // 24.06.23
   kCount,
@@ -38,6 +44,10 @@ class ColumnStats {
     if (counts_[Index(fact)]++ > 0) return;
     examples_[Index(fact)] = {line, std::string(text.substr(0, limits::kNameBytes))};
   }
+
+  // The most digits after the point among the decimals.
+  void AddScale(int scale) { scale_ = std::max(scale_, scale); }
+  int scale() const { return scale_; }
 
   std::int64_t count(auto fact) const { return counts_[Index(fact)]; }
   bool has(auto fact) const { return count(fact) > 0; }
@@ -68,6 +78,7 @@ class ColumnStats {
 
   std::array<std::int64_t, kFacts> counts_{};
   std::array<Example, kFacts> examples_;
+  int scale_ = 0;
 };
 
 }  // namespace sheaf::importing

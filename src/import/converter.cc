@@ -1,15 +1,14 @@
 #include "import/converter.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "client/plain_json.h"
 #include "import/type_mismatch.h"
 #include "model/names.h"
 #include "model/numbers.h"
+#include "table/columns/dates.h"
 
 namespace sheaf::importing {
 namespace {
@@ -18,26 +17,9 @@ using Kind = Reading::Kind;
 using Clue = Reading::Clue;
 using Form = Cell::Form;
 
-// Up to here a double holds every whole number.
-constexpr std::int64_t kExactInDouble = std::int64_t{1} << 53;
-
-Reading ReadCell(const Cell& cell, const Column& column) {
-  switch (cell.form) {
-    case Form::kBare:
-    case Form::kEnclosed: break;
-    case Form::kNested: return {};
-    case Form::kLiteral: {
-      Reading reading = ReadText(cell.text, {.decimal_mark = '.'});
-      reading.clue = Clue::kNone;
-      return reading;
-    }
-    case Form::kQuoted:
-      const bool is_stated =
-          column.type_source != Column::Source::kCells && column.type != ColumnType::kString;
-      if (!is_stated || IsMarker(Trim(cell.text))) return {};
-  }
-  return ReadText(cell.text, column.notation);
-}
+// Zeros at the end of a decimal count towards its column's scale up to here, which leaves SQL's 38
+// digits room for any long.
+constexpr int kMostPaddedScale = 18;
 
 // `text` has one comma.
 bool IsNoList(std::string_view text) {
@@ -45,47 +27,27 @@ bool IsNoList(std::string_view text) {
   return whole == "-0" || (text.starts_with('0') && text.size() > 1);
 }
 
-std::optional<Value> AsLong(const Value& number) {
-  if (number.type() == Value::Type::kInt) return number;
-  const double whole = number.as_double();
-  if (std::trunc(whole) != whole || std::abs(whole) > kExactInDouble) return std::nullopt;
-  return Value::Int(static_cast<std::int64_t>(whole));
-}
-
-std::optional<Value> AsDouble(const Reading& reading, std::string_view text, bool may_round) {
-  if (reading.is_rounded && !may_round) return std::nullopt;
-  if (reading.value->type() == Value::Type::kDouble) return reading.value;
-  const std::int64_t whole = reading.value->as_int();
-  if (!may_round && !DoubleKeeps(whole)) return std::nullopt;
-  // PostgreSQL writes the negative zero as -0.
-  return Value::Double(whole == 0 && text.starts_with('-') ? -0.0 : static_cast<double>(whole));
-}
-
-std::optional<Value> AsAnswer(std::string_view text) {
-  const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words, [&](auto word) { return EqualsIgnoringCase(text, word); });
-  };
-  if (is_one_of({"1", "t", "y", "yes", "on"})) return Value::Bool(true);
-  if (is_one_of({"0", "f", "n", "no", "off"})) return Value::Bool(false);
-  return std::nullopt;
-}
-
-Value AsDate(Timestamp midnight, std::span<char> buffer) {
-  namespace chrono = std::chrono;
-  const chrono::year_month_day date(
-      chrono::floor<chrono::days>(chrono::sys_seconds(chrono::seconds(midnight.seconds))));
-  fmt::format_to(buffer.data(), "{:04}-{:02}-{:02}", static_cast<int>(date.year()),
-                 static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
-  return Value::String({buffer.data(), buffer.size()});
+bool FitsDecimal(const Reading& reading, std::string_view text) {
+  // Most numbers are far from any limit.
+  const double size = std::abs(reading.value->as_double());
+  if (size != 0 && !(size > 1e-100 && size < 1e100)) {
+    return Decimal::FromDouble(size).has_value();
+  }
+  if (!reading.is_rounded) return true;
+  text = text.substr(0, text.find_first_of("eE"));
+  const std::size_t first = text.find_first_of("123456789");
+  return std::ranges::count_if(text.substr(first, text.find_last_of("123456789") + 1 - first),
+                               [](char c) { return c >= '0' && c <= '9'; }) <=
+         limits::kDecimalDigits;
 }
 
 }  // namespace
 
 Converter::Converter(const Layout& layout, PathView table, std::vector<std::string> nulls)
-    : layout_(layout), table_(table), nulls_(std::move(nulls)), dates_(layout.columns.size()) {
+    : layout_(layout), table_(table), nulls_(std::move(nulls)), cells_(layout) {
   for (const Column& column : layout.columns) {
     field_of_.push_back(values_.size());
-    if (column.type != ColumnType::kEmpty) values_.emplace_back();
+    if (column.type != FieldType::kNull) values_.emplace_back();
   }
 }
 
@@ -93,12 +55,7 @@ Result<std::unique_ptr<Converter>> Converter::Create(const Layout& layout, PathV
                                                      std::vector<std::string> nulls) {
   std::unique_ptr<Converter> converter(new Converter(layout, table, std::move(nulls)));
   if (layout.columns.empty() || layout.is_by_name()) return converter;
-  const table::Schema schema = layout.ToSchema();
-  converter->spec_ = {.columns = schema.fields,
-                      .key = schema.key,
-                      .sorting_key = schema.sorting_key,
-                      .buckets = schema.buckets,
-                      .partition_by = layout.PartitionNames()};
+  SHEAF_ASSIGN(converter->spec_, layout.ToWriteSpec());
   SHEAF_ASSIGN(converter->naming_, table::RowLayout::Of(converter->spec_));
   return converter;
 }
@@ -107,6 +64,7 @@ Status Converter::Convert(const Row& row, std::vector<ColumnStats>* column_stats
   if (!row.fault.empty()) return Invalid("line {}: {}", row.line, row.fault);
   static const Column undecided;
   std::ranges::fill(values_, std::nullopt);
+  cells_.StartRow();
   const Cell* misfit = nullptr;
   for (const Cell& cell : row.cells) {
     if (std::ranges::find(nulls_, cell.text) != nulls_.end()) continue;
@@ -117,108 +75,96 @@ Status Converter::Convert(const Row& row, std::vector<ColumnStats>* column_stats
         (*column_stats)[cell.column].Add(cell.ambiguity, row.line, cell.text);
       if (cell.ambiguity == Cell::Ambiguity::kEmptyQuotes) continue;
     }
-    if (column.type == ColumnType::kString) {
+    if (cell.form == Form::kNull) {
+      if (column_stats != nullptr)
+        (*column_stats)[cell.column].Add(Trait::kNull, row.line, cell.text);
+      if (StoresNull(column)) values_[field_of_[cell.column]] = Value::Null();
+      continue;
+    }
+    const bool is_text = column.type == FieldType::kString && !column.keeps_values &&
+                         column.takes_as_text(cell.form);
+    if (is_text) {
       if (!column.drops_bare_markers || cell.form != Form::kBare || !IsMarker(cell.text)) {
         values_[field_of_[cell.column]] = Value::String(cell.text);
       }
       if (column_stats == nullptr) continue;
     }
 
-    const Reading reading = ReadCell(cell, column);
+    const Reading reading = cells_.Read(cell, column);
     if (column_stats != nullptr) Count(cell, reading, row.line, (*column_stats)[cell.column]);
-    if (column.type == ColumnType::kString || column.type == ColumnType::kEmpty) continue;
-    if (!Store(cell, reading) && misfit == nullptr) misfit = &cell;
+    if (is_text || column.type == FieldType::kNull) continue;
+    table::Cell& value = values_[field_of_[cell.column]];
+    if (!cells_.Convert(cell, reading, value) && misfit == nullptr) misfit = &cell;
+    if (column_stats != nullptr && value && value->type() == Value::Type::kDecimal) {
+      CountScale(column, value->as_decimal(), (*column_stats)[cell.column]);
+    }
   }
   if (misfit != nullptr) {
-    const Reading reading = ReadCell(*misfit, layout_.columns[misfit->column]);
+    const Reading reading = cells_.Read(*misfit, layout_.columns[misfit->column]);
     return Refuse(row, {misfit->column}, ExplainTypeMismatch(layout_, *misfit, reading));
   }
   return layout_.columns.empty() ? Status() : Locate(row);
 }
 
+// Programs write null for a missing number or string, so it is a value only where any value may be.
+bool Converter::StoresNull(const Column& column) const {
+  if (column.type == FieldType::kNull || column.is_in_paths || layout_.has_v3io_types) return false;
+  return column.type == FieldType::kJson || layout_.states_types;
+}
+
 void Converter::Count(const Cell& cell, const Reading& reading, std::int64_t line,
                       ColumnStats& stats) {
   const auto add = [&](auto fact) { stats.Add(fact, line, cell.text); };
-  add(reading.kind);
+  const Kind kind = reading.kind;
+  add(kind);
   if (reading.clue != Clue::kNone) add(reading.clue);
-  if (cell.form == Form::kLiteral) add(Trait::kLiteral);
+  if (cell.form == Form::kLiteral || cell.form == Form::kDecimal) add(Trait::kLiteral);
+  if (cell.form == Form::kDecimal) add(Trait::kMarkedDecimal);
   if (cell.form == Form::kNested) add(Trait::kNested);
-  switch (reading.kind) {
-    case Kind::kMarker:
-      if (!cell.text.empty()) add(Trait::kNullWord);
-      break;
-    case Kind::kText:
-      if (cell.form == Form::kBare) add(Trait::kBareText);
-      if (cell.form == Form::kQuoted && IsMarker(cell.text)) add(Trait::kQuotedMarker);
-      break;
-    case Kind::kDouble:
-      if (!AsLong(*reading.value)) add(Trait::kFraction);
-      if (reading.clue == Clue::kDecimalComma && IsNoList(cell.text)) add(Trait::kNoList);
-      if (cell.column == layout_.key && cell.form == Form::kBare &&
-          !PrintsAs(*reading.value, cell.text)) {
-        add(Trait::kRespelt);
-      }
-      [[fallthrough]];
-    case Kind::kLong:
-      // Commas are a matter of the notation.
-      if (cell.form == Form::kEnclosed && cell.text.find(',') == std::string_view::npos &&
-          !PrintsAs(*reading.value, cell.text)) {
-        add(Trait::kRespelt);
-      }
-      break;
-    default:
-      if (reading.has_short_year) add(Trait::kShortYear);
+  if (kind == Kind::kLong || kind == Kind::kDouble) {
+    CountNumber(cell, reading, line, stats);
+  } else if (kind == Kind::kText || reading.is_nested()) {
+    if (cell.form == Form::kBare) add(Trait::kBareText);
+    if (cell.form == Form::kQuoted && IsMarker(cell.text)) add(Trait::kQuotedMarker);
+    if (cell.form == Form::kQuoted && table::ParseDate(cell.text)) add(Trait::kStoredDate);
+  } else if (kind == Kind::kMarker) {
+    if (!cell.text.empty()) add(Trait::kNullWord);
+  } else if (reading.is_past_64_bits) {
+    add(Trait::kPastDouble);
+    if (!reading.value || !FitsDecimal(reading, cell.text)) add(Trait::kPastDecimal);
+  } else if (reading.has_short_year) {
+    add(Trait::kShortYear);
   }
 }
 
-bool Converter::PrintsAs(const Value& value, std::string_view text) {
-  printed_.clear();
-  client::AppendDisplayText(printed_, value);
-  return printed_ == text;
+void Converter::CountNumber(const Cell& cell, const Reading& reading, std::int64_t line,
+                            ColumnStats& stats) {
+  const auto add = [&](Trait trait) { stats.Add(trait, line, cell.text); };
+  const Value& number = *reading.value;
+  if (reading.kind == Kind::kDouble) {
+    if (reading.is_rounded || !AsLong(number)) add(Trait::kFraction);
+    if (reading.is_rounded) add(Trait::kPastDouble);
+    if (!FitsDecimal(reading, cell.text)) add(Trait::kPastDecimal);
+    if (reading.clue == Clue::kDecimalComma && IsNoList(cell.text)) add(Trait::kNoList);
+    if (cell.column == layout_.key && cell.form == Form::kBare &&
+        !cells_.PrintsAs(number, cell.text)) {
+      add(Trait::kRespelt);
+    }
+  } else if (!DoubleKeeps(number.as_int())) {
+    add(Trait::kPastDouble);
+  }
+  // Commas are a matter of the notation.
+  if (cell.form == Form::kEnclosed && cell.text.find(',') == std::string_view::npos &&
+      !cells_.PrintsAs(number, cell.text)) {
+    add(Trait::kRespelt);
+  }
 }
 
-// A cell of CSV is text unless an export would have written its value just so.
-std::optional<Value> Converter::AsItsOwnType(const Cell& cell, const Reading& reading) {
-  const Kind kind = reading.kind;
-  const bool is_typed =
-      kind == Kind::kLong || kind == Kind::kDouble || kind == Kind::kBool || kind == Kind::kTime;
-  if (cell.form != Form::kLiteral) {
-    return is_typed && PrintsAs(*reading.value, cell.text) ? *reading.value
-                                                           : Value::String(cell.text);
-  }
-  const bool is_kept = !reading.is_rounded || layout_.columns[cell.column].may_round;
-  return is_typed && is_kept ? reading.value : std::nullopt;
-}
-
-bool Converter::Store(const Cell& cell, const Reading& reading) {
-  const Column& column = layout_.columns[cell.column];
-  std::optional<Value>& value = values_[field_of_[cell.column]];
-  if (column.type == ColumnType::kAny) return (value = AsItsOwnType(cell, reading)).has_value();
-  const Kind kind = reading.kind;
-  if (kind == Kind::kMarker) return true;
-  if (reading.clue != Clue::kNone && Contradicts(reading.clue, column.notation)) return false;
-  const bool is_type_forced = column.type_source == Column::Source::kFlag;
-  const bool is_number =
-      kind == Kind::kLong || kind == Kind::kDouble ||
-      (is_type_forced && reading.value && (kind == Kind::kIdentifier || kind == Kind::kAdorned));
-  switch (column.type) {
-    case ColumnType::kLong:
-      if (is_number && !reading.is_rounded) value = AsLong(*reading.value);
-      break;
-    case ColumnType::kDouble:
-      if (is_number) value = AsDouble(reading, cell.text, column.may_round);
-      break;
-    case ColumnType::kBoolean:
-      if (kind == Kind::kBool) value = reading.value;
-      if (!value && column.type_source != Column::Source::kCells) value = AsAnswer(Trim(cell.text));
-      break;
-    case ColumnType::kDate:
-      if (kind == Kind::kDate) value = AsDate(reading.value->as_time(), dates_[cell.column]);
-      break;
-    default:
-      if (kind == Kind::kDate || kind == Kind::kTime) value = reading.value;
-  }
-  return value.has_value();
+// The zeros of 19.90 show what a new column is meant for, but do not change one that exists.
+void Converter::CountScale(const Column& column, const Decimal& decimal, ColumnStats& stats) const {
+  if (column.type != FieldType::kDecimal) return;
+  stats.AddScale(decimal.scale());
+  if (!column.is_typed_in_table) stats.AddScale(std::min(cells_.written_scale(), kMostPaddedScale));
 }
 
 Status Converter::AppendName() {
@@ -231,8 +177,15 @@ Status Converter::AppendName() {
 Status Converter::Locate(const Row& row) {
   const std::size_t last_key = layout_.sorting_key.value_or(layout_.key);
   for (const std::size_t key : {layout_.key, last_key}) {
-    if (const table::Cell& value = values_[field_of_[key]]; !value || *value == Value::String("")) {
+    if (!value(key) || (value(key)->has_bytes() && value(key)->bytes().empty())) {
       return Refuse(row, {key}, "the key has no value; every row needs one");
+    }
+    if (const Value& number = *value(key); layout_.is_declared &&
+                                           number.type() == Value::Type::kDouble &&
+                                           std::isnan(number.as_double())) {
+      return Refuse(row, {key},
+                    "a declared table's key cannot be NaN; correct it, or make a named table with "
+                    "--v3io-names");
     }
   }
   name_.clear();
@@ -251,7 +204,8 @@ Status Converter::Locate(const Row& row) {
     checked_partition_ = partition_;
   }
   const std::size_t slashes = partition_.empty() ? 1 : 2;
-  if (table_.text().size() + partition_.size() + name_.size() + slashes > limits::kPathBytes) {
+  if (!layout_.is_declared &&
+      table_.text().size() + partition_.size() + name_.size() + slashes > limits::kPathBytes) {
     return Refuse(row, {layout_.key},
                   fmt::format("the item's path would pass {} bytes; use fewer partition columns",
                               limits::kPathBytes));

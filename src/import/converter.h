@@ -1,12 +1,12 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "import/cell_converter.h"
 #include "import/layout.h"
 #include "import/rows.h"
 #include "model/path.h"
@@ -30,6 +30,7 @@ class Converter {
   // These describe the last row that was converted, and last as long as it does.
   // One for each column that is not empty.
   std::span<const table::Cell> values() const { return values_; }
+  const table::Cell& value(std::size_t column) const { return values_[field_of_[column]]; }
   // The item's name, and the directories between the table and it, as "month=3".
   std::string_view name() const { return name_; }
   std::string_view partition() const { return partition_; }
@@ -38,10 +39,9 @@ class Converter {
   Converter(const Layout& layout, PathView table, std::vector<std::string> nulls);
 
   void Count(const Cell& cell, const Reading& reading, std::int64_t line, ColumnStats& stats);
-  // False if the cell is not of its column's type.
-  bool Store(const Cell& cell, const Reading& reading);
-  std::optional<Value> AsItsOwnType(const Cell& cell, const Reading& reading);
-  bool PrintsAs(const Value& value, std::string_view text);
+  void CountNumber(const Cell& cell, const Reading& reading, std::int64_t line, ColumnStats& stats);
+  void CountScale(const Column& column, const Decimal& decimal, ColumnStats& stats) const;
+  bool StoresNull(const Column& column) const;
   Status AppendName();
   Status Locate(const Row& row);
   Failure Refuse(const Row& row, const std::vector<std::size_t>& columns,
@@ -55,11 +55,10 @@ class Converter {
   // Where in `values_` each column that is not empty goes.
   std::vector<std::size_t> field_of_;
   std::vector<table::Cell> values_;
-  std::vector<std::array<char, sizeof("2024-01-31") - 1>> dates_;
+  CellConverter cells_;
   std::string name_;
   std::string partition_;
   std::string checked_partition_;
-  std::string printed_;
 };
 
 }  // namespace sheaf::importing

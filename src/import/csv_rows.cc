@@ -170,7 +170,7 @@ class CsvRows final : public RowReader {
     };
     // Where text is always in quotes, pandas writes a missing number as "".
     const bool is_text = quoting_ == Quoting::kWhereNeeded
-                             ? !holds({&preamble_.separator, 1})
+                             ? !HasForcedQuotes(cell.text, preamble_.separator)
                              : quoting_ == Quoting::kText && !cell.text.empty();
     cell.form = is_text ? Form::kQuoted : Form::kEnclosed;
     if (quoting_ == Quoting::kEverything && cell.text.empty())

@@ -5,19 +5,19 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "import/json_cells.h"
 #include "import/reading.h"
 
 namespace sheaf::importing {
 namespace {
 
 bool LooksTyped(std::string_view text) {
+  if (BlobStore blobs; StartsLikeJson(text)) return ReadExportedCell(text, blobs).is_nested();
   const Reading::Kind kind = ReadText(text, {}).kind;
   return kind != Reading::Kind::kText && kind != Reading::Kind::kIdentifier;
 }
 
-void AppendCell(std::string& out, std::string_view text, bool in_quotes) {
-  std::string guarded;
-  if (NeedsGuard(text)) text = guarded.append("'").append(text);
+void AppendQuotedIf(bool in_quotes, std::string& out, std::string_view text) {
   if (!in_quotes) {
     out.append(text);
     return;
@@ -26,6 +26,12 @@ void AppendCell(std::string& out, std::string_view text, bool in_quotes) {
   const std::size_t room = 2 * text.size() + 2;
   out.resize(start + room);
   out.resize(start + csv_write(&out[start], room, text.empty() ? "" : text.data(), text.size()));
+}
+
+void AppendGuarded(std::string& out, std::string_view text, bool in_quotes) {
+  std::string guarded;
+  if (NeedsGuard(text)) text = guarded.append("'").append(text);
+  AppendQuotedIf(in_quotes, out, text);
 }
 
 }  // namespace
@@ -40,8 +46,12 @@ bool NeedsQuotes(std::string_view text) {
 }
 
 void AppendCsvText(std::string& out, std::string_view text, std::string_view column) {
-  AppendCell(out, text,
-             NeedsQuotes(text) || NeedsGuard(text) || LooksTyped(text) || text == column);
+  AppendGuarded(out, text,
+                NeedsQuotes(text) || NeedsGuard(text) || LooksTyped(text) || text == column);
+}
+
+void AppendCsvJson(std::string& out, std::string_view json) {
+  AppendQuotedIf(NeedsQuotes(json), out, json);
 }
 
 void AppendCsvHeader(std::string& out, std::span<const std::string> names, bool has_guards) {
@@ -51,9 +61,14 @@ void AppendCsvHeader(std::string& out, std::span<const std::string> names, bool 
                           : names.end();
   for (auto name = names.begin(); name != names.end(); ++name) {
     if (name != names.begin()) out.push_back(',');
-    AppendCell(out, *name, name == marked || NeedsQuotes(*name));
+    AppendGuarded(out, *name, name == marked || NeedsQuotes(*name));
   }
   out.push_back('\n');
+}
+
+bool HasForcedQuotes(std::string_view cell, char separator) {
+  return cell.find(separator) != std::string_view::npos ||
+         (StartsLikeJson(cell) && cell.find('"') != std::string_view::npos);
 }
 
 // Looks past apostrophes, so that text which starts with its own gets one more and keeps them.
@@ -61,8 +76,8 @@ bool NeedsGuard(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
   if (text.starts_with('\t') || text.starts_with('\r')) return true;
   if (Trim(text).substr(0, 1).find_first_of("=+-@") == 0) return true;
-  // The comma forces quotes on a number too, so here they cannot mark text.
-  return text.find(',') != std::string_view::npos && LooksTyped(text);
+  // Quotes that a number, an array or a blob would have too cannot mark text.
+  return HasForcedQuotes(text, ',') && LooksTyped(text);
 }
 
 }  // namespace sheaf::importing

@@ -10,6 +10,7 @@
 #include "import/converter.h"
 #include "import/notation.h"
 #include "import/uploader.h"
+#include "model/value_json.h"
 #include "terminal/progress.h"
 #include "terminal/suggest.h"
 
@@ -82,7 +83,7 @@ Result<FileProfile> ProfileWith(const Layout& layout, const Source& source, Path
 // calls for another layout, the check is repeated with that one. The loop ends, since the
 // statistics depend only on the notation and on stated types, and neither depends on them.
 Result<FileProfile> ProfileRows(const Source& source, const LayoutSpec& spec, PathView table,
-                                const StoredTable& stored) {
+                                const Destination& destination) {
   const std::vector<std::string>& names = source.rows.names();
   const bool has_header = !names.empty();
   FileProfile profile;
@@ -90,12 +91,13 @@ Result<FileProfile> ProfileRows(const Source& source, const LayoutSpec& spec, Pa
     for (bool is_settled = false; !is_settled;) {
       SHEAF_ASSIGN(profile, ProfileWith(profile.layout, source, table, most_rows));
       if (names.empty()) break;
-      SHEAF_ASSIGN(Layout better, DecideLayout(names, profile.column_stats, spec, stored));
+      SHEAF_ASSIGN(Layout better, DecideLayout(names, profile.column_stats, spec, destination));
+      SHEAF_TRY(CheckKeyTypes(better));
       is_settled = better == std::exchange(profile.layout, better);
     }
     if (names.empty()) continue;
     if (has_header || most_rows == kAllRows) SHEAF_TRY(CheckNamedColumns(names, spec));
-    SHEAF_TRY(CheckFitsTable(profile.layout, table, stored));
+    SHEAF_TRY(CheckFitsTable(profile.layout, table, destination));
   }
   // With no column there is no key to check, so a row without values has passed as good.
   if (names.empty() && (profile.bad_rows == 0 || profile.good_rows > 0)) {
@@ -103,7 +105,29 @@ Result<FileProfile> ProfileRows(const Source& source, const LayoutSpec& spec, Pa
                    profile.good_rows > 0 ? " with a value" : "");
   }
   SHEAF_TRY(CheckNothingIsAmbiguous(profile.layout, profile.column_stats, spec));
+  DecideScales(profile.column_stats, profile.layout);
   return profile;
+}
+
+Result<std::int64_t> CountRepeatedValues(const Source& source, const Layout& layout,
+                                         PathView table) {
+  SHEAF_ASSIGN(const auto converter, Converter::Create(layout, table, source.nulls));
+  DuplicateFinder keys;
+  std::string typed;
+  terminal::ProgressBar progress("Checking");
+  SHEAF_TRY(ForEachRow(source, progress, [&](const Row& row) -> Result<bool> {
+    if (!converter->Convert(row, nullptr)) return true;
+    typed.clear();
+    AppendTypedValue(typed, *converter->value(layout.key));
+    if (layout.sorting_key) AppendTypedValue(typed, *converter->value(*layout.sorting_key));
+    for (const std::size_t column : layout.partition_by) {
+      AppendTypedValue(typed, converter->value(column).value_or(Value::Null()));
+    }
+    SHEAF_TRY(keys.Add(Hash(typed), row.line));
+    return true;
+  }));
+  SHEAF_ASSIGN(const Duplicates duplicates, keys.Finish());
+  return duplicates.count;
 }
 
 Result<std::vector<std::string>> NamesOnLines(const Source& source, const Layout& layout,

@@ -36,7 +36,12 @@ struct FileProfile {
 
 // Writes nothing.
 Result<FileProfile> ProfileRows(const Source& source, const LayoutSpec& spec, PathView table,
-                                const StoredTable& stored);
+                                const Destination& destination);
+
+// Counts the good rows whose keys have the values of an earlier row's. In a named table these may
+// be fewer than those whose names repeat.
+Result<std::int64_t> CountRepeatedValues(const Source& source, const Layout& layout,
+                                         PathView table);
 
 // The item names of the good rows on `lines`, which ascend.
 Result<std::vector<std::string>> NamesOnLines(const Source& source, const Layout& layout,

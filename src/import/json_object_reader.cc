@@ -6,9 +6,14 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "client/plain_json.h"
+#include "import/json_cells.h"
 
 namespace sheaf::importing {
+
+JsonObjectReader::JsonObjectReader(std::string_view wrapper, const std::vector<std::string>& names)
+    : wrapper_(wrapper) {
+  for (const std::string& name : names) AddColumn(name);
+}
 
 void JsonObjectReader::Begin(Row& row) {
   row_ = &row;
@@ -16,6 +21,7 @@ void JsonObjectReader::Begin(Row& row) {
   row.fault.clear();
   ++rows_;
   depth_ = 0;
+  wrapping_ = Wrapping::kUnopened;
   texts_.clear();
   ends_.clear();
 }
@@ -26,7 +32,11 @@ Status JsonObjectReader::End(rapidjson::ParseResult result) {
     row_->cells[i].text = std::string_view(texts_).substr(start, ends_[i] - start);
   }
   if (result.Code() == rapidjson::kParseErrorTermination) {
-    return Invalid(R"(this is not an object like {{"id": 1}})");
+    if (wrapper_.empty()) return Invalid(R"(this is not an object like {{"id": 1}})");
+    return Invalid(
+        R"(this is not an object like {{"{}": {{"id": {{"N": "1"}}}}}}; if the file is not )"
+        "DynamoDB's JSON, pass --format jsonl",
+        wrapper_);
   }
   if (result.IsError()) {
     return Invalid("malformed JSON at byte {}: {}", result.Offset(),
@@ -38,7 +48,9 @@ Status JsonObjectReader::End(rapidjson::ParseResult result) {
   return {};
 }
 
-bool JsonObjectReader::Null() { return depth_ > 1 ? writer_.Null() : depth_ == 1; }
+bool JsonObjectReader::Null() {
+  return depth_ > 1 ? writer_.Null() : AddCell("null", Cell::Form::kNull);
+}
 
 bool JsonObjectReader::Bool(bool value) { return AddLiteral(value ? "true" : "false"); }
 
@@ -53,16 +65,22 @@ bool JsonObjectReader::String(const char* text, Size size, bool /*copy*/) {
 bool JsonObjectReader::Key(const char* text, Size size, bool /*copy*/) {
   if (depth_ > 1) return writer_.Key(text, size);
   member_.assign(text, size);
-  return true;
+  return depth_ == 1 ||
+         (member_ == wrapper_ && std::exchange(wrapping_, Wrapping::kNamed) == Wrapping::kOpened);
 }
 
 bool JsonObjectReader::StartObject() {
+  if (!wrapper_.empty() && wrapping_ == Wrapping::kUnopened) {
+    wrapping_ = Wrapping::kOpened;
+    return true;
+  }
   Descend();
   return depth_ == 1 || writer_.StartObject();
 }
 
 bool JsonObjectReader::EndObject(Size /*members*/) {
-  return depth_ == 1 || (writer_.EndObject() && Ascend());
+  if (depth_ > 1) return writer_.EndObject() && Ascend();
+  return std::exchange(depth_, 0) == 1 || wrapping_ == Wrapping::kNamed;
 }
 
 bool JsonObjectReader::StartArray() {
@@ -81,15 +99,22 @@ void JsonObjectReader::Descend() {
 bool JsonObjectReader::Ascend() {
   if (--depth_ > 1) return true;
   const std::string_view text(nested_.GetString(), nested_.GetSize());
-  if (text.starts_with(R"({"$time":)") || text.starts_with(R"({"$double":)")) {
+  if (text.starts_with(R"({"$time":)") || text.starts_with(R"({"$double":)") ||
+      text.starts_with(R"({"$decimal":)")) {
     BlobStore blobs;
-    if (const Result<Value> value = ParsePlainJson(text, Marks::kAll, blobs)) {
+    if (const Result<Value> value = ParseJsonCell(text, blobs); value && !value->is_document()) {
       std::string spelt;
-      client::AppendDisplayText(spelt, *value);
-      return AddCell(spelt, Cell::Form::kLiteral);
+      const Cell::Form form = AppendAsCell(spelt, *value);
+      return AddCell(spelt, form);
     }
   }
   return AddCell(text, Cell::Form::kNested);
+}
+
+void JsonObjectReader::AddColumn(const std::string& name) {
+  indexes_.emplace(name, names_.size());
+  names_.push_back(name);
+  last_rows_.push_back(0);
 }
 
 bool JsonObjectReader::AddLiteral(std::string_view text) {
@@ -107,9 +132,8 @@ bool JsonObjectReader::AddCell(std::string_view text, Cell::Form form) {
     }
     has_too_many_columns_ = names_.size() == limits::kImportColumns;
     if (has_too_many_columns_) return false;
-    column = indexes_.emplace(member_, names_.size()).first;
-    names_.push_back(member_);
-    last_rows_.push_back(0);
+    AddColumn(member_);
+    column = indexes_.find(member_);
   }
   if (std::exchange(last_rows_[column->second], rows_) == rows_) {
     row_->fault = fmt::format("the member {} appears twice; remove one", Quote(member_));

@@ -16,6 +16,10 @@ namespace sheaf::importing {
 // server's, hands over a number as it is spelt, and takes the NaN and Infinity that Python writes.
 class JsonObjectReader {
  public:
+  // With a `wrapper`, each row is the value of that member, in an object that has no other. `names`
+  // are the first columns, whether or not a row has them.
+  JsonObjectReader(std::string_view wrapper, const std::vector<std::string>& names);
+
   // Reads one value into the cells of `row`, which last until the next call. An error says that
   // the stream holds no object here; an object that cannot be a row gets a fault.
   template <typename Stream>
@@ -27,7 +31,7 @@ class JsonObjectReader {
     return End(reader_.Parse<kFlags>(stream, *this));
   }
 
-  // The members met so far that had a value.
+  // The members met so far.
   const std::vector<std::string>& names() const { return names_; }
   bool has_too_many_columns() const { return has_too_many_columns_; }
 
@@ -53,14 +57,18 @@ class JsonObjectReader {
   Status End(rapidjson::ParseResult result);
   bool AddLiteral(std::string_view text);
   bool AddCell(std::string_view text, Cell::Form form);
+  void AddColumn(const std::string& name);
   void Descend();
   bool Ascend();
 
+  const std::string_view wrapper_;
   rapidjson::Reader reader_;
   Row* row_ = nullptr;
   std::int64_t rows_ = 0;
   // 1 among the members of the row.
   int depth_ = 0;
+  // How far the reader has come in an object that wraps a row.
+  enum class Wrapping : std::uint8_t { kUnopened, kOpened, kNamed } wrapping_ = Wrapping::kUnopened;
   std::string member_;
   // The texts of the row's cells, and where each ends.
   std::string texts_;

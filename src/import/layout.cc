@@ -1,9 +1,11 @@
 #include "import/layout.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include "base/text.h"
+#include "import/column_types.h"
 #include "import/notation.h"
 #include "model/names.h"
 #include "terminal/suggest.h"
@@ -12,41 +14,7 @@ namespace sheaf::importing {
 namespace {
 
 using Kind = Reading::Kind;
-using Clue = Reading::Clue;
-using table::FieldType;
 using Names = std::vector<std::string>;
-
-// In the order of ColumnType.
-constexpr std::pair<std::string_view, FieldType> kTypes[] = {
-    {"empty", FieldType::kNull},      {"string", FieldType::kString},
-    {"long", FieldType::kLong},       {"double", FieldType::kDouble},
-    {"boolean", FieldType::kBoolean}, {"timestamp", FieldType::kTimestamp},
-    {"date", FieldType::kString},     {"any", FieldType::kNull}};
-
-// Where four values in five are of one type, the others are likelier mistakes than proof that the
-// column is text, and are reported.
-ColumnType TypeOfCells(const ColumnStats& stats, const LayoutSpec& spec) {
-  // However many, "" and "NA" may stand for missing values, so they are reported too.
-  const std::int64_t values = stats.values() - stats.count(Trait::kQuotedMarker);
-  const auto is_most = [&](std::int64_t count) { return count > 0 && count * 5 >= values * 4; };
-  if (stats.values() == 0) {
-    const std::int64_t nulls = spec.quotes_all_text ? stats.count(Trait::kNullWord) : 0;
-    return stats.count(Kind::kMarker) > nulls ? ColumnType::kString : ColumnType::kEmpty;
-  }
-  std::int64_t numbers = stats.count(Kind::kLong) + stats.count(Kind::kDouble);
-  // Where a flag gives the decimal mark, what has the other is text.
-  if (spec.decimal_mark) {
-    numbers -= stats.count(spec.decimal_mark == '.' ? Clue::kDecimalComma : Clue::kDecimalPoint);
-  }
-  if (numbers > 0 && stats.count(Kind::kIdentifier) == 0 &&
-      is_most(numbers + stats.count(Kind::kAdorned))) {
-    return stats.count(Kind::kDouble) > 0 ? ColumnType::kDouble : ColumnType::kLong;
-  }
-  if (is_most(stats.count(Kind::kDate) + stats.count(Kind::kTime))) {
-    return stats.count(Kind::kTime) > 0 ? ColumnType::kTimestamp : ColumnType::kDate;
-  }
-  return is_most(stats.count(Kind::kBool)) ? ColumnType::kBoolean : ColumnType::kString;
-}
 
 // As a number, the key 1.10 would be the key 1.1, and 1 the key 1.0.
 bool IsKeyOfDoubles(const ColumnStats& stats) {
@@ -54,16 +22,12 @@ bool IsKeyOfDoubles(const ColumnStats& stats) {
          (stats.count(Kind::kDouble) == stats.values() && !stats.has(Trait::kRespelt));
 }
 
-// A column that names items or partitions is not widened: as a double, it is spelled differently.
-ColumnType TypeInTable(FieldType stored, const ColumnStats& stats, bool is_in_paths) {
-  switch (stored) {
-    case FieldType::kLong:
-      return stats.has(Trait::kFraction) && !is_in_paths ? ColumnType::kDouble : ColumnType::kLong;
-    case FieldType::kDouble: return ColumnType::kDouble;
-    case FieldType::kBoolean: return ColumnType::kBoolean;
-    case FieldType::kTimestamp: return ColumnType::kTimestamp;
-    default: return ColumnType::kString;
-  }
+// A column that names items or partitions is not widened: it would be spelled differently.
+FieldType TypeInTable(FieldType stored, const ColumnStats& stats, const LayoutSpec& spec,
+                      const Column& column) {
+  const bool widens =
+      stored == FieldType::kLong && stats.has(Trait::kFraction) && !column.is_in_paths;
+  return widens ? TypeOfFractions(stats, spec, column) : stored;
 }
 
 // After --rename, and with a name for each unnamed column.
@@ -80,12 +44,12 @@ Names Renamed(const Names& names, const LayoutSpec& spec) {
 }
 
 // The file's "Order ID" is the table's "order_id", unless the file has that too.
-void AdoptSpellings(Names& names, const table::Schema& schema) {
+void AdoptSpellings(Names& names, const Schema& schema) {
   std::map<std::string, std::size_t> unmatched;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (schema.Find(names[i]) == nullptr) unmatched.emplace(terminal::NormalizedName(names[i]), i);
   }
-  for (const table::Field& field : schema.fields) {
+  for (const Field& field : schema.fields) {
     const auto match = unmatched.find(terminal::NormalizedName(field.name));
     if (match != unmatched.end() && std::ranges::find(names, field.name) == names.end()) {
       names[match->second] = field.name;
@@ -103,13 +67,34 @@ Result<std::size_t> ColumnFor(std::string_view purpose, const Names& names, std:
 
 // Advice on what may have kept the file's columns from being recognised.
 std::string_view RemedyForMissingKey(const Names& names, const LayoutSpec& spec) {
-  if (spec.separator == 0) {
+  if (spec.states_types && !spec.exported_table) {
+    return ". The file was read as DynamoDB's JSON; if it is not, pass --format jsonl";
+  }
+  if (spec.is_json()) {
     return ". Each object is one row; if the rows are an array within an object, import that "
            "array alone";
   }
   if (names.size() == 1) return ". If that is several, pass the file's separator with --separator";
   return ". If the file has no header, name its columns with --header; if those are a title, "
          "remove it";
+}
+
+// Where neither a flag nor the table gives the keys, a typed export does. `names` are final.
+LayoutSpec WithExportedKeys(LayoutSpec spec, const Names& names, const Destination& table) {
+  if (!spec.exported_table || !spec.exported_table->schema || !spec.key.empty()) return spec;
+  const Schema& schema = *spec.exported_table->schema;
+  const auto final_name = [&](const std::string& name) {
+    const Field* const field = schema.Find(name);
+    return field == nullptr ? name : names[field - schema.fields.data()];
+  };
+  spec.key = final_name(schema.key);
+  if (spec.sorting_key.empty()) spec.sorting_key = final_name(schema.sorting_key);
+  if (spec.partition_by.empty() && table.is_new) {
+    for (const std::string& name : spec.exported_table->partition_by) {
+      spec.partition_by.push_back(final_name(name));
+    }
+  }
+  return spec;
 }
 
 Status FindKeys(const Names& names, const LayoutSpec& spec, Layout& layout) {
@@ -139,7 +124,7 @@ Status CheckColumnNames(const Layout& layout) {
   std::map<std::string_view, std::size_t> seen;
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
     const Column& column = layout.columns[i];
-    if (column.type == ColumnType::kEmpty || (i == layout.key && layout.is_by_name())) continue;
+    if (column.type == FieldType::kNull || (i == layout.key && layout.is_by_name())) continue;
     if (const Status valid = CheckWritableAttribute(column.name); !valid) {
       return Invalid("column {}: {}. Pass --rename {}", i + 1, valid.error().detail,
                      terminal::ShellWord(column.name + "=NEW_NAME"));
@@ -153,57 +138,82 @@ Status CheckColumnNames(const Layout& layout) {
   return {};
 }
 
-// Decides everything about a column, except what --type and --round override.
-Column DecideColumn(Column column, std::size_t index, const Layout& layout,
-                    const ColumnStats& stats, const LayoutSpec& spec, const table::Schema& stored) {
-  const bool is_in_paths = layout.IsInPaths(index);
-  column.type = TypeOfCells(stats, spec);
+// The field of a typed export, if its type counts.
+const Field* ExportedField(std::size_t index, const LayoutSpec& spec) {
+  if (!spec.exported_table || !spec.exported_table->schema) return nullptr;
+  const std::vector<Field>& fields = spec.exported_table->schema->fields;
+  if (index >= fields.size() || fields[index].type == FieldType::kNull) return nullptr;
+  return !spec.has_v3io_types || IsV3ioType(fields[index].type) ? &fields[index] : nullptr;
+}
+
+// Decides a column's type, which --type may then override.
+void DecideType(Column& column, std::size_t index, const Layout& layout, const ColumnStats& stats,
+                const LayoutSpec& spec, const Schema& stored) {
   column.drops_bare_markers = spec.quotes_all_text && !stats.has(Trait::kBareText);
   if (layout.is_by_name()) {
-    column.type = index == layout.key ? ColumnType::kString : ColumnType::kAny;
-    return column;
+    column.type = FieldType::kJson;
+    column.keeps_values = index != layout.key;
+    return;
   }
-  if (index == layout.key && column.type == ColumnType::kDouble && !IsKeyOfDoubles(stats)) {
-    column.type = ColumnType::kString;
+  column.type = TypeOfCells(stats, spec, column);
+  const bool has_fractions = column.holds_numbers() && column.type != FieldType::kLong;
+  if (index == layout.key && has_fractions && !IsKeyOfDoubles(stats)) {
+    column.type = FieldType::kString;
   }
-  if (column.type == ColumnType::kEmpty && is_in_paths) column.type = ColumnType::kString;
-  const table::Field* const field = stored.Find(column.name);
-  if (field == nullptr || field->type == FieldType::kNull) return column;
+  const Field* const exported = ExportedField(index, spec);
+  if (exported != nullptr) {
+    column.type = exported->type;
+    column.scale = exported->scale;
+    column.type_source = Column::Source::kFile;
+  }
+  column.keeps_values =
+      spec.exported_table && !column.is_in_paths && (exported != nullptr || !spec.has_v3io_types);
+  const Field* const field = stored.Find(column.name);
+  if (field == nullptr || field->type == FieldType::kNull) return;
   column.is_typed_in_table = field->type != FieldType::kString;
-  // A schema does not say which of its strings are dates, so the cells still do.
-  if (column.type == ColumnType::kDate && !column.is_typed_in_table &&
+  // A named table's schema does not say which of its strings are dates, so the cells still do.
+  if (column.type == FieldType::kDate && !column.is_typed_in_table && !layout.is_declared &&
       !spec.text_columns.contains(column.name)) {
-    return column;
+    return;
   }
-  column.type = TypeInTable(field->type, stats, is_in_paths);
+  column.keeps_values &= column.type == field->type;
+  if (!column.keeps_values) column.type = TypeInTable(field->type, stats, spec, column);
   column.type_source = Column::Source::kSchema;
-  return column;
+  column.refuses_other_types = spec.states_types;
+}
+
+// Whether every value of the type `incoming` fits a column that stays `stored`.
+bool AlwaysFits(FieldType incoming, FieldType stored) {
+  if (incoming == FieldType::kLong) return IsNumber(stored) || stored == FieldType::kJson;
+  if (incoming == FieldType::kDate && stored == FieldType::kString) return true;
+  return incoming == stored || stored == FieldType::kJson;
 }
 
 }  // namespace
 
-std::string_view NameOf(ColumnType type) { return kTypes[static_cast<std::size_t>(type)].first; }
-
-Result<ColumnType> ParseColumnType(std::string_view name) {
-  for (std::size_t i = 1; i < static_cast<std::size_t>(ColumnType::kAny); ++i) {
-    if (EqualsIgnoringCase(name, kTypes[i].first)) return static_cast<ColumnType>(i);
-  }
-  return Invalid("{} is not a type; use string, long, double, boolean, timestamp or date",
-                 Quote(name));
+std::unique_ptr<RowReader> LayoutSpec::Adopt(CsvFile file) {
+  separator = file.separator;
+  quotes_all_text = file.quotes_all_text;
+  return std::move(file.rows);
 }
 
-bool Layout::IsInPaths(std::size_t column) const {
-  return column == key || column == sorting_key || std::ranges::count(partition_by, column) > 0;
+std::unique_ptr<RowReader> LayoutSpec::Adopt(JsonFile file) {
+  states_types = file.states_types;
+  exported_table = std::move(file.table);
+  return std::move(file.rows);
 }
 
-table::Schema Layout::ToSchema() const {
-  table::Schema schema{.key = columns[key].name, .buckets = buckets};
+Schema Layout::ToSchema() const {
+  Schema schema{.key = columns[key].name, .buckets = buckets};
   if (sorting_key) schema.sorting_key = columns[*sorting_key].name;
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].type == ColumnType::kEmpty) continue;
-    schema.fields.push_back({.name = columns[i].name,
-                             .type = kTypes[static_cast<std::size_t>(columns[i].type)].second,
-                             .nullable = i != key && i != sorting_key});
+    const Column& column = columns[i];
+    if (column.type == FieldType::kNull) continue;
+    const bool is_text = column.type == FieldType::kDate && !is_declared;
+    schema.fields.push_back({.name = column.name,
+                             .type = is_text ? FieldType::kString : column.type,
+                             .nullable = i != key && i != sorting_key,
+                             .scale = column.scale});
   }
   return schema;
 }
@@ -214,53 +224,124 @@ Names Layout::PartitionNames() const {
   return names;
 }
 
+Result<table::WriteSpec> Layout::ToWriteSpec() const {
+  const Schema schema = ToSchema();
+  table::WriteSpec spec{.columns = schema.fields,
+                        .key = schema.key,
+                        .sorting_key = schema.sorting_key,
+                        .buckets = buckets,
+                        .partition_by = PartitionNames(),
+                        .spelling = spelling};
+  if (!is_declared) return spec;
+  const auto key_column = [&](std::size_t index) {
+    return store::KeyColumn{columns[index].name, columns[index].type};
+  };
+  std::vector<store::KeyColumn> partitions;
+  std::ranges::transform(partition_by, std::back_inserter(partitions), key_column);
+  SHEAF_ASSIGN(store::KeyRule rule,
+               store::DeclaredKeyRule(key_column(key),
+                                      sorting_key ? key_column(*sorting_key) : store::KeyColumn(),
+                                      std::move(partitions)));
+  spec.declared = std::make_shared<const store::KeyRule>(std::move(rule));
+  return spec;
+}
+
 Result<Layout> DecideLayout(const Names& names, const std::vector<ColumnStats>& column_stats,
-                            const LayoutSpec& spec, const StoredTable& table) {
-  const table::Schema stored = table.schema.value_or(table::Schema());
+                            const LayoutSpec& spec, const Destination& table) {
+  const Schema stored = table.stored.schema.value_or(Schema());
   Names final_names = Renamed(names, spec);
   AdoptSpellings(final_names, stored);
-  Layout layout{.buckets = stored.buckets};
-  SHEAF_TRY(FindKeys(final_names, spec, layout));
+  Layout layout{.buckets = stored.buckets,
+                .spelling = table.spelling,
+                .has_v3io_types = spec.has_v3io_types,
+                .is_json = spec.is_json(),
+                .states_types = spec.states_types};
+  SHEAF_TRY(FindKeys(final_names, WithExportedKeys(spec, final_names, table), layout));
 
   const Names given_names = Renamed(names, {});
   for (std::size_t i = 0; i < names.size(); ++i) {
-    layout.columns.push_back({.name = final_names[i], .given_name = given_names[i]});
+    const bool is_in_paths = i == layout.key || i == layout.sorting_key ||
+                             std::ranges::count(layout.partition_by, i) > 0;
+    layout.columns.push_back(
+        {.name = final_names[i], .given_name = given_names[i], .is_in_paths = is_in_paths});
   }
-  if (layout.is_by_name() && (table.schema || layout.sorting_key || !layout.partition_by.empty())) {
+  layout.is_declared = spec.is_declared && !layout.is_by_name();
+  if (layout.is_by_name() &&
+      (table.stored.schema || layout.sorting_key || !layout.partition_by.empty())) {
     return Invalid(
         "names its items in the column __name, which is for a table without a schema, sorting key "
         "or partitions. To make that a column like any other, pass --rename __name=NEW_NAME");
-  }
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    layout.columns[i] = DecideColumn(layout.columns[i], i, layout, column_stats[i], spec, stored);
   }
   for (const std::string& name : spec.rounded) {
     if (const auto index = terminal::FindNormalized(final_names, name))
       layout.columns[*index].may_round = true;
   }
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    DecideType(layout.columns[i], i, layout, column_stats[i], spec, stored);
+  }
   for (const auto& [name, type] : spec.types) {
     if (const auto index = terminal::FindNormalized(final_names, name)) {
-      layout.columns[*index].type = type;
-      layout.columns[*index].type_source = Column::Source::kFlag;
+      Column& column = layout.columns[*index];
+      column.type = type;
+      column.type_source = Column::Source::kFlag;
+      column.scale.reset();
+      column.keeps_values = column.refuses_other_types = false;
     }
   }
-  if (layout.is_by_name()) layout.columns[layout.key].type = ColumnType::kString;
+  if (layout.is_by_name()) layout.columns[layout.key].type = FieldType::kString;
   SHEAF_TRY(CheckColumnNames(layout));
   DecideNotation(column_stats, spec, layout);
   return layout;
 }
 
-Status CheckFitsTable(const Layout& layout, PathView table, const StoredTable& stored) {
+void DecideScales(const std::vector<ColumnStats>& column_stats, Layout& layout) {
+  for (std::size_t i = 0; i < layout.columns.size(); ++i) {
+    Column& column = layout.columns[i];
+    if (column.type != FieldType::kDecimal) continue;
+    column.scale = std::clamp(column_stats[i].scale(), column.scale.value_or(0), kLargestScale);
+  }
+}
+
+Status CheckFitsTable(const Layout& layout, PathView table, const Destination& destination) {
+  const StoredTable& stored = destination.stored;
   const auto refuse = [&](std::string_view cause) {
     return Invalid("does not fit the table {}: {}. Leave out the flag, or import into a new table",
                    table.text(), cause);
   };
   if (stored.schema) {
-    const Result<table::Schema> merged = table::Merged(*stored.schema, layout.ToSchema());
+    const Result<Schema> merged = Merged(*stored.schema, layout.ToSchema());
     if (!merged) return refuse(merged.error().detail);
+    for (const Column& column : layout.columns) {
+      if (column.type == FieldType::kNull) continue;
+      const Field* field = column.is_in_paths ? stored.schema->Find(column.name) : nullptr;
+      if (field == nullptr) field = merged->Find(column.name);
+      if (AlwaysFits(column.type, field->type)) continue;
+      return refuse(fmt::format("its column {} is {}, and not {}", Quote(column.name),
+                                NameOf(field->type), NameOf(column.type)));
+    }
   }
-  if (!stored.partition_by.empty() && stored.partition_by != layout.PartitionNames()) {
+  if (stored.partition_by == layout.PartitionNames()) return {};
+  if (!stored.partition_by.empty()) {
     return refuse("it is partitioned by " + terminal::Joined(stored.partition_by, ","));
+  }
+  if (destination.is_declared) return refuse("it has no partitions");
+  return {};
+}
+
+Status CheckKeyTypes(const Layout& layout) {
+  for (std::size_t i = 0; i < layout.columns.size(); ++i) {
+    const Column& column = layout.columns[i];
+    const bool is_key = i == layout.key || i == layout.sorting_key;
+    if (column.type == FieldType::kBoolean && is_key && layout.is_declared) {
+      return Invalid(
+          "column {} is boolean, which a declared table's key cannot be. To store it as text, {}; "
+          "to keep it boolean in a named table, pass --v3io-names",
+          Quote(column.name), HowToKeepText(layout, i));
+    }
+    if (column.is_in_paths && (column.type == FieldType::kJson || IsArray(column.type))) {
+      return Invalid("column {} is {}, which no key or partition column can be; {}",
+                     Quote(column.name), NameOf(column.type), HowToKeepText(layout, i));
+    }
   }
   return {};
 }
@@ -286,7 +367,7 @@ std::string HowToKeepText(const Layout& layout, std::size_t column) {
   if (!layout.columns[column].is_typed_in_table) return "pass --type " + as_text(name);
   const std::string reimport =
       fmt::format("import all the table's files into a new table with --type {}", as_text(name));
-  if (layout.IsInPaths(column)) return reimport;
+  if (layout.columns[column].is_in_paths) return reimport;
   std::string spare = name + "_text";
   while (std::ranges::count(layout.columns, spare, &Column::name) > 0) spare += "_text";
   return fmt::format("pass --rename {} --type {} to keep the cells in a new column, or {}",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -10,26 +11,14 @@
 #include "base/result.h"
 #include "import/column_stats.h"
 #include "import/reading.h"
+#include "import/rows.h"
 #include "import/stored_table.h"
-#include "table/schema/schema.h"
+#include "model/schema.h"
+#include "table/write/row_writer.h"
 
-// Deciding what a file's columns are: from the flags, the table's schema and the cells, in that
-// order of authority.
+// Deciding what a file's columns are: from the flags, the table's schema, the schema in a typed
+// export and the cells, in that order of authority.
 namespace sheaf::importing {
-
-// A date is stored as a string like 2024-01-31. A column with no value at all is left out.
-enum class ColumnType : std::uint8_t {
-  kEmpty,
-  kString,
-  kLong,
-  kDouble,
-  kBoolean,
-  kTimestamp,
-  kDate,
-  kAny  // Each cell has a type of its own, in a table without a schema.
-};
-std::string_view NameOf(ColumnType type);
-Result<ColumnType> ParseColumnType(std::string_view name);
 
 // The column in which an export of a table without a schema gives the items' names.
 inline constexpr std::string_view kItemNameColumn = "__name";
@@ -39,7 +28,7 @@ struct LayoutSpec {
   std::string key;
   std::string sorting_key;
   std::vector<std::string> partition_by;
-  std::vector<std::pair<std::string, ColumnType>> types;
+  std::vector<std::pair<std::string, FieldType>> types;
   std::vector<std::pair<std::string, std::string>> renames;
   std::vector<std::string> rounded;
   std::optional<char> decimal_mark;
@@ -50,13 +39,28 @@ struct LayoutSpec {
   bool quotes_all_text = false;
   // The table's columns of strings that are not dates.
   std::set<std::string> text_columns;
+  // A new column gets one of V3IO's types.
+  bool has_v3io_types = false;
+  // The table is a declared one, or is to be made one.
+  bool is_declared = false;
+  // As in JsonFile.
+  bool states_types = false;
+  std::optional<StoredTable> exported_table;
+
+  bool is_json() const { return separator == 0; }
+
+  // These take what an opened file says of itself, and return its rows.
+  std::unique_ptr<RowReader> Adopt(CsvFile file);
+  std::unique_ptr<RowReader> Adopt(JsonFile file);
 };
 
 struct Column {
-  enum class Source : std::uint8_t { kCells, kSchema, kFlag };
+  enum class Source : std::uint8_t { kCells, kFile, kSchema, kFlag };
 
   std::string name;
-  ColumnType type = ColumnType::kEmpty;
+  // A column with no value at all is kNull, and is left out.
+  FieldType type = FieldType::kNull;
+  std::optional<int> scale;
   Source type_source = Source::kCells;
   // What the file calls it.
   std::string given_name;
@@ -66,9 +70,18 @@ struct Column {
   // NA and the like are no value if they are not in quotes, although the column is text.
   bool drops_bare_markers = false;
   bool may_round = false;
+  // Its values name items or partitions.
+  bool is_in_paths = false;
+  // Each value is stored with its own type, whatever the column's.
+  bool keeps_values = false;
+  // It is a column of strings in which a value of another type is a mistake, and not its text.
+  bool refuses_other_types = false;
 
-  bool holds_numbers() const { return type == ColumnType::kLong || type == ColumnType::kDouble; }
-  bool holds_times() const { return type == ColumnType::kDate || type == ColumnType::kTimestamp; }
+  bool holds_numbers() const { return IsNumber(type); }
+  bool takes_as_text(Cell::Form form) const {
+    return form == Cell::Form::kQuoted || !refuses_other_types;
+  }
+  bool holds_times() const { return type == FieldType::kDate || type == FieldType::kTimestamp; }
   bool operator==(const Column&) const = default;
 };
 
@@ -79,23 +92,35 @@ struct Layout {
   std::optional<std::size_t> sorting_key;
   std::vector<std::size_t> partition_by;
   std::uint32_t buckets = 0;
+  store::Spelling spelling = store::Spelling::kFrames;
+  // As in LayoutSpec.
+  bool is_declared = false;
+  bool has_v3io_types = false;
+  bool is_json = false;
+  bool states_types = false;
 
   // The key column is the items' names and no attribute, and the table gets no schema.
   bool is_by_name() const { return key < columns.size() && columns[key].name == kItemNameColumn; }
-  // Whether the column's values name items or partitions.
-  bool IsInPaths(std::size_t column) const;
-  table::Schema ToSchema() const;
+  Schema ToSchema() const;
   std::vector<std::string> PartitionNames() const;
+  // How the server will name the rows. The layout is not by name.
+  Result<table::WriteSpec> ToWriteSpec() const;
   bool operator==(const Layout&) const = default;
 };
 
 // The statistics may cover only the start of the file, and there is one for each name.
 Result<Layout> DecideLayout(const std::vector<std::string>& names,
                             const std::vector<ColumnStats>& column_stats, const LayoutSpec& spec,
-                            const StoredTable& table);
+                            const Destination& table);
+
+// Gives each column of decimals its scale. Needs the statistics of the whole file.
+void DecideScales(const std::vector<ColumnStats>& column_stats, Layout& layout);
 
 // Fails if the table has other keys, partitions or types.
-Status CheckFitsTable(const Layout& layout, PathView table, const StoredTable& stored);
+Status CheckFitsTable(const Layout& layout, PathView table, const Destination& destination);
+
+// Fails if a key or a partition column has a type that the table cannot have there.
+Status CheckKeyTypes(const Layout& layout);
 
 // Fails if a flag names no column. Needs the whole file's names.
 Status CheckNamedColumns(const std::vector<std::string>& names, const LayoutSpec& spec);

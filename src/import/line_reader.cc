@@ -25,6 +25,7 @@ Status CheckIsText(const File& file) {
       {"\x1F\x8B", "is compressed. Pipe it in with `gzip -dc FILE`"},
       {"\x28\xB5\x2F\xFD", "is compressed. Pipe it in with `zstd -dc FILE`"},
       {"\xFD\x37zXZ", "is compressed. Pipe it in with `xz -dc FILE`"},
+      {"$ion_1_0", "is in Amazon Ion. Export the table in the format DYNAMODB_JSON"},
       {"PK\x03\x04", "is a workbook or a ZIP archive. Save it as CSV, or unpack it"},
       {"\xD0\xCF\x11\xE0", "is a workbook. Save it as CSV"}};
   char buffer[8];

@@ -45,9 +45,7 @@ class AmbiguityCheck {
   const Column& column() const { return layout_.columns[index_]; }
   const ColumnStats& stats() const { return column_stats_[index_]; }
   bool is_inferred() const { return column().type_source == Column::Source::kCells; }
-  bool keeps_text() const {
-    return column().type == ColumnType::kString || column().type == ColumnType::kAny;
-  }
+  bool keeps_text() const { return column().type == FieldType::kString || column().keeps_values; }
   bool FileHas(Clue clue) const { return CountClues(clue, layout_, column_stats_) > 0; }
 
   // Fails if the column has a cell with this fact.
@@ -98,7 +96,7 @@ class AmbiguityCheck {
     }
     if (!stats().has(Ambiguity::kEmptyQuotes)) return {};
     const bool quotes_other_types = std::ranges::any_of(layout_.columns, [](const Column& other) {
-      return other.holds_numbers() || other.type == ColumnType::kBoolean;
+      return other.holds_numbers() || other.type == FieldType::kBoolean;
     });
     if (quotes_other_types) return {};
     return Refuse(Ambiguity::kEmptyQuotes,
@@ -108,12 +106,18 @@ class AmbiguityCheck {
 
   Status CheckJsonTypes() const {
     if (!is_inferred()) return {};
-    if (index_ == layout_.key) {
+    if (index_ == layout_.key && column().type != FieldType::kBinary) {
       SHEAF_TRY(Refuse(Trait::kNested,
                        "is an array or an object, and no key. Each of the file's objects should be "
-                       "one row, as pandas writes them with orient='records'"));
+                       "one row, as pandas writes them with orient='records'. If it is DynamoDB's "
+                       "JSON, pass --format dynamodb"));
     }
-    if (column().type != ColumnType::kString || !stats().has(Trait::kLiteral)) return {};
+    if (column().type != FieldType::kString || !stats().has(Trait::kLiteral)) return {};
+    // Integers are text if one is past 64 bits, as they are then ids.
+    if (stats().count(Reading::Kind::kLong) + stats().count(Reading::Kind::kIdentifier) ==
+        stats().values()) {
+      return {};
+    }
     return Refuse(Trait::kLiteral,
                   "is no string, but no other type holds all of the column. To store each value "
                   "as it is spelt, " +

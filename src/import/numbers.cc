@@ -95,6 +95,7 @@ Reading ReadDigits(std::string_view text, bool is_negative, char decimal_mark) {
     reading.is_rounded = reading.value && !KeepsDigits({plain, end}, number);
     if (is_whole) {
       reading.kind = Kind::kIdentifier;
+      reading.is_past_64_bits = first[0] != '0';
       return reading;
     }
     if (!reading.value) return {};

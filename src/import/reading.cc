@@ -62,15 +62,12 @@ bool IsMarker(std::string_view text) {
 }
 
 bool Contradicts(Clue clue, const Notation& notation) {
-  switch (clue) {
-    case Clue::kDecimalPoint:
-    case Clue::kGroupedPoint: return notation.decimal_mark != '.';
-    case Clue::kDecimalComma:
-    case Clue::kGroupedComma: return notation.decimal_mark != ',';
-    case Clue::kDayFirst: return notation.date_order != DateOrder::kDayFirst;
-    case Clue::kMonthFirst: return notation.date_order != DateOrder::kMonthFirst;
-    default: return false;
-  }
+  if (clue == Clue::kDecimalPoint || clue == Clue::kGroupedPoint)
+    return notation.decimal_mark != '.';
+  if (clue == Clue::kDecimalComma || clue == Clue::kGroupedComma)
+    return notation.decimal_mark != ',';
+  if (clue == Clue::kDayFirst) return notation.date_order != DateOrder::kDayFirst;
+  return clue == Clue::kMonthFirst && notation.date_order != DateOrder::kMonthFirst;
 }
 
 Reading ReadText(std::string_view text, const Notation& notation) {

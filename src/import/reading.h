@@ -32,6 +32,13 @@ struct Reading {
     kDouble,
     kDate,  // Its value is that midnight.
     kTime,
+    // JSON's arrays and objects, from here on.
+    kLongs,    // [1, 2]
+    kDoubles,  // [1.0, 2.5]
+    kEmptyArray,
+    kFloats,
+    kBlob,
+    kDocument,  // Any other, such as [1, 2.5].
     kCount,
   };
 
@@ -57,14 +64,23 @@ struct Reading {
   bool is_rounded = false;
   // As in 24.06.23 and 24-06-23, which may also start with the year, or be codes.
   bool has_short_year = false;
-  // For every kind but text and markers, and identifiers too long for a double.
+  // It is an integer too long for a long, with no zero in front.
+  bool is_past_64_bits = false;
+  // For every kind but text and markers, identifiers too long for a double, and JSON that cannot be
+  // stored.
   std::optional<Value> value;
+
+  bool is_nested() const { return kind >= Kind::kLongs; }
 };
 
 // `notation` decides only what is unsure. Text that fits the other notation alone is read in that.
 Reading ReadText(std::string_view text, const Notation& notation);
 
 bool IsMarker(std::string_view text);
+
+inline bool StartsLikeJson(std::string_view text) {
+  return text.starts_with('[') || text.starts_with('{');
+}
 
 // Whether a text with this clue cannot be in that notation.
 bool Contradicts(Reading::Clue clue, const Notation& notation);

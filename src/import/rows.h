@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "import/line_reader.h"
+#include "import/stored_table.h"
 
 namespace sheaf::importing {
 
@@ -17,7 +19,9 @@ struct Cell {
     kEnclosed,  // Nothing either: it is in quotes that a number would have too.
     kQuoted,    // It is text, whatever it looks like.
     kLiteral,   // It is a JSON number, boolean or time.
+    kDecimal,   // It is a number that the file marks as an exact decimal.
     kNested,    // It is a JSON array or object.
+    kNull,      // It is JSON's null.
   };
 
   // Why the cell may stand for another text, where no flag has said.
@@ -88,12 +92,23 @@ struct CsvFile {
   std::int64_t header_line = 0;
 };
 
+enum class JsonFormat : std::uint8_t { kPlain, kDynamoDb };
+
+struct JsonFile {
+  std::unique_ptr<RowReader> rows;
+  // The file gives the exact type of every value, and its nulls are values.
+  bool states_types = false;
+  // What a typed export says of its table. The schema's fields are the first of the rows' names.
+  std::optional<StoredTable> table;
+};
+
 // Any ASCII character but a quote or a line break.
 bool CanSeparate(char character);
 
 // The readers refer to `lines`.
 Result<CsvFile> OpenCsv(LineReader& lines, const CsvOptions& options);
 // Reads JSON Lines, an array of objects, or objects that are each spread over several lines.
-Result<std::unique_ptr<RowReader>> OpenJson(LineReader& lines);
+// Without a format, the start of the file shows whether DynamoDB wrote it.
+Result<JsonFile> OpenJson(LineReader& lines, std::optional<JsonFormat> format);
 
 }  // namespace sheaf::importing

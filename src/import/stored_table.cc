@@ -1,5 +1,6 @@
 #include "import/stored_table.h"
 
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "terminal/suggest.h"
 
@@ -58,7 +59,7 @@ Result<StoredTable> FetchTable(client::Client& client, PathView table) {
 Result<StoredTable> ParseStoredTable(Json reply) {
   StoredTable table;
   if (const std::optional<Json> schema = reply.Find("Schema")) {
-    SHEAF_ASSIGN(table.schema, table::ParseSchema(*schema));
+    SHEAF_ASSIGN(table.schema, ParseSchema(*schema));
   }
   if (const std::optional<Json> names = reply.Find("PartitionBy")) {
     SHEAF_TRY(names->ForEachElement([&](Json name) -> Status {
@@ -67,6 +68,20 @@ Result<StoredTable> ParseStoredTable(Json reply) {
     }));
   }
   return table;
+}
+
+std::string TypedExportHeader(const StoredTable& table, std::span<const std::string> columns) {
+  const std::set<std::string_view> exported(columns.begin(), columns.end());
+  std::string line;
+  JsonWriter json(line);
+  json.BeginObject().Key(kTableMark).BeginObject();
+  if (std::optional<Schema> schema = table.schema) {
+    std::erase_if(schema->fields,
+                  [&](const Field& field) { return !exported.contains(field.name); });
+    AppendSchema(json.Key("Schema").BeginRaw(), *schema);
+  }
+  json.ArrayMember("PartitionBy", table.partition_by).EndObject().EndObject();
+  return line + '\n';
 }
 
 Result<AttributeNames> NamesInRows(client::Client& client, PathView table,

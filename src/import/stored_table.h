@@ -2,18 +2,31 @@
 
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "client/client.h"
+#include "model/schema.h"
+#include "store/keys/spelling.h"
 #include "table/schema/schema.h"
 
 namespace sheaf::importing {
 
 // What the server knows of a table.
 struct StoredTable {
-  std::optional<table::Schema> schema;
+  std::optional<Schema> schema;
   std::vector<std::string> partition_by;
+};
+
+// The table that an import writes to.
+struct Destination {
+  StoredTable stored;
+  // Its directory is missing or holds nothing.
+  bool is_new = true;
+  bool is_declared = false;
+  store::Spelling spelling = store::Spelling::kFrames;
 };
 
 // The error for a missing table or container suggests one that exists.
@@ -21,6 +34,12 @@ Result<StoredTable> FetchTable(client::Client& client, PathView table);
 
 // Reads the reply of any of the schema functions.
 Result<StoredTable> ParseStoredTable(Json reply);
+
+// The one member of the first line of a typed export. It holds what GetSchema replies.
+inline constexpr std::string_view kTableMark = "$table";
+
+// That line, for an export of these columns.
+std::string TypedExportHeader(const StoredTable& table, std::span<const std::string> columns);
 
 struct AttributeNames {
   std::set<std::string, std::less<>> names;

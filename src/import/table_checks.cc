@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "model/numbers.h"
 #include "model/value_json.h"
+#include "table/columns/dates.h"
+#include "terminal/suggest.h"
 
 namespace sheaf::importing {
 namespace {
@@ -23,11 +25,6 @@ Status ForEachStoredValue(client::Client& client, PathView table, const client::
   });
 }
 
-bool IsStoredDate(std::string_view text) {
-  return text.size() == sizeof("2024-01-31") - 1 && text[4] == '-' &&
-         ReadText(text, {}).kind == Reading::Kind::kDate;
-}
-
 }  // namespace
 
 Status CheckMayPartition(client::Client& client, PathView table) {
@@ -42,16 +39,16 @@ Status CheckMayPartition(client::Client& client, PathView table) {
 }
 
 Result<std::set<std::string>> FindTextColumns(client::Client& client, PathView table,
-                                              const table::Schema& schema) {
+                                              const Schema& schema) {
   std::set<std::string> columns;
-  if (std::ranges::count(schema.fields, table::FieldType::kString, &table::Field::type) == 0) {
+  if (std::ranges::count(schema.fields, FieldType::kString, &Field::type) == 0) {
     return columns;
   }
   SHEAF_TRY(ForEachStoredValue(client, table, client::JsonObject().String("AttributesToGet", "*"),
                                kStoredRowsSampled,
                                [&](std::string_view name, const Value& value) -> Status {
                                  if (value.type() == Value::Type::kString &&
-                                     !IsMarker(value.bytes()) && !IsStoredDate(value.bytes())) {
+                                     !IsMarker(value.bytes()) && !table::ParseDate(value.bytes())) {
                                    columns.emplace(name);
                                  }
                                  return {};
@@ -59,12 +56,12 @@ Result<std::set<std::string>> FindTextColumns(client::Client& client, PathView t
   return columns;
 }
 
-Status CheckMayWiden(client::Client& client, PathView table, const table::Schema& schema,
+Status CheckMayWiden(client::Client& client, PathView table, const Schema& schema,
                      const Layout& layout) {
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
     const Column& column = layout.columns[i];
-    if (column.type != ColumnType::kDouble || !column.is_typed_in_table ||
-        schema.Find(column.name)->type != table::FieldType::kLong) {
+    if (column.type != FieldType::kDouble || !column.is_typed_in_table ||
+        schema.Find(column.name)->type != FieldType::kLong) {
       continue;
     }
     client::JsonObject request;
@@ -77,8 +74,11 @@ Status CheckMayWiden(client::Client& client, PathView table, const table::Schema
     SHEAF_TRY(ForEachStoredValue(
         client, table, request, std::nullopt, [&](std::string_view, const Value& value) -> Status {
           if (value.type() != Value::Type::kInt || DoubleKeeps(value.as_int())) return {};
-          return Invalid("column {} would become double, which does not keep the table's {}; {}",
-                         Quote(column.name), value.as_int(), HowToKeepText(layout, i));
+          const std::string as_decimal =
+              fmt::format("pass --type {}, or ", terminal::ShellWord(column.name + "=decimal"));
+          return Invalid("column {} would become double, which does not keep the table's {}; {}{}",
+                         Quote(column.name), value.as_int(),
+                         layout.has_v3io_types ? "" : as_decimal, HowToKeepText(layout, i));
         }));
   }
   return {};

@@ -1,7 +1,10 @@
 #include "import/type_mismatch.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "client/plain_json.h"
+#include "import/cell_converter.h"
+#include "import/json_cells.h"
 #include "model/numbers.h"
 #include "terminal/suggest.h"
 
@@ -18,22 +21,34 @@ struct Misfit {
   std::string flag;
 };
 
-std::string_view Expected(ColumnType type) {
+std::string_view Expected(FieldType type) {
   switch (type) {
-    case ColumnType::kLong: return "a whole number";
-    case ColumnType::kBoolean: return "true or false";
-    case ColumnType::kDate: return "a date like 2024-01-31";
-    case ColumnType::kTimestamp: return "a time like 2024-01-31 14:30:00";
-    default: return "a number";
+    case FieldType::kLong: return "a whole number";
+    case FieldType::kDouble:
+    case FieldType::kDecimal: return "a number";
+    case FieldType::kString: return "a string";
+    case FieldType::kBoolean: return "true or false";
+    case FieldType::kDate: return "a date like 2024-01-31";
+    case FieldType::kTimestamp: return "a time like 2024-01-31 14:30:00";
+    case FieldType::kBinary: return "bytes in padded base64";
+    case FieldType::kLongArray: return "an array of whole numbers like [1, 2]";
+    case FieldType::kDoubleArray: return "an array like [0.5, 2] of numbers that doubles keep";
+    case FieldType::kFloatArray:
+      return "an array like [0.5, 2] of numbers in a 32-bit float's range";
+    case FieldType::kJson:
+    case FieldType::kNull: break;
   }
+  return "a value that can be stored";
 }
 
 std::string_view Authority(const Column& column) {
   switch (column.type_source) {
     case Column::Source::kCells: return "unlike most of the column";
+    case Column::Source::kFile: return "which the file's first line asks for";
     case Column::Source::kSchema: return "which the table's schema asks for";
-    default: return "which --type asks for";
+    case Column::Source::kFlag: break;
   }
+  return "which --type asks for";
 }
 
 std::string Storing(const Value& value) {
@@ -50,14 +65,27 @@ std::string TypeFlag(const Column& column) {
 // Whether a reading with a value is of the column's type just as it is.
 bool HasTypeOf(const Column& column, const Reading& reading) {
   if (reading.is_rounded || Contradicts(reading.clue, column.notation)) return false;
-  switch (reading.value->type()) {
-    case Value::Type::kInt: return column.holds_numbers() && DoubleKeeps(reading.value->as_int());
-    case Value::Type::kDouble: return column.type == ColumnType::kDouble;
-    default: return false;
+  if (reading.value->type() == Value::Type::kInt) {
+    return column.holds_numbers() && DoubleKeeps(reading.value->as_int());
   }
+  return reading.value->type() == Value::Type::kDouble && column.holds_numbers() &&
+         column.type != FieldType::kLong;
+}
+
+// Why JSON cannot be stored, or nothing if it can or the cell is none.
+std::string JsonFault(const Column& column, const Cell& cell) {
+  const std::string_view text = Trim(cell.text);
+  const bool is_json =
+      column.type == FieldType::kJson || IsArray(column.type) || column.keeps_values;
+  if (!is_json || (cell.form == Cell::Form::kQuoted && column.keeps_values)) return "";
+  BlobStore blobs;
+  const Result<Value> value = ParseJsonCell(text, blobs);
+  if (value || (IsArray(column.type) && !StartsLikeJson(text))) return "";
+  return "cannot be stored: " + value.error().detail;
 }
 
 Misfit Diagnose(const Column& column, const Cell& cell, const Reading& reading) {
+  if (std::string fault = JsonFault(column, cell); !fault.empty()) return {std::move(fault)};
   if (Contradicts(reading.clue, column.notation)) {
     if (column.holds_numbers() && reading.clue < Clue::kDayFirst) {
       return {fmt::format("is not a number where the decimal mark is '{}'",
@@ -69,10 +97,13 @@ Misfit Diagnose(const Column& column, const Cell& cell, const Reading& reading) 
     }
   }
   const bool is_type_forced = column.type_source == Column::Source::kFlag;
-  const bool is_number = reading.kind == Kind::kLong || reading.kind == Kind::kDouble ||
-                         (is_type_forced && reading.value &&
-                          (reading.kind == Kind::kAdorned || reading.kind == Kind::kIdentifier));
-  if (is_number && (column.type == ColumnType::kDouble || column.type == ColumnType::kAny)) {
+  const bool is_number = IsNumberIn(column, reading);
+  if (is_number && column.type == FieldType::kDecimal) {
+    return {fmt::format("is no decimal, which has up to {} digits and lies from 1e{} to below 1e{}",
+                        limits::kDecimalDigits, limits::kDecimalLeastPower,
+                        limits::kDecimalGreatestPower + 1)};
+  }
+  if (is_number && (column.type == FieldType::kDouble || column.keeps_values)) {
     const Value& value = *reading.value;
     const bool is_int = value.type() == Value::Type::kInt;
     return {"has more digits than a double keeps",

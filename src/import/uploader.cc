@@ -20,40 +20,32 @@ constexpr std::size_t kColumnBytes = 2 * limits::kAttributeNameBytes + 100;
 static_assert(kBatchBytes + 6 * limits::kImportRowBytes + limits::kImportColumns * kColumnBytes <
               limits::kJsonBodyBytes);
 
-void AppendCell(std::string& out, const table::Cell& value) {
-  if (!value) {
-    out.append("null");
-    return;
+// The type of value that WriteRows takes without a tag in this column.
+std::optional<Value::Type> UntaggedTypeOf(const Column& column) {
+  using enum Value::Type;
+  if (column.type == FieldType::kDate && !column.keeps_values) return kString;
+  for (const Value::Type type : {kInt, kDouble, kBool, kString, kTimestamp}) {
+    if (FieldTypeOf(type) == column.type) return type;
   }
-  switch (value->type()) {
-    case Value::Type::kNull:
-    case Value::Type::kDecimal:
-    case Value::Type::kList:
-    case Value::Type::kMap:
-    case Value::Type::kStringSet:
-    case Value::Type::kNumberSet:
-    case Value::Type::kBinarySet:
-    case Value::Type::kFloats: return AppendTypedValue(out, *value);
-    case Value::Type::kInt: return AppendInt(out, value->as_int());
-    case Value::Type::kString:
-    case Value::Type::kBlob: return AppendJsonString(out, value->bytes());
-    case Value::Type::kBool: out.append(value->as_bool() ? "true" : "false"); return;
-    case Value::Type::kTimestamp: AppendTimestamp(out.append("\""), value->as_time()); break;
-    case Value::Type::kDouble:
-      if (std::isfinite(value->as_double())) return AppendDouble(out, value->as_double());
-      AppendDouble(out.append("\""), value->as_double());
-  }
-  out.push_back('"');
+  return std::nullopt;
 }
 
-// Rows are encoded by hand, since JsonWriter takes nearly twice as long over each.
-void AppendRow(std::string& out, const Converter& row) {
-  char separator = '[';
-  for (const table::Cell& value : row.values()) {
-    out.push_back(std::exchange(separator, ','));
-    AppendCell(out, value);
+void AppendUntaggedCell(std::string& out, const Value& value) {
+  const Value::Type type = value.type();
+  if (type == Value::Type::kInt) return AppendInt(out, value.as_int());
+  if (type == Value::Type::kString) return AppendJsonString(out, value.bytes());
+  if (type == Value::Type::kBool) {
+    out.append(value.as_bool() ? "true" : "false");
+    return;
   }
-  out.push_back(']');
+  if (type == Value::Type::kTimestamp) {
+    AppendTimestamp(out.append("\""), value.as_time());
+  } else if (std::isfinite(value.as_double())) {
+    return AppendDouble(out, value.as_double());
+  } else {
+    AppendDouble(out.append("\""), value.as_double());
+  }
+  out.push_back('"');
 }
 
 // A batch is answered with 200 even if its entries fail.
@@ -68,6 +60,9 @@ Status CheckBatchResults(Json reply) {
 
 Uploader::Uploader(const client::Endpoint& endpoint, PathView table, const Layout& layout)
     : table_(table), layout_(layout) {
+  for (const Column& column : layout.columns) {
+    if (column.type != FieldType::kNull) untagged_types_.push_back(UntaggedTypeOf(column));
+  }
   while (lanes_.size() < kLanes) lanes_.emplace_back(endpoint);
 }
 
@@ -78,11 +73,27 @@ std::string Uploader::RequestBody(std::string_view rows) const {
   if (layout_.is_by_name()) {
     json.Key("Operations");
   } else {
-    table::AppendSchema(json.Key("Schema").BeginRaw(), layout_.ToSchema());
+    AppendSchema(json.Key("Schema").BeginRaw(), layout_.ToSchema());
     json.ArrayMember("PartitionBy", layout_.PartitionNames()).Key("Rows");
   }
   json.BeginArray().Raw(rows).EndArray().EndObject();
   return body;
+}
+
+// Rows are encoded by hand, since JsonWriter takes nearly twice as long over each.
+void Uploader::AppendRow(std::string& out, const Converter& row) const {
+  const std::span<const table::Cell> values = row.values();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    out.push_back(i == 0 ? '[' : ',');
+    if (!values[i]) {
+      out.append("null");
+    } else if (values[i]->type() == untagged_types_[i]) {
+      AppendUntaggedCell(out, *values[i]);
+    } else {
+      AppendTypedValue(out, *values[i]);
+    }
+  }
+  out.push_back(']');
 }
 
 // No column is empty in a layout by name, so each has its value at its own index.

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <deque>
 #include <future>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "client/client.h"
 #include "import/converter.h"
@@ -37,11 +39,14 @@ class Uploader {
 
   // `rows` holds JSON values with commas between them, as a lane's buffers do.
   std::string RequestBody(std::string_view rows) const;
+  void AppendRow(std::string& out, const Converter& row) const;
   void AppendPut(std::string& out, const Converter& row) const;
   Status Send(Lane& lane);
 
   const PathView table_;
   const Layout& layout_;
+  // One for each of a row's values.
+  std::vector<std::optional<Value::Type>> untagged_types_;
   std::deque<Lane> lanes_;
 };
 

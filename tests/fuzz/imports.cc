@@ -12,15 +12,16 @@ namespace {
 
 struct Flags {
   bool is_json = false;
+  std::optional<importing::JsonFormat> json_format;
   std::string encoding;
   importing::CsvOptions csv;
   importing::LayoutSpec spec;
 };
 
-// The characters '0' to '5' stand for these.
+// The characters '0' to '9' stand for these.
 const Flags kFlags[] = {
-    {.spec = {.key = "id"}},
-    {.is_json = true, .spec = {.key = "id"}},
+    {.spec = {.key = "id", .is_declared = true}},
+    {.is_json = true, .spec = {.key = "id", .is_declared = true}},
     {.csv = {.allows_short_rows = true, .known_column = "id"},
      .spec = {.key = "id",
               .sorting_key = "at",
@@ -29,12 +30,23 @@ const Flags kFlags[] = {
               .date_order = importing::DateOrder::kMonthFirst}},
     {.encoding = "windows-1252",
      .csv = {.separator = '|', .has_quotes = false, .header = {"id", "at", "n"}},
-     .spec = {.key = "id",
-              .types = {{"at", importing::ColumnType::kDate},
-                        {"n", importing::ColumnType::kDouble}}}},
+     .spec = {.key = "id", .types = {{"at", FieldType::kDate}, {"n", FieldType::kDouble}}}},
     {.csv = {.separator = '\t', .is_copy_text = true, .has_quotes = false}, .spec = {.key = "id"}},
     {.csv = {.trims_blanks = false, .strips_guards = false, .quotes_mark_text = true},
-     .spec = {.key = "id", .rounded = {"n"}}},
+     .spec = {.key = "id", .rounded = {"n"}, .has_v3io_types = true}},
+    {.spec = {.key = "id",
+              .types = {{"id", FieldType::kBinary},
+                        {"n", FieldType::kDecimal},
+                        {"e", FieldType::kFloatArray},
+                        {"l", FieldType::kLongArray},
+                        {"j", FieldType::kJson}},
+              .is_declared = true}},
+    {.is_json = true,
+     .json_format = importing::JsonFormat::kDynamoDb,
+     .spec = {.key = "id", .sorting_key = "at", .partition_by = {"n"}, .is_declared = true}},
+    // A typed export gives the keys, or the column __name does.
+    {.is_json = true, .spec = {.is_declared = true}},
+    {.is_json = true, .spec = {.key = "id", .has_v3io_types = true}},
 };
 
 std::string FileHolding(std::string_view bytes) {
@@ -46,12 +58,8 @@ std::string FileHolding(std::string_view bytes) {
 // The second reading, which writes, must meet no surprise.
 void RequireServerTakesRows(const importing::Source& source, const importing::FileProfile& profile,
                             PathView table) {
-  const table::Schema schema = profile.layout.ToSchema();
   table::RowWriter server =
-      Must(table::RowWriter::Create(table, {.columns = schema.fields,
-                                            .key = schema.key,
-                                            .sorting_key = schema.sorting_key,
-                                            .partition_by = profile.layout.PartitionNames()}));
+      Must(table::RowWriter::Create(table, Must(profile.layout.ToWriteSpec())));
   const auto converter = Must(importing::Converter::Create(profile.layout, table, source.nulls));
   Must(source.rows.Rewind());
   std::int64_t good_rows = 0;
@@ -63,22 +71,30 @@ void RequireServerTakesRows(const importing::Source& source, const importing::Fi
   Require(good_rows == profile.good_rows, "both readings accept the same rows");
 }
 
+Result<std::unique_ptr<importing::RowReader>> OpenRows(const Flags& flags,
+                                                       importing::LineReader& lines,
+                                                       importing::LayoutSpec& spec) {
+  if (flags.is_json) {
+    SHEAF_ASSIGN(importing::JsonFile json, importing::OpenJson(lines, flags.json_format));
+    return spec.Adopt(std::move(json));
+  }
+  SHEAF_ASSIGN(importing::CsvFile csv, importing::OpenCsv(lines, flags.csv));
+  return spec.Adopt(std::move(csv));
+}
+
 void RunImport(std::string_view input) {
   const Flags& flags = Choose(input, kFlags);
   Result<importing::LineReader> lines =
       importing::LineReader::Open(FileHolding(input), flags.encoding);
   if (!Accepted(lines)) return;
-  Result<importing::CsvFile> file =
-      flags.is_json ? importing::CsvFile{.rows = Must(importing::OpenJson(*lines)), .separator = 0}
-                    : importing::OpenCsv(*lines, flags.csv);
-  if (!Accepted(file)) return;
   importing::LayoutSpec spec = flags.spec;
-  spec.separator = file->separator;
-  spec.quotes_all_text = file->quotes_all_text;
-  const importing::Source source{*lines, *file->rows, {"?"}};
+  const Result<std::unique_ptr<importing::RowReader>> rows = OpenRows(flags, *lines, spec);
+  if (!Accepted(rows)) return;
+  const importing::Source source{*lines, **rows, {"?"}};
   const Path table = Must(Path::Parse("bigdata/t"));
   const Result<importing::FileProfile> profile = importing::ProfileRows(source, spec, table, {});
-  if (Accepted(profile) && profile->good_rows > 0) RequireServerTakesRows(source, *profile, table);
+  if (!Accepted(profile) || profile->good_rows == 0 || profile->layout.is_by_name()) return;
+  RequireServerTakesRows(source, *profile, table);
 }
 
 const Target kImports("imports", RunImport);

@@ -1,3 +1,5 @@
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -5,6 +7,8 @@
 #include "cli/commands/commands.h"
 #include "cli/framework/arguments.h"
 #include "cli/framework/io.h"
+#include "import/column_types.h"
+#include "import/destination.h"
 #include "import/importer.h"
 #include "import/report.h"
 #include "import/table_checks.h"
@@ -25,6 +29,7 @@ struct ImportOptions {
   std::vector<std::string> renames;
   std::vector<std::string> nulls;
   std::vector<std::string> rounded;
+  bool v3io_names = false;
   bool skip_bad_rows = false;
   bool keep_last = false;
   bool dry_run = false;
@@ -59,20 +64,33 @@ Result<std::optional<bool>> Choice(std::string_view flag, std::string_view word,
   return Invalid("{} is {} or {}, not {}", flag, first, second, Quote(word));
 }
 
+Result<std::pair<std::string, FieldType>> ParseType(std::string_view text, bool has_v3io_types) {
+  SHEAF_ASSIGN(const auto pair, SplitPair("--type", text, "zip=string"));
+  const std::optional<FieldType> type = FindFieldType(absl::AsciiStrToLower(pair.second));
+  if (!type || type == FieldType::kNull) return UnknownFieldType(pair.first, pair.second);
+  if (has_v3io_types && !importing::IsV3ioType(*type)) {
+    return Invalid("V3IO has no type {}; leave out --v3io-names or --type {}", NameOf(*type),
+                   terminal::ShellWord(text));
+  }
+  return std::pair(pair.first, *type);
+}
+
 // Options that no flag sets are taken from the existing table.
 Result<importing::LayoutSpec> LayoutSpecOf(const ImportOptions& options,
-                                           const importing::StoredTable& table) {
-  importing::LayoutSpec spec{.key = options.key,
-                             .sorting_key = options.sorting_key,
-                             .partition_by = NamedColumns(terminal::Joined(options.partition, ",")),
-                             .rounded = NamedColumns(terminal::Joined(options.rounded, ","))};
+                                           const importing::Destination& destination) {
+  const importing::StoredTable& table = destination.stored;
+  importing::LayoutSpec spec{
+      .key = options.key,
+      .sorting_key = options.sorting_key,
+      .partition_by = NamedColumns(terminal::Joined(options.partition, ",")),
+      .rounded = NamedColumns(terminal::Joined(options.rounded, ",")),
+      .has_v3io_types = options.v3io_names,
+      .is_declared = destination.is_new ? !options.v3io_names : destination.is_declared};
   if (table.schema && spec.key.empty()) spec.key = table.schema->key;
   if (table.schema && spec.sorting_key.empty()) spec.sorting_key = table.schema->sorting_key;
   if (spec.partition_by.empty()) spec.partition_by = table.partition_by;
   for (const std::string& text : NamedColumns(terminal::Joined(options.types, ","))) {
-    SHEAF_ASSIGN(const auto pair, SplitPair("--type", text, "zip=string"));
-    SHEAF_ASSIGN(const importing::ColumnType type, importing::ParseColumnType(pair.second));
-    spec.types.emplace_back(pair.first, type);
+    SHEAF_ASSIGN(spec.types.emplace_back(), ParseType(text, options.v3io_names));
   }
   for (const std::string& text : options.renames) {
     SHEAF_ASSIGN(spec.renames.emplace_back(), SplitPair("--rename", text, "Amount=price"));
@@ -125,7 +143,9 @@ Result<importing::CsvOptions> CsvOptionsOf(const ImportOptions& options,
 
 // By --format, or else the file's extension and its first characters.
 Result<bool> IsJson(const ImportOptions& options, const importing::LineReader& lines) {
-  if (!options.format.empty()) return options.format == "jsonl";
+  if (!options.format.empty()) {
+    return options.format == "jsonl" || options.format == "typed" || options.format == "dynamodb";
+  }
   const std::string extension =
       terminal::NormalizedName(std::filesystem::path(options.file).extension().string());
   if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") return true;
@@ -148,16 +168,20 @@ Result<std::unique_ptr<importing::RowReader>> OpenRows(const ImportOptions& opti
           "is JSON, and --separator, --header, --no-quotes, --short-rows, --blanks and --guards "
           "are for CSV; leave them out, or pass --format csv");
     }
-    return importing::OpenJson(lines);
+    std::optional<importing::JsonFormat> format;
+    if (!options.format.empty()) {
+      format = options.format == "dynamodb" ? importing::JsonFormat::kDynamoDb
+                                            : importing::JsonFormat::kPlain;
+    }
+    SHEAF_ASSIGN(importing::JsonFile file, importing::OpenJson(lines, format));
+    return spec.Adopt(std::move(file));
   }
   SHEAF_ASSIGN(importing::CsvFile file, importing::OpenCsv(lines, csv));
-  spec.separator = file.separator;
-  spec.quotes_all_text = file.quotes_all_text;
   if (file.title_rows > 0) {
     terminal::PrintNotice(
         fmt::format("the header is on line {}; what stands above it is ignored", file.header_line));
   }
-  return std::move(file.rows);
+  return spec.Adopt(std::move(file));
 }
 
 Status RefuseBadRows(const importing::FileProfile& profile) {
@@ -176,11 +200,12 @@ Status RefuseRepeats(const importing::FileProfile& profile) {
   if (layout.sorting_key) columns += " and " + Quote(layout.columns[*layout.sorting_key].name);
   std::string as_text;
   for (const std::size_t key : {layout.key, layout.sorting_key.value_or(layout.key)}) {
-    if (layout.columns[key].type != importing::ColumnType::kDouble) continue;
-    as_text = fmt::format(
-        ". Keys with fractions count to six decimals; to tell them apart as they "
-        "are spelt, {}",
-        HowToKeepText(layout, key));
+    if (const importing::Column& column = layout.columns[key];
+        !column.holds_numbers() || column.type == FieldType::kLong) {
+      continue;
+    }
+    as_text = fmt::format(". Numbers count by value; to tell them apart as they are spelt, {}",
+                          HowToKeepText(layout, key));
   }
   return Invalid(
       "has {} with a repeated key in {}, so nothing was written. To keep them all, choose a --key "
@@ -188,8 +213,21 @@ Status RefuseRepeats(const importing::FileProfile& profile) {
       terminal::Counted(profile.duplicates.count, "row"), columns, as_text);
 }
 
+// The server would refuse the second of two such rows, in the middle of the import.
+Status CheckNamesAreDistinct(const importing::Source& source, const importing::FileProfile& profile,
+                             PathView table, bool is_new) {
+  if (profile.duplicates.count == 0 || profile.layout.is_declared) return {};
+  SHEAF_ASSIGN(const std::int64_t repeats,
+               importing::CountRepeatedValues(source, profile.layout, table));
+  if (repeats == profile.duplicates.count) return {};
+  return Invalid(
+      "has rows with different keys that a named table gives one name, so nothing was written. To "
+      "keep them apart in a declared table, {}",
+      is_new ? "leave out --v3io-names" : "import into a new table without --v3io-names");
+}
+
 Status Load(const importing::Source& source, const importing::FileProfile& profile,
-            const ImportOptions& options, const client::Endpoint& endpoint, PathView table) {
+            const ImportOptions& options, client::Client& client, PathView table, bool is_new) {
   const bool refuses = profile.bad_rows > 0 && (!options.skip_bad_rows || profile.good_rows == 0);
   if (refuses || options.dry_run) std::ranges::for_each(profile.row_errors, terminal::PrintNotice);
   if (refuses) return RefuseBadRows(profile);
@@ -201,6 +239,7 @@ Status Load(const importing::Source& source, const importing::FileProfile& profi
   SHEAF_ASSIGN(const auto repeated_names,
                importing::NamesOnLines(source, profile.layout, table, lines));
   importing::ReportDuplicates(profile.duplicates, repeated_names);
+  SHEAF_TRY(CheckNamesAreDistinct(source, profile, table, is_new));
   if (profile.duplicates.count > 0 && !options.keep_last) return RefuseRepeats(profile);
   importing::ReportProfile(profile);
 
@@ -208,7 +247,10 @@ Status Load(const importing::Source& source, const importing::FileProfile& profi
     return Invalid("changed while it was read, so nothing was written; wait until it is complete");
   }
   if (options.dry_run) return {};
-  Status written = importing::WriteRows(source, profile.layout, endpoint, table);
+  if (is_new && profile.layout.is_declared && profile.good_rows > 0) {
+    SHEAF_TRY(importing::CreateTable(client, table, profile.layout));
+  }
+  Status written = importing::WriteRows(source, profile.layout, client.endpoint(), table);
   if (written && source.lines.file().HasChanged()) written = Invalid("it changed meanwhile");
   if (written) return {};
   return Fail(written.error().code,
@@ -220,24 +262,28 @@ Status Load(const importing::Source& source, const importing::FileProfile& profi
 Result<importing::FileProfile> ImportFile(const ImportOptions& options,
                                           const importing::CsvOptions& csv,
                                           importing::LayoutSpec spec, client::Client& client,
-                                          PathView table, const importing::StoredTable& stored) {
+                                          PathView table,
+                                          const importing::Destination& destination) {
+  const importing::StoredTable& stored = destination.stored;
   SHEAF_ASSIGN(importing::LineReader lines,
                importing::LineReader::Open(options.file, options.encoding));
   SHEAF_ASSIGN(const std::unique_ptr<importing::RowReader> rows,
                OpenRows(options, csv, lines, spec));
   const importing::Source source{lines, *rows, options.nulls};
-  SHEAF_ASSIGN(importing::FileProfile profile, importing::ProfileRows(source, spec, table, stored));
+  SHEAF_ASSIGN(importing::FileProfile profile,
+               importing::ProfileRows(source, spec, table, destination));
   if (stored.schema)
     SHEAF_TRY(importing::CheckMayWiden(client, table, *stored.schema, profile.layout));
-  SHEAF_TRY(Load(source, profile, options, client.endpoint(), table));
+  SHEAF_TRY(Load(source, profile, options, client, table, destination.is_new));
   return profile;
 }
 
 Status Import(client::Client& client, const ImportOptions& options) {
-  if (const std::string& format = options.format; !format.empty() && format != "csv" &&
-                                                  format != "tsv" && format != "jsonl" &&
-                                                  format != "postgres") {
-    return Invalid("--format is csv, tsv, jsonl or postgres, not {}", Quote(format));
+  constexpr std::string_view kFormats[] = {"",      "csv",      "tsv",     "jsonl",
+                                           "typed", "dynamodb", "postgres"};
+  if (std::ranges::count(kFormats, options.format) == 0) {
+    return Invalid("--format is csv, tsv, jsonl, typed, dynamodb or postgres, not {}",
+                   Quote(options.format));
   }
   SHEAF_ASSIGN(const Path path, ParseStorePath(options.table));
   const PathView table = path;
@@ -251,20 +297,25 @@ Status Import(client::Client& client, const ImportOptions& options) {
     return Invalid("{} names a partition; import into its table, with --partition for the columns",
                    Quote(options.table));
   }
-  const Result<importing::StoredTable> fetched = importing::FetchTable(client, table);
-  if (!fetched && fetched.error().code != Code::kNotFound) return Fail(fetched.error());
-  const importing::StoredTable stored = fetched.value_or(importing::StoredTable());
-  SHEAF_ASSIGN(importing::LayoutSpec spec, LayoutSpecOf(options, stored));
+  SHEAF_ASSIGN(const importing::Destination destination, importing::FindDestination(client, table));
+  const importing::StoredTable& stored = destination.stored;
+  if (destination.is_declared && options.v3io_names) {
+    return Invalid(
+        "{} is a declared table, and stays one; leave out --v3io-names, or import into a new table",
+        table.text());
+  }
+  SHEAF_ASSIGN(importing::LayoutSpec spec, LayoutSpecOf(options, destination));
   SHEAF_ASSIGN(const importing::CsvOptions csv, CsvOptionsOf(options, spec));
-  if (fetched && stored.partition_by.empty() && !spec.partition_by.empty()) {
+  const bool is_named = !destination.is_new && !destination.is_declared;
+  if (is_named && stored.partition_by.empty() && !spec.partition_by.empty()) {
     SHEAF_TRY(importing::CheckMayPartition(client, table));
   }
-  if (stored.schema) {
+  if (is_named && stored.schema) {
     SHEAF_ASSIGN(spec.text_columns, importing::FindTextColumns(client, table, *stored.schema));
   }
 
   const Result<importing::FileProfile> profile =
-      ImportFile(options, csv, spec, client, table, stored);
+      ImportFile(options, csv, spec, client, table, destination);
   if (!profile)
     return Within(options.file == "-" ? "standard input" : options.file, profile.error());
   std::string summary = fmt::format("{} {} into {}", options.dry_run ? "Would import" : "Imported",
@@ -287,12 +338,12 @@ Command ImportCommand() {
   auto options = std::make_shared<ImportOptions>();
   return {
       .name = "import",
-      .summary = "Load a CSV, TSV or JSON Lines file into a table",
+      .summary = "Load CSV, TSV, JSON Lines or a DynamoDB export into a table",
       .details =
           "Every row is checked first: if one is bad, or a value would change, nothing is "
           "written.\n"
-          "A row replaces the item with its key. A table that has a schema supplies the keys,\n"
-          "partitions and types.",
+          "A row replaces the item with its key. A new table is a declared one; one that exists\n"
+          "keeps its kind, and supplies the keys, partitions and types.",
       .examples =
           {"sheaf import accounts.csv bigdata/accounts --key owner --sorting-key account",
            "sheaf import trips.csv bigdata/trips --key id --partition year --type zip=string",
@@ -304,7 +355,8 @@ Command ImportCommand() {
            {"--sorting-key COLUMN", &options->sorting_key, "What tells a group's rows apart"},
            {"--partition A,B", &options->partition, "Columns to partition by, outermost first"},
            {"--type COLUMN=TYPE", &options->types,
-            "string, long, double, boolean, timestamp or date"},
+            "Such as string, long, decimal, date, binary, float[] or json"},
+           {"--v3io-names", &options->v3io_names, "Make a named table, with V3IO's types only"},
            {"--rename OLD=NEW", &options->renames, "Rename a column; other flags use the new name"},
            {"--null TEXT", &options->nulls, "Cells with this text are empty, in any column"},
            {"--round A,B", &options->rounded,
@@ -312,7 +364,8 @@ Command ImportCommand() {
            {"--keep-last", &options->keep_last, "Of the rows that share a key, import the last"},
            {"--skip-bad-rows", &options->skip_bad_rows, "Import the good rows and list the others"},
            {"--dry-run", &options->dry_run, "Check and report, but write nothing"},
-           {"--format FORMAT", &options->format, "csv, tsv, jsonl, or postgres for COPY's text"},
+           {"--format FORMAT", &options->format,
+            "csv, tsv, jsonl, dynamodb, or postgres for COPY's text"},
            {"--encoding NAME", &options->encoding, "If not UTF-8: windows-1252, shift_jis, ..."},
            {"--separator CHARACTER", &options->separator, "If not a comma, tab, semicolon or bar"},
            {"--header A,B", &options->header, "The column names, for a file without a header"},

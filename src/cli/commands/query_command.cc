@@ -9,6 +9,7 @@
 #include "cli/framework/arguments.h"
 #include "cli/framework/io.h"
 #include "cli/output/csv_printer.h"
+#include "cli/output/export_check.h"
 #include "cli/output/row_printer.h"
 #include "client/plain_json.h"
 #include "expr/expression.h"
@@ -135,10 +136,19 @@ class Query {
   }
 
   Status PrintRows() {
-    RowPrinter printer({.json = options_.format == "jsonl", .table = options_.format == "table"},
-                       columns_);
+    const bool is_typed = options_.format == "typed";
+    const FormatOptions format{.json = is_typed || options_.format == "jsonl",
+                               .table = options_.format == "table",
+                               .marks = is_typed ? Marks::kAll : Marks::kScalars};
+    if (is_typed) SHEAF_TRY(PrintJsonLines(importing::TypedExportHeader(stored_, columns_)));
+    RowPrinter printer(format, columns_);
+    std::optional<ExportCheck> check;
+    if (!is_typed && !format.WantsTable()) {
+      check.emplace(ExportCheck::Format::kJsonLines, columns_, stored_.schema);
+    }
     std::vector<Attribute> attributes;
     SHEAF_TRY(ForEachRow([&](const RowProjector& row) {
+      if (check) check->Add(row.cells(), row.others());
       attributes.clear();
       for (std::size_t i = 0; i < columns_.size(); ++i) {
         if (row.cells()[i]) attributes.push_back({columns_[i], *row.cells()[i]});
@@ -146,7 +156,9 @@ class Query {
       attributes.insert(attributes.end(), row.others().begin(), row.others().end());
       return printer.Add(attributes);
     }));
-    return printer.Finish();
+    SHEAF_TRY(printer.Finish());
+    if (check) check->Report();
+    return {};
   }
 
   // A header depends on all the rows below it: items may have more attributes than a schema lists,
@@ -173,15 +185,19 @@ class Query {
 
   Status PrintCsv() {
     SHEAF_ASSIGN(const bool has_guards, CompleteColumns());
-    CsvPrinter printer(columns_, has_guards);
+    CsvPrinter printer(columns_, stored_.schema, has_guards);
+    ExportCheck check(ExportCheck::Format::kCsv, columns_, stored_.schema);
     SHEAF_TRY(ForEachRow([&](const RowProjector& row) -> Status {
+      check.Add(row.cells(), {});
       if (row.others().empty()) return printer.Add(row.cells());
       return Invalid(
           "an item got the attribute {} after the header was written, so the export is "
           "incomplete; run it again, name the columns in --columns, or use --format jsonl",
           Quote(row.others().front().name));
     }));
-    return printer.Flush();
+    SHEAF_TRY(printer.Flush());
+    check.Report();
+    return {};
   }
 
   Status Explain(const std::string& plan_request) {
@@ -224,11 +240,12 @@ Status RunQuery(Client& client, const QueryOptions& given) {
   }
   if (given.shorthand.json) options.format = "jsonl";
   if (given.shorthand.table) options.format = "table";
-  if (const std::string& format = options.format;
-      !format.empty() && format != "table" && format != "csv" && format != "jsonl") {
-    return Invalid("--format is table, csv or jsonl, not {}", Quote(format));
+  if (const std::string& format = options.format; !format.empty() && format != "table" &&
+                                                  format != "csv" && format != "jsonl" &&
+                                                  format != "typed") {
+    return Invalid("--format is table, csv, jsonl or typed, not {}", Quote(format));
   }
-  if (options.explain && options.format == "csv") {
+  if (options.explain && (options.format == "csv" || options.format == "typed")) {
     return Invalid("--explain prints a plan and no rows; use --format table or jsonl");
   }
   SHEAF_ASSIGN(const Path table, ParseStorePath(options.table));
@@ -251,7 +268,8 @@ Command QueryCommand() {
                     {"-f,--filter CONDITION", &options->filter, "Only the rows that match"},
                     {"-c,--columns A,B", &options->columns, "Only these columns, in this order"},
                     {"-n,--limit N", &options->limit, "At most this many rows"},
-                    {"--format FORMAT", &options->format, "table, csv or jsonl"},
+                    {"--format FORMAT", &options->format,
+                     "table, csv, jsonl, or typed for an exact copy"},
                     options->shorthand.JsonFlag(),
                     options->shorthand.TableFlag(),
                     {"--explain", &options->explain, "Run it, and print its cost instead of rows"},

@@ -52,7 +52,7 @@ Status PrintJsonLines(std::string_view lines) {
 Status PrintRecord(const FormatOptions& format, std::span<const Attribute> record) {
   std::string out;
   if (!format.WantsTable()) {
-    AppendPlainObject(out, record, Marks::kScalars);
+    AppendPlainObject(out, record, Marks::kAll);
     return PrintJsonLines(out + "\n");
   }
   std::size_t width = 0;
@@ -67,11 +67,13 @@ Status PrintRecord(const FormatOptions& format, std::span<const Attribute> recor
 }
 
 RowPrinter::RowPrinter(const FormatOptions& format, std::vector<std::string> first_columns)
-    : as_table_(format.WantsTable()), first_columns_(std::move(first_columns)) {}
+    : as_table_(format.WantsTable()),
+      marks_(format.marks),
+      first_columns_(std::move(first_columns)) {}
 
 Status RowPrinter::Add(std::span<const Attribute> row) {
   if (!as_table_) {
-    AppendPlainObject(output_, row, Marks::kScalars);
+    AppendPlainObject(output_, row, marks_);
     output_.push_back('\n');
     return output_.size() < kJsonBufferBytes ? Status() : Flush();
   }
@@ -87,7 +89,7 @@ Status RowPrinter::Add(std::span<const Attribute> row) {
     cells[index] = CellText(value, index == 0 ? kFirstCellColumns : kCellColumns);
     Column& column = columns_[index];
     column.width = std::max(column.width, Width(cells[index]));
-    column.all_numbers &= value.type() == Value::Type::kInt || value.type() == Value::Type::kDouble;
+    column.all_numbers &= value.is_number() || value.is_null();
   }
   const bool has_room = rows_.size() < kBlockRows && rows_.size() * columns_.size() < kBlockCells;
   return has_room ? Status() : Flush();

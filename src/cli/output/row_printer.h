@@ -12,6 +12,7 @@
 #include "base/json.h"
 #include "cli/framework/command.h"
 #include "model/attributes.h"
+#include "model/plain_json.h"
 
 // Rows on standard output: a JSON object a line, or an aligned table.
 namespace sheaf::cli {
@@ -24,12 +25,15 @@ struct FormatOptions {
 
   bool json = false;
   bool table = false;
+  // How much the JSON of a RowPrinter says of types.
+  Marks marks = Marks::kScalars;
 };
 
 // Prints lines of JSON. On a terminal, what could steer it is escaped.
 Status PrintJsonLines(std::string_view lines);
 
-// Prints one row. As a table it has a line for each attribute, and nothing is cut.
+// Prints one row. As a table it has a line for each attribute, and nothing is cut. As JSON it
+// marks every type, so that `sheaf put` stores it as it was.
 Status PrintRecord(const FormatOptions& format, std::span<const Attribute> record);
 
 // Prints any number of rows in bounded memory. A long table comes in blocks, each with a header and
@@ -59,6 +63,7 @@ class RowPrinter {
   Status Flush();
 
   bool as_table_;
+  Marks marks_;
   std::vector<std::string> first_columns_;
   bool has_rows_ = false;
   std::string output_;

@@ -4,12 +4,15 @@ import contextlib
 import json
 import os
 import pty
+import re
 import subprocess
 import tty
 
 from harness import SHEAF
 
 BAD_USAGE, MISSING, GUARD_FAILED = 2, 3, 4
+# What `sheaf query` remarks of a plain format; importing/test_export.py tests when it does.
+NOT_CARRIED = re.compile(r"sheaf: .* does not carry the types .*\n")
 
 
 class Cli:
@@ -36,7 +39,7 @@ class Cli:
     def __call__(self, *words, **options):
         """The output of a command that must succeed."""
         status, output, errors = self.run(*words, **options)
-        assert (status, errors) == (0, "")
+        assert (status, NOT_CARRIED.sub("", errors)) == (0, "")
         return output
 
     def rows(self, *words, **options):

@@ -5,13 +5,22 @@ import re
 import shlex
 
 # A flag that a refusal offers, with its value as a shell would read it.
-OFFERED = re.compile(r"--[a-z-]+(?: (?:(?:'[^']*'|\\')+|(?!(?:if|or|for|to) )[^ ,;'\n]+))?")
+OFFERED = re.compile(r"--[a-z0-9-]+(?: (?:(?:'[^']*'|\\')+|(?!(?:if|or|for|to) )[^ ,;'\n]+))?")
 
 
 def offers(message, *flags):
     """Whether the message names each flag with that value, given as in "--type zip=string"."""
     offered = [shlex.split(text.rstrip(".")) for text in OFFERED.findall(message)]
     return all(flag.split(" ", 1) in offered for flag in flags)
+
+
+def column_of(*cells):
+    """CSV with these cells in the column v."""
+    return "id,v\n" + "".join(f"{i},{cell}\n" for i, cell in enumerate(cells))
+
+
+def json_column_of(*literals):
+    return "".join(f'{{"id": {i}, "v": {text}}}\n' for i, text in enumerate(literals))
 
 
 class ImportedTable:
@@ -64,6 +73,25 @@ class ImportedTable:
     def types(self):
         fields = self.api.ok("GetSchema", f"/{self.path}/")["Schema"]["fields"]
         return {field["name"]: field["type"] for field in fields}
+
+    def describe(self):
+        return self.api.ok("DescribeTable", f"/{self.path}/")
+
+    def items(self):
+        """The typed attributes of each row."""
+        items = self.api.scan(f"/{self.path}/", "Query")
+        return [{name: item[name] for name in item if name != "__name"} for item in items]
+
+    def stored(self, name):
+        """A column's typed values, in order of the column id, which holds whole numbers."""
+        items = sorted(self.items(), key=lambda item: int(item["id"]["N"]))
+        return [item.get(name) for item in items]
+
+    def export(self, form, *flags):
+        """Returns the output, and the columns that it is said not to carry."""
+        status, output, remarks = self.sheaf.run("query", self.path, "--format", form, *flags)
+        assert status == 0 and (not remarks or "--format typed" in remarks), remarks
+        return output, set(re.findall(r"'(.*?)'", remarks))
 
     def query(self, *flags):
         return self.sheaf("query", self.path, *flags).decode()

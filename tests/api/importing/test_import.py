@@ -76,13 +76,13 @@ def test_the_sample_becomes_items_that_a_transaction_can_change(t, api):
         (['="007"', '="a"&"b"'], "string", ["007", '="a"&"b"']),
         (['""', '"NA"'], "string", ["", "NA"]),
         (["-0", "0.5", str(2**53), "1e23"], "double", [-0.0, 0.5, 2.0**53, 1e23]),
-        (["01.31.2024", "01.02.2024"], "string", ["2024-01-31", "2024-01-02"]),
+        (["01.31.2024", "01.02.2024"], "date", ["2024-01-31", "2024-01-02"]),
         (['"12"', '" x "', '5" nail'], "string", ["12", " x ", '5" nail']),
-        (["1/2/24", "1/31/2024", "12/31/69"], "string", ["2024-01-02", "2024-01-31", "1969-12-31"]),
-        (["1/2/2024", "31-01-2024"], "string", ["2024-02-01", "2024-01-31"]),
+        (["1/2/24", "1/31/2024", "12/31/69"], "date", ["2024-01-02", "2024-01-31", "1969-12-31"]),
+        (["1/2/2024", "31-01-2024"], "date", ["2024-02-01", "2024-01-31"]),
         (
             ["01.02.2024", "2024/2/1", "1 Feb 2024", "01-FEB-24", "February 1, 2024"],
-            "string",
+            "date",
             ["2024-02-01"] * 5,
         ),
         (
@@ -156,10 +156,7 @@ def test_rows_far_below_the_first_decide_types_and_notation_too(t):
         ("x,$12,p", "line 13, column 'km': '$12' is not a plain number"),
         ('x,"12",p', "line 13, column 'km': '12' is in quotes"),
         (",1,p", "line 13, column 'id': the key has no value"),
-        ("a/b,1,p", "line 13, column 'id': the key cannot name an item"),
-        ("..,1,p", "line 13, column 'id': the key cannot name an item"),
-        (".#schema,1,p", "line 13, column 'id': the key '.#schema' is the name of a schema file"),
-        ("k" * 256 + ",1,p", "has 256 bytes and the limit is 255"),
+        ("k" * 2049 + ",1,p", "line 13, column 'id'"),
         ("x,1," + "p" * 251, "line 13, column 'part': the value cannot name a partition"),
         ("x,1,p,more", "line 13: column 4 holds 'more', but the header has 3 columns"),
         ("id,km,part", "line 13: this is the header again"),
@@ -179,6 +176,23 @@ def test_a_bad_row_is_located_and_stops_everything_unless_skipped(t, row, messag
     assert t.column("id") == [*(f"r{i}" for i in range(10)), "two\r\nlines"]
 
 
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [
+        ("a/b", "the key cannot name an item"),
+        ("..", "the key cannot name an item"),
+        (".#schema", "the key '.#schema' is the name of a schema file"),
+        ("k" * 256, "has 256 bytes and the limit is 255"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_a_key_that_is_no_v3io_name_needs_a_declared_table(t, key, message):
+    messages = t.refuses(f"id\n{key}\n", *KEY, "--v3io-names")
+    assert "line 2, column 'id'" in messages and message in messages
+    t.load(f"id\n{key}\n", *KEY)
+    assert t.column("id") == [key]
+
+
 def test_a_row_that_only_resembles_the_header_is_a_row(t):
     t.load('id,a,b\nid,a,\nid,"a",b\n', *KEY, "--keep-last")
     assert t.rows() == [{"id": "id", "a": "a", "b": "b"}]
@@ -186,7 +200,7 @@ def test_a_row_that_only_resembles_the_header_is_a_row(t):
 
 def test_a_bad_row_after_many_batches_still_leaves_the_table_as_it_was(t):
     t.load("id,v\nold,1\n", *KEY)
-    content = "id,v\n" + "".join(f"r{i},{i}\n" for i in range(50_000)) + "a/b,1\n" * 30
+    content = "id,v\n" + "".join(f"r{i},{i}\n" for i in range(50_000)) + ",1\n" * 30
     messages = t.refuses(content)
     assert "line 50002, column 'id'" in messages and "30 bad rows (the first 20" in messages
 
@@ -210,11 +224,11 @@ def test_repeated_keys_are_refused_unless_the_last_row_is_to_win(t):
     assert {(r["a"], r["b"]): r["line"] for r in t.rows()} == last
 
 
-def test_keys_repeat_when_their_items_do(t):
-    content = "a,b,p\nx.y,z,1\nx,y.z,1\nx,y.z,2\n"
-    flags = ("--key", "a", "--sorting-key", "b", "--partition", "p")
+def test_a_key_repeats_only_within_its_partition(t):
+    content = "a,b,p\nx,1,1\nx,1.0,1\nx,1,2\n"
+    flags = ("--key", "a", "--sorting-key", "b", "--partition", "p", "--type", "b=long")
     remarks = t.follows(content, ["--keep-last"], *flags)
-    assert "line 3 repeats the key 'x.y.z' of line 2" in remarks and "1 row with" in remarks
+    assert "line 3 repeats the key 'x.1' of line 2" in remarks and "1 row with" in remarks
     assert len(t.rows()) == 2
 
 
@@ -229,7 +243,8 @@ def test_a_key_with_a_fraction_keeps_its_digits(t):
 def test_partitions_become_directories_and_tiny_ones_get_a_warning(t, api):
     remarks = t.load("id,y,m\na,2024,1\nb,2024,\nc,2025,1\n", *KEY, "--partition", "y,m")
     assert "3 partitions hold 1 row each" in remarks
-    assert api.ok("GetItem", f"/{t.path}/y=2024/m=null/b")["Item"]["y"] == {"N": "2024"}
+    assert api.ok("GetItem", f"/{t.path}/y=2024/m=1/a")["Item"]["y"] == {"N": "2024"}
+    assert t.column("m") == [1, None, 1]
     large = "id,p\n" + "".join(f"{i},{i % 2}\n" for i in range(2000))
     assert "partitions hold" not in t.sibling("large").load(large, *KEY, "--partition", "p")
 
@@ -248,12 +263,13 @@ def test_an_existing_table_supplies_keys_partitions_types_and_spellings(t):
         ("id,km\nb,2\n", ["--key", "km"], "does not fit the table"),
         ("id,km\nb,2\n", ["--sorting-key", "km"], "does not fit the table"),
         ("id,km\nb,2\n", ["--type", "km=string"], "does not fit the table"),
-        ("id,km\nb,2\n", ["--partition", "km"], "has rows and no partitions"),
+        ("id,km\nb,2\n", ["--partition", "km"], "no partitions"),
         ("id,km\nb,far\n", [], "'far' is not a whole number, which the table's schema asks for"),
     ],
 )
-def test_a_file_that_does_not_fit_the_table_changes_nothing(t, content, flags, message):
-    t.load("id,km\na,1\n", *KEY)
+@pytest.mark.parametrize("kind", [[], ["--v3io-names"]], ids=["declared", "named"])
+def test_a_file_that_does_not_fit_the_table_changes_nothing(t, kind, content, flags, message):
+    t.load("id,km\na,1\n", *KEY, *kind)
     assert message in t.refuses(content, *flags)
 
 
@@ -273,8 +289,9 @@ def test_whole_numbers_with_a_point_stay_in_their_partition(t):
     assert json.dumps(t.rows()) == '[{"id": "a", "day": 20240131, "v": 2}]'
 
 
-def test_one_bad_date_does_not_turn_a_later_files_dates_into_text(t):
-    t.load("id,day\n0,31/01/2024\n", *KEY)
+@pytest.mark.parametrize("kind", [[], ["--v3io-names"]], ids=["declared", "named"])
+def test_one_bad_date_does_not_turn_a_later_files_dates_into_text(t, kind):
+    t.load("id,day\n0,31/01/2024\n", *KEY, *kind)
     content = "id,day\n" + "".join(f"{i},2{i}/02/2024\n" for i in range(1, 5)) + "5,31/02/2024\n"
     assert "line 6, column 'day': '31/02/2024' is not a date" in t.refuses(content)
     t.load(content, "--skip-bad-rows")
@@ -295,10 +312,16 @@ def test_a_table_with_buckets_gets_bucketed_names(t, api):
         ("id,km\n1,2\n", [], "needs --key, to say which column identifies a row; there are 'id'"),
         ("owner,km\n1,2\n", ["--key", "onwer"], "did you mean 'owner'?"),
         ("id,zip\n1,2\n", [*KEY, "--type", "zipp=string"], "did you mean 'zip'?"),
-        ("id,km\n1,2\n", [*KEY, "--type", "km=float"], "'float' is not a type"),
+        ("id,km\n1,2\n", [*KEY, "--type", "km=float"], "has the type 'float'; use long, double"),
+        ("id,km\n1,2\n", [*KEY, "--type", "km=decimal", "--v3io-names"], "V3IO has no type"),
+        ("id,km\n1,2\n", [*KEY, "--type", "id=json"], "which no key or partition column can be"),
         ("id,km\n1,2\n", [*KEY, "--type", "km"], "--type takes a pair"),
         ("id,km\n1,2\n", [*KEY, "--sorting-key", "id"], "cannot be both keys"),
-        ("id,km\n1,2\n", [*KEY, "--format", "xlsx"], "--format is csv, tsv, jsonl or postgres"),
+        (
+            "id,km\n1,2\n",
+            [*KEY, "--format", "xlsx"],
+            "--format is csv, tsv, jsonl, typed, dynamodb or",
+        ),
         ("id,km\n1,2\n", [*KEY, "--encoding", "klingon"], "'klingon' is not an encoding"),
         ("id,a=b\n1,2\n", [*KEY, "--partition", "a=b"], "holds '=' or '/'"),
         ("id,a,a\n1,2,3\n", KEY, "columns 2 and 3 are both named 'a'; pass --rename a=NEW_NAME"),
@@ -345,12 +368,13 @@ def test_a_dry_run_and_a_file_without_rows_write_nothing(t):
     assert t.state() is None
 
 
-def test_json_lines_keep_their_own_types(t):
+def test_json_lines_keep_their_own_types_as_far_as_v3io_has_them(t):
     content = (
         '{"id": "a", "n": 1, "zip": "123", "at": {"$time": "2024-01-31T01:00:00+01:00"}}\r\n\n'
         '{"n": 1.234, "id": "b", "zip": null, "ok": true, "tags": [1, {"x": null}]}'
     )
-    assert "column 'tags' holds arrays or objects" in t.load(content, *KEY, name="rows.jsonl")
+    remarks = t.load(content, *KEY, "--v3io-names", name="rows.jsonl")
+    assert "column 'tags' holds arrays or objects" in remarks
     assert json.dumps(t.rows()) == json.dumps(
         [
             {"id": "a", "n": 1.0, "zip": "123", "at": time("2024-01-31T00:00:00Z")},
@@ -393,7 +417,7 @@ def test_bad_json_lines_are_located(t, content, message):
 @pytest.mark.parametrize("content", ['{"id": null}\n', '{"id": null}\n{"id" 5,\n', "{}\n7\n"])
 def test_json_lines_without_any_value_are_refused_even_if_bad_rows_are_skipped(t, content):
     message = t.refuses(content, *KEY, "--skip-bad-rows", name="rows.jsonl")
-    assert "has no rows with a value" in message
+    assert "has no rows with a value" in message or "It has no good ones" in message
 
 
 @pytest.mark.parametrize("content", [b"id\tv\n1\tx\n", b'{"id": 1, "v": "x"}\n'])
@@ -415,7 +439,7 @@ def test_a_server_that_dies_midway_is_reported_as_a_partial_import(start_server,
     server = start_server()
     file = tmp_path / "rows.csv"
     # More remarks than a pipe holds, so the import cannot end before they are read.
-    file.write_text("id\n" + "".join(f"r{i}\nbad/{i}\n" for i in range(5000)))
+    file.write_text("id\n" + "".join(f"r{i}\nbad,{i}\n" for i in range(5000)))
     with Cli(server.url).start("import", file, "bigdata/t", *KEY, "--skip-bad-rows") as process:
         assert b"skipped line 3" in process.stderr.readline()
         server.kill()

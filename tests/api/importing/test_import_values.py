@@ -6,23 +6,15 @@ from decimal import Decimal
 
 import pytest
 from harness import rounds
-from import_harness import ImportedTable
+from import_harness import ImportedTable, column_of, json_column_of
 
 KEY = ("--key", "id")
 TOO_FINE = "99999999999999.99"
 
 
 @pytest.fixture
-def t(sheaf, api, table, tmp_path):
-    return ImportedTable(sheaf, api, table, tmp_path)
-
-
-def column_of(*cells):
-    return "id,v\n" + "".join(f"{i},{cell}\n" for i, cell in enumerate(cells))
-
-
-def json_column_of(*literals):
-    return "".join(f'{{"id": {i}, "v": {text}}}\n' for i, text in enumerate(literals))
+def t(sheaf, typed_api, table, tmp_path):
+    return ImportedTable(sheaf, typed_api, table, tmp_path)
 
 
 ONES = ["1"] * 4
@@ -32,11 +24,9 @@ AS_TEXT = "--type v=string"
 @pytest.mark.parametrize(
     ("content", "advice", "last"),
     [
-        (column_of(TOO_FINE), AS_TEXT, TOO_FINE),
-        (column_of(TOO_FINE), "--round v", 99999999999999.98),
-        (column_of("0.5", 2**53 + 1), AS_TEXT, str(2**53 + 1)),
-        (column_of("0.5", 2**53 + 1), "--round v", 2.0**53),
-        (column_of("0.5", 2**60), AS_TEXT, str(2**60)),
+        (column_of("nan", TOO_FINE), AS_TEXT, TOO_FINE),
+        (column_of("1e300", TOO_FINE), "--round v", 99999999999999.98),
+        (column_of("0." + "3" * 39), AS_TEXT, "0." + "3" * 39),
         (column_of("4.9e-324"), AS_TEXT, "4.9e-324"),
         (column_of(*ONES, "$12"), AS_TEXT, "$12"),
         (column_of(*ONES, "$12"), "--type v=long", 12),
@@ -65,11 +55,9 @@ AS_TEXT = "--type v=string"
         ("id\tv\n1\tC:\\temp\n", "--format tsv", "C:\\temp"),
         ("id\tv\n1\tC:\\temp\n", "--format postgres", "C:\temp"),
         ('id\tv\n1\t"a"\n', "--format postgres", '"a"'),
-        (json_column_of(TOO_FINE), AS_TEXT, TOO_FINE),
-        (json_column_of(2**64 + 1), AS_TEXT, str(2**64 + 1)),
         (json_column_of("1e-999"), AS_TEXT, "1e-999"),
-        (json_column_of('"a"', "1.10"), AS_TEXT, "1.10"),
-        (json_column_of(*ONES, '""'), AS_TEXT, ""),
+        (json_column_of("[1e-999]"), AS_TEXT, "[1e-999]"),
+        (json_column_of('{"$time": "noon"}'), AS_TEXT, '{"$time":"noon"}'),
     ],
     ids=lambda value: value if str(value).startswith("--") else "",
 )
@@ -80,10 +68,31 @@ def test_the_advice_of_a_refusal_works(t, content, advice, last):
 
 
 @pytest.mark.parametrize(
+    ("content", "advice", "last"),
+    [
+        (column_of(TOO_FINE), AS_TEXT, TOO_FINE),
+        (column_of(TOO_FINE), "--round v", 99999999999999.98),
+        (column_of("0.5", 2**53 + 1), AS_TEXT, str(2**53 + 1)),
+        (column_of("0.5", 2**53 + 1), "--round v", 2.0**53),
+        (json_column_of(TOO_FINE), AS_TEXT, TOO_FINE),
+        (json_column_of('"a"', "1.10"), AS_TEXT, "1.10"),
+        (json_column_of(*ONES, '""'), AS_TEXT, ""),
+    ],
+    ids=lambda value: value if str(value).startswith("--") else "",
+)
+def test_what_v3io_has_no_type_for_is_refused_with_advice_that_works(t, content, advice, last):
+    assert "column 'v'" in t.follows(content, [advice], *KEY, "--v3io-names")
+    assert json.dumps(t.column("v")[-1]) == json.dumps(last)
+
+
+@pytest.mark.parametrize(
     ("kind", "cell"),
     [
         ("double", TOO_FINE),
         ("double", str(2**64 + 1)),
+        ("decimal", "0." + "3" * 39),
+        ("decimal", "1e126"),
+        ("decimal", "nan"),
         ("long", "9007199254740993.0"),
         ("long", "1.00000000000000000001"),
         ("timestamp", "2024-01-31T00:00:00.1234567891Z"),
@@ -99,11 +108,6 @@ def test_quotes_mark_text_where_a_number_has_none(t):
     assert t.column("ver") == ["1.10", "1.1"]
 
 
-def test_numbers_in_arrays_and_objects_keep_their_digits(t):
-    t.load(json_column_of(f'{{"a": [{TOO_FINE}, {2**70}]}}'), *KEY)
-    assert t.column("v") == [f'{{"a":[{TOO_FINE},{2**70}]}}']
-
-
 @pytest.mark.parametrize("make_file", [column_of, json_column_of])
 def test_a_number_keeps_its_digits_exactly_when_it_is_accepted(t, make_file):
     choose = random.Random(3)
@@ -116,7 +120,7 @@ def test_a_number_keeps_its_digits_exactly_when_it_is_accepted(t, make_file):
         return f"{choose.choice(['', '-'])}{digits[:point]}.{digits[point:]}{zeros}{exponent}"
 
     numbers = [any_number() for _ in range(rounds(2000))]
-    t.load(make_file(*numbers), *KEY, "--skip-bad-rows")
+    t.load(make_file(*numbers), *KEY, "--skip-bad-rows", "--type", "v=double")
     kept = {i: Decimal(n) for i, n in enumerate(numbers) if Decimal(repr(float(n))) == Decimal(n)}
     assert len(numbers) / 4 < len(kept) < len(numbers) * 3 / 4
     rows = [json.loads(line, parse_float=Decimal) for line in t.query().splitlines()]
@@ -145,6 +149,57 @@ def test_a_key_that_the_tables_type_would_change_needs_a_new_table(t):
     t.load("id\n12345\n", *KEY)
     message = t.refuses("id\n01234\n")
     assert "a new table with --type id=string" in message and "--rename" not in message
+
+
+@pytest.mark.parametrize("make_file", [column_of, json_column_of])
+def test_a_column_in_which_a_double_would_change_a_digit_is_exact(t, make_file):
+    choose = random.Random(5)
+
+    def any_number():
+        digits = str(choose.randrange(1, 10 ** choose.choice([2, 15, 17, 25, 38])))
+        point = choose.randrange(1, min(len(digits), 18) + 1)
+        exponent = choose.choice(["", "", f"e{choose.randrange(-90, 90)}", "E+2"])
+        return f"{choose.choice(['', '-'])}{digits[:point]}.{digits[point:]}0{exponent}"
+
+    numbers = [TOO_FINE, "7", *(any_number() for _ in range(rounds(500)))]
+    remarks = t.load(make_file(*numbers), *KEY)
+    assert f"'v' is decimal, as a double would change '{TOO_FINE}'" in remarks
+    assert [Decimal(value["DEC"]) for value in t.stored("v")] == list(map(Decimal, numbers))
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "scale"),
+    [
+        (["19.90", "5", "-0.10", "NA"], ["19.9", "5", "-0.1", None], 2),
+        (['"$1,234.500"', "(0.25)", "007", "1e-4"], ["1234.5", "-0.25", "7", "0.0001"], 4),
+        (['"1.234,50 €"', '"\u22120,5"'], ["1234.5", "-0.5"], 2),
+        ([2**64 + 1, "-0"], [str(2**64 + 1), "0"], 0),
+    ],
+)
+def test_a_decimal_column_has_the_scale_of_its_cells(t, cells, values, scale):
+    t.load(column_of(*cells), *KEY, "--type", "v=decimal")
+    assert t.stored("v") == [value and {"DEC": value} for value in values]
+    assert t.state()[0]["Schema"]["fields"][1]["scale"] == scale
+
+
+def test_a_later_file_keeps_a_column_exact_and_raises_its_scale_only_as_needed(t):
+    t.load("id,v\n0,19.99\n", *KEY, "--type", "v=decimal")
+    t.load(f"id,v\n1,0.1250000\n2,{2**64}\n")
+    assert t.stored("v") == [{"DEC": text} for text in ("19.99", "0.125", str(2**64))]
+    assert t.state()[0]["Schema"]["fields"][1]["scale"] == 3
+
+
+@pytest.mark.parametrize("make_file", [column_of, json_column_of])
+def test_integers_past_64_bits_stay_text(t, make_file):
+    t.load(make_file(1, 2**64 + 1), *KEY)
+    assert t.stored("v") == [{"S": "1"}, {"S": str(2**64 + 1)}]
+
+
+def test_a_column_of_longs_becomes_decimal_rather_than_lose_a_digit(t):
+    t.load(f"id,v,w\n0,1,{2**53 + 1}\n", *KEY)
+    t.follows(f"id,v,w\n1,{TOO_FINE},0.5\n", ["--type w=decimal"])
+    assert t.types() == {"id": "long", "v": "decimal", "w": "decimal"}
+    assert t.query("--filter", "id == 1") == f'{{"id":1,"v":{TOO_FINE},"w":0.5}}\n'
 
 
 def test_whole_numbers_with_a_point_do_not_widen_a_column(t):
