@@ -14,8 +14,8 @@ namespace {
 
 // These functions write nothing, so a lost reply cannot leave the outcome unknown.
 constexpr std::string_view kReadingFunctions[] = {
-    "BatchGetItem", "DescribeTable", "GetClusterMD", "GetItem",   "GetItems",
-    "GetStatus",    "ListKeys",      "ListStatus",   "PlanQuery", "Query"};
+    "BatchGetItem", "DescribeTable", "GetClusterMD", "GetItem",    "GetItems",  "GetSchema",
+    "GetStatus",    "ListKeys",      "ListStatus",   "ListTables", "PlanQuery", "Query"};
 
 std::string Escaped(std::string_view path) {
   std::string escaped;
@@ -58,14 +58,18 @@ std::vector<DirectoryEntry> EntriesOf(pugi::xml_node listing) {
                        .modified = entry.child_value("LastModified")});
   };
   for (const auto entry : listing.children("Contents")) add(entry, entry.child_value("Key"), false);
+  const std::ptrdiff_t objects = std::ssize(entries);
   for (const auto entry : listing.children("CommonPrefixes")) {
     add(entry, entry.child_value("Prefix"), true);
   }
-  // The reply lists objects and directories separately, so they are put in one order here.
+  // The reply lists objects and directories separately, so they are put in one order here. A
+  // declared table's items come in the order of their keys' values, which they keep.
   const auto order = [](const DirectoryEntry& entry) {
     return std::pair(store::OrderKeyOf(entry.name), entry.is_directory);
   };
-  std::ranges::sort(entries, {}, order);
+  if (std::ranges::is_sorted(entries.begin(), entries.begin() + objects, {}, order)) {
+    std::ranges::sort(entries, {}, order);
+  }
   return entries;
 }
 
@@ -82,6 +86,7 @@ Result<Json> Client::Call(std::string_view function, Target target, std::string_
   SHEAF_TRY(Exchange({.method = "POST",
                       .target = UrlPath(target),
                       .function = function,
+                      .headers = "X-Sheaf-Types: all\r\n",
                       .body = body,
                       .writes = !reads},
                      target.path));

@@ -7,16 +7,22 @@
 
 namespace sheaf::client {
 
-Result<std::string> TypedObjectFromPlain(const Value& object) {
-  std::string text;
+Result<std::vector<Attribute>> AttributesOfPlain(const Value& object) {
   if (object.type() != Value::Type::kMap) {
+    std::string text;
     AppendPlainJson(text, object, Marks::kScalars);
     return Invalid(R"({} is not a JSON object like {{"km": 12}})", Quote(text));
   }
+  std::vector<Attribute> attributes;
+  for (const Attribute attribute : MapView(object)) attributes.push_back(attribute);
+  return attributes;
+}
+
+std::string TypedObject(std::span<const Attribute> attributes) {
+  std::string text;
   JsonWriter json(text);
   json.BeginObject();
-  for (const auto [name, value] : MapView(object))
-    AppendTypedValue(json.Key(name).BeginRaw(), value);
+  for (const auto& [name, value] : attributes) AppendTypedValue(json.Key(name).BeginRaw(), value);
   json.EndObject();
   return text;
 }

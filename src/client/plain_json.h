@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,9 +12,11 @@
 // Between the web API's typed values and what the command line reads and prints.
 namespace sheaf::client {
 
-// Turns the map that ParsePlainJson makes of {"n": 12} into the text {"n":{"N":"12"}}, for Item or
-// ExpressionValues.
-Result<std::string> TypedObjectFromPlain(const Value& object);
+// The members of the map that ParsePlainJson makes of {"n": 12}. They refer to it.
+Result<std::vector<Attribute>> AttributesOfPlain(const Value& object);
+
+// The text {"n":{"N":"12"}}, for Item or ExpressionValues.
+std::string TypedObject(std::span<const Attribute> attributes);
 
 // Reads a reply's item, {"n": {"N": "12"}}. The result refers to the document and to `blobs`.
 Result<std::vector<Attribute>> ParseTypedItem(Json item, BlobStore& blobs);

@@ -93,7 +93,7 @@ void TryJson(std::string_view text) {
   if (!Accepted(json)) return;
   BlobStore blobs;
   if (const Result<Value> item = ParsePlainJson(text, Marks::kAll, blobs, 1); Accepted(item)) {
-    Accepted(client::TypedObjectFromPlain(*item));
+    Accepted(client::AttributesOfPlain(*item));
   }
   Accepted(client::ParseTypedItem(*json, blobs));
   client::ParseError(*json, "bigdata/t");

@@ -11,7 +11,6 @@ namespace sheaf::cli {
 namespace {
 
 using client::JsonObject;
-using table::FieldType;
 
 constexpr std::int64_t kRowsSearched = 200;
 
@@ -27,19 +26,19 @@ Result<bool> AnyRowHas(client::Client& client, PathView table, std::string_view 
   return found;
 }
 
-// Longs and doubles compare with each other.
+// One type for all those whose values compare with each other.
 FieldType Comparable(FieldType type) {
-  return type == FieldType::kLong ? FieldType::kDouble : type;
+  if (IsNumber(type)) return FieldType::kDouble;
+  if (IsArray(type)) return FieldType::kBinary;
+  return type == FieldType::kDate ? FieldType::kString : type;
 }
 
 std::string_view HowToWrite(FieldType type) {
-  switch (type) {
-    case FieldType::kString: return "put the value in quotes";
-    case FieldType::kBoolean: return "write true or false, without quotes";
-    case FieldType::kTimestamp:
-      return R"(write :t for the time, and pass --value 't={"$time": "2024-01-31T14:30:00Z"}')";
-    default: return "write a number, without quotes";
-  }
+  if (IsNumber(type)) return "write a number, without quotes";
+  if (Comparable(type) == FieldType::kString) return "put the value in quotes";
+  if (type == FieldType::kBoolean) return "write true or false, without quotes";
+  if (type != FieldType::kTimestamp) return "write :v for the value, and pass it with --value";
+  return R"(write :t for the time, and pass --value 't={"$time": "2024-01-31T14:30:00Z"}')";
 }
 
 }  // namespace
@@ -60,13 +59,15 @@ void WarnOfBareDate(std::string_view filter) {
   }
 }
 
-void WarnOfMismatchedTypes(const expr::Condition& filter, const table::Schema& schema) {
+void WarnOfMismatchedTypes(const expr::Condition& filter, const Schema& schema) {
   std::set<std::string_view> remarked;
   for (const expr::Constraint& constraint : filter.Constraints()) {
-    const table::Field* const field = schema.Find(constraint.attribute);
-    if (field == nullptr || field->type == FieldType::kNull) continue;
+    const Field* const field = schema.Find(constraint.attribute);
+    if (field == nullptr || field->type == FieldType::kNull || field->type == FieldType::kJson) {
+      continue;
+    }
     const auto misfit = std::ranges::find_if(constraint.values, [&](const Value& value) {
-      return Comparable(table::FieldTypeOf(value.type())) != Comparable(field->type);
+      return !value.is_null() && Comparable(FieldTypeOf(value.type())) != Comparable(field->type);
     });
     if (misfit == constraint.values.end() || !remarked.insert(field->name).second) continue;
     terminal::PrintNotice(fmt::format("the {} column {} never matches a value of type {}; {}",
@@ -80,7 +81,7 @@ Status CheckColumnsExist(client::Client& client, PathView table,
                          std::string_view remedy) {
   std::vector<std::string> known;
   if (stored.schema) {
-    for (const table::Field& field : stored.schema->fields) known.push_back(field.name);
+    for (const Field& field : stored.schema->fields) known.push_back(field.name);
   }
   // No expression can spell a name that holds a backtick.
   const auto is_doubtful = [&](const std::string& name) {

@@ -19,7 +19,7 @@ Status CheckColumnsExist(client::Client& client, PathView table,
 
 // Warns if the filter compares a column with a value of another type, which matches nothing. It is
 // not an error, since the schema is not enforced on items.
-void WarnOfMismatchedTypes(const expr::Condition& filter, const table::Schema& schema);
+void WarnOfMismatchedTypes(const expr::Condition& filter, const Schema& schema);
 
 // Without quotes, 2024-01-31 is a subtraction.
 void WarnOfBareDate(std::string_view filter);

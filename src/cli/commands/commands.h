@@ -34,6 +34,10 @@ Command CpCommand();
 // mount_command.cc
 Command MountCommand();
 
+// definition_commands.cc
+Command TableCommand();
+Command TablesCommand();
+
 // table_commands.cc
 Command ExpiryCommand();
 Command RegionsCommand();

@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <filesystem>
 
 #include "base/limits.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/item_address.h"
 #include "cli/framework/arguments.h"
 #include "cli/framework/io.h"
 #include "model/names.h"
@@ -130,17 +132,50 @@ Status CopyOut(Client& client, PathView source, const CpOptions& options) {
   });
 }
 
-// A PutItem request for all the attributes of `source` that can be written.
-Result<std::string> AttributesOf(Client& client, PathView source) {
+// Whether an item at `path` has this attribute from its name or its directory.
+bool IsGivenByPlace(std::string_view attribute, PathView path,
+                    const client::TableDefinition& definition) {
+  if (!definition.is_declared) return false;
+  for (PathView at = path.parent(); IsPartitionName(at.name()); at = at.parent()) {
+    if (at.name().starts_with(fmt::format("{}=", attribute))) return true;
+  }
+  return std::ranges::count(definition.keys, attribute, &client::TableDefinition::Column::name) > 0;
+}
+
+// A declared table refuses attributes under a name that is no key. This finds that out before the
+// bytes are written, with a transaction that cannot commit.
+Status CheckTakesItem(Client& client, PathView destination) {
+  const std::string key = JsonObject().String("Key", destination.name()).Text();
+  const std::string check =
+      JsonObject().String("Key", destination.name()).String("ConditionExpression", "false").Text();
+  const Result<Json> tried =
+      client.Call("Transact", client::Directory(destination.parent()),
+                  fmt::format(R"({{"Operations":[{{"Put":{}}},{{"Check":{}}}]}})", key, check));
+  if (!tried && tried.error().code != Code::kConditionFailed) return Fail(tried.error());
+  return {};
+}
+
+// The PutItem request that gives `destination` the attributes of `source`. Nullopt for a plain file
+// that goes into a declared table, where it would become a row.
+Result<std::optional<std::string>> AttributeCopy(Client& client, PathView source,
+                                                 PathView destination) {
+  // If this fails for a reason that matters, so does the write.
+  const client::TableDefinition definition =
+      DefinitionForWriting(client, destination.parent()).value_or(client::TableDefinition());
   const Result<Json> reply =
       client.Call("GetItem", client::Object(source), R"({"AttributesToGet":"**"})");
   if (!reply) return ExplainMissingObject(client, source, reply.error(), "name a file in it");
   SHEAF_ASSIGN(const Json item, client::Member(*reply, "Item"));
   JsonObject attributes;
+  bool is_plain_file = true;
   SHEAF_TRY(item.ForEachMember([&](std::string_view name, Json value) -> Status {
-    if (!FindSystemAttribute(name)) attributes.Raw(name, value.Text());
+    if (FindSystemAttribute(name)) return {};
+    is_plain_file = false;
+    if (!IsGivenByPlace(name, destination, definition)) attributes.Raw(name, value.Text());
     return {};
   }));
+  if (definition.is_declared && is_plain_file) return std::nullopt;
+  if (definition.is_declared) SHEAF_TRY(CheckTakesItem(client, destination));
   std::string request = JsonObject().Raw("Item", attributes.Text()).Text();
   if (request.size() <= limits::kJsonBodyBytes) return request;
   return Fail(Code::kTooLarge,
@@ -151,16 +186,16 @@ Result<std::string> AttributesOf(Client& client, PathView source) {
 
 Status CopyWithin(Client& client, PathView source, const CpOptions& options) {
   SHEAF_ASSIGN(const Path destination, StoreDestination(client, options));
-  std::string attributes;
+  std::optional<std::string> attributes;
   if (!options.append) {
-    SHEAF_ASSIGN(attributes, AttributesOf(client, source));
+    SHEAF_ASSIGN(attributes, AttributeCopy(client, source, destination));
   }
   Client writer(client.endpoint());
   SHEAF_TRY(Download(client, source, [&](const ByteStream& stream) {
     return writer.Upload(destination, stream, options.mode());
   }));
-  if (options.append) return {};
-  const Result<Json> put = writer.Call("PutItem", client::Object(destination), attributes);
+  if (!attributes) return {};
+  const Result<Json> put = writer.Call("PutItem", client::Object(destination), *attributes);
   if (!put) return Within("copied the bytes, but not the attributes", put.error());
   return {};
 }

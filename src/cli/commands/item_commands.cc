@@ -1,6 +1,8 @@
 #include "base/limits.h"
 #include "base/text.h"
+#include "cli/commands/column_types.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/item_address.h"
 #include "cli/framework/arguments.h"
 #include "cli/output/row_printer.h"
 #include "client/plain_json.h"
@@ -10,8 +12,9 @@ namespace {
 
 using client::Client;
 using client::JsonObject;
+using client::TableDefinition;
 
-constexpr const char* kItemPathHelp = "The item, as CONTAINER/TABLE/NAME";
+constexpr const char* kItemPathHelp = "The item, as CONTAINER/TABLE/NAME, or its table";
 constexpr const char* kColumnsHelp = "Attributes to print, with commas; ** adds system ones";
 
 // What put and update share.
@@ -26,13 +29,14 @@ struct WriteOptions {
   }
 
   std::string path;
+  ItemKeyOptions keys;
   std::optional<std::string> condition;
   std::optional<std::int64_t> time_to_live;
   BindingOptions bindings;
 };
 
-Status Write(Client& client, std::string_view function, PathView path, JsonObject& request,
-             const WriteOptions& options) {
+Status Write(Client& client, std::string_view function, const ItemAddress& address,
+             JsonObject& request, const WriteOptions& options) {
   if (options.condition) {
     // The server treats a blank condition as true, so an unset shell variable would make the write
     // unconditional.
@@ -41,8 +45,37 @@ Status Write(Client& client, std::string_view function, PathView path, JsonObjec
   }
   if (options.time_to_live) request.Int("TimeToLive", *options.time_to_live);
   SHEAF_TRY(options.bindings.AddTo(request));
-  SHEAF_TRY(client.Call(function, client::Object(path), request.Text()));
+  SHEAF_TRY(address.Call(client, function, request));
   return {};
+}
+
+// What PATH and the key flags of a write mean.
+struct Destination {
+  Path directory;
+  TableDefinition definition;
+  // Nullopt if PATH is a table, and no flag gives the keys.
+  std::optional<ItemAddress> address;
+};
+
+Result<Destination> DestinationOf(Client& client, const WriteOptions& options) {
+  Result<ItemAddress> address = ItemAddress::Parse(options.path, options.keys);
+  if (!address && options.path.ends_with('/') && !options.keys.sorting_key) {
+    SHEAF_ASSIGN(Path table, ParseStorePath(options.path));
+    SHEAF_ASSIGN(TableDefinition definition, DefinitionForWriting(client, table));
+    if (!definition.keys.empty()) return Destination{std::move(table), std::move(definition)};
+  }
+  SHEAF_TRY(address);
+  SHEAF_ASSIGN(TableDefinition definition, DefinitionForWriting(client, address->directory()));
+  // Without a final slash, only a declared table or its partition is taken for a table. V3IO lets
+  // an item share the name of any other directory.
+  const std::optional<Path> path = address->path();
+  if (path && (!definition.is_declared || NamesPartition(definition, address->name()))) {
+    Result<TableDefinition> own = definition.is_declared ? DefinitionForWriting(client, *path)
+                                                         : client::DescribeTable(client, *path);
+    if (own && own->is_declared) return Destination{*path, *std::move(own)};
+    if (!own && own.error().code != Code::kNotFound) return Fail(own.error());
+  }
+  return Destination{Path(address->directory()), std::move(definition), *address};
 }
 
 struct PutOptions : WriteOptions {
@@ -53,17 +86,22 @@ struct PutOptions : WriteOptions {
 
 Status Put(Client& client, const PutOptions& options) {
   if (options.merge && options.only_new) return Invalid("give --merge or --new, not both");
-  SHEAF_ASSIGN(const Path path, ParseObjectPath(options.path));
   SHEAF_ASSIGN(const std::string text, JsonArgument(options.item));
   BlobStore blobs;
   const Result<Value> item = ParsePlainJson(text, Marks::kAll, blobs, /*envelope=*/1);
   if (!item) return Within(R"(the item must be like '{"km": 12}')", item.error());
-  SHEAF_ASSIGN(const std::string typed, client::TypedObjectFromPlain(*item));
+  SHEAF_ASSIGN(const Destination destination, DestinationOf(client, options));
+  const auto& [directory, definition, given] = destination;
+  SHEAF_ASSIGN(const ColumnTypes types, ColumnTypes::Fetch(client, directory, definition));
+  SHEAF_ASSIGN(const std::vector<Attribute> attributes, types.AttributesOf(*item, blobs));
+  SHEAF_ASSIGN(ItemAddress address,
+               given ? *given : ItemAddress::OfItem(directory, definition, attributes));
+  SHEAF_ASSIGN(address, address.ForWriting(client, definition, attributes));
   JsonObject request;
-  request.Raw("Item", typed);
+  request.Raw("Item", client::TypedObject(attributes));
   if (options.merge) request.String("UpdateMode", "CreateOrReplaceAttributes");
   if (options.only_new) request.String("UpdateMode", "CreateNewItemOnly");
-  return Write(client, "PutItem", path, request, options);
+  return Write(client, "PutItem", address, request, options);
 }
 
 struct UpdateOptions : WriteOptions {
@@ -75,29 +113,39 @@ Status Update(Client& client, const UpdateOptions& options) {
   if (options.alternate && !options.condition) {
     return Invalid("--else runs when a condition is false; give one with --if");
   }
-  SHEAF_ASSIGN(const Path path, ParseObjectPath(options.path));
+  SHEAF_ASSIGN(const Destination destination, DestinationOf(client, options));
+  if (!destination.address) {
+    return Invalid("{} is a table; add --key to say which item",
+                   destination.directory.view().text());
+  }
+  SHEAF_ASSIGN(const ItemAddress address,
+               destination.address->ForWriting(client, destination.definition, {}));
   JsonObject request;
   request.String("UpdateExpression", options.expression);
   if (options.alternate) request.String("AlternateUpdateExpression", *options.alternate);
-  return Write(client, "UpdateItem", path, request, options);
+  return Write(client, "UpdateItem", address, request, options);
 }
 
 struct GetOptions {
   std::string path;
+  ItemKeyOptions keys;
   std::string columns = "*";
   FormatOptions format;
 };
 
 Status Get(Client& client, const GetOptions& options) {
-  SHEAF_ASSIGN(const Path path, ParseObjectPath(options.path));
-  const Result<Json> reply =
-      client.Call("GetItem", client::Object(path),
-                  JsonObject().String("AttributesToGet", options.columns).Text());
-  if (!reply) {
-    return ExplainMissingObject(client, path, reply.error(), "`sheaf scan` prints its items");
+  SHEAF_ASSIGN(const ItemAddress given, ItemAddress::Parse(options.path, options.keys));
+  const Result<ItemAddress> found = given.Find(client);
+  if (const std::optional<Path> path = given.path(); !found && path) {
+    return ExplainMissingObject(client, *path, found.error(),
+                                "`sheaf scan` prints its items, and --key names one");
   }
+  SHEAF_TRY(found);
+  SHEAF_ASSIGN(
+      const Json reply,
+      found->Call(client, "GetItem", JsonObject().String("AttributesToGet", options.columns)));
   BlobStore blobs;
-  SHEAF_ASSIGN(const Json item, client::Member(*reply, "Item"));
+  SHEAF_ASSIGN(const Json item, client::Member(reply, "Item"));
   SHEAF_ASSIGN(const std::vector<Attribute> attributes, client::ParseTypedItem(item, blobs));
   return PrintRecord(options.format, attributes);
 }
@@ -154,14 +202,19 @@ Command PutCommand() {
       .name = "put",
       .summary = "Write an item, given as a JSON object",
       .details =
-          R"(The table is created if it is missing. A value is a number, a string, true, false, an array
-of numbers, {"$time": "2025-01-02T03:04:05Z"}, {"$blob": "<base64>"} or {"$double": "nan"}.
+          R"(If PATH is a table with keys, they are taken from ITEM. A missing table is created. Values follow
+the table's column types. For what JSON lacks, write {"$time": "2025-01-02T03:04:05Z"},
+{"$decimal": "19.99"}, {"$blob": "<base64>"}, {"$set": [...]}, {"$floats": [...]} or {"$double": "nan"}.
 Unless it merges, a put also drops the item's old expiry, and takes the table's default.)",
-      .examples = {R"(sheaf put bigdata/trips/ann.1 '{"city": "Oslo", "km": 12.5}')",
-                   R"(sheaf put bigdata/trips/ann.1 '{"paid": true}' --merge --if 'km > 10')",
-                   "sheaf put bigdata/sessions/s1 --new --ttl 3600 < session.json"},
+      .examples =
+          {R"(sheaf put bigdata/trips/ann.1 '{"city": "Oslo", "km": 12.5}')",
+           R"(sheaf put bigdata/trips/ann.1 '{"paid": true}' --merge --if 'km > 10')",
+           R"(sheaf put bigdata/orders '{"email": "ann@shop.example", "n": 10, "price": 19.99}')",
+           "sheaf put bigdata/sessions/s1 --new --ttl 3600 < session.json"},
       .arguments = {options->PathArgument(),
                     {"[ITEM]", &options->item, "Its attributes; without this, standard input"},
+                    options->keys.KeyFlag(),
+                    options->keys.SortingKeyFlag(),
                     {"--merge", &options->merge, "Keep the attributes that ITEM does not name"},
                     {"--new", &options->only_new, "Fail if the item exists"},
                     options->ConditionFlag(),
@@ -176,8 +229,11 @@ Command GetCommand() {
   return {.name = "get",
           .summary = "Print an item",
           .examples = {"sheaf get bigdata/trips/ann.1",
+                       "sheaf get bigdata/orders --key ann@shop.example --sorting-key 10",
                        "sheaf get bigdata/trips/ann.1 --columns city,__mtime_secs --json"},
           .arguments = {{"PATH", &options->path, kItemPathHelp},
+                        options->keys.KeyFlag(),
+                        options->keys.SortingKeyFlag(),
                         {"-c,--columns NAMES", &options->columns, kColumnsHelp},
                         options->format.JsonFlag(),
                         options->format.TableFlag()},
@@ -196,6 +252,8 @@ Command UpdateCommand() {
       .arguments = {options->PathArgument(),
                     {"EXPRESSION", &options->expression,
                      "Statements such as 'a = a + 1; REMOVE b'"},
+                    options->keys.KeyFlag(),
+                    options->keys.SortingKeyFlag(),
                     options->ConditionFlag(),
                     {"--else EXPRESSION", &options->alternate,
                      "Run this if the condition is false"},
@@ -211,8 +269,9 @@ Command ScanCommand() {
       .name = "scan",
       .summary = "Print a table's rows, or those of one sharding key",
       .details =
-          "A name splits at its first period: ann.2025-03 has the sharding key ann and the "
-          "sorting key 2025-03.\nThe items of a group come in order of sorting key; groups "
+          "Keys are read as their columns' types. Without those, a name splits at its first "
+          "period: ann.2025-03\nhas the sharding key ann and the sorting key 2025-03.\nThe items "
+          "of a group come in order of sorting key; groups "
           "come in no set order.\nA partition's row has its path from the table as its __name: "
           "month=3/ann.2025-03.",
       .examples = {"sheaf scan bigdata/trips --filter 'km > 10' --columns __name,km --limit 20",

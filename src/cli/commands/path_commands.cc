@@ -1,4 +1,6 @@
+#include "base/limits.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/item_address.h"
 #include "cli/framework/arguments.h"
 #include "cli/output/row_printer.h"
 #include "client/plain_json.h"
@@ -66,14 +68,14 @@ Status AddEntry(RowPrinter& printer, const client::DirectoryEntry& entry) {
                       {"modified", Value::String(entry.modified)}});
 }
 
-Result<client::DirectoryEntry> EntryOfObject(Client& client, PathView path) {
-  constexpr std::string_view kRequest =
-      R"({"AttributesToGet":"__size,__mtime_secs,__mtime_nsecs"})";
-  SHEAF_ASSIGN(const Json reply, client.Call("GetItem", Object(path), kRequest));
+Result<client::DirectoryEntry> EntryOfObject(Client& client, const ItemAddress& address) {
+  JsonObject request;
+  request.String("AttributesToGet", "__size,__mtime_secs,__mtime_nsecs");
+  SHEAF_ASSIGN(const Json reply, address.Call(client, "GetItem", request));
   SHEAF_ASSIGN(const Json item, client::Member(reply, "Item"));
   BlobStore blobs;
   SHEAF_ASSIGN(const std::vector<Attribute> attributes, client::ParseTypedItem(item, blobs));
-  client::DirectoryEntry entry{.name = std::string(path.name())};
+  client::DirectoryEntry entry{.name = address.name()};
   Timestamp modified;
   for (const auto& [name, value] : attributes) {
     if (name == "__size") entry.size = value.as_int();
@@ -88,18 +90,19 @@ Status Ls(Client& client, const LsOptions& options) {
   if (options.path.find_first_not_of('/') == std::string::npos) {
     return PrintContainers(client, options.format);
   }
-  SHEAF_ASSIGN(const Path path, ParseStorePath(options.path));
   RowPrinter printer(options.format);
-  const Status listed = client.List(path, [&](auto entries) -> Status {
-    for (const client::DirectoryEntry& entry : entries) SHEAF_TRY(AddEntry(printer, entry));
-    return {};
-  });
-  if (IsMissing(listed) && !options.path.ends_with('/')) {
-    SHEAF_ASSIGN(const client::DirectoryEntry entry, EntryOfObject(client, path));
-    SHEAF_TRY(AddEntry(printer, entry));
-  } else {
-    SHEAF_TRY(listed);
+  if (!EndsInLongName(options.path)) {
+    SHEAF_ASSIGN(const Path path, ParseStorePath(options.path));
+    const Status listed = client.List(path, [&](auto entries) -> Status {
+      for (const client::DirectoryEntry& entry : entries) SHEAF_TRY(AddEntry(printer, entry));
+      return {};
+    });
+    if (listed) return printer.Finish();
+    if (!IsMissing(listed) || options.path.ends_with('/')) return listed;
   }
+  SHEAF_ASSIGN(const ItemAddress address, ItemAddress::Parse(options.path));
+  SHEAF_ASSIGN(const client::DirectoryEntry entry, EntryOfObject(client, address));
+  SHEAF_TRY(AddEntry(printer, entry));
   return printer.Finish();
 }
 
@@ -120,9 +123,33 @@ Status RefuseOtherContainer(Client& client, PathView source) {
                  source.text(), source.container());
 }
 
+// Rename takes paths, which cannot hold such a name.
+Status MoveLongName(Client& client, const MvOptions& options) {
+  SHEAF_ASSIGN(const ItemAddress source, ItemAddress::Parse(options.source));
+  SHEAF_ASSIGN(const ItemAddress destination, ItemAddress::Parse(options.destination));
+  if (source.directory() != destination.directory()) {
+    return Invalid(
+        "an item with a name over {} bytes moves only within its directory; copy it with "
+        "`sheaf get` and `sheaf put`",
+        limits::kNameBytes);
+  }
+  std::string operations =
+      fmt::format(R"({{"Move":{{"Key":{},"To":{}}}}})", source.KeyJson(), destination.KeyJson());
+  if (options.keep_existing) {
+    operations = fmt::format(R"({{"Put":{{"Key":{},"UpdateMode":"CreateNewItemOnly"}}}},{})",
+                             destination.KeyJson(), operations);
+  }
+  SHEAF_TRY(client.Call("Transact", Directory(source.directory()),
+                        fmt::format(R"({{"CrossGroup":true,"Operations":[{}]}})", operations)));
+  return {};
+}
+
 Status Mv(Client& client, const MvOptions& options) {
   if (options.keep_existing && options.replace) {
     return Invalid("give --no-clobber or --replace, not both");
+  }
+  if (!options.replace && (EndsInLongName(options.source) || EndsInLongName(options.destination))) {
+    return MoveLongName(client, options);
   }
   SHEAF_ASSIGN(const Path source, ParseStorePath(options.source));
   SHEAF_ASSIGN(Path destination, ParseStorePath(options.destination));
@@ -168,7 +195,14 @@ struct RmOptions {
   std::vector<std::string> paths;
   bool recursive = false;
   bool force = false;
+  ItemKeyOptions keys;
 };
+
+Status RemoveItem(Client& client, std::string_view text, const ItemKeyOptions& keys) {
+  SHEAF_ASSIGN(const ItemAddress given, ItemAddress::Parse(text, keys));
+  SHEAF_ASSIGN(const ItemAddress found, given.Find(client));
+  return found.Delete(client);
+}
 
 Status Remove(Client& client, client::Target target, bool recursive) {
   if (recursive) {
@@ -177,8 +211,12 @@ Status Remove(Client& client, client::Target target, bool recursive) {
     if (dropped.error().code != Code::kNotFound) return Fail(dropped.error());
   }
   // To the server, deleting what is missing is a success. Here it is more likely a typing mistake.
-  SHEAF_ASSIGN(const bool exists, client.Exists(target));
-  if (exists) return client.Delete(target);
+  if (target.is_directory) {
+    SHEAF_ASSIGN(const bool exists, client.Exists(target));
+    if (exists) return client.Delete(target);
+  } else if (Status removed = RemoveItem(client, target.path.text(), {}); !IsMissing(removed)) {
+    return removed;
+  }
   return ExplainMissingObject(
       client, target.path,
       {Code::kNotFound, fmt::format("{}: No such file or directory; `sheaf rm -f` lets that pass",
@@ -187,16 +225,24 @@ Status Remove(Client& client, client::Target target, bool recursive) {
 }
 
 Status Rm(Client& client, const RmOptions& options) {
-  std::vector<Path> paths;
+  const bool by_key = options.keys.key || options.keys.sorting_key;
+  if (by_key && (options.recursive || options.paths.size() > 1)) {
+    return Invalid("--key names one item of one table; give one path, and leave out -r");
+  }
+  // Nullopt stands for an item that no path can name.
+  std::vector<std::optional<Path>> paths;
   for (const std::string& text : options.paths) {
-    SHEAF_ASSIGN(Path path, ParseStorePath(text));
-    if (path.view().is_container()) {
+    std::optional<Path>& path = paths.emplace_back();
+    if (by_key || EndsInLongName(text)) continue;
+    SHEAF_ASSIGN(path, ParseStorePath(text));
+    if (path->view().is_container()) {
       return Invalid("{} is a container; `sheaf container delete` removes an empty one", text);
     }
-    paths.push_back(std::move(path));
   }
   for (std::size_t i = 0; i < paths.size(); ++i) {
-    Status removed = Remove(client, {paths[i], options.paths[i].ends_with('/')}, options.recursive);
+    const std::string& text = options.paths[i];
+    Status removed = paths[i] ? Remove(client, {*paths[i], text.ends_with('/')}, options.recursive)
+                              : RemoveItem(client, text, options.keys);
     if (!removed && !(options.force && IsMissing(removed))) return removed;
   }
   return {};
@@ -267,11 +313,15 @@ Command RmCommand() {
       .name = "rm",
       .summary = "Remove items, files or whole tables",
       .details = "Paths are removed in order, up to the first failure.",
-      .examples = {"sheaf rm bigdata/trips/ann.1 bigdata/trips/ann.2", "sheaf rm -r bigdata/trips"},
+      .examples = {"sheaf rm bigdata/trips/ann.1 bigdata/trips/ann.2",
+                   "sheaf rm bigdata/orders --key ann@shop.example --sorting-key 10",
+                   "sheaf rm -r bigdata/trips"},
       .arguments = {{"PATH", &options->paths, "An object; with a final slash, an empty directory"},
                     {"-r,--recursive", &options->recursive,
                      "Remove a directory and all below it, in one atomic step"},
-                    {"-f,--force", &options->force, "Let a missing path pass"}},
+                    {"-f,--force", &options->force, "Let a missing path pass"},
+                    options->keys.KeyFlag(),
+                    options->keys.SortingKeyFlag()},
       .run = WithClient(Rm, options)};
 }
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/commands/column_check.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/item_address.h"
 #include "cli/framework/arguments.h"
 #include "cli/framework/io.h"
 #include "cli/output/csv_printer.h"
@@ -26,6 +27,9 @@ using Names = std::vector<std::string>;
 struct QueryOptions {
   std::string table;
   std::string filter;
+  std::optional<std::string> key;
+  std::optional<std::string> from;
+  std::optional<std::string> before;
   std::string columns;
   std::optional<std::int64_t> limit;
   std::string format;
@@ -111,7 +115,7 @@ class Query {
     if (options_.explain) return Explain(plan_request);
 
     if (wants_all && stored_.schema) {
-      for (const table::Field& field : stored_.schema->fields) AddColumns({field.name});
+      for (const Field& field : stored_.schema->fields) AddColumns({field.name});
     } else if (wants_all) {
       AddColumns({"__name"});
     }
@@ -233,6 +237,32 @@ class Query {
   std::set<std::string> added_;
 };
 
+// Adds the terms that --key, --from and --before stand for to the filter.
+Status AddKeyTerms(Client& client, PathView table, QueryOptions& options) {
+  if (!options.key && !options.from && !options.before) return {};
+  SHEAF_ASSIGN(const client::TableDefinition definition, client::DescribeTable(client, table));
+  Names terms;
+  if (!Trim(options.filter).empty()) terms.push_back(fmt::format("({})", options.filter));
+  const auto add = [&](std::string_view flag, const std::optional<std::string>& text,
+                       std::size_t key, std::string_view test) -> Status {
+    if (!text) return {};
+    if (key >= definition.keys.size()) {
+      return Invalid("{} has no {} for --{}; use --filter, or `sheaf scan`, which goes by names",
+                     table.text(), key == 0 ? "key column" : "sorting key", flag);
+    }
+    SHEAF_ASSIGN(const Value value, AsValueOf(definition.keys[key], Value::String(*text)));
+    terms.push_back(fmt::format("`{}` {} :__{}", definition.keys[key].name, test, flag));
+    AppendPlainJson(options.bindings.values.emplace_back(fmt::format("__{}=", flag)), value,
+                    Marks::kAll);
+    return {};
+  };
+  SHEAF_TRY(add("key", options.key, 0, "=="));
+  SHEAF_TRY(add("from", options.from, 1, ">="));
+  SHEAF_TRY(add("before", options.before, 1, "<"));
+  options.filter = terminal::Joined(terms, " AND ");
+  return {};
+}
+
 Status RunQuery(Client& client, const QueryOptions& given) {
   QueryOptions options = given;
   if (given.shorthand.json + given.shorthand.table + !given.format.empty() > 1) {
@@ -250,6 +280,7 @@ Status RunQuery(Client& client, const QueryOptions& given) {
   }
   SHEAF_ASSIGN(const Path table, ParseStorePath(options.table));
   SHEAF_ASSIGN(importing::StoredTable stored, importing::FetchTable(client, table));
+  SHEAF_TRY(AddKeyTerms(client, table, options));
   return Query(client, options, table, std::move(stored)).Run();
 }
 
@@ -266,6 +297,9 @@ Command QueryCommand() {
                    "sheaf query bigdata/accounts --format csv > accounts.csv"},
       .arguments = {{"TABLE", &options->table, "CONTAINER/TABLE"},
                     {"-f,--filter CONDITION", &options->filter, "Only the rows that match"},
+                    {"-k,--key KEY", &options->key, "Only the rows with this key"},
+                    {"--from KEY", &options->from, "Only sorting keys from this one on"},
+                    {"--before KEY", &options->before, "Only sorting keys below this one"},
                     {"-c,--columns A,B", &options->columns, "Only these columns, in this order"},
                     {"-n,--limit N", &options->limit, "At most this many rows"},
                     {"--format FORMAT", &options->format,

@@ -62,10 +62,11 @@ Status ShowSchema(client::Client& client, const SchemaOptions& options) {
         path.view().text());
   }
   RowPrinter printer(options.format, {"column", "type", "role"});
-  for (const table::Field& field : table.schema->fields) {
+  for (const Field& field : table.schema->fields) {
     const std::string roles = RolesOf(field.name, table);
     std::vector<Attribute> row = {{"column", Value::String(field.name)},
-                                  {"type", Value::String(table::NameOf(field.type))}};
+                                  {"type", Value::String(NameOf(field.type))}};
+    if (field.scale) row.push_back({"scale", Value::Int(*field.scale)});
     if (!roles.empty()) row.push_back({"role", Value::String(roles)});
     SHEAF_TRY(printer.Add(row));
   }

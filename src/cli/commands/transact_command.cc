@@ -1,6 +1,11 @@
+#include <algorithm>
+#include <map>
+
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "cli/commands/column_types.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/item_address.h"
 #include "cli/framework/arguments.h"
 #include "cli/output/row_printer.h"
 #include "client/plain_json.h"
@@ -13,6 +18,8 @@ using client::JsonObject;
 
 constexpr std::string_view kShape =
     R"(write an array of operations, like [{"Put": {"Key": "ann.1", "Item": {"km": 12}}}])";
+constexpr std::string_view kKeyMembers[] = {"Key", "To", "ShardingKey", "SortKeyRangeStart",
+                                            "SortKeyRangeEnd"};
 
 struct TransactOptions {
   std::string table;
@@ -22,53 +29,125 @@ struct TransactOptions {
   std::vector<std::string> read_tokens;
 };
 
-// Gives the values their types. Other members pass as they are, for the server to judge.
-Result<std::string> TypedOperation(const Value& operation) {
-  if (operation.type() != Value::Type::kMap) return Invalid("{}", kShape);
-  JsonObject typed;
-  for (const auto [kind, members] : MapView(operation)) {
-    if (members.type() != Value::Type::kMap) {
-      return Invalid("{} holds no object; {}", Quote(kind), kShape);
-    }
-    JsonObject typed_members;
-    for (const auto [name, member] : MapView(members)) {
-      Result<std::string> text = std::string();
-      if (name == "Item" || name == "ExpressionValues") {
-        text = client::TypedObjectFromPlain(member);
-      } else {
-        AppendPlainJson(*text, member, Marks::kNone);
-      }
-      if (!text) return Within(name, text.error());
-      typed_members.Raw(name, *text);
-    }
-    typed.Raw(kind, typed_members.Text());
+// A string stays as it is, which the server reads as a name or as a key's text.
+std::string TypedKey(const Value& key) {
+  std::string json;
+  if (key.type() == Value::Type::kString) {
+    AppendJsonString(json, key.bytes());
+  } else if (key.type() == Value::Type::kList) {
+    JsonWriter list(json);
+    list.BeginArray();
+    for (const Value part : ListView(key)) list.Raw(TypedKey(part));
+    list.EndArray();
+  } else {
+    AppendTypedValue(json, key);
   }
-  return typed.Text();
+  return json;
 }
 
-Result<std::string> TypedOperations(std::string_view text) {
-  BlobStore blobs;
-  // The attributes lie four levels down: [{"Put": {"Item": {"km": 12}}}].
-  SHEAF_ASSIGN(const Value operations, ParsePlainJson(text, Marks::kAll, blobs, /*envelope=*/4));
-  if (operations.type() != Value::Type::kList) return Invalid("{}", kShape);
-  std::string typed;
-  JsonWriter json(typed);
-  json.BeginArray();
-  std::size_t index = 0;
-  for (const Value operation : ListView(operations)) {
-    const Result<std::string> one = TypedOperation(operation);
-    if (!one) return Within(fmt::format("operation {} (counting from 0)", index), one.error());
-    json.Raw(*one);
-    ++index;
+// Gives the keys and values of operations their types. Other members pass as they are, for the
+// server to judge.
+class OperationTyper {
+ public:
+  OperationTyper(client::Client& client, PathView table) : client_(client), table_(table) {}
+
+  Result<std::string> TypeAll(std::string_view text) {
+    // The attributes lie four levels down: [{"Put": {"Item": {"km": 12}}}].
+    SHEAF_ASSIGN(const Value operations, ParsePlainJson(text, Marks::kAll, blobs_, /*envelope=*/4));
+    if (operations.type() != Value::Type::kList) return Invalid("{}", kShape);
+    std::string typed;
+    JsonWriter json(typed);
+    json.BeginArray();
+    std::size_t index = 0;
+    for (const Value operation : ListView(operations)) {
+      const Result<std::string> one = TypeOperation(operation);
+      if (!one) return Within(fmt::format("operation {} (counting from 0)", index), one.error());
+      json.Raw(*one);
+      ++index;
+    }
+    json.EndArray();
+    return typed;
   }
-  json.EndArray();
-  return typed;
-}
+
+ private:
+  struct Table {
+    client::TableDefinition definition;
+    ColumnTypes types;
+  };
+
+  Result<std::string> TypeOperation(const Value& operation) {
+    if (operation.type() != Value::Type::kMap) return Invalid("{}", kShape);
+    JsonObject typed;
+    for (const auto [kind, members] : MapView(operation)) {
+      if (members.type() != Value::Type::kMap) {
+        return Invalid("{} holds no object; {}", Quote(kind), kShape);
+      }
+      JsonObject typed_members;
+      for (const Attribute member : MapView(members)) {
+        const Status added = AddMember(member, MapView(members), typed_members);
+        if (!added) return Within(member.name, added.error());
+      }
+      typed.Raw(kind, typed_members.Text());
+    }
+    return typed.Text();
+  }
+
+  Status AddMember(const Attribute& member, const MapView& all, JsonObject& typed) {
+    const auto& [name, value] = member;
+    // To the server a member that is null is absent.
+    if (value.is_null()) return {};
+    if (name == "Item") return AddItem(value, all, typed);
+    std::string json;
+    if (name == "ExpressionValues") {
+      SHEAF_ASSIGN(const std::vector<Attribute> bindings, client::AttributesOfPlain(value));
+      json = client::TypedObject(bindings);
+    } else if (std::ranges::find(kKeyMembers, name) != std::end(kKeyMembers)) {
+      json = TypedKey(value);
+    } else {
+      AppendPlainJson(json, value, Marks::kNone);
+    }
+    typed.Raw(name, json);
+    return {};
+  }
+
+  Status AddItem(const Value& item, const MapView& members, JsonObject& typed) {
+    Path path(table_);
+    if (const std::optional<Value> name = members.Find("TableName");
+        name && name->type() == Value::Type::kString) {
+      path = Path(table_.root());
+      SHEAF_TRY(path.Append(name->bytes()));
+    }
+    SHEAF_ASSIGN(const Table* const table, TableAt(path));
+    SHEAF_ASSIGN(const std::vector<Attribute> attributes, table->types.AttributesOf(item, blobs_));
+    typed.Raw("Item", client::TypedObject(attributes));
+    if (members.Find("Key") || table->definition.keys.empty()) return {};
+    SHEAF_ASSIGN(const ItemAddress address,
+                 ItemAddress::OfItem(path, table->definition, attributes));
+    typed.Raw("Key", address.KeyJson());
+    return {};
+  }
+
+  Result<const Table*> TableAt(PathView path) {
+    auto known = tables_.find(path.text());
+    if (known == tables_.end()) {
+      Table table;
+      SHEAF_ASSIGN(table.definition, DefinitionForWriting(client_, path));
+      SHEAF_ASSIGN(table.types, ColumnTypes::Fetch(client_, path, table.definition));
+      known = tables_.emplace(path.text(), std::move(table)).first;
+    }
+    return &known->second;
+  }
+
+  client::Client& client_;
+  const PathView table_;
+  BlobStore blobs_;
+  std::map<std::string, Table, std::less<>> tables_;
+};
 
 Status AppendPlainItem(std::string& out, Json item) {
   BlobStore blobs;
   SHEAF_ASSIGN(const std::vector<Attribute> attributes, client::ParseTypedItem(item, blobs));
-  AppendPlainObject(out, attributes, Marks::kScalars);
+  AppendPlainObject(out, attributes, Marks::kAll);
   return {};
 }
 
@@ -96,8 +175,8 @@ Result<std::string> PlainResult(Json result) {
 
 Status Transact(client::Client& client, const TransactOptions& options) {
   SHEAF_ASSIGN(const Path table, ParseStorePath(options.table));
-  SHEAF_ASSIGN(std::string text, JsonArgument(options.operations));
-  SHEAF_ASSIGN(const std::string operations, TypedOperations(std::move(text)));
+  SHEAF_ASSIGN(const std::string text, JsonArgument(options.operations));
+  SHEAF_ASSIGN(const std::string operations, OperationTyper(client, table).TypeAll(text));
   JsonObject request;
   request.Raw("Operations", operations);
   if (options.cross_group) request.Bool("CrossGroup", true);
@@ -130,7 +209,8 @@ Command TransactCommand() {
   Move    Key, To
   Get     Key, AttributesToGet
   Scan    ShardingKey, SortKeyRangeStart, SortKeyRangeEnd, FilterExpression, Limit, Reverse
-Item and ExpressionValues, which binds :NAME in expressions, hold plain JSON as in `sheaf put`.)",
+Item and ExpressionValues, which binds :NAME in expressions, hold plain JSON as in `sheaf put`.
+Key is a name, or a list such as ["ann@shop.example", 10]. A Put may leave it to its Item.)",
           .examples = {R"(sheaf transact bigdata/accounts '[
     {"Update": {"Key": "ann.checking", "UpdateExpression": "balance = balance - :sum",
                 "ConditionExpression": "balance >= :sum", "ExpressionValues": {"sum": 50}}},

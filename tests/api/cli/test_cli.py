@@ -47,13 +47,22 @@ VALUES = [
     ([], {"B": array("q")}),
     ([1, 2**63 - 1], {"B": array("q", 1, 2**63 - 1)}),
     ([1.0, {"$double": "inf"}], {"B": array("d", 1, float("inf"))}),
+    (None, {"NULL": True}),
+    ({"$decimal": "19.99"}, {"DEC": "19.99"}),
+    (["a", [1], None], {"L": [{"S": "a"}, {"L": [{"N": "1"}]}, {"NULL": True}]}),
+    ({"$list": [1]}, {"L": [{"N": "1"}]}),
+    ({"a": {"$blob": "AA=="}, "b": {}}, {"M": {"a": {"B": "AA=="}, "b": {"M": {}}}}),
+    ({"$map": {"$time": "noon"}}, {"M": {"$time": {"S": "noon"}}}),
+    ({"$set": [0.1, 2]}, {"NS": ["0.1", "2"]}),
+    ({"$floats": [0.1]}, {"F32": "zczMPQ=="}),
 ]
 
 
-def test_plain_json_is_stored_with_the_right_types_and_comes_back_the_same(sheaf, api, t):
+def test_plain_json_is_stored_with_the_right_types_and_comes_back_the_same(sheaf, typed_api, t):
     plain = {f"v{i:02}": value for i, (value, _) in enumerate(VALUES)}
     sheaf("put", f"{t}/k", json.dumps(plain))
-    assert list(api.ok("GetItem", f"/{t}/k")["Item"].values()) == [typed for _, typed in VALUES]
+    stored = typed_api.ok("GetItem", f"/{t}/k")["Item"]
+    assert list(stored.values()) == [typed for _, typed in VALUES]
     assert json.dumps(sheaf.rows("get", f"{t}/k")) == json.dumps([plain])
 
 
@@ -64,8 +73,15 @@ def test_other_spellings_of_a_value(sheaf, t):
     assert sheaf("get", f"{t}/k") == expected
 
 
-def test_get_piped_into_put_copies_any_item(sheaf, api, t):
-    rng = random.Random(7)
+def test_a_number_that_a_double_would_change_is_a_decimal(sheaf, typed_api, t):
+    sheaf("put", f"{t}/k", '{"a": 99999999999999.99, "b": 9223372036854775809}')
+    sheaf("update", f"{t}/k", "a = a + :v", "--value", "v=0.1000000000000000001")
+    a, b = "100000000000000.0900000000000000001", "9223372036854775809"
+    assert typed_api.ok("GetItem", f"/{t}/k")["Item"] == {"a": {"DEC": a}, "b": {"DEC": b}}
+
+
+def test_get_piped_into_put_copies_any_item(sheaf, typed_api, t):
+    api, rng = typed_api, random.Random(7)
     makers = [
         lambda: {"N": str(rng.randint(-(2**63), 2**63 - 1))},
         lambda: {"N": repr(struct.unpack("d", rng.randbytes(8))[0])},
@@ -75,6 +91,12 @@ def test_get_piped_into_put_copies_any_item(sheaf, api, t):
         lambda: {
             "TS": f"{rng.randint(-(2**63), 2**63 - 1) >> rng.randrange(40)}:{rng.randrange(10**9)}"
         },
+        lambda: {"NULL": True},
+        lambda: {"DEC": f"{rng.randrange(10 ** rng.randint(1, 38))}e{rng.randint(-40, 9)}"},
+        lambda: {"NS": [f"{rng.randrange(10**30)}e-{rng.randrange(30)}"]},
+        lambda: {"F32": base64.b64encode(struct.pack("<f", rng.gauss(0, 9))).decode()},
+        lambda: {"L": [rng.choice(makers)() for _ in range(rng.randrange(3))]},
+        lambda: {"M": {rng.choice(["a", "$time", "$set", "$map"]): rng.choice(makers)()}},
     ]
     item = {f"a{i}": rng.choice(makers)() for i in range(600)}
     item |= {"first": {"TS": f"{-(2**63)}:0"}, "last": {"TS": f"{2**63 - 1}:999999999"}}
@@ -96,12 +118,9 @@ def test_json_as_windows_saves_it(sheaf, t):
         ("", "malformed JSON"),
         ('{"a": 1', "at byte 7"),
         ("[1]", "not a JSON object"),
-        ('{"a": null}', "'a': there is no null"),
-        ('{"a": {"b": 1}}', "do not nest"),
-        ('{"a": {"$blob": "AA==", "b": 1}}', "do not nest"),
-        ('{"a": ["x"]}', "only numbers"),
-        ('{"a": [[1]]}', "only numbers"),
-        ('{"a": 9223372036854775808}', "64-bit"),
+        ('{"a": ' + "[" * 33 + "]" * 33 + "}", "32"),
+        ('{"a": 0.' + "1" * 39 + "}", "38"),
+        ('{"a": {"$set": []}}', "'a': "),
         ('{"a": {"$blob": "!"}}', "base64"),
         ('{"a": {"$time": "noon"}}', "not a time"),
         ('{"a": {"$time": "infinite-future"}}', "not a time"),
@@ -302,7 +321,7 @@ def test_transact_takes_tokens_and_several_groups(sheaf, t):
     [
         ('{"Put": {"Key": "a"}}', "array of operations"),
         ('[{"Put": {"Key": "a"}}, 1]', "operation 1"),
-        ('[{"Put": {"Key": "a", "Item": {"n": {"N": "1"}}}}]', "Item: 'n'"),
+        ('[{"Put": {"Key": "a", "Item": {"n": {"$time": "noon"}}}}]', "'n': 'noon'"),
         ('[{"Put": {"Key": "a", "Condition": "false"}}]', "Condition"),
     ],
 )

@@ -261,9 +261,12 @@ def reply(body, status=200):
     ],
 )
 def test_a_request_without_a_reply_is_never_resent(words, complaint):
-    with ScriptedServer() as server:
+    # An update first asks what its path and the directory above it are.
+    plain_directory = reply('{"PartitionBy": []}').replace(b"\r\n", b"\r\nConnection: close\r\n", 1)
+    answers = [plain_directory] * (2 if words[0] == "update" else 0)
+    with ScriptedServer(*answers) as server:
         assert complaint in server.sheaf.fails(*words)
-    assert len(server.requests) == 1
+    assert len(server.requests) == len(answers) + 1
 
 
 def test_a_scan_outlives_a_connection_that_closed_while_its_reader_waited():
