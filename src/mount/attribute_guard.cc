@@ -27,6 +27,8 @@ Result<bool> AttributeGuard::ForbidsCopyingAway(Node& parent, std::string_view n
 }
 
 Result<std::optional<Path>> AttributeGuard::FindAttributes(PathView directory) {
+  SHEAF_ASSIGN(const bool is_declared, context_.server.IsDeclaredTable(directory));
+  if (is_declared) return Path(directory);
   for (std::string after;;) {
     SHEAF_ASSIGN(const Page page, context_.server.List(directory, after));
     for (const auto& [name, status] : page.entries) {

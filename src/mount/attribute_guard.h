@@ -39,7 +39,8 @@ class AttributeGuard {
   void ForgetEndedProcesses();
 
  private:
-  // The first item with attributes below a directory.
+  // The first item with attributes below a directory, or the first declared table: a copy would
+  // lack its definition, and the items that listings leave out.
   Result<std::optional<Path>> FindAttributes(PathView directory);
   // False for null. It asks the server if the last reply left the attributes out.
   Result<bool> HasAttributes(const Node* node);

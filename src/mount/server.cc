@@ -1,6 +1,7 @@
 #include "mount/server.h"
 
 #include "base/log.h"
+#include "client/table_definition.h"
 
 namespace sheaf::mount {
 namespace {
@@ -153,6 +154,12 @@ Result<std::optional<std::string>> Server::GetAttribute(PathView item, std::stri
     if (const std::optional<Json> value = attributes.Find(name)) return value->Text();
     return std::nullopt;
   });
+}
+
+Result<bool> Server::IsDeclaredTable(PathView directory) {
+  SHEAF_ASSIGN(const client::TableDefinition definition,
+               Ask([&](Client& client) { return client::DescribeTable(client, directory); }));
+  return definition.is_declared;
 }
 
 Status Server::Rename(client::Target from, PathView to, bool overwrite) {

@@ -71,6 +71,8 @@ class Server {
   // The typed JSON of an item's attribute.
   Result<std::optional<std::string>> GetAttribute(PathView item, std::string_view name);
 
+  Result<bool> IsDeclaredTable(PathView directory);
+
   Status Rename(client::Target from, PathView to, bool overwrite);
   Status Delete(client::Target target);
 
