@@ -1,10 +1,22 @@
 // The web API, called with the key that this tab holds.
 
 /** @typedef {string[]} Path A container's name, and then the names inside it. */
-/** @typedef {{S: string} | {N: string} | {BOOL: boolean} | {B: string} | {TS: string}} Value */
+/**
+ * @typedef {{S: string} | {N: string} | {DEC: string} | {BOOL: boolean} | {B: string} | {TS: string}
+ *   | {NULL: true} | {F32: string} | {L: Value[]} | {M: {[name: string]: Value}}
+ *   | {SS: string[]} | {NS: string[]} | {BS: string[]}} Value
+ */
 /** @typedef {Map<string, Value>} Item */
-/** @typedef {{fields: {name: string, type: string}[], key: string, sortingKey?: string}} Schema */
-/** @typedef {{Schema: Schema | null, PartitionBy: string[], inheritedFrom?: Path}} Shape */
+/** @typedef {{name: string, type: string}} Column */
+/**
+ * @typedef {object} Shape A table's definition and its columns.
+ * @property {"named" | "declared"} Kind
+ * @property {Column | null} Key
+ * @property {Column | null} SortingKey
+ * @property {Column[]} PartitionBy
+ * @property {number} TimeToLive
+ * @property {{fields: Column[]} | null} Schema
+ */
 /** @typedef {{Name: string, Mode: number, Size: number, Modified: number, Attributes?: string[]}} Entry */
 
 const KEY_SLOT = "sheaf-access-key";
@@ -72,7 +84,7 @@ export async function request(url, options = {}) {
  * @param {AbortSignal} [signal]
  */
 export function post(name, url, members, signal) {
-  const headers = { "X-v3io-function": name };
+  const headers = { "X-v3io-function": name, "X-Sheaf-Types": "all" };
   return request(url, { method: "POST", headers, body: JSON.stringify(members), signal });
 }
 
@@ -100,11 +112,15 @@ export const toItem = (attributes) => new Map(Object.entries(attributes));
  * @param {AbortSignal} signal
  * @returns {Promise<Shape>}
  */
-export function shapeOf(table, signal) {
-  return call("GetSchema", table, {}, signal).catch((error) => {
-    if (isRefusal(error, 400)) return { Schema: null, PartitionBy: [] };
-    throw error;
-  });
+export async function shapeOf(table, signal) {
+  const [definition, { Schema }] = await Promise.all([
+    call("DescribeTable", table, {}, signal),
+    call("GetSchema", table, {}, signal).catch((error) => {
+      if (isRefusal(error, 400)) return { Schema: null };
+      throw error;
+    }),
+  ]);
+  return { ...definition, Schema };
 }
 
 /**

@@ -1,6 +1,7 @@
 // A directory's heading and tabs.
 
 import { listEntries } from "./api.js";
+import { definitionLine } from "./definition.js";
 import { h } from "./dom.js";
 import { filesView } from "./files.js";
 import { oneLine } from "./format.js";
@@ -21,7 +22,7 @@ const TABS = { items: "Items", files: "Files", layout: "Layout" };
  */
 async function tabOf({ path, view, filter }, shape, signal) {
   if (view && Object.hasOwn(TABS, view)) return view;
-  if (filter || shape.Schema || shape.PartitionBy.length) return "items";
+  if (filter || shape.Key || shape.PartitionBy.length) return "items";
   const { Entries } = await listEntries(path, 20, signal);
   return Entries.some((entry) => entry.Attributes?.length) ? "items" : "files";
 }
@@ -50,9 +51,10 @@ export async function directoryView(route, signal) {
     return h("a", { id: `tab-${view}`, href, "aria-current": view === tab && "page" }, label);
   });
   const top = h("div", { class: "top" }, title(path), h("nav", { "aria-label": "Views" }, ...tabs));
-  if (tab === "layout") return h("div", { class: "page" }, top, layoutView(path, signal));
+  const head = [top, definitionLine(shape)];
+  if (tab === "layout") return h("div", { class: "page" }, ...head, layoutView(path, signal));
   const content = await (tab === "items"
     ? itemsView(route, shape, signal)
     : filesView(route, signal));
-  return h("div", { class: "page fitted" }, top, ...content);
+  return h("div", { class: "page fitted" }, ...head, ...content);
 }

@@ -1,7 +1,7 @@
 // The form of an item's attributes.
 
 import { h } from "./dom.js";
-import { parseValue, spell, TYPES } from "./values.js";
+import { parseValue, TYPES, textOf, typeOf } from "./values.js";
 import { button } from "./widgets.js";
 
 /** @import { Item, Value } from "./api.js" */
@@ -15,11 +15,11 @@ class AttributeRow {
    * @param {() => void} remove
    */
   constructor(name, stored, isFixed, remove) {
-    const { type, text } = spell(stored ?? { S: "" });
     const label = stored ? name : "the new attribute";
     /** @type {(what: string) => import("./dom.js").Attributes} */
     const field = (what) => ({ "aria-label": `${what} of ${label}`, spellcheck: "false" });
     this.stored = stored;
+    this.before = stored && { type: typeOf(stored), text: textOf(stored) };
     this.name = h("input", { ...field("Name"), readonly: Boolean(stored), required: true });
     this.type = h(
       "select",
@@ -29,8 +29,13 @@ class AttributeRow {
     this.text = h("textarea", { ...field("Value"), rows: 1, readonly: isFixed });
     this.name.value = name;
     if (stored) this.name.tabIndex = -1;
-    this.type.value = type;
-    this.text.value = text;
+    this.type.value = this.before?.type ?? "string";
+    this.text.value = this.before?.text ?? "";
+    const lockNull = () => {
+      this.text.disabled = this.type.value === "null";
+    };
+    lockNull();
+    this.type.addEventListener("change", lockNull);
     const end = isFixed
       ? h("small", { class: "muted", title: "It places the item, so it is fixed." }, "key")
       : button("×", { class: "quiet", "aria-label": `Remove ${label}`, click: remove });
@@ -39,8 +44,7 @@ class AttributeRow {
   }
 
   get isChanged() {
-    const before = this.stored && spell(this.stored);
-    return this.type.value !== before?.type || this.text.value !== before.text;
+    return this.type.value !== this.before?.type || this.text.value !== this.before.text;
   }
 
   /** Undefined, with the reason on the field, if the text is no value of the type. */

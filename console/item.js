@@ -30,20 +30,20 @@ function times(item) {
 }
 
 /**
- * Puts the schema's columns first. Queries rely on the keys and the partitions' attributes agreeing
- * with the item's path, so those are fixed.
+ * Puts the schema's columns first. The keys and the partitions' attributes come from the item's
+ * path, so those are fixed.
  * @param {StoredItem} item
  * @param {Shape} shape
  */
-function editorOf({ path, attributes }, { Schema }) {
-  if (!Schema) return new Editor(attributes, []);
-  const ranks = new Map(Schema.fields.map(({ name }, index) => [name, index]));
+function editorOf({ path, attributes }, { Schema, Key, SortingKey }) {
+  if (!Key) return new Editor(attributes, []);
+  const ranks = new Map(Schema?.fields.map(({ name }, index) => [name, index]));
   const rank = (/** @type {string} */ name) => ranks.get(name) ?? ranks.size;
   const partitions = path
     .slice(0, -1)
     .filter(isPartition)
     .map((name) => name.split("=")[0]);
-  const fixed = [Schema.key, Schema.sortingKey ?? "", ...partitions];
+  const fixed = [Key.name, SortingKey?.name ?? "", ...partitions];
   return new Editor(new Map([...attributes].sort(([a], [b]) => rank(a) - rank(b))), fixed);
 }
 

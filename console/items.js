@@ -1,12 +1,13 @@
 // The Items tab: a page of a query's rows, and its plan.
 
 import { directoryUrl, isRefusal, post, toItem } from "./api.js";
+import { lookupForm, selection } from "./definition.js";
 import { h } from "./dom.js";
 import { filterForm, findMistake } from "./filter.js";
 import { count, duration, oneLine, plural } from "./format.js";
 import { locate } from "./partitions.js";
 import { go, linkTo } from "./route.js";
-import { plain, spell, summary } from "./values.js";
+import { compareKeys, plain, summary, typeOf } from "./values.js";
 import {
   announce,
   button,
@@ -36,9 +37,11 @@ const ACCESS_MEANINGS = {
 /**
  * A full page of items, or the last ones. The server may end its own pages short, or even empty.
  * @param {Route} route
+ * @param {Shape} shape
  * @param {AbortSignal} signal
  */
-async function query({ path, filter, from }, signal) {
+async function query(route, shape, signal) {
+  const { path, from } = route;
   const started = performance.now();
   /** @type {Item[]} */
   const items = [];
@@ -49,7 +52,7 @@ async function query({ path, filter, from }, signal) {
   const header = (/** @type {string} */ name) => response.headers.get(`X-Sheaf-${name}`) ?? "";
   do {
     const members = {
-      FilterExpression: filter,
+      ...selection(route, shape),
       AttributesToGet: "*,__collection_id",
       Limit: PAGE_ITEMS - items.length,
       Marker: next,
@@ -89,23 +92,6 @@ function plan(page) {
   );
 }
 
-/**
- * The server plans by a directory's own schema, and a partition has none.
- * @param {Route} route
- * @param {Shape} shape
- */
-function partitionAdvice({ filter }, { inheritedFrom }) {
-  if (!filter || !inheritedFrom) return null;
-  const href = linkTo({ path: inheritedFrom, view: "items", filter });
-  return h(
-    "p",
-    { class: "note" },
-    "Inside a partition, a filter on the key still reads every row. ",
-    h("a", { href }, "Run it on the whole table"),
-    ", where it can name the partition too.",
-  );
-}
-
 /** @param {Item} item */
 const nameOf = (item) => plain(item.get("__name"));
 
@@ -117,7 +103,8 @@ const nameOf = (item) => plain(item.get("__name"));
 function columnsOf({ Schema }, items) {
   const types = new Map(Schema?.fields.map(({ name, type }) => [name, type]));
   for (const [name, value] of items.flatMap((item) => [...item])) {
-    if (!name.startsWith("__") && !types.has(name)) types.set(name, spell(value).type);
+    const isKnown = (types.get(name) ?? "null") !== "null";
+    if (!name.startsWith("__") && !isKnown) types.set(name, typeOf(value));
   }
   return [...types].map(([name, type]) => ({ name, type }));
 }
@@ -127,17 +114,17 @@ function columnsOf({ Schema }, items) {
  * @param {Shape} shape
  * @param {string} column
  */
-function roleOf({ Schema, PartitionBy }, column) {
-  if (column === Schema?.key) return "key";
-  if (column === Schema?.sortingKey) return "sorting key";
-  return PartitionBy.includes(column) ? "partition" : "";
+function roleOf({ Key, SortingKey, PartitionBy }, column) {
+  if (column === Key?.name) return "key";
+  if (column === SortingKey?.name) return "sorting key";
+  return PartitionBy.some(({ name }) => name === column) ? "partition" : "";
 }
 
 /** @param {Value | undefined} value */
 function valueCell(value) {
   if (!value) return h("td", { class: "absent" });
   if ("S" in value) return cell(summary(value));
-  return h("td", { class: "N" in value ? "number" : "typed" }, summary(value));
+  return h("td", { class: "N" in value || "DEC" in value ? "number" : "typed" }, summary(value));
 }
 
 /**
@@ -152,7 +139,10 @@ function itemGrid(route, shape, items, signal) {
   const headings = columns.map(({ name, type }) => {
     const role = roleOf(shape, name);
     const about = h("small", {}, type, role && h("b", {}, ` ${role}`));
-    return (/^(long|int|double)$/.test(type) ? numberHeading : heading)(oneLine(name), about);
+    return (/^(long|int|double|decimal)$/.test(type) ? numberHeading : heading)(
+      oneLine(name),
+      about,
+    );
   });
   /** @type {(item: Item, index: number) => HTMLElement} */
   const opener = (item, index) => {
@@ -183,12 +173,25 @@ function itemGrid(route, shape, items, signal) {
  * @param {Shape} shape
  * @param {Item} [first]
  */
-function exampleFor({ Schema }, first) {
-  const key = Schema?.key ?? "__name";
+function exampleFor({ Key }, first) {
+  const key = Key?.name ?? "__name";
   const value = first?.get(key);
   const text = plain(value);
-  if (!value || !/^\w+$/.test(key) || !/^[^'\n]{1,40}$/.test(text)) return "starts(__name, 'a')";
+  const isSimple = value && !("B" in value) && /^\w+$/.test(key) && /^[^'\n]{1,40}$/.test(text);
+  if (!isSimple) return "starts(__name, 'a')";
   return `${key} == ${"S" in value ? `'${text}'` : text}`;
+}
+
+/**
+ * A declared table's items go by the values of their keys, and a named table's by their names.
+ * @param {Shape} shape
+ * @returns {(a: Item, b: Item) => number}
+ */
+function orderOf({ Kind, Key, SortingKey }) {
+  const [first, second = first] = Kind === "declared" ? [Key?.name, SortingKey?.name] : [];
+  /** @type {(a: Item, b: Item, name?: string) => number} */
+  const compare = (a, b, name = "__name") => compareKeys(a.get(name), b.get(name));
+  return (a, b) => compare(a, b, first) || compare(a, b, second);
 }
 
 /**
@@ -199,20 +202,22 @@ function exampleFor({ Schema }, first) {
 export async function itemsView(route, shape, signal) {
   let page;
   try {
-    page = await query(route, signal);
+    page = await query(route, shape, signal);
   } catch (error) {
     if (!isRefusal(error, 400) && !isRefusal(error, 413)) throw error;
-    const mistake = findMistake(route.filter ?? "", error.message);
-    return [...filterForm(route, exampleFor(shape), mistake), !mistake && problem(error)];
+    const mistake = route.filter ? findMistake(route.filter, error.message) : undefined;
+    const forms = [lookupForm(route, shape), ...filterForm(route, exampleFor(shape), mistake)];
+    return [...forms, !mistake && problem(error)];
   }
   const { items, next } = page;
   // A query has no order. Sorting one page of several would suggest that it has.
-  if (!next && !route.from) items.sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
-  const none = route.from ? "No more items." : route.filter ? "No item matches." : "No items.";
+  if (!next && !route.from) items.sort(orderOf(shape));
+  const isNarrowed = route.filter || route.key;
+  const none = route.from ? "No more items." : isNarrowed ? "No item matches." : "No items.";
   return [
+    lookupForm(route, shape),
     ...filterForm(route, exampleFor(shape, items[0])),
     h("div", { class: "bar" }, plan(page), pager(route, next)),
-    page.access === "full-scan" && partitionAdvice(route, shape),
     ...(items.length ? itemGrid(route, shape, items, signal) : [nothing(none)]),
   ];
 }

@@ -9,7 +9,7 @@ import { plain } from "./values.js";
 export const isPartition = (name) => name.indexOf("=") > 0;
 
 /**
- * A partition has the columns and keys of its table.
+ * A partition has the columns of its table.
  * @param {Path} path
  * @param {AbortSignal} signal
  * @returns {Promise<Shape>}
@@ -17,9 +17,7 @@ export const isPartition = (name) => name.indexOf("=") > 0;
 export async function inheritedShape(path, signal) {
   const shape = await shapeOf(path, signal);
   if (shape.Schema || !isPartition(path[path.length - 1])) return shape;
-  const parent = path.slice(0, -1);
-  const { Schema, inheritedFrom = parent } = await inheritedShape(parent, signal);
-  return Schema ? { ...shape, Schema, inheritedFrom } : shape;
+  return { ...shape, Schema: (await inheritedShape(path.slice(0, -1), signal)).Schema };
 }
 
 /**

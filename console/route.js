@@ -7,11 +7,13 @@
  * @property {Path} path
  * @property {string} [view] One of a directory's tabs, or "activity".
  * @property {string} [filter]
+ * @property {string} [key] A key to look up, as it was typed, in place of a filter.
+ * @property {string} [sortingKey]
  * @property {string} [from] The marker of a later page.
  * @property {string} [item] The open item's path within `path`.
  */
 
-const PARAMETERS = /** @type {const} */ (["view", "filter", "from", "item"]);
+const PARAMETERS = /** @type {const} */ (["view", "filter", "key", "sortingKey", "from", "item"]);
 
 /**
  * Throws a URIError for a malformed escape.

@@ -7,7 +7,7 @@ import { shellWord } from "./snippets.js";
 import { announce, button, copyText, problem } from "./widgets.js";
 
 /** @type {Record<string, string>} The sample's columns that are not strings. */
-const COLUMN_TYPES = { balance: "long", rate: "double", active: "boolean" };
+const COLUMN_TYPES = { balance: "long", rate: "double", opened: "date", active: "boolean" };
 
 /**
  * Writes what `sheaf import` would. The file has no quotes and no empty cells.
@@ -24,11 +24,17 @@ async function loadSample(table) {
     type: COLUMN_TYPES[name] ?? "string",
     nullable: index > 1,
   }));
+  await call("CreateTable", table, {
+    Key: { name: "owner", type: "string" },
+    SortingKey: { name: "account", type: "string" },
+  });
   await call("WriteRows", table, {
     Schema: { fields, key: "owner", sortingKey: "account" },
     Mode: "create",
     Rows: rows.map((row) =>
-      row.map((cell, index) => (COLUMN_TYPES[names[index]] ? JSON.parse(cell) : cell)),
+      row.map((cell, index) =>
+        /^(string|date)$/.test(fields[index].type) ? cell : JSON.parse(cell),
+      ),
     ),
   });
 }

@@ -1,6 +1,7 @@
 // One item as it was read. A change holds only if nobody has written the item since.
+// Its name goes in each request's body, since a declared table's may be too long for a URL.
 
-import { call, directoryUrl, objectUrl, post, toItem } from "./api.js";
+import { call, directoryUrl, post, toItem } from "./api.js";
 import { plain } from "./values.js";
 
 /** @import { Item, Path } from "./api.js" */
@@ -17,7 +18,8 @@ export class StoredItem {
    * @param {AbortSignal} signal
    */
   static async read(path, signal) {
-    const response = await post("GetItem", objectUrl(path), { AttributesToGet: "**" }, signal);
+    const members = { Key: path.at(-1), AttributesToGet: "**" };
+    const response = await post("GetItem", directoryUrl(path.slice(0, -1)), members, signal);
     const version = /** @type {string} */ (response.headers.get("X-v3io-transaction-verifier"));
     return new StoredItem(path, toItem((await response.json()).Item), version);
   }
@@ -50,7 +52,8 @@ export class StoredItem {
     const sent = [...attributes].filter(
       ([name, value]) => removes || value !== this.attributes.get(name),
     );
-    return post("PutItem", objectUrl(this.path), {
+    return post("PutItem", directoryUrl(this.path.slice(0, -1)), {
+      Key: this.path.at(-1),
       Item: Object.fromEntries(sent),
       UpdateMode: removes ? "OverWriteAttributes" : "CreateOrReplaceAttributes",
       ConditionExpression: this.#version,

@@ -1,7 +1,33 @@
 """An edit keeps every value exact, and never overwrites another's change."""
 
+import base64
+import json
+import struct
+
 from playwright.sync_api import expect
 from wire import array, get, put, read, typed_value, write
+
+
+def floats(*numbers):
+    return {"F32": base64.b64encode(struct.pack(f"<{len(numbers)}f", *numbers)).decode()}
+
+
+DIGITS = "12345678901234567890.123456789012345678"
+NESTED = [
+    ({"N": "9007199254740993"}, "9007199254740993"),
+    ({"N": "2.0"}, "2.0"),
+    ({"N": "inf"}, '{"$double": "inf"}'),
+    ({"DEC": "2"}, '{"$decimal": "2"}'),
+    ({"DEC": "19.99"}, '{"$decimal": "19.99"}'),
+    ({"DEC": DIGITS}, DIGITS),
+    ({"S": '1 "2"\r'}, r'"1 \"2\"\r"'),
+    ({"NULL": True}, "null"),
+    ({"TS": "0:5"}, '{"$time": "1970-01-01T00:00:00.000000005Z"}'),
+    ({"BS": ["AP8="]}, '{"$set": [{"$blob": "AP8="}]}'),
+    (floats(0.1, float("-inf")), '{"$floats": [0.1, {"$double": "-inf"}]}'),
+    ({"L": [{"N": "1"}]}, "[1]"),
+    ({"M": {"$time": {"S": "noon"}}}, '{"$map": {"$time": "noon"}}'),
+]
 
 # Each value, its type in the editor, and its text there.
 VALUES = {
@@ -16,12 +42,23 @@ VALUES = {
     "far": ({"TS": "9223372036854775807:5"}, "timestamp", "9223372036854775807:5"),
     "lines": ({"S": " a\n\tb "}, "string", " a\n\tb "),
     "a`b": ({"S": "a\r\n\0"}, "JSON string", r'"a\r\n\u0000"'),
+    "price": ({"DEC": DIGITS}, "decimal", DIGITS),
+    "none": ({"NULL": True}, "null", "null"),
+    "list": ({"L": [v for v, _ in NESTED]}, "list", f"[{', '.join(t for _, t in NESTED)}]"),
+    "map": ({"M": {"__proto__": {"M": {}}}}, "map", '{"__proto__": {}}'),
+    "words": ({"SS": ["1", "a"]}, "set", '["1", "a"]'),
+    "sizes": ({"NS": ["0.1", DIGITS]}, "set", f"[0.1, {DIGITS}]"),
+    "vector": (floats(0.1, -0.0, 3.4028235e38), "float array", "[0.1, -0, 3.4028235e+38]"),
+    "ints": (typed_value(array("q", 2**63 - 1)), "int array", "[9223372036854775807]"),
+    "doubles": (typed_value(array("d", 2, 1e-7)), "double array", "[2, 1e-7]"),
 }
 ITEM = {name: value for name, (value, _, _) in VALUES.items()}
 
 
 def stored(api, path):
-    return api.ok("GetItem", path, AttributesToGet="*,__proto__")["Item"]
+    headers = {"X-v3io-function": "GetItem", "X-Sheaf-Types": "all"}
+    members = json.dumps({"AttributesToGet": "*,__proto__"})
+    return api.request("POST", path, members, headers).json["Item"]
 
 
 def test_values_show_exactly_and_survive_the_removal_of_another(console, api, table):
@@ -30,6 +67,7 @@ def test_values_show_exactly_and_survive_the_removal_of_another(console, api, ta
     write(api, table + "a", b"body")
     console.open(table)
     shown = {"9223372036854775807", "2.0", "nan", "blob of 2 B", "[9223372036854775807, -2]"}
+    shown |= {DIGITS, "null", '["1", "a"]', "[0.1, -0, 3.4028235e+38]"}
     assert shown <= set(console.rows()[0])
     console.follow("a")
     for name, (_, kind, text) in VALUES.items():
@@ -54,8 +92,8 @@ def test_typed_values_are_stored_exactly(console, api, table):
     api.ok("PutItem", table + "a", Item=dict.fromkeys(VALUES, {"S": "old"}))
     console.open(table, item="a")
     for name, (_, kind, text) in VALUES.items():
-        console.field(f"Type of {name}").select_option(kind)
         console.field(f"Value of {name}").fill(text)
+        console.field(f"Type of {name}").select_option(kind)
     console.press("Add an attribute")
     for key in ["x", "Tab", "d", "Tab", "3"]:
         console.page.keyboard.press(key)
@@ -74,6 +112,11 @@ def test_a_bad_value_is_refused_at_its_field_and_keys_are_fixed(console, api, ta
         ("int", "1.5", "whole number"),
         ("JSON string", '"a', "double quotes"),
         ("JSON string", r'"\ud800"', "surrogate pair"),
+        ("decimal", "nan", "such as 19.99"),
+        ("list", "[1, 2", "Write JSON"),
+        ("map", "{1: 2}", "double quotes"),
+        ("set", '[1, "a"]', "all strings"),
+        ("float array", "[1e39]", "smaller number"),
         ("timestamp", "2023-02-30", "a time such as"),
     ]:
         console.field("Type of n").select_option(kind)

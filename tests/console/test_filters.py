@@ -37,12 +37,10 @@ def test_a_filter_shows_its_rows_and_its_plan(console, api, table):
     expect(console.field("Filter")).to_have_value("car == 'b' AND month == 2")
 
 
-def test_a_full_scan_inside_a_partition_leads_to_its_table(console, api, table):
+def test_a_filter_inside_a_partition_goes_by_its_tables_keys(console, api, table):
     rows = [["a", "x", 1], ["b", "x", 1]]
     api.ok("WriteRows", table, Schema=SCHEMA, PartitionBy=["month", "day"], Rows=rows)
     console.open(table + "month=1/day=x", filter="car == 'a'")
-    expect(console.field("Plan")).to_contain_text("full scan")
-    console.follow("Run it on the whole table")
     expect(console.field("Plan")).to_contain_text("range scan")
     assert console.names() == ["a.x"]
 
