@@ -219,7 +219,7 @@ Result<std::optional<JsonShape>> FindDynamoDbShape(std::string_view start,
         "export, or pass --format jsonl to store the changes as rows");
   }
   const std::string item = R"re(\{ "(\\.|[^"\\])*" : \{ "(S|N|B|BOOL|NULL|L|M|SS|NS|BS)" :)re";
-  if (StartsAs(start, R"((\[ )?\{ "Item" : )" + item)) return JsonShape{.wrapper = "Item"};
+  if (StartsAs(start, R"([^{]*\{ "Item" : )" + item)) return JsonShape{.wrapper = "Item"};
   const std::string counts = R"re(("(Count|ScannedCount|ConsumedCapacity)" :.*)?)re";
   if (StartsAs(start, R"(\{ )" + counts + R"("Items" : \[ (\] , "\w*Count"|)" + item + ")")) {
     return JsonShape{.is_in_replies = true};

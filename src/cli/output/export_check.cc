@@ -119,6 +119,10 @@ bool ExportCheck::IsCarried(const std::string& column, std::uint32_t shapes) con
 
   const Field* const field = schema_->Find(column);
   if (field != nullptr && has(~ShapesOf(field->type))) return false;
+  // There CSV spells some strings as JSON, which only a column of that type reads back.
+  if (is_csv && has(shape::kString) && field != nullptr && field->type == FieldType::kJson) {
+    return false;
+  }
   if (has(shape::kArrays)) {
     return (shapes & ~shape::kNoLongs) == shape::kLongs || shapes == shape::kDoubles;
   }

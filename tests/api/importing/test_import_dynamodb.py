@@ -143,9 +143,10 @@ def test_a_bad_item_is_located(t, line, message):
     [
         ('{"Metadata":{"WriteTimestampMicros":{"N":"1"}},"Keys":{}}', "incremental export"),
         ("$ion_1_0 {Item:{id:1.}}", "DYNAMODB_JSON"),
+        ("# orders\n" + export_of(*ITEMS), "line 1: "),
         (reply_of(ITEMS).split("}], ")[0] + "}", "cut short"),
     ],
-    ids=["incremental", "ion", "cut short"],
+    ids=["incremental", "ion", "title", "cut short"],
 )
 def test_other_output_of_dynamodb_is_named(t, content, message):
     assert message in t.refuses(content, *KEY)

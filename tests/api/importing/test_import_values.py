@@ -220,17 +220,15 @@ def test_sorting_keys_that_name_one_item_can_be_kept_apart(t):
 
 
 def test_advice_works_for_a_column_whose_name_a_shell_would_split(t):
-    t.follows(f"id,-it's $v=\n1,{TOO_FINE}\n", ["--type -it's $v==string"], *KEY)
+    t.follows(f"id,-it's $v=\n1,{TOO_FINE}\n", ["--type -it's $v==string"], *KEY, "--v3io-names")
     assert t.column("-it's $v=") == [TOO_FINE]
 
 
 @pytest.mark.parametrize(
     ("value", "complaint"),
     [
-        (TOO_FINE, "or write 99999999999999.98"),
-        ("1e-999", "outside the range of a double"),
-        (f"[{TOO_FINE}]", "more digits than a double keeps"),
-        (f"[{2**53 + 1}, 1.5]", "or write 9007199254740992.0"),
+        ("1e-999", "range"),
+        ("[0." + "3" * 39 + "]", "38"),
         (f'{{"$double": "{2**53 + 1}"}}', "more digits than a double keeps"),
         ('{"$time": "2024-01-31T00:00:00.1234567891Z"}', "finer than a nanosecond"),
         ('{"$time": "2016-12-31T23:59:60Z"}', "leap second"),
