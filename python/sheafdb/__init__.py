@@ -1,7 +1,9 @@
 """A client for Sheaf. Start with `Client`; docs/guides/python.md is the manual."""
 
+from ._arrays import Float32List
 from ._batch import Batch
 from ._client import Client
+from ._definition import Column, ColumnType, Definition, Description, Region
 from ._errors import (
     AccessDeniedError,
     AlreadyExistsError,
@@ -20,10 +22,11 @@ from ._errors import (
     TooLargeError,
     UnavailableError,
 )
-from ._table import Description, Region, Table
+from ._keys import Key, Name
+from ._table import Table
 from ._times import PreciseDatetime
 from ._transaction import Transaction
-from ._values import Item, Value
+from ._values import DocumentList, Item, Value
 
 __all__ = [
     "AccessDeniedError",
@@ -31,14 +34,21 @@ __all__ = [
     "Batch",
     "BatchError",
     "Client",
+    "Column",
+    "ColumnType",
     "ConditionFailedError",
     "ConflictError",
     "ContainerNotFoundError",
+    "Definition",
     "Description",
+    "DocumentList",
     "Error",
     "Failure",
+    "Float32List",
     "InvalidArgumentError",
     "Item",
+    "Key",
+    "Name",
     "NotEmptyError",
     "NotFoundError",
     "OutcomeUnknownError",

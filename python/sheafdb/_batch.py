@@ -5,8 +5,19 @@ from __future__ import annotations
 import json
 from typing import NamedTuple
 
-from ._errors import BatchError, Error, Failure, TooLargeError, error_from, is_error
-from ._requests import Members, Writer, locate
+from ._context import TableContext
+from ._errors import (
+    BatchError,
+    Error,
+    Failure,
+    InvalidArgumentError,
+    TooLargeError,
+    error_from,
+    is_error,
+)
+from ._keys import Key
+from ._location import TableLocation
+from ._requests import Members, Writer
 from ._transport import REQUEST_BYTES, REQUEST_ENTRIES, Effect, Transport, to_json
 
 _ENVELOPE = b'{"Operations":[%b]}'
@@ -15,7 +26,7 @@ _ROOM = REQUEST_BYTES - len(_ENVELOPE)
 
 class _Entry(NamedTuple):
     number: int
-    key: str
+    key: Key
     operation: bytes
 
 
@@ -28,9 +39,10 @@ class Batch(Writer):
     still unsent is dropped. A batch belongs to one thread.
     """
 
-    def __init__(self, transport: Transport, path: str) -> None:
+    def __init__(self, transport: Transport, table: TableLocation) -> None:
         self._transport = transport
-        self._path = path
+        self._path = table._url
+        self._context = TableContext(transport, table)
         self._open = False
         self._count = 0
         # By partition, since a request writes to one directory.
@@ -52,16 +64,12 @@ class Batch(Writer):
         if self._failures:
             raise self._error()
 
-    def _write(self, kind: str, key: str, write: Members) -> None:
+    def _write(self, kind: str, key: Key, write: Members) -> None:
         if not self._open:
             raise RuntimeError("a batch takes writes only inside `with table.batch() as batch:`")
-        partition, name = locate(key)
-        entry = to_json({kind: {"Key": name, **write}})
-        if len(entry) > _ROOM:
-            error = TooLargeError(
-                f"{kind} {key!r}: the write has {len(entry):,} bytes and the limit is {_ROOM:,}; "
-                "spread it over several items"
-            )
+        try:
+            partition, entry = self._encode(kind, key, write)
+        except (InvalidArgumentError, TooLargeError) as error:
             self._failures.append(Failure(self._count, key, error))
         else:
             if self._pending_count == REQUEST_ENTRIES or self._pending_bytes + len(entry) > _ROOM:
@@ -70,6 +78,19 @@ class Batch(Writer):
             self._pending_count += 1
             self._pending_bytes += len(entry) + len(b",")
         self._count += 1
+
+    def _encode(self, kind: str, key: Key, write: Members) -> tuple[str, bytes]:
+        """The write's partition and its JSON."""
+        partition, item_key = address = self._context.address(key)
+        if kind == "Put" and self._context.lacks_partition(address):
+            partition = self._context.partition_of(write["Item"]) or ""
+        entry = to_json({kind: {"Key": item_key, **write}})
+        if len(entry) > _ROOM:
+            raise TooLargeError(
+                f"{kind} {key!r}: the write has {len(entry):,} bytes and the limit is {_ROOM:,}; "
+                "spread it over several items"
+            )
+        return partition, entry
 
     def _take_pending(self) -> dict[str, list[_Entry]]:
         pending, self._pending = self._pending, {}
@@ -92,7 +113,9 @@ class Batch(Writer):
         reply = self._transport.send("BatchWriteItem", self._path + partition, body, Effect.WRITE)
         for (number, key, _), result in zip(entries, json.loads(reply)["Results"]):
             if is_error(result):
-                self._failures.append(Failure(number, key, error_from(result, self._path + key)))
+                self._failures.append(
+                    Failure(number, key, error_from(result, f"{self._path}{key}"))
+                )
 
     def _error(self) -> BatchError:
         failures = sorted(self._failures, key=lambda failure: failure.index)

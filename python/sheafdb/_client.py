@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import ssl
+from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from ._requests import component
+from ._definition import Definition, decode_definition
+from ._requests import Members, component
 from ._table import Table
 from ._transport import Effect, Transport
 
@@ -49,6 +51,17 @@ class Client:
     def table(self, container: str, path: str) -> Table:
         """Names a table, which need not exist. It sends no request."""
         return Table(self._transport, container, path)
+
+    def tables(self, container: str, path: str = "") -> Iterator[Definition]:
+        """The tables below a directory, without their partitions, fetched a page at a time."""
+        directory = self.table(container, path)
+        request: Members = {}
+        while True:
+            page = directory._read("ListTables", request)
+            yield from map(decode_definition, page["Tables"])
+            if "NextMarker" not in page:
+                return
+            request = {"Marker": page["NextMarker"]}
 
     def containers(self) -> list[str]:
         listing = ElementTree.fromstring(self._transport.send(None, "/", None, Effect.READ))

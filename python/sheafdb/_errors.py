@@ -37,7 +37,7 @@ class ContainerNotFoundError(Error):
 
 
 class NotEmptyError(Error):
-    """The container or directory still holds something."""
+    """The container or directory holds something, and must be empty for this."""
 
 
 class ConflictError(Error):
@@ -73,7 +73,8 @@ class Failure:
     """One write of a batch that failed. `index` counts the batch's writes from 0."""
 
     index: int
-    key: str
+    #: As it was given.
+    key: Any
     error: Error
 
 

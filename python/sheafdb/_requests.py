@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from ._errors import InvalidArgumentError
-from ._values import Value, encode_item
+from ._keys import Key, encode_bound, encode_group
+from ._values import Scalar, Value, encode_item
 
 Members = dict[str, Any]
 
@@ -67,25 +68,17 @@ def component(kind: str, name: str) -> str:
     return name
 
 
-def locate(key: str) -> tuple[str, str]:
-    """Splits a key into its partition's path, which is empty or ends in a slash, and its name.
-
-    A scan names a partition's row by its path from the table. Any other slash stays in the name,
-    where it is refused.
-    """
-    directories = text("key", key).split("/")
-    name = directories.pop()
-    if not all("=" in directory for directory in directories):
-        return "", key
-    return key.removesuffix(name), name
+def key_list(keys: Iterable[Key]) -> list[Key]:
+    if isinstance(keys, (str, bytes, bytearray)):
+        raise TypeError(f"`keys` takes a list of keys, such as [{keys!r}]")
+    return list(keys)
 
 
-def key_range(group: str | None, start: str | None, end: str | None) -> Members:
-    # The server drops one trailing period, and would take a bare "" for the whole table.
+def key_range(group: Scalar | None, start: Scalar | None, end: Scalar | None) -> Members:
     return members(
-        ShardingKey=None if group is None else text("group", group) + ".",
-        SortKeyRangeStart=start,
-        SortKeyRangeEnd=end,
+        ShardingKey=None if group is None else encode_group(group),
+        SortKeyRangeStart=encode_bound("start", start),
+        SortKeyRangeEnd=encode_bound("end", end),
     )
 
 
@@ -102,12 +95,13 @@ class Writer(abc.ABC):
 
     `condition` is an expression that must hold for the item as it stands. `values` binds the
     `:name` placeholders of the call's expressions. `time_to_live` is in seconds, 0 for never.
-    A `key` may start with a partition, as a scan's "__name" does: "month=3/ann.1".
+    A `key` is a tuple of the key and the sorting key, the value of a table's only key, or a name.
+    A name may start with a partition, as a scan's "__name" does: "month=3/ann.1".
     """
 
     def put(
         self,
-        key: str,
+        key: Key,
         item: Mapping[str, Value],
         *,
         mode: Literal["replace", "merge", "create"] = "replace",
@@ -128,11 +122,11 @@ class Writer(abc.ABC):
             ConditionExpression=condition,
             TimeToLive=whole("time_to_live", time_to_live),
         )
-        self._write("Put", text("key", key), write)
+        self._write("Put", key, write)
 
     def update(
         self,
-        key: str,
+        key: Key,
         expression: str,
         *,
         condition: str | None = None,
@@ -148,17 +142,17 @@ class Writer(abc.ABC):
             ConditionExpression=condition,
             TimeToLive=whole("time_to_live", time_to_live),
         )
-        self._write("Update", text("key", key), write)
+        self._write("Update", key, write)
 
     def delete(
         self,
-        key: str,
+        key: Key,
         *,
         condition: str | None = None,
         values: Mapping[str, Value] | None = None,
     ) -> None:
         """Removes an item. A missing one is not an error."""
-        self._write("Delete", text("key", key), members(values, ConditionExpression=condition))
+        self._write("Delete", key, members(values, ConditionExpression=condition))
 
     @abc.abstractmethod
-    def _write(self, kind: str, key: str, write: Members) -> None: ...
+    def _write(self, kind: str, key: Key, write: Members) -> None: ...

@@ -4,53 +4,45 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from ._batch import Batch
-from ._errors import Error, InvalidArgumentError, NotFoundError, TooLargeError, error_from, is_error
+from ._context import TableContext
+from ._definition import (
+    ColumnType,
+    Definition,
+    Description,
+    Region,
+    decode_description,
+    encode_fields,
+    types_in,
+)
+from ._errors import Error, InvalidArgumentError, NotEmptyError, NotFoundError
+from ._items import Items
+from ._keys import Key, encode_bound
 from ._location import TableLocation
 from ._requests import (
     Members,
     Writer,
     check_limit,
-    component,
+    key_list,
     key_range,
-    locate,
     members,
     names,
     projection,
+    text,
     whole,
 )
+from ._rows import row_requests
 from ._transaction import Attempt, Transaction, run
-from ._transport import REQUEST_ENTRIES, Backoff, Effect, Transport
-from ._values import Item, Value, decode_item
+from ._transport import Backoff, Effect, Transport
+from ._values import Item, Scalar, Value, encode_item
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Region:
-    """A range of whole row groups. Its boundaries are opaque, and empty at the table's ends."""
-
-    start: str
-    end: str
-    #: Estimated bytes.
-    size: int
-    #: Whether one group makes it larger than the server's region size.
-    oversized: bool
-
-
-@dataclass(frozen=True)
-class Description:
-    #: The default for writes, in seconds, which may be inherited; 0 if there is none.
-    time_to_live: int
-    #: In key order.
-    regions: list[Region]
-
-
 class Table(TableLocation, Writer):
-    """A directory of items, from `Client.table`. It exists once something is written to it.
+    """A directory of items, from `Client.table`. It exists once it is created or written to.
 
     `attributes` lists the attributes to return: names, "*" for the user's, "**" for all.
     """
@@ -59,31 +51,74 @@ class Table(TableLocation, Writer):
         super().__init__(container, path)
         self._transport = transport
 
-    def get(self, key: str, *, attributes: Iterable[str] | None = None) -> Item | None:
+    def create(
+        self,
+        columns: Mapping[str, ColumnType] | None = None,
+        *,
+        key: str,
+        sorting_key: str | None = None,
+        partition_by: Iterable[str] = (),
+        exist_ok: bool = False,
+    ) -> Table:
+        """Makes a declared table, and returns it. A key that `columns` lacks is a string.
+
+        It raises NotEmptyError if the directory holds anything. With `exist_ok`, a declared table
+        with these keys and partition columns may be there, and gains the columns that it lacks.
+        """
+        keys = [text("key", key), *([] if sorting_key is None else [text("key", sorting_key)])]
+        partitions = names("partition_by", partition_by)
+        fields = {name: {"name": name, "type": "string"} for name in keys + partitions}
+        fields |= {field["name"]: field for field in encode_fields(columns or {})}
+        request = members(
+            Key=fields[key],
+            SortingKey=None if sorting_key is None else fields[sorting_key],
+            PartitionBy=[fields[name] for name in partitions],
+        )
+        merge = {"Schema": members(key=key, sortingKey=sorting_key, fields=list(fields.values()))}
+        try:
+            if fields.keys() == {*keys, *partitions}:
+                self._change("CreateTable", request)
+            else:
+                # Staged, so that a column that is refused leaves no table.
+                with self._staged({}) as staged:
+                    staged._change("CreateTable", request)
+                    staged._change("MergeSchema", merge)
+        except NotEmptyError:
+            found = self._context().declaration() if exist_ok else None
+            if not found or _key_names(found) != (keys, partitions):
+                raise
+            self._change("MergeSchema", merge)
+        return self
+
+    def partition(self, /, **values: Value) -> Table:
+        """The partition with these values of the outer partition columns. It need not exist."""
+        columns = [column.name for column in self.describe().partition_by]
+        outer = columns[: len(values)]
+        if not values or values.keys() != set(outer):
+            raise InvalidArgumentError(
+                f"{self._url} is partitioned by {columns}, not {list(values)}; give a value for "
+                "each of those columns, or for the first of them"
+            )
+        typed = encode_item(values)
+        path = self._context().partition_path([typed[name] for name in outer])
+        return Table(self._transport, self._container, f"{self._path}/{path}")
+
+    def get(self, key: Key, *, attributes: Iterable[str] | None = None) -> Item | None:
         """The item, or None if it or the table is missing."""
-        return self._get(key, projection(attributes))
+        return self._items().get(key, projection(attributes))
 
     def get_many(
-        self, keys: Iterable[str], *, attributes: Iterable[str] | None = None
+        self, keys: Iterable[Key], *, attributes: Iterable[str] | None = None
     ) -> list[Item | None]:
         """`get` for any number of keys, in their order. The reads are not one snapshot."""
-        keys, wanted = names("keys", keys), projection(attributes)
-        located = [locate(key) for key in keys]
-        by_partition: dict[str, list[str]] = {}
-        for partition, name in located:
-            by_partition.setdefault(partition, []).append(name)
-        found = {
-            partition: iter(self._partition(partition)._get_all(wanted_names, wanted))
-            for partition, wanted_names in by_partition.items()
-        }
-        return [next(found[partition]) for partition, _ in located]
+        return self._items().get_many(key_list(keys), projection(attributes))
 
     def scan(
         self,
-        group: str | None = None,
+        group: Scalar | None = None,
         *,
-        start: str | None = None,
-        end: str | None = None,
+        start: Scalar | None = None,
+        end: Scalar | None = None,
         where: str | None = None,
         values: Mapping[str, Value] | None = None,
         attributes: Iterable[str] | None = None,
@@ -111,11 +146,27 @@ class Table(TableLocation, Writer):
             RegionStart=region and region.start,
             RegionEnd=region and region.end,
         )
-        return self._pages(request)
+        return self._items().pages(request)
 
     def batch(self) -> Batch:
         """For many independent writes: `with table.batch() as batch: batch.put(...)`."""
-        return Batch(self._transport, self._url)
+        return Batch(self._transport, self)
+
+    def put_rows(
+        self,
+        rows: Iterable[Mapping[str, Value]],
+        *,
+        mode: Literal["replace", "merge", "update", "fill", "create"] = "replace",
+    ) -> int:
+        """Writes rows that hold their own keys and partition values. Returns how many it wrote.
+
+        Each value must fit its column. The rows go in requests of up to 10,000, and a bad row
+        stops its whole request and the later ones.
+        """
+        written = 0
+        for request in row_requests(self._schema()[1], rows, mode):
+            written += self._change("WriteRows", request)["Written"]
+        return written
 
     def transact(self, function: Callable[[Transaction], T], *, cross_group: bool = False) -> T:
         """Runs `function`, commits its writes together and once, and returns its result.
@@ -151,24 +202,21 @@ class Table(TableLocation, Writer):
     def overwrite(self) -> Iterator[Table]:
         """Gives an empty table, which atomically takes this one's place when the block ends.
 
-        The table keeps its settings, such as its default expiry. If the block raises, the table
-        stays as it was, and the staged one is dropped.
+        The table keeps its settings, such as its default expiry, and a declared one its keys and
+        columns. If the block raises, the table stays as it was, and the staged one is dropped.
         """
-        reply = self._transport.call("StageTable", self._url, {}, Effect.WRITE)
-        staged = Table(self._transport, self._container, reply["Path"])
-        try:
+        with self._staged({"Replace": True}) as staged:
+            if (context := self._context()).declaration():
+                url, schema = context.schema()
+                # A partition's columns stay with its table.
+                if schema and url == self._url:
+                    staged._change("MergeSchema", {"Schema": schema})
             yield staged
-            staged._change("Rename", {"To": self._path, "Replace": True, "KeepSettings": True})
-        except BaseException:
-            # The first failure is the one to report.
-            with contextlib.suppress(Error):
-                staged.drop()
-            raise
 
-    def rename_item(self, key: str, to: str, *, overwrite: bool = True) -> None:
+    def rename_item(self, key: Key, to: str, *, overwrite: bool = True) -> None:
         """Moves an item or a file to `to`, a path from the container's root."""
         request = {"To": to, "Overwrite": overwrite}
-        self._transport.call("Rename", self._item_url(key), request, Effect.WRITE)
+        self._transport.call("Rename", self._items().url_of(key), request, Effect.WRITE)
 
     def set_time_to_live(self, seconds: int | None) -> None:
         """Sets the default for later writes: 0 for never, None to inherit. Creates the table."""
@@ -176,75 +224,70 @@ class Table(TableLocation, Writer):
         self._change("SetTable", request or {"ClearTimeToLive": True})
 
     def describe(self) -> Description:
-        reply = self._read("DescribeTable", {})
-        regions = [
-            Region(each["Start"], each["End"], each["Bytes"], each.get("Oversized", False))
-            for each in reply["Regions"]
-        ]
-        return Description(reply["TimeToLive"], regions)
+        return decode_description(self._path, self._read("DescribeTable", {}))
 
-    def split_region(self, group: str) -> None:
+    def columns(self) -> dict[str, str]:
+        """The type of each column of the schema, in order. Empty if there is no schema."""
+        return types_in(self._context().schema()[1])
+
+    def add_columns(self, columns: Mapping[str, ColumnType]) -> None:
+        """Adds those that the schema lacks. Frames, Spark and Trino read only its columns."""
+        url, schema = self._schema()
+        fields = {field["name"]: field for field in schema["fields"] + encode_fields(columns)}
+        request = {"Schema": {**schema, "fields": list(fields.values())}}
+        self._transport.call("MergeSchema", url, request, Effect.WRITE)
+
+    def infer_columns(self, *, key: str | None = None) -> dict[str, str]:
+        """Replaces the schema with one that fits every item, and returns its `columns`.
+
+        For a named table, `key` chooses among attributes that equal the items' names.
+        """
+        return types_in(self._change("InferSchema", members(Key=key))["Schema"])
+
+    def split_region(self, group: Scalar) -> None:
         """Puts a boundary just before a group. It stays until `merge_regions` removes it."""
-        self._change("SplitRegion", {"At": group})
+        self._change("SplitRegion", {"At": encode_bound("group", group)})
 
     def merge_regions(self, start: str, end: str) -> None:
         """Makes one region of those between two boundaries."""
         self._change("MergeRegions", {"Start": start, "End": end})
 
-    def _write(self, kind: str, key: str, write: Members) -> None:
-        if kind == "Delete":
-            # HTTP's DELETE takes no condition.
-            partition, name = locate(key)
-            request = {"Operations": [{kind: {"Key": name, **write}}]}
-            self._partition(partition)._change("Transact", request)
-        else:
-            self._transport.call(f"{kind}Item", self._item_url(key), write, Effect.WRITE)
+    def _write(self, kind: str, key: Key, write: Members) -> None:
+        self._items().write(kind, key, write)
 
-    def _get(self, key: str, wanted: str | None) -> Item | None:
-        request = members(AttributesToGet=wanted)
+    def _items(self) -> Items:
+        return Items(self._transport, self)
+
+    def _context(self) -> TableContext:
+        return TableContext(self._transport, self)
+
+    def _schema(self) -> tuple[str, Any]:
+        url, schema = self._context().schema()
+        if schema:
+            return url, schema
+        raise InvalidArgumentError(
+            f"{self._url} has no schema; make the table with `create`, or call `infer_columns`"
+        )
+
+    @contextlib.contextmanager
+    def _staged(self, rename: Members) -> Iterator[Table]:
+        staged = Table(self._transport, self._container, self._change("StageTable", {})["Path"])
         try:
-            reply = self._transport.call("GetItem", self._item_url(key), request, Effect.READ)
-        except NotFoundError:
-            return None
-        return decode_item(reply["Item"])
-
-    def _get_all(self, keys: list[str], wanted: str | None) -> list[Item | None]:
-        parts = (keys[at : at + REQUEST_ENTRIES] for at in range(0, len(keys), REQUEST_ENTRIES))
-        return [item for part in parts for item in self._get_part(part, wanted)]
-
-    def _get_part(self, keys: list[str], wanted: str | None) -> list[Item | None]:
-        try:
-            reply = self._read("BatchGetItem", members(Keys=keys, AttributesToGet=wanted))
-        except TooLargeError:
-            # One item may be larger than a batch's reply, and GetItem still returns it.
-            if len(keys) == 1:
-                return [self._get(keys[0], wanted)]
-            half = len(keys) // 2
-            return self._get_part(keys[:half], wanted) + self._get_part(keys[half:], wanted)
-        for key, item in zip(keys, reply["Items"]):
-            if is_error(item):
-                raise error_from(item, f"BatchGetItem {self._url}{key}")
-        return [None if item is None else decode_item(item) for item in reply["Items"]]
-
-    def _pages(self, request: Members) -> Iterator[Item]:
-        while True:
-            page = self._read("GetItems", request)
-            yield from map(decode_item, page["Items"])
-            if "Limit" in request:
-                request["Limit"] -= len(page["Items"])
-            if page["LastItemIncluded"] == "TRUE" or request.get("Limit") == 0:
-                return
-            request["Marker"] = page["NextMarker"]
-
-    def _partition(self, path: str) -> Table:
-        return Table(self._transport, self._container, f"{self._path}/{path}") if path else self
-
-    def _item_url(self, key: str) -> str:
-        partition, name = locate(key)
-        return self._url + partition + component("key", name)
+            yield staged
+            staged._change("Rename", {"To": self._path, "KeepSettings": True, **rename})
+        except BaseException:
+            # The first failure is the one to report.
+            with contextlib.suppress(Error):
+                staged.drop()
+            raise
 
     def _read(self, function: str, request: Members) -> Any:
         return self._transport.call(function, self._url, request, Effect.READ)
 
-    def _change(self, function: str, request: Members) -> None:
-        self._transport.call(function, self._url, request, Effect.WRITE)
+    def _change(self, function: str, request: Members) -> Any:
+        return self._transport.call(function, self._url, request, Effect.WRITE)
+
+
+def _key_names(table: Definition) -> tuple[list[str], list[str]]:
+    keys = [column.name for column in (table.key, table.sorting_key) if column]
+    return keys, [column.name for column in table.partition_by]

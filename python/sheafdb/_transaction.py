@@ -7,17 +7,14 @@ import uuid
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from ._errors import (
-    ConflictError,
-    Error,
-    InvalidArgumentError,
-    OutcomeUnknownError,
-    ReadAfterWriteError,
-)
+from ._context import TableContext
+from ._errors import ConflictError, Error, InvalidArgumentError, OutcomeUnknownError
+from ._keys import Address, Key
 from ._location import TableLocation
-from ._requests import Members, Writer, check_limit, key_range, locate, members, names, projection
+from ._requests import Members, Writer, check_limit, key_list, key_range, members, projection
 from ._transport import Backoff, Effect, Transport
-from ._values import Item, Value, decode_item
+from ._values import Item, Scalar, Value
+from ._written import Written
 
 T = TypeVar("T")
 
@@ -30,13 +27,18 @@ class Attempt:
         self.cross_group = cross_group
         self.finished = False
         self.writes: list[Members] = []
-        # By the item's path from the container: the kind and members of the last write to it.
-        self.written: dict[str, tuple[str, Members]] = {}
+        self._tables: dict[str, tuple[TableContext, Written]] = {}
         self._transport = transport
         self._url = home._url
         self._tokens: dict[str, None] = {}
         # The first operation of each request that read.
         self._reads: list[Members] = []
+
+    def table(self, table: TableLocation) -> tuple[TableContext, Written]:
+        if table.path not in self._tables:
+            context = TableContext(self._transport, table)
+            self._tables[table.path] = context, Written(context)
+        return self._tables[table.path]
 
     def call(self, function: Callable[[Transaction], T]) -> T:
         try:
@@ -130,7 +132,7 @@ class Transaction(Writer):
         self._attempt = attempt
         self._is_home = table.path == attempt.home.path
         self._directory = f"{table.path}/" if table.path else ""
-        self._written = attempt.written
+        self._context, self._written = attempt.table(table)
 
     def on(self, table: TableLocation) -> Transaction:
         """This same transaction, addressing another table of the container."""
@@ -143,29 +145,36 @@ class Transaction(Writer):
             raise InvalidArgumentError(f"pass cross_group=True to `transact` to reach {table!r}")
         return Transaction(self._attempt, table)
 
-    def get(self, key: str, *, attributes: Iterable[str] | None = None) -> Item | None:
+    def get(self, key: Key, *, attributes: Iterable[str] | None = None) -> Item | None:
         """The item, or None. The commit checks that it is still so, its absence included."""
         return self.get_many([key], attributes=attributes)[0]
 
     def get_many(
-        self, keys: Iterable[str], *, attributes: Iterable[str] | None = None
+        self, keys: Iterable[Key], *, attributes: Iterable[str] | None = None
     ) -> list[Item | None]:
         """`get` for up to 10,000 keys, in one request."""
-        keys, wanted = names("keys", keys), projection(attributes)
-        written = [key for key in keys if self._directory + key in self._written]
-        found = {key: self._own_write(key, wanted) for key in written}
-        stored = [key for key in keys if key not in found]
-        reads = [self._operation("Get", members(Key=key, AttributesToGet=wanted)) for key in stored]
-        for key, result in zip(stored, self._attempt.read(reads)):
-            found[key] = result["Item"]
-        return [None if (item := found[key]) is None else decode_item(item) for key in keys]
+        addresses = [self._context.address(key) for key in key_list(keys)]
+        wanted = projection(attributes)
+        found: dict[int, Members | None] = {}
+        reads: dict[int, Members] = {}
+        for index, address in enumerate(addresses):
+            if self._written.holds(address):
+                found[index] = self._written.item(address, wanted)
+            else:
+                reads[index] = self._operation("Get", members(AttributesToGet=wanted), address)
+        for index, result in zip(reads, self._attempt.read(list(reads.values()))):
+            found[index] = result["Item"]
+        return [
+            None if (item := found[index]) is None else self._context.decode(item, partition)
+            for index, (partition, _) in enumerate(addresses)
+        ]
 
     def scan(
         self,
-        group: str,
+        group: Scalar,
         *,
-        start: str | None = None,
-        end: str | None = None,
+        start: Scalar | None = None,
+        end: Scalar | None = None,
         where: str | None = None,
         values: Mapping[str, Value] | None = None,
         attributes: Iterable[str] | None = None,
@@ -176,13 +185,7 @@ class Transaction(Writer):
 
         A row group lies in one directory, so a partitioned table refuses it: scan a partition.
         """
-        stem = self._directory + group
-        for path in self._written:
-            key = path.removeprefix(self._directory)
-            if (path == stem or path.startswith(stem + ".")) and "/" not in key:
-                sorting_key = path[len(stem) + 1 :]
-                if (start or "") <= sorting_key and (not end or sorting_key < end):
-                    raise _read_after_write(key)
+        self._written.check_scan(group, start, end)
         scan = members(
             values,
             **key_range(group, start, end),
@@ -192,55 +195,32 @@ class Transaction(Writer):
             Limit=check_limit("limit", limit),
         )
         (result,) = self._attempt.read([self._operation("Scan", scan)])
-        return [decode_item(item) for item in result["Items"]]
+        return [self._context.decode(item) for item in result["Items"]]
 
-    def check(self, key: str, condition: str, *, values: Mapping[str, Value] | None = None) -> None:
+    def check(self, key: Key, condition: str, *, values: Mapping[str, Value] | None = None) -> None:
         """Fails the transaction unless the condition holds for the item, after earlier writes."""
-        check = members(values, Key=key, ConditionExpression=condition)
-        self._attempt.writes.append(self._operation("Check", check))
+        check = members(values, ConditionExpression=condition)
+        self._attempt.writes.append(self._operation("Check", check, self._context.address(key)))
 
-    def move(self, key: str, to: str) -> None:
-        """Gives an item a new name in its directory, replacing any item of that name."""
-        partition, name = locate(to)
-        if partition != locate(key)[0]:
+    def move(self, key: Key, to: Key) -> None:
+        """Gives an item a new key in its directory, replacing any item with that key."""
+        source, target = self._context.address(key), self._context.address(to)
+        if source.partition != target.partition:
             raise InvalidArgumentError(
                 f"{key!r} and {to!r} are not in one partition; put the one and delete the other"
             )
-        self._write("Move", key, {"To": name})
-        self._written[self._directory + to] = self._written[self._directory + key]
+        self._write("Move", key, {"To": target.key})
+        self._written.add(to, target, "Move", {})
 
-    def _write(self, kind: str, key: str, write: Members) -> None:
-        self._attempt.writes.append(self._operation(kind, {"Key": key, **write}))
-        self._written[self._directory + key] = (kind, write)
+    def _write(self, kind: str, key: Key, write: Members) -> None:
+        address = self._context.address(key)
+        self._attempt.writes.append(self._operation(kind, write, address))
+        self._written.add(key, address, kind, write)
 
-    def _operation(self, kind: str, operation: Members) -> Members:
+    def _operation(self, kind: str, operation: Members, address: Address | None = None) -> Members:
         if self._attempt.finished:
             raise RuntimeError("this transaction is over; use it only until its function returns")
-        partition = ""
-        if "Key" in operation:
-            partition, operation["Key"] = locate(operation["Key"])
+        partition, key = address or ("", None)
         elsewhere = partition or not self._is_home
         table_name = (self._directory + partition or "/") if elsewhere else None
-        return {kind: members(**operation, TableName=table_name)}
-
-    def _own_write(self, key: str, wanted: str | None) -> Members | None:
-        """The encoded item that this transaction leaves, where that needs no server to tell."""
-        kind, write = self._written[self._directory + key]
-        if kind == "Delete":
-            return None
-        asked = {name.strip() for name in (wanted or "*").split(",")}
-        merged = write.get("UpdateMode") == "CreateOrReplaceAttributes"
-        if kind != "Put" or merged or any(name.startswith(("__", "**")) for name in asked):
-            raise _read_after_write(key)
-        return {
-            name: value
-            for name, value in write["Item"].items()
-            if name in asked or ("*" in asked and not name.startswith("__"))
-        }
-
-
-def _read_after_write(key: str) -> ReadAfterWriteError:
-    return ReadAfterWriteError(
-        f"this transaction has written {key!r}, and the result is unknown until it commits; "
-        "read before writing"
-    )
+        return {kind: members(Key=key, **operation, TableName=table_name)}

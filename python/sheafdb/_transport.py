@@ -59,7 +59,7 @@ class Backoff:
         return time.monotonic() < self._deadline
 
 
-def to_json(body: Mapping[str, Any]) -> bytes:
+def to_json(body: object) -> bytes:
     return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()
 
 
@@ -77,7 +77,7 @@ class Transport:
         self._url = urllib.parse.urlsplit(endpoint)
         if not _is_endpoint(self._url):
             raise ValueError(f"the endpoint {endpoint!r} is not a URL like http://localhost:8081")
-        self._headers = {"Content-Type": "application/json"}
+        self._headers = {"Content-Type": "application/json", "X-Sheaf-Types": "all"}
         # A key that was read from a file ends in a line break.
         if access_key := (access_key or "").strip():
             if not access_key.isprintable():

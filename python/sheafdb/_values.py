@@ -1,6 +1,6 @@
 """Python values to and from the web API's typed attribute values.
 
-A value is stored exactly, or else refused with a TypeError that names its attribute.
+A value is stored exactly, or else refused with an error that names its attribute.
 """
 
 from __future__ import annotations
@@ -10,62 +10,90 @@ import base64
 import contextlib
 import numbers
 import re
-import struct
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Mapping, Sequence, Set
+from datetime import date, datetime
+from decimal import Decimal
 from typing import Any, Union, cast
 
+from ._arrays import Float32List, pack_array, pack_exactly, unpack_array, unpack_floats
+from ._errors import InvalidArgumentError
 from ._times import decode_time, encode_time
 
-#: What an attribute can hold. A sequence of numbers is stored as an array.
-Value = Union[bool, int, float, str, bytes, bytearray, datetime, Sequence[float]]
+#: What a key can hold.
+Scalar = Union[int, float, Decimal, str, bytes, bytearray, datetime, date]
+#: What an attribute can hold.
+Value = Union[None, bool, Scalar, Sequence[Any], Mapping[str, Any], Set[Any]]
 #: An item's attributes, as read.
 Item = dict[str, Any]
+#: A value as the web API writes it, such as {"N": "1"}.
+Typed = dict[str, Any]
+
+# The server's limit on nested lists and maps.
+_DOCUMENT_LEVELS = 32
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-
-# Magic number, version, bytes of elements, element type.
-_ARRAY_HEADER = struct.Struct("<4I")
-_ARRAY_START = (11223344, 1)
-_INTS, _DOUBLES = 259, 261
-_ELEMENT_FORMATS = {_INTS: "q", _DOUBLES: "d"}
+_SET_TAGS = {"S": "SS", "B": "BS", "N": "NS", "DEC": "NS"}
 
 
-def encode_item(item: Mapping[str, Value]) -> dict[str, Any]:
-    return {name: _encode(name, value) for name, value in item.items()}
+class DocumentList(list[Any]):
+    """A list that is stored element by element, where a plain one would become an array."""
 
 
-def decode_item(item: Mapping[str, Any]) -> Item:
-    return {name: _decode(name, value) for name, value in item.items()}
+def encode_item(item: Mapping[str, Value]) -> dict[str, Typed]:
+    return {_text("the name", name): encode(name, value) for name, value in item.items()}
 
 
-def _encode(name: str, value: object) -> dict[str, Any]:
-    if not isinstance(name, str):
-        raise TypeError(f"the name {name!r} is of type {type(name).__name__}; give a str")
+def encode(name: str, value: object, level: int = 0) -> Typed:
+    """`name` is for errors, and `level` counts the lists and maps around the value."""
     if isinstance(value, datetime) or (_kind(value) == "M" and cast(Any, value).ndim == 0):
         if (timestamp := encode_time(value)) is None:
             raise TypeError(
                 f"{name!r} is {value!r}, and a timestamp is a whole number of nanoseconds in the "
-                "years 1 to 9999; round it, or leave it out"
+                "years 1 to 9999; round it, or give None"
             )
         return {"TS": timestamp}
     plain = _from_numpy(name, value)
     if isinstance(plain, str):
-        if not plain.isascii() and _SURROGATE.search(plain):
-            raise TypeError(f"{name!r} holds a lone surrogate, which UTF-8 lacks; store bytes")
-        return {"S": plain}
+        return {"S": _unicode(name, plain)}
     if isinstance(plain, bool):
         return {"BOOL": plain}
     if isinstance(plain, numbers.Integral):
         return {"N": str(int(plain))}
     if isinstance(plain, numbers.Real):
         return {"N": repr(_exact_float(name, plain))}
+    if plain is None:
+        return {"NULL": True}
+    if isinstance(plain, Decimal):
+        if not plain.is_finite():
+            raise TypeError(f"{name!r} is {plain!r}, and a decimal is finite; give a float or None")
+        return {"DEC": str(plain)}
+    if isinstance(plain, date):
+        return {"S": plain.isoformat()}
     if isinstance(plain, (bytes, bytearray, memoryview)):
-        return {"B": base64.b64encode(plain).decode()}
+        return {"B": _base64(plain)}
+    if isinstance(plain, Set):
+        return _encode_set(name, plain)
+    if isinstance(plain, Mapping):
+        return _encode_map(name, plain, level)
     if isinstance(plain, (Sequence, array.array)):
-        doubles = _kind(value) == "f" or getattr(value, "typecode", None) in ("f", "d")
-        return {"B": base64.b64encode(_pack_array(name, plain, doubles)).decode()}
+        return _encode_array(value, plain, level) or _encode_list(name, plain, level)
     raise _unstorable(name, value)
+
+
+def _text(role: str, name: object) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"{role} {name!r} is of type {type(name).__name__}; give a str")
+    return _unicode(name, name)
+
+
+def _unicode(name: str, text: str) -> str:
+    if not text.isascii() and _SURROGATE.search(text):
+        raise TypeError(f"{name!r} holds a lone surrogate, which UTF-8 lacks; store bytes")
+    return text
+
+
+def _base64(blob: bytes | bytearray | memoryview) -> str:
+    return base64.b64encode(blob).decode()
 
 
 def _kind(value: object) -> str | None:
@@ -84,8 +112,8 @@ def _from_numpy(name: str, value: Any) -> Any:
 
 def _unstorable(name: str, value: object) -> TypeError:
     return TypeError(
-        f"{name!r} is of type {type(value).__name__}, which Sheaf cannot store; leave it out, or "
-        "use a bool, int, float, str, bytes, datetime or list of numbers"
+        f"{name!r} is of type {type(value).__name__}, which Sheaf cannot store; use None or a "
+        "bool, int, float, Decimal, str, bytes, date, datetime, list, dict or set"
     )
 
 
@@ -99,39 +127,86 @@ def _exact_float(name: str, number: Any) -> float:
     )
 
 
-def _pack_array(name: str, given: Sequence[Any], doubles: bool) -> bytes:
-    """An array of doubles if `doubles` or any element is no integer, and otherwise of ints."""
-    elements, types = given, set(map(type, given))
+def _float_bytes(value: Any) -> int | None:
+    """The size of an element, if the sequence's own type says that it holds floats."""
+    if isinstance(value, Float32List):
+        return 4
+    if _kind(value) == "f":
+        return int(value.dtype.itemsize)
+    return int(value.itemsize) if getattr(value, "typecode", None) in ("f", "d") else None
+
+
+def _encode_array(given: object, elements: Sequence[Any], level: int) -> Typed | None:
+    """None unless the elements are numbers that one kind of array holds exactly."""
+    # In a document a plain list is a list, so that each of its numbers keeps its type.
+    is_typed = isinstance(given, (Float32List, array.array)) or _kind(given) not in (None, "O")
+    if isinstance(given, DocumentList) or (level > 0 and not is_typed):
+        return None
+    types = set(map(type, elements))
     if not types <= {int, float}:
-        elements = [_from_numpy(name, element) for element in given]
+        elements = [
+            each.tolist() if _kind(each) in ("i", "u", "f") and each.ndim == 0 else each
+            for each in elements
+        ]
         types = set(map(type, elements))
-    for each in types:
-        if each is bool or not issubclass(each, numbers.Real):
+    if any(each is bool or not issubclass(each, numbers.Real) for each in types):
+        return None
+    float_bytes = _float_bytes(given)
+    if float_bytes == 4 and (floats := pack_exactly(elements, "f")) is not None:
+        return {"F32": _base64(floats)}
+    are_ints = not float_bytes and all(issubclass(each, numbers.Integral) for each in types)
+    blob = pack_array(elements, "q" if are_ints else "d")
+    return None if blob is None else {"B": _base64(blob)}
+
+
+def _encode_list(name: str, elements: Sequence[Any], level: int) -> Typed:
+    _check_level(name, level)
+    return {"L": [encode(name, element, level + 1) for element in elements]}
+
+
+def _encode_map(name: str, entries: Mapping[Any, Any], level: int) -> Typed:
+    _check_level(name, level)
+    role = f"in {name!r}, the key"
+    return {"M": {_text(role, key): encode(name, each, level + 1) for key, each in entries.items()}}
+
+
+def _check_level(name: str, level: int) -> None:
+    if level == _DOCUMENT_LEVELS:
+        raise InvalidArgumentError(
+            f"{name!r} nests lists and dicts deeper than the limit of {_DOCUMENT_LEVELS} levels, "
+            "or holds itself; flatten it"
+        )
+
+
+def _encode_set(name: str, members: Set[Any]) -> Typed:
+    tags, texts = set(), []
+    for member in members:
+        ((tag, text),) = encode(name, member).items()
+        # A date would come back as text, and a tuple as bytes.
+        tags.add(None if isinstance(member, (date, tuple)) else _SET_TAGS.get(tag))
+        if tag == "N" and not (Decimal(text).is_finite() and Decimal(text) == _decode_number(text)):
             raise TypeError(
-                f"the array {name!r} holds a value of type {each.__name__}, and may hold only ints "
-                "and floats; convert its elements"
+                f"the set {name!r} holds the float {text}, and a set's numbers are decimals; "
+                "give a Decimal"
             )
-    doubles = doubles or not all(issubclass(each, numbers.Integral) for each in types)
-    if doubles and types != {float}:
-        elements = [_exact_float(name, element) for element in elements]
-    kind = _DOUBLES if doubles else _INTS
-    try:
-        packed = struct.pack(f"<{len(elements)}{_ELEMENT_FORMATS[kind]}", *elements)
-    except struct.error as error:
+        texts.append(text)
+    if len(tags) != 1 or None in tags:
         raise TypeError(
-            f"the array {name!r} holds an int past 64 bits; store it as text"
-        ) from error
-    return _ARRAY_HEADER.pack(*_ARRAY_START, len(packed), kind) + packed
+            f"the set {name!r} must hold one or more strings, or numbers, or bytes, and nothing "
+            "else; give a list"
+        )
+    return {cast(str, tags.pop()): texts}
 
 
-def _decode(name: str, typed: Mapping[str, Any]) -> Any:
+def decode(name: str, typed: Typed, level: int = 0) -> Any:
     ((tag, value),) = typed.items()
     if tag in ("S", "BOOL"):
         return value
     if tag == "N":
-        return int(value) if value.lstrip("-").isdigit() else float(value)
+        return _decode_number(value)
     if tag == "B":
-        return _decode_blob(base64.b64decode(value))
+        blob = base64.b64decode(value)
+        return blob if (elements := unpack_array(blob)) is None else elements
     if tag == "TS":
         try:
             return decode_time(value)
@@ -140,14 +215,26 @@ def _decode(name: str, typed: Mapping[str, Any]) -> Any:
                 f"the timestamp {name!r} ({value}) is outside datetime's years; "
                 "leave it out with `attributes`"
             ) from None
+    if tag == "NULL":
+        return None
+    if tag == "DEC":
+        return Decimal(value)
+    if tag == "F32":
+        return unpack_floats(base64.b64decode(value))
+    if tag == "M":
+        return {key: decode(name, each, level + 1) for key, each in value.items()}
+    if tag == "L":
+        elements = [decode(name, each, level + 1) for each in value]
+        looks_like_array = level == 0 and all("N" in each for each in value)
+        return DocumentList(elements) if looks_like_array else elements
+    if tag == "SS":
+        return set(value)
+    if tag == "BS":
+        return set(map(base64.b64decode, value))
+    if tag == "NS":
+        return {int(each) if each == int(each) else each for each in map(Decimal, value)}
     raise ValueError(f"the attribute {name!r} has the unknown type {tag}; upgrade sheafdb")
 
 
-def _decode_blob(blob: bytes) -> bytes | list[float]:
-    if len(blob) >= _ARRAY_HEADER.size:
-        magic, version, size, kind = _ARRAY_HEADER.unpack_from(blob)
-        fits = size == len(blob) - _ARRAY_HEADER.size and size % 8 == 0
-        if (magic, version) == _ARRAY_START and fits and kind in _ELEMENT_FORMATS:
-            layout = f"<{size // 8}{_ELEMENT_FORMATS[kind]}"
-            return list(struct.unpack_from(layout, blob, _ARRAY_HEADER.size))
-    return blob
+def _decode_number(text: str) -> float:
+    return int(text) if text.lstrip("-").isdigit() else float(text)

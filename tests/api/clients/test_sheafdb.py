@@ -70,7 +70,7 @@ def test_values_of_numpy_and_pandas_are_stored_like_pythons(items):
     ours = [True, 3, 2.0, "a", naive.replace(tzinfo=UTC), VALUES["at"], [1, 2], [0.5, 2.0]]
     items.put("k", dict(zip("abcdefgh", theirs, strict=True)), time_to_live=np.int64(5000))
     (item,) = items.scan(limit=np.int64(1), attributes=list("abcdefgh"))
-    assert with_types(item) == with_types(dict(zip("abcdefgh", ours, strict=True)))
+    assert repr(item) == repr(dict(zip("abcdefgh", ours, strict=True)))
 
 
 def test_a_table_in_use_can_be_sent_to_another_process(items):
@@ -122,9 +122,11 @@ def test_writes_take_modes_conditions_and_a_time_to_live(items):
         (lambda t: t.put("k", {"n": 2**63}), sheafdb.InvalidArgumentError, str(2**63)),
         (lambda t: t.put("k", {"s": "x" * 16 * MIB}), sheafdb.TooLargeError, "limit"),
         (lambda t: t.update("k", "n = :typo"), sheafdb.InvalidArgumentError, "typo"),
-        (lambda t: t.put(5, {}), TypeError, "key 5 is of type int"),
-        (lambda t: t.get(0), TypeError, "key 0 is of type int"),
-        (lambda t: t.scan(5), TypeError, "group 5 is of type int"),
+        (lambda t: t.put(("a", 5), {}), sheafdb.InvalidArgumentError, "schema"),
+        (lambda t: t.get(None), TypeError, "key None is of type NoneType"),
+        (lambda t: t.get(["a", 5]), TypeError, "as a tuple"),
+        (lambda t: t.get(("a", 5, 6)), TypeError, "3 parts"),
+        (lambda t: t.scan([5]), TypeError, r"group \[5\] is of type list"),
         (lambda t: t.put("k", {}, time_to_live=timedelta(1)), TypeError, "time_to_live"),
         (lambda t: t.put("k", {}, condition=" "), sheafdb.InvalidArgumentError, "blank"),
         (lambda t: t.transact(put_later), TypeError, "plain `def`"),

@@ -237,6 +237,8 @@ def comparable(rows):
                 return {name: exact(value[name]) for name in sorted(value)}
             case list():
                 return list(map(exact, value))
+            case set():
+                return "set", sorted(map(exact, value))
             case Decimal():
                 return "decimal", value.as_integer_ratio()
         return repr(value)
