@@ -13,6 +13,7 @@ from harness import Api, Server
 from interceptor import Interceptor
 from jvm_products import JVM_FLAGS, PRODUCTS
 from spark_harness import SparkTable, configured, start_spark
+from sql_engines import SparkSql, TrinoSql
 from tables import schema_of
 
 from tests.jvm.trino_server import Trino
@@ -145,3 +146,11 @@ def sql(
     folder = tmp_path_factory.mktemp("trino")
     with Trino(folder, catalogs, ["-Xms512M", "-Xmx2G", *JVM_FLAGS], environment) as trino:
         yield trino
+
+
+@pytest.fixture(params=["spark", "trino"])
+def engine(request):
+    """Each of the two in turn."""
+    if request.param == "spark":
+        return SparkSql(request.getfixturevalue("spark"))
+    return TrinoSql(request.getfixturevalue("sql"))

@@ -1,6 +1,5 @@
 """A proxy that lets a test act at a chosen request, whatever requests come before it."""
 
-import json
 from contextlib import closing
 
 from harness import Api
@@ -11,8 +10,8 @@ class InterceptedExchange(Exchange):
     def do_POST(self):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         function = self.headers.get("X-v3io-function")
-        # A WriteRows without rows only has its options checked.
-        if function == "WriteRows" and not json.loads(self.body)["Rows"]:
+        # Rows come as column blocks. A WriteRows in JSON only has its options checked.
+        if function == "WriteRows" and "columns" not in self.headers.get("Content-Type", ""):
             function = None
         queue = self.server.queues.get(function)
         fault = queue.pop(0) if queue else None

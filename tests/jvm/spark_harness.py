@@ -1,4 +1,4 @@
-"""One real SparkSession, given nothing but the jar and V3IO's two variables."""
+"""One real SparkSession, given nothing but the jar, its catalog and V3IO's two variables."""
 
 import io
 import json
@@ -28,6 +28,7 @@ def start_spark(url, access_key, folder):
         "spark.driver.extraJavaOptions": " ".join(JVM_FLAGS),
         "spark.ui.enabled": "false",
         "spark.log.level": "FATAL",
+        "spark.sql.catalog.v3io": "io.sheaf.spark.SheafCatalog",
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.warehouse.dir": str(folder / "warehouse"),

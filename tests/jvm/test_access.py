@@ -57,6 +57,8 @@ def test_a_read_only_key_reads_and_each_write_names_the_table_and_the_role(
                 t.write("k string", [("b",)], mode, key="k")
     for statement in [
         f"INSERT INTO read_only.bigdata.{table_name} VALUES ('b')",
+        f"CREATE OR REPLACE TABLE read_only.bigdata.{table_name} (k date) WITH (key = 'k')",
+        f"DROP TABLE read_only.bigdata.{table_name}",
         f"CALL read_only.schema.infer('bigdata', '{table_name}')",
     ]:
         with pytest.raises(TrinoUserError, match=refusal):

@@ -6,6 +6,9 @@ from datetime import UTC, datetime
 import pandas as pd
 import pytest
 import v3io_frames
+from awkward_rows import at
+from tables import schema_of
+from wire import put
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")  # From the Frames client.
 
@@ -130,3 +133,46 @@ def test_every_writer_gives_a_row_the_same_item(tools, api, table):
         stored = api.scan(table, "Query", AttributesToGet="stops")
         assert stored == [{"stops": {"N": str(stops)}}] * len(ROWS), name
     assert_all_read(tools, rows)
+
+
+@pytest.mark.parametrize("first", ["frames", "import", "import into a named table"])
+def test_a_timestamp_key_is_one_row_whoever_wrote_it_first(
+    engine, tools, sheaf, api, table, table_name, first
+):
+    time = at(1_714_979_289_500_000_000)
+    types = {"at": "timestamp", "v": "long"}
+    if "named" in first:
+        api.ok("SetSchema", table, Schema=schema_of("at", **types))
+    if first == "frames":
+        frame = pd.DataFrame({"at": [time], "v": [1]}).set_index("at")
+        tools["frames"].client.write("nosql", table_name, frame)
+    else:
+        text = f"at,v\n{time.isoformat()},1\n".encode()
+        status, _, remarks = sheaf.run("import", "-", table, "--key", "at", stdin=text)
+        assert status == 0, remarks
+    engine.insert(table, types, [{"at": time, "v": 2}])
+    assert engine.select(table, types) == [{"at": time, "v": 2}]
+
+
+def test_rows_go_to_the_partitions_of_a_table_that_has_none_yet(engine, api, table):
+    types = {"k": "string", "month": "long", "v": "long"}
+    schema = schema_of("k", **types)
+    api.ok("WriteRows", table, Schema=schema, PartitionBy=["month"], Rows=[])
+    engine.insert(table, types, [{"k": "a", "month": 3, "v": 1}])
+    assert api.ok("GetItem", table + "month=3/a")["Item"]["v"] == {"N": "1"}
+    api.ok("WriteRows", table, Schema=schema, Rows=[["a", 3, 2]])
+    assert engine.select(table, types) == [{"k": "a", "month": 3, "v": 2}]
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_row_that_was_put_by_name_has_its_key(engine, sheaf, api, table, is_named):
+    types = {"uid": "string", "age": "long"}
+    if is_named:
+        api.ok("SetSchema", table, Schema=schema_of("uid", **types))
+    text = b"uid,age\nbob,40\n"
+    status, _, remarks = sheaf.run("import", "-", table, "--key", "uid", stdin=text)
+    assert status == 0, remarks
+    put(api, table + "ann", age=31)
+    for where in ["age = 31", "uid = 'ann'", "uid < 'b'"]:
+        assert engine.select(table, types, where) == [{"uid": "ann", "age": 31}], where
+    assert engine.select(table, types, "uid IS NULL") == []

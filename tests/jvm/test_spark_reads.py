@@ -27,7 +27,7 @@ def test_a_given_schema_comes_first_and_may_have_narrow_types(t):
     assert narrow.where("n IS NULL").count() == 1
     for schema, message in {
         "n byte": "'n' holds 300, which does not fit tinyint",
-        "n date": "'n' has the type date",
+        "n struct<a: long>": "'n' has the type struct.*from_json",
         "n string": "'a'.*'n'|'n'.*'a'",
     }.items():
         with pytest.raises(Exception, match=message):

@@ -180,11 +180,8 @@ def test_a_differing_schema_is_refused_unless_it_may_be_replaced(t):
 @pytest.mark.parametrize(
     ("extra", "mode", "options", "message"),
     [
-        ("1.5", "append", {}, r"'x' has the type decimal\(2,1\).*cast it"),
-        ("current_date()", "overwrite", {}, "'x' has the type date"),
-        ("X'00'", "append", {}, "'x' has the type binary"),
-        ("array(1)", "append", {}, "'x' has the type array"),
-        ("struct(1)", "append", {}, "'x' has the type struct"),
+        ("localtimestamp()", "append", {}, "'x' has the type timestamp_ntz.*cast it"),
+        ("array(map(current_date(), 1))", "append", {}, "'x' has the type array<map<date"),
         ("1", "append", {"key": ""}, r"needs a key; name one of \[k, x\]"),
         ("1", "append", {"key": "y"}, r"key names 'y'.*choose from \[k, x\]"),
         ("1", "append", {"sorting_key": "y"}, "sorting-key names 'y'"),
@@ -231,7 +228,7 @@ def test_the_options_of_mlruns_target_are_taken(t):
 
 
 def test_a_string_that_is_not_utf8_names_its_column(t):
-    with pytest.raises(Exception, match="'raw' holds bytes that are not UTF-8"):
+    with pytest.raises(Exception, match="(?=.*raw)(?=.*UTF-8)"):
         t.save(t.spark.sql("SELECT 'é' k, NULL n, CAST(X'41FF' AS string) raw"), key="k")
     assert t.names() == []
 
@@ -246,3 +243,62 @@ def test_wide_rows_are_cut_into_batches_and_pages_by_size(t):
     t.save(wide, key="id")
     lengths = t.read().select("id", functions.length("text"))
     assert set(rows_of(lengths)) == {(i, 50_000 + i) for i in range(200)}
+
+
+@pytest.fixture
+def declared(t, api):
+    """`t`, declared with the keys k and n and the partition column p, and with no other columns."""
+    fields = {name: {"name": name, "type": "long"} for name in "np"}
+    key = {"name": "k", "type": "string"}
+    api.ok("CreateTable", t.path, Key=key, SortingKey=fields["n"], PartitionBy=[fields["p"]])
+    return t
+
+
+def test_every_kind_of_append_follows_a_declared_table_without_options(declared):
+    t, schema, key = declared, "k string, n long, p long, v long, w long", "a/b.%2F\0" + "x" * 300
+    t.write(schema, [(key, 10, 1, 1, None), (key, 9, 1, 1, 1)])
+    t.write(schema, [(key, 10, 1, 2, 2)])
+    t.write(schema, [(key, 9, 1, 3, None)], columnUpdate=True)
+    t.write(schema, [(key, 10, 1, None, 5), (key, 11, 1, None, 5)], counter="w")
+    t.write(schema, [(key, 10, 1, 4, None), (key, 9, 1, None, 0)], condition="v != ${v}")
+    assert t.rows() == [(key, 10, 1, 4, 7), (key, 11, 1, None, 5), (key, 9, 1, 3, 1)]
+    assert len(t.api.scan(t.path + "p=1/", "Query")) == 3
+    with pytest.raises(Exception, match="allow-overwrite-schema"):
+        t.write("k string, n long, p long, other long", [(key, 1, 1, 1)])
+
+
+@pytest.mark.parametrize("options", [{}, {"key": "k"}])
+def test_an_overwrite_keeps_a_declared_tables_definition(declared, options):
+    t = declared
+    before = t.api.ok("DescribeTable", t.path)
+    rows = [("a/b", 1, 1), ("a/b", 1, 2), ("a/b", 2, 1)]
+    t.write("k string, n long, p long", rows, "overwrite", **options)
+    with pytest.raises(Exception, match="told apart by 'n', which the DataFrame lacks"):
+        t.save(t.read().drop("n"), "overwrite", **options)
+    assert t.rows() == rows
+    after = t.api.ok("DescribeTable", t.path)
+    assert all(after[name] == before[name] for name in ["Kind", "Key", "SortingKey", "PartitionBy"])
+
+
+def test_an_overwrite_with_another_key_leaves_a_declared_table_declared(declared):
+    declared.write(KV, [("a", 1)], "overwrite", key="v")
+    described = declared.api.ok("DescribeTable", declared.path)
+    assert (described["Kind"], described["Key"]["name"]) == ("declared", "v")
+
+
+def test_an_overwrite_keeps_a_named_tables_names(t, api):
+    schema = schema_of("k", "x", k="string", x="double")
+    api.ok("WriteRows", t.path, Schema=schema, Rows=[["a", 1 / 3]])
+    for options in [{}, {"key": "k", "sorting_key": "x"}]:
+        t.save(t.read(), "overwrite", **options)
+        assert t.names() == ["a.0.333333"]
+    t.save(t.read(), "overwrite", key="k")
+    assert t.names() == ["a"]
+
+
+def test_only_an_overwrite_mends_a_damaged_schema(t, api):
+    assert api.request("PUT", t.path + ".%23schema", b"{").status == 200
+    with pytest.raises(Exception, match="schema"):
+        t.write(KV, [("a", 1)], key="k")
+    t.write(KV, [("b", 2)], "overwrite", key="k")
+    assert t.rows() == [("b", 2)]

@@ -19,7 +19,7 @@ def container(api, table_name):
     return table_name
 
 
-def test_show_lists_containers_and_the_root_directories_that_have_a_schema(sql, api, container):
+def test_show_lists_containers_and_the_directories_that_have_a_schema(sql, api, container):
     make(api, f"/{container}/Cars & <vans>/", "x")
     make(api, f"/{container}/trips/", "x")
     make(api, f"/{container}/deep/below/", "x")
@@ -28,13 +28,13 @@ def test_show_lists_containers_and_the_root_directories_that_have_a_schema(sql, 
 
     assert {("bigdata",), (container,)} <= set(sql("SHOW SCHEMAS FROM v3io"))
     assert sql(f"SHOW TABLES FROM v3io.{container}") == [
-        ("broken",),
         ("cars & <vans>",),
+        ("deep/below",),
         ("trips",),
     ]
     columns = sql(f"""SELECT table_name, column_name FROM v3io.information_schema.columns
                       WHERE table_schema = '{container}' ORDER BY 1""")
-    assert columns == [("cars & <vans>", "k"), ("trips", "k")]
+    assert columns == [("cars & <vans>", "k"), ("deep/below", "k"), ("trips", "k")]
     with pytest.raises(TrinoUserError, match="broken.*schema"):
         sql(f"SELECT * FROM v3io.{container}.broken")
 
@@ -115,7 +115,6 @@ def test_a_table_without_a_schema_names_the_call_that_makes_one(sql, api, table,
         ('SELECT * FROM v3io.bigdata."a/../b"', r"\.\."),
         ("CALL v3io.schema.infer('bigdata', '/absent')", "no directory '/absent'.*check"),
         ("CALL v3io.schema.infer('bigdata', NULL)", "needs a container and a table"),
-        ("CREATE TABLE v3io.bigdata.absent AS SELECT 1 k", "does not support creating tables"),
     ],
 )
 def test_what_cannot_be_done_says_why(sql, statement, message):

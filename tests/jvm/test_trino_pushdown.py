@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 import pytest
 from harness import Api
 from tables import schema_of
-from wire import put
 
 CARS, DAYS = 20, 30
 ROUNDS = 5  # Of ten random predicates.
@@ -63,12 +62,6 @@ def test_a_join_reads_only_the_keys_that_it_can_match(sql, trips):
     query = f"SELECT count(*) FROM {trips} JOIN memory.default.wanted USING (car) WHERE km < 10"
     assert sql(query) == [(20,)]
     assert 2 * DAYS <= sql.rows_read() <= 2 * DAYS + 2  # And the two cars.
-
-
-def test_a_key_that_only_the_name_holds_is_null(sql, api, table, table_name):
-    api.ok("SetSchema", table, Schema=schema_of("k", k="string", n="long"))
-    put(api, table + "ann", n=1)
-    assert sql(f"SELECT k, n FROM v3io.bigdata.{table_name} WHERE k IS NULL") == [(None, 1)]
 
 
 EPOCH = datetime(1970, 1, 1)

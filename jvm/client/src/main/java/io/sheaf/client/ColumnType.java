@@ -10,6 +10,13 @@ public enum ColumnType {
   STRING,
   BOOLEAN,
   TIMESTAMP,
+  DECIMAL,
+  DATE,
+  BINARY,
+  LONG_ARRAY,
+  DOUBLE_ARRAY,
+  FLOAT_ARRAY,
+  JSON,
   NULL;
 
   /** An unknown type reads as all null. */
@@ -17,9 +24,13 @@ public enum ColumnType {
     return Arrays.stream(values()).filter(t -> t.toString().equals(name)).findAny().orElse(NULL);
   }
 
-  /** As the schema file spells it. */
+  public boolean isArray() {
+    return this == LONG_ARRAY || this == DOUBLE_ARRAY || this == FLOAT_ARRAY;
+  }
+
+  /** As the web API spells it. */
   @Override
   public String toString() {
-    return name().toLowerCase(Locale.ROOT);
+    return name().replace("_ARRAY", "[]").toLowerCase(Locale.ROOT);
   }
 }

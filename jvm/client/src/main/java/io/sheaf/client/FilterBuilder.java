@@ -4,7 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sheaf.client.Predicate.Order;
+import java.math.BigDecimal;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -55,7 +57,7 @@ final class FilterBuilder {
     if (predicate instanceof Predicate.Or or) return whereEach(or.terms(), outcome, !outcome);
     if (predicate instanceof Predicate.IsNull test) {
       if (!canName(test.column())) return leftOut();
-      return outcome ? not(exists(test.column())) : exists(test.column());
+      return outcome ? not(hasValue(test.column())) : hasValue(test.column());
     }
     if (predicate instanceof Predicate.In test) {
       List<?> members = test.values().stream().filter(Objects::nonNull).toList();
@@ -65,6 +67,8 @@ final class FilterBuilder {
     }
     if (predicate instanceof Predicate.Compare test) {
       if (test.value() == null) return FALSE;
+      // The server compares blobs only for equality.
+      if (test.column().type() == ColumnType.BINARY) return leftOut();
       return whereTest(test.column(), List.of(test.value()), outcome, () -> compare(test));
     }
     if (predicate instanceof Predicate.HasText test) {
@@ -83,8 +87,9 @@ final class FilterBuilder {
     if (column.type() == ColumnType.NULL) return FALSE;
     long bytes = operands.stream().mapToLong(FilterBuilder::mostBytesOf).sum();
     if (!canName(column) || valueBytes + bytes > MAX_VALUE_BYTES) return leftOut();
+    if (!operands.stream().allMatch(FilterBuilder::canBind)) return leftOut();
     valueBytes += bytes;
-    return outcome ? test.get() : and(List.of(exists(column), not(test.get())));
+    return outcome ? test.get() : and(List.of(hasValue(column), not(test.get())));
   }
 
   private Term leftOut() {
@@ -117,8 +122,8 @@ final class FilterBuilder {
     boolean nanCounts = dialect.nanIsGreatest() && column.type() == ColumnType.DOUBLE;
     if (nanCounts && value instanceof Double number && number.isNaN()) {
       return switch (test.order()) {
-        case LESS -> and(List.of(exists(column), not(isNan(column))));
-        case LESS_OR_EQUAL -> exists(column);
+        case LESS -> and(List.of(hasValue(column), not(isNan(column))));
+        case LESS_OR_EQUAL -> hasValue(column);
         case GREATER -> FALSE;
         case GREATER_OR_EQUAL -> isNan(column);
       };
@@ -159,14 +164,26 @@ final class FilterBuilder {
       typed.put("BOOL", flag);
     } else if (value instanceof Instant time) {
       typed.put("TS", time.getEpochSecond() + ":" + time.getNano());
+    } else if (value instanceof BigDecimal number) {
+      typed.put("DEC", number.stripTrailingZeros().toPlainString());
+    } else if (value instanceof LocalDate date) {
+      typed.put("S", date.toString());
+    } else if (value instanceof byte[] bytes) {
+      typed.put("B", bytes);
     } else {
       typed.put("N", value.toString().toLowerCase(Locale.ROOT));
     }
     return placeholder;
   }
 
+  /** A date is stored as text, which sorts as dates do only while the year has four digits. */
+  private static boolean canBind(Object value) {
+    return !(value instanceof LocalDate date) || (date.getYear() >= 0 && date.getYear() <= 9999);
+  }
+
   private static long mostBytesOf(Object value) {
-    if (value instanceof Instant) return 4 * BYTES_PER_BINDING;
+    if (value instanceof Instant || value instanceof BigDecimal) return 4 * BYTES_PER_BINDING;
+    if (value instanceof byte[] bytes) return BYTES_PER_BINDING + 2L * bytes.length;
     return BYTES_PER_BINDING + (value instanceof String text ? 3L * text.length() : 0);
   }
 
@@ -178,8 +195,11 @@ final class FilterBuilder {
     return "`" + column.name() + "`";
   }
 
-  private static Term exists(Column column) {
-    return column.type() == ColumnType.NULL ? FALSE : new Term("exists(" + name(column) + ")");
+  /** A stored null exists, but reads as SQL's null. */
+  private static Term hasValue(Column column) {
+    if (column.type() == ColumnType.NULL) return FALSE;
+    Term isNull = new Term("isnull(" + name(column) + ")");
+    return and(List.of(new Term("exists(" + name(column) + ")"), not(isNull)));
   }
 
   private static Term isNan(Column column) {

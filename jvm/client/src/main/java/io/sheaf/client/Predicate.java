@@ -5,7 +5,8 @@ import java.util.List;
 /**
  * A SQL predicate, which is true, false or null for a row. {@link Filter#of} translates it.
  *
- * <p>A value is a Long, Double, String, Boolean or Instant, as its column's type says, or null.
+ * <p>A value is a Long, Double, String, Boolean, Instant, BigDecimal, LocalDate or byte[], as its
+ * column's type says, or null. Arrays and JSON are only tested for null.
  */
 public sealed interface Predicate {
   Predicate TRUE = new And(List.of());

@@ -25,6 +25,11 @@ public final class SheafException extends RuntimeException {
     this.errorCode = errorCode;
   }
 
+  /** For a call that the client refuses, as the server refuses a bad request. */
+  static SheafException invalid(String message) {
+    return new SheafException(message, 400, 0);
+  }
+
   /** The HTTP status, or 0 if the server gave no answer. */
   public int status() {
     return status;

@@ -17,7 +17,7 @@ public final class SplitReader {
   public record Block(int rows, List<ColumnValues> columns) {}
 
   private final Table table;
-  private final List<Column> columns;
+  private final List<BlockLayout> layouts;
   private final ObjectNode request;
   private long rowsWanted;
   private ByteBuffer page = ByteBuffer.allocate(0);
@@ -27,7 +27,7 @@ public final class SplitReader {
 
   SplitReader(Table table, String split, List<Column> columns, long limit) {
     this.table = table;
-    this.columns = columns;
+    layouts = columns.stream().map(BlockLayout::of).toList();
     rowsWanted = limit;
     request = Json.object().put("Split", split);
     ArrayNode wanted = request.putArray("Columns");
@@ -42,8 +42,8 @@ public final class SplitReader {
     }
     int rows = page.getInt();
     rowsWanted -= rows;
-    List<ColumnValues> values = new ArrayList<>(columns.size());
-    for (Column column : columns) values.add(new ColumnValues(page, column.type(), rows));
+    List<ColumnValues> values = new ArrayList<>(layouts.size());
+    for (BlockLayout layout : layouts) values.add(new ColumnValues(page, layout, rows));
     return new Block(rows, values);
   }
 
@@ -58,8 +58,9 @@ public final class SplitReader {
 
   private void fetchPage() {
     if (rowsWanted <= Integer.MAX_VALUE) request.put("Limit", rowsWanted);
+    Transport transport = table.transport();
     HttpResponse<byte[]> reply =
-        table.transport().post("Query", table.path(), Json.bytes(request), Repeat.SAFE);
+        transport.send(transport.post("Query", table.path(), Json.bytes(request)), Repeat.SAFE);
     rowsRead += reply.headers().firstValueAsLong("X-Sheaf-Rows-Read").orElse(0);
     bytesRead += reply.body().length;
     page = ByteBuffer.wrap(reply.body()).order(ByteOrder.LITTLE_ENDIAN);

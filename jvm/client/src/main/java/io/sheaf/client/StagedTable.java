@@ -1,5 +1,8 @@
 package io.sheaf.client;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+
 /** A new table beside a target, which either takes the target's place or is dropped on closing. */
 public final class StagedTable implements AutoCloseable {
   private static final int RENAME_ATTEMPTS = 3;
@@ -12,17 +15,55 @@ public final class StagedTable implements AutoCloseable {
 
   private boolean published;
 
-  public StagedTable(Table target) {
-    if (target.directory().equals("/")) {
-      throw new SheafException(target + " is a container; name a table in it");
-    }
+  /** Takes up a staged table again, from what its `table` and `id` gave. */
+  public StagedTable(Table target, Table table, long id) {
     this.target = target;
-    table = target.stage();
-    id = table.id().orElseThrow(() -> new SheafException(table + " was dropped; write again"));
+    this.table = table;
+    this.id = id;
+  }
+
+  /** A table without rows, which has a definition only if the target is declared. */
+  public static StagedTable beside(Table target) {
+    return stage(target, Json.object());
+  }
+
+  /** For rows of this shape. It has the target's kind and spelling if the keys are the same. */
+  public static StagedTable replacing(Table target, Schema schema, List<String> partitionBy) {
+    ObjectNode request = Json.object();
+    request.set("Schema", schema.toJson());
+    partitionBy.forEach(request.putArray("PartitionBy")::add);
+    return stage(target, request);
+  }
+
+  /** A declared table with this schema and no rows, whatever the target is. */
+  public static StagedTable declared(Table target, Schema schema, List<String> partitionBy) {
+    StagedTable staged =
+        target.isDeclared() ? replacing(target, schema, partitionBy) : beside(target);
+    try {
+      if (!staged.table.isDeclared()) staged.table.declare(schema, partitionBy);
+      staged.table.setSchema(schema);
+      return staged;
+    } catch (SheafException e) {
+      staged.close();
+      throw e;
+    }
+  }
+
+  private static StagedTable stage(Table target, ObjectNode request) {
+    if (target.directory().equals("/")) {
+      throw SheafException.invalid(target + " is a container; name a table in it");
+    }
+    Table table = target.stage(request);
+    long id = table.id().orElseThrow(() -> new SheafException(table + " was dropped; write again"));
+    return new StagedTable(target, table, id);
   }
 
   public Table table() {
     return table;
+  }
+
+  public long id() {
+    return id;
   }
 
   /**
@@ -65,6 +106,6 @@ public final class StagedTable implements AutoCloseable {
 
   @Override
   public void close() {
-    if (!published) table.drop();
+    if (!published) table.dropStaged();
   }
 }

@@ -1,6 +1,7 @@
 package io.sheaf.client;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sheaf.client.Transport.Repeat;
 import java.io.Serializable;
@@ -8,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** A table on a server. Its path is unescaped and starts with the container: "/bigdata/trips/". */
 public record Table(Endpoint endpoint, String path) implements Serializable {
@@ -67,27 +69,6 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
     return new SplitReader(this, split, columns, limit);
   }
 
-  /** Reads a split for the first of these columns to hold a time with digits past microseconds. */
-  public Optional<String> columnWithNanoseconds(String split, List<String> columns) {
-    boolean listable = columns.stream().allMatch(name -> name.matches("\\w+"));
-    ObjectNode request =
-        Json.object()
-            .put("Split", split)
-            .put("AttributesToGet", listable ? String.join(",", columns) : "*");
-    while (true) {
-      JsonNode page = call("Query", request);
-      for (JsonNode item : page.path("Items")) {
-        for (String column : columns) {
-          String time = item.path(column).path("TS").asText("0:0");
-          long nanos = Long.parseLong(time.substring(time.indexOf(':') + 1));
-          if (nanos % 1000 != 0) return Optional.of(column);
-        }
-      }
-      if (!page.path("LastItemIncluded").asText().equals("FALSE")) return Optional.empty();
-      request.set("Marker", page.get("NextMarker"));
-    }
-  }
-
   public RowWriter write(WriteSpec spec) {
     return write(spec, () -> {});
   }
@@ -97,10 +78,79 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
     return new RowWriter(this, spec, beforeRows);
   }
 
-  /** Makes an empty table beside this one, whose rows get this one's default time to live. */
-  public Table stage() {
-    String staged = call("StageTable", Json.object()).path("Path").asText();
+  /** Makes an empty table beside this one, with the members of a StageTable request. */
+  Table stage(JsonNode request) {
+    String staged = call("StageTable", request).path("Path").asText();
     return new Table(endpoint, container() + "/" + staged);
+  }
+
+  /**
+   * Makes this missing or empty directory a declared table, with only its key and partition
+   * columns, which the schema must have.
+   */
+  void declare(Schema schema, List<String> partitionBy) {
+    ObjectNode request = Json.object();
+    request.set("Key", keyField(schema, schema.key()));
+    if (!schema.sortingKey().isEmpty()) {
+      request.set("SortingKey", keyField(schema, schema.sortingKey()));
+    }
+    ArrayNode partitions = request.putArray("PartitionBy");
+    partitionBy.forEach(name -> partitions.add(keyField(schema, name)));
+    transport().call("CreateTable", path, request, Repeat.UNSAFE);
+  }
+
+  private static ObjectNode keyField(Schema schema, String name) {
+    return schema.column(name).orElseThrow().withoutScale().toJson();
+  }
+
+  /** False for a named table, and for a missing one. */
+  public boolean isDeclared() {
+    return ifFound(() -> call("DescribeTable", Json.object()).path("Kind").asText())
+        .equals(Optional.of("declared"));
+  }
+
+  /**
+   * The tables with a schema at any depth below this directory, by their paths from it. Those that
+   * a writer is still staging are left out.
+   */
+  public List<String> tablesBelow() {
+    return below()
+        .filter(table -> table.path("Key").isObject())
+        .map(this::relativePath)
+        .filter(name -> !("/" + name).contains("/.staged-"))
+        .toList();
+  }
+
+  /** The tables below this directory, with or without a schema. */
+  private Stream<JsonNode> below() {
+    Stream.Builder<JsonNode> tables = Stream.builder();
+    ObjectNode request = Json.object();
+    while (true) {
+      JsonNode page = ifFound(() -> call("ListTables", request)).orElse(Json.object());
+      page.path("Tables").forEach(tables);
+      if (!page.has("NextMarker")) return tables.build().filter(it -> !relativePath(it).isEmpty());
+      request.set("Marker", page.get("NextMarker"));
+    }
+  }
+
+  private String relativePath(JsonNode listed) {
+    String whole = new Table(endpoint, container() + "/" + listed.path("Path").asText()).path();
+    return whole.substring(path.length()).replaceFirst("/$", "");
+  }
+
+  /** Fails if dropping or replacing this table would take along another in its directory. */
+  public void checkNoneInside() {
+    Optional<String> nested = below().map(this::relativePath).findFirst();
+    if (nested.isPresent()) {
+      String problem =
+          "The table %s has '%s' inside it, which would go too; drop or move that first";
+      throw SheafException.invalid(problem.formatted(this, nested.get()));
+    }
+  }
+
+  public void drop() {
+    checkNoneInside();
+    files().drop(directory());
   }
 
   /** Whether its directory is missing or holds nothing, not even a schema. */
@@ -109,7 +159,7 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
   }
 
   /** Does nothing if it is missing. It may be sent twice, so nobody else should use the path. */
-  void drop() {
+  public void dropStaged() {
     ifFound(() -> call("DropTable", Json.object()));
   }
 

@@ -59,13 +59,12 @@ public final class Transport {
 
   /** Calls a function on an unescaped path, such as "/bigdata/trips/". */
   public JsonNode call(String function, String path, JsonNode request, Repeat repeat) {
-    return Json.parse(post(function, path, Json.bytes(request), repeat).body());
+    return Json.parse(send(post(function, path, Json.bytes(request)), repeat).body());
   }
 
-  HttpResponse<byte[]> post(String function, String path, byte[] body, Repeat repeat) {
-    return send(
-        request(path).header("X-v3io-function", function).POST(BodyPublishers.ofByteArray(body)),
-        repeat);
+  /** Starts a call of a function, for `send`. */
+  HttpRequest.Builder post(String function, String path, byte[] body) {
+    return request(path).header("X-v3io-function", function).POST(BodyPublishers.ofByteArray(body));
   }
 
   /** Starts a request for an unescaped path. It is a GET until the caller says otherwise. */

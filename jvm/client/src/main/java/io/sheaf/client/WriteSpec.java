@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * All of a WriteRows request but its rows, which have a cell for each column of the schema. The
- * condition is empty if there is none.
+ * All of a WriteRows request but its rows, which have a cell for each column of the schema. Without
+ * partition columns, the table's apply. The condition is empty if there is none.
  */
 public record WriteSpec(
     Schema schema, List<String> partitionBy, Mode mode, List<String> counters, String condition)
@@ -34,8 +34,9 @@ public record WriteSpec(
   ObjectNode toJson() {
     ObjectNode json = Json.object();
     json.set("Schema", schema.toJson());
-    partitionBy.forEach(json.putArray("PartitionBy")::add);
+    if (!partitionBy.isEmpty()) partitionBy.forEach(json.putArray("PartitionBy")::add);
     counters.forEach(json.putArray("Counters")::add);
+    // A table that has a spelling keeps it. Others get the one that storey and MLRun look for.
     return json.put("Mode", mode.name().toLowerCase(Locale.ROOT))
         .put("ConditionExpression", condition)
         .put("Spelling", "python");

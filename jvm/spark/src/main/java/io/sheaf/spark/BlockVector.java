@@ -2,7 +2,12 @@ package io.sheaf.spark;
 
 import io.sheaf.client.ColumnValues;
 import io.sheaf.client.SheafException;
+import java.math.BigDecimal;
+import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.vectorized.ColumnVector;
@@ -16,11 +21,27 @@ final class BlockVector extends ColumnVector {
   private final ColumnValues values;
   private final int rows;
 
+  /** Whether this is the elements of a column of arrays, none of which is null. */
+  private final boolean isElements;
+
+  /** Null unless this is a column of arrays. */
+  private final BlockVector elements;
+
   BlockVector(StructField field, ColumnValues values, int rows) {
-    super(field.dataType());
-    name = field.name();
+    this(field.name(), field.dataType(), values, rows, false);
+  }
+
+  private BlockVector(
+      String name, DataType type, ColumnValues values, int rows, boolean isElements) {
+    super(type);
+    this.name = name;
     this.values = values;
     this.rows = rows;
+    this.isElements = isElements;
+    elements =
+        type instanceof ArrayType array
+            ? new BlockVector(name, array.elementType(), values, 0, true)
+            : null;
   }
 
   @Override
@@ -35,7 +56,7 @@ final class BlockVector extends ColumnVector {
 
   @Override
   public boolean isNullAt(int row) {
-    return values.isNull(row);
+    return !isElements && values.isNull(row);
   }
 
   @Override
@@ -55,20 +76,19 @@ final class BlockVector extends ColumnVector {
 
   @Override
   public int getInt(int row) {
+    if (type instanceof DateType) return values.getInt(row);
     return (int) within(row, Integer.MIN_VALUE, Integer.MAX_VALUE);
   }
 
   private long within(int row, long least, long most) {
     long value = values.getLong(row);
     if (value >= least && value <= most) return value;
-    throw new SheafException(
-        "The column '"
-            + name
-            + "' holds "
-            + value
-            + ", which does not fit "
-            + type.simpleString()
-            + "; read it as long");
+    throw misfit(value, "long");
+  }
+
+  private SheafException misfit(Object value, String widerType) {
+    String problem = "The column '%s' holds %s, which does not fit %s; read it as %s";
+    return new SheafException(problem.formatted(name, value, type.simpleString(), widerType));
   }
 
   @Override
@@ -78,7 +98,7 @@ final class BlockVector extends ColumnVector {
 
   @Override
   public float getFloat(int row) {
-    return (float) values.getDouble(row);
+    return isElements ? Float.intBitsToFloat(values.getInt(row)) : (float) values.getDouble(row);
   }
 
   @Override
@@ -89,37 +109,39 @@ final class BlockVector extends ColumnVector {
   @Override
   public UTF8String getUTF8String(int row) {
     if (values.isNull(row)) return null;
-    int start = values.textStart(row);
-    return UTF8String.fromBytes(values.textBytes(), start, values.textStart(row + 1) - start);
+    int start = values.start(row);
+    return UTF8String.fromBytes(values.bytes(), start, values.start(row + 1) - start);
   }
 
   @Override
   public byte[] getBinary(int row) {
-    throw noSuchType();
+    if (values.isNull(row)) return null;
+    return Arrays.copyOfRange(values.bytes(), values.start(row), values.start(row + 1));
   }
 
   @Override
   public Decimal getDecimal(int row, int precision, int scale) {
-    throw noSuchType();
+    if (values.isNull(row)) return null;
+    BigDecimal value = new BigDecimal(values.getUnscaled(row), scale);
+    if (value.precision() > precision) throw misfit(value, "a decimal of more digits");
+    return Decimal.apply(value, precision, scale);
   }
 
   @Override
   public ColumnarArray getArray(int row) {
-    throw noSuchType();
+    if (values.isNull(row)) return null;
+    int start = values.offset(row);
+    return new ColumnarArray(elements, start, values.offset(row + 1) - start);
   }
 
   @Override
   public ColumnarMap getMap(int row) {
-    throw noSuchType();
+    throw new UnsupportedOperationException("No column has this type");
   }
 
   @Override
   public ColumnVector getChild(int ordinal) {
-    throw noSuchType();
-  }
-
-  private static UnsupportedOperationException noSuchType() {
-    return new UnsupportedOperationException("No column has this type");
+    return elements;
   }
 
   @Override

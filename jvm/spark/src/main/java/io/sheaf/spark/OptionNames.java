@@ -21,7 +21,8 @@ enum OptionNames {
       "allow-overwrite-schema",
       "columnUpdate",
       "counter",
-      "condition");
+      "condition"),
+  CREATE("CREATE TABLE", "key", "sorting-key");
 
   /** Where Spark puts the columns of `partitionBy`, as a JSON array. */
   static final String PARTITION_BY = "__partition_columns";

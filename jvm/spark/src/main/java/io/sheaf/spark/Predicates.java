@@ -1,24 +1,27 @@
 package io.sheaf.spark;
 
 import io.sheaf.client.Column;
-import io.sheaf.client.ColumnType;
 import io.sheaf.client.Filter;
 import io.sheaf.client.Predicate;
 import io.sheaf.client.Predicate.Order;
 import io.sheaf.client.Predicate.Place;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.GeneralScalarExpression;
 import org.apache.spark.sql.connector.expressions.Literal;
 import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
 
@@ -28,22 +31,40 @@ final class Predicates {
       new Filter.Dialect(true, ChronoUnit.MICROS.getDuration());
   private static final Predicate OPAQUE = new Predicate.Opaque();
 
-  /** The columns whose values Spark compares as the server does. */
-  private final Map<String, Column> comparable = new HashMap<>();
+  private final Map<String, Column> columns = new HashMap<>();
 
-  Predicates(StructType schema) {
-    for (StructField field : schema.fields()) {
-      Column column = Types.columnOf(field);
-      // A float is rounded as it is read, and a collation has an order of its own.
-      if (column.type() == ColumnType.LONG
-          || field.dataType().equals(Types.sparkTypeOf(column.type()))) {
-        comparable.put(field.name(), column);
-      }
+  /**
+   * The columns whose values Spark compares as the server does. Others are tested only for null.
+   */
+  private final Set<String> comparable = new HashSet<>();
+
+  /** There is a column for each field. */
+  Predicates(StructType schema, List<Column> stored) {
+    for (int i = 0; i < schema.length(); i++) {
+      Column column = stored.get(i);
+      columns.put(column.name(), column);
+      if (isComparable(column, schema.fields()[i].dataType())) comparable.add(column.name());
     }
   }
 
+  private static boolean isComparable(Column column, DataType type) {
+    return switch (column.type()) {
+      case LONG, DECIMAL -> true;
+      case JSON, LONG_ARRAY, DOUBLE_ARRAY, FLOAT_ARRAY -> false;
+      // A float is rounded as it is read, and a collation has an order of its own.
+      default -> type.equals(Types.sparkTypeOf(column));
+    };
+  }
+
   Filter filterOf(List<? extends Expression> terms) {
-    return Filter.of(new Predicate.And(translateAll(terms)), SPARK);
+    List<Predicate> tests = new ArrayList<>(translateAll(terms));
+    // Spark adds IS NOT NULL for each column that it compares, which would only slow the scan.
+    for (Predicate test : List.copyOf(tests)) {
+      if (test instanceof Predicate.In in) tests.remove(isNotNull(in.column()));
+      if (test instanceof Predicate.Compare compare) tests.remove(isNotNull(compare.column()));
+      if (test instanceof Predicate.HasText text) tests.remove(isNotNull(text.column()));
+    }
+    return Filter.of(new Predicate.And(tests), SPARK);
   }
 
   boolean canNarrow(Expression term) {
@@ -67,8 +88,9 @@ final class Predicates {
 
   private Predicate translateTest(String name, List<Expression> operands) {
     if (operands.isEmpty() || !(operands.get(0) instanceof NamedReference reference)) return OPAQUE;
-    Column column = comparable.get(reference.fieldNames()[0]);
+    Column column = columns.get(reference.fieldNames()[0]);
     if (column == null) return OPAQUE;
+    if (operands.size() > 1 && !comparable.contains(column.name())) return OPAQUE;
     List<Object> values = new ArrayList<>();
     for (Expression operand : operands.subList(1, operands.size())) {
       if (!(operand instanceof Literal<?> literal) || !canBind(literal)) return OPAQUE;
@@ -119,8 +141,11 @@ final class Predicates {
     if (value instanceof Long micros && literal.dataType().equals(DataTypes.TimestampType)) {
       return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
     }
-    return value instanceof Number number && !(value instanceof Double)
-        ? number.longValue()
-        : value;
+    if (value instanceof Integer days && literal.dataType().equals(DataTypes.DateType)) {
+      return LocalDate.ofEpochDay(days);
+    }
+    if (value instanceof Decimal number) return number.toJavaBigDecimal();
+    boolean isNarrow = value instanceof Byte || value instanceof Short || value instanceof Integer;
+    return isNarrow ? ((Number) value).longValue() : value;
   }
 }

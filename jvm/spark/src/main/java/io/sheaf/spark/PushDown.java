@@ -1,5 +1,6 @@
 package io.sheaf.spark;
 
+import io.sheaf.client.Column;
 import io.sheaf.client.Filter;
 import io.sheaf.client.Table;
 import java.util.Arrays;
@@ -17,6 +18,7 @@ final class PushDown
     implements SupportsPushDownRequiredColumns, SupportsPushDownV2Filters, SupportsPushDownLimit {
   private final SourceTable source;
   private final Table table;
+  private final List<Column> stored;
   private final Predicates translator;
   private StructType columns;
   private List<Predicate> pushed = List.of();
@@ -26,7 +28,9 @@ final class PushDown
     this.source = source;
     table = source.table();
     columns = source.schema();
-    translator = new Predicates(columns);
+    Types.checkReadable(columns);
+    stored = source.storedColumns();
+    translator = new Predicates(columns, Types.columnsOf(columns, stored));
   }
 
   @Override
@@ -57,7 +61,9 @@ final class PushDown
     String filters = String.join(", ", pushed.stream().map(Predicate::describe).toList());
     Table.Plan plan = plan(translator.filterOf(pushed));
     source.checkColumns();
-    return new TableScan(table, columns, plan, filters, limit);
+    SplitReaders readers =
+        new SplitReaders(table, columns, Types.columnsOf(columns, stored), limit);
+    return new TableScan(readers, plan, filters);
   }
 
   /** A split for each core, and for a large table one for each region, however few the cores. */

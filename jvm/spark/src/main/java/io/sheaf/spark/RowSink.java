@@ -31,12 +31,13 @@ public final class RowSink implements TableProvider {
 
   private static final String ID = "write";
 
-  static void write(Dataset<Row> data, io.sheaf.client.Table table, WriteSpec spec) {
+  static void write(Dataset<Row> given, io.sheaf.client.Table table, WriteSpec spec) {
+    Dataset<Row> data = Documents.asText(given, spec.schema());
     if (spec.isIdempotent()) {
       run(data, new TaskWriters(table, spec, data.schema(), null));
       return;
     }
-    try (StagedTable staged = new StagedTable(table)) {
+    try (StagedTable staged = StagedTable.beside(table)) {
       PartitionClaims claims = new PartitionClaims(table, staged.table());
       run(data, new TaskWriters(table, spec, data.schema(), claims));
     }

@@ -1,6 +1,5 @@
 package io.sheaf.spark;
 
-import io.sheaf.client.Schema;
 import io.sheaf.client.SheafException;
 import io.sheaf.client.Table;
 import java.util.Collection;
@@ -27,7 +26,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
  */
 public abstract class SheafSource implements TableProvider, CreatableRelationProvider {
   /** Spark makes a source for each `load`, and calls `inferSchema` on it before `getTable`. */
-  private SourceTable.Origin origin;
+  private SourceTable loaded;
 
   /** PySpark 3.5 loads no session extensions, but makes every source to look up any format. */
   protected SheafSource() {
@@ -43,19 +42,8 @@ public abstract class SheafSource implements TableProvider, CreatableRelationPro
   public StructType inferSchema(CaseInsensitiveStringMap given) {
     OptionNames.READ.check(usersOptions(given.asCaseSensitiveMap().keySet()));
     Options options = new Options(SparkSession.active(), given);
-    Table table = options.table();
-    // The id comes first, so a replacement from here on is noticed.
-    long id = table.id().orElseThrow(() -> noTable(table));
-    Schema schema =
-        options.flag("inferSchema")
-            ? table.inferSchema(false)
-            : table
-                .layout()
-                .orElseThrow(() -> noTable(table))
-                .schema()
-                .orElseThrow(() -> noSchema(table));
-    origin = new SourceTable.Origin(id, schema.columns());
-    return Types.structOf(schema.columns());
+    loaded = SourceTable.load(options.table(), options.flag("inferSchema"));
+    return loaded.schema();
   }
 
   /** CREATE TABLE passes all of a table's properties, and marks the user's options by a prefix. */
@@ -67,21 +55,18 @@ public abstract class SheafSource implements TableProvider, CreatableRelationPro
         .toList();
   }
 
-  private static SheafException noTable(Table table) {
-    return new SheafException("There is no table " + table + "; check the path");
-  }
-
-  private static SheafException noSchema(Table table) {
-    return new SheafException(
-        "The table "
-            + table
-            + " has no schema; read it with .option(\"inferSchema\", \"true\") or .schema(...)");
-  }
-
   @Override
   public SourceTable getTable(StructType schema, Transform[] parts, Map<String, String> given) {
-    return new SourceTable(
-        new Options(SparkSession.active(), given).table(), schema, Optional.ofNullable(origin));
+    if (loaded != null) return loaded;
+    Table table = new Options(SparkSession.active(), given).table();
+    // The session's catalog makes this same call to create a table as to load one.
+    if (given.containsKey(TableCatalog.OPTION_PREFIX + "key") && table.isEmpty()) {
+      String problem =
+          "There is no table %s, and the session's catalog only names existing ones; to create it, "
+              + "set spark.sql.catalog.v3io to %s, and write CREATE TABLE v3io.<container>.<table>";
+      throw new SheafException(problem.formatted(table, SheafCatalog.class.getName()));
+    }
+    return new SourceTable(table, schema, Optional.empty());
   }
 
   @Override

@@ -1,7 +1,9 @@
 package io.sheaf.spark;
 
+import io.sheaf.client.Column;
 import io.sheaf.client.SplitReader;
 import io.sheaf.client.Table;
+import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.InputPartition;
@@ -13,7 +15,8 @@ import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** Runs on the executors, and hands Spark each block of a split as a columnar batch. */
-record SplitReaders(Table table, StructType schema, long limit) implements PartitionReaderFactory {
+record SplitReaders(Table table, StructType schema, List<Column> columns, long limit)
+    implements PartitionReaderFactory {
   record Split(String text) implements InputPartition {}
 
   @Override
@@ -28,7 +31,7 @@ record SplitReaders(Table table, StructType schema, long limit) implements Parti
 
   @Override
   public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition split) {
-    SplitReader reader = table.read(((Split) split).text(), Types.columnsOf(schema), limit);
+    SplitReader reader = table.read(((Split) split).text(), columns, limit);
     return new PartitionReader<>() {
       private SplitReader.Block block;
 

@@ -9,10 +9,14 @@ import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.types.StructType;
 
 /** A planned read, with a task for each split. Spark runs equal scans of one query only once. */
-record TableScan(Table table, StructType readSchema, Table.Plan plan, String filters, long limit)
-    implements Scan, Batch {
+record TableScan(SplitReaders readers, Table.Plan plan, String filters) implements Scan, Batch {
   static final long NO_LIMIT = Long.MAX_VALUE;
   private static final int SHOWN_FILTER_CHARS = 1000;
+
+  @Override
+  public StructType readSchema() {
+    return readers.schema();
+  }
 
   /** What `explain()` shows. */
   @Override
@@ -28,7 +32,7 @@ record TableScan(Table table, StructType readSchema, Table.Plan plan, String fil
             plan.partitionsTotal(),
             plan.splits().size(),
             shown,
-            limit == NO_LIMIT ? "" : ", PushedLimit: " + limit);
+            readers.limit() == NO_LIMIT ? "" : ", PushedLimit: " + readers.limit());
   }
 
   @Override
@@ -43,7 +47,7 @@ record TableScan(Table table, StructType readSchema, Table.Plan plan, String fil
 
   @Override
   public PartitionReaderFactory createReaderFactory() {
-    return new SplitReaders(table, readSchema, limit);
+    return readers;
   }
 
   @Override

@@ -1,15 +1,23 @@
 package io.sheaf.spark;
 
+import io.sheaf.client.Column;
+import io.sheaf.client.ColumnWriter;
 import io.sheaf.client.RowWriter;
+import io.sheaf.client.SheafException;
 import io.sheaf.client.Table;
 import io.sheaf.client.WriteSpec;
-import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.SpecializedGetters;
+import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.connector.write.DataWriter;
 import org.apache.spark.sql.connector.write.DataWriterFactory;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.ByteType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.FloatType;
 import org.apache.spark.sql.types.IntegerType;
 import org.apache.spark.sql.types.ShortType;
@@ -18,8 +26,9 @@ import org.apache.spark.sql.types.StructType;
 /** Runs on the executors, and sends each task's rows in batches. `claims` may be null. */
 record TaskWriters(Table table, WriteSpec spec, StructType schema, PartitionClaims claims)
     implements DataWriterFactory {
+  /** Copies a value that is not null, from a row or an array. */
   private interface Cell {
-    void copy(InternalRow row, RowWriter out) throws IOException;
+    void copy(SpecializedGetters from, int index, ColumnWriter out);
   }
 
   private record Done() implements WriterCommitMessage {}
@@ -28,23 +37,22 @@ record TaskWriters(Table table, WriteSpec spec, StructType schema, PartitionClai
   public DataWriter<InternalRow> createWriter(int partition, long task) {
     RowWriter out =
         claims == null ? table.write(spec) : table.write(spec, () -> claims.claim(partition));
-    Cell[] cells = new Cell[schema.length()];
-    for (int i = 0; i < cells.length; i++) cells[i] = cellAt(i);
+    List<ColumnWriter> columns = out.columns();
+    Cell[] cells = new Cell[columns.size()];
+    Arrays.setAll(cells, i -> cellOf(schema.fields()[i].dataType(), columns.get(i).column()));
     return new DataWriter<>() {
       @Override
-      public void write(InternalRow row) throws IOException {
+      public void write(InternalRow row) {
         for (int i = 0; i < cells.length; i++) {
-          if (row.isNullAt(i)) {
-            out.addNull();
-          } else {
-            cells[i].copy(row, out);
-          }
+          boolean isNull = row.isNullAt(i);
+          if (!isNull) cells[i].copy(row, i, columns.get(i));
+          columns.get(i).endCell(isNull);
         }
         out.endRow();
       }
 
       @Override
-      public WriterCommitMessage commit() throws IOException {
+      public WriterCommitMessage commit() {
         out.flush();
         return new Done();
       }
@@ -57,23 +65,43 @@ record TaskWriters(Table table, WriteSpec spec, StructType schema, PartitionClai
     };
   }
 
-  private Cell cellAt(int i) {
-    DataType type = schema.fields()[i].dataType();
-    if (type instanceof ByteType) return (row, out) -> out.addLong(row.getByte(i));
-    if (type instanceof ShortType) return (row, out) -> out.addLong(row.getShort(i));
-    if (type instanceof IntegerType) return (row, out) -> out.addLong(row.getInt(i));
-    if (type instanceof FloatType) return (row, out) -> out.addDouble(row.getFloat(i));
-    return switch (spec.schema().columns().get(i).type()) {
-      case LONG -> (row, out) -> out.addLong(row.getLong(i));
-      case DOUBLE -> (row, out) -> out.addDouble(row.getDouble(i));
-      case STRING -> (row, out) -> addString(row.getUTF8String(i).getBytes(), out);
-      case BOOLEAN -> (row, out) -> out.addBoolean(row.getBoolean(i));
-      case TIMESTAMP -> (row, out) -> out.addTimestamp(row.getLong(i));
-      case NULL -> (row, out) -> out.addNull();
+  private static Cell cellOf(DataType type, Column column) {
+    if (type instanceof ByteType) return (from, i, out) -> out.addLong(from.getByte(i));
+    if (type instanceof ShortType) return (from, i, out) -> out.addLong(from.getShort(i));
+    if (type instanceof IntegerType) return (from, i, out) -> out.addLong(from.getInt(i));
+    if (type instanceof ArrayType array) return arrayOf(cellOf(array.elementType(), column));
+    if (type instanceof DecimalType decimal) {
+      int digits = decimal.precision();
+      int scale = decimal.scale();
+      return (from, i, out) -> out.addDecimal(from.getDecimal(i, digits, scale).toJavaBigDecimal());
+    }
+    return switch (column.type()) {
+      case LONG, LONG_ARRAY, TIMESTAMP -> (from, i, out) -> out.addLong(from.getLong(i));
+      case DOUBLE, DOUBLE_ARRAY ->
+          type instanceof FloatType
+              ? (from, i, out) -> out.addDouble(from.getFloat(i))
+              : (from, i, out) -> out.addDouble(from.getDouble(i));
+      case FLOAT_ARRAY -> (from, i, out) -> out.addInt(Float.floatToRawIntBits(from.getFloat(i)));
+      case DATE -> (from, i, out) -> out.addInt(from.getInt(i));
+      case BOOLEAN -> (from, i, out) -> out.addBoolean(from.getBoolean(i));
+      case STRING, JSON -> (from, i, out) -> addBytes(from.getUTF8String(i).getBytes(), out);
+      case BINARY -> (from, i, out) -> addBytes(from.getBinary(i), out);
+      // A decimal's type is matched above, and a column of type null has no values.
+      case DECIMAL, NULL -> (from, i, out) -> {};
     };
   }
 
-  private static void addString(byte[] utf8, RowWriter out) throws IOException {
-    out.addString(utf8, 0, utf8.length);
+  private static Cell arrayOf(Cell element) {
+    return (from, i, out) -> {
+      ArrayData array = from.getArray(i);
+      for (int j = 0; j < array.numElements(); j++) {
+        if (array.isNullAt(j)) throw new SheafException(out.nullElementProblem());
+        element.copy(array, j, out);
+      }
+    };
+  }
+
+  private static void addBytes(byte[] bytes, ColumnWriter out) {
+    out.addBytes(bytes, 0, bytes.length);
   }
 }

@@ -1,19 +1,24 @@
 package io.sheaf.spark;
 
+import io.sheaf.client.Column;
+import io.sheaf.client.ColumnType;
 import io.sheaf.client.Filter;
 import io.sheaf.client.Json;
+import io.sheaf.client.RoundTrip;
+import io.sheaf.client.Schema;
 import io.sheaf.client.SheafException;
 import io.sheaf.client.Table;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
-import org.apache.spark.sql.types.TimestampType;
 import scala.runtime.BoxedUnit;
 
 /** The care that a DataFrame needs when it is written to a table that it reads. */
@@ -26,50 +31,71 @@ record WriteBack(Dataset<Row> data, Table table) {
     return reads().isEmpty() ? data : data.localCheckpoint(true);
   }
 
-  /** Refuses to replace stored times by the rounded ones that Spark read from them. */
-  void checkTimestamps() {
-    List<String> columns = unchangedTimestamps();
+  /** Refuses to replace stored values by the inexact forms in which Spark read them. */
+  void checkUnchanged(Schema written) {
+    Set<String> copied = copiedColumns();
+    List<Column> columns =
+        written.columns().stream()
+            .filter(it -> it.type() == ColumnType.TIMESTAMP || it.type() == ColumnType.JSON)
+            .filter(it -> copied.contains(it.name()))
+            .toList();
     if (columns.isEmpty()) return;
     for (String split : splits()) {
-      Optional<String> column = table.columnWithNanoseconds(split, columns);
-      if (column.isPresent()) {
-        String problem =
-            "The column '%1$s' of %2$s holds nanoseconds, which Spark drops, so writing it back "
-                + "would change the stored times. Nothing was written. To round them, use "
-                + ".withColumn(\"%1$s\", date_trunc(\"microsecond\", \"%1$s\")); "
-                + "to keep them, append that column as nulls";
-        throw new SheafException(problem.formatted(column.get(), table));
-      }
+      Optional<Column> changed = RoundTrip.firstChanged(table, split, columns);
+      if (changed.isPresent()) throw refusal(changed.get());
     }
   }
 
-  private List<String> unchangedTimestamps() {
-    List<String> columns = new ArrayList<>();
-    for (DataSourceV2Relation read : reads()) {
-      var written = read.outputSet().intersect(data.queryExecution().analyzed().outputSet());
-      for (var attributes = written.iterator(); attributes.hasNext(); ) {
-        Attribute column = attributes.next();
-        if (column.dataType() instanceof TimestampType) columns.add(column.name());
-      }
+  private SheafException refusal(Column column) {
+    String problem =
+        column.type() == ColumnType.TIMESTAMP
+            ? "The column '%1$s' of %2$s holds nanoseconds, which Spark drops, so writing it back "
+                + "would change the stored times. Nothing was written. To round them, use "
+                + ".withColumn(\"%1$s\", date_trunc(\"microsecond\", \"%1$s\")); "
+            : "The column '%1$s' of %2$s holds values that JSON lacks, such as sets, blobs or times, "
+                + "so writing it back would change their types. Nothing was written. To store them "
+                + "as Spark shows them, use .withColumn(\"%1$s\", trim(\"%1$s\")); ";
+    return new SheafException(
+        (problem
+                + "to keep them, append the other columns with columnUpdate, and this one as nulls")
+            .formatted(column.name(), table));
+  }
+
+  /** The names of the columns that go straight from a read of the table into the write. */
+  private Set<String> copiedColumns() {
+    LogicalPlan plan = data.queryExecution().analyzed();
+    Set<String> names = new HashSet<>();
+    for (LogicalPlan read : reads()) {
+      var written = read.outputSet().intersect(plan.outputSet());
+      for (var columns = written.iterator(); columns.hasNext(); ) names.add(columns.next().name());
     }
-    return columns;
+    return names;
   }
 
   /** Those that the job reads, or the whole table if a cache hides them. */
   private List<String> splits() {
     List<String> splits = new ArrayList<>();
     for (var read : nodes(data.queryExecution().optimizedPlan(), DataSourceV2ScanRelation.class)) {
-      if (read.scan() instanceof TableScan scan && isTarget(scan.table())) {
+      if (read.scan() instanceof TableScan scan && isTarget(scan.readers().table())) {
         splits.addAll(scan.plan().splits());
       }
     }
     return splits.isEmpty() ? table.plan(new Filter("", Json.object(), true), 1).splits() : splits;
   }
 
-  private List<DataSourceV2Relation> reads() {
-    return nodes(data.queryExecution().analyzed(), DataSourceV2Relation.class).stream()
-        .filter(read -> read.table() instanceof SourceTable source && isTarget(source.table()))
+  private List<LogicalPlan> reads() {
+    return nodes(data.queryExecution().analyzed(), LogicalPlan.class).stream()
+        .filter(this::mayReadTarget)
         .toList();
+  }
+
+  /** The plan of an INSERT comes optimised, with scans and caches in the place of its tables. */
+  private boolean mayReadTarget(LogicalPlan node) {
+    if (node instanceof DataSourceV2ScanRelation scan) return mayReadTarget(scan.relation());
+    if (node instanceof DataSourceV2Relation read) {
+      return read.table() instanceof SourceTable source && isTarget(source.table());
+    }
+    return node instanceof InMemoryRelation;
   }
 
   private boolean isTarget(Table read) {

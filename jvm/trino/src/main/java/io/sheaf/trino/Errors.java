@@ -27,6 +27,14 @@ final class Errors {
 
   private Errors() {}
 
+  static void check(Runnable call) {
+    translated(
+        () -> {
+          call.run();
+          return null;
+        });
+  }
+
   static <T> T translated(Call<T> call) {
     try {
       return call.run();
@@ -36,7 +44,7 @@ final class Errors {
       String message = e.getMessage();
       switch (e.status()) {
         case 0 -> throw new TrinoException(SERVER_ERROR, message + SETTINGS, e);
-        case 400, 413 -> throw new TrinoException(GENERIC_USER_ERROR, message, e);
+        case 400, 409, 413 -> throw new TrinoException(GENERIC_USER_ERROR, message, e);
         case 401, 403 -> throw new TrinoException(PERMISSION_DENIED, message + SETTINGS, e);
         case 404 -> throw new TrinoException(NOT_FOUND, message, e);
         // Trino retries no error of this kind, and the split would only fail again.

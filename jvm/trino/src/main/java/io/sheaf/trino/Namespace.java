@@ -3,15 +3,13 @@ package io.sheaf.trino;
 import static io.trino.spi.StandardErrorCode.AMBIGUOUS_NAME;
 
 import io.sheaf.client.Endpoint;
-import io.sheaf.client.SheafException;
 import io.sheaf.client.Table;
 import io.sheaf.client.Transport;
 import io.trino.spi.TrinoException;
-import java.net.http.HttpRequest.BodyPublishers;
+import io.trino.spi.connector.SchemaNotFoundException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Finds tables by the names that Trino gives, which have lost their capitals. */
 final class Namespace {
@@ -33,23 +31,24 @@ final class Namespace {
     return Errors.translated(listings::containers);
   }
 
-  /** The directories in the container's root that hold a schema file, even a damaged one. */
   List<String> tables(String container) {
     if (!isContainerName(container)) return List.of();
-    return Errors.translated(
-        () -> {
-          Stream<String> directories = listings.directories(container, "").stream();
-          return directories
-              .filter(it -> exists("/" + container + "/" + it + "/.#schema"))
-              .toList();
-        });
+    return Errors.translated(new Table(endpoint, container)::tablesBelow);
   }
 
   /** The directory with exactly this path, or else the one that differs only in case. */
   Optional<Found> find(String container, String path) {
     if (!isContainerName(container)) return Optional.empty();
     return Errors.translated(
-        () -> open(container + "/" + path).or(() -> respell(container, path).flatMap(this::open)));
+        () ->
+            open(new Table(endpoint, container + "/" + path))
+                .or(() -> open(respell(container, path))));
+  }
+
+  /** Where the table of this name is, or would be if it were created. */
+  Table place(String container, String path) {
+    if (!isContainerName(container)) throw new SchemaNotFoundException(container);
+    return find(container, path).map(Found::table).orElseGet(() -> respell(container, path));
   }
 
   /** The server also takes an id or a path, but those would evade Trino's rules for a schema. */
@@ -57,21 +56,19 @@ final class Namespace {
     return name.matches("[0-9_-]*[a-z][a-z0-9_-]*");
   }
 
-  private Optional<Found> open(String path) {
-    Table table = new Table(endpoint, path);
+  private Optional<Found> open(Table table) {
     // The id comes first, so a replacement from here on is noticed.
     return table.id().flatMap(id -> table.layout().map(layout -> new Found(table, id, layout)));
   }
 
-  private Optional<String> respell(String container, String path) {
+  /** Gives each part of the path the case of the directory that it matches, if there is one. */
+  private Table respell(String container, String path) {
     String directory = "";
     for (String name : path.split("/")) {
       if (name.isEmpty()) continue;
-      Optional<String> stored = match(name, listings.directories(container, directory));
-      if (stored.isEmpty()) return Optional.empty();
-      directory += stored.get() + "/";
+      directory += match(name, listings.directories(container, directory)).orElse(name) + "/";
     }
-    return Optional.of(container + "/" + directory);
+    return new Table(endpoint, container + "/" + directory);
   }
 
   private static Optional<String> match(String name, List<String> stored) {
@@ -84,17 +81,5 @@ final class Namespace {
               .formatted(name, alike));
     }
     return alike.stream().findAny();
-  }
-
-  private boolean exists(String path) {
-    Transport transport = listings.transport();
-    try {
-      transport.send(
-          transport.request(path).method("HEAD", BodyPublishers.noBody()), Transport.Repeat.SAFE);
-      return true;
-    } catch (SheafException e) {
-      if (e.isNotFound()) return false;
-      throw e;
-    }
   }
 }

@@ -1,17 +1,16 @@
 package io.sheaf.trino;
 
 import static io.trino.spi.StandardErrorCode.CONSTRAINT_VIOLATION;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
-import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.DoubleType.DOUBLE;
-import static io.trino.spi.type.TimestampType.TIMESTAMP_MILLIS;
-import static io.trino.spi.type.VarcharType.VARCHAR;
 
 import io.airlift.slice.Slice;
 import io.sheaf.client.Column;
+import io.sheaf.client.ColumnWriter;
 import io.sheaf.client.Endpoint;
 import io.sheaf.client.RowWriter;
+import io.sheaf.client.Schema;
+import io.sheaf.client.Table;
 import io.sheaf.client.WriteSpec;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
@@ -23,14 +22,17 @@ import io.trino.spi.connector.ConnectorPageSinkId;
 import io.trino.spi.connector.ConnectorPageSinkProvider;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTransactionHandle;
-import java.io.IOException;
+import io.trino.spi.type.ArrayType;
+import io.trino.spi.type.DecimalType;
+import io.trino.spi.type.Decimals;
+import io.trino.spi.type.Type;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Writes the rows of an INSERT. Trino gives every column, in the schema's order. */
-record PageSink(RowWriter writer, List<Column> columns) implements ConnectorPageSink {
-  record Provider(Endpoint endpoint) implements ConnectorPageSinkProvider {
+/** Writes the rows of an INSERT or a new table. Trino gives every column, in the schema's order. */
+record PageSink(RowWriter writer, List<Type> types) implements ConnectorPageSink {
+  record Provider(Endpoint endpoint, Types types) implements ConnectorPageSinkProvider {
     @Override
     public ConnectorPageSink createPageSink(
         ConnectorTransactionHandle transaction,
@@ -39,9 +41,7 @@ record PageSink(RowWriter writer, List<Column> columns) implements ConnectorPage
         ConnectorPageSinkId id) {
       V3ioTable table = (V3ioTable) handle;
       // The row then reads back as given, and attributes that Trino cannot see are kept.
-      WriteSpec spec =
-          new WriteSpec(table.schema(), table.partitionBy(), WriteSpec.Mode.UPDATE, List.of(), "");
-      return new PageSink(table.on(endpoint).write(spec), table.schema().columns());
+      return sink(table.on(endpoint), table.schema(), table.partitionBy(), WriteSpec.Mode.UPDATE);
     }
 
     @Override
@@ -50,37 +50,59 @@ record PageSink(RowWriter writer, List<Column> columns) implements ConnectorPage
         ConnectorSession session,
         ConnectorOutputTableHandle handle,
         ConnectorPageSinkId id) {
-      throw new TrinoException(NOT_SUPPORTED, "This connector does not support creating tables");
+      NewTable table = (NewTable) handle;
+      return sink(table.staged(endpoint), table.schema(), List.of(), WriteSpec.Mode.REPLACE);
+    }
+
+    private PageSink sink(
+        Table table, Schema schema, List<String> partitionBy, WriteSpec.Mode mode) {
+      RowWriter writer = table.write(new WriteSpec(schema, partitionBy, mode, List.of(), ""));
+      return new PageSink(writer, schema.columns().stream().map(types::typeOf).toList());
     }
   }
 
   @Override
   public CompletableFuture<?> appendPage(Page page) {
-    return Errors.translated(
+    Errors.check(
         () -> {
-          for (int row = 0; row < page.getPositionCount(); row++) {
-            for (int i = 0; i < columns.size(); i++) addCell(columns.get(i), page.getBlock(i), row);
-            writer.endRow();
-          }
-          return NOT_BLOCKED;
+          for (int row = 0; row < page.getPositionCount(); row++) addRow(page, row);
         });
+    return NOT_BLOCKED;
   }
 
-  private void addCell(Column column, Block block, int row) throws IOException {
-    if (block.isNull(row)) {
-      writer.addNull();
+  private void addRow(Page page, int row) {
+    for (int i = 0; i < types.size(); i++) {
+      ColumnWriter out = writer.columns().get(i);
+      Block block = page.getBlock(i);
+      if (!block.isNull(row)) add(types.get(i), block, row, out);
+      out.endCell(block.isNull(row));
+    }
+    writer.endRow();
+  }
+
+  /** Adds a value that is not null: a cell, or an element of one. */
+  private static void add(Type type, Block block, int position, ColumnWriter out) {
+    if (type instanceof ArrayType array) {
+      Block elements = array.getObject(block, position);
+      for (int i = 0; i < elements.getPositionCount(); i++) {
+        if (elements.isNull(i)) {
+          throw new TrinoException(CONSTRAINT_VIOLATION, out.nullElementProblem());
+        }
+        add(array.getElementType(), elements, i, out);
+      }
       return;
     }
-    switch (column.type()) {
-      case LONG -> writer.addLong(BIGINT.getLong(block, row));
-      case DOUBLE -> writer.addDouble(DOUBLE.getDouble(block, row));
-      case BOOLEAN -> writer.addBoolean(BOOLEAN.getBoolean(block, row));
-      case TIMESTAMP -> writer.addTimestamp(TIMESTAMP_MILLIS.getLong(block, row));
-      case STRING -> {
-        Slice text = VARCHAR.getSlice(block, row);
-        writer.addString(text.byteArray(), text.byteArrayOffset(), text.length());
+    switch (out.column().type()) {
+      case LONG, LONG_ARRAY, TIMESTAMP -> out.addLong(type.getLong(block, position));
+      case DOUBLE, DOUBLE_ARRAY -> out.addDouble(type.getDouble(block, position));
+      case DATE, FLOAT_ARRAY -> out.addInt((int) type.getLong(block, position));
+      case BOOLEAN -> out.addBoolean(type.getBoolean(block, position));
+      case DECIMAL -> out.addDecimal(Decimals.readBigDecimal((DecimalType) type, block, position));
+      case STRING, BINARY, JSON -> {
+        Slice bytes = type.getSlice(block, position);
+        out.addBytes(bytes.byteArray(), bytes.byteArrayOffset(), bytes.length());
       }
-      case NULL -> throw onlyNulls(column);
+      case NULL -> throw onlyNulls(out.column());
     }
   }
 
@@ -93,11 +115,8 @@ record PageSink(RowWriter writer, List<Column> columns) implements ConnectorPage
 
   @Override
   public CompletableFuture<Collection<Slice>> finish() {
-    return Errors.translated(
-        () -> {
-          writer.flush();
-          return CompletableFuture.completedFuture(List.of());
-        });
+    Errors.check(writer::flush);
+    return CompletableFuture.completedFuture(List.of());
   }
 
   /** The batches that were sent stay written. */

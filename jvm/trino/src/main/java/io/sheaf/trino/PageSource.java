@@ -32,7 +32,8 @@ final class PageSource implements ConnectorPageSource {
         List<ColumnHandle> wanted,
         DynamicFilter join) {
       V3ioTable table = (V3ioTable) handle;
-      List<Column> columns = wanted.stream().map(it -> ((V3ioColumn) it).stored()).toList();
+      List<Column> columns =
+          wanted.stream().map(it -> ((V3ioColumn) it).stored().withSqlScale()).toList();
       String token = ((SplitSource.Split) split).token();
       return new PageSource(table.on(endpoint).read(token, columns, table.limit()), columns);
     }
@@ -56,8 +57,7 @@ final class PageSource implements ConnectorPageSource {
     finished = next == null;
     if (finished) return null;
     Block[] blocks = new Block[columns.size()];
-    Arrays.setAll(
-        blocks, i -> Blocks.of(columns.get(i).type(), next.columns().get(i), next.rows()));
+    Arrays.setAll(blocks, i -> Blocks.of(columns.get(i), next.columns().get(i), next.rows()));
     return new Page(next.rows(), blocks);
   }
 

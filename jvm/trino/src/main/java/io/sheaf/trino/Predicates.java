@@ -31,7 +31,10 @@ import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.predicate.ValueSet;
+import io.trino.spi.type.Int128;
+import java.math.BigDecimal;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -82,6 +85,8 @@ final class Predicates {
 
   private static Predicate within(Column column, ValueSet set) {
     if (set.isAll()) return new Predicate.Not(new Predicate.IsNull(column));
+    if (set.isNone()) return Predicate.FALSE;
+    if (!isComparable(column)) return OPAQUE;
     // NaN is in no range of a set, and differs from every value.
     if (column.type() != ColumnType.DOUBLE && set.complement().isDiscreteSet()) {
       return new Predicate.Not(in(column, set.complement().getDiscreteSet()));
@@ -144,6 +149,7 @@ final class Predicates {
 
   private static Predicate test(FunctionName function, Column column, List<Object> values) {
     if (function.equals(IS_NULL_FUNCTION_NAME)) return new Predicate.IsNull(column);
+    if (!isComparable(column)) return OPAQUE;
     if (function.equals(IN_PREDICATE_FUNCTION_NAME)) return in(column, values);
     if (values.size() != 1) return OPAQUE;
     if (function.equals(EQUAL_OPERATOR_FUNCTION_NAME)) return in(column, values);
@@ -151,7 +157,7 @@ final class Predicates {
       return new Predicate.Not(in(column, values));
     }
     if (ORDERS.containsKey(function)) return compare(column, ORDERS.get(function), values.get(0));
-    if (!(values.get(0) instanceof Slice slice) || !canSend(slice)) return OPAQUE;
+    if (!(values.get(0) instanceof Slice slice) || !canSend(column, slice)) return OPAQUE;
     String text = slice.toStringUtf8();
     if (function.equals(STARTS_WITH)) return new Predicate.HasText(column, Place.STARTS, text);
     return function.equals(LIKE_FUNCTION_NAME) ? like(column, text) : OPAQUE;
@@ -168,24 +174,37 @@ final class Predicates {
   }
 
   private static Predicate in(Column column, List<Object> values) {
-    if (!values.stream().allMatch(Predicates::canSend)) return OPAQUE;
+    if (!values.stream().allMatch(value -> canSend(column, value))) return OPAQUE;
     return new Predicate.In(column, values.stream().map(it -> valueOf(column, it)).toList());
   }
 
   private static Predicate compare(Column column, Order order, Object value) {
-    return canSend(value) ? new Predicate.Compare(column, order, valueOf(column, value)) : OPAQUE;
+    return canSend(column, value)
+        ? new Predicate.Compare(column, order, valueOf(column, value))
+        : OPAQUE;
+  }
+
+  /** Trino and the server each have their own rules for comparing arrays and documents. */
+  private static boolean isComparable(Column column) {
+    return !column.type().isArray() && column.type() != ColumnType.JSON;
   }
 
   /** A varchar from another catalog may hold bytes that are not UTF-8, which JSON cannot carry. */
-  private static boolean canSend(Object value) {
+  private static boolean canSend(Column column, Object value) {
+    if (column.type() == ColumnType.BINARY) return true;
     return !(value instanceof Slice text) || Slices.utf8Slice(text.toStringUtf8()).equals(text);
   }
 
   private static Object valueOf(Column column, Object value) {
-    if (value instanceof Slice text) return text.toStringUtf8();
-    if (value instanceof Long micros && column.type() == ColumnType.TIMESTAMP) {
-      return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
-    }
-    return value;
+    if (value == null) return null;
+    return switch (column.type()) {
+      case STRING, NULL -> ((Slice) value).toStringUtf8();
+      case BINARY -> ((Slice) value).getBytes();
+      case TIMESTAMP -> Instant.EPOCH.plus((Long) value, ChronoUnit.MICROS);
+      case DATE -> LocalDate.ofEpochDay((Long) value);
+      case DECIMAL ->
+          new BigDecimal(((Int128) value).toBigInteger(), column.withSqlScale().scale());
+      default -> value;
+    };
   }
 }

@@ -1,6 +1,7 @@
 package io.sheaf.trino;
 
 import io.sheaf.client.Endpoint;
+import io.sheaf.client.Table;
 import io.trino.spi.NodeManager;
 import io.trino.spi.connector.Connector;
 import io.trino.spi.connector.ConnectorCapabilities;
@@ -11,7 +12,9 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorSplitManager;
 import io.trino.spi.connector.ConnectorTransactionHandle;
 import io.trino.spi.procedure.Procedure;
+import io.trino.spi.session.PropertyMetadata;
 import io.trino.spi.transaction.IsolationLevel;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -19,18 +22,23 @@ import java.util.concurrent.ConcurrentHashMap;
  * One catalog. Trino sends the handles to its workers as JSON, so they are public records. None
  * holds the endpoint: each node reads it from its own catalog file.
  */
-record V3ioConnector(Endpoint endpoint, NodeManager nodes) implements Connector {
+record V3ioConnector(Endpoint endpoint, NodeManager nodes, Types types) implements Connector {
   @Override
   public ConnectorTransactionHandle beginTransaction(
       IsolationLevel isolation, boolean readOnly, boolean autoCommit) {
     IsolationLevel.checkConnectorSupports(IsolationLevel.READ_UNCOMMITTED, isolation);
-    return new Transaction(ConcurrentHashMap.newKeySet());
+    return new Transaction(ConcurrentHashMap.newKeySet(), ConcurrentHashMap.newKeySet());
+  }
+
+  @Override
+  public void rollback(ConnectorTransactionHandle transaction) {
+    for (String path : ((Transaction) transaction).staged()) new Table(endpoint, path).dropStaged();
   }
 
   @Override
   public ConnectorMetadata getMetadata(
       ConnectorSession session, ConnectorTransactionHandle transaction) {
-    return new V3ioMetadata(endpoint, (Transaction) transaction);
+    return new V3ioMetadata(endpoint, types, (Transaction) transaction);
   }
 
   @Override
@@ -45,7 +53,12 @@ record V3ioConnector(Endpoint endpoint, NodeManager nodes) implements Connector 
 
   @Override
   public ConnectorPageSinkProvider getPageSinkProvider() {
-    return new PageSink.Provider(endpoint);
+    return new PageSink.Provider(endpoint, types);
+  }
+
+  @Override
+  public List<PropertyMetadata<?>> getTableProperties() {
+    return TableProperties.ALL;
   }
 
   @Override

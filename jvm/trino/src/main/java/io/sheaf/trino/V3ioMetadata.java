@@ -4,6 +4,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 
 import io.airlift.slice.Slice;
 import io.sheaf.client.Endpoint;
+import io.sheaf.client.Table;
 import io.trino.spi.ErrorType;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ColumnHandle;
@@ -11,8 +12,10 @@ import io.trino.spi.connector.ColumnMetadata;
 import io.trino.spi.connector.ConnectorInsertTableHandle;
 import io.trino.spi.connector.ConnectorMetadata;
 import io.trino.spi.connector.ConnectorOutputMetadata;
+import io.trino.spi.connector.ConnectorOutputTableHandle;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTableLayout;
 import io.trino.spi.connector.ConnectorTableMetadata;
 import io.trino.spi.connector.ConnectorTableProperties;
 import io.trino.spi.connector.ConnectorTableVersion;
@@ -21,9 +24,11 @@ import io.trino.spi.connector.ConstraintApplicationResult;
 import io.trino.spi.connector.LimitApplicationResult;
 import io.trino.spi.connector.RelationColumnsMetadata;
 import io.trino.spi.connector.RetryMode;
+import io.trino.spi.connector.SaveMode;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.statistics.ComputedStatistics;
+import io.trino.spi.type.Type;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
@@ -36,7 +41,8 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /** Containers as schemas, directories as tables, and what a scan takes over from Trino. */
-record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements ConnectorMetadata {
+record V3ioMetadata(Endpoint endpoint, Types types, Transaction transaction)
+    implements ConnectorMetadata {
   @Override
   public List<String> listSchemaNames(ConnectorSession session) {
     return new Namespace(endpoint).containers();
@@ -65,7 +71,8 @@ record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements Conne
             .ifPresent(
                 table ->
                     relations.add(
-                        RelationColumnsMetadata.forTable(name, table.metadata().getColumns())));
+                        RelationColumnsMetadata.forTable(
+                            name, table.metadata(types).getColumns())));
       } catch (TrinoException e) {
         // One table that SQL cannot describe must not hide the others. Reading it says why.
         if (e.getErrorCode().getType() != ErrorType.USER_ERROR) throw e;
@@ -89,13 +96,17 @@ record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements Conne
   private Optional<V3ioTable> find(SchemaTableName name) {
     return new Namespace(endpoint)
         .find(name.getSchemaName(), name.getTableName())
+        // An empty directory, as one that only has a time to live, is free for CREATE TABLE.
+        .filter(
+            found ->
+                found.layout().schema().isPresent() || !Errors.translated(found.table()::isEmpty))
         .map(found -> V3ioTable.of(name, found));
   }
 
   @Override
   public ConnectorTableMetadata getTableMetadata(
       ConnectorSession session, ConnectorTableHandle table) {
-    return ((V3ioTable) table).metadata();
+    return ((V3ioTable) table).metadata(types);
   }
 
   @Override
@@ -111,7 +122,7 @@ record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements Conne
   @Override
   public ColumnMetadata getColumnMetadata(
       ConnectorSession session, ConnectorTableHandle table, ColumnHandle column) {
-    return ((V3ioColumn) column).metadata(((V3ioTable) table).schema());
+    return ((V3ioColumn) column).metadata(((V3ioTable) table).schema(), types);
   }
 
   @Override
@@ -153,12 +164,7 @@ record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements Conne
       ConnectorTableHandle handle,
       List<ColumnHandle> columns,
       RetryMode retries) {
-    if (retries != RetryMode.NO_RETRIES) {
-      throw new TrinoException(
-          NOT_SUPPORTED,
-          "An INSERT into Sheaf cannot be retried, as a failed attempt's rows would stay; "
-              + "first run SET SESSION retry_policy = 'NONE'");
-    }
+    refuseRetries(retries);
     V3ioTable table = (V3ioTable) handle;
     transaction.written().add(table.path());
     return table;
@@ -172,5 +178,58 @@ record V3ioMetadata(Endpoint endpoint, Transaction transaction) implements Conne
       Collection<ComputedStatistics> statistics) {
     ((V3ioTable) table).checkSameTable(endpoint);
     return Optional.empty();
+  }
+
+  private static void refuseRetries(RetryMode retries) {
+    if (retries == RetryMode.NO_RETRIES) return;
+    throw new TrinoException(
+        NOT_SUPPORTED,
+        "A write to Sheaf cannot be retried, as a failed attempt's rows would stay; "
+            + "first run SET SESSION retry_policy = 'NONE'");
+  }
+
+  @Override
+  public Optional<Type> getSupportedType(
+      ConnectorSession session, Map<String, Object> properties, Type type) {
+    return Optional.of(Types.widened(type));
+  }
+
+  @Override
+  public void createTable(ConnectorSession session, ConnectorTableMetadata table, SaveMode mode) {
+    Errors.check(() -> stage(table, mode == SaveMode.REPLACE).publish(endpoint));
+  }
+
+  @Override
+  public ConnectorOutputTableHandle beginCreateTable(
+      ConnectorSession session,
+      ConnectorTableMetadata table,
+      Optional<ConnectorTableLayout> layout,
+      RetryMode retries,
+      boolean replaces) {
+    refuseRetries(retries);
+    NewTable created = Errors.translated(() -> stage(table, replaces));
+    transaction.staged().add(created.stagedPath());
+    return created;
+  }
+
+  @Override
+  public Optional<ConnectorOutputMetadata> finishCreateTable(
+      ConnectorSession session,
+      ConnectorOutputTableHandle table,
+      Collection<Slice> fragments,
+      Collection<ComputedStatistics> statistics) {
+    Errors.check(() -> ((NewTable) table).publish(endpoint));
+    return Optional.empty();
+  }
+
+  private NewTable stage(ConnectorTableMetadata table, boolean replaces) {
+    SchemaTableName name = table.getTable();
+    Table target = new Namespace(endpoint).place(name.getSchemaName(), name.getTableName());
+    return NewTable.stage(target, TableProperties.of(table, types), replaces);
+  }
+
+  @Override
+  public void dropTable(ConnectorSession session, ConnectorTableHandle table) {
+    Errors.check(((V3ioTable) table).on(endpoint)::drop);
   }
 }

@@ -8,6 +8,7 @@ import io.trino.spi.TrinoException;
 import io.trino.spi.connector.Connector;
 import io.trino.spi.connector.ConnectorContext;
 import io.trino.spi.connector.ConnectorFactory;
+import io.trino.spi.type.StandardTypes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +50,8 @@ public final class V3ioPlugin implements Plugin {
           Errors.translated(
               () ->
                   Endpoint.of(settings.get(API), settings.get(ACCESS_KEY), settings.get(CA_FILE)));
-      return new V3ioConnector(endpoint, context.getNodeManager());
+      Types types = new Types(context.getTypeManager().fromSqlType(StandardTypes.JSON));
+      return new V3ioConnector(endpoint, context.getNodeManager(), types);
     }
 
     /** Trino leaves it to each connector to fill in `${ENV:NAME}`. */

@@ -78,9 +78,11 @@ public record V3ioTable(
     return schema.columns().stream().map(V3ioColumn::new).toList();
   }
 
-  ConnectorTableMetadata metadata() {
+  ConnectorTableMetadata metadata(Types types) {
     return new ConnectorTableMetadata(
-        name, columns().stream().map(column -> column.metadata(schema)).toList());
+        name,
+        columns().stream().map(column -> column.metadata(schema, types)).toList(),
+        new TableProperties(schema, partitionBy).shown());
   }
 
   V3ioTable with(Selection narrower) {
