@@ -25,6 +25,7 @@ from bench.suites import (
     analysts,
     basics,
     cluster,
+    cluster_reads,
     declared,
     features,
     files,
@@ -80,7 +81,10 @@ SERIES = [
     Series([spark.spark_write, spark.spark_read, trino.trino], uses_both_cores=True),
     Series([files.mount], uses_both_cores=True),
     Series(
-        [cluster.cluster_costs, cluster.cluster_get, cluster.cluster_put, cluster.cluster_hot],
+        [
+            *(cluster.cluster_costs, cluster_reads.cluster_reads, cluster.cluster_get),
+            *(cluster.cluster_put, cluster.cluster_transact, cluster.cluster_hot),
+        ],
         uses_both_cores=True,
     ),
 ]

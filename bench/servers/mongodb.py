@@ -1,5 +1,6 @@
 """A standalone mongod, and commands for the load generator that drives any MongoDB."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import bson
@@ -31,9 +32,16 @@ def find(collection: str, condition: object, rows: int = 1, **members: object) -
     return Step(bson.encode(command | members), b"\0\3%d\0" % (rows - 1))
 
 
+def update_each(
+    collection: str, changes: Sequence[tuple[object, object]], **members: object
+) -> Step:
+    """Takes the condition and the change for each document."""
+    command = {"update": collection, "updates": [{"q": q, "u": u} for q, u in changes]}
+    return Step(bson.encode(command | members), _element("n", len(changes)))
+
+
 def update(collection: str, name: str, change: object, **members: object) -> Step:
-    command = {"update": collection, "updates": [{"q": {"_id": name}, "u": change}]}
-    return Step(bson.encode(command | members), _element("n", 1))
+    return update_each(collection, [({"_id": name}, change)], **members)
 
 
 def insert(collection: str, document: object, **members: object) -> Step:

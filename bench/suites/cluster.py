@@ -10,13 +10,14 @@ import pymongo
 
 from bench import items
 from bench.contest import adds_up
-from bench.figures import Load, Target, alternate, is_plausible_coverage, require
+from bench.figures import Load, Target, alternate, is_plausible_coverage, require, summarize
 from bench.lab import Lab
 from bench.processes import Command, generate
 from bench.report import duration, number, say
 from bench.servers import mongodb
 from bench.servers.sheaf import Request, Sheaf
-from bench.workload import KEY, SERIAL, Keys, Mix, Step, any_of, write_plan
+from bench.suites.groups import ACCOUNTS, TRANSFER
+from bench.workload import CONNECTIONS, KEY, SERIAL, Keys, Mix, Step, any_of, write_plan
 from tests.cluster.local_cluster import Cluster, Deployment
 
 TABLE = "items"
@@ -25,7 +26,8 @@ COSTS = ("Cost on the cluster", "Figure")
 # The size of the record of a Sheaf item of ten numbers.
 VALUE_BYTES = 120
 # It differs each time, because MongoDB skips a write that changes nothing.
-REPLACE = mongodb.update(TABLE, KEY, {"v": SERIAL.encode().ljust(VALUE_BYTES)})
+VALUE = {"v": SERIAL.encode().ljust(VALUE_BYTES)}
+MAJORITY = {"w": "majority", "j": True}
 
 
 class Clustered:
@@ -73,20 +75,20 @@ class Clustered:
         cpu = (self.cpu_seconds() - before) / traffic.requests
         return Load(traffic, cpu, sum(server.memory_info().rss for server in self._servers), busy)
 
-    def through_sheaf(self, mix: Mix, keys: int) -> Load:
-        return self._apply(self.sheaf.generator(mix, Keys(keys)))
+    def through_sheaf(self, mix: Mix, keys: int, connections: int = CONNECTIONS) -> Load:
+        return self._apply(self.sheaf.generator(mix, Keys(keys), connections=connections))
 
-    def _direct(self, manner: str, step: Step, keys: int) -> Load:
+    def direct(self, manner: str, step: Step, keys: int) -> Load:
         plan = write_plan(self._folder, any_of([step]), Keys(keys), self.seconds)
-        uri = f"{self.cluster.uri}/?w=majority&readConcernLevel=majority"
+        uri = f"{self.cluster.uri}/?w=majority&journal=true&readConcernLevel=majority"
         return self._apply([mongodb.MONGO_LOAD, manner, uri, plan])
 
-    def find(self, level: str) -> Load:
-        step = mongodb.find(TABLE, {"_id": KEY}, readConcern={"level": level})
-        return self._direct("commands", step, self.count)
+    def find(self) -> Load:
+        step = mongodb.find(TABLE, {"_id": KEY}, readConcern={"level": "majority"})
+        return self.direct("commands", step, self.count)
 
     def replace(self, keys: int) -> Load:
-        return self._direct("transactions", REPLACE, keys)
+        return self.direct("transactions", mongodb.update(TABLE, KEY, VALUE), keys)
 
     def read(self, name: str) -> list[int]:
         return items.numbers_of(self.sheaf.item(TABLE, name))
@@ -96,11 +98,11 @@ def _compete(
     lab: Lab,
     work: str,
     ours: Callable[[], Load],
-    peers: dict[str, Callable[[], Load]],
-    bound: float,
+    peers: dict[str, tuple[Callable[[], Load], float]],
 ) -> list[Load]:
-    runs, *others = alternate(lab.settings.rounds, ours, *peers.values())
-    for name, theirs in zip(peers, others, strict=True):
+    """Each peer comes with how many times as fast Sheaf is to be."""
+    runs, *others = alternate(lab.settings.rounds, ours, *(peer for peer, _ in peers.values()))
+    for (name, (_, bound)), theirs in zip(peers.items(), others, strict=True):
         lab.report.add_loads(f"Cluster: {work}", runs, {name: theirs}, Target("at least", bound))
     return runs
 
@@ -127,32 +129,74 @@ def cluster_costs(lab: Lab) -> None:
 def cluster_get(lab: Lab) -> None:
     """GetItem on the cluster, beside a direct find"""
     store = lab.shared(Clustered)
-    peers: dict[str, Callable[[], Load]] = {
-        "Direct linearizable find": partial(store.find, "linearizable"),
-        "Direct majority find": partial(store.find, "majority"),
-    }
     ours = partial(store.through_sheaf, items.gets(store.sheaf, TABLE), store.count)
-    _compete(lab, "GetItem", ours, peers, 0.6)
+    _compete(lab, "GetItem", ours, {"Direct majority find": (store.find, 2)})
     for index in range(0, store.count, 1000):
         require(store.read(store.names[index]) == store.numbers[index].tolist(), "a wrong item")
 
 
 def cluster_put(lab: Lab) -> None:
-    """PutItem on the cluster, beside a direct one-document transaction"""
+    """PutItem on the cluster, beside direct writes and beside a lone client"""
     store = lab.shared(Clustered)
     ours = partial(store.through_sheaf, items.puts(store.sheaf, TABLE), store.count)
-    theirs = partial(store.replace, store.count)
-    runs = _compete(lab, "PutItem, random groups", ours, {"Direct transaction": theirs}, 0.6)
+    update = mongodb.update(TABLE, KEY, VALUE, writeConcern=MAJORITY)
+    peers: dict[str, tuple[Callable[[], Load], float]] = {
+        "Direct transaction": (partial(store.replace, store.count), 4),
+        "Direct majority update": (partial(store.direct, "commands", update, store.count), 1.5),
+    }
+    runs = _compete(lab, "PutItem, random groups", ours, peers)
+    lone = ours(connections=1)
+    shared_cpu = summarize(runs).cpu_per_request
+    lab.report.add_target(
+        "Cluster: CPU of Sheaf and MongoDB for a PutItem",
+        duration(shared_cpu),
+        f"A lone client: {duration(lone.cpu_per_request)}",
+        lone.cpu_per_request / shared_cpu,
+        Target("at least", 6),
+        lone.traffic.errors,
+    )
 
     stored = items.by_name(store.sheaf.scan(TABLE).items)
     pairs = zip(stored, store.numbers.tolist(), strict=True)
     changed = [tuple(now) for (_, now), before in pairs if now != before]
     require(set(changed) <= set(map(tuple, items.WRITTEN.tolist())), "Sheaf stored wrong numbers")
-    writes = sum(run.traffic.requests for run in runs)
+    writes = sum(run.traffic.requests for run in [*runs, lone])
     require(
         is_plausible_coverage(len(changed), store.count, writes, store.count),
         f"{writes:,} writes changed {len(changed):,} items",
     )
+
+
+def cluster_transact(lab: Lab) -> None:
+    """two-item transactions on random groups of the cluster, beside direct ones"""
+    store = lab.shared(Clustered)
+    groups = lab.settings.scaled(ITEMS // 5)
+    names = [f"{items.key(group)}.{name}" for group in range(groups) for name in "ab"]
+    numbers = items.random_numbers(len(names))
+    numbers[:, 0] = 0
+    items.load(store.sheaf, ACCOUNTS, names, numbers)
+    store.client.admin.command("shardCollection", f"direct.{ACCOUNTS}", key={"g": "hashed"})
+    noise = random.Random(0).randbytes
+    documents = ({"_id": it, "g": it[:-2], "n0": 0, "v": noise(VALUE_BYTES)} for it in names)
+    store.client.direct[ACCOUNTS].insert_many(documents, ordered=False)
+
+    def transfers() -> int:
+        scan = store.sheaf.scan(ACCOUNTS, FilterExpression="n0 != 0", AttributesToGet="n0")
+        balances = [int(item["n0"]["N"]) for item in scan.items]
+        require(sum(balances) == 0, "Sheaf applied half of a transaction")
+        return sum(map(abs, balances)) // 2
+
+    # One command changes both documents, which lie on one shard.
+    changes = [
+        ({"_id": f"{KEY}.{name}", "g": KEY}, {"$inc": {"n0": amount}})
+        for name, amount in (("a", -1), ("b", 1))
+    ]
+    transfer = mongodb.update_each(ACCOUNTS, changes)
+    theirs = partial(store.direct, "transactions", transfer, groups)
+    ours = partial(store.through_sheaf, any_of([store.sheaf.step(TRANSFER, "[{},{}]")]), groups)
+    check = adds_up(transfers)
+    runs = _compete(lab, "Two-item transaction", ours, {"Direct transaction": (theirs, 4)})
+    check(sum(run.traffic.requests for run in runs))
 
 
 def cluster_hot(lab: Lab) -> None:
@@ -161,7 +205,7 @@ def cluster_hot(lab: Lab) -> None:
     store.sheaf.call("PutItem", "hot/counter", Item={"n": {"N": "0"}})
     increment = Request.of("UpdateItem", "hot/counter", UpdateExpression="n = n + 1")
     ours = partial(store.through_sheaf, any_of([store.sheaf.step(increment)]), 1)
-    peers: dict[str, Callable[[], Load]] = {"Direct transaction": partial(store.replace, 1)}
+    theirs = partial(store.replace, 1)
     check = adds_up(lambda: int(store.sheaf.item("hot", "counter")["n"]["N"]))
-    runs = _compete(lab, "50 clients on one group", ours, peers, 5)
+    runs = _compete(lab, "50 clients on one group", ours, {"Direct transaction": (theirs, 5)})
     check(sum(run.traffic.requests for run in runs))

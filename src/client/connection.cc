@@ -82,8 +82,10 @@ class Connection::State {
     body.size = piece.size();
     error_code error;
     http::read(socket_, buffer_, *parser_, error);
-    if (error && error != http::error::need_buffer) return Lost(error);
-    return piece.size() - body.size;
+    const std::size_t size = piece.size() - body.size;
+    // What came before a failure may explain it, and the next call meets the failure again.
+    if (error && error != http::error::need_buffer && size == 0) return Lost(error);
+    return size;
   }
 
  private:

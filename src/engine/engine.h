@@ -96,6 +96,10 @@ class Reader : public PointReader {
   // The cursor must not outlive this reader. A range whose bounds share a group is cheapest.
   virtual std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) = 0;
 
+  // Says that these ranges, or parts of them, are about to be scanned in this order, so that one
+  // round trip can serve several.
+  virtual void ExpectScans(std::span<const KeyRange> /*ranges*/) {}
+
   // Visits the range in order, until the visitor fails or returns false.
   Status ForEach(KeyRange range,
                  absl::FunctionRef<Result<bool>(std::string_view key, std::string_view value)>);
@@ -104,7 +108,8 @@ class Reader : public PointReader {
 // Reads see the transaction's own writes. Write nothing while one of its cursors is open.
 //
 // It is isolated on the groups that it named. It may also touch other rows, and those writes are
-// atomic with the rest: that suits rows which only the holder of a named group can reach.
+// atomic with the rest: that suits rows which only the holder of a named group can reach. On a
+// cluster, putting such a row is cheaper than reading or deleting it.
 class Transaction : public Reader {
  public:
   // `value` has at most kValueBytes.
@@ -128,14 +133,14 @@ class Session : public PointReader {
  public:
   // A fixed view of everything committed so far. It may move to another thread, and must not
   // outlive the engine. A cluster's fails after some minutes, except in a background session,
-  // where it may move forward instead.
+  // where it may move forward instead. A shared engine's may serve several threads at once.
   virtual Result<std::unique_ptr<Reader>> Snapshot() = 0;
 
   // Runs `body` alone on `groups`, and commits all its writes if it succeeds, or else none.
   // Those that wait for a group get it in turn. Any set of groups in any order is free of deadlock.
-  // The body may be run again, so it has no
-  // effect outside the transaction that a second run would not replace. It may run on another
-  // thread while this one waits. Transactions do not nest.
+  // The body may be run again, so it has no effect outside the transaction that a second run would
+  // not replace. The engine may end a run early by failing a read or a stamp with kRestart. The
+  // body may run on another thread while this one waits. Transactions do not nest.
   virtual Status Transact(std::span<const std::string_view> groups,
                           absl::FunctionRef<Status(Transaction&)> body) = 0;
 
@@ -157,8 +162,8 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  // `waits` hears of each wait for a group, before the body runs. It may be null, and must outlive
-  // the session.
+  // `waits` hears of each wait for a group or a shared commit, before the body's last run. It may
+  // be null, and must outlive the session.
   virtual std::unique_ptr<Session> OpenSession(SessionMode mode, WaitObserver* waits) = 0;
   std::unique_ptr<Session> OpenSession(SessionMode mode) { return OpenSession(mode, nullptr); }
 

@@ -17,6 +17,8 @@
 // What a store and its sessions keep for this layer's own use.
 namespace sheaf::store {
 
+class ReadAhead;
+
 struct StoreState {
   // A session that lacks a table asks here before it reads the catalog.
   std::mutex tables_mutex;
@@ -54,6 +56,7 @@ struct SessionState {
   engine::Ticket ticket = 0;
   TableCache tables{128 * limits::kKiB};
   std::vector<Pin> pins;
+  ReadAhead* read_ahead = nullptr;
   ItemMemory memory;
   BacklogNotes notes;
 

@@ -5,6 +5,7 @@ import itertools
 import pymongo
 
 FENCES = {"_id": {"$gte": "#", "$lt": "$"}}
+GUARDS = {"_id": {"$gte": "!", "$lt": "#"}}
 
 
 class Databases:
@@ -36,6 +37,10 @@ class Databases:
         self.of(uri).rows.delete_many({})
         self.of(uri).control.delete_one({"_id": "servers"})
         self._free.append(uri)
+
+    def beats(self, uri):
+        """How many heartbeats its servers have sent."""
+        return self.of(uri).control.find_one("servers")["beats"]
 
     def stored_bytes(self, uri):
         total = {"$group": {"_id": None, "bytes": {"$sum": {"$bsonSize": "$$ROOT"}}}}

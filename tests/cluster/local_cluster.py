@@ -12,8 +12,9 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +88,7 @@ class ReplicaSet:
 
     def initiate(self) -> None:
         for member in self.members:
-            member.wait_until(lambda member=member: member.run("ping"))  # type: ignore[misc]
+            member.wait_until(partial(member.run, "ping"))
         config = {
             "_id": self.name,
             "members": [{"_id": i, "host": it.address} for i, it in enumerate(self.members)],
@@ -154,6 +155,18 @@ class Cluster:
         router = self._deployment.node("mongos", "--configdb", self.config.address, port=port)
         router.wait_until(lambda: router.run("ping"))
         return router
+
+    @contextmanager
+    def parameter(self, name: str, value: object, afterwards: object = None) -> Iterator[None]:
+        """Sets it on every member of every shard, and then back or to `afterwards`."""
+        members = [member for shard in self.shards for member in shard.members]
+        replies = [member.run("setParameter", 1, **{name: value}) for member in members]
+        try:
+            yield
+        finally:
+            for member, reply in zip(members, replies, strict=True):
+                member.wait_until(partial(member.run, "ping"))
+                member.run("setParameter", 1, **{name: afterwards or reply["was"]})
 
     def commits(self) -> Counter[str]:
         """How many transactions of each kind the first mongos has committed."""

@@ -1,7 +1,6 @@
 """A command that reaches MongoDB late neither loses an acknowledged write nor shows a stale one."""
 
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
 
 import pytest
 import wire
@@ -12,11 +11,10 @@ from row_groups import eventually
 from wire import MIB
 
 from tests.cluster.databases import FENCES
-from tests.cluster.wire_proxy import WireProxy
+from tests.cluster.wire_proxy import BEAT, WireProxy
 from tests.upgrade.sample import backup_of
 
 T = "/bigdata/t/"
-BEAT, COMMIT = b"findAndModify", b"commitTransaction"
 
 
 class Stalls:
@@ -26,13 +24,6 @@ class Stalls:
         self.database, self.pool = database, pool
         self.proxy, self.others_proxy = proxies
         self.slow, self.other = (Api(server.url) for server in servers)
-        self._writers = set()
-
-    def is_commit_of_a_write(self, name, message):
-        transaction = message.partition(b"lsid")[2][:30], message.partition(b"txnNumber")[2][:9]
-        if name in (b"insert", b"update", b"delete"):
-            self._writers.add(transaction)
-        return name == COMMIT and transaction in self._writers
 
     def stall(self, request, which):
         """Sends it to the slow server, and holds back a command for it and then the beats too."""
@@ -46,7 +37,7 @@ class Stalls:
 
     def stall_commit(self, request):
         """The transaction outlives the other server's first try at aborting it."""
-        future = self.stall(request, self.is_commit_of_a_write)
+        future = self.stall(request, self.proxy.is_commit_of_a_write)
         eventually(lambda: self.others_proxy.refused)
         self.others_proxy.refuses.clear()
         return future
@@ -96,14 +87,14 @@ def test_a_server_is_not_taken_for_dead_while_its_transaction_cannot_be_aborted(
     """As when the servers are different users of MongoDB."""
     stalls.proxy.refuses.add(b"killSessions")
     wire.write(stalls.slow, T)
-    stalls.stall(put_x, stalls.is_commit_of_a_write)
+    stalls.stall(put_x, stalls.proxy.is_commit_of_a_write)
     assert stalls.other.call("Rename", T, To="archive").status == 503
     stalls.release()
     assert settled(lambda: stalls.other.call("Rename", T, To="archive")).status == 200
     assert wire.get(stalls.other, "/bigdata/archive/x") == {"n": 1}
 
 
-def test_a_server_whose_fences_are_gone_commits_nothing_though_it_trusts_its_lease(stalls):
+def test_a_server_whose_fences_are_gone_commits_nothing_though_it_seems_to_be_listed(stalls):
     wire.write(stalls.slow, T)
     write = stalls.stall(put_x, lambda name, _: name == b"update")
     stalls.database.rows.delete_many(FENCES)
@@ -116,7 +107,7 @@ def test_a_server_whose_fences_are_gone_commits_nothing_though_it_trusts_its_lea
 
 def test_a_removal_that_its_server_gave_up_on_does_not_take_a_later_write(stalls):
     wire.write(stalls.slow, T)
-    stalls.proxy.hold(stalls.is_commit_of_a_write)
+    stalls.proxy.hold(stalls.proxy.is_commit_of_a_write)
     assert stalls.slow.request("DELETE", T).json["OutcomeUnknown"]
     assert settled(lambda: put_x(stalls.other)).status == 200
     stalls.release()
@@ -152,13 +143,30 @@ def test_a_late_read_does_not_follow_its_table_to_a_new_name(stalls):
     read = stalls.stall(
         lambda api: api.call("GetItem", T + "wanted"), lambda _, sent: b"wanted" in sent
     )
-    # As if MongoDB's clock had jumped ahead.
-    ended = {"members.0.until": datetime(2000, 1, 1)}
-    stalls.database.control.update_one({"_id": "servers"}, {"$set": ended})
+    # As if the other server's clock had raced ahead.
+    stalls.database.control.update_one({"_id": "servers"}, {"$set": {"members.0.evicted": True}})
     assert settled(lambda: stalls.other.call("Rename", T, To="archive")).status == 200
     wire.put(stalls.other, "/bigdata/archive/wanted", n=2)
     stalls.release()
     assert read.result().status in (404, 503)
+
+
+def test_a_guard_stays_while_an_earlier_transaction_runs(stalls, databases, store):
+    def guards():
+        return stalls.database.rows.count_documents({"_id": {"$regex": r"^!02.*gone\.$"}})
+
+    put_x(stalls.slow)
+    stalls.proxy.hold(lambda name, _: name == b"update")
+    write = stalls.pool.submit(put_x, stalls.slow)
+    eventually(lambda: stalls.proxy.held)
+    wire.put(stalls.other, T + "gone")
+    wire.delete(stalls.other, T + "gone")
+    enough = databases.beats(store) + 30
+    eventually(lambda: databases.beats(store) > enough)
+    assert guards() == 1
+    stalls.release()
+    assert write.result().status == 200
+    eventually(lambda: guards() == 0)
 
 
 def wide_commits_of_writes(cluster, api):

@@ -9,7 +9,7 @@ from harness import Api
 
 from tests.cluster.local_cluster import Deployment
 
-OUT_OF_DISK_SPACE = 14031
+OUT_OF_DISK_SPACE, TOO_LARGE_FOR_CACHE = 14031, 388
 
 
 @contextmanager
@@ -39,6 +39,17 @@ def test_writes_are_refused_while_the_shards_have_no_room(cluster, databases, st
         assert wire.get(api, "/bigdata/t/k") == {"n": 1}
     wire.put(api, "/bigdata/t/k", n=3)
     assert wire.get(api, "/bigdata/t/k") == {"n": 3}
+
+
+def test_a_write_that_the_cache_refuses_has_a_known_outcome(cluster, store, serve):
+    api = Api(serve(f"{store}?appName=large").url)
+    wire.put(api, "/bigdata/t/k", n=1)
+    how = {"failCommands": ["update"], "appName": "large", "failInternalCommands": True}
+    shards = [shard.primary() for shard in cluster.shards]
+    with failing(shards, "alwaysOn", errorCode=TOO_LARGE_FOR_CACHE, **how):
+        reply = api.call("PutItem", "/bigdata/t/k", Item=wire.typed(n=2))
+    assert reply.status == 413 and b"wiredTigerCacheSizeGB" in reply.body
+    assert wire.get(api, "/bigdata/t/k") == {"n": 1}
 
 
 def test_a_check_runs_beside_a_server_and_names_a_damaged_document(databases, store, serve):

@@ -42,7 +42,7 @@ def test_a_hot_group_loses_no_write_and_its_mtimes_rise(pair, apis):
 
 
 def test_many_busy_groups_lose_no_write(pair, apis):
-    """Each server has so many transactions under way that they share their first reads."""
+    """Each server has so many transactions under way that they share commits."""
     rounds = threading.Barrier(32)
 
     def count(api, number):

@@ -4,11 +4,13 @@ import contextlib
 import socket
 import socketserver
 import threading
+import time
 
 from tests.cluster.local_cluster import HOST
 
 # A command's name is the first member of its document, after an OP_MSG's header and flags.
 NAME_AT = 26
+BEAT, COMMIT = b"findAndModify", b"commitTransaction"
 
 
 def read_message(stream):
@@ -27,6 +29,7 @@ class Connection(socketserver.StreamRequestHandler):
                 if any(part in message for part in self.server.refuses):
                     message = message.replace(name, name.upper(), 1)
                     self.server.refused += 1
+                time.sleep(self.server.delays.get(name, 0))
                 with self.server.turn_of(name, message):
                     router.sendall(message)
                     reply = read_message(replies)
@@ -48,10 +51,19 @@ class WireProxy(socketserver.ThreadingTCPServer):
         self.address = f"{HOST}:{self.server_address[1]}"
         self.refuses = set()  # A command that holds one of these gets a name that MongoDB lacks.
         self.refused = 0
+        self.delays = {}  # In seconds, by the name of a command.
+        self._writers = set()
         self.held = []  # The names of those that are held back, or not yet answered.
         self._changed = threading.Condition()
         self.release()
         threading.Thread(target=self.serve_forever, args=(0.01,)).start()
+
+    def is_commit_of_a_write(self, name, message):
+        """For `hold`, from before the transaction's first write."""
+        transaction = message.partition(b"lsid")[2][:30], message.partition(b"txnNumber")[2][:9]
+        if name in (b"insert", b"update", b"delete"):
+            self._writers.add(transaction)
+        return name == COMMIT and transaction in self._writers
 
     def hold(self, which):
         """Holds back each command while `which(name, message)` is true, and lets all others go."""

@@ -124,8 +124,8 @@ TEST_F(EngineTest, StampsRiseWhenTheClockStopsOrGoesBackOverARestart) {
   for (int round = 0; round < 12; ++round) {
     if (round % 3 == 1) clock.Move(-3600);
     if (round % 2 == 1) Reopen();
-    Must(Transact(*session, {"a."}, [&](Transaction& transaction) {
-      const Nanos stamp = Must(transaction.Stamp());
+    Must(Transact(*session, {"a."}, [&](Transaction& transaction) -> Status {
+      SHEAF_ASSIGN(const Nanos stamp, transaction.Stamp());
       EXPECT_GT(stamp, std::exchange(last, stamp));
       return Status();
     }));
@@ -196,11 +196,12 @@ TEST_F(EngineTest, ConcurrentTransfersInAnyOrderKeepTheTotal) {
     RandomWork work(thread);
     for (int step = 0; step < Rounds(60); ++step) {
       const std::vector names = {account(work.Below(kAccounts)), account(work.Below(kAccounts))};
-      Must(Transact(*own, names, [&](Transaction& transaction) {
+      Must(Transact(*own, names, [&](Transaction& transaction) -> Status {
         for (const int i : {0, 1}) {
-          const int balance = std::stoi(Read(transaction, names[i]).value());
+          std::string balance;
+          SHEAF_TRY(transaction.Get(Key(names[i]), balance));
           std::this_thread::yield();
-          transaction.Put(Key(names[i]), std::to_string(balance + (i == 0 ? -7 : 7)));
+          transaction.Put(Key(names[i]), std::to_string(std::stoi(balance) + (i == 0 ? -7 : 7)));
         }
         return Status();
       }));

@@ -37,15 +37,15 @@ Status CheckStore(const LocationOptions& options) {
       printed = Print(terminal::EscapeControls(finding.part + ": " + finding.problem) + '\n');
   };
   store::Inventory read;
-  SHEAF_TRY(location.Inspect({.on_damage =
-                                  [&](std::string_view part, std::string_view problem) {
-                                    report({Finding::Kind::kDamage, std::string(part),
-                                            std::string(problem)});
-                                  },
-                              .on_rows = [&](engine::Reader& rows) -> Status {
-                                SHEAF_ASSIGN(read, store::Check(rows, report));
-                                return {};
-                              }}));
+  SHEAF_TRY(location.Inspect(
+      {.on_damage =
+           [&](std::string_view part, std::string_view problem) {
+             report({Finding::Kind::kDamage, std::string(part), std::string(problem)});
+           },
+       .on_rows = [&](engine::Reader& rows, engine::ViewControl* view) -> Status {
+         SHEAF_ASSIGN(read, store::Check(rows, view, report));
+         return {};
+       }}));
   SHEAF_TRY(printed);
   if (!kinds.empty()) {
     return Fail(Code::kStorage, "the store in {} {}", location.description(),
@@ -54,8 +54,12 @@ Status CheckStore(const LocationOptions& options) {
   return Print(
       terminal::EscapeControls(fmt::format(
           "The store in {} is whole: {} containers, {} directories, {} "
-          "items, and {} bytes in files.",
-          location.description(), read.containers, read.directories, read.items, read.body_bytes)) +
+          "items, and {} bytes in files.{}",
+          location.description(), read.containers, read.directories, read.items, read.body_bytes,
+          read.spans_snapshots
+              ? " The check outlasted MongoDB's snapshot, so it did not look for rows that nothing "
+                "uses; for that, raise minSnapshotHistoryWindowInSeconds."
+              : "")) +
       '\n');
 }
 

@@ -98,6 +98,7 @@ std::int64_t Field::number() const {
   if (type == BSON_TYPE_INT64) return value_.value.v_int64;
   if (type == BSON_TYPE_DOUBLE) return static_cast<std::int64_t>(value_.value.v_double);
   if (type == BSON_TYPE_DATE_TIME) return value_.value.v_datetime;
+  if (type == BSON_TYPE_TIMESTAMP) return value_.value.v_timestamp.timestamp;
   return type == BSON_TYPE_BOOL && value_.value.v_bool;
 }
 

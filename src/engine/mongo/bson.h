@@ -56,6 +56,7 @@ class Field {
 
   std::string_view text() const;
   std::string_view bytes() const;
+  // Of a timestamp, its seconds.
   std::int64_t number() const;
   // For appending it to another document.
   const bson_value_t* value() const { return &value_; }

@@ -17,10 +17,11 @@ using std::chrono::milliseconds;
 constexpr std::int32_t kTimeoutMs = milliseconds(limits::kClusterTimeout).count();
 constexpr std::int32_t kConnectMs = 2000;
 // More than the threads that can use it, so that none waits for a connection.
-constexpr std::int32_t kPoolSize = 512;
+constexpr std::int32_t kPoolSize = 8192;
 
 constexpr std::int64_t kSnapshotTooOld = 239;
 constexpr std::int64_t kStaleChunkHistory = 250;
+constexpr std::int64_t kTransactionTooLargeForCache = 388;
 constexpr std::int64_t kOutOfDiskSpace = 14031;
 // Failovers and migrations fail commands in too many ways to list, so every error is retried except
 // these.
@@ -33,7 +34,6 @@ constexpr std::int64_t kPermanentErrors[] = {
     59,     // CommandNotFound
     72,     // InvalidOptions
     73,     // InvalidNamespace
-    388,    // TransactionTooLargeForCache
     10334,  // BSONObjectTooLarge
     40415,  // An unknown member of a command.
 };
@@ -43,6 +43,11 @@ Failure FailureOf(std::int64_t code, std::string_view message) {
     return Fail(Code::kStorage,
                 "the read took longer than MongoDB keeps a snapshot; raise its parameter "
                 "minSnapshotHistoryWindowInSeconds");
+  }
+  if (code == kTransactionTooLargeForCache) {
+    return Fail(Code::kTooLarge,
+                "the transaction is too large for MongoDB's cache. Nothing was written. Split it, "
+                "or raise wiredTigerCacheSizeGB on every shard");
   }
   if (code == kOutOfDiskSpace) {
     return Fail(Code::kNoSpace,
@@ -63,32 +68,6 @@ Failure FailureOf(const bson_error_t& error) {
   return FailureOf(error.domain == MONGOC_ERROR_SERVER ? error.code : 0, error.message);
 }
 
-Result<Document> Send(mongoc_client_t* client, const char* database, const Document& command,
-                      const Document& options) {
-  bson_t raw;
-  bson_error_t error;
-  const bool ok = mongoc_client_command_with_opts(client, database, command.get(), nullptr,
-                                                  options.get(), &raw, &error);
-  Document reply;
-  bson_concat(reply.get(), &raw);
-  bson_destroy(&raw);
-  if (!ok) return FailureOf(error);
-  for (const Field& failed :
-       {Field(reply)["writeErrors"]["0"], Field(reply)["writeConcernError"]}) {
-    if (failed) return FailureOf(failed["code"].number(), failed["errmsg"].text());
-  }
-  return reply;
-}
-
-Result<Document> RetryForResult(absl::FunctionRef<Result<Document>()> attempt, Time deadline) {
-  Document reply;
-  SHEAF_TRY(RetryUntil(deadline, [&]() -> Status {
-    SHEAF_ASSIGN(reply, attempt());
-    return {};
-  }));
-  return reply;
-}
-
 // libmongoc starts itself as it is loaded, in every command. Its warnings go to standard error from
 // then on, and can quote the URI, so they are turned off before any library starts.
 void SilenceDriver() { mongoc_log_set_handler(nullptr, nullptr); }
@@ -107,6 +86,15 @@ Status RetryUntil(Time deadline, absl::FunctionRef<Status()> attempt) {
     if (status || status.error().code != Code::kUnavailable || Now() >= deadline) return status;
     std::this_thread::sleep_for(std::chrono::microseconds(RandomNumber() % longest.count()));
   }
+}
+
+Result<Document> RetryCommand(absl::FunctionRef<Result<Document>()> attempt) {
+  Document reply;
+  SHEAF_TRY(RetryUntil(DefaultDeadline(), [&]() -> Status {
+    SHEAF_ASSIGN(reply, attempt());
+    return {};
+  }));
+  return reply;
 }
 
 Document ReadConcern(std::string_view level) {
@@ -148,6 +136,7 @@ Result<std::unique_ptr<Cluster>> Cluster::Open(const std::string& uri_text) {
       mongoc_uri_get_option_as_bool(uri.get(), MONGOC_URI_DIRECTCONNECTION, false));
 
   std::unique_ptr<Cluster> cluster(new Cluster);
+  cluster->uri_ = uri_text;
   const char* const database = mongoc_uri_get_database(uri.get());
   cluster->database_ = database != nullptr && *database != '\0' ? database : "sheaf";
   std::string hosts;
@@ -166,57 +155,91 @@ Result<std::unique_ptr<Cluster>> Cluster::Open(const std::string& uri_text) {
 
 Cluster::~Cluster() { mongoc_client_pool_destroy(pool_); }
 
+Result<std::unique_ptr<Cluster>> Cluster::OpenAt(std::string_view hosts) const {
+  const std::size_t user = uri_.find("//") + 2;
+  const std::size_t end = std::min(uri_.find_first_of("/?", user), uri_.size());
+  const std::size_t at = uri_.rfind('@', end);
+  return Open(fmt::format("mongodb://{}{}{}",
+                          at == uri_.npos ? "" : uri_.substr(user, at + 1 - user), hosts,
+                          uri_.substr(end)));
+}
+
+Result<Document> Cluster::Send(mongoc_client_t* client, const char* database,
+                               const Document& command, const Document& options,
+                               bson_error_t& error) {
+  bson_t raw;
+  const bool ok = mongoc_client_command_with_opts(client, database, command.get(), nullptr,
+                                                  options.get(), &raw, &error);
+  Document reply;
+  bson_concat(reply.get(), &raw);
+  bson_destroy(&raw);
+  if (!ok) return FailureOf(error);
+  const Field fields(reply);
+  for (const Field& failed : {fields["writeErrors"]["0"], fields["writeConcernError"]}) {
+    if (failed) return FailureOf(failed["code"].number(), failed["errmsg"].text());
+  }
+  const std::int64_t time =
+      std::max(fields["$clusterTime"]["clusterTime"].number(), fields["operationTime"].number());
+  for (std::int64_t known = time_; known < time && !time_.compare_exchange_weak(known, time);) {
+  }
+  return reply;
+}
+
 Result<Document> Cluster::Run(const Document& command, const char* database) {
   const Time deadline = DefaultDeadline();
-  return RetryForResult([&] { return RunOnce(command, deadline, database); }, deadline);
+  return RetryCommand([&] { return RunOnce(command, deadline, database); });
 }
 
 Result<Document> Cluster::RunOnce(const Document& command, Time deadline, const char* database) {
   const auto left = std::chrono::duration_cast<milliseconds>(deadline - Now());
   mongoc_client_t* const client = mongoc_client_pool_pop(pool_);
+  bson_error_t error;
   Result<Document> reply = Send(client, database != nullptr ? database : database_.c_str(), command,
-                                Document().Int("maxTimeMS", std::max(left, 100ms).count()));
+                                Document().Int("maxTimeMS", std::max(left, 100ms).count()), error);
   mongoc_client_pool_push(pool_, client);
   return reply;
 }
 
 Result<Document> Cluster::ReadLatest(const Document& find) {
-  return RetryForResult([&] { return ReadLatestOnce(find); }, DefaultDeadline());
+  return RetryCommand([&] { return ClusterSession(*this).ReadLatest(find); });
 }
 
-Result<Document> Cluster::ReadLatestOnce(const Document& find) {
-  ClusterTransaction transaction(*this);
-  SHEAF_ASSIGN(Document reply, transaction.Run(find));
-  SHEAF_TRY(transaction.Commit(/*has_writes=*/false));
-  return reply;
-}
-
-void Cluster::AbortTransactions(std::span<const std::string> sessions) {
+Status Cluster::AbortTransactions(std::span<const std::string> sessions) {
   // An empty list would mean every session.
-  if (sessions.empty()) return;
+  if (sessions.empty()) return {};
   Document ids;
   for (const std::string& session : sessions) {
     ids.Object(ids.Next(), Document().Bytes("id", session, BSON_SUBTYPE_UUID));
   }
-  std::ignore = Run(Document().Array("killSessions", ids), "admin");
+  SHEAF_TRY(Run(Document().Array("killSessions", ids), "admin"));
+  return {};
 }
 
-ClusterTransaction::ClusterTransaction(Cluster& cluster)
+ClusterSession::ClusterSession(Cluster& cluster)
     : cluster_(cluster), client_(mongoc_client_pool_pop(cluster.pool_)) {}
 
-ClusterTransaction::~ClusterTransaction() {
+ClusterSession::~ClusterSession() {
   mongoc_client_session_destroy(session_);
   mongoc_client_pool_push(cluster_.pool_, client_);
 }
 
-Status ClusterTransaction::Start() {
+Status ClusterSession::Open() {
+  if (session_ != nullptr) return {};
   bson_error_t error;
   mongoc_session_opt_t* const session_options = mongoc_session_opts_new();
   mongoc_session_opts_set_causal_consistency(session_options, false);
   session_ = mongoc_client_start_session(client_, session_options, &error);
   mongoc_session_opts_destroy(session_options);
-  if (session_ == nullptr) return FailureOf(error);
+  if (session_ == nullptr || !mongoc_client_session_append(session_, options_.get(), &error)) {
+    return FailureOf(error);
+  }
+  options_.Int("maxTimeMS", kTimeoutMs / 2);
+  return {};
+}
 
+Status ClusterSession::Begin() {
+  SHEAF_TRY(Open());
+  if (mongoc_client_session_in_transaction(session_)) return {};
   // These options override the URI's. The read concern "snapshot" is avoided, since it could miss a
   // write that went through another mongos.
   static const mongoc_transaction_opt_t* const options = [] {
@@ -236,29 +259,36 @@ Status ClusterTransaction::Start() {
     mongoc_read_prefs_destroy(primary);
     return made;
   }();
-  if (!mongoc_client_session_start_transaction(session_, options, &error) ||
-      !mongoc_client_session_append(session_, options_.get(), &error)) {
-    return FailureOf(error);
-  }
-  options_.Int("maxTimeMS", kTimeoutMs / 2);
+  bson_error_t error;
+  if (!mongoc_client_session_start_transaction(session_, options, &error)) return FailureOf(error);
   return {};
 }
 
-Result<std::string> ClusterTransaction::SessionId() {
-  if (session_ == nullptr) SHEAF_TRY(Start());
+Result<std::string> ClusterSession::Id() {
+  SHEAF_TRY(Open());
   Document id;
   bson_concat(id.get(), mongoc_client_session_get_lsid(session_));
   return std::string(Field(id)["id"].bytes());
 }
 
-Result<Document> ClusterTransaction::Run(const Document& command) {
-  if (session_ == nullptr) SHEAF_TRY(Start());
-  return Send(client_, cluster_.database_.c_str(), command, options_);
+Result<Document> ClusterSession::Run(const Document& command) {
+  SHEAF_TRY(Begin());
+  const bool is_first =
+      mongoc_client_session_get_transaction_state(session_) == MONGOC_TRANSACTION_STARTING;
+  bson_error_t error{};
+  Result<Document> reply =
+      cluster_.Send(client_, cluster_.database_.c_str(), command, options_, error);
+  // A router that answers with an error has aborted the transaction on the shards.
+  const bool was_answered = error.domain == 0 || error.domain == MONGOC_ERROR_SERVER;
+  const bool has_sent_nothing = is_first && error.domain == MONGOC_ERROR_SERVER_SELECTION;
+  is_broken_ |= !reply && !was_answered && !has_sent_nothing;
+  return reply;
 }
 
-Status ClusterTransaction::Commit(bool has_writes) {
-  if (session_ == nullptr) return {};
+Status ClusterSession::Commit(bool has_writes) {
+  if (session_ == nullptr || !mongoc_client_session_in_transaction(session_)) return {};
   bool is_over = false;
+  Status too_large;
   bson_error_t error;
   // Committing again is how one learns the outcome.
   const Status learnt = RetryUntil(DefaultDeadline(), [&]() -> Status {
@@ -267,14 +297,32 @@ Status ClusterTransaction::Commit(bool has_writes) {
     is_over =
         !committed && (!has_writes || mongoc_error_has_label(&reply, "TransientTransactionError"));
     bson_destroy(&reply);
-    return committed || is_over ? Status() : FailureOf(error);
+    if (committed || is_over) return {};
+    Failure failure = FailureOf(error);
+    if (failure.value().code != Code::kTooLarge) return failure;
+    too_large = failure;
+    return Fail(Code::kUnavailable);
   });
-  if (is_over) return FailureOf(error);
-  if (learnt) return {};
+  if (learnt && !is_over) return {};
+  // The answer may have come through another router, which knows only one of the shards.
+  is_broken_ = true;
+  if (is_over) return too_large ? FailureOf(error) : too_large;
   return Fail(Code::kOutcomeUnknown,
               "MongoDB did not confirm the commit, so it may or may not have happened. Read before "
               "repeating the write, or use an IdempotencyToken. It said: {}",
               error.message);
+}
+
+void ClusterSession::Abort() {
+  if (session_ != nullptr && mongoc_client_session_in_transaction(session_)) {
+    mongoc_client_session_abort_transaction(session_, nullptr);
+  }
+}
+
+Result<Document> ClusterSession::ReadLatest(const Document& find) {
+  SHEAF_ASSIGN(Document reply, Run(find));
+  SHEAF_TRY(Commit(/*has_writes=*/false));
+  return reply;
 }
 
 }  // namespace sheaf::engine::mongo

@@ -3,6 +3,7 @@
 #include <absl/functional/function_ref.h>
 #include <mongoc/mongoc.h>
 
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <span>
@@ -24,6 +25,9 @@ inline Time DefaultDeadline() { return Now() + limits::kClusterTimeout; }
 // backoff.
 Status RetryUntil(Time deadline, absl::FunctionRef<Status()> attempt);
 
+// The same for a command, until the cluster timeout.
+Result<Document> RetryCommand(absl::FunctionRef<Result<Document>()> attempt);
+
 // {readConcern: {level}} and {writeConcern: {w: "majority", j: true}}, to merge into a command.
 Document ReadConcern(std::string_view level);
 const Document& MajorityWrite();
@@ -43,57 +47,78 @@ class Cluster {
   static Result<std::unique_ptr<Cluster>> Open(const std::string& uri);
   ~Cluster();
 
+  // Other `hosts`, with the same user and options.
+  Result<std::unique_ptr<Cluster>> OpenAt(std::string_view hosts) const;
+
   // The URI's, or "sheaf".
   const std::string& database() const { return database_; }
   // The hosts and the database, for people to read.
   const std::string& description() const { return description_; }
 
+  // The seconds of the highest cluster time in any reply so far. That is MongoDB's logical clock:
+  // each command carries it to the nodes that it reaches, and on none does it go back.
+  std::int64_t time() const { return time_; }
+
   // Retries an idempotent command until it succeeds or the cluster timeout passes.
   Result<Document> Run(const Document& command, const char* database = nullptr);
   Result<Document> RunOnce(const Document& command, Time deadline, const char* database = nullptr);
 
-  // A find whose every document is linearizable. It is a transaction that commits to a majority,
-  // because the read concern of that name waits up to 100 ms for the journal's next flush.
+  // Retries ClusterSession::ReadLatest. Requests read through Lanes instead.
   Result<Document> ReadLatest(const Document& find);
-  Result<Document> ReadLatestOnce(const Document& find);
 
   // Asks MongoDB to abort the transactions of the sessions with these UUIDs. That only saves
   // waiting for them: it may fail, it passes over another user's, and a session can begin again.
-  void AbortTransactions(std::span<const std::string> sessions);
+  Status AbortTransactions(std::span<const std::string> sessions);
 
  private:
-  friend class ClusterTransaction;
+  friend class ClusterSession;
   Cluster() = default;
 
+  Result<Document> Send(mongoc_client_t* client, const char* database, const Document& command,
+                        const Document& options, bson_error_t& error);
+
   mongoc_client_pool_t* pool_ = nullptr;
+  std::atomic<std::int64_t> time_ = 0;
+  std::string uri_;
   std::string database_;
   std::string description_;
 };
 
-// One try at a transaction, on one thread. It is aborted unless it commits. Each shard shows it
-// the latest state as of its first command there.
-class ClusterTransaction {
+// Runs one transaction after another, for one thread at a time. Each shard shows a transaction the
+// latest state as of its first command there.
+class ClusterSession {
  public:
-  explicit ClusterTransaction(Cluster& cluster);
-  ClusterTransaction(const ClusterTransaction&) = delete;
-  ~ClusterTransaction();
+  explicit ClusterSession(Cluster& cluster);
+  ClusterSession(const ClusterSession&) = delete;
+  ~ClusterSession();
 
-  // The UUID by which another process can abort it.
-  Result<std::string> SessionId();
+  // The UUID by which any process can abort its transaction.
+  Result<std::string> Id();
 
-  // A conflict with another transaction is kUnavailable.
+  // Begins a transaction unless one is open. A conflict with another is kUnavailable.
   Result<Document> Run(const Document& command);
-  // If it `has_writes`, kUnavailable means that it surely did not commit, and kOutcomeUnknown that
-  // nobody can tell.
+  // If the transaction `has_writes`, kOutcomeUnknown means that nobody can tell whether it
+  // committed. After any other failure it surely did not.
   Status Commit(bool has_writes);
+  // Ends the open transaction, if there is one.
+  void Abort();
+
+  // A find whose every document is linearizable. It is a transaction that commits to a majority,
+  // because the read concern of that name waits up to 100 ms for the journal's next flush.
+  Result<Document> ReadLatest(const Document& find);
+
+  // Whether it lost touch with a transaction, which a shard may then keep open for a minute.
+  bool is_broken() const { return is_broken_; }
 
  private:
-  Status Start();
+  Status Open();
+  Status Begin();
 
   Cluster& cluster_;
   mongoc_client_t* const client_;
   mongoc_client_session_t* session_ = nullptr;
   Document options_;
+  bool is_broken_ = false;
 };
 
 }  // namespace sheaf::engine::mongo

@@ -27,7 +27,7 @@ Result<std::vector<Fence>> FindAndAbortUsers(Cluster& cluster, std::string_view 
                       .session = std::string(fence["session"].bytes())});
     sessions.insert(fences.back().session);
   }
-  cluster.AbortTransactions(std::vector(sessions.begin(), sessions.end()));
+  std::ignore = cluster.AbortTransactions(std::vector(sessions.begin(), sessions.end()));
   return fences;
 }
 
@@ -63,10 +63,6 @@ Status DeleteFences(Cluster& cluster, std::span<const Fence> fences) {
   command.Text("delete", kRows).Array("deletes", deletes).Flag("ordered", false);
   SHEAF_TRY(cluster.RunOnce(command.Merge(MajorityWrite()), Now() + kDeleteTimeout));
   return {};
-}
-
-void AbortUsersOfFences(Cluster& cluster, std::string_view prefix) {
-  std::ignore = FindAndAbortUsers(cluster, prefix);
 }
 
 Status RevokeFences(Cluster& cluster, std::string_view prefix) {

@@ -30,10 +30,9 @@ Document FenceUpdate(const Fence& fence);
 // For fences that are no longer used. It gives up on one that a transaction holds.
 Status DeleteFences(Cluster& cluster, std::span<const Fence> fences);
 
-// Asks MongoDB to abort the transactions that use the fences whose ids start with `prefix`.
-void AbortUsersOfFences(Cluster& cluster, std::string_view prefix);
-
-// Does that, and deletes those fences. If it succeeds, all that existed at the call are gone.
+// Deletes the fences whose ids start with `prefix`, after asking MongoDB to abort the transactions
+// that use them. If it succeeds, all that existed at the call are gone, and a majority of every
+// shard has reached the cluster time of the call.
 Status RevokeFences(Cluster& cluster, std::string_view prefix);
 
 // Some servers that have fences and are not among `known`.

@@ -39,11 +39,6 @@ void GroupQueue::Run(Request& request, WaitObserver* waits, Executor execute) {
   }
 }
 
-std::size_t GroupQueue::busy_groups() {
-  const std::lock_guard lock(mutex_);
-  return busy_.size();
-}
-
 void GroupQueue::Dispatch() {
   // A request never overtakes an earlier one for any of its groups, so a request for many groups is
   // not starved.

@@ -31,9 +31,6 @@ class GroupQueue {
   // Returns once `request` has its outcome, from this thread's `execute` or from another's.
   void Run(Request& request, WaitObserver* waits, Executor execute);
 
-  // How many groups have a batch under way.
-  std::size_t busy_groups();
-
  private:
   struct Waiter {
     Request& request;

@@ -5,6 +5,7 @@
 #include "engine/mongo/layout.h"
 #include "engine/mongo/mongo_engine.h"
 #include "engine/mongo/setup.h"
+#include "engine/mongo/snapshot.h"
 
 namespace sheaf::engine::mongo {
 namespace {
@@ -22,28 +23,65 @@ bool IsWellFormed(const mongo::Field& row) {
          row["v"].value()->value_type == BSON_TYPE_BINARY;
 }
 
+// MongoDB verifies its own checksums, and a failure to read says nothing of our rows.
+Result<Document> NotAsDamage(Result<Document> reply) {
+  if (!reply) reply.error().code = Code::kUnavailable;
+  return reply;
+}
+
+class InspectedView final : public ViewControl {
+ public:
+  explicit InspectedView(Cluster& cluster)
+      : cluster_(cluster), probe_([&](const Document& find) { return cluster.ReadLatest(find); }) {}
+
+  void AllowMoves() override { may_move_ = true; }
+  bool has_moved() const override { return has_moved_; }
+
+  Result<std::unique_ptr<Reader>> FreshSnapshot() override {
+    SHEAF_ASSIGN(const Finder find, FindNow());
+    return OpenReader([find](Document command) { return NotAsDamage(find(std::move(command))); });
+  }
+
+  Result<Document> Find(const Document& command) {
+    if (find_) {
+      Result<Document> reply = find_(std::move(Document().Merge(command)));
+      if (reply || reply.error().code != Code::kStorage || !may_move_) return reply;
+      has_moved_ = true;
+    }
+    SHEAF_ASSIGN(find_, FindNow());
+    return find_(std::move(Document().Merge(command)));
+  }
+
+ private:
+  Result<Finder> FindNow() {
+    SHEAF_ASSIGN(const bson_value_t time, probe_.Take());
+    return FindAt(cluster_, time, /*is_fixed=*/true);
+  }
+
+  Cluster& cluster_;
+  TimeProbe probe_;
+  Finder find_;
+  bool may_move_ = false;
+  bool has_moved_ = false;
+};
+
 }  // namespace
 
 Status InspectMongo(const MongoOptions& options, const Inspector& inspector) {
-  SHEAF_ASSIGN(const auto cluster, mongo::Cluster::Open(options.uri));
-  SHEAF_TRY(mongo::RequireStore(*cluster, options.format));
-  SHEAF_ASSIGN(const bson_value_t time, mongo::TimeProbe(*cluster).Take());
-  const mongo::Finder find = mongo::FindAt(*cluster, time, /*is_fixed=*/true);
+  SHEAF_ASSIGN(const auto cluster, Cluster::Open(options.uri));
+  SHEAF_TRY(RequireStore(*cluster, options.format));
+  InspectedView view(*cluster);
   std::set<std::string> reported;
-  return inspector.on_rows(*mongo::OpenReader([&](mongo::Document command) {
-    Result<mongo::Document> reply = find(std::move(command));
-    if (!reply) {
-      // MongoDB verifies its own checksums, and a failure here says nothing of our rows.
-      reply.error().code = Code::kUnavailable;
-      return reply;
-    }
-    for (const mongo::Field& row : mongo::BatchOf(*reply)) {
+  const auto find = [&](const Document& command) -> Result<Document> {
+    SHEAF_ASSIGN(Document reply, NotAsDamage(view.Find(command)));
+    for (const Field& row : BatchOf(reply)) {
       if (IsWellFormed(row) || !reported.emplace(row["_id"].text()).second) continue;
       inspector.on_damage("the document " + Quote(row["_id"].text()),
                           "its shard key or its value is not one that Sheaf writes");
     }
     return reply;
-  }));
+  };
+  return inspector.on_rows(*OpenReader(find), &view);
 }
 
 }  // namespace sheaf::engine::mongo

@@ -3,52 +3,36 @@
 #include "engine/mongo/layout.h"
 
 namespace sheaf::engine::mongo {
-namespace {
 
-// A batch that takes longer may be waiting for a shard that the next one does not need.
-constexpr std::chrono::milliseconds kLongestGathering{20};
-
-}  // namespace
-
-Result<bool> PointReads::Get(std::string_view key, std::string& value) {
-  const auto batch = ReadInBatch(key, /*with_guard=*/false);
-  if (const auto row = batch->rows.find(key); row != batch->rows.end()) {
-    return Assign(row->second, value);
+Status PointReads::Read(std::span<const std::string> keys, KnownRows& rows) {
+  if (keys.empty()) return {};
+  if (keys.size() <= kRowsOfSharedTask) {
+    Lookup lookup{keys, rows};
+    // A read needs no two-phase commit, so all shards share a batch, unless one may be stuck.
+    const auto shard =
+        batcher_.has_overdue_batch() ? lanes_.shards().CommonShard(keys) : std::nullopt;
+    batcher_.Run(shard, lookup, keys.size(), nullptr, [this](std::span<Lookup* const> lookups) {
+      ReadTogether(lookups);
+      return BatchEnd::kDone;
+    });
+    if (rows.contains(keys.front())) return {};
   }
-  return FetchOne([this](const Document& find) { return cluster_.ReadLatest(find); }, key, value);
+  return Fetch([this](const Document& find) { return lanes_.ReadLatest(find); }, keys, rows);
 }
 
-bool PointReads::TryWithGuard(std::string_view key, KnownRows& rows, std::optional<Nanos>& guard) {
-  const auto batch = ReadInBatch(key, /*with_guard=*/true);
-  const auto row = batch->rows.find(key);
-  if (row == batch->rows.end()) return false;
-  rows.insert(*row);
-  guard = batch->guards.find(GroupOf(key))->second;
-  return true;
-}
-
-std::shared_ptr<const PointReads::Batch> PointReads::ReadInBatch(std::string_view key,
-                                                                 bool with_guard) {
-  std::unique_lock lock(mutex_);
-  const bool leads = gathering_ == nullptr;
-  if (leads) gathering_ = std::make_shared<Batch>();
-  std::shared_ptr<Batch> batch = gathering_;
-  batch->keys.emplace_back(key);
-  if (with_guard) batch->guards.emplace(GroupOf(key), std::nullopt);
-  if (leads) {
-    batch->changed.wait_for(lock, kLongestGathering, [this] { return under_way_ == 0; });
-    gathering_.reset();
-    ++under_way_;
-    lock.unlock();
-    const auto find = [this](const Document& command) { return cluster_.ReadLatestOnce(command); };
-    std::ignore = Fetch(find, batch->keys, batch->rows, &batch->guards);
-    lock.lock();
-    if (--under_way_ == 0 && gathering_) gathering_->changed.notify_all();
-    batch->is_done = true;
-    batch->changed.notify_all();
+void PointReads::ReadTogether(std::span<Lookup* const> lookups) {
+  std::vector<std::string> keys;
+  for (const Lookup* lookup : lookups) {
+    keys.insert(keys.end(), lookup->keys.begin(), lookup->keys.end());
   }
-  batch->changed.wait(lock, [&] { return batch->is_done; });
-  return batch;
+  KnownRows rows;
+  const auto find = [this](const Document& command) { return lanes_.ReadLatestOnce(command); };
+  if (!Fetch(find, keys, rows)) return;
+  for (const Lookup* lookup : lookups) {
+    for (const std::string& key : lookup->keys) {
+      if (const auto row = rows.find(key); row != rows.end()) lookup->rows.insert(*row);
+    }
+  }
 }
 
 Result<bson_value_t> TimeProbe::Take() {
@@ -72,8 +56,8 @@ Result<bson_value_t> TimeProbe::Take() {
 // each shard's majority past that time, so no read at it has to wait.
 Result<bson_value_t> TimeProbe::Probe() {
   SHEAF_ASSIGN(const Document reply,
-               cluster_.ReadLatest(
-                   Document().Text("find", kRows).Object("filter", Document().Text("_id", ""))));
+               read_latest_(std::move(
+                   Document().Text("find", kRows).Object("filter", Document().Text("_id", "")))));
   return *Field(reply)["$clusterTime"]["clusterTime"].value();
 }
 

@@ -1,57 +1,50 @@
 #pragma once
 
 #include <condition_variable>
-#include <memory>
 #include <mutex>
-#include <vector>
+#include <span>
 
-#include "engine/mongo/cluster.h"
+#include "engine/mongo/batcher.h"
+#include "engine/mongo/lanes.h"
 #include "engine/mongo/reads.h"
 
 // Proving that a read is current takes a majority write on each shard concerned. So the reads that
 // arrive while one is under way share the next. Both classes are safe to use from any thread.
 namespace sheaf::engine::mongo {
 
-// Linearizable reads of one row each.
+// Reads that are linearizable, row by row.
 class PointReads {
  public:
-  explicit PointReads(Cluster& cluster) : cluster_(cluster) {}
+  explicit PointReads(Lanes& lanes) : lanes_(lanes) {}
 
-  Result<bool> Get(std::string_view key, std::string& value);
-
-  // Adds the row, and sets the guard of its group as it was no later than that. False if it
-  // could not, which leaves both unchanged.
-  bool TryWithGuard(std::string_view key, KnownRows& rows, std::optional<Nanos>& guard);
+  // As Fetch: only the first of `keys` is sure to be read.
+  Status Read(std::span<const std::string> keys, KnownRows& rows);
 
  private:
-  struct Batch {
-    std::vector<std::string> keys;
-    KnownRows rows;
-    Guards guards;
-    bool is_done = false;
-    std::condition_variable changed;
+  struct Lookup {
+    std::span<const std::string> keys;
+    KnownRows& rows;
   };
 
-  // The finished batch. It lacks the row if it failed, or its rows were too large for one reply.
-  std::shared_ptr<const Batch> ReadInBatch(std::string_view key, bool with_guard);
+  // A lookup gets no rows if the read fails, or if they did not fit in the reply.
+  void ReadTogether(std::span<Lookup* const> lookups);
 
-  Cluster& cluster_;
-  std::mutex mutex_;
-  std::shared_ptr<Batch> gathering_;
-  int under_way_ = 0;
+  Lanes& lanes_;
+  Batcher<Lookup> batcher_;
 };
 
 // Finds a cluster time that is past every write acknowledged so far, through any mongos.
 class TimeProbe {
  public:
-  explicit TimeProbe(Cluster& cluster) : cluster_(cluster) {}
+  // `read_latest` makes a linearizable find.
+  explicit TimeProbe(Finder read_latest) : read_latest_(std::move(read_latest)) {}
 
   Result<bson_value_t> Take();
 
  private:
   Result<bson_value_t> Probe();
 
-  Cluster& cluster_;
+  const Finder read_latest_;
   std::mutex mutex_;
   std::condition_variable finished_;
   bool is_probing_ = false;

@@ -31,6 +31,13 @@ void AddPlaces(Document& filter, const Places& places) {
   filter.Object("s", Document().Array("$in", list));
 }
 
+Document FilterOfBounds(const KeyRange& range, const std::string& id_prefix) {
+  Document bounds;
+  // No row's text is below "0", and every guard's and fence's is.
+  bounds.Text("$gte", id_prefix + (range.begin.empty() ? "0" : TextOf(range.begin)));
+  return std::move(Document().Object("_id", bounds.Text("$lt", id_prefix + TextOf(range.end))));
+}
+
 }  // namespace
 
 std::string TextOf(std::string_view key) {
@@ -79,12 +86,7 @@ Document Identity(std::string_view id, const ShardKey& shard_key) {
 
 Document FilterOfRange(const KeyRange& range, std::string_view id_prefix) {
   const auto& [begin, end] = range;
-  const std::string prefix(id_prefix);
-  Document filter;
-  // No row's text is below "0", and every guard's and fence's is.
-  filter.Object("_id", Document()
-                           .Text("$gte", prefix + (begin.empty() ? "0" : TextOf(begin)))
-                           .Text("$lt", prefix + TextOf(end)));
+  Document filter = FilterOfBounds(range, std::string(id_prefix));
   if (const std::string_view group = GroupOf(begin);
       !group.empty() && end <= KeyRange::Prefixed(group).end) {
     AddShardKey(filter, group);
@@ -98,6 +100,19 @@ Document FilterOfRange(const KeyRange& range, std::string_view id_prefix) {
     AddPlaces(filter, places);
   }
   return filter;
+}
+
+Document FilterOfRanges(std::vector<KeyRange> ranges) {
+  std::ranges::sort(ranges, {}, &KeyRange::begin);
+  Document choices;
+  for (auto next = ranges.begin(); next != ranges.end();) {
+    KeyRange run = std::move(*next++);
+    for (; next != ranges.end() && next->begin <= run.end; ++next) {
+      run.end = std::max(run.end, next->end);
+    }
+    choices.Object(choices.Next(), FilterOfBounds(run, {}));
+  }
+  return std::move(Document().Array("$or", choices));
 }
 
 Document FilterOfIds(std::span<const std::string> ids, std::span<const std::string_view> groups) {

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/engine.h"
 #include "engine/mongo/bson.h"
@@ -46,6 +47,9 @@ Document Identity(std::string_view id, const ShardKey& shard_key);
 Document FilterOfRange(const KeyRange& range, std::string_view id_prefix = {});
 // `ids` are those of documents in `groups`.
 Document FilterOfIds(std::span<const std::string> ids, std::span<const std::string_view> groups);
+
+// The rows in any of `ranges`, on every shard.
+Document FilterOfRanges(std::vector<KeyRange> ranges);
 
 // {_id: 1} or {_id: -1}. Commands name this index, so that no plan walks a whole group instead.
 const Document& ById(Direction direction = Direction::kForward);

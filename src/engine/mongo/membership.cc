@@ -1,5 +1,7 @@
 #include "engine/mongo/membership.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "base/hash.h"
@@ -10,44 +12,40 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kLease = 5000ms;
-// A server stops trusting its lease this much sooner than MongoDB's clock would end it.
-constexpr auto kLeaseMargin = 2000ms;
 constexpr auto kHeartbeatInterval = 200ms;
 constexpr auto kHeartbeatIntervalWhileClosed = 5ms;
 constexpr auto kHeartbeatTimeout = 2000ms;
-// A closer waits for a server that is this late to die, rather than hold up the others meanwhile.
-constexpr auto kLate = 1000ms;
-// An entry is removed only by a server that has seen it unrenewed for this long. That outlasts the
-// owner's trust in its lease even if MongoDB's clock has jumped.
-constexpr auto kEvictionDelay = 4000ms;
-static_assert(kEvictionDelay > kLease - kLeaseMargin);
-// Unless a closer needs it gone, an entry outlasts a failover, and its server's uploads with it.
-constexpr auto kKeptAfterLease = 60'000ms;
-// Bounds the harm if a stall or a clock ever breaks the margin.
-constexpr auto kLongestCached = 10s;
-static_assert(kLease + kLate < limits::kClusterTimeout, "a closer outwaits a dead server");
+// A server admits holders for this long after it sent a heartbeat that was answered. Its horizon
+// lies as far ahead.
+constexpr auto kInTouch = 3s;
+// The transactions of a server that has been silent for this long are aborted. A closer waits for
+// it to go, rather than hold up the others meanwhile.
+constexpr auto kLate = 1s;
+constexpr auto kBetweenAborts = 2s;
+// After this long it is evicted, if it is in anyone's way.
+constexpr auto kSilent = 4s;
+// Otherwise its entry outlasts a failover, and its uploads with it.
+constexpr auto kAbandoned = 60s;
+static_assert(kInTouch < kSilent, "the horizon has usually passed by the time of an eviction");
+static_assert(kSilent + kLate < limits::kClusterTimeout, "a closer outwaits a dead server");
+
+constexpr std::size_t kUuidBytes = 16;
 
 std::int64_t RandomId() { return static_cast<std::int64_t>(RandomNumber() >> 1 | 1); }
-
-bool IsLate(Field shared, Field server) {
-  return server["until"].number() - shared["now"].number() <= (kLease - kLate).count();
-}
 
 const Document& SharedId() {
   static const Document id = Document::FromJson(R"({"_id": "servers"})");
   return id;
 }
 
-// The stages: evict dead servers; join; renew, unless evicted or a later heartbeat came first; end
-// a closing whose claim is gone; begin one.
+// The stages: evict servers that are still silent; join; renew, unless evicted or a later heartbeat
+// came first; end a closing whose claim is gone; begin one. The count of beats makes each a write,
+// so that no deposed primary can answer it.
 const Document& HeartbeatUpdate() {
   static const Document update = Document::FromJson(R"({"update": [
     {"$set": {"members": {"$map": {"input": {"$ifNull": ["$members", []]}, "in": {"$cond": [
-      {"$or": [{"$eq": ["$$this.id", "$$mine.id"]},
-               {"$gt": ["$$this.until", {"$subtract": ["$$NOW",
-                 {"$cond": [{"$or": ["$$mine.claim", "$closer"]}, 0, "$$kept"]}]}]}]},
-      "$$this", {"$mergeObjects": ["$$this", {"evicted": true}]}]}}}}},
+      {"$in": [{"id": "$$this.id", "beat": "$$this.beat"}, "$$silent"]},
+      {"$mergeObjects": ["$$this", {"evicted": true}]}, "$$this"]}}}}},
     {"$set": {"members": {"$concatArrays": ["$members", {"$cond": [
       {"$and": ["$$joins", {"$lt": [{"$size": "$members"}, "$$slots"]},
                 {"$not": {"$in": ["$$mine.id", "$members.id"]}}]},
@@ -58,13 +56,13 @@ const Document& HeartbeatUpdate() {
       "in": {"$cond": [
         {"$and": [{"$eq": ["$$this.id", "$$mine.id"]}, {"$lt": ["$$this.beat", "$$mine.beat"]},
                   {"$not": "$$this.evicted"}]},
-        {"$mergeObjects": ["$$this", "$$mine", {"until": {"$add": ["$$NOW", "$$lease"]}}]},
+        {"$mergeObjects": ["$$this", "$$mine"]},
         "$$this"]}}}}},
-    {"$set": {"now": "$$NOW",
+    {"$set": {"beats": {"$add": [{"$ifNull": ["$beats", 0]}, 1]},
               "closer": {"$cond": [{"$in": ["$closer", "$members.claim"]}, "$closer", 0]}}},
     {"$replaceWith": {"$mergeObjects": ["$$ROOT", {"$cond": [
       {"$and": [{"$not": "$closer"}, "$$mine.claim", {"$in": ["$$mine.claim", "$members.claim"]},
-                {"$gt": [{"$min": "$members.until"}, {"$add": ["$$NOW", "$$punctual"]}]}]},
+                "$$none_is_late"]},
       {"closer": "$$mine.claim", "epoch": {"$add": [{"$ifNull": ["$epoch", 0]}, 1]}},
       {}]}]}}],
     "upsert": true, "new": true})");
@@ -83,6 +81,26 @@ Document ChangeMembers(const Document& change) {
   return std::move(command.Merge(change).Merge(MajorityWrite()));
 }
 
+std::vector<std::string> SessionsOf(Field server) {
+  const std::string_view ids = server["sessions"].bytes();
+  std::vector<std::string> sessions;
+  for (std::size_t at = 0; at < ids.size(); at += kUuidBytes) {
+    sessions.emplace_back(ids.substr(at, kUuidBytes));
+  }
+  return sessions;
+}
+
+Membership::RunningTransaction::RunningTransaction(Membership& membership)
+    : membership_(membership) {
+  const std::lock_guard lock(membership.mutex_);
+  entry_ = membership.running_.insert(membership.heartbeats_confirmed_);
+}
+
+Membership::RunningTransaction::~RunningTransaction() {
+  const std::lock_guard lock(membership_.mutex_);
+  membership_.running_.erase(entry_);
+}
+
 Membership::Membership(Cluster& cluster, FormatMark& mark, const Clock& clock)
     : cluster_(cluster),
       mark_(mark),
@@ -98,8 +116,8 @@ Membership::~Membership() {
   }
   thread_.join();
   fencer_.reset();
-  // If leaving fails, the lease expires and another server removes this one.
-  if (HasLease() && RevokeFences(cluster_, FencePrefix(id_))) RemoveEntry(id_);
+  // If leaving fails, another server will evict this one.
+  if (IsInTouch() && RevokeFences(cluster_, FencePrefix(id_))) RemoveEntry(id_);
 }
 
 ProcessId Membership::id() const {
@@ -117,11 +135,13 @@ Result<std::vector<ProcessId>> Membership::Others() {
   return others;
 }
 
-Status Membership::AwaitLease(ProcessId id) {
-  std::unique_lock lock(mutex_);
-  const bool is_decided = changed_.wait_until(lock, lease_end_ + limits::kClusterTimeout,
-                                              [&] { return IsRemoved(id) || HasLease(); });
-  return is_decided && !IsRemoved(id) ? Status() : Unavailable();
+Status Membership::ConfirmReads(ProcessId id) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (id == id_ && member_state_ == MemberState::kMember && cluster_.time() <= horizon_)
+      return {};
+  }
+  return Confirm(id);
 }
 
 Status Membership::Confirm(ProcessId id) {
@@ -139,6 +159,35 @@ void Membership::FenceUnknownCommit(const Fence& fence) {
   BeatSoon();
 }
 
+Status Membership::AwaitRunningTransactions(Nanos stamp, const std::stop_token& stop) {
+  const Time deadline = DefaultDeadline();
+  std::unique_lock lock(mutex_);
+  last_stamp_ = std::max(last_stamp_, stamp);
+  // This heartbeat stores the stamp, and every later one of any server learns it.
+  const std::int64_t next = heartbeats_ + 1;
+  if (!changed_.wait_until(lock, stop, deadline, [&] { return heartbeats_confirmed_ >= next; })) {
+    return Unavailable();
+  }
+  const std::map<ProcessId, Peer> before = peers_;
+  const auto has_moved_on = [this](const auto& earlier) {
+    const auto peer = peers_.find(earlier.first);
+    return peer == peers_.end() || peer->second.since > earlier.second.beat;
+  };
+  const bool have_ended = changed_.wait_until(
+      lock, stop, deadline, [&] { return std::ranges::all_of(before, has_moved_on); });
+  return have_ended ? Status() : Unavailable();
+}
+
+void Membership::ListSession(const std::string& session) {
+  const std::lock_guard lock(mutex_);
+  sessions_.insert(session);
+}
+
+void Membership::UnlistSession(const std::string& session) {
+  const std::lock_guard lock(mutex_);
+  sessions_.extract(session);
+}
+
 Nanos Membership::Stamp(Nanos above) {
   constexpr auto kSlots = static_cast<Nanos>(limits::kClusterServers);
   const std::lock_guard lock(mutex_);
@@ -147,12 +196,14 @@ Nanos Membership::Stamp(Nanos above) {
 
 bool Membership::is_leader() const {
   const std::lock_guard lock(mutex_);
-  return has_lowest_id_ && HasLease();
+  const auto first =
+      std::ranges::find_if(peers_, [](const auto& peer) { return peer.second.silence < kLate; });
+  return first != peers_.end() && first->first == id_ && IsInTouch();
 }
 
 bool Membership::TryEnter() {
   const std::lock_guard lock(mutex_);
-  if (!is_open_ || !HasLease()) return false;
+  if (!is_open_ || !IsInTouch()) return false;
   ++holders_;
   return true;
 }
@@ -160,12 +211,12 @@ bool Membership::TryEnter() {
 Status Membership::Enter(SessionMode mode) {
   if (mode == SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
   std::unique_lock lock(mutex_);
-  if (is_open_ && HasLease()) {
+  if (is_open_ && IsInTouch()) {
     ++holders_;
     return {};
   }
   // In a long outage requests fail at once, so that none queues behind others' waiting.
-  const Time deadline = std::min(Now(), lease_end_) + limits::kClusterTimeout;
+  const Time deadline = std::min(Now(), in_touch_until_) + limits::kClusterTimeout;
   const std::uint64_t admissions = admissions_;
   ++waiting_;
   if (changed_.wait_until(lock, deadline, [&] { return admissions_ != admissions; })) return {};
@@ -175,7 +226,7 @@ Status Membership::Enter(SessionMode mode) {
 
 Status Membership::EnterAlone() {
   std::unique_lock lock(mutex_);
-  const Time deadline = std::min(Now(), lease_end_) + limits::kClusterTimeout;
+  const Time deadline = std::min(Now(), in_touch_until_) + limits::kClusterTimeout;
   if (!changed_.wait_until(lock, deadline, [&] { return claim_ == 0; })) return Unavailable();
   claim_ = RandomId();
   BeatSoon();
@@ -215,7 +266,6 @@ void Membership::Run() {
     const Document beat = NextHeartbeat();
     const std::int64_t claim = claim_;
     const Time sent = Now();
-    beat_sent_by_day_ = std::chrono::system_clock::now();
     const bool joins = member_state_ == MemberState::kJoining;
     lock.unlock();
     Result<Document> reply = cluster_.RunOnce(beat, sent + kHeartbeatTimeout);
@@ -224,7 +274,7 @@ void Membership::Run() {
     if (!mark) reply = Fail(mark.error());
     lock.lock();
     heartbeat_error_ = reply ? "" : reply.error().detail;
-    // It can never serve this store again, so it lets its lease end.
+    // It can never serve this store again, so it falls silent.
     if (!mark && mark.error().code == Code::kStorage) return;
     if (reply) Learn(Field(*reply)["value"], sent, claim);
     changed_.notify_all();
@@ -244,11 +294,23 @@ Document Membership::NextHeartbeat() {
   Document mine;
   mine.Int("id", static_cast<std::int64_t>(id_)).Int("beat", ++heartbeats_);
   mine.Int("seen", seen_).Int("claim", claim_).Int("reads", mark_.newest());
+  mine.Int("horizon", cluster_.time() + kInTouch.count());
+  mine.Int("since", running_.empty() ? heartbeats_confirmed_ : *running_.begin());
+  mine.Bytes("sessions", fmt::to_string(fmt::join(sessions_, "")));
+
+  const bool needs_room = claim_ != 0 || has_closer_ || peers_.size() >= limits::kClusterServers;
+  Document silent;
+  bool none_is_late = true;
+  for (const auto& [id, peer] : peers_) {
+    none_is_late &= peer.silence < kLate;
+    if (peer.silence < (needs_room ? kSilent : kAbandoned)) continue;
+    silent.Object(silent.Next(),
+                  Document().Int("id", static_cast<std::int64_t>(id)).Int("beat", peer.beat));
+  }
   Document values;
   values.Object("mine", mine).Flag("joins", member_state_ == MemberState::kJoining);
   values.Int("stamp", last_stamp_).Int("slots", limits::kClusterServers);
-  values.Int("lease", kLease.count()).Int("punctual", (kLease - kLate).count());
-  values.Int("kept", kKeptAfterLease.count());
+  values.Array("silent", silent).Flag("none_is_late", none_is_late);
   return ChangeMembers(Document().Object("let", values).Merge(HeartbeatUpdate()));
 }
 
@@ -257,11 +319,10 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
   const std::int64_t closer = shared["closer"].number();
   bool is_listed = false;
   bool all_have_seen = true;
-  has_lowest_id_ = true;
+  has_closer_ = closer != 0;
   for (const Field& server : shared["members"].Elements()) {
     if (std::cmp_not_equal(server["id"].number(), id_)) {
       all_have_seen &= server["seen"].number() == epoch;
-      has_lowest_id_ &= std::cmp_greater(server["id"].number(), id_) || IsLate(shared, server);
       continue;
     }
     if (member_state_ == MemberState::kJoining) joined_ = server["joined"].number();
@@ -269,7 +330,10 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
     is_listed = !server["evicted"] && server["joined"].number() == joined_;
     if (!is_listed) member_state_ = MemberState::kRemoved;
     slot_ = server["slot"].number();
+    horizon_ = server["horizon"].number();
   }
+  last_stamp_ = std::max(last_stamp_, shared["stamp"].number());
+  WatchPeers(shared, sent);
   StartRevocations(shared);
   if (!is_listed) {
     is_open_ = false;
@@ -282,18 +346,15 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
   }
   const bool was_member =
       std::exchange(member_state_, MemberState::kMember) == MemberState::kMember;
-  lease_end_ = sent + kLease - kLeaseMargin;
-  lease_end_by_day_ = beat_sent_by_day_ + kLease - kLeaseMargin;
+  in_touch_until_ = sent + kInTouch;
   heartbeats_confirmed_ = heartbeats_;
   if (!was_member) fencer_->Submit([this](std::size_t) { RevokeStrayFences(); });
-  // The lease ended while this process was paused, so the reply may be out of date.
-  if (!HasLease()) {
+  // This process was paused, so those whom the reply would admit might only fail.
+  if (!IsInTouch()) {
     heartbeat_requested_ = true;
     if (!was_member) epoch_ = epoch;
     return;
   }
-  AbortTransactionsOfLateServers(shared);
-  last_stamp_ = std::max(last_stamp_, shared["stamp"].number());
 
   // A new closing waits for this server, so those whom the last one held up can go first.
   if (closer == 0 || (was_member && epoch != epoch_)) Admit();
@@ -305,32 +366,38 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
   if (!is_open_ && !is_closer_ && holders_ == 0 && seen_ != epoch_) heartbeat_requested_ = true;
 }
 
-// A dead server's open transactions would block their groups for a minute. A server that was only
-// slow retries the aborted ones.
-void Membership::AbortTransactionsOfLateServers(Field shared) {
-  std::set<ProcessId> late;
+// Silence is measured on this server's steady clock alone, so no two clocks need agree.
+void Membership::WatchPeers(Field shared, Time sent) {
+  std::map<ProcessId, Peer> peers;
   for (const Field& server : shared["members"].Elements()) {
-    if (!IsLate(shared, server)) continue;
     const auto id = static_cast<ProcessId>(server["id"].number());
-    late.insert(id);
-    if (late_servers_.contains(id) || server["evicted"]) continue;
-    fencer_->Submit([this, id](std::size_t) { AbortUsersOfFences(cluster_, FencePrefix(id)); });
+    Peer& peer = peers[id] = peers_[id];
+    if (const std::int64_t beat = server["beat"].number(); beat != peer.beat) {
+      peer = {.beat = beat, .since = server["since"].number(), .noticed = Now()};
+    }
+    peer.silence = sent - peer.noticed;
+    if (peer.silence < kLate || sent < peer.next_abort) continue;
+    // A dead server's open transactions would block their groups for a minute. A server that was
+    // only slow retries the aborted ones.
+    peer.next_abort = Time::max();
+    fencer_->Submit([this, id, sessions = SessionsOf(server)](std::size_t) {
+      if (!stopping_) std::ignore = cluster_.AbortTransactions(sessions);
+      const std::lock_guard lock(mutex_);
+      if (const auto late = peers_.find(id); late != peers_.end()) {
+        late->second.next_abort = Now() + kBetweenAborts;
+      }
+    });
   }
-  late_servers_ = std::move(late);
+  peers_ = std::move(peers);
 }
 
 // Each heartbeat restarts the revocations that failed.
 void Membership::StartRevocations(Field shared) {
-  std::map<ProcessId, Renewal> renewals;
   for (const Field& server : shared["members"].Elements()) {
+    if (!server["evicted"] || cluster_.time() <= server["horizon"].number()) continue;
     const auto id = static_cast<ProcessId>(server["id"].number());
-    Renewal& renewal = renewals[id] = renewals_[id];
-    if (renewal.beat != server["beat"].number()) renewal = {server["beat"].number(), Now()};
-    if (server["evicted"] && Now() > renewal.noticed + kEvictionDelay) {
-      Revoke(FencePrefix(id), [this, id] { RemoveEntry(id); });
-    }
+    Revoke(FencePrefix(id), [this, id] { RemoveEntry(id); });
   }
-  renewals_ = std::move(renewals);
   for (const std::string& fence : unsettled_) {
     Revoke(fence, [this, fence] {
       const std::lock_guard lock(mutex_);
@@ -378,10 +445,7 @@ void Membership::RemoveEntry(ProcessId id) {
 }
 
 void Membership::Admit() {
-  if (!is_open_ || Now() > epoch_began_ + kLongestCached) {
-    BeginEpoch();
-    epoch_began_ = Now();
-  }
+  if (!is_open_) BeginEpoch();
   holders_ += std::exchange(waiting_, 0);
   ++admissions_;
 }
@@ -391,10 +455,7 @@ void Membership::BeatSoon() {
   heartbeat_due_.notify_one();
 }
 
-// The time of day can be set back, and the steady clock stands still while a machine is suspended.
-bool Membership::HasLease() const {
-  return Now() < lease_end_ && std::chrono::system_clock::now() < lease_end_by_day_;
-}
+bool Membership::IsInTouch() const { return Now() < in_touch_until_; }
 
 bool Membership::IsRemoved(ProcessId id) const {
   return id_ != id || member_state_ == MemberState::kRemoved;

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <stop_token>
 #include <thread>
 
 #include "base/thread_pool.h"
@@ -15,30 +16,47 @@
 #include "engine/mongo/format_mark.h"
 
 // The servers of a cluster share one document. Each rewrites its own entry there several times a
-// second, in a heartbeat, which renews its lease and shows it the others. The gate rests on that,
-// so passing costs no round trip. The invariants:
+// second, in a heartbeat, which shows it the others. The gate rests on that, so passing costs no
+// round trip. Clocks only decide when a silent server is given up, and no invariant rests on one:
 //
-// 1. A server admits holders, and lets them use what they read, only within its lease. That ends
-//    before its entry is removed, as long as one of its two clocks keeps roughly the right rate.
-// 2. At most one server is the closer, and each closing has a new epoch. The closer goes ahead once
+// 1. At most one server is the closer, and each closing has a new epoch. The closer goes ahead once
 //    every listed server has reported that epoch as `seen`.
-// 3. A server reports an epoch only when it has no holders. It admits more only when that closing
+// 2. A server reports an epoch only when it has no holders. It admits more only when that closing
 //    is over, and begins an epoch of its gate first, which ends what was cached.
-// 4. A server whose lease has ended may be *evicted*, which is final. Any server then revokes its
-//    fences, and only after that removes its entry. So no commit of its can follow the removal,
-//    whatever the clocks say. A server that finds itself evicted fails its holders, waits them out,
-//    and joins again under a new id.
+// 3. A silent server may be *evicted*, which is final. Any server then revokes its fences, and only
+//    after that removes its entry. So no commit of its can follow the removal. A server that finds
+//    itself evicted fails its holders, waits them out, and joins again under a new id.
+// 4. An entry has a *horizon*, a cluster time. It is removed only once every shard has passed that.
+//    So a read whose reply is from no later than the horizon took place while its server was
+//    listed. A server uses any other read only once a later heartbeat has found it listed.
 // 5. A server reads the format mark each time that it has joined, before it admits anyone.
 // 6. A commit whose outcome is unknown counts as a holder until its fence has been revoked, and a
 //    closing of this server's does not end before that.
+// 7. An entry's `since` is a heartbeat whose reply its server had taken in before it began any of
+//    the transactions that it still runs.
 namespace sheaf::engine::mongo {
 
 // Commands on that document. `change` holds the members of a findAndModify.
 Document FindMembers();
 Document ChangeMembers(const Document& change);
 
+// The UUIDs of the MongoDB sessions that an entry lists.
+std::vector<std::string> SessionsOf(Field server);
+
 class Membership final : public Gate {
  public:
+  // Counts a transaction as running, from before its first read.
+  class RunningTransaction {
+   public:
+    explicit RunningTransaction(Membership& membership);
+    RunningTransaction(const RunningTransaction&) = delete;
+    ~RunningTransaction();
+
+   private:
+    Membership& membership_;
+    std::multiset<std::int64_t>::iterator entry_;
+  };
+
   Membership(Cluster& cluster, FormatMark& mark, const Clock& clock);
   ~Membership() override;
 
@@ -47,8 +65,9 @@ class Membership final : public Gate {
   bool is_leader() const;
   Result<std::vector<ProcessId>> Others();
 
-  // Waits until the lease is good. Fails if this server is no longer `id`.
-  Status AwaitLease(ProcessId id);
+  // Proves that this server, as `id`, was listed during the reads that have returned so far.
+  // It seldom has to wait.
+  Status ConfirmReads(ProcessId id);
 
   // Waits for a heartbeat that proves that this server, as `id`, had not been evicted at the call.
   Status Confirm(ProcessId id);
@@ -56,6 +75,14 @@ class Membership final : public Gate {
   // Revokes, in the background, the fence of a commit whose outcome is unknown. Call it before
   // leaving the gate.
   void FenceUnknownCommit(const Fence& fence);
+
+  // Waits until every transaction that any server was running at the call has ended or is fenced,
+  // and no server can give out a stamp at or below `stamp`.
+  Status AwaitRunningTransactions(Nanos stamp, const std::stop_token& stop);
+
+  // The others abort the transactions of the listed sessions if this server falls silent.
+  void ListSession(const std::string& session);
+  void UnlistSession(const std::string& session);
 
   // The time, raised past `above` and this server's earlier stamps. Its low bits are a number that
   // no other listed server has.
@@ -70,7 +97,7 @@ class Membership final : public Gate {
   void Run();
   Document NextHeartbeat();
   void Learn(Field shared, Time sent, std::int64_t claim);
-  void AbortTransactionsOfLateServers(Field shared);
+  void WatchPeers(Field shared, Time sent);
   void StartRevocations(Field shared);
   void Revoke(const std::string& prefix, std::function<void()> then);
   void RevokeStrayFences();
@@ -79,7 +106,7 @@ class Membership final : public Gate {
   void EndClosing();
   void Admit();
   void BeatSoon();
-  bool HasLease() const;
+  bool IsInTouch() const;
   bool IsRemoved(ProcessId id) const;
   Failure Unavailable() const;
 
@@ -88,7 +115,7 @@ class Membership final : public Gate {
   const Clock& clock_;
 
   mutable std::mutex mutex_;
-  std::condition_variable changed_;
+  std::condition_variable_any changed_;
   std::condition_variable heartbeat_due_;
   bool heartbeat_requested_ = false;
   std::atomic<bool> stopping_ = false;
@@ -99,13 +126,11 @@ class Membership final : public Gate {
   std::int64_t joined_ = 0;  // The heartbeat that made its entry.
   std::int64_t heartbeats_ = 0;
   std::int64_t heartbeats_confirmed_ = 0;
-  Time lease_end_ = Now();
-  std::chrono::system_clock::time_point beat_sent_by_day_;
-  std::chrono::system_clock::time_point lease_end_by_day_;
-  Time epoch_began_ = Now();
+  Time in_touch_until_ = Now();
+  std::int64_t horizon_ = 0;
   std::string heartbeat_error_;  // Why the last heartbeat failed.
 
-  bool has_lowest_id_ = false;
+  bool has_closer_ = false;
   bool is_open_ = false;
   int holders_ = 0;
   int waiting_ = 0;
@@ -120,12 +145,17 @@ class Membership final : public Gate {
   std::int64_t slot_ = 0;
   Nanos last_stamp_ = 0;
 
-  struct Renewal {
+  // A listed server, this one included, as the last reply showed it.
+  struct Peer {
     std::int64_t beat = -1;
-    Time noticed;
+    std::int64_t since = 0;
+    Time noticed;               // When that heartbeat was first seen.
+    Time::duration silence{0};  // How long it has surely been the last.
+    Time next_abort;
   };
-  std::map<ProcessId, Renewal> renewals_;  // The latest of each listed server.
-  std::set<ProcessId> late_servers_;
+  std::map<ProcessId, Peer> peers_;
+  std::multiset<std::int64_t> running_;  // For each transaction, the last heartbeat before it.
+  std::multiset<std::string> sessions_;
   std::set<std::string> unsettled_;  // The ids of the fences of unknown commits.
   std::set<std::string> revoking_;   // The prefixes for which a revocation is under way.
 

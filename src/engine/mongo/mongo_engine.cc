@@ -68,13 +68,6 @@ class MongoEngine final : public Engine {
  private:
   Cluster& cluster() const { return *shared_.cluster; }
 
-  static Document FindInOrder(const Document& filter, std::int64_t limit, const Document& fields) {
-    Document find;
-    find.Text("find", kRows).Object("filter", filter).Object("projection", fields);
-    find.Object("hint", ById()).Object("sort", ById());
-    return std::move(find.Int("limit", limit).Int("batchSize", limit).Flag("singleBatch", true));
-  }
-
   // Deletes in short batches. A delete can miss a chunk that is migrating, so it ends only when a
   // find returns nothing.
   Status DeleteAll(KeyRange range, std::string_view id_prefix) {

@@ -20,7 +20,7 @@ struct MongoOptions {
 // The first to come sets its database up.
 Result<std::unique_ptr<Engine>> OpenMongoEngine(const MongoOptions& options);
 
-// Reads one snapshot of a store, which servers may go on using.
+// Reads a store, which servers may go on using.
 Status InspectMongo(const MongoOptions& options, const Inspector& inspector);
 
 // The URI's hosts and database, without its secrets.

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 #include <span>
 
@@ -25,19 +24,18 @@ using Guards = std::map<std::string, std::optional<Nanos>, std::less<>>;
 Status Fetch(const Finder& find, std::span<const std::string> keys, KnownRows& rows,
              Guards* guards = nullptr);
 
-Result<bool> FetchOne(const Finder& find, std::string_view key, std::string& value);
+// MongoDB ends a reply at 16 MiB. One that is not near that was cut only by its limit.
+inline bool MayBeCut(const Document& reply) { return reply.bytes() > 8 * limits::kMiB; }
+
+// A find of up to `limit` documents in order of id: whole, or with only these `fields`.
+Document FindRows(const Document& filter, std::int64_t limit,
+                  Direction direction = Direction::kForward);
+Document FindInOrder(const Document& filter, std::int64_t limit, const Document& fields);
 
 // Whether `row` exists; if so, `value` is replaced.
 inline bool Assign(const std::optional<std::string>& row, std::string& value) {
   if (row) value = *row;
   return row.has_value();
 }
-
-// It reads in batches, each a find of its own, so MongoDB keeps nothing open for it.
-std::unique_ptr<Cursor> OpenCursor(Finder find, KeyRange range, Direction direction);
-std::unique_ptr<Reader> OpenReader(Finder find);
-
-// Finds at the cluster time `time`, or else at any time from then on.
-Finder FindAt(Cluster& cluster, const bson_value_t& time, bool is_fixed);
 
 }  // namespace sheaf::engine::mongo

@@ -2,16 +2,10 @@
 
 #include <algorithm>
 
-#include "base/metrics.h"
-#include "engine/mongo/attempt.h"
+#include "engine/mongo/snapshot.h"
 
 namespace sheaf::engine::mongo {
 namespace {
-
-// Past this, the rest of a batch goes in another transaction.
-constexpr std::size_t kAttemptBytes = 4 * limits::kMiB;
-// With fewer groups being written, a shared read saves less than its extra round trip costs.
-constexpr std::size_t kGroupsWorthSharing = 8;
 
 class MongoSession final : public Session {
  public:
@@ -20,10 +14,8 @@ class MongoSession final : public Session {
 
   Result<bool> Get(std::string_view key, std::string& value) override {
     if (mode_ == SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
-    if (const auto row = prefetched_.find(key); row != prefetched_.end()) {
-      return Assign(prefetched_.extract(row).mapped(), value);
-    }
-    return UnderLease(shared_.point_reads.Get(key, value));
+    if (!prefetched_.contains(key)) SHEAF_TRY(Read({{std::string(key)}}));
+    return Assign(prefetched_.extract(prefetched_.find(key)).mapped(), value);
   }
 
   Status Prefetch(std::size_t count, KeyAt key_at) override {
@@ -33,15 +25,13 @@ class MongoSession final : public Session {
       if (const std::string_view key = key_at(i); !key.empty()) keys.emplace_back(key);
     }
     prefetched_.clear();
-    const auto find = [this](const Document& command) {
-      return shared_.cluster->ReadLatest(command);
-    };
-    return UnderLease(Fetch(find, keys, prefetched_));
+    return Read(keys);
   }
 
   Result<std::unique_ptr<Reader>> Snapshot() override {
     if (mode_ == SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
-    SHEAF_ASSIGN(const bson_value_t time, UnderLease(shared_.probe.Take()));
+    SHEAF_ASSIGN(const bson_value_t time, shared_.probe.Take());
+    SHEAF_TRY(ConfirmReads());
     return OpenReader(
         FindAt(*shared_.cluster, time, /*is_fixed=*/mode_ != SessionMode::kBackground));
   }
@@ -49,16 +39,12 @@ class MongoSession final : public Session {
   Status Transact(std::span<const std::string_view> groups,
                   absl::FunctionRef<Status(Transaction&)> body) override {
     if (mode_ == SessionMode::kNonBlocking) return Fail(Code::kWouldBlock);
+    prefetched_.clear();
     Request request{{groups.begin(), groups.end()}, body};
     std::ranges::sort(request.groups);
     request.groups.erase(std::unique(request.groups.begin(), request.groups.end()),
                          request.groups.end());
-    if (groups.empty()) {
-      Execute({{&request}});
-    } else {
-      shared_.queue.Run(request, waits_,
-                        [this](std::span<Request* const> batch) { Execute(batch); });
-    }
+    shared_.transactions.Run(request, waits_);
     return std::move(request.outcome);
   }
 
@@ -69,62 +55,17 @@ class MongoSession final : public Session {
   }
 
  private:
+  Status Read(std::span<const std::string> keys) {
+    KnownRows rows;
+    SHEAF_TRY(shared_.point_reads.Read(keys, rows));
+    SHEAF_TRY(ConfirmReads());
+    prefetched_.merge(rows);
+    return {};
+  }
+
   // A read may have been held up until this server was evicted, and its cached path had come to
   // mean another directory. A holder's id cannot change, so the present one is that of the path.
-  template <typename T>
-  T UnderLease(T read) {
-    if (read) SHEAF_TRY(shared_.membership.AwaitLease(shared_.membership.id()));
-    return read;
-  }
-
-  void Execute(std::span<Request* const> batch) {
-    const std::span<const std::string_view> groups = batch.front()->groups;
-    bool notes_guards = false;
-    while (!batch.empty()) {
-      std::size_t taken = 0;
-      bool is_retry = false;
-      std::string unfenced_key;
-      const Status committed = RetryUntil(DefaultDeadline(), [&]() -> Status {
-        while (true) {
-          Attempt attempt(*shared_.cluster, shared_.membership, shared_.fences, groups);
-          if (!unfenced_key.empty()) SHEAF_TRY(attempt.ObtainFence(unfenced_key));
-          if (notes_guards) SHEAF_TRY(attempt.NoteGuards());
-          if (is_retry) {
-            metrics::conflicts.Add();
-            SHEAF_TRY(attempt.Reserve());
-          }
-          if (!notes_guards && !is_retry && batch.size() == 1 &&
-              shared_.queue.busy_groups() >= kGroupsWorthSharing) {
-            attempt.ShareFirstRead(shared_.point_reads);
-          }
-          Status status = RunAndCommit(attempt, batch, taken);
-          if (attempt.lacks_noted_guards()) {
-            notes_guards = true;
-            continue;
-          }
-          if (!attempt.unfenced_key().empty()) {
-            unfenced_key = attempt.unfenced_key();
-            continue;
-          }
-          is_retry = true;
-          return status;
-        }
-      });
-      if (!committed) {
-        for (Request* request : batch) request->outcome = committed;
-        return;
-      }
-      batch = batch.subspan(taken);
-    }
-  }
-
-  // Sets how many requests of the batch were `taken`.
-  Status RunAndCommit(Attempt& attempt, std::span<Request* const> batch, std::size_t& taken) {
-    for (taken = 0; taken < batch.size() && attempt.written_bytes() < kAttemptBytes; ++taken) {
-      SHEAF_TRY(attempt.Run(*batch[taken]));
-    }
-    return attempt.Commit();
-  }
+  Status ConfirmReads() { return shared_.membership.ConfirmReads(shared_.membership.id()); }
 
   Shared& shared_;
   const SessionMode mode_;

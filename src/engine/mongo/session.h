@@ -1,11 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
-#include "engine/mongo/group_queue.h"
 #include "engine/mongo/latest_reads.h"
-#include "engine/mongo/session_fences.h"
+#include "engine/mongo/transactions.h"
 
 namespace sheaf::engine::mongo {
 
@@ -15,15 +13,16 @@ struct Shared {
       : cluster(std::move(opened)),
         mark(*cluster, newest_format),
         membership(*cluster, mark, clock),
-        fences(*cluster, membership, topology) {}
+        lanes(*cluster, membership, topology),
+        transactions(*cluster, membership, lanes, topology) {}
 
   const std::unique_ptr<Cluster> cluster;
   FormatMark mark;
-  PointReads point_reads{*cluster};
-  TimeProbe probe{*cluster};
-  GroupQueue queue;
   Membership membership;
-  SessionFences fences;
+  Lanes lanes;
+  PointReads point_reads{lanes};
+  TimeProbe probe{[this](const Document& find) { return lanes.ReadLatest(find); }};
+  Transactions transactions;
 };
 
 std::unique_ptr<Session> OpenSession(Shared& shared, SessionMode mode, WaitObserver* waits);

@@ -16,7 +16,6 @@ using namespace std::chrono_literals;
 constexpr std::int64_t kOldestWireVersion = 25;
 // A server that takes longer than this over one step of the set-up is relieved by another.
 constexpr auto kSetupLease = 20s;
-constexpr std::size_t kUuidBytes = 16;
 
 Result<Topology> CheckDeployment(Cluster& cluster) {
   const Result<Document> reply =
@@ -58,14 +57,9 @@ Status ExcludeFirstFormatServers(Cluster& cluster) {
     SHEAF_ASSIGN(const Document after, cluster.ReadLatest(FindMembers()));
     if (!FirstOf(after)["servers"].Elements().empty()) continue;
     // A transaction that one of them left open would block its groups for a minute.
-    std::vector<std::string> sessions;
     for (const Field& server : Field(before)["value"]["servers"].Elements()) {
-      const std::string_view ids = server["sessions"].bytes();
-      for (std::size_t at = 0; at < ids.size(); at += kUuidBytes) {
-        sessions.emplace_back(ids.substr(at, kUuidBytes));
-      }
+      std::ignore = cluster.AbortTransactions(SessionsOf(server));
     }
-    cluster.AbortTransactions(sessions);
     return {};
   }
   return Fail(Code::kUnavailable,

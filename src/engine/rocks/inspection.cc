@@ -50,7 +50,7 @@ Status InspectFolder(const RocksOptions& options, const Inspector& inspector) {
   std::vector<rocksdb::LiveFileMetaData> files;
   db->GetLiveFilesMetaData(&files);
   for (const rocksdb::LiveFileMetaData& file : files) verify(path + file.name);
-  return inspector.on_rows(*OpenSnapshot(*db));
+  return inspector.on_rows(*OpenSnapshot(*db), nullptr);
 }
 
 }  // namespace sheaf::engine::rocks

@@ -145,13 +145,18 @@ Result<Backup> Backup::Start(Session& session, std::string& out) {
 }
 
 Status Backup::Continue(std::string& out) {
+  SHEAF_TRY(cursor_->status());
   std::string content;
   for (std::size_t rows = 0; cursor_->valid() && rows < kFrameRows && content.size() < kFrameBytes;
        ++rows, cursor_->Next()) {
     AppendSized(content, cursor_->key());
     AppendSized(content, cursor_->value());
   }
-  SHEAF_TRY(cursor_->status());
+  if (const Status read = cursor_->status(); !read) {
+    // The reply has begun, so only this can tell its reader the cause. The next call fails.
+    frames_.Append(out, FrameKind::kFailure, read.error().detail);
+    return {};
+  }
   frames_.Append(out, FrameKind::kRows, content);
   if (cursor_->valid()) return {};
   frames_.Append(out, FrameKind::kEnd, {});

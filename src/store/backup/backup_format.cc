@@ -52,6 +52,9 @@ Result<FrameKind> FrameParser::Next() {
   if (!is_whole) return cut_short();
   checksum_ = Hash(frame_, checksum_);
   const auto kind = static_cast<FrameKind>(frame_.front());
+  if (checksum == checksum_ && kind == FrameKind::kFailure) {
+    return Invalid("the server could not finish the backup: {}", content());
+  }
   const bool is_expected =
       is_first ? kind == FrameKind::kHeader : kind == FrameKind::kRows || kind == FrameKind::kEnd;
   if (checksum != checksum_ || !is_expected) return damaged();

@@ -13,7 +13,8 @@
 // docs/internals/storage-format.md gives the bytes.
 namespace sheaf::store {
 
-enum class FrameKind : char { kHeader = 'h', kRows = 'r', kEnd = 'e' };
+// kFailure says why a backup breaks off there. Reading it is an error.
+enum class FrameKind : char { kHeader = 'h', kRows = 'r', kEnd = 'e', kFailure = 'f' };
 
 class FrameWriter {
  public:

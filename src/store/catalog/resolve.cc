@@ -6,6 +6,8 @@
 #include "store/catalog/directory.h"
 #include "store/catalog/pins.h"
 #include "store/catalog/stored_schema.h"
+#include "store/keys/keys.h"
+#include "store/scan/read_ahead.h"
 #include "store/state.h"
 
 namespace sheaf::store {
@@ -113,6 +115,36 @@ Result<Table> ResolveExisting(Session& session, PathView path) {
   return table;
 }
 
+Result<std::vector<std::uint64_t>> ResolveChildren(Session& session, const Table& parent,
+                                                   std::span<const std::string_view> names) {
+  const std::uint64_t epoch = session.store().engine().gate().epoch();
+  std::vector<Path> paths(names.size(), Path(parent.path));
+  std::vector<DirectoryEntry> children(names.size());
+  std::vector<std::size_t> uncached;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    SHEAF_TRY(paths[i].AppendName(names[i]));
+    children[i].path = paths[i];
+    if (!FindCachedTable(session, epoch, children[i])) uncached.push_back(i);
+  }
+  std::string key;
+  SHEAF_TRY(session.engine().Prefetch(uncached.size(), [&](std::size_t i) -> std::string_view {
+    return key = EntriesOf(parent.id).begin + OrderKeyOf(names[uncached[i]]);
+  }));
+  // Caching takes the session's ticket, which ends what it has prefetched.
+  for (const std::size_t i : uncached) {
+    SHEAF_TRY(ReadChildEntry(session.engine(), parent, children[i]));
+  }
+  for (const std::size_t i : uncached) {
+    SHEAF_TRY(CompleteKeyRule(session, parent, children[i]));
+    if (children[i].exists()) CacheTable(session, epoch, children[i]);
+  }
+  std::vector<std::uint64_t> ids;
+  for (const Table& child : children) {
+    if (child.exists()) ids.push_back(child.id);
+  }
+  return ids;
+}
+
 void RefreshCachedTable(Session& session, const Table& table) {
   if (table.exists()) CacheTable(session, session.store().engine().gate().epoch(), table);
 }
@@ -121,7 +153,10 @@ Result<TableSnapshot> OpenTableSnapshot(Session& session, PathView path) {
   SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
   TableSnapshot snapshot{.epoch = session.store().engine().gate().epoch()};
   SHEAF_ASSIGN(snapshot.table, ResolveExisting(session, path));
-  SHEAF_ASSIGN(snapshot.reader, session.engine().Snapshot());
+  ReadAhead* const read_ahead = session.state().read_ahead;
+  SHEAF_ASSIGN(snapshot.reader, read_ahead != nullptr
+                                    ? read_ahead->Snapshot(session, snapshot.epoch)
+                                    : session.engine().Snapshot());
   return snapshot;
 }
 

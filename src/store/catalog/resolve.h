@@ -1,6 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
 
 #include "store/catalog/table.h"
 #include "store/store.h"
@@ -13,6 +16,11 @@ namespace sheaf::store {
 Status Resolve(Session& session, Table& table);
 // The same for a table that must exist.
 Result<Table> ResolveExisting(Session& session, PathView path);
+
+// For a holder of the gate: caches these subdirectories of an existing table with one round trip,
+// and returns the ids of those that exist.
+Result<std::vector<std::uint64_t>> ResolveChildren(Session& session, const Table& parent,
+                                                   std::span<const std::string_view> names);
 
 // For a holder of the gate: replaces what is cached of a table whose `holds` it has just
 // committed.

@@ -48,18 +48,23 @@ std::string Audit::PathOf(std::uint64_t directory) const {
   return path;
 }
 
-Result<Inventory> Check(engine::Reader& reader, absl::FunctionRef<void(const Finding&)> report) {
+Result<Inventory> Check(engine::Reader& reader, engine::ViewControl* view,
+                        absl::FunctionRef<void(const Finding&)> report) {
   std::string mark;
   // If this cannot be read, a later step says so.
   if (reader.Get(RestoreMarkKey(), mark).value_or(false)) {
     report({Finding::Kind::kUnfinishedRestore, "the store", "`sheaf restore` has not finished"});
     return Inventory();
   }
-  Audit audit{reader, report};
-  for (const auto step : {AuditGarbage, AuditCatalog, AuditItems, AuditNamedTables, AuditBlocks,
-                          AuditIdempotencyRecords}) {
+  Audit audit{reader, report, view};
+  SHEAF_TRY(AuditGarbage(audit));
+  SHEAF_TRY(AuditCatalog(audit));
+  if (view != nullptr) view->AllowMoves();
+  for (const auto step :
+       {AuditItems, AuditNamedTables, AuditBlocks, AuditIdempotencyRecords, AuditSuspects}) {
     SHEAF_TRY(step(audit));
   }
+  audit.inventory.spans_snapshots = audit.has_moved();
   return audit.inventory;
 }
 

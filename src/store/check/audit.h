@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -16,6 +17,9 @@
 // The steps of a check. Each notes what the rows that it read say of others, for a later one.
 namespace sheaf::store {
 
+inline constexpr std::string_view kSharedBlocks =
+    "its blocks are also another file's, or wait to be freed";
+
 struct Audit {
   using RowVisitor = absl::FunctionRef<Status(std::string_view key, std::string_view row)>;
 
@@ -24,8 +28,11 @@ struct Audit {
   }
   // Silent once some rows could not be read, since one of those may be the owner.
   void Leftover(std::string part, std::string problem) const {
-    if (is_complete) report({Finding::Kind::kLeftover, std::move(part), std::move(problem)});
+    if (knows_all_owners()) report({Finding::Kind::kLeftover, std::move(part), std::move(problem)});
   }
+  bool knows_all_owners() const { return is_complete && !has_moved(); }
+  // Rows may then disagree merely because they were read at different times.
+  bool has_moved() const { return view != nullptr && view->has_moved(); }
   // Turns kStorage into a finding about `part`, and passes any other failure on.
   Status Absorb(std::string_view part, Status status);
   // Visits the range. A failure of the reader or the visitor ends that, and is absorbed.
@@ -36,6 +43,9 @@ struct Audit {
 
   engine::Reader& reader;
   const absl::FunctionRef<void(const Finding&)> report;
+  engine::ViewControl* const view = nullptr;
+  // Each looks at one thing again, in an audit of a fresh snapshot that has read only its catalog.
+  std::vector<std::function<Status(Audit& fresh)>> suspects;
   Inventory inventory;
   bool is_complete = true;
 
@@ -65,6 +75,7 @@ struct Audit {
   struct Claim {
     Blocks blocks;
     std::string file;  // Empty if they wait for the collector, and so may be gone.
+    std::string key;   // That of the file's item.
   };
   std::vector<Claim> claims;
 };
@@ -76,5 +87,9 @@ Status AuditItems(Audit& audit);
 Status AuditNamedTables(Audit& audit);
 Status AuditBlocks(Audit& audit);
 Status AuditIdempotencyRecords(Audit& audit);
+Status AuditSuspects(Audit& audit);
+
+// Adds the item at this key, with its body, to the suspects.
+void SuspectItem(Audit& audit, std::string_view key);
 
 }  // namespace sheaf::store

@@ -8,6 +8,9 @@
 namespace sheaf::store {
 namespace {
 
+// What an unfinished upload claims.
+constexpr std::uint64_t kAllBlocks = UINT64_MAX;
+
 // An upload's id, and a block's number in it.
 using BlockId = std::pair<std::uint64_t, std::uint64_t>;
 
@@ -27,26 +30,42 @@ class BlockAudit {
     const Audit::Claim* furthest = nullptr;
     for (const Audit::Claim& claim : audit_.claims) {
       if (furthest != nullptr && FirstOf(claim) < AfterLastOf(*furthest)) {
-        for (const Audit::Claim* one : {furthest, &claim}) {
-          if (one->file.empty()) continue;
-          audit_.Damage(one->file, "its blocks are also another file's, or wait to be freed");
-        }
+        ReportOverlap(*furthest, claim);
       }
       if (furthest == nullptr || AfterLastOf(claim) > AfterLastOf(*furthest)) furthest = &claim;
     }
     for (const Audit::Claim& claim : audit_.claims) {
       if (claim.file.empty()) continue;
-      SHEAF_TRY(audit_.Absorb(claim.file, CheckBlocks(audit_.reader, claim.blocks)));
+      Status whole = CheckBlocks(audit_.reader, claim.blocks);
+      if (!whole && whole.error().code == Code::kStorage && audit_.has_moved()) {
+        SuspectItem(audit_, claim.key);
+      } else {
+        SHEAF_TRY(audit_.Absorb(claim.file, std::move(whole)));
+      }
     }
     return FindUnclaimed();
   }
 
  private:
+  // Blocks change their owner only when an upload finishes, and when they become garbage.
+  void ReportOverlap(const Audit::Claim& a, const Audit::Claim& b) {
+    const bool may_have_finished =
+        audit_.has_moved() && std::max(a.blocks.count, b.blocks.count) == kAllBlocks;
+    for (const Audit::Claim* one : {&a, &b}) {
+      if (one->file.empty()) continue;
+      if (may_have_finished) {
+        SuspectItem(audit_, one->key);
+      } else {
+        audit_.Damage(one->file, std::string(kSharedBlocks));
+      }
+    }
+  }
+
   Status FindUnclaimed() {
     std::string from = RangeOf(Space::kBlocks).begin;
     std::uint64_t unclaimed = 0;
     const auto count_up_to = [&](const std::string& end) {
-      if (!audit_.is_complete) return Status();
+      if (!audit_.knows_all_owners()) return Status();
       return audit_.Walk("the blocks", {from, end}, [&](std::string_view, std::string_view) {
         ++unclaimed;
         return Status();
@@ -83,19 +102,27 @@ Status AuditGarbage(Audit& audit) {
   SHEAF_TRY(audit.Walk("the garbage queue", RangeOf(Space::kGarbage), note));
   return audit.Walk("the unfinished uploads", RangeOf(Space::kUploads),
                     [&](std::string_view key, std::string_view) {
-                      audit.claims.push_back({{IdOf(key), UINT64_MAX}});
+                      audit.claims.push_back({{IdOf(key), kAllBlocks}});
                       return Status();
                     });
 }
 
 Status AuditIdempotencyRecords(Audit& audit) {
   std::string record;
+  bool is_suspect = false;
   return audit.Walk("the idempotency records", RangeOf(Space::kIdempotency),
                     [&](std::string_view key, std::string_view row) -> Status {
                       if (KindOf(key) == kContinuation) return {};
                       record = row;
                       if (IsContinued(row)) {
-                        SHEAF_TRY(CompleteRecord(audit.reader, ItemKey::OfRow(key), record));
+                        Status whole = CompleteRecord(audit.reader, ItemKey::OfRow(key), record);
+                        // It may have expired, and been freed, since its first part was read.
+                        if (!whole && whole.error().code == Code::kStorage && audit.has_moved()) {
+                          if (!std::exchange(is_suspect, true))
+                            audit.suspects.emplace_back(AuditIdempotencyRecords);
+                          return {};
+                        }
+                        SHEAF_TRY(std::move(whole));
                       }
                       ItemView item;
                       return DecodeRecord(record, item);

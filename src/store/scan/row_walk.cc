@@ -1,6 +1,7 @@
 #include "store/scan/row_walk.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "store/catalog/directory.h"
 #include "store/state.h"
@@ -32,12 +33,26 @@ Status RowWalk::Walk(const KeyCodec& codec, const ScanResume& resume) {
     if (spec_.reverse == resume.is_inclusive) bound = After(bound);
   }
   const std::size_t count = plan_.positions.size();
-  for (std::size_t i = 0; i < count && !cut_; ++i) {
+  const auto range_at = [&](std::size_t i) {
     const engine::KeyRange& positions = plan_.positions[spec_.reverse ? count - 1 - i : i];
     engine::KeyRange range{prefix + positions.begin, prefix + positions.end};
     if (resumes && spec_.reverse) range.end = std::min(range.end, bound);
     if (resumes && !spec_.reverse) range.begin = std::max(range.begin, bound);
-    SHEAF_TRY(WalkRange(codec, std::move(range)));
+    return range;
+  };
+  if (count > 1 && session_.store().engine().is_shared()) {
+    std::vector<engine::KeyRange> ranges;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (engine::KeyRange range = range_at(i); !range.empty()) ranges.push_back(std::move(range));
+    }
+    reader_.ExpectScans(ranges);
+  }
+  for (std::size_t i = 0; i < count && !cut_; ++i) {
+    Status walked = WalkRange(codec, range_at(i));
+    if (walked) continue;
+    // The next step meets the failure again, unless a new snapshot ends it.
+    cut_ = options_.outlives_reader && walked.error().code == Code::kStorage && rest_.table != 0;
+    if (!cut_) return walked;
   }
   return {};
 }
@@ -65,6 +80,8 @@ Status RowWalk::WalkRange(const KeyCodec& codec, engine::KeyRange range) {
     }
     SHEAF_TRY(Offer(codec, key, cursor->value()));
     if (cut_) break;
+    if (options_.outlives_reader && !sink_is_full_)
+      rest_ = {IdOf(key), Position::OfRow(key), taken_};
     if (spec_.limit_per_group != 0 && !group_admitted_) {
       SkipGroup(*cursor);
     } else {

@@ -28,6 +28,9 @@ struct WalkOptions {
   bool skips_schema_files = false;
   // It then fails with kRestart where it would wait for memory.
   bool holds_groups = false;
+  // If the reader fails with kStorage after a row, as one does whose snapshot is gone, the walk is
+  // cut there instead. That costs a little for each row.
+  bool outlives_reader = false;
 };
 
 // Follows a plan through the rows of one table, or of several in turn, feeding one sink.

@@ -55,7 +55,10 @@ Result<ScanPage> Scan(Session& session, PathView path, const ScanSpec& spec, Ite
     SHEAF_TRY(session.RequireBlocking());
   }
 
-  RowWalk walk(*snapshot.reader, session, plan, spec, {session.store().Now(), spec.budget}, sink);
+  const WalkOptions options{.now = session.store().Now(),
+                            .budget = spec.budget,
+                            .outlives_reader = session.store().engine().is_shared()};
+  RowWalk walk(*snapshot.reader, session, plan, spec, options, sink);
   if (spec.whole_container) {
     SHEAF_TRY(ForEachDirectoryId(
         *snapshot.reader, table.container, resume.table, [&](std::uint64_t id) -> Result<bool> {

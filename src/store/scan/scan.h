@@ -66,10 +66,10 @@ struct ScanPage {
 // Takes an item, which lasts only for the call, and returns whether it wants another.
 using ItemSink = absl::FunctionRef<bool(const ItemView&)>;
 
-// Gives `sink` the live, matching items of one snapshot, until it has enough, the budget runs out
-// or none is left. So a page may be empty before the last. Nothing is locked meanwhile, so this
-// sink may wait, and may use another session. A missing table is kNotFound, and a marker's table
-// that is no longer there is kGone.
+// Gives `sink` the live, matching items of one snapshot, until it has enough, the budget runs out,
+// the engine gives the snapshot up, or none is left. So a page may be empty before the last.
+// Nothing is locked meanwhile, so this sink may wait, and may use another session. A missing table
+// is kNotFound, and a marker's table that is no longer there is kGone.
 Result<ScanPage> Scan(Session& session, PathView table, const ScanSpec& spec, ItemSink sink);
 
 }  // namespace sheaf::store

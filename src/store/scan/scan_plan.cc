@@ -94,6 +94,11 @@ void TrimToSuffixes(ScanPlan& plan) {
 
 }  // namespace
 
+KeyRange ScanPlan::BoundsIn(std::uint64_t table) const {
+  const std::string prefix = Prefix(Space::kItems, table);
+  return {prefix + positions.front().begin, prefix + positions.back().end};
+}
+
 ScanPlan PlanRange(KeyRange positions) {
   return {.positions = Normalized({std::move(positions)}), .suffixes = {kItemSuffixes}};
 }

@@ -21,6 +21,9 @@ struct ScanPlan {
   bool names_groups = false;
   // The size of the sharding key in a named table's names, if the spec has one.
   std::optional<std::size_t> key_bytes;
+
+  // The keys from its first position to its last, of which it must have some.
+  engine::KeyRange BoundsIn(std::uint64_t table) const;
 };
 
 Result<ScanPlan> PlanScan(const KeyCodec& codec, const ScanSpec& spec);

@@ -43,11 +43,23 @@ Result<std::vector<Partition>> PartitionsIn(engine::Reader& reader, const Partit
   return found;
 }
 
+void ExpectInEach(engine::Reader& reader, std::span<const Partition> partitions,
+                  absl::FunctionRef<engine::KeyRange(std::uint64_t id)> range_in) {
+  if (partitions.size() < 2) return;
+  std::vector<engine::KeyRange> ranges;
+  for (const Partition& partition : partitions) ranges.push_back(range_in(partition.id));
+  reader.ExpectScans(ranges);
+}
+
 // The table's own directory and all its partitions, in order of path.
 Result<std::vector<Partition>> AllPartitions(Session& session, engine::Reader& reader,
                                              std::uint64_t table) {
   std::vector<Partition> all = {{.id = table}};
-  for (std::size_t i = 0; i < all.size(); ++i) {
+  for (std::size_t i = 0, next_level = 1; i < all.size(); ++i) {
+    if (i == next_level) {
+      next_level = all.size();
+      ExpectInEach(reader, std::span(all).subspan(i), EntriesOf);
+    }
     if (i > 0) SHEAF_TRY(session.RequireBlocking());
     SHEAF_TRY(session.CheckCancellation());
     SHEAF_ASSIGN(const std::vector<Partition> inner, PartitionsIn(reader, all[i]));
@@ -230,7 +242,12 @@ Result<TablePage> ScanTable(Session& session, PathView path, const ScanSpec& spe
   TablePage page;
   PageRows rows(order, limit);
   const Nanos now = session.store().Now();
-  for (std::size_t i = order.by_group ? 0 : next - partitions.begin(); i < partitions.size(); ++i) {
+  const std::size_t first = order.by_group ? 0 : next - partitions.begin();
+  if (!plan.positions.empty()) {
+    ExpectInEach(*snapshot.reader, std::span(partitions).subspan(first),
+                 [&](std::uint64_t id) { return plan.BoundsIn(id); });
+  }
+  for (std::size_t i = first; i < partitions.size(); ++i) {
     if (!order.by_group && (rows.is_full() || rows.has_unexamined())) {
       rows.NoteLeftOver();
       break;

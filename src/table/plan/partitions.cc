@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "store/scan/listing.h"
+#include "store/scan/read_ahead.h"
 
 namespace sheaf::table {
 namespace {
@@ -75,7 +76,19 @@ Status PartitionWalk::FindNamesToList(store::Session& session, Level& level) con
   return {};
 }
 
-Status PartitionWalk::ListMore(store::Session& session, Level& level) const {
+Status PartitionWalk::ExpectChildren(store::Session& session, const Level& level, Skip skip) const {
+  if (level.children.empty() || !session.store().engine().is_shared()) return {};
+  std::vector<std::string_view> names;
+  for (const auto& [name, id] : level.children) {
+    if (!skip(Joined(level.partition.path, name))) names.push_back(name);
+  }
+  store::Pins pins(session);
+  SHEAF_ASSIGN(const Path directory, level.partition.Pin(table_, pins));
+  store::ExpectSubdirectories(session, directory, names, reads_all_items_);
+  return {};
+}
+
+Status PartitionWalk::ListMore(store::Session& session, Level& level, Skip skip) const {
   const bool seeks = pruner_ != nullptr && pruner_->can_seek();
   const bool is_first = level.listed_to.empty();
   if (seeks && !is_first && !level.names) SHEAF_TRY(FindNamesToList(session, level));
@@ -90,6 +103,7 @@ Status PartitionWalk::ListMore(store::Session& session, Level& level) const {
                                }));
   level.complete = level.children.size() < most;
   if (!level.children.empty()) level.listed_to = level.children.back().first;
+  SHEAF_TRY(ExpectChildren(session, level, skip));
   std::ranges::reverse(level.children);
   return {};
 }
@@ -97,12 +111,12 @@ Status PartitionWalk::ListMore(store::Session& session, Level& level) const {
 Result<std::optional<Partition>> PartitionWalk::Next(store::Session& session, Skip skip) {
   if (!started_) {
     ResumeAfter({});
-    SHEAF_TRY(ListMore(session, levels_.back()));
+    SHEAF_TRY(ListMore(session, levels_.back(), skip));
     return Partition();
   }
   while (!levels_.empty()) {
     Level& level = levels_.back();
-    if (level.children.empty() && !level.complete) SHEAF_TRY(ListMore(session, level));
+    if (level.children.empty() && !level.complete) SHEAF_TRY(ListMore(session, level, skip));
     if (level.children.empty()) {
       levels_.pop_back();
       continue;

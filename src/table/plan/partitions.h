@@ -47,8 +47,10 @@ class PartitionWalk {
   using Skip = absl::FunctionRef<bool(std::string_view)>;
 
   // It may pass over partitions that `pruner` excludes. That may be null, and must outlive it.
-  explicit PartitionWalk(PathView table, const Pruner* pruner = nullptr)
-      : table_(table), pruner_(pruner) {}
+  // `reads_all_items` tells the store's read-ahead what the caller does with each partition.
+  explicit PartitionWalk(PathView table, const Pruner* pruner = nullptr,
+                         bool reads_all_items = false)
+      : table_(table), pruner_(pruner), reads_all_items_(reads_all_items) {}
 
   // Instead of starting, continues a walk that last yielded `last`.
   void ResumeAfter(const Partition& last);
@@ -67,10 +69,12 @@ class PartitionWalk {
   };
 
   Status FindNamesToList(store::Session& session, Level& level) const;
-  Status ListMore(store::Session& session, Level& level) const;
+  Status ExpectChildren(store::Session& session, const Level& level, Skip skip) const;
+  Status ListMore(store::Session& session, Level& level, Skip skip) const;
 
   PathView table_;
   const Pruner* pruner_;
+  bool reads_all_items_;
   bool started_ = false;
   std::vector<Level> levels_;
 };

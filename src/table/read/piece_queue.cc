@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "store/scan/read_ahead.h"
 
 namespace sheaf::table {
 namespace {
@@ -42,12 +43,14 @@ Status PieceQueue::Open(std::string_view split, std::string_view marker) {
 
 Status PieceQueue::AddPartition(store::Session& session, Partition partition) {
   last_walked_ = std::move(partition);
-  if (lanes_ == 1) {
+  const auto add_whole = [this] {
     ready_.push_back({.partition = last_walked_, .end_key = plan_.keys.size()});
-    return {};
-  }
+    return Status();
+  };
+  if (lanes_ == 1) return add_whole();
   store::Pins pins(session);
   SHEAF_ASSIGN(const Path directory, last_walked_.Pin(plan_.spec.table, pins));
+  if (store::IsKnownSmall(session, directory)) return add_whole();
   const Result<store::TableDescription> table = store::DescribeTable(session, directory);
   if (!table) return table.error().code == Code::kNotFound ? Status() : Fail(table.error());
   const std::size_t wanted =

@@ -23,7 +23,7 @@ class PieceQueue {
         table_(table),
         lanes_(lanes),
         pruner_(plan),
-        walk_(plan.spec.table, &pruner_) {}
+        walk_(plan.spec.table, &pruner_, plan.access == Access::kFullScan) {}
 
   // kGone if either is from another table at this path.
   Status Open(std::string_view split, std::string_view marker);

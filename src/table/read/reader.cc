@@ -10,6 +10,7 @@
 #include "store/catalog/pins.h"
 #include "store/items/items.h"
 #include "store/keys/names.h"
+#include "store/scan/read_ahead.h"
 #include "store/scan/scan.h"
 #include "table/read/piece_queue.h"
 
@@ -85,6 +86,7 @@ class Reading {
   }
 
   Result<ReadOutcome> Run(store::Session& session) {
+    const store::ReadAhead::Scope scope(session, read_ahead_);
     SHEAF_TRY(queue_.Open(options_.split, options_.marker));
     Work(session, 0);
     helpers_.clear();
@@ -134,6 +136,7 @@ class Reading {
         session.SetCancellation(first.cancellation());
         store::Pins pins(session);
         pins.Add(plan_.spec.table, table_);
+        const store::ReadAhead::Scope scope(session, read_ahead_);
         Work(session, lane);
         SpareThreads().release();
         session.AwaitDurable();
@@ -194,6 +197,7 @@ class Reading {
     store::Pins pins(turn.session);
     SHEAF_ASSIGN(turn.directory, piece.partition.Pin(plan_.spec.table, pins));
     if (plan_.access == Access::kFullScan) return Scan(turn, std::nullopt);
+    ExpectKeys(turn);
     // It stops now and then, so that the budget is checked.
     std::size_t keys_read = 0;
     while (piece.first_key < piece.end_key && CanContinue(turn)) {
@@ -209,6 +213,18 @@ class Reading {
     return piece.first_key >= piece.end_key;
   }
 
+  void ExpectKeys(const Turn& turn) const {
+    const Piece& piece = turn.piece;
+    const std::size_t left = piece.end_key - std::min(piece.first_key, piece.end_key);
+    if (left < 2 || !piece.marker.empty()) return;
+    const auto keys =
+        std::span(plan_.keys).subspan(piece.first_key, std::min(left, kKeysPerBudgetCheck));
+    if (plan_.access == Access::kLookup)
+      return store::ExpectItems(turn.session, turn.directory, keys);
+    store::ExpectScans(turn.session, turn.directory, keys.size(),
+                       [&](std::size_t index) { return SpecOf(turn, keys[index]); });
+  }
+
   Result<bool> LookUp(Turn& turn, std::string_view name) {
     const Result<const ItemView*> item = store::GetItem(turn.session, turn.directory, name);
     if (!item) return FinishedIfMissing(item.error());
@@ -218,19 +234,22 @@ class Reading {
     return true;
   }
 
+  store::ScanSpec SpecOf(const Turn& turn, std::optional<std::string_view> key) const {
+    return {.filter = key ? &seek_terms_ : plan_.spec.filter,
+            .sharding_key = key ? std::optional(Value::String(*key)) : std::nullopt,
+            .sort_start = BoundOf(plan_.sort_start),
+            .sort_end = BoundOf(plan_.sort_end),
+            .segment = plan_.spec.segment,
+            .total_segments = plan_.spec.total_segments,
+            .region_start = turn.piece.region_start,
+            .region_end = turn.piece.region_end,
+            .as_stored = plan_.spec.as_stored,
+            .marker = turn.piece.marker,
+            .budget = options_.step};
+  }
+
   Result<bool> Scan(Turn& turn, std::optional<std::string_view> key) {
-    const store::ScanSpec spec{
-        .filter = key ? &seek_terms_ : plan_.spec.filter,
-        .sharding_key = key ? std::optional(Value::String(*key)) : std::nullopt,
-        .sort_start = BoundOf(plan_.sort_start),
-        .sort_end = BoundOf(plan_.sort_end),
-        .segment = plan_.spec.segment,
-        .total_segments = plan_.spec.total_segments,
-        .region_start = turn.piece.region_start,
-        .region_end = turn.piece.region_end,
-        .as_stored = plan_.spec.as_stored,
-        .marker = turn.piece.marker,
-        .budget = options_.step};
+    const store::ScanSpec spec = SpecOf(turn, key);
     const bool keys_overlap = !plan_.rule->is_declared();
     const Overlaps overlaps(plan_, keys_overlap ? key.value_or("") : "");
     Status delivered;
@@ -266,6 +285,7 @@ class Reading {
   const std::size_t lanes_;
   const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   expr::Condition seek_terms_;
+  store::ReadAhead read_ahead_;
   std::atomic<std::uint64_t> permits_;
   std::atomic<bool> stopped_ = false;
 
