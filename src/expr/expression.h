@@ -96,9 +96,10 @@ class Update {
 
   // Runs the statements on `item` (null if there is none), overlays the sorted attributes `last`,
   // and replaces `encoded` with the outcome, as EncodeAttributes would. A fault is
-  // kInvalidArgument and a finished item past the limits is kTooLarge.
+  // kInvalidArgument and a finished item past the limits is kTooLarge. If `stored` is set, the
+  // attributes that stay are its own, and not those that the statements read from `item`.
   Status Apply(const ItemView* item, Others others, std::span<const Attribute> last,
-               std::string& encoded) const;
+               std::string& encoded, const ItemView* stored = nullptr) const;
 
   std::span<const Pattern> patterns() const;
 

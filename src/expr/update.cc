@@ -97,14 +97,15 @@ Status Update::Parse(std::string_view text, Bindings bindings, Effort effort) {
 }
 
 Status Update::Apply(const ItemView* item, Others others, std::span<const Attribute> last,
-                     std::string& encoded) const {
+                     std::string& encoded, const ItemView* stored) const {
   UpdateExecution execution(effort_);
   if (program_) {
     SHEAF_TRY(execution.Run(*program_, item));
     execution.NoteChanges(*program_, last);
   }
-  const bool keeps = item != nullptr && others == Others::kKeep;
-  return execution.Encode(keeps ? item->attributes : AttributesView(), last, encoded);
+  if (stored == nullptr) stored = item;
+  const bool keeps = stored != nullptr && others == Others::kKeep;
+  return execution.Encode(keeps ? stored->attributes : AttributesView(), last, encoded);
 }
 
 std::span<const Pattern> Update::patterns() const {

@@ -10,7 +10,6 @@
 #include "client/client.h"
 #include "model/schema.h"
 #include "store/keys/spelling.h"
-#include "table/schema/schema.h"
 
 namespace sheaf::importing {
 

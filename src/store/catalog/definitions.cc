@@ -2,7 +2,10 @@
 
 #include <fmt/ranges.h>
 
+#include <set>
+
 #include "base/text.h"
+#include "model/names.h"
 #include "store/catalog/directories.h"
 #include "store/catalog/directory_change.h"
 #include "store/catalog/resolve.h"
@@ -54,6 +57,21 @@ Status DeclareTable(Session& session, PathView path, const KeyRule& keys) {
     entry.directory.definition.keys = std::make_shared<const KeyRule>(keys);
     return session.RequireFormat(2);
   });
+}
+
+Status CheckPartitionColumns(std::span<const std::string> names) {
+  std::set<std::string_view> seen;
+  for (const std::string& name : names) {
+    SHEAF_TRY(CheckWritableAttribute(name));
+    if (!seen.insert(name).second) {
+      return Invalid("the partition column {} is given twice", Quote(name));
+    }
+    if (name.find_first_of("=/") != std::string::npos) {
+      return Invalid("the name of the partition column {} holds '=' or '/'; rename it",
+                     Quote(name));
+    }
+  }
+  return {};
 }
 
 Status DefineNaming(Session& session, PathView path, const Naming& naming, IfDefined if_defined) {

@@ -21,6 +21,9 @@ struct Naming {
   Spelling spelling = Spelling::kUnset;
 };
 
+// Refuses a name that is given twice, or that no partition's name can hold.
+Status CheckPartitionColumns(std::span<const std::string> names);
+
 enum class IfDefined : bool { kKeep, kReplace };
 
 // Does nothing to a declared table. It refuses to partition a directory that holds rows.

@@ -39,6 +39,16 @@ Result<DirectoryEntry> PrepareTarget(CatalogWriter& catalog, PathView path) {
   return target;
 }
 
+// Whether `name` is that of the directory, or of a partition of the same table around it.
+bool LiesInPartition(PathView directory, std::string_view name) {
+  // A staged directory stands beside the one that it replaces.
+  if (directory.name().starts_with(kStagedPrefix)) directory = directory.parent();
+  for (; IsPartitionName(directory.name()); directory = directory.parent()) {
+    if (directory.name() == name) return true;
+  }
+  return false;
+}
+
 // A table is read by one rule, so a directory becomes a partition only if it has the table's keys.
 Status CheckFitsAsPartition(CatalogWriter& catalog, const DirectoryEntry& source, PathView to) {
   if (!IsPartitionName(to.name())) return {};
@@ -53,13 +63,15 @@ Status CheckFitsAsPartition(CatalogWriter& catalog, const DirectoryEntry& source
         "name without '='",
         Quote(source.path.inside()), Quote(to.parent().text()));
   }
-  const KeyColumn& column = parent.definition.key_rule().partition_by.front();
-  const bool is_key = column == keys.key || column == keys.sorting_key;
-  if (!is_key || source.path.name() == to.name() || source.path.name().starts_with(kStagedPrefix)) {
-    return {};
+  for (PathView level = to; IsPartitionName(level.name()); level = level.parent()) {
+    const std::string_view column = level.name().substr(0, level.name().find('='));
+    const bool is_key = column == keys.key.name || column == keys.sorting_key.name;
+    if (is_key && !LiesInPartition(source.path, level.name())) {
+      return Invalid("{} is a key, which a rename cannot change; write the rows again",
+                     Quote(column));
+    }
   }
-  return Invalid("{} is a key, which a rename cannot change; write the rows again",
-                 Quote(column.name));
+  return {};
 }
 
 // Moves `old_table`/`below`, if it exists, to `new_table`/`below`.

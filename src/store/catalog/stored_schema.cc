@@ -10,8 +10,12 @@
 namespace sheaf::store {
 namespace {
 
+// What to make of JSON that is no schema. Other text is always none, as a half-written file is.
+enum class IfMalformed : bool { kNone, kRefuse };
+
 // `reader` is needed only for a body that is not inline.
-Result<std::shared_ptr<const Schema>> SchemaInBody(engine::Reader* reader, const Body& body) {
+Result<std::shared_ptr<const Schema>> SchemaInBody(engine::Reader* reader, const Body& body,
+                                                   IfMalformed if_malformed = IfMalformed::kNone) {
   if (body.size == 0 || body.size > limits::kSchemaBytes) return nullptr;
   std::string text(body.inline_bytes);
   if (body.id != 0) SHEAF_TRY(ReadBody(*reader, body.id, 0, body.size, text));
@@ -19,6 +23,8 @@ Result<std::shared_ptr<const Schema>> SchemaInBody(engine::Reader* reader, const
   const Result<Json> json = parser.Parse(text);
   if (!json) return nullptr;
   Result<Schema> schema = ParseSchema(*json);
+  if (!schema && if_malformed == IfMalformed::kRefuse)
+    return Within("the schema", std::move(schema.error()));
   return schema ? std::make_shared<const Schema>(*std::move(schema)) : nullptr;
 }
 
@@ -60,8 +66,10 @@ Result<std::shared_ptr<const Schema>> ReadStoredSchema(engine::Reader& reader, c
 Result<bool> RedefinesTable(Session& session, engine::Reader& reader, const Table& table,
                             const Body* body) {
   SHEAF_TRY(session.RequireBlocking());
-  SHEAF_ASSIGN(const auto schema, SchemaInBody(&reader, body != nullptr ? *body : Body()));
   const KeyRule& rule = table.definition.key_rule();
+  SHEAF_ASSIGN(const auto schema,
+               SchemaInBody(&reader, body != nullptr ? *body : Body(),
+                            rule.is_declared() ? IfMalformed::kRefuse : IfMalformed::kNone));
   if (rule.is_declared()) {
     if (schema != nullptr) SHEAF_TRY(rule.CheckDeclaredIn(*schema));
     return false;

@@ -25,6 +25,7 @@ using FileChange = absl::FunctionRef<Status(Edit&, const Table&, const ItemHeade
 Result<std::optional<ItemHeader>> TryChange(Edit& edit, Table& table, std::string_view name,
                                             std::uint32_t inode, FileChange change) {
   SHEAF_ASSIGN(const ItemView* const old, edit.Load(table, name));
+  SHEAF_TRY(edit.CheckFileName(name));
   ItemHeader header = old != nullptr ? old->header : ItemHeader();
   std::string buffer;
   if (header.body.inode == 0) {

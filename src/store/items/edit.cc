@@ -78,11 +78,19 @@ Result<bool> Edit::Test(const Write& write, const ItemView* item) const {
   return write.condition != nullptr ? write.condition->Test(item) : true;
 }
 
+Status Edit::CheckFileName(std::string_view name) const {
+  if (name == item_.view.name) return {};
+  return Invalid(
+      "the table reads the name {} as the key of {}; use that name, or one that is no key",
+      Quote(name), Quote(item_.view.name));
+}
+
 Result<Nanos> Edit::Apply(Table& table, const ItemRef& item, const Write& write) {
   SHEAF_ASSIGN(const ItemView* const stored, LoadStored(table, item));
   if (write.is_row) SHEAF_TRY(table.RequireInnermost());
   const bool has_keys = table.definition.key_rule().is_declared() || session_.state().name.has_keys;
-  const bool reads_keys = has_keys || write.condition != nullptr || !write.identity.empty();
+  const bool reads_keys =
+      has_keys || write.condition != nullptr || write.update != nullptr || !write.identity.empty();
   const ItemView* const seen = reads_keys ? Completed(table) : stored;
   // A named table's schema may be mistaken, so a write by name keeps what is stored.
   const ItemView* const old = has_keys ? seen : stored;
@@ -98,7 +106,7 @@ Result<Nanos> Edit::Apply(Table& table, const ItemRef& item, const Write& write)
     SHEAF_TRY(committer_.Commit(table, item_, nullptr, Cause::kWrite));
     return 0;
   }
-  SHEAF_TRY(Encode(write, update, old));
+  SHEAF_TRY(Encode(write, update, seen, old));
   NewImage image{old != nullptr ? old->header : ItemHeader(), session_.state().attributes};
   image.header.set_times.reset();
   if (write.mode == Write::Mode::kReplace) {
@@ -131,12 +139,13 @@ Status Edit::ConformToKeys(const Table& table, NewImage& image, const Attributes
   return {};
 }
 
-Status Edit::Encode(const Write& write, const expr::Update* update, const ItemView* old) {
+Status Edit::Encode(const Write& write, const expr::Update* update, const ItemView* seen,
+                    const ItemView* old) {
   SessionState& state = session_.state();
   const bool replaces = write.mode == Write::Mode::kReplace;
   if (write.kind == Write::Kind::kUpdate) {
-    return update->Apply(old, replaces ? expr::Update::Others::kDrop : expr::Update::Others::kKeep,
-                         write.attributes, state.attributes);
+    return update->Apply(seen, replaces ? expr::Update::Others::kDrop : expr::Update::Others::kKeep,
+                         write.attributes, state.attributes, old);
   }
   if (replaces || old == nullptr) return EncodeAttributes(write.attributes, state.attributes);
   MergeAttributes(old->attributes, write.attributes, {}, state.merged);
@@ -173,6 +182,7 @@ Status Edit::Move(Table& from, const ItemRef& item, Table& to, const ItemRef& ne
   // The arrival goes first, since only it can be refused.
   SHEAF_TRY(LoadStored(to, new_item));
   const bool is_file = image.header.body.inode != 0 && image.attributes.empty();
+  if (is_file && new_item.keys.empty()) SHEAF_TRY(CheckFileName(new_item.name));
   if ((to.definition.key_rule().is_declared() || session_.state().name.has_keys) && !is_file) {
     SHEAF_TRY(ConformToKeys(to, image, nullptr, KeyAttributes::Conflict::kReplace));
   }

@@ -36,6 +36,9 @@ class Edit {
   // Whether the write's condition holds for `item`.
   Result<bool> Test(const Write& write, const ItemView* item) const;
 
+  // Refuses a file whose `name` a declared table reads as another item's, as "log.007" is "log.7".
+  Status CheckFileName(std::string_view name) const;
+
   Result<Nanos> Apply(Table& table, const ItemRef& item, const Write& write);
   Status Move(Table& from, const ItemRef& item, Table& to, const ItemRef& new_item);
 
@@ -52,7 +55,8 @@ class Edit {
   const ItemView* Completed(const Table& table);
   Status ConformToKeys(const Table& table, NewImage& image, const AttributesView* kept,
                        KeyAttributes::Conflict conflict);
-  Status Encode(const Write& write, const expr::Update* update, const ItemView* old);
+  Status Encode(const Write& write, const expr::Update* update, const ItemView* seen,
+                const ItemView* old);
 
   Session& session_;
   engine::Transaction& transaction_;

@@ -61,10 +61,14 @@ bool NeedsSpellingCheck(std::string_view text) {
 }
 
 void EscapeLabelFrom(std::string& out, std::size_t start) {
-  for (std::size_t i = start; i < out.size(); ++i) {
-    if (out[i] != kKeySeparator && out[i] != kLabelEscape) continue;
-    out.insert(i + 1, 1, out[i] == kKeySeparator ? 1 : 2);
-    out[i++] = kLabelEscape;
+  const auto needs_escape = [](char c) { return c == kKeySeparator || c == kLabelEscape; };
+  std::size_t from = out.size();
+  std::size_t to = from + std::ranges::count_if(std::string_view(out).substr(start), needs_escape);
+  out.resize(to);
+  while (to != from) {
+    const char c = out[--from];
+    if (needs_escape(c)) out[--to] = c == kKeySeparator ? 1 : 2;
+    out[--to] = needs_escape(c) ? kLabelEscape : c;
   }
 }
 

@@ -94,7 +94,15 @@ void KeyAttributes::CompleteSimpleKey(const KeyRule& rule, const ItemView& item)
   if (FitsName(item.attributes.Find(rule.key.name, key_hint_), rule.key, item.name)) return;
   if (const std::optional<Value> key = ValueInName(rule.key, item.name)) {
     set_.push_back({rule.key.name, *key});
+  } else {
+    HideStale(rule.key, item);
   }
+}
+
+// Only keys of these types are sought by name, where a stale one would not be found.
+void KeyAttributes::HideStale(const KeyColumn& column, const ItemView& item) {
+  const bool is_sought = column.type == FieldType::kLong || column.type == FieldType::kString;
+  if (is_sought && item.attributes.Find(column.name)) removed_.push_back(column.name);
 }
 
 void KeyAttributes::CompleteCompoundKey(const KeyRule& rule, const ItemView& item) {
@@ -120,10 +128,12 @@ void KeyAttributes::CompleteCompoundKey(const KeyRule& rule, const ItemView& ite
   int best_score = -1;
   int readings = 0;
   std::size_t best = 0;
+  bool key_fits = false;
   for (std::size_t at = first; at != std::string_view::npos; at = next_period(at)) {
     const NameReading reading(name, at, rule.buckets);
     const bool keeps_key = reading.FitsKey(key, rule.key);
     const bool keeps_sorting = FitsName(sorting, rule.sorting_key, reading.sorting);
+    key_fits |= keeps_key;
     if ((!keeps_key && (at == 0 || !ValueInName(rule.key, reading.key))) ||
         (!keeps_sorting && !ValueInName(rule.sorting_key, reading.sorting))) {
       continue;
@@ -135,6 +145,10 @@ void KeyAttributes::CompleteCompoundKey(const KeyRule& rule, const ItemView& ite
   if (readings > 1) {
     if (key) removed_.push_back(rule.key.name);
     if (sorting) removed_.push_back(rule.sorting_key.name);
+  }
+  if (readings == 0) {
+    if (!key_fits) HideStale(rule.key, item);
+    if (key_fits) HideStale(rule.sorting_key, item);
   }
   if (readings != 1) return;
   key_bytes_ = best;

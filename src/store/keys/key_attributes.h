@@ -40,6 +40,7 @@ class KeyAttributes {
  private:
   void CompleteSimpleKey(const KeyRule& rule, const ItemView& item);
   void CompleteCompoundKey(const KeyRule& rule, const ItemView& item);
+  void HideStale(const KeyColumn& column, const ItemView& item);
   void CompletePartition(const PartitionValue& given, const ItemView& item);
   Result<std::string_view> Rewrite(const AttributesView& attributes);
 

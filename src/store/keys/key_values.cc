@@ -101,7 +101,7 @@ void AppendPlainKey(std::string& out, const Value& value) {
   if (value.type() == ValueType::kBlob) {
     out.append(value.bytes());
   } else {
-    // Each of the two spellings is exact for one of these types.
+    // Python's spelling keeps every digit of a double, and that of Frames every digit of a time.
     AppendKeyText(out, value,
                   value.type() == ValueType::kDouble ? Spelling::kPython : Spelling::kFrames);
   }

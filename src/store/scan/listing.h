@@ -27,8 +27,8 @@ struct ListSpec {
 // Visits the entries of one snapshot whose names follow `spec.after`, until `visit` returns false,
 // at a cost that follows their number. Names are in bytewise order, except that one with no period
 // stands just before itself plus a period. An item precedes a directory of the same name.
-// A declared table has its items in order of their keys, and then its directories. Names over
-// limits::kNameBytes are left out. A missing directory is kNotFound.
+// A declared table has its names in order of the keys that they stand for, and then its partitions.
+// Names over limits::kNameBytes are left out. A missing directory is kNotFound.
 Status List(Session& session, PathView directory, const ListSpec& spec,
             absl::FunctionRef<bool(const ListEntry&)> visit);
 

@@ -31,7 +31,12 @@ RowFitter::RowFitter(const WriteSpec& spec)
   std::unordered_set<std::string_view> names{spec.key, spec.sorting_key};
   names.insert(spec.partition_by.begin(), spec.partition_by.end());
   names.insert(spec.counters.begin(), spec.counters.end());
-  for (const Field& column : columns_) needs_its_type_.push_back(names.contains(column.name));
+  for (const Field& column : columns_) {
+    needs_its_type_.push_back(names.contains(column.name));
+    keeps_longs_.push_back(spec.declared == nullptr && column.type == FieldType::kDouble &&
+                           needs_its_type_.back() &&
+                           std::ranges::count(spec.partition_by, column.name) != 0);
+  }
 }
 
 Status RowFitter::Set(std::size_t column, const Cell& cell) {
@@ -42,6 +47,7 @@ Status RowFitter::Set(std::size_t column, const Cell& cell) {
     if (needs_its_type_[column]) fitted.reset();
     return {};
   }
+  if (keeps_longs_[column] && cell->type() == Value::Type::kInt) return {};
   fitted = ConvertCell(*cell, type, converted_);
   if (!fitted) {
     return Invalid("it has {} in the {} column {}; correct the value, or change the column's type",

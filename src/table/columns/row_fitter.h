@@ -42,6 +42,8 @@ class RowFitter {
 
   const std::vector<Field>& columns_;
   std::vector<bool> needs_its_type_;
+  // True of a named table's partition columns, where a large long and its double are spelt apart.
+  std::vector<bool> keeps_longs_;
   std::vector<int> scales_;
   std::vector<Cell> row_;
   BlobStore blobs_;

@@ -12,6 +12,21 @@ namespace {
 
 using KeyList = std::vector<Value>;
 
+// A plan holds each name that it looks up.
+constexpr std::size_t kMostNameBytes = 16 * limits::kMiB;
+
+std::size_t BytesOfKeys(const KeyList& keys) {
+  std::size_t bytes = 0;
+  for (const Value& key : keys) bytes += key.has_bytes() ? key.bytes().size() : 0;
+  return bytes;
+}
+
+bool AreFewNames(const KeyList& keys, const KeyList& sorting_keys) {
+  return keys.size() * sorting_keys.size() <= limits::kPlanKeys &&
+         BytesOfKeys(keys) * sorting_keys.size() + BytesOfKeys(sorting_keys) * keys.size() <=
+             kMostNameBytes;
+}
+
 // The fewest values that the terms confine `column` to.
 std::optional<KeyList> ValuesAllowed(const std::vector<expr::Constraint>& terms,
                                      const store::KeyColumn& column) {
@@ -97,7 +112,7 @@ Status PlanDeclaredTable(Plan& plan) {
   } else if (const std::optional<KeyList> keys = ValuesAllowed(terms, rule.key)) {
     const std::optional<KeyList> sorting_keys =
         rule.sorting_key.exists() ? ValuesAllowed(terms, rule.sorting_key) : KeyList();
-    if (sorting_keys && keys->size() * sorting_keys->size() <= limits::kPlanKeys) {
+    if (sorting_keys && AreFewNames(*keys, *sorting_keys)) {
       LookUpKeys(plan, *keys, *sorting_keys);
     } else {
       ScanKeys(plan, *keys);

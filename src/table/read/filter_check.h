@@ -2,8 +2,8 @@
 
 #include "expr/expression.h"
 #include "model/path.h"
+#include "model/schema.h"
 #include "store/store.h"
-#include "table/schema/schema.h"
 
 namespace sheaf::table {
 

@@ -3,8 +3,8 @@
 #include <string_view>
 
 #include "model/path.h"
+#include "model/schema.h"
 #include "store/store.h"
-#include "table/schema/schema.h"
 
 namespace sheaf::table {
 

@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "model/path.h"
+#include "model/schema.h"
 #include "store/store.h"
-#include "table/schema/schema.h"
 
 // Reading and changing `<table>/.#schema`. A change creates a missing table.
 //

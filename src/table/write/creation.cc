@@ -79,6 +79,7 @@ Status CreateTable(store::Session& session, PathView table, const store::KeyColu
 
 Result<Path> StageTable(store::Session& session, PathView path, const NewRows& rows) {
   SHEAF_TRY(session.RequireBlocking());
+  if (rows.partition_by) SHEAF_TRY(store::CheckPartitionColumns(*rows.partition_by));
   SHEAF_ASSIGN(const store::Table table, store::FindTable(session, path));
   const store::KeyRule& old = table.definition.key_rule();
   const bool has_same_keys =

@@ -73,16 +73,47 @@ Status SurveyPartitioning(store::Session& session, const store::Table& table,
 
 // Nullopt if the table has no row.
 Result<std::optional<store::SpellingEvidence>> SurveySpelling(store::Session& session,
-                                                              const store::Table& table) {
+                                                              const store::Table& table,
+                                                              const store::KeyRule& keys) {
   std::optional<store::SpellingEvidence> evidence;
   if (!table.exists()) return evidence;
   SHEAF_ASSIGN(const Plan plan, MakePlan(session, {.table = table.path, .as_stored = true}));
   SHEAF_TRY(Read(session, plan, {.limit = kRowsForSpelling}, [&](const Row& row) {
-    if (store::IsRow(row.item))
-      (evidence ? *evidence : evidence.emplace()).Observe(*plan.rule, row.item);
+    if (store::IsRow(row.item)) (evidence ? *evidence : evidence.emplace()).Observe(keys, row.item);
     return Result<bool>(true);
   }));
   return evidence;
+}
+
+// Refuses a path whose partitions are not those that the table around it has stored.
+Status CheckPartitionPath(store::Session& session, const store::Table& table) {
+  if (table.definition.key_rule().partitioning != Partitioning::kMixed) return {};
+  ColumnList given;
+  for (PathView path = table.path; IsPartitionName(path.name()); path = path.parent()) {
+    given.insert(given.begin(), ColumnsOnPath(path.name()).front());
+    SHEAF_ASSIGN(const store::Table outer, store::FindTable(session, path.parent()));
+    const store::KeyRule& rule = outer.definition.key_rule();
+    if (rule.partitioning == Partitioning::kSet) {
+      return store::OtherPartitioning(outer.path, NamesOf(rule.partition_by), given);
+    }
+  }
+  return {};
+}
+
+// A large number has another spelling as a double, which would put a row in a second partition.
+Status RefuseWidenedPartitions(const store::KeyRule& rule, const WriteSpec& spec) {
+  for (const Field& column : spec.columns) {
+    if (column.type != FieldType::kDouble || rule.schema == nullptr ||
+        std::ranges::count(spec.partition_by, column.name) == 0)
+      continue;
+    const Field* const stored = rule.schema->Find(column.name);
+    if (stored == nullptr || stored->type != FieldType::kLong) continue;
+    return Invalid(
+        "the table is partitioned by the long column {}, and the rows have it as a double; give it "
+        "as a long",
+        Quote(column.name));
+  }
+  return {};
 }
 
 bool NeedsSpelling(const WriteSpec& spec) {
@@ -107,6 +138,8 @@ Result<store::Naming> FollowNaming(store::Session& session, PathView path, Write
   }
   if (rule.is_declared()) spec.declared = table.definition.keys;
 
+  SHEAF_TRY(CheckPartitionPath(session, table));
+
   store::Naming unstored;
   ColumnList columns = NamesOf(rule.partition_by);
   if (rule.partitioning == Partitioning::kUnset) {
@@ -120,10 +153,15 @@ Result<store::Naming> FollowNaming(store::Session& session, PathView path, Write
     spec.partition_by = std::move(columns);
   }
 
+  SHEAF_TRY(RefuseWidenedPartitions(rule, spec));
+
   if (rule.is_declared() || !NeedsSpelling(spec)) return unstored;
   Spelling spelling = rule.spelling;
   if (spelling == Spelling::kUnset) {
-    SHEAF_ASSIGN(const auto evidence, SurveySpelling(session, table));
+    // The table may have no schema yet, as when V3IO's SDK wrote it.
+    const store::KeyRule keys{
+        .key = {spec.key}, .sorting_key = {spec.sorting_key}, .buckets = spec.buckets};
+    SHEAF_ASSIGN(const auto evidence, SurveySpelling(session, table, keys));
     spelling = unstored.spelling = evidence ? evidence->Conclude(spec.spelling) : spec.spelling;
   }
   if (spelling != Spelling::kMixed) spec.spelling = spelling;
@@ -145,6 +183,7 @@ Status StoreNaming(store::Session& session, PathView path, const store::Naming& 
 }
 
 Status SetNaming(store::Session& session, PathView path, const store::Naming& naming) {
+  SHEAF_TRY(store::CheckPartitionColumns(naming.partition_by));
   SHEAF_ASSIGN(const store::Table table, store::FindTable(session, path));
   if (table.definition.key_rule().is_declared()) {
     return Invalid("{} is declared, and keeps its definition; create another table",
@@ -159,7 +198,7 @@ Status SetNaming(store::Session& session, PathView path, const store::Naming& na
     }
   }
   if (naming.spelling != Spelling::kUnset) {
-    SHEAF_ASSIGN(const auto evidence, SurveySpelling(session, table));
+    SHEAF_ASSIGN(const auto evidence, SurveySpelling(session, table, table.definition.key_rule()));
     const Spelling held = evidence ? evidence->Conclude(naming.spelling) : naming.spelling;
     if (held != naming.spelling) {
       return Invalid("the names in {} have the spelling {}, and not {}; overwrite the table",
@@ -181,7 +220,7 @@ Result<store::Spelling> SpellingOf(store::Session& session, PathView path) {
   const store::KeyRule& rule = table.definition.key_rule();
   if (rule.spelling != Spelling::kUnset || !store::SpellingEvidence::Matters(rule))
     return rule.spelling;
-  SHEAF_ASSIGN(const auto evidence, SurveySpelling(session, table));
+  SHEAF_ASSIGN(const auto evidence, SurveySpelling(session, table, rule));
   return evidence ? evidence->Conclude(Spelling::kFrames) : Spelling::kUnset;
 }
 

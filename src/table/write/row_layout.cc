@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "store/catalog/definitions.h"
 #include "store/keys/key_codec.h"
 
 namespace sheaf::table {
@@ -61,15 +62,9 @@ Result<std::size_t> RowLayout::Find(std::string_view role, std::string_view colu
 }
 
 Status RowLayout::FindPartitions() {
-  std::vector<bool> used(spec_->columns.size());
+  SHEAF_TRY(store::CheckPartitionColumns(spec_->partition_by));
   for (const std::string& name : spec_->partition_by) {
     SHEAF_ASSIGN(const std::size_t column, Find("partition column", name));
-    if (used[column]) return Invalid("the partition column {} is given twice", Quote(name));
-    if (name.find_first_of("=/") != std::string::npos) {
-      return Invalid("the name of the partition column {} holds '=' or '/'; rename it",
-                     Quote(name));
-    }
-    used[column] = true;
     partitions_.push_back(column);
   }
   return {};

@@ -15,8 +15,10 @@ from wire import (
     NOT_EMPTY,
     NOT_FOUND,
     assert_invalid,
+    directories_in,
     error_of,
     listing,
+    listing_pages,
     names_of,
     objects_in,
     read,
@@ -368,3 +370,60 @@ def test_an_item_of_a_partitioned_table_lies_in_its_partition(api, table):
     for key in [[ANN], ANN["S"]]:
         assert_invalid(api.call("GetItem", table, Key=key), "partition")
         assert_invalid(attempt(api, table, delete(key)), "partition")
+
+
+@pytest.mark.parametrize("page", [1, 2, 100])
+def test_a_listing_has_each_name_once_whatever_goes_meanwhile(api, table, table_name, page):
+    declare(api, table, "long")
+    put_keys(api, table, [[{"N": str(n)}] for n in [10, 9, 100]])
+    for directory in ["9", "09", "11", "notes"]:
+        write(api, f"{table}/{directory}/")
+    seen = []
+    for found in listing_pages(api, f"{table_name}/", max_keys=page):
+        seen += objects_in(found) + directories_in(found)
+        for directory in directories_in(found):
+            api.ok("DropTable", f"/bigdata/{directory}")
+    expected = [".#schema", "9", "10", "100", "9/", "09/", "11/", "notes/"]
+    assert sorted(seen) == sorted(f"{table_name}/{name}" for name in expected)
+
+
+def test_a_listing_has_the_partitions_last(api, table, table_name):
+    declare(api, table, PartitionBy=[column("m", "long")])
+    for directory in ["a", "m=1", "m=2", "z"]:
+        write(api, f"{table}/{directory}/")
+    pages = listing_pages(api, f"{table_name}/", max_keys=1)
+    seen = [name.split("/")[1] for page in pages for name in directories_in(page)]
+    assert seen == ["a", "z", "m=1", "m=2"]
+
+
+def test_a_file_cannot_have_another_spelling_of_a_key(api, table, table_name):
+    declare(api, table, "string", "long")
+    write(api, f"{table}/log.7", b"seven")
+    write(api, f"{table}/draft", b"other")
+    assert_invalid(api.request("PUT", f"{table}/log.007", b"other"), "log.7")
+    assert_invalid(api.call("Rename", f"{table}/draft", To=f"{table_name}/log.007"), "log.7")
+    assert read(api, f"{table}/log.7") == b"seven"
+
+
+def test_a_rename_cannot_change_a_key_that_an_outer_partition_gives(api, table, table_name):
+    declare(api, table, "long", PartitionBy=[column("k", "long"), column("m", "long")])
+    api.ok("PutItem", f"{table}/k=1/m=1/1", Item={})
+    reply = api.call("Rename", f"{table}/k=1/m=1/", To=f"{table_name}/k=2/m=1")
+    assert_invalid(reply, "is a key")
+    api.ok("Rename", f"{table}/k=1/m=1/", To=f"{table_name}/k=1/m=2")
+    assert names_of(api.scan(table, "Query", FilterExpression="k == 1 AND m == 2")) == ["1"]
+
+
+def test_json_that_is_no_schema_cannot_replace_the_schema(api, table):
+    declare(api, table)
+    assert_invalid(api.request("PUT", f"{table}/.%23schema", b'{"key": "other"}'), "schema")
+    assert api.ok("GetSchema", table)["Schema"]["key"] == "k"
+
+
+def test_a_filter_on_many_long_keys_scans_them(api, table):
+    declare(api, table, "string", "string")
+    keys = [f"{n:01000}" for n in range(200)]
+    put_keys(api, table, [[{"S": keys[7]}, {"S": keys[9]}]])
+    listed = ", ".join(f"'{key}'" for key in keys)
+    reply = api.call("Query", table, FilterExpression=f"k IN ({listed}) AND s IN ({listed})")
+    assert (reply.headers["X-Sheaf-Access"], reply.json["NumItems"]) == ("range-scan", 1)

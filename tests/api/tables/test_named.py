@@ -3,7 +3,7 @@
 import pytest
 from row_groups import move, transact
 from tables import schema_of, values
-from wire import assert_invalid, get, names_of, put, write
+from wire import assert_invalid, delete, get, names_of, put, write
 
 EMAILS = schema_of("email", "n", email="string", n="long")
 MONTHS = schema_of("k", k="string", month="long", v="long")
@@ -144,3 +144,57 @@ def test_neither_the_schema_nor_a_file_gets_keys(api, table, kind):
     assert get(api, table + ".#schema") == get(api, table + "README") == {}
     assert matching(api, table, "exists(k)") == ["a"]
     assert matching(api, table, "k == 'README'") == []
+
+
+def test_an_update_reads_the_keys_that_an_item_lacks_and_stores_none(api, table):
+    api.ok("SetSchema", table, Schema=MONTHS)
+    put(api, f"{table}/month=3/ann", v=1)
+    api.ok("UpdateItem", f"{table}/month=3/ann", UpdateExpression="owner = k; v = v + month")
+    delete(api, f"{table}/.#schema")
+    assert get(api, f"{table}/month=3/ann") == {"owner": "ann", "v": 4}
+
+
+@pytest.mark.parametrize(
+    ("schema", "name", "shown"),
+    [
+        (schema_of("k", k="long", s="long"), "abc", {"s": 6}),
+        (schema_of("k", "s", k="long", s="long"), "abc.1", {"s": 6}),
+        (schema_of("k", "s", k="long", s="long"), "5.abc", {"k": 5}),
+    ],
+)
+def test_a_key_that_its_name_cannot_hold_is_hidden_from_every_plan(api, table, schema, name, shown):
+    api.ok("SetSchema", table, Schema=schema)
+    put(api, f"{table}/{name}", k=5, s=6)
+    assert get(api, f"{table}/{name}") == shown
+    assert matching(api, table, "k == 5 AND s == 6") == []
+    assert matching(api, table, "k == 5") == ([name] if "k" in shown else [])
+
+
+def test_a_table_without_a_schema_gives_its_spelling_too(api, table):
+    put(api, f"{table}/0.3333333333333333", x=1 / 3)
+    api.ok("WriteRows", table, Schema=schema_of("x", x="double"), Rows=[[1 / 3]])
+    assert names(api, table) == ["0.3333333333333333"]
+
+
+def test_a_long_partition_column_keeps_its_spelling(api, table):
+    doubles = schema_of("k", k="string", month="double", v="long")
+    api.ok("WriteRows", table, Schema=MONTHS, Rows=[["a", 10**18, 1]], PartitionBy=["month"])
+    assert_invalid(api.call("WriteRows", table, Schema=doubles, Rows=[["a", 1e18, 2]]), "long")
+    api.ok("SetSchema", table, Schema=doubles)
+    api.ok("WriteRows", table, Schema=MONTHS, Rows=[["a", 10**18, 3]])
+    assert values(api.scan(table, "Query"), "v") == [3]
+
+
+def test_rows_cannot_be_written_below_other_partition_columns(api, table):
+    api.ok("WriteRows", table, Schema=MONTHS, Rows=[["a", 1, 1]], PartitionBy=["month"])
+    for path in ["v=1", "month=1/v=1"]:
+        reply = api.call("WriteRows", f"{table}/{path}", Schema=MONTHS, Rows=[["a", 1, 1]])
+        assert_invalid(reply, "partitioned by")
+    assert names(api, table) == ["month=1/a"]
+
+
+@pytest.mark.parametrize("function", ["SetTable", "StageTable"])
+@pytest.mark.parametrize("columns", [["a", "a"], ["a=b"], ["a/b"], [""], ["__name"]])
+def test_a_table_stores_no_partition_column_that_no_row_could_have(api, table, function, columns):
+    assert api.call(function, table, PartitionBy=columns).status == 400
+    assert api.call("DescribeTable", table).status == 404

@@ -9,9 +9,9 @@
 namespace sheaf::v3io {
 namespace {
 
-Status ReplyWith(Call& call, const table::Schema& schema) {
+Status ReplyWith(Call& call, const Schema& schema) {
   JsonWriter json(call.response.body);
-  table::AppendSchema(json.BeginObject().Key("Schema").BeginRaw(), schema);
+  AppendSchema(json.BeginObject().Key("Schema").BeginRaw(), schema);
   json.EndObject();
   return {};
 }
@@ -22,7 +22,7 @@ Status GetSchema(Call& call) {
   SHEAF_TRY(call.members.Only({}));
   SHEAF_TRY(call.session.RequireBlocking());
   std::vector<std::string> attributes;
-  std::optional<table::Schema> schema;
+  std::optional<Schema> schema;
   SHEAF_TRY(store::ReadPinned(call.session, call.target.path, [&]() -> Status {
     SHEAF_ASSIGN(attributes, table::PartitionColumns(call.session, call.target.path));
     SHEAF_ASSIGN(schema, table::GetSchema(call.session, call.target.path));
@@ -31,7 +31,7 @@ Status GetSchema(Call& call) {
   JsonWriter json(call.response.body);
   json.BeginObject().Key("Schema");
   if (schema) {
-    table::AppendSchema(json.BeginRaw(), *schema);
+    AppendSchema(json.BeginRaw(), *schema);
   } else {
     json.Null();
   }
@@ -42,7 +42,7 @@ Status GetSchema(Call& call) {
 Status SetSchema(Call& call) {
   SHEAF_TRY(call.members.Only({"Schema"}));
   SHEAF_TRY(call.session.RequireBlocking());
-  SHEAF_ASSIGN(const table::Schema schema, SchemaMember(call.members));
+  SHEAF_ASSIGN(const Schema schema, SchemaMember(call.members));
   SHEAF_TRY(table::ReplaceSchema(call.session, call.target.path, schema));
   return ReplyWith(call, schema);
 }
@@ -50,9 +50,8 @@ Status SetSchema(Call& call) {
 Status MergeSchema(Call& call) {
   SHEAF_TRY(call.members.Only({"Schema"}));
   SHEAF_TRY(call.session.RequireBlocking());
-  SHEAF_ASSIGN(const table::Schema incoming, SchemaMember(call.members));
-  SHEAF_ASSIGN(const table::Schema merged,
-               table::MergeSchema(call.session, call.target.path, incoming));
+  SHEAF_ASSIGN(const Schema incoming, SchemaMember(call.members));
+  SHEAF_ASSIGN(const Schema merged, table::MergeSchema(call.session, call.target.path, incoming));
   return ReplyWith(call, merged);
 }
 
@@ -64,7 +63,7 @@ Status InferSchema(Call& call) {
   if (save) SHEAF_TRY(serve::RequireRole(call.key, serve::Role::kReadWrite));
   const PathView table = call.target.path;
   return store::ReadPinned(call.session, table, [&]() -> Status {
-    SHEAF_ASSIGN(const table::Schema schema, table::InferSchema(call.session, table, key));
+    SHEAF_ASSIGN(const Schema schema, table::InferSchema(call.session, table, key));
     if (save) SHEAF_TRY(table::ReplaceSchema(call.session, table, schema));
     return ReplyWith(call, schema);
   });
