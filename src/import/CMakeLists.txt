@@ -2,4 +2,4 @@
 sheaf_layer(import
   PUBLIC sheaf_client sheaf_table
   PRIVATE sheaf_terminal absl::flat_hash_map absl::flat_hash_set absl::strings absl::time
-          PkgConfig::re2 ${CSV_LIBRARY})
+          PkgConfig::re2 ZLIB::ZLIB ${CSV_LIBRARY})

@@ -42,6 +42,8 @@ class JsonLines final : public RowReader {
       if (text.empty()) return nullptr;
       // Concatenated files have a byte order mark at the start of each.
       text = Trim(text.substr(text.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0));
+      // That is all that an export says of a file in its table.
+      if (header_line_ > 0 && text == "{}") text = {};
     }
     row_.line = lines_.line_number();
     rapidjson::MemoryStream stream(text.data(), text.size());

@@ -8,6 +8,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "import/gzip.h"
 
 namespace sheaf::importing {
 namespace {
@@ -22,7 +23,7 @@ Status CheckIsText(const File& file) {
        "is a Parquet file. Pipe it in as CSV with `python3 -c 'import sys, pyarrow.csv as c, "
        "pyarrow.parquet as p; c.write_csv(p.read_table(sys.argv[1]), sys.stdout.buffer)' FILE`"},
       {"PGCOPY\n\xFF", "is in the binary format of PostgreSQL's COPY. Write it with FORMAT csv"},
-      {"\x1F\x8B", "is compressed. Pipe it in with `gzip -dc FILE`"},
+      {"\x1F\x8B", "is compressed twice. Pipe it in with `gzip -dc FILE`"},
       {"\x28\xB5\x2F\xFD", "is compressed. Pipe it in with `zstd -dc FILE`"},
       {"\xFD\x37zXZ", "is compressed. Pipe it in with `xz -dc FILE`"},
       {"$ion_1_0", "is in Amazon Ion. Export the table in the format DYNAMODB_JSON"},
@@ -83,6 +84,10 @@ Result<File> ToUtf8(const File& file, const std::string& encoding) {
 
 Result<LineReader> LineReader::Open(const std::string& path, const std::string& encoding) {
   SHEAF_ASSIGN(File file, File::Open(path));
+  SHEAF_ASSIGN(const bool is_gzip, IsGzip(file));
+  if (is_gzip) {
+    SHEAF_ASSIGN(file, Gunzip(file));
+  }
   SHEAF_TRY(CheckIsText(file));
   SHEAF_ASSIGN(const std::string actual, EncodingOf(file, encoding));
   if (!actual.empty()) {

@@ -98,8 +98,12 @@ class ImportedTable:
 
     def rows(self, *flags):
         """In order of their first column."""
-        rows = self.sheaf.rows("query", self.path, *flags)
-        return sorted(rows, key=lambda row: next(iter(row.values())))
+
+        def first(row):
+            value = next(iter(row.values()))
+            return str(value) if isinstance(value, dict) else value
+
+        return sorted(self.sheaf.rows("query", self.path, *flags), key=first)
 
     def column(self, name):
         return [row.get(name) for row in self.rows()]

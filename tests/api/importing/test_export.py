@@ -92,6 +92,14 @@ def test_a_typed_export_keeps_every_value_in_a_column_of_any_type(t, has_schema)
         assert items(target) == before
 
 
+def test_a_file_in_the_table_does_not_keep_its_typed_export_from_being_imported(t):
+    t.load("id,n\n1,2\n", *KEY)
+    t.sheaf("cp", "-", f"{t.path}/README", stdin=b"text")
+    copy = t.sibling("copy")
+    copy.load(t.export("typed")[0])
+    assert copy.rows() == [{"id": 1, "n": 2}]
+
+
 def test_a_typed_export_carries_empty_columns_and_scales_and_yields_to_flags(t):
     t.load("id,n,price,day\n1,2,5.00,\n", *KEY, "--type", "price=decimal,day=date")
     copy = t.sibling("copy")

@@ -181,16 +181,28 @@ def test_a_title_as_wide_as_the_header_is_passed_over_but_a_header_is_not(t):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (gzip.compress(CLEAN.encode()), "gzip -dc"),
+        (gzip.compress(gzip.compress(CLEAN.encode())), "gzip -dc"),
         (b"PK\x03\x04\x14\0", "is a workbook or a ZIP archive"),
         (json.dumps({"trips": ROWS}), "import that array alone"),
         (json.dumps({"trips": ROWS}, indent=2), "import that array alone"),
     ],
-    ids=["gzip", "workbook", "wrapped", "wrapped over many lines"],
+    ids=["gzip twice", "workbook", "wrapped", "wrapped over many lines"],
 )
 def test_another_kind_of_file_is_not_sent_after_a_flag_that_cannot_help(t, content, message):
     refusal = t.refuses(content, *KEY)
     assert message in refusal and "--" not in refusal
+
+
+def test_gzip_is_unpacked_unless_it_is_not_whole(t):
+    # Its text fills several buffers from one piece of the file.
+    packed = gzip.compress(CLEAN.encode() + b"\n" * 3_000_000)
+    assert "cut short" in t.refuses(packed[:-1], *KEY)
+    assert "damaged" in t.refuses(packed[:-8] + bytes(8), *KEY)
+    assert "damaged" in t.refuses(packed + b"more", *KEY)
+    t.load(packed, *KEY, name="rows.csv.gz")
+    plain = t.sibling("_plain")
+    plain.load(CLEAN, *KEY)
+    assert t.state() == plain.state()
 
 
 def test_a_wrong_byte_for_the_stated_encoding_is_located(t):

@@ -1,5 +1,6 @@
 """`sheaf import` of DynamoDB's JSON."""
 
+import gzip
 import json
 
 import pytest
@@ -64,6 +65,9 @@ def reply_of(items, **options):
 FILES = {
     "export": export_of(*ITEMS),
     "export with a mark and crlf": "\ufeff" + export_of(*ITEMS).replace("\n", "\r\n"),
+    "export's files joined": b"".join(
+        gzip.compress(export_of(*items).encode()) for items in (ITEMS[:1], [], ITEMS[1:])
+    ),
     "export spread over lines": "\n".join(json.dumps({"Item": i}, indent=2) for i in ITEMS),
     "export as an array": json.dumps([{"Item": item} for item in ITEMS]),
     "scan": reply_of(ITEMS, indent=4),
@@ -149,7 +153,7 @@ def test_a_bad_item_is_located(t, line, message):
     ids=["incremental", "ion", "title", "cut short"],
 )
 def test_other_output_of_dynamodb_is_named(t, content, message):
-    assert message in t.refuses(content, *KEY)
+    assert message in t.refuses(content, *KEY, name="data.json")
 
 
 def test_plain_json_that_resembles_an_export_can_be_read_as_it_is(t):
