@@ -1,12 +1,13 @@
 #include "cli/commands/column_types.h"
 
+#include "base/text.h"
+#include "cli/commands/typed_text.h"
 #include "client/plain_json.h"
 #include "import/stored_table.h"
 #include "model/array.h"
 #include "model/document.h"
 #include "model/names.h"
 #include "model/numbers.h"
-#include "store/keys/key_values.h"
 
 namespace sheaf::cli {
 namespace {
@@ -50,9 +51,29 @@ Result<std::vector<Attribute>> ColumnTypes::AttributesOf(const Value& item,
   SHEAF_ASSIGN(std::vector<Attribute> attributes, client::AttributesOfPlain(item));
   for (auto& [name, value] : attributes) {
     const Field* const field = schema_.Find(name);
-    if (field != nullptr) value = Converted(value, field->type, blobs).value_or(value);
+    if (field == nullptr) continue;
+    // V3IO's programs may keep strings in any column of a named table.
+    if (is_declared_ && value.type() == Value::Type::kString) {
+      SHEAF_ASSIGN(value, FromString(*field, value.bytes(), blobs));
+    } else {
+      value = Converted(value, field->type, blobs).value_or(value);
+    }
   }
   return attributes;
+}
+
+Result<Value> ColumnTypes::FromString(const Field& field, std::string_view text,
+                                      BlobStore& blobs) const {
+  const FieldType type = field.type;
+  const bool is_key = field.name == schema_.key || field.name == schema_.sorting_key;
+  // Import and WriteRows would read base64, while a key's text is its bytes.
+  if (type == FieldType::kBinary && !is_key) {
+    return Invalid(R"(the column {} is binary; write its base64 as {{"$blob": "AQI="}})",
+                   Quote(field.name));
+  }
+  const bool is_lacking_in_json =
+      type == FieldType::kDecimal || type == FieldType::kDate || type == FieldType::kTimestamp;
+  return is_lacking_in_json ? ReadTypedText(field.name, type, text, blobs) : Value::String(text);
 }
 
 std::optional<Value> ColumnTypes::Converted(const Value& value, FieldType type,
@@ -66,14 +87,10 @@ std::optional<Value> ColumnTypes::Converted(const Value& value, FieldType type,
     if (value.type() == Value::Type::kList) return Repacked(ListView(value), element, blobs);
     if (const auto array = ArrayView::Of(value)) return Repacked(*array, element, blobs);
   }
-  // V3IO's programs may keep any type in a named table's double and timestamp columns.
-  if (!is_declared_) return std::nullopt;
-  if (type == FieldType::kDouble && value.type() == Value::Type::kInt &&
+  // V3IO's programs may keep integers in a named table's double columns.
+  if (is_declared_ && type == FieldType::kDouble && value.type() == Value::Type::kInt &&
       DoubleKeeps(value.as_int())) {
     return Value::Double(NearestDouble(value));
-  }
-  if (type == FieldType::kTimestamp && value.type() == Value::Type::kString) {
-    return store::AsKeyType(value, type);
   }
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "client/client.h"
@@ -18,11 +19,13 @@ class ColumnTypes {
   static Result<ColumnTypes> Fetch(client::Client& client, PathView directory,
                                    const client::TableDefinition& definition);
 
-  // The attributes of an object that ParsePlainJson has read. A value that its column's type cannot
-  // hold stays as it is, since a schema is not enforced. The result refers to `item` and `blobs`.
+  // The attributes of an object that ParsePlainJson has read. In a declared table, a string in a
+  // column whose type JSON lacks is read as that type, or refused. Any other value that does not
+  // fit stays as it is, since a schema is not enforced. The result refers to `item` and `blobs`.
   Result<std::vector<Attribute>> AttributesOf(const Value& item, BlobStore& blobs) const;
 
  private:
+  Result<Value> FromString(const Field& field, std::string_view text, BlobStore& blobs) const;
   std::optional<Value> Converted(const Value& value, FieldType type, BlobStore& blobs) const;
 
   Schema schema_;

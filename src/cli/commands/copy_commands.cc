@@ -145,12 +145,15 @@ bool IsGivenByPlace(std::string_view attribute, PathView path,
 // A declared table refuses attributes under a name that is no key. This finds that out before the
 // bytes are written, with a transaction that cannot commit.
 Status CheckTakesItem(Client& client, PathView destination) {
-  const std::string key = JsonObject().String("Key", destination.name()).Text();
+  const std::string put = JsonObject()
+                              .String("Key", destination.name())
+                              .Raw("Item", R"({"any attribute":{"BOOL":true}})")
+                              .Text();
   const std::string check =
       JsonObject().String("Key", destination.name()).String("ConditionExpression", "false").Text();
   const Result<Json> tried =
       client.Call("Transact", client::Directory(destination.parent()),
-                  fmt::format(R"({{"Operations":[{{"Put":{}}},{{"Check":{}}}]}})", key, check));
+                  fmt::format(R"({{"Operations":[{{"Put":{}}},{{"Check":{}}}]}})", put, check));
   if (!tried && tried.error().code != Code::kConditionFailed) return Fail(tried.error());
   return {};
 }

@@ -26,18 +26,22 @@ struct CreateTableOptions {
   std::vector<std::string> columns;
 };
 
-// Reads the values of the flags of `table create`, each of which is NAME or NAME:TYPE.
+// Reads the values of the flags of `table create`, each of which is NAME or NAME:TYPE. It also
+// takes NAME=TYPE, as `import` spells it, which would otherwise make a string column of that whole
+// name.
 class ColumnReader {
  public:
   // Returns the column as the web API's object.
   Result<std::string> Read(std::string_view flag, std::string_view text) {
-    const std::size_t colon = text.rfind(':');
-    const std::string_view name = Trim(text.substr(0, colon));
-    const std::string_view type =
-        colon == std::string_view::npos ? "string" : Trim(text.substr(colon + 1));
-    if (Status checked = Check(name, type); !checked) return Within(flag, checked.error());
+    const std::size_t mark = text.find_last_of(":=");
+    const std::string_view name = Trim(text.substr(0, mark));
+    const Result<FieldType> type = ParseColumnType(
+        name, mark == std::string_view::npos ? "string" : Trim(text.substr(mark + 1)));
+    if (!type) return Within(flag, type.error());
+    if (Status checked = CheckName(name); !checked) return Within(flag, checked.error());
     names_.emplace_back(name);
-    return objects_.emplace_back(JsonObject().String("name", name).String("type", type).Text());
+    return objects_.emplace_back(
+        JsonObject().String("name", name).String("type", NameOf(*type)).Text());
   }
 
   // Returns an array of them, for a flag that repeats and takes commas.
@@ -64,14 +68,12 @@ class ColumnReader {
     return fmt::format("[{}]", terminal::Joined(objects, ","));
   }
 
-  Status Check(std::string_view name, std::string_view type) const {
+  Status CheckName(std::string_view name) const {
     if (!IsUtf8(name)) return Invalid("{} is not UTF-8; convert it first", Quote(name));
     SHEAF_TRY(CheckWritableAttribute(name));
     if (std::ranges::find(names_, name) != names_.end()) {
       return Invalid("the column {} is given twice; give it once", Quote(name));
     }
-    const std::optional<FieldType> known = FindFieldType(type);
-    if (!known || known == FieldType::kNull) return UnknownFieldType(name, type);
     return {};
   }
 
@@ -199,6 +201,7 @@ Command TableCommand() {
   return {
       .name = "table",
       .summary = "Create a table with typed keys, or show a table's definition",
+      .details = "`sheaf tables` lists tables, and `sheaf rm -r` drops one.",
       .examples = {"sheaf table create bigdata/orders --key email --sorting-key n:long",
                    "sheaf table show bigdata/orders"},
       .subcommands = {

@@ -1,5 +1,3 @@
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 #include <filesystem>
 
@@ -66,13 +64,12 @@ Result<std::optional<bool>> Choice(std::string_view flag, std::string_view word,
 
 Result<std::pair<std::string, FieldType>> ParseType(std::string_view text, bool has_v3io_types) {
   SHEAF_ASSIGN(const auto pair, SplitPair("--type", text, "zip=string"));
-  const std::optional<FieldType> type = FindFieldType(absl::AsciiStrToLower(pair.second));
-  if (!type || type == FieldType::kNull) return UnknownFieldType(pair.first, pair.second);
-  if (has_v3io_types && !importing::IsV3ioType(*type)) {
-    return Invalid("V3IO has no type {}; leave out --v3io-names or --type {}", NameOf(*type),
+  SHEAF_ASSIGN(const FieldType type, ParseColumnType(pair.first, pair.second));
+  if (has_v3io_types && !importing::IsV3ioType(type)) {
+    return Invalid("V3IO has no type {}; leave out --v3io-names or --type {}", NameOf(type),
                    terminal::ShellWord(text));
   }
-  return std::pair(pair.first, *type);
+  return std::pair(pair.first, type);
 }
 
 // Options that no flag sets are taken from the existing table.
@@ -146,8 +143,9 @@ Result<bool> IsJson(const ImportOptions& options, const importing::LineReader& l
   if (!options.format.empty()) {
     return options.format == "jsonl" || options.format == "typed" || options.format == "dynamodb";
   }
-  const std::string extension =
-      terminal::NormalizedName(std::filesystem::path(options.file).extension().string());
+  const std::filesystem::path file = options.file;
+  const std::string extension = terminal::NormalizedName(
+      (file.extension() == ".gz" ? file.stem() : file).extension().string());
   if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") return true;
   SHEAF_ASSIGN(const std::string start, lines.Start());
   if (start.empty()) return false;

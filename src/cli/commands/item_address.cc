@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "cli/commands/typed_text.h"
 #include "cli/framework/arguments.h"
 #include "model/value_json.h"
 #include "store/keys/key_rule.h"
@@ -40,12 +41,13 @@ bool IsPartitionedAndDeclared(const TableDefinition& definition) {
 Result<std::optional<Path>> PartitionOf(PathView table, const TableDefinition& definition,
                                         std::span<const Attribute> item) {
   Path partition(table);
+  BlobStore blobs;
   for (const TableDefinition::Column& column : definition.partition_by) {
     const Value* const value = ValueNamed(item, column.name);
     if (value == nullptr) return std::nullopt;
     std::optional<Value> typed;
     if (!value->is_null()) {
-      SHEAF_ASSIGN(typed, AsValueOf(column, *value));
+      SHEAF_ASSIGN(typed, AsValueOf(column, *value, blobs));
     }
     std::string name;
     store::AppendPartitionName(name, store::KeyLayout::kDeclared, column.name, typed);
@@ -56,14 +58,9 @@ Result<std::optional<Path>> PartitionOf(PathView table, const TableDefinition& d
 
 }  // namespace
 
-Result<ItemAddress> ItemAddress::Parse(std::string_view text, const ItemKeyOptions& flags) {
-  if (flags.sorting_key && !flags.key) return Invalid("--sorting-key goes with --key; add it");
+Result<ItemAddress> ItemAddress::Parse(std::string_view text) {
   ItemAddress address;
-  if (flags.key) {
-    SHEAF_ASSIGN(address.directory_, ParseStorePath(text));
-    address.keys_.push_back(JsonString(*flags.key));
-    if (flags.sorting_key) address.keys_.push_back(JsonString(*flags.sorting_key));
-  } else if (EndsInLongName(text)) {
+  if (EndsInLongName(text)) {
     const std::size_t slash = text.rfind('/');
     SHEAF_ASSIGN(address.directory_, ParseStorePath(text.substr(0, slash)));
     address.name_ = text.substr(slash + 1);
@@ -71,6 +68,26 @@ Result<ItemAddress> ItemAddress::Parse(std::string_view text, const ItemKeyOptio
     SHEAF_ASSIGN(const Path path, ParseObjectPath(text));
     address.directory_ = Path(path.view().parent());
     address.name_ = path.view().name();
+  }
+  return address;
+}
+
+Result<ItemAddress> ItemAddress::Parse(Client& client, std::string_view text,
+                                       const ItemKeyOptions& flags) {
+  if (flags.sorting_key && !flags.key) return Invalid("--sorting-key goes with --key; add it");
+  if (!flags.key) return Parse(text);
+  ItemAddress address;
+  SHEAF_ASSIGN(address.directory_, ParseStorePath(text));
+  // If this fails for a reason that matters, so does the request for the item.
+  const TableDefinition definition =
+      DefinitionForWriting(client, address.directory_).value_or(TableDefinition());
+  if (!definition.keys.empty() && flags.sorting_key.has_value() != (definition.keys.size() > 1)) {
+    return Invalid("{} has {} sorting key; {} --sorting-key", address.directory().text(),
+                   flags.sorting_key ? "no" : "a", flags.sorting_key ? "leave out" : "add");
+  }
+  SHEAF_ASSIGN(address.keys_.emplace_back(), KeyJsonOf(definition, 0, *flags.key));
+  if (flags.sorting_key) {
+    SHEAF_ASSIGN(address.keys_.emplace_back(), KeyJsonOf(definition, 1, *flags.sorting_key));
   }
   return address;
 }
@@ -172,10 +189,6 @@ Status ItemAddress::CheckExists(Client& client) const {
 Result<ItemAddress> ItemAddress::FindInPartitions(Client& client,
                                                   const TableDefinition& definition) const {
   SHEAF_ASSIGN(const auto keys, keys_.empty() ? KeysOfName(client, definition) : keys_);
-  if (keys.size() != definition.keys.size()) {
-    return Invalid("{} has {} sorting key; {} --sorting-key", directory().text(),
-                   keys.size() == 1 ? "a" : "no", keys.size() == 1 ? "add" : "leave out");
-  }
   JsonObject request;
   request.Bool("TableRows", true).String("AttributesToGet", "__name").Raw("ShardingKey", keys[0]);
   if (keys.size() > 1) request.Raw("SortKeyRangeStart", keys[1]);
@@ -223,11 +236,6 @@ Result<std::vector<std::string>> ItemAddress::KeysOfName(Client& client,
 Failure ItemAddress::Missing() const {
   return Fail(Code::kNotFound, "{} has no item {}; `sheaf scan` shows what is there",
               directory().text(), keys_.empty() ? Quote(name_) : "with that key");
-}
-
-Result<Value> AsValueOf(const TableDefinition::Column& column, const Value& value) {
-  return store::AsValueOf({column.name, FindFieldType(column.type).value_or(FieldType::kString)},
-                          value);
 }
 
 bool EndsInLongName(std::string_view text) {

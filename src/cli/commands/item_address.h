@@ -26,8 +26,11 @@ struct ItemKeyOptions {
 // A directory, and either a name in it or the values of keys.
 class ItemAddress {
  public:
-  // Reads TABLE/NAME, where the name may be longer than a path allows, or else TABLE and the flags.
-  static Result<ItemAddress> Parse(std::string_view text, const ItemKeyOptions& flags = {});
+  // Reads TABLE/NAME, where the name may be longer than a path allows.
+  static Result<ItemAddress> Parse(std::string_view text);
+  // The same, or else TABLE and the flags, which are read as the table's types.
+  static Result<ItemAddress> Parse(client::Client& client, std::string_view text,
+                                   const ItemKeyOptions& flags);
   // Takes the keys from the item's attributes.
   static Result<ItemAddress> OfItem(PathView table, const client::TableDefinition& definition,
                                     std::span<const Attribute> item);
@@ -67,10 +70,6 @@ class ItemAddress {
   std::string name_;
   std::vector<std::string> keys_;  // Each is JSON: a typed value, or text as it was typed.
 };
-
-// Reads a key or a partition's value as the server does: a number by its value, and a string as
-// plain text of the column's type.
-Result<Value> AsValueOf(const client::TableDefinition::Column& column, const Value& value);
 
 // Whether the last name in `text` is too long for a path, as only a declared table's item can be.
 bool EndsInLongName(std::string_view text);

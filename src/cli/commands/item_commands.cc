@@ -3,6 +3,7 @@
 #include "cli/commands/column_types.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/item_address.h"
+#include "cli/commands/typed_text.h"
 #include "cli/framework/arguments.h"
 #include "cli/output/row_printer.h"
 #include "client/plain_json.h"
@@ -58,8 +59,8 @@ struct Destination {
 };
 
 Result<Destination> DestinationOf(Client& client, const WriteOptions& options) {
-  Result<ItemAddress> address = ItemAddress::Parse(options.path, options.keys);
-  if (!address && options.path.ends_with('/') && !options.keys.sorting_key) {
+  Result<ItemAddress> address = ItemAddress::Parse(client, options.path, options.keys);
+  if (!address && options.path.ends_with('/') && !options.keys.key && !options.keys.sorting_key) {
     SHEAF_ASSIGN(Path table, ParseStorePath(options.path));
     SHEAF_ASSIGN(TableDefinition definition, DefinitionForWriting(client, table));
     if (!definition.keys.empty()) return Destination{std::move(table), std::move(definition)};
@@ -134,7 +135,7 @@ struct GetOptions {
 };
 
 Status Get(Client& client, const GetOptions& options) {
-  SHEAF_ASSIGN(const ItemAddress given, ItemAddress::Parse(options.path, options.keys));
+  SHEAF_ASSIGN(const ItemAddress given, ItemAddress::Parse(client, options.path, options.keys));
   const Result<ItemAddress> found = given.Find(client);
   if (const std::optional<Path> path = given.path(); !found && path) {
     return ExplainMissingObject(client, *path, found.error(),
@@ -164,6 +165,24 @@ struct ScanOptions {
   FormatOptions format;
 };
 
+Status AddKeyRange(Client& client, PathView table, const ScanOptions& options,
+                   JsonObject& request) {
+  // If this fails for a reason that matters, so does the scan.
+  const TableDefinition definition =
+      client::DescribeTable(client, table).value_or(TableDefinition());
+  const auto add = [&](std::string_view member, std::size_t key, std::string_view text) -> Status {
+    if (text.empty() && key > 0) return {};
+    SHEAF_ASSIGN(const std::string json, KeyJsonOf(definition, key, text));
+    request.Raw(member, json);
+    return {};
+  };
+  // In a named table the server takes "" for no key at all, and "." for the empty one.
+  const bool is_empty_name = options.key->empty() && !definition.is_declared;
+  SHEAF_TRY(add("ShardingKey", 0, is_empty_name ? "." : *options.key));
+  SHEAF_TRY(add("SortKeyRangeStart", 1, options.from.value_or("")));
+  return add("SortKeyRangeEnd", 1, options.before.value_or(""));
+}
+
 Status Scan(Client& client, const ScanOptions& options) {
   if ((options.from || options.before) && !options.key) {
     return Invalid("--from and --before bound the sorting keys of one group; name it with --key");
@@ -175,10 +194,7 @@ Status Scan(Client& client, const ScanOptions& options) {
   JsonObject request;
   request.Bool("TableRows", true).String("AttributesToGet", options.columns);
   if (!options.filter.empty()) request.String("FilterExpression", options.filter);
-  // The server takes "" for no key at all, and "." for the empty one.
-  if (options.key) request.String("ShardingKey", options.key->empty() ? "." : *options.key);
-  if (options.from) request.String("SortKeyRangeStart", *options.from);
-  if (options.before) request.String("SortKeyRangeEnd", *options.before);
+  if (options.key) SHEAF_TRY(AddKeyRange(client, table, options, request));
   if (options.reverse) request.Bool("Reverse", true);
   if (options.limit_per_group) request.Int("LimitPerGroup", *options.limit_per_group);
   SHEAF_TRY(options.bindings.AddTo(request));

@@ -199,7 +199,7 @@ struct RmOptions {
 };
 
 Status RemoveItem(Client& client, std::string_view text, const ItemKeyOptions& keys) {
-  SHEAF_ASSIGN(const ItemAddress given, ItemAddress::Parse(text, keys));
+  SHEAF_ASSIGN(const ItemAddress given, ItemAddress::Parse(client, text, keys));
   SHEAF_ASSIGN(const ItemAddress found, given.Find(client));
   return found.Delete(client);
 }

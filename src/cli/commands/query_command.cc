@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/commands/column_check.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/item_address.h"
+#include "cli/commands/typed_text.h"
 #include "cli/framework/arguments.h"
 #include "cli/framework/io.h"
 #include "cli/output/csv_printer.h"
@@ -250,7 +250,11 @@ Status AddKeyTerms(Client& client, PathView table, QueryOptions& options) {
       return Invalid("{} has no {} for --{}; use --filter, or `sheaf scan`, which goes by names",
                      table.text(), key == 0 ? "key column" : "sorting key", flag);
     }
-    SHEAF_ASSIGN(const Value value, AsValueOf(definition.keys[key], Value::String(*text)));
+    BlobStore blobs;
+    SHEAF_ASSIGN(const Value value, AsValueOf(definition.keys[key], Value::String(*text), blobs));
+    if (key > 0 && value.type() == Value::Type::kBlob) {
+      return Invalid("a filter cannot order binary keys; give --{} to `sheaf scan`", flag);
+    }
     terms.push_back(fmt::format("`{}` {} :__{}", definition.keys[key].name, test, flag));
     AppendPlainJson(options.bindings.values.emplace_back(fmt::format("__{}=", flag)), value,
                     Marks::kAll);

@@ -1,5 +1,7 @@
 #include "cli/framework/arguments.h"
 
+#include <absl/strings/ascii.h>
+
 #include <set>
 
 #include "base/limits.h"
@@ -50,6 +52,15 @@ std::vector<std::string> NamedColumns(std::string_view list) {
     if (!name.empty() && !name.starts_with('*')) names.emplace_back(name);
   }
   return names;
+}
+
+Result<FieldType> ParseColumnType(std::string_view column, std::string_view type) {
+  const std::optional<FieldType> known = FindFieldType(absl::AsciiStrToLower(std::string(type)));
+  if (known && known != FieldType::kNull) return *known;
+  return Invalid(
+      "the column {} cannot have the type {}; use string, long, double, decimal, boolean, "
+      "timestamp, date, binary, long[], double[], float[] or json",
+      Quote(column), Quote(type));
 }
 
 Status BindingOptions::AddTo(client::JsonObject& request) const {

@@ -10,6 +10,7 @@
 #include "cli/framework/command.h"
 #include "client/client.h"
 #include "model/path.h"
+#include "model/schema.h"
 
 // What the client commands' arguments have in common.
 namespace sheaf::cli {
@@ -21,11 +22,13 @@ Result<Path> ParseStorePath(std::string_view text);
 Result<Path> ParseObjectPath(std::string_view text);
 
 // The argument itself, or standard input if it is absent or "-".
-// Refuses a number whose digits a double would change.
 Result<std::string> JsonArgument(const std::optional<std::string>& argument);
 
 // The names that a comma-separated list gives outright, leaving out `*` and `**`.
 std::vector<std::string> NamedColumns(std::string_view list);
+
+// The type that a flag gives a column, in any letter case.
+Result<FieldType> ParseColumnType(std::string_view column, std::string_view type);
 
 // The flags --value and --text, which bind the `:name` placeholders of expressions.
 struct BindingOptions {

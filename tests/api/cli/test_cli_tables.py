@@ -52,6 +52,12 @@ def test_tables_are_created_shown_and_listed(sheaf, t):
     sheaf.fails("tables", f"{t}/none", status=MISSING)
 
 
+def test_a_type_may_be_spelt_as_for_import(sheaf, t):
+    sheaf("table", "create", t, "--key", "id=long", "--column", "price: Decimal, a=b:string")
+    columns = [(row["column"], row["type"]) for row in sheaf.rows("schema", t)]
+    assert columns == [("id", "long"), ("price", "decimal"), ("a=b", "string")]
+
+
 @pytest.mark.parametrize(
     ("flags", "complaint"),
     [
@@ -96,7 +102,9 @@ def test_mistakes_with_keys_are_explained_and_write_nothing(sheaf, orders):
         (["put", orders, "{}", "--sorting-key", "1"], "--key"),
         (["put", f"{orders}/a/b.1", "{}"], "key with a slash"),
         (["update", f"{orders}/a/b.1", "x = 1"], "key with a slash"),
-        (["get", orders, "--key", "a"], "sorting key"),
+        (["get", orders, "--key", "a"], "add --sorting-key"),
+        (["put", f"{orders}/", "{}", "--key", "a"], "add --sorting-key"),
+        (["scan", orders, "--key", ""], "is empty"),
         (["update", orders, "x = 1"], "--key"),
     ]:
         assert complaint in sheaf.fails(*words), words
@@ -112,6 +120,7 @@ def test_mistakes_with_keys_are_explained_and_write_nothing(sheaf, orders):
         ("double", ["0.1234561", "0.1234564", "2"]),
         ("decimal", ["9.5", "10", "10.000000000000000000001"]),
         ("timestamp", ["2024-05-06", "2024-05-06 07:08:09.5", "2024-05-06T07:00:00-01:00"]),
+        ("timestamp", ["6 May 2024", "2024-05-06 07:08:09 UTC", "2024-05-06 07:00:00 -0100"]),
     ],
 )
 def test_keys_and_bounds_are_read_as_their_types(sheaf, t, command, kind, texts):
@@ -127,6 +136,37 @@ def test_keys_and_bounds_are_read_as_their_types(sheaf, t, command, kind, texts)
     assert indexes(f"--from={texts[1]}", f"--before={texts[2]}") == [1]
     assert indexes("--filter", "index == 0 OR index == 2", f"--from={texts[1]}") == [2]
     assert "soon" in sheaf.fails(command, t, "--key", "soon")
+
+
+def test_a_binary_key_is_its_own_bytes_or_the_mark_that_get_prints(sheaf, t):
+    sheaf("table", "create", t, "--key", "k:binary", "--sorting-key", "s:binary")
+    key, hi = {"$blob": "AP8v"}, {"$blob": "aGk="}
+    put(sheaf, t, k=key, s="hi")
+    row = [{"k": key, "s": hi}]
+    for text in ["hi", json.dumps(hi)]:
+        assert sheaf.rows("get", t, "--key", json.dumps(key), "--sorting-key", text) == row
+        assert sheaf.rows("scan", t, "-k", json.dumps(key), "--from", text, "-c", "k,s") == row
+    assert sheaf.rows("query", t, "-k", json.dumps(key)) == row
+    assert "sheaf scan" in sheaf.fails("query", t, "--from", "hi")
+
+
+def test_a_string_is_read_as_its_columns_type_or_refused(sheaf, t):
+    sheaf("table", "create", t, "-k", "day:date", "--column", "p:decimal,at:timestamp,b:binary")
+    for name, text, advice in [
+        ("day", "01/02/2024", "2025-01-02"),
+        ("day", "2024-02-30", "2025-01-02"),
+        ("at", "soon", "2025-01-02T03:04:05Z"),
+        ("at", "24.06.23 10:00", "2025-01-02T03:04:05Z"),
+        ("p", "19,90", "19.99"),
+        ("b", "AQI=", "$blob"),
+    ]:
+        refusal = sheaf.fails("put", t, json.dumps({"day": "2024-01-31", name: text}))
+        assert f"'{name}'" in refusal and advice in refusal
+    put(sheaf, t, day="31/12/1969", p="19.90", at="2024-01-31 10:00 UTC")
+    assert [row["day"] for row in sheaf.rows("scan", t)] == ["1969-12-31"]
+    assert sheaf.rows("get", t, "--key", "1969-12-31", "-c", "p,at") == [
+        {"p": {"$decimal": "19.9"}, "at": {"$time": "2024-01-31T10:00:00Z"}}
+    ]
 
 
 def test_a_partitioned_table_finds_each_items_partition(sheaf, monthly):
@@ -167,7 +207,7 @@ def test_values_follow_the_tables_columns(sheaf, t):
             '"rate":2.0,"v":[1.0]}\n'
         )
     status, output, notice = sheaf.run("query", t, "--filter", "price == 19.99", "-c", "price")
-    assert (status, output, notice) == (0, b'{"price":19.99}\n' * 2, "")
+    assert (status, output) == (0, b'{"price":19.99}\n' * 2) and "write a number" not in notice
     assert "write a number" in sheaf.run("query", t, "--filter", "price == '19.99'")[2]
 
 

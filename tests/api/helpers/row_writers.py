@@ -126,8 +126,9 @@ def frames(site):
     for row in site.sample.rows:
         cells = {name: as_text(types[name], row[name]) for name in row if row[name] is not None}
         nulls = {
-            name: pd.array([None], {"long": "Int64", "string": object}[types[name]])
-            for name in site.sample.partition_by
+            name: pd.array([None], "Int64" if kind == "long" else object)
+            for name, kind in types.items()
+            if name in site.sample.partition_by or kind not in V3IO_TYPES
         }
         frame = pd.DataFrame(nulls | cells, index=[0]).set_index(site.sample.keys)
         try:

@@ -51,9 +51,8 @@ def test_the_tutorial_on_a_new_store(start_server, checkout):
     follow(steps("docs/tutorial.md"), start_server().url, checkout)
     restored = Server(checkout / "restored").start()
     try:
-        follow(
-            [("sheaf get bigdata/shop/ann -c credit\n", '{"credit":100}')], restored.url, checkout
-        )
+        read = "sheaf get bigdata/shop -k ann@shop.example -s 0 -c credit --table\n"
+        follow([(read, "credit  100")], restored.url, checkout)
     finally:
         restored.kill()
 
