@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any, Literal, NamedTuple, Union
+from typing import Any, Literal, NamedTuple, Union, get_origin
 
 #: A Python type such as `int` or `list[float]`, or the server's name for one, such as "float[]".
 ColumnType = Union[type, str]
@@ -99,9 +99,11 @@ def encode_fields(columns: Mapping[str, ColumnType]) -> list[dict[str, str]]:
 def _type_name(column: str, given: ColumnType) -> str:
     if isinstance(given, str):
         return given
-    if given not in _TYPE_NAMES:
+    # Such as list[str] and dict[str, int], which are documents.
+    name = _TYPE_NAMES.get(given) or _TYPE_NAMES.get(get_origin(given))
+    if name is None:
         raise TypeError(
             f"the column {column!r} has the type {given!r}; give str, int, float, bool, Decimal, "
             "bytes, datetime, date, list[int], list[float], 'float[]', or dict for any document"
         )
-    return _TYPE_NAMES[given]
+    return name

@@ -43,7 +43,7 @@ def row_requests(
 
 
 def _cells(types: Mapping[str, str], row: Mapping[str, Typed]) -> list[Any]:
-    if unknown := row.keys() - types.keys():
+    if unknown := row.keys() - types.keys() - {"__name"}:
         raise InvalidArgumentError(
             f"the table has no column {min(unknown)!r}; add it with `add_columns`, or leave it out"
         )

@@ -74,20 +74,14 @@ class Table(TableLocation, Writer):
             SortingKey=None if sorting_key is None else fields[sorting_key],
             PartitionBy=[fields[name] for name in partitions],
         )
-        merge = {"Schema": members(key=key, sortingKey=sorting_key, fields=list(fields.values()))}
+        schema = {"Schema": members(key=key, sortingKey=sorting_key, fields=list(fields.values()))}
         try:
-            if fields.keys() == {*keys, *partitions}:
-                self._change("CreateTable", request)
-            else:
-                # Staged, so that a column that is refused leaves no table.
-                with self._staged({}) as staged:
-                    staged._change("CreateTable", request)
-                    staged._change("MergeSchema", merge)
+            self._change("CreateTable", request | schema)
         except NotEmptyError:
             found = self._context().declaration() if exist_ok else None
             if not found or _key_names(found) != (keys, partitions):
                 raise
-            self._change("MergeSchema", merge)
+            self._change("MergeSchema", schema)
         return self
 
     def partition(self, /, **values: Value) -> Table:
@@ -160,8 +154,8 @@ class Table(TableLocation, Writer):
     ) -> int:
         """Writes rows that hold their own keys and partition values. Returns how many it wrote.
 
-        Each value must fit its column. The rows go in requests of up to 10,000, and a bad row
-        stops its whole request and the later ones.
+        Each value must fit its column, and the "__name" that a scan adds is ignored. The rows go in
+        requests of up to 10,000, and a bad row stops its whole request and the later ones.
         """
         written = 0
         for request in row_requests(self._schema()[1], rows, mode):
@@ -205,13 +199,20 @@ class Table(TableLocation, Writer):
         The table keeps its settings, such as its default expiry, and a declared one its keys and
         columns. If the block raises, the table stays as it was, and the staged one is dropped.
         """
-        with self._staged({"Replace": True}) as staged:
+        staged = Table(self._transport, self._container, self._change("StageTable", {})["Path"])
+        try:
             if (context := self._context()).declaration():
                 url, schema = context.schema()
                 # A partition's columns stay with its table.
                 if schema and url == self._url:
                     staged._change("MergeSchema", {"Schema": schema})
             yield staged
+            staged._change("Rename", {"To": self._path, "KeepSettings": True, "Replace": True})
+        except BaseException:
+            # The first failure is the one to report.
+            with contextlib.suppress(Error):
+                staged.drop()
+            raise
 
     def rename_item(self, key: Key, to: str, *, overwrite: bool = True) -> None:
         """Moves an item or a file to `to`, a path from the container's root."""
@@ -268,18 +269,6 @@ class Table(TableLocation, Writer):
         raise InvalidArgumentError(
             f"{self._url} has no schema; make the table with `create`, or call `infer_columns`"
         )
-
-    @contextlib.contextmanager
-    def _staged(self, rename: Members) -> Iterator[Table]:
-        staged = Table(self._transport, self._container, self._change("StageTable", {})["Path"])
-        try:
-            yield staged
-            staged._change("Rename", {"To": self._path, "KeepSettings": True, **rename})
-        except BaseException:
-            # The first failure is the one to report.
-            with contextlib.suppress(Error):
-                staged.drop()
-            raise
 
     def _read(self, function: str, request: Members) -> Any:
         return self._transport.call(function, self._url, request, Effect.READ)

@@ -343,6 +343,15 @@ def test_a_key_in_no_partition_or_in_two_needs_one_named(months):
     assert column(months.scan(), "m") == [months.get(("a", 1))["m"]] == [4]
 
 
+def test_a_scans_rows_are_put_into_another_table(db, items):
+    columns = {"n": int, "due": date, "tags": list[str], "stock": dict[str, Decimal]}
+    copy = db.table("bigdata", f"{items.path}_copy").create(columns, key="k", sorting_key="n")
+    row = {"k": "a/b", "n": 1, "due": DAY, "tags": ["x"], "stock": {"tea": Decimal("0.5")}}
+    items.create(columns, key="k", sorting_key="n").put_rows([row])
+    assert copy.put_rows(items.scan()) == 1
+    assert copy.get(("a/b", 1)) == row
+
+
 def test_rows_are_put_by_their_own_keys_in_any_number(months):
     months.add_columns({"x": float, "doc": dict})
     rows = [{"k": "a", "n": n, "m": n % 2} for n in range(10_001)]
