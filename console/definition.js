@@ -80,7 +80,7 @@ function keyField(column, role, route) {
     spellcheck: "false",
     autocapitalize: "off",
     required: role === "key",
-    placeholder: described(column),
+    placeholder: `${described(column)}${column.type === "binary" ? ", in base64" : ""}`,
     "aria-label": role === "key" ? "Key" : "Sorting key",
     input,
   });

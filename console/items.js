@@ -120,9 +120,14 @@ function roleOf({ Key, SortingKey, PartitionBy }, column) {
   return PartitionBy.some(({ name }) => name === column) ? "partition" : "";
 }
 
-/** @param {Value | undefined} value */
-function valueCell(value) {
+/**
+ * @param {Value | undefined} value
+ * @param {string} role
+ */
+function valueCell(value, role) {
   if (!value) return h("td", { class: "absent" });
+  // A binary key shows as it is typed to find it.
+  if (role && "B" in value) return h("td", { class: "typed" }, oneLine(value.B));
   if ("S" in value) return cell(summary(value));
   return h("td", { class: "N" in value || "DEC" in value ? "number" : "typed" }, summary(value));
 }
@@ -159,7 +164,7 @@ function itemGrid(route, shape, items, signal) {
   };
   const rows = items.map((item, index) => [
     nameCell(opener(item, index)),
-    ...columns.map(({ name }) => valueCell(item.get(name))),
+    ...columns.map(({ name }) => valueCell(item.get(name), roleOf(shape, name))),
   ]);
   const hidden = all.length - columns.length;
   return [

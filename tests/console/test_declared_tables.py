@@ -61,6 +61,16 @@ def test_a_key_is_read_as_its_type(console, api, table):
     assert [row[1:] for row in console.rows()] == [["ann", "1970-01-01T01:00:00Z"]]
 
 
+def test_a_binary_key_is_found_by_the_text_that_the_grid_shows(console, api, table):
+    create(api, table, "binary")
+    for blob in ["AP8=", "aGk="]:
+        api.ok("PutItem", table, Key=["ann", {"B": blob}], Item={})
+    console.open(table)
+    find(console, "ann", console.rows()[0][2])
+    expect(console.field("Plan")).to_contain_text("lookup")
+    assert [row[2] for row in console.rows()] == ["AP8="]
+
+
 def test_the_layout_links_to_a_whole_keys_items(console, api, table):
     create(api, table)
     for key in ["a.b", "a.b.c"]:
