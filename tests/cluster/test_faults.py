@@ -17,6 +17,7 @@ from harness import Api, build_history_checker, paused
 from pymongo.errors import OperationFailure
 from row_groups import delete, eventually, put
 
+from tests.cluster.databases import FENCES
 from tests.cluster.wire_proxy import BEAT, COMMIT, WireProxy
 
 # The most that docs/operations/cluster.md lets a request take while the cluster is down.
@@ -210,6 +211,23 @@ def test_a_transaction_ends_with_its_router(cluster, store, serve, endless_trans
         assert write.result().status in (200, 503)
         eventually(lambda: open_transactions(cluster) == 0)
         assert write_on_both_shards(api).status == 200
+        assert server.stop() == 0
+
+
+def test_a_transaction_ends_though_its_abort_is_lost(
+    cluster, databases, store, serve, endless_transactions
+):
+    with WireProxy(cluster.router) as proxy:
+        server = serve(through(store, cluster, proxy))
+        api, sent = Api(server.url), []
+        for _ in range(2):
+            wire.put(api, "/bigdata/t/k")
+        # The next write finds its fence gone only after it has taken its rows.
+        databases.of(store).rows.delete_many(FENCES)
+        proxy.refuses.add(b"abortTransaction")
+        proxy.hold(lambda name, _: sent.append(name))
+        wire.put(api, "/bigdata/t/k")
+        eventually(lambda: b"killSessions" in sent and open_transactions(cluster) == 0)
         assert server.stop() == 0
 
 

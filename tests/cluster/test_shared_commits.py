@@ -88,6 +88,17 @@ def test_a_request_that_fails_or_is_large_leaves_its_neighbours_alone(api):
     assert [name for name in contents(api, T, "n") if name.endswith(".a")] == ["k2.a"]
 
 
+def test_a_delete_outside_the_named_groups_takes_one_attempt(api, databases, store, proxy):
+    """A file's row in the inode index is such a row."""
+    wire.write(api, T + "file", b"body")
+    sent = []
+    proxy.hold(lambda name, message: sent.append((name, message)))
+    wire.delete(api, T + "file")
+    own = [name for name, message in sent if b"file." in message and b"autocommit" in message]
+    assert own == [b"find", b"update", b"delete"]
+    assert not databases.of(store).rows.find_one({"_id": {"$regex": "^05"}})
+
+
 def test_a_group_that_another_server_holds_delays_no_other(api, databases, store):
     rows = databases.of(store).rows
     guard = rows.find_one({"_id": {"$regex": r"^!02.*k0\.$"}}, ["s", "g"])

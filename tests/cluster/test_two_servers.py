@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 import pytest
 import wire
 from harness import Api, paused
-from row_groups import eventually, fill, put, transact, update
+from row_groups import delete, eventually, fill, put, transact, update
 from wire import MIB
 
 T = "/bigdata/t/"
@@ -71,12 +71,14 @@ def test_appends_through_both_servers_all_land_whole(pair, apis):
 
 
 @contextmanager
-def late_finds(node, rows, app_name):
-    late = {"blockConnection": True, "blockTimeMS": 60, "failInternalCommands": True}
+def late_finds(node, rows, app_name, milliseconds=60):
+    """Gives a call that returns once a find is being held up."""
+    late = {"blockConnection": True, "blockTimeMS": milliseconds, "failInternalCommands": True}
     finds = {"failCommands": ["find"], "namespace": rows.full_name, "appName": app_name}
-    node.run("configureFailPoint", "failCommand", mode="alwaysOn", data=finds | late)
+    reply = node.run("configureFailPoint", "failCommand", mode="alwaysOn", data=finds | late)
+    first = {"timesEntered": reply["count"] + 1, "maxTimeMS": 60_000}
     try:
-        yield
+        yield lambda: node.run("waitForFailPoint", "failCommand", **first)
     finally:
         node.run("configureFailPoint", "failCommand", mode="off")
 
@@ -102,6 +104,28 @@ def test_a_transaction_that_reaches_one_shard_late_sees_a_whole_file(
                     append(quick, path, b"c", 6)
                 appending.result()
         assert sorted(wire.read(quick, path)) == sorted(b"ab" * 6000 + b"c" * 36_000)
+
+
+def test_a_transaction_that_reaches_one_shard_late_deletes_rows_outside_its_groups(
+    cluster, databases, store, serve
+):
+    """It finds that an item has become a file, and the inode index as it was before."""
+    quick, slow = Api(serve(store).url), Api(serve(f"{store}?appName=slow").url)
+    rows, names = databases.of(store).rows, [f"k{n}" for n in range(20)]
+    wire.write(quick, T + "kept", b"the table holds files")
+    deletes = {"Operations": [delete(name) for name in names], "CrossGroup": True}
+    for index, shard in enumerate(cluster.shards):
+        fill(slow, T, {name: {} for name in names})
+        items = rows.find({"_id": {"$regex": r"^02.{18}k\d"}})
+        name = next(row["g"][20:-1] for row in items if row["s"] // 32 == index)
+        with ThreadPoolExecutor() as pool:
+            with late_finds(shard.primary(), rows, "slow", 500) as await_find:
+                deleting = pool.submit(slow.ok, "Transact", T, **deletes)
+                await_find()
+                wire.write(quick, T + name, b"body")
+            deleting.result()
+        wire.delete(quick, T + name)
+        assert rows.count_documents({"_id": {"$regex": "^05"}}) == 1
 
 
 def test_tokens_and_markers_work_on_the_other_server(apis):

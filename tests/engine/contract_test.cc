@@ -214,6 +214,39 @@ TEST_F(EngineTest, ConcurrentTransfersInAnyOrderKeepTheTotal) {
   });
 }
 
+TEST_F(EngineTest, ConcurrentBlindWritesKeepAnIndexExact) {
+  constexpr int kItems = 6;
+  const auto entry = [](std::string_view item, std::string_view value) {
+    return Key(fmt::format("index{}.{}", value, item));
+  };
+  InParallel(8, [&](int thread) {
+    const auto own = engine->OpenSession(SessionMode::kBlocking);
+    RandomWork work(thread);
+    for (int step = 0; step < Rounds(60); ++step) {
+      const std::string item = fmt::format("item{}.", work.Below(kItems));
+      const std::string value = std::to_string(work.Below(4));
+      const bool commits = work.Below(4) != 0;
+      const Status outcome = Transact(*own, {item}, [&](Transaction& transaction) -> Status {
+        std::string before = "absent";
+        SHEAF_TRY(transaction.Get(Key(item), before));
+        transaction.Delete(entry(item, before));
+        transaction.Put(entry(item, value), "");
+        transaction.Put(Key(item), value);
+        return commits ? Status() : Fail(Code::kConditionFailed);
+      });
+      ASSERT_EQ(outcome.has_value(), commits);
+    }
+  });
+  Model expected;
+  for (int i = 0; i < kItems; ++i) {
+    const std::string item = fmt::format("item{}.", i);
+    const std::string value = Read(*session, item).value();
+    expected[Key(item)] = value;
+    expected[entry(item, value)] = "";
+  }
+  EXPECT_EQ(AllRows(), Rows(expected.begin(), expected.end()));
+}
+
 TEST_F(EngineTest, TheFormatMarkOnlyRisesAndOutlastsTheProcess) {
   {
     const Gate::Hold hold = Must(engine->gate().Close(SessionMode::kBlocking));

@@ -75,10 +75,7 @@ class Attempt::Step final : public Transaction {
     request.outcome = request.body(*this);
     if (!request.outcome) writes_.clear();
     std::size_t bytes = 0;
-    for (const auto& [key, write] : writes_) {
-      bytes += key.size() + write.value.size();
-      if (!UseIfNamed(key) && write.deletes) UseOutside();
-    }
+    for (const auto& [key, write] : writes_) bytes += key.size() + write.value.size();
     if (is_shared() ? bytes > kSharedBytes : attempt_.taken_ > 0 && bytes > kAttemptBytes) {
       is_stopped_ = unit_.runs_alone = true;
     }
@@ -88,10 +85,17 @@ class Attempt::Step final : public Transaction {
       writes_.clear();
       bytes = 0;
     }
-    if (!writes_.empty() || used_.size() > 1 || is_outside_) attempt_.guarded_.merge(used_);
+    bool writes_outside = false;
     for (const auto& [key, write] : writes_) {
       RecordWrite(attempt_.writes_, key, write.value, write.deletes);
+      if (UseIfNamed(key) || request.groups.empty()) continue;
+      writes_outside = true;
+      if (write.deletes && !reads_outside_) attempt_.blind_deletes_.emplace(key);
     }
+    // Any of its groups may be the one that protects a row outside them.
+    if (reads_outside_ || writes_outside)
+      used_.insert(request.groups.begin(), request.groups.end());
+    if (!writes_.empty() || used_.size() > 1 || reads_outside_) attempt_.guarded_.merge(used_);
     attempt_.written_bytes_ += bytes;
     return true;
   }
@@ -107,7 +111,7 @@ class Attempt::Step final : public Transaction {
   }
 
   Status Use(std::string_view key) {
-    if (!UseIfNamed(key)) UseOutside();
+    if (!UseIfNamed(key)) ReadOutside();
     return CheckShare();
   }
 
@@ -118,8 +122,8 @@ class Attempt::Step final : public Transaction {
     return true;
   }
 
-  void UseOutside() {
-    if (std::exchange(is_outside_, true) || unit_.groups.empty()) return;
+  void ReadOutside() {
+    if (std::exchange(reads_outside_, true) || unit_.groups.empty()) return;
     unit_.reads_outside = true;
     if (!attempt_.earlier_guards_) {
       is_stopped_ = true;
@@ -137,7 +141,7 @@ class Attempt::Step final : public Transaction {
   bool is_stopped_ = false;  // The body's outcome does not count, and it has to run again.
 
   std::set<std::string_view> used_;  // Of the unit's groups.
-  bool is_outside_ = false;
+  bool reads_outside_ = false;
   PendingWrites writes_;
 };
 
@@ -216,6 +220,7 @@ Status Attempt::Commit() {
     if (!fence_) return Fail(fence_.error());
     const Changes changes{.fence = has_written_fence_ ? nullptr : &*fence_,
                           .writes = writes_,
+                          .blind_deletes = blind_deletes_,
                           .guarded = guarded_,
                           .stamp = services_.membership.Stamp(last_stamp_),
                           .rows = stored_,

@@ -21,9 +21,9 @@ namespace sheaf::engine::mongo {
 //    document. So the attempt rewrites the guard of each named group that a request used, unless
 //    that request only read one group and nothing else, which a snapshot already makes serial.
 // 3. Each shard's snapshot starts when the transaction first reaches it. So a row outside a unit's
-//    groups may look older than the guard that protects it. A unit may read or delete such a row
-//    only if its guards have not changed since before the transaction began. It may always put one,
-//    since a put conflicts with any newer version.
+//    groups may look older than the guard that protects it. A unit may read such a row only if its
+//    guards have not changed since before the transaction began. It may always write one, since
+//    each such write is made to conflict with any newer version.
 // 4. An attempt that writes anything also writes a fence; fence.h says why.
 // 5. A request that would keep others waiting, by its size, its round trips or its running time, is
 //    stopped and left for an attempt of its own.
@@ -77,6 +77,7 @@ class Attempt {
 
   KnownRows stored_;
   PendingWrites writes_;
+  std::set<std::string, std::less<>> blind_deletes_;
   std::size_t written_bytes_ = 0;
   std::size_t taken_ = 0;
 };

@@ -121,6 +121,7 @@ class ChangeWriter {
     if (!updates_.all_matched()) return false;
     SHEAF_TRY(inserts_.Send());
     SHEAF_TRY(deletes_.Send());
+    if (!deletes_.all_matched()) SHEAF_TRY(RepeatBlindDeletes());
     return true;
   }
 
@@ -163,7 +164,9 @@ class ChangeWriter {
     std::vector<Row> replaced;
     for (const auto& [key, write] : changes_.writes) {
       if (write.deletes) {
-        if (Exists(key) != false) deleted.Add(TextOf(key), GroupOf(key));
+        if (Exists(key) != false || changes_.blind_deletes.contains(std::string_view(key))) {
+          deleted.Add(TextOf(key), GroupOf(key));
+        }
       } else if (Exists(key) == true && write.value.size() <= kReplacedRowBytes) {
         replaced.emplace_back(key, write.value);
       } else {
@@ -176,7 +179,25 @@ class ChangeWriter {
                                  : updates_.Add(Replace(some), some.size()));
       rest = rest.subspan(some.size());
     }
-    return deleted.AddTo(deletes_, Document().Int("limit", deleted.size() > 1 ? 0 : 1));
+    return Delete(deleted);
+  }
+
+  Status Delete(const IdList& rows) {
+    return rows.AddTo(deletes_, Document().Int("limit", rows.size() > 1 ? 0 : 1));
+  }
+
+  // A delete that finds no row conflicts with nothing, though the row may only be newer than the
+  // snapshot. Making the row first does conflict with that.
+  Status RepeatBlindDeletes() {
+    IdList deleted;
+    for (const std::string_view key : changes_.blind_deletes) {
+      if (!changes_.writes.find(key)->second.deletes) continue;
+      SHEAF_TRY(Put(Identity(TextOf(key), key), Document().Bytes("v", ""), /*is_new=*/false));
+      deleted.Add(TextOf(key), GroupOf(key));
+    }
+    SHEAF_TRY(updates_.Send());
+    SHEAF_TRY(Delete(deleted));
+    return deletes_.Send();
   }
 
   const Changes& changes_;

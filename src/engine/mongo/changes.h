@@ -13,6 +13,8 @@ namespace sheaf::engine::mongo {
 struct Changes {
   const Fence* fence;  // Null if the transaction has written it already.
   const PendingWrites& writes;
+  // Deleting one of these keys must fail if its row is newer than the transaction's snapshot.
+  const std::set<std::string, std::less<>>& blind_deletes;
   // The groups whose guards get `stamp`, which no guard has had.
   const std::set<std::string_view>& guarded;
   Nanos stamp;

@@ -282,6 +282,7 @@ Result<Document> ClusterSession::Run(const Document& command) {
   const bool was_answered = error.domain == 0 || error.domain == MONGOC_ERROR_SERVER;
   const bool has_sent_nothing = is_first && error.domain == MONGOC_ERROR_SERVER_SELECTION;
   is_broken_ |= !reply && !was_answered && !has_sent_nothing;
+  holds_rows_ = reply && ((holds_rows_ && !is_first) || !Field(command)["find"]);
   return reply;
 }
 
@@ -314,9 +315,13 @@ Status ClusterSession::Commit(bool has_writes) {
 }
 
 void ClusterSession::Abort() {
-  if (session_ != nullptr && mongoc_client_session_in_transaction(session_)) {
-    mongoc_client_session_abort_transaction(session_, nullptr);
+  if (session_ == nullptr || !mongoc_client_session_in_transaction(session_)) return;
+  // libmongoc's own abort does not tell whether it arrived.
+  if (bson_error_t error; holds_rows_) {
+    is_broken_ |=
+        !cluster_.Send(client_, "admin", Document().Int("abortTransaction", 1), options_, error);
   }
+  mongoc_client_session_abort_transaction(session_, nullptr);
 }
 
 Result<Document> ClusterSession::ReadLatest(const Document& find) {

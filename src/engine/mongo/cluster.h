@@ -118,6 +118,7 @@ class ClusterSession {
   mongoc_client_t* const client_;
   mongoc_client_session_t* session_ = nullptr;
   Document options_;
+  bool holds_rows_ = false;  // The latest transaction has written, and has not failed.
   bool is_broken_ = false;
 };
 

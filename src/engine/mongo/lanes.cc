@@ -38,6 +38,7 @@ Result<Lanes::Hold> Lanes::Take() {
 }
 
 void Lanes::GiveBack(std::unique_ptr<Lane> lane) {
+  if (!lane->session.is_broken()) lane->session.Abort();
   if (lane->session.is_broken()) {
     const std::lock_guard lock(mutex_);
     RetireFences(*lane, /*only_misplaced=*/false);
@@ -45,7 +46,6 @@ void Lanes::GiveBack(std::unique_ptr<Lane> lane) {
     has_broken_.notify_one();
     return;
   }
-  lane->session.Abort();
   const std::lock_guard lock(mutex_);
   lane->last_used = Now();
   idle_.push_back(std::move(lane));
