@@ -1,6 +1,5 @@
 """Query and PlanQuery, through the web API. tests/query checks plans against a plain filter."""
 
-
 import pytest
 from harness import Api
 from tables import schema_of, values
