@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 from collections.abc import Hashable
 from decimal import Decimal
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ._context import TableContext
@@ -83,18 +84,17 @@ class Written:
         if not table or not table.key:
             return {}
         columns = [column for column in (table.key, table.sorting_key) if column]
-        if (
-            isinstance(key, str)
-            and is_ordinary(key)
-            and [each.type for each in columns] == ["string"]
-        ):
-            key = [{"S": key}]
-        # A partition's values are spelt in its path, which only the server reads.
-        if isinstance(key, str) or partition or "=" in table.path.rpartition("/")[2]:
-            raise _read_after_write(write.key)
+        item = write.members["Item"]
+        if isinstance(key, str):
+            # If the item's own keys contradict its name, the commit fails.
+            is_its_name = is_ordinary(key) and [each.type for each in columns] == ["string"]
+            key = [{"S": key}] if is_its_name else [item[n] for n, _ in columns if n in item]
         stored = {name: _as_stored(kind, typed) for (name, kind), typed in zip(columns, key)}
-        if None in stored.values():
-            raise _read_after_write(write.key)
+        # Only the server reads the values that a name or a partition's path spells.
+        directories = reversed(f"{table.path}/{partition}".rstrip("/").split("/"))
+        levels = {each.partition("=")[0] for each in takewhile(lambda d: "=" in d, directories)}
+        if len(key) < len(columns) or None in stored.values() or not levels <= item.keys():
+            raise _read_after_write(write.key, ", or put its keys and partition values in the item")
         return stored
 
 

@@ -242,6 +242,18 @@ def test_a_transaction_never_reads_past_its_own_write(orders):
     assert column(orders.scan("a"), "v") == [1, 2]
 
 
+def test_a_transaction_reads_its_own_put_by_name_if_the_item_has_its_keys(orders):
+    def put_and_get(item):
+        return orders.transact(lambda tx: tx.put("a.1", item) or tx.get("a.1"))
+
+    assert put_and_get({"k": "a", "n": 1, "v": 2}) == orders.get("a.1")
+    with pytest.raises(ReadAfterWriteError, match="put its keys"):
+        put_and_get({"n": 1, "v": 3})
+    with pytest.raises(InvalidArgumentError):
+        put_and_get({"k": "b", "n": 1})
+    assert orders.get("a.1") == {"k": "a", "n": 1, "v": 2}
+
+
 def test_a_transaction_knows_a_str_and_its_tuple_for_one_key(items):
     def function(tx):
         tx.put("a", {})

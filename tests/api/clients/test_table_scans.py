@@ -15,9 +15,10 @@ def items(db, table_name):
     return db.table("bigdata", table_name)
 
 
-@pytest.fixture
-def imported(sheaf, table, items):
-    status, _, errors = sheaf.run("import", "-", table, "--key=id", "--partition=month", stdin=CSV)
+@pytest.fixture(params=["declared", "named"])
+def imported(request, sheaf, table, items):
+    flags = ["--key=id", "--partition=month"] + ["--v3io-names"] * (request.param == "named")
+    status, _, errors = sheaf.run("import", "-", table, *flags, stdin=CSV)
     assert status == 0, errors
     return items
 
@@ -33,7 +34,7 @@ def fill(items, keys, **attributes):
 
 
 def test_the_schema_is_no_row_and_a_purge_leaves_it(sheaf, api, table, items):
-    sheaf.run("import", "-", table, "--key", "id", stdin=b"id,n\nann,1\nbob,2\n")
+    sheaf.run("import", "-", table, "--key", "id", "--v3io-names", stdin=b"id,n\nann,1\nbob,2\n")
     assert sorted(names(items.scan())) == sorted(names(sheaf.rows("scan", table))) == ["ann", "bob"]
     for row in items.scan(where="NOT n > 1"):
         items.delete(row["__name"])
@@ -75,11 +76,12 @@ def test_a_purge_by_name_deletes_just_the_rows_that_matched(imported, sheaf, tab
 
 def test_a_transaction_reads_and_moves_a_partitions_row(imported):
     def change(tx):
-        tx.put("month=4/ann", {"n": tx.get("month=4/ann")["n"] + 10})
-        assert tx.get("month=4/ann") == {"n": 12}
+        row = tx.get("month=4/ann")
+        tx.put("month=4/ann", row | {"n": row["n"] + 10})
+        assert tx.get("month=4/ann") == {"id": "ann", "month": 4, "n": 12}
         tx.move("month=4/ann", "month=4/ann.old")
 
-    imported.transact(change)
+    imported.transact(change, cross_group=True)
     assert names(imported.scan(where="n == 12")) == ["month=4/ann.old"]
     with pytest.raises(sheafdb.InvalidArgumentError, match="one partition"):
         imported.transact(lambda tx: tx.move("month=3/ann", "ann"))
@@ -168,6 +170,7 @@ def test_a_scan_goes_on_past_a_partition_that_was_dropped(api, table, items, key
     assert names_of(api.scan(table, Marker=marker, **members)) == ["y=2/g.1", "y=2/g.2"]
 
 
+@pytest.mark.parametrize("imported", ["named"], indirect=True)
 def test_a_transaction_scans_one_partition_and_no_schema(db, imported):
     with pytest.raises(sheafdb.InvalidArgumentError, match="has partitions.*month=3"):
         imported.transact(lambda tx: tx.scan("ann"))
