@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 from py4j.protocol import Py4JJavaError
+from tables import schema_of
 from unreliable_proxy import Exchange, Proxy, lose_reply
 
 
@@ -54,3 +55,17 @@ def test_a_renamed_item_keeps_its_attributes(files, path, api, table):
     api.ok("PutItem", table + "ann", Item={"km": {"N": "12"}})
     assert files.rename(path("ann"), path("bob"))
     assert api.ok("GetItem", table + "bob")["Item"] == {"km": {"N": "12"}}
+
+
+def test_a_declared_table_shows_the_names_that_fit_and_moves_whole(files, path, api, table):
+    keys = ["a/b", "x" * 300]
+    api.ok("CreateTable", table + "old/", Key={"name": "k", "type": "string"})
+    api.ok("WriteRows", table + "old/", Schema=schema_of("k", k="string"), Rows=[[k] for k in keys])
+    assert files.rename(path("old"), path("new"))
+    listed = [status.getPath().getName() for status in files.listStatus(path("new"))]
+    assert sorted(listed) == [".#schema", "a%2Fb"]
+    assert files.rename(path("new/a%2Fb"), path("new/c%2Fd"))
+    found = sorted(item["k"]["S"] for item in api.scan(table + "new/", "Query"))
+    assert found == ["c/d", keys[1]]
+    assert files.delete(path("new"), True)
+    assert not files.exists(path("new"))

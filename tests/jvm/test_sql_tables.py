@@ -71,6 +71,36 @@ def test_a_named_table_may_be_replaced_by_a_query_of_itself(engine, api, contain
 
 
 @pytest.mark.parametrize(
+    ("kind", "inexact", "exact"),
+    [("timestamp", "1:1", "1:1000000"), ("json", {"SS": ["a"]}, {"L": [{"S": "a"}]})],
+)
+def test_a_table_is_not_replaced_by_its_own_values_in_a_form_that_changes_them(
+    engine, api, typed_api, container, kind, inexact, exact
+):
+    table, name = f"/{container}/t/", f"v3io.{container}.t"
+    schema = schema_of("k", k="long", V=kind)
+    api.ok("WriteRows", table, Schema=schema, Rows=[[1, inexact], [2, exact]])
+    before = typed_api.scan(table, "Query")
+    replace = f"CREATE OR REPLACE TABLE {name} {engine.definition('k')} AS SELECT * FROM {name}"
+    with pytest.raises(Exception, match="'V' of .* holds .* Nothing was written"):
+        engine.run(replace)
+    assert typed_api.scan(table, "Query") == before
+    engine.run(replace + " WHERE k = 2")
+    assert engine.run(f"SELECT k FROM {name}") == [(2,)]
+    eventually(lambda: entries(api, container) == ["t"])
+
+
+def test_a_replacement_has_only_the_definition_that_it_gives(engine, api, table):
+    create = f"CREATE OR REPLACE TABLE {engine.name_of(table)}"
+    engine.run(f"{create} (k varchar(9), p bigint) {engine.definition('k', None, ['p'])}")
+    for sql_type, kind in [("varchar(9)", "string"), ("date", "date"), ("bigint", "long")]:
+        engine.run(f"{create} (k {sql_type}, p bigint) {engine.definition('k')}")
+        key = {"name": "k", "type": "string" if kind == "date" else kind}
+        assert definition_of(api, table) == ["declared", key, None, []]
+        assert api.ok("GetSchema", table)["Schema"]["fields"][0]["type"] == kind
+
+
+@pytest.mark.parametrize(
     ("body", "keys", "message"),
     [
         ("(k bigint)", None, r"needs a key; name one of \[k\]"),
@@ -78,6 +108,7 @@ def test_a_named_table_may_be_replaced_by_a_query_of_itself(engine, api, contain
         ("(k bigint)", ["k", "k"], "(?i)key"),
         ("(k boolean)", ["k"], "boolean"),
         ("(k bigint, x interval year to month)", ["k"], "'x' has the type interval"),
+        ("(k bigint NOT NULL, x date NOT NULL)", ["k"], "Only keys can be NOT NULL.*'x'"),
         ("(k bigint) COMMENT 'c'", ["k"], "comment"),
         ("AS SELECT nullif(k, 2) k FROM (VALUES 1, 2) t(k)", ["k"], 'key "k"'),
     ],
@@ -109,8 +140,8 @@ def test_tables_are_listed_and_dropped_but_not_with_another_inside(engine, api, 
     ]:
         with pytest.raises(Exception, match=message):
             engine.run(f"DROP TABLE {name}")
-    with pytest.raises(Exception, match="has 'inner' inside it"):
-        engine.run(f"CREATE OR REPLACE TABLE {outer} (k date) {engine.definition('k')}")
+        with pytest.raises(Exception, match=message):
+            engine.run(f"CREATE OR REPLACE TABLE {name} (k date) {engine.definition('k')}")
     for name in [inner, outer]:
         engine.run(f"DROP TABLE {name}")
     engine.run(f"DROP TABLE IF EXISTS {outer}")
@@ -125,13 +156,9 @@ def test_trino_shows_a_definition_that_it_can_create_again(sql, api, table, tabl
     assert api.ok("GetSchema", table[:-1] + "_again/") == api.ok("GetSchema", table)
 
 
-@pytest.mark.parametrize(
-    ("column", "message"),
-    [("x timestamp(6)", r"timestamp\(6\), which a table cannot"), ("x date NOT NULL", "Only keys")],
-)
-def test_trino_refuses_a_column_that_the_table_would_change(sql, column, message):
-    with pytest.raises(Exception, match=message):
-        sql(f"CREATE TABLE v3io.bigdata.absent (k bigint NOT NULL, {column}) WITH (key = 'k')")
+def test_trino_refuses_a_column_that_it_would_read_back_rounded(sql):
+    with pytest.raises(Exception, match=r"timestamp\(6\), which a table cannot"):
+        sql("CREATE TABLE v3io.bigdata.absent (k bigint, x timestamp(6)) WITH (key = 'k')")
 
 
 def test_trino_creates_a_table_in_the_directory_that_differs_only_in_case(sql, api, container):

@@ -73,6 +73,12 @@ def test_a_decimal_is_read_exactly_or_not_at_all(engine, api, table):
     assert engine.run(total) == [(Decimal("0.1000000000000000011"),)]
 
 
+def test_a_stored_null_reads_as_null_in_every_column(engine, api, table):
+    set_schema(api, table, TYPES, scale=2)
+    store(api, table, 1, **{name: NULL for name in TYPES if name != "k"})
+    assert engine.select(table, TYPES, "doc IS NULL") == [dict.fromkeys(TYPES) | {"k": 1}]
+
+
 def test_an_array_with_a_null_is_refused(engine, api, table):
     types = {"k": "long", "ints": "long[]"}
     set_schema(api, table, types)
@@ -183,6 +189,14 @@ def test_sparks_append_keeps_each_columns_type(t, typed_api):
     ]
     with pytest.raises(Exception, match=r"holds 19.990, which does not fit decimal\(4,3\)"):
         t.read(schema="price decimal(4, 3)").collect()
+
+
+def test_spark_appends_json_that_it_read_to_a_column_of_strings(t, inner):
+    set_schema(t.api, t.path, {"k": "long", "doc": "json"})
+    set_schema(t.api, inner.path, {"k": "long", "doc": "string"})
+    store(t.api, t.path, 1, doc=typed("json", [1]))
+    inner.save(t.read())
+    assert (inner.rows(), field_types(t.api, inner.path)["doc"]) == ([(1, "[1]")], "string")
 
 
 def test_spark_keeps_every_value_through_infer_cast_and_overwrite(t, api, typed_api):

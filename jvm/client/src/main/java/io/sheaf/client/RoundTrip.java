@@ -2,30 +2,38 @@ package io.sheaf.client;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Finds stored values that would change if they were read as a column and written back. */
-public final class RoundTrip {
-  private RoundTrip() {}
+/**
+ * Finds stored values that would change if they were read as a column and written back: in a
+ * timestamp column a time that is finer than `timeUnit`, and in a json column what plain JSON
+ * lacks.
+ */
+public record RoundTrip(Table table, Duration timeUnit) {
+  public static boolean mayChange(Column column) {
+    return column.type() == ColumnType.TIMESTAMP || column.type() == ColumnType.JSON;
+  }
 
-  /**
-   * Reads a split for the first of these columns to hold such a value: in a timestamp column, a
-   * time with digits past microseconds, and in a json column, anything that plain JSON lacks.
-   */
-  public static Optional<Column> firstChanged(Table table, String split, List<Column> columns) {
+  /** Reads the splits until it meets such a value in one of these columns, which `mayChange`. */
+  public Optional<Column> firstChanged(List<String> splits, List<Column> columns) {
+    return splits.stream().flatMap(split -> firstChanged(split, columns).stream()).findFirst();
+  }
+
+  private Optional<Column> firstChanged(String split, List<Column> columns) {
     boolean listable = columns.stream().allMatch(column -> column.name().matches("\\w+"));
     String names = columns.stream().map(Column::name).collect(Collectors.joining(","));
     ObjectNode request =
         Json.object().put("Split", split).put("AttributesToGet", listable ? names : "*");
     while (true) {
-      JsonNode page = query(table, request);
+      JsonNode page = query(request);
       for (JsonNode item : page.path("Items")) {
         for (Column column : columns) {
           JsonNode value = item.path(column.name());
           boolean isKept =
-              column.type() == ColumnType.JSON ? isPlainJson(value) : !hasNanoseconds(value);
+              column.type() == ColumnType.JSON ? isPlainJson(value) : isWholeTime(value);
           if (!isKept) return Optional.of(column);
         }
       }
@@ -34,16 +42,16 @@ public final class RoundTrip {
     }
   }
 
-  private static JsonNode query(Table table, JsonNode request) {
+  private JsonNode query(JsonNode request) {
     Transport transport = table.transport();
     var typed =
         transport.post("Query", table.path(), Json.bytes(request)).header("X-Sheaf-Types", "all");
     return Json.parse(transport.send(typed, Transport.Repeat.SAFE).body());
   }
 
-  private static boolean hasNanoseconds(JsonNode value) {
+  private boolean isWholeTime(JsonNode value) {
     String time = value.path("TS").asText("0:0");
-    return Long.parseLong(time.substring(time.indexOf(':') + 1)) % 1000 != 0;
+    return Long.parseLong(time.substring(time.indexOf(':') + 1)) % timeUnit.toNanos() == 0;
   }
 
   /** An absent value counts as plain. */

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** The declared table that a CREATE TABLE statement describes. */
@@ -24,6 +25,12 @@ record Creation(Table table, WriteSpec spec) {
     }
     Schema schema =
         new WriteOptions(options, columns, Schema.NONE, List.of()).forNewTable(false).schema();
+    for (StructField field : columns.fields()) {
+      if (!field.nullable() && !schema.isKey(schema.column(field.name()).orElseThrow())) {
+        String problem = "Only keys can be NOT NULL; leave that out for the column '%s'";
+        throw new SheafException(problem.formatted(field.name()));
+      }
+    }
     return new Creation(
         options.table(),
         new WriteSpec(schema, columnsOf(partitions), WriteSpec.Mode.REPLACE, List.of(), ""));

@@ -27,8 +27,7 @@ import org.apache.spark.unsafe.types.UTF8String;
 
 /** Translates Spark's predicates. Only tests of one column against constants reach the server. */
 final class Predicates {
-  private static final Filter.Dialect SPARK =
-      new Filter.Dialect(true, ChronoUnit.MICROS.getDuration());
+  static final Filter.Dialect SPARK = new Filter.Dialect(true, ChronoUnit.MICROS.getDuration());
   private static final Predicate OPAQUE = new Predicate.Opaque();
 
   private final Map<String, Column> columns = new HashMap<>();

@@ -6,6 +6,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.connector.catalog.Identifier;
@@ -88,19 +90,25 @@ public final class SheafCatalog implements StagingTableCatalog {
   @Override
   public StagedTable stageCreateOrReplace(
       Identifier identifier, StructType schema, Transform[] parts, Map<String, String> properties) {
-    tableAt(identifier).checkNoneInside();
-    return Staged.of(creation(identifier, schema, parts, properties), schema, true);
+    boolean exists = tableExists(identifier);
+    if (exists) removable(identifier).checkNoneInside();
+    return Staged.of(creation(identifier, schema, parts, properties), schema, exists);
   }
 
   @Override
   public boolean dropTable(Identifier identifier) {
     if (!tableExists(identifier)) return false;
+    removable(identifier).drop();
+    return true;
+  }
+
+  /** Refuses a directory without a schema, which may hold files and be no table at all. */
+  private static Table removable(Identifier identifier) {
     Table table = tableAt(identifier);
     if (table.layout().flatMap(Table.Layout::schema).isEmpty()) {
       throw new SheafException(table + " has no schema; to drop it all the same, use `sheaf rm`");
     }
-    table.drop();
-    return true;
+    return table;
   }
 
   @Override
@@ -159,11 +167,13 @@ public final class SheafCatalog implements StagingTableCatalog {
         throw new SheafException(
             "A new table's write takes no options; give its keys with tableProperty");
       }
-      return new Insertion(
-          (data, overwrites) ->
-              Save.explainingFailure(
-                  creation.table(), () -> RowSink.write(data, staged.table(), creation.spec())),
-          false);
+      return new Insertion((data, overwrites) -> fill(data), false);
+    }
+
+    private void fill(Dataset<Row> data) {
+      Table table = creation.table();
+      if (replaces) new WriteBack(data, table).checkUnchanged(creation.spec().schema());
+      Save.explainingFailure(table, () -> RowSink.write(data, staged.table(), creation.spec()));
     }
 
     @Override

@@ -141,7 +141,7 @@ final class Types {
     return type instanceof ArrayType || type instanceof MapType || type instanceof StructType;
   }
 
-  private static boolean isText(DataType type) {
+  static boolean isText(DataType type) {
     return type instanceof StringType || type instanceof VarcharType || type instanceof CharType;
   }
 }

@@ -36,14 +36,13 @@ record WriteBack(Dataset<Row> data, Table table) {
     Set<String> copied = copiedColumns();
     List<Column> columns =
         written.columns().stream()
-            .filter(it -> it.type() == ColumnType.TIMESTAMP || it.type() == ColumnType.JSON)
+            .filter(RoundTrip::mayChange)
             .filter(it -> copied.contains(it.name()))
             .toList();
     if (columns.isEmpty()) return;
-    for (String split : splits()) {
-      Optional<Column> changed = RoundTrip.firstChanged(table, split, columns);
-      if (changed.isPresent()) throw refusal(changed.get());
-    }
+    Optional<Column> changed =
+        new RoundTrip(table, Predicates.SPARK.timeUnit()).firstChanged(splits(), columns);
+    if (changed.isPresent()) throw refusal(changed.get());
   }
 
   private SheafException refusal(Column column) {

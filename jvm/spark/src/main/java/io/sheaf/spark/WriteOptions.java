@@ -13,6 +13,7 @@ import org.apache.spark.sql.types.StructType;
 /** Turns a write's options and the table's definition into what the server does with each row. */
 final class WriteOptions {
   private final Options options;
+  private final StructType given;
   private final Schema stored;
   private final List<String> storedPartitions;
   private final List<Column> columns;
@@ -28,6 +29,7 @@ final class WriteOptions {
 
   WriteOptions(Options options, StructType schema, Schema stored, List<String> storedPartitions) {
     this.options = options;
+    given = schema;
     this.stored = stored;
     this.storedPartitions = storedPartitions;
     columns = Types.columnsOf(schema, stored.columns());
@@ -105,14 +107,19 @@ final class WriteOptions {
     throw new SheafException(problem.formatted(options.table(), storedPartitions, partitionBy));
   }
 
-  /** An array may go into a json column, and a decimal column without a scale stays without. */
+  /**
+   * An array may go into a json column, JSON text into a string column, and a decimal column
+   * without a scale stays without.
+   */
   private List<Column> appendedColumns() {
     List<Column> appended = new ArrayList<>();
     for (Column column : columns) {
       Column old = stored.column(column.name()).orElse(column);
       boolean isKept =
           old.equals(column.withoutScale())
-              || (old.type() == ColumnType.JSON && column.type().isArray());
+              || (old.type() == ColumnType.JSON && column.type().isArray())
+              || (old.type() == ColumnType.STRING
+                  && Types.isText(given.apply(column.name()).dataType()));
       appended.add(isKept ? old : column);
     }
     return appended;
@@ -138,8 +145,8 @@ final class WriteOptions {
     return new Schema(written, key, sorting, options.bucketsOfNewTable());
   }
 
-  private List<String> resolve(String option, List<String> given) {
-    return given.stream().map(name -> resolve(option, name)).toList();
+  private List<String> resolve(String option, List<String> listed) {
+    return listed.stream().map(name -> resolve(option, name)).toList();
   }
 
   /** Spark's users expect the case of a column's name not to matter. */

@@ -26,7 +26,7 @@ public record Selection(
     TupleDomain<ColumnHandle> enforced, String expression, String values, String plan) {
   static final Selection ALL = new Selection(TupleDomain.all(), "", "{}", "access=full-scan");
 
-  private static final Filter.Dialect TRINO =
+  static final Filter.Dialect TRINO =
       new Filter.Dialect(false, Duration.of(V3ioColumn.MICROS_PER_TICK, ChronoUnit.MICROS));
   private static final int SHOWN_CHARACTERS = 500;
 

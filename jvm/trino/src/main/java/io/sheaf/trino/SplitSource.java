@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.airlift.slice.SizeOf;
 import io.sheaf.client.Endpoint;
+import io.sheaf.client.Schema;
 import io.sheaf.client.Table;
 import io.trino.spi.NodeManager;
 import io.trino.spi.TrinoException;
@@ -65,6 +66,7 @@ public final class SplitSource implements ConnectorSplitSource {
                 + "rows; copy them to another table first";
         throw new TrinoException(NOT_SUPPORTED, problem.formatted(table.on(endpoint)));
       }
+      Schema replacement = ((Transaction) transaction).replaced().get(table.path());
       int workers = Math.max(nodes.getWorkerNodes().size(), 1);
       int most = table.limit() < SMALL_LIMIT ? 1 : workers * SPLITS_PER_WORKER;
       return new SplitSource(
@@ -73,6 +75,7 @@ public final class SplitSource implements ConnectorSplitSource {
             Table.Plan plan = table.on(endpoint).plan(table.selection().filter(joinable), most);
             // The columns, and the statement's other scans, must be of the table that was planned.
             table.checkSameTable(endpoint);
+            if (replacement != null) table.checkUnchanged(endpoint, plan, replacement);
             return plan;
           });
     }

@@ -27,7 +27,8 @@ record V3ioConnector(Endpoint endpoint, NodeManager nodes, Types types) implemen
   public ConnectorTransactionHandle beginTransaction(
       IsolationLevel isolation, boolean readOnly, boolean autoCommit) {
     IsolationLevel.checkConnectorSupports(IsolationLevel.READ_UNCOMMITTED, isolation);
-    return new Transaction(ConcurrentHashMap.newKeySet(), ConcurrentHashMap.newKeySet());
+    return new Transaction(
+        ConcurrentHashMap.newKeySet(), new ConcurrentHashMap<>(), ConcurrentHashMap.newKeySet());
   }
 
   @Override

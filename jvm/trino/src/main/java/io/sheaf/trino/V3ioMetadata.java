@@ -209,6 +209,7 @@ record V3ioMetadata(Endpoint endpoint, Types types, Transaction transaction)
     refuseRetries(retries);
     NewTable created = Errors.translated(() -> stage(table, replaces));
     transaction.staged().add(created.stagedPath());
+    if (replaces) transaction.replaced().put(created.path(), created.schema());
     return created;
   }
 

@@ -1,11 +1,14 @@
 package io.sheaf.trino;
 
 import static io.trino.spi.StandardErrorCode.AMBIGUOUS_NAME;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 
 import io.sheaf.client.Column;
+import io.sheaf.client.ColumnType;
 import io.sheaf.client.Endpoint;
+import io.sheaf.client.RoundTrip;
 import io.sheaf.client.Schema;
 import io.sheaf.client.Table;
 import io.trino.spi.TrinoException;
@@ -16,6 +19,7 @@ import io.trino.spi.connector.SchemaTableName;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** A table as it was when the statement began, and which of its rows the statement wants. */
 public record V3ioTable(
@@ -72,6 +76,35 @@ public record V3ioTable(
     String problem =
         "The table %s was replaced, renamed or dropped during the statement; run it again";
     throw new TrinoException(TRANSACTION_CONFLICT, problem.formatted(table));
+  }
+
+  /**
+   * Refuses to replace the planned rows' values by the inexact forms in which Trino reads them. A
+   * connector cannot see a query's expressions, so a column that keeps its name counts as copied.
+   */
+  void checkUnchanged(Endpoint endpoint, Table.Plan plan, Schema replacement) {
+    List<Column> copied =
+        schema.columns().stream()
+            .filter(RoundTrip::mayChange)
+            .filter(
+                it ->
+                    replacement
+                        .columns()
+                        .contains(new Column(Namespace.folded(it.name()), it.type())))
+            .toList();
+    if (copied.isEmpty()) return;
+    Optional<Column> changed =
+        new RoundTrip(on(endpoint), Selection.TRINO.timeUnit()).firstChanged(plan.splits(), copied);
+    if (changed.isEmpty()) return;
+    String values =
+        changed.get().type() == ColumnType.JSON
+            ? "values that JSON lacks, such as sets, blobs or times"
+            : "times finer than milliseconds";
+    String problem =
+        "The column '%s' of %s holds %s, which Trino would change. Nothing was written. To store "
+            + "them as Trino shows them, give the new table or that column another name";
+    throw new TrinoException(
+        NOT_SUPPORTED, problem.formatted(changed.get().name(), on(endpoint), values));
   }
 
   List<V3ioColumn> columns() {
