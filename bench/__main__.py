@@ -35,6 +35,7 @@ from bench.suites import (
     scaling,
     scans,
     spark,
+    streams,
     trino,
     waiting,
     ycsb,
@@ -61,6 +62,8 @@ SERIES = [
         ]
     ),
     Series([features.batch_get]),
+    Series([streams.put_records]),
+    Series([streams.get_records]),
     Series([scans.range_scan]),
     Series([declared.declared]),
     Series([declared.vector]),

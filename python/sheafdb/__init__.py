@@ -23,6 +23,7 @@ from ._errors import (
     UnavailableError,
 )
 from ._keys import Key, Name
+from ._stream import NewRecord, Position, Record, Stream, StreamDescription
 from ._table import Table
 from ._times import PreciseDatetime
 from ._transaction import Transaction
@@ -49,12 +50,17 @@ __all__ = [
     "Item",
     "Key",
     "Name",
+    "NewRecord",
     "NotEmptyError",
     "NotFoundError",
     "OutcomeUnknownError",
+    "Position",
     "PreciseDatetime",
     "ReadAfterWriteError",
+    "Record",
     "Region",
+    "Stream",
+    "StreamDescription",
     "Table",
     "TableGoneError",
     "TooLargeError",

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 from ._definition import Definition, decode_definition
 from ._requests import Members, component
+from ._stream import Stream
 from ._table import Table
 from ._transport import Effect, Transport
 
@@ -51,6 +52,10 @@ class Client:
     def table(self, container: str, path: str) -> Table:
         """Names a table, which need not exist. It sends no request."""
         return Table(self._transport, container, path)
+
+    def stream(self, container: str, path: str) -> Stream:
+        """Names a stream, which need not exist. It sends no request."""
+        return Stream(self._transport, container, path)
 
     def tables(self, container: str, path: str = "") -> Iterator[Definition]:
         """The tables below a directory, without their partitions, fetched a page at a time."""

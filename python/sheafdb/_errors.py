@@ -29,7 +29,7 @@ class AlreadyExistsError(Error):
 
 
 class NotFoundError(Error):
-    """The table or item does not exist."""
+    """The table, stream or item does not exist."""
 
 
 class ContainerNotFoundError(Error):
@@ -89,8 +89,10 @@ _BY_CODE: Mapping[int, type[Error]] = {
     -2: NotFoundError,
     -11: UnavailableError,
     -13: AccessDeniedError,
+    -17: AlreadyExistsError,
     -22: InvalidArgumentError,
     -27: TooLargeError,
+    -34: InvalidArgumentError,
     -39: NotEmptyError,
     -43: TableGoneError,
     -116: ConflictError,

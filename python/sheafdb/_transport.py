@@ -154,7 +154,7 @@ class Transport:
                 raise OutcomeUnknownError(f"{subject}: no answer came ({error})") from error
             raise
         self._idle_connections().append(connection)
-        if response.status == 200:
+        if response.status in (200, 204):
             return reply
         raise _refusal(subject, response.status, reply)
 

@@ -125,6 +125,14 @@ inline constexpr std::size_t kReplyBytes = kJsonBodyBytes;
 inline constexpr std::size_t kIdempotentReplyBytes = 1 * kMiB;
 inline constexpr std::chrono::seconds kIdempotencyWindow{600};
 
+// Streams. The first two, the data and the page are V3IO's.
+inline constexpr std::uint32_t kShards = 4096;
+inline constexpr std::uint32_t kRetentionHours = 366 * 24;
+inline constexpr std::size_t kRecordsPerRequest = 10'000;
+inline constexpr std::size_t kRecordDataBytes = 2 * kMiB;
+inline constexpr std::size_t kRecordTagBytes = 1 * kKiB;  // Its client info, or its partition key.
+inline constexpr std::size_t kRecordPageBytes = 10'000'000;
+
 // A cluster. A request gives up on a step after this long; V3IO's clients resend after 20 seconds.
 inline constexpr std::chrono::seconds kClusterTimeout{8};
 inline constexpr std::size_t kClusterServers = 1024;
@@ -143,6 +151,7 @@ static_assert(kHeaderBytes > 2 * 3 * kPathBytes, "a listing sends two escaped pa
 static_assert(kRequestMemoryBytes > 2 * kFramesMessageBytes, "the largest messages fit");
 static_assert(kJsonNesting > 2 * kDocumentLevels + 8, "typed JSON takes two levels for each");
 static_assert(kItemBytes >= kJsonBodyBytes, "whatever one request sends fits in an item");
+static_assert(kListingEntries > 2 * kShards, "clients list a stream's objects in one page");
 static_assert(kTransactionWriteBytes > 2 * kItemBytes, "two of the largest items change together");
 
 }  // namespace sheaf::limits

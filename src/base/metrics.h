@@ -42,7 +42,7 @@ using Count = std::atomic<std::uint64_t>;
 
 class Counter {
  public:
-  void Add() { counts_.mine().fetch_add(1, std::memory_order_relaxed); }
+  void Add(std::uint64_t count = 1) { counts_.mine().fetch_add(count, std::memory_order_relaxed); }
   std::uint64_t total() const {
     return counts_.Sum([](const Count& count) { return count.load(); });
   }

@@ -21,6 +21,10 @@ enum class Code : std::uint8_t {
   kStaleToken,
   kGone,       // The table was renamed, dropped or replaced while it was in use.
   kForbidden,  // The access key is valid, and does not allow it.
+  kNotStream,
+  kNoSuchShard,
+  kFewerShards,
+  kIllegalLocation,
   kTooLarge,
   kUnauthenticated,
   kNotImplemented,

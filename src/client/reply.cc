@@ -20,8 +20,10 @@ constexpr KnownError kKnownErrors[] = {
     {-5, Code::kStorage, "see the server's log, and read before repeating a write"},
     {-11, Code::kUnavailable, "nothing was applied, so try again"},
     {-13, Code::kForbidden, "set V3IO_ACCESS_KEY to a key that may do this"},
+    {-17, Code::kItemExists, ""},
     {-22, Code::kInvalidArgument, ""},
     {-27, Code::kTooLarge, "send it in smaller parts"},
+    {-34, Code::kNoSuchShard, ""},
     {-39, Code::kNotEmpty, "`sheaf rm -r` removes a directory with all that it holds"},
     {-43, Code::kGone, ""},
     {-95, Code::kNotImplemented, ""},
@@ -73,7 +75,9 @@ std::optional<Error> ParseError(Json body, std::string_view path) {
     error.detail += fmt::format("operation {} (counting from 0): ", *index);
   }
   // V3IO's messages speak of files and items. A request without a path names neither, and
-  // V3IO has no words for a table that is gone.
+  // V3IO has no words for a table that is gone. For a stream it has only an exception's name.
+  if (message.ends_with("Exception") && !detail.empty())
+    return Error{error.code, std::string(detail)};
   if ((path.empty() || error.code == Code::kGone) && !detail.empty()) {
     error.detail += detail;
     return error;

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
+#include "base/limits.h"
 
 namespace sheaf {
 namespace {
@@ -15,11 +16,20 @@ enum Flag : std::uint8_t {
   kPermissions = 8,
   kSetTimes = 16,
   kExplicitExpiry = 32,
+  kShard = 64,
 };
 constexpr std::uint8_t kKnownFlags =
-    kExpires | kInlineBody | kBlockBody | kPermissions | kSetTimes | kExplicitExpiry;
+    kExpires | kInlineBody | kBlockBody | kPermissions | kSetTimes | kExplicitExpiry | kShard;
 
-static_assert(sizeof(Permissions) == 12 && sizeof(FileTimes) == 16, "they are stored as they lie");
+static_assert(sizeof(Permissions) == 12 && sizeof(FileTimes) == 16 && sizeof(ShardState) == 32,
+              "they are stored as they lie");
+
+// Whether there is room to count on from it.
+bool IsSound(const ShardState& shard) {
+  return shard.last < INT64_MAX / 2 && shard.first >= 1 && shard.first <= shard.last + 1 &&
+         shard.oldest >= 0 && shard.oldest <= shard.newest &&
+         shard.newest <= limits::kFurthestSecond * kNanosPerSecond;
+}
 
 }  // namespace
 
@@ -41,11 +51,13 @@ std::optional<Value> ItemView::System(SystemAttribute attribute) const {
     case kGid: return Value::Int(header.permissions.gid);
     case kInodeNumber: return Value::Int(InodeOf(name, header));
     case kCollectionId: return Value::Int(directory_inode);
-    case kObjType: return Value::Int(1);
+    case kObjType: return Value::Int(header.shard ? 3 : 1);
     case kExpiresSecs:
       if (header.expires != 0) return Value::Int(header.expires / kNanosPerSecond);
       break;
-    case kLastSequenceNum: break;
+    case kLastSequenceNum:
+      if (header.shard) return Value::Int(static_cast<std::int64_t>(header.shard->last));
+      break;
   }
   return std::nullopt;
 }
@@ -67,6 +79,7 @@ void EncodeRecord(const ItemHeader& header, std::string_view attributes, std::st
   if (header.permissions != Permissions()) flags |= kPermissions;
   if (header.set_times) flags |= kSetTimes;
   if (header.explicit_expiry) flags |= kExplicitExpiry;
+  if (header.shard) flags |= kShard;
 
   out.clear();
   out.push_back(kRecordFormat);
@@ -82,6 +95,7 @@ void EncodeRecord(const ItemHeader& header, std::string_view attributes, std::st
   }
   if (flags & kPermissions) AppendLittle(out, header.permissions);
   if (flags & kSetTimes) AppendLittle(out, *header.set_times);
+  if (flags & kShard) AppendLittle(out, *header.shard);
   out.append(attributes);
 }
 
@@ -109,6 +123,11 @@ Result<std::string_view> DecodeHeader(std::string_view record, ItemHeader& heade
   header.permissions = flags & kPermissions ? reader.Little<Permissions>() : Permissions();
   header.set_times.reset();
   if (flags & kSetTimes) header.set_times = reader.Little<FileTimes>();
+  header.shard.reset();
+  if (flags & kShard) [[unlikely]] {
+    header.shard = reader.Little<ShardState>();
+    if (!IsSound(*header.shard)) return Fail(Code::kStorage, "a shard's count is damaged");
+  }
   if (!reader.ok()) return Fail(Code::kStorage, "an item's record is cut short");
   return reader.rest();
 }

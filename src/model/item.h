@@ -45,6 +45,16 @@ struct FileTimes {
   bool operator==(const FileTimes&) const = default;
 };
 
+// Which records a stream's shard keeps: those from `first` to `last`, which may be none.
+struct ShardState {
+  std::uint64_t first = 1;
+  std::uint64_t last = 0;
+  Nanos oldest = 0;  // None of them arrived earlier.
+  Nanos newest = 0;  // When record `last` arrived.
+
+  bool operator==(const ShardState&) const = default;
+};
+
 // All of a record but its attributes.
 struct ItemHeader {
   Nanos mtime = 0;
@@ -56,6 +66,7 @@ struct ItemHeader {
   Permissions permissions;
   // Unset by each write of the body or the attributes.
   std::optional<FileTimes> set_times;
+  std::optional<ShardState> shard;
 
   FileTimes Times() const { return set_times.value_or(FileTimes{mtime, mtime}); }
   bool ExpiredAt(Nanos now) const { return expires != 0 && expires <= now; }

@@ -18,6 +18,10 @@ constexpr off_t kDotEntries = 2;
 
 int ErrnoOf(Code code) {
   switch (code) {
+    case Code::kNotStream:
+    case Code::kNoSuchShard:
+    case Code::kFewerShards:
+    case Code::kIllegalLocation:
     case Code::kInvalidArgument: return EINVAL;
     case Code::kNotFound:
     case Code::kContainerNotFound: return ENOENT;

@@ -7,6 +7,8 @@
 #include <fstream>
 #include <limits>
 
+#include "store/streams/streams.h"
+
 namespace sheaf::serve {
 namespace {
 
@@ -98,6 +100,15 @@ std::vector<MetricFamily> EngineFamilies(engine::Engine& engine) {
       Gauge("sheaf_writes_refused", "1 while the disk cannot take writes", usage->refuses_writes)};
 }
 
+std::vector<MetricFamily> StreamFamilies() {
+  return {Counter("sheaf_stream_records_written_total", "Records appended to streams",
+                  store::records_written.total()),
+          Counter("sheaf_stream_records_read_total", "Records given to readers",
+                  store::records_read.total()),
+          Counter("sheaf_stream_records_trimmed_total", "Records past their retention period",
+                  store::records_trimmed.total())};
+}
+
 std::vector<MetricFamily> ProcessFamilies() {
   std::uint64_t pages = 0;
   std::uint64_t resident_pages = 0;
@@ -113,8 +124,9 @@ std::vector<MetricFamily> ProcessFamilies() {
 
 std::string MetricsPage(const Context& context) {
   std::string page;
-  for (const auto& families : {RequestFamilies(context.monitor), LoadFamilies(context.capacity),
-                               EngineFamilies(context.store.engine()), ProcessFamilies()}) {
+  for (const auto& families :
+       {RequestFamilies(context.monitor), LoadFamilies(context.capacity),
+        EngineFamilies(context.store.engine()), StreamFamilies(), ProcessFamilies()}) {
     page += prometheus::TextSerializer().Serialize(families);
   }
   return page;

@@ -13,7 +13,11 @@ constexpr std::size_t kLoggedPathBytes = 512;
 
 std::string_view LabelOf(Code code) {
   switch (code) {
+    case Code::kNotStream:
+    case Code::kNoSuchShard:
+    case Code::kFewerShards:
     case Code::kInvalidArgument: return "invalid";
+    case Code::kIllegalLocation: return "illegal_location";
     case Code::kNotFound:
     case Code::kContainerNotFound: return "not_found";
     case Code::kConditionFailed: return "condition_failed";

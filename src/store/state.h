@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -27,6 +29,8 @@ struct StoreState {
   ChildSearches child_searches;
   LiveUploads uploads;
   Backlog backlog;
+  // Whose turn it is among a stream's shards, by the low bits of the stream's id.
+  std::array<std::atomic<std::uint64_t>, 1024> shard_turns{};
 };
 
 // See catalog/pins.h.
@@ -70,6 +74,7 @@ struct SessionState {
   ItemName other_name;
   std::string attributes;
   std::string record;
+  std::string chunk;
   std::vector<Attribute> merged;
   std::vector<std::string> groups;
   std::vector<std::string_view> group_views;

@@ -51,6 +51,7 @@ void Session::Recycle() {
   sheaf::Recycle(state_->item.record);
   sheaf::Recycle(state_->attributes);
   sheaf::Recycle(state_->record);
+  sheaf::Recycle(state_->chunk);
   if (state_->merged.capacity() > 1024) std::vector<Attribute>().swap(state_->merged);
   state_->reader_keys.Recycle();
   state_->writer_keys.Recycle();

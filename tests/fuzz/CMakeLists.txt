@@ -1,7 +1,7 @@
 # Any build can compile and lint the targets. Linking them takes the preset asan.
 add_library(fuzz_targets OBJECT
   main.cc site.cc
-  backups.cc blocks.cc expressions.cc frames.cc imports.cc keys.cc records.cc requests.cc rows.cc sealed.cc texts.cc)
+  backups.cc blocks.cc chunks.cc expressions.cc frames.cc imports.cc keys.cc records.cc requests.cc rows.cc sealed.cc texts.cc)
 target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuzz_targets PRIVATE TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
 target_compile_options(fuzz_targets PRIVATE ${SHEAF_COVERAGE})

@@ -43,8 +43,8 @@ std::string SampleFrame() {
 }
 
 std::string WriteBody(std::string_view table, std::string_view mode, std::string_view more_fields,
-                      std::string_view frame) {
-  return Block(BytesField(1, BytesField(2, "bigdata")) + BytesField(2, "nosql") +
+                      std::string_view frame, std::string_view backend = "nosql") {
+  return Block(BytesField(1, BytesField(2, "bigdata")) + BytesField(2, backend) +
                BytesField(3, table) + BytesField(9, mode).append(more_fields)) +
          Block(frame);
 }
@@ -95,8 +95,9 @@ http::Response Post(Site& site, std::string_view route, std::string_view body) {
   return frames::HttpRoutes(site.context(), std::string(frames::kVersion))(call);
 }
 
-std::string JsonBody(std::string_view members) {
-  return fmt::format(R"({{"session":{{"container":"bigdata"}},"backend":"nosql",{}}})", members);
+std::string JsonBody(std::string_view members, std::string_view backend = "nosql") {
+  return fmt::format(R"({{"session":{{"container":"bigdata"}},"backend":"{}",{}}})", backend,
+                     members);
 }
 
 struct Form {
@@ -117,6 +118,12 @@ const Form kForms[] = {
     {"/read", JsonBody(R"("table":"trips","segments":[0],"total_segments":2,"message_limit":1)")},
     {"/delete", JsonBody(R"("table":"trips","filter":"km>9","if_missing":1)")},
     {"/exec", JsonBody(R"("table":"trips","command":"infer","args":{"key":""})")},
+    {"/read",
+     JsonBody(R"("table":"events","shard_id":"0","seek":"time","start":"now-9h")", "stream")},
+    {"/create", JsonBody(R"("table":"log","shards":2,"retention_hours":3)", "stream")},
+    {"/exec", JsonBody(R"("table":"events","command":"put","args":{"data":"x"})", "stream")},
+    {"/write", SampleFrame(),
+     [](std::string_view frame) { return WriteBody("events", {}, {}, frame, "stream"); }},
     {"/write", WriteBody("new", "updateItem", BytesField(4, SampleFrame()), SampleFrame()),
      [](std::string_view all) { return std::string(all); }, false},
     {"/write", SampleFrame(),

@@ -34,6 +34,11 @@ constexpr std::string_view kFirstRequests[] = {
         {"Put": {"Key": "expired", "TimeToLive": 1}}]})",
     "SplitRegion /bigdata/t/\n\n{\"At\": \"bob\"}",
     "SetTable /bigdata/brief/\n\n{\"TimeToLive\": 5000}",
+    "CreateStream /bigdata/events/\n\n{\"ShardCount\": 2}",
+    R"(PutRecords /bigdata/events/
+
+       {"Records": [{"Data": "eyJhIjoxfQ==", "ShardId": 0, "ClientInfo": "aQ==", "PartitionKey": "k"},
+                    {"Data": "", "ShardId": 0}]})",
     "PUT /bigdata/files/small\n\nhello",
     "PUT /bigdata/files/sparse\nX-Sheaf-Offset: 9000\n\nafter zeros",
     "Create /bigdata/files/link\n\n{\"LinkTo\": \"small\", \"Uid\": 7}",
@@ -137,7 +142,7 @@ http::Response Site::Send(std::string_view text, std::string_view key) {
 
 Json Site::Ask(std::string_view text) {
   http::Response response = Send(text);
-  Require(response.status == 200, "a correct request succeeds", response.body);
+  Require(response.status < 300, "a correct request succeeds", response.body);
   if (response.body.empty()) response.body = "{}";
   return Must(parser_.Parse(response.body));
 }

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "api/frames/stream_calls.h"
 #include "api/frames/table_write.h"
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "store/catalog/pins.h"
 #include "store/items/items.h"
+#include "store/streams/append.h"
+#include "store/streams/streams.h"
 #include "table/schema/inference.h"
 #include "table/schema/schema_file.h"
 #include "table/write/deletion.h"
@@ -18,9 +21,12 @@ namespace {
 constexpr std::string_view kHome = "$V3IO_HOME";
 constexpr int kIgnoreMissing = 1;
 
+bool IsForStream(const auto& request) { return request.backend() == "stream"; }
+
 Status CheckBackend(std::string_view backend) {
-  if (backend == "nosql" || backend == "kv") return {};
-  return Invalid("unknown backend {}; Sheaf has 'nosql', also called 'kv'", Quote(backend));
+  if (backend == "nosql" || backend == "kv" || backend == "stream") return {};
+  return Invalid("unknown backend {}; Sheaf has 'nosql', also called 'kv', and 'stream'",
+                 Quote(backend));
 }
 
 Result<Path> TablePath(const pb::Session& caller, std::string_view table) {
@@ -46,9 +52,9 @@ Result<Path> TablePath(const pb::Session& caller, std::string_view table) {
 // A parameter's name, and whether the request has it.
 using Given = std::pair<std::string_view, bool>;
 
-Status Refuse(std::initializer_list<Given> parameters) {
+Status Refuse(std::initializer_list<Given> parameters, std::string_view backend = "NoSQL") {
   for (const auto& [name, given] : parameters) {
-    if (given) return Invalid("the NoSQL backend has no parameter '{}'; leave it out", name);
+    if (given) return Invalid("the {} backend has no parameter '{}'; leave it out", backend, name);
   }
   return {};
 }
@@ -119,6 +125,49 @@ Status Update(store::Session& session, PathView table, const pb::ExecRequest& re
   if (written.error().code != Code::kConditionFailed) return Fail(written.error());
   return Fail(Code::kConditionFailed, "the condition is false for the item {}, which is unchanged",
               Quote(key));
+}
+
+Status Put(store::Session& session, PathView stream, const pb::ExecRequest& request) {
+  constexpr std::string_view kUsage =
+      "put takes 'data', and perhaps 'client_info' and 'partition_key'";
+  SHEAF_TRY(OnlyArguments(request, {"data", "client_info", "partition_key"}, kUsage));
+  SHEAF_ASSIGN(const std::string_view data, Argument(request, "data"));
+  SHEAF_ASSIGN(const std::string_view client_info, Argument(request, "client_info"));
+  SHEAF_ASSIGN(const std::string_view key, Argument(request, "partition_key"));
+  if (data.empty()) return Invalid("an argument is missing; {}", kUsage);
+  SHEAF_TRY(CheckText("partition_key", key));
+  store::NewRecord record{{data}};
+  if (!client_info.empty()) record.client_info = client_info;
+  if (!key.empty()) record.partition_key = key;
+  if (Status fits = store::CheckRecordSize(record); !fits)
+    return Within("the record", fits.error());
+  SHEAF_TRY(store::AppendRecords(session, stream, {&record, 1}));
+  return {};
+}
+
+// Visits the frame that came with a write's request, and then those that follow it.
+Status ForEachFrame(store::Session& session, const pb::InitialWriteRequest& request,
+                    FrameSource next, absl::FunctionRef<Status(std::string_view)> visit) {
+  const auto await_next = [&] {
+    const ScopedWait wait(session.waits());
+    return next();
+  };
+  if (request.has_initial_data()) SHEAF_TRY(visit(request.initial_data()));
+  while (true) {
+    SHEAF_ASSIGN(const std::optional<std::string_view> frame, await_next());
+    if (!frame) return {};
+    SHEAF_TRY(visit(*frame));
+  }
+}
+
+Status DeleteStream(store::Session& session, PathView stream, const pb::DeleteRequest& request) {
+  SHEAF_TRY(Refuse({{"filter", !request.filter().empty()},
+                    {"start", !request.start().empty()},
+                    {"end", !request.end().empty()},
+                    {"metrics", !request.metrics().empty()}},
+                   "stream"));
+  Status dropped = store::DropStream(session, stream);
+  return !dropped && dropped.error().code == Code::kNotFound ? Status() : dropped;
 }
 
 // Adds a message to errors that the store reports by code alone, since Frames has no error codes.
@@ -202,14 +251,11 @@ Status Service::Read(const pb::ReadRequest& request, std::string_view user_agent
                       {"query", !request.query().empty()},
                       {"group_by", !request.group_by().empty()},
                       {"marker", !request.marker().empty()},
-                      {"start", !request.start().empty()},
                       {"end", !request.end().empty()},
                       {"step", !request.step().empty()},
                       {"aggregators", !request.aggregators().empty()},
-                      {"seek", !request.seek().empty()},
-                      {"shard_id", !request.shard_id().empty()},
-                      {"sequence", request.sequence() != 0},
-                      {"aggregation_window", !request.aggregation_window().empty()}}));
+                      {"aggregation_window", !request.aggregation_window().empty()}},
+                     IsForStream(request) ? "stream" : "NoSQL"));
     // A read waits for its client, so it must hold no memory that other requests wait for.
     session.SetMemory(nullptr);
     const auto send_frame = [&](std::string_view frame) {
@@ -218,6 +264,12 @@ Status Service::Read(const pb::ReadRequest& request, std::string_view user_agent
     };
     // As in "grpc-python/1.86.1" and "python-requests/2.34.2".
     const bool from_python = user_agent.find("python") != std::string_view::npos;
+    const Nulls nulls = from_python ? Nulls::kForPandas : Nulls::kListed;
+    if (IsForStream(request)) return ReadStream(session, table, request, nulls, send_frame);
+    SHEAF_TRY(Refuse({{"start", !request.start().empty()},
+                      {"seek", !request.seek().empty()},
+                      {"shard_id", !request.shard_id().empty()},
+                      {"sequence", request.sequence() != 0}}));
     return ReadTable(
         session, table,
         {.columns = {request.columns().begin(), request.columns().end()},
@@ -230,13 +282,37 @@ Status Service::Read(const pb::ReadRequest& request, std::string_view user_agent
          .sort_end = request.sort_key_range_end(),
          .segments = {request.segments().begin(), request.segments().end()},
          .total_segments = request.total_segments(),
-         .nulls = from_python ? Nulls::kForPandas : Nulls::kListed},
+         .nulls = nulls},
         send_frame);
   };
   return OnTable(serve::Role::kReadOnly, request, read);
 }
 
+Result<pb::WriteResponse> Service::WriteToStream(const pb::InitialWriteRequest& request,
+                                                 FrameSource next) {
+  pb::WriteResponse response;
+  const auto write = [&](store::Session& session, PathView stream) -> Status {
+    SHEAF_TRY(Refuse({{"more", request.more()},
+                      {"save_mode", !request.save_mode().empty()},
+                      {"condition", !request.condition().empty()},
+                      {"expression", !request.expression().empty()},
+                      {"partition_keys", !request.partition_keys().empty()}},
+                     "stream"));
+    SHEAF_TRY(store::GetStream(session, stream));
+    const auto apply = [&](std::string_view frame) -> Status {
+      SHEAF_ASSIGN(const std::size_t rows, WriteStream(call_, session, stream, frame));
+      response.set_frames(response.frames() + 1);
+      response.set_rows(response.rows() + static_cast<std::int64_t>(rows));
+      return {};
+    };
+    return ForEachFrame(session, request, next, apply);
+  };
+  SHEAF_TRY(OnTable(serve::Role::kReadWrite, request, write));
+  return response;
+}
+
 Result<pb::WriteResponse> Service::Write(const pb::InitialWriteRequest& request, FrameSource next) {
+  if (IsForStream(request)) return WriteToStream(request, next);
   pb::WriteResponse response;
   const auto write = [&](store::Session& session, PathView table) -> Status {
     SHEAF_TRY(Refuse({{"more", request.more()}}));
@@ -247,18 +323,10 @@ Result<pb::WriteResponse> Service::Write(const pb::InitialWriteRequest& request,
         .expression = request.expression(),
         .partition_keys = {request.partition_keys().begin(), request.partition_keys().end()}};
     SHEAF_ASSIGN(options.mode, ParseSaveMode(request.save_mode()));
-    const auto next_frame = [&] {
-      const ScopedWait wait(session.waits());
-      return next();
-    };
     TableWrite writer(call_, session, table, std::move(options));
     SHEAF_TRY(writer.Begin());
-    if (request.has_initial_data()) SHEAF_TRY(writer.Apply(request.initial_data()));
-    while (true) {
-      SHEAF_ASSIGN(const std::optional<std::string_view> frame, next_frame());
-      if (!frame) break;
-      SHEAF_TRY(writer.Apply(*frame));
-    }
+    SHEAF_TRY(ForEachFrame(session, request, next,
+                           [&](std::string_view frame) { return writer.Apply(frame); }));
     SHEAF_TRY(writer.Finish());
     response.set_frames(writer.frames());
     response.set_rows(writer.rows());
@@ -270,6 +338,7 @@ Result<pb::WriteResponse> Service::Write(const pb::InitialWriteRequest& request,
 
 Status Service::Delete(const pb::DeleteRequest& request) {
   const auto remove = [&](store::Session& session, PathView table) -> Status {
+    if (IsForStream(request)) return DeleteStream(session, table, request);
     SHEAF_TRY(Refuse({{"start", !request.start().empty()},
                       {"end", !request.end().empty()},
                       {"metrics", !request.metrics().empty()}}));
@@ -294,6 +363,10 @@ Status Service::Delete(const pb::DeleteRequest& request) {
 Status Service::Exec(const pb::ExecRequest& request) {
   const auto run = [&](store::Session& session, PathView table) -> Status {
     const std::string_view command = Trim(request.command());
+    if (IsForStream(request)) {
+      if (EqualsIgnoringCase(command, "put")) return Put(session, table, request);
+      return Invalid("a stream has no command {}; use 'put'", Quote(command));
+    }
     if (EqualsIgnoringCase(command, "update")) return Update(session, table, request);
     for (const std::string_view name : {"infer", "infer_schema", "inferSchema"}) {
       if (EqualsIgnoringCase(command, name)) return Infer(session, table, request);
@@ -303,13 +376,18 @@ Status Service::Exec(const pb::ExecRequest& request) {
   return OnTable(serve::Role::kReadWrite, request, run);
 }
 
-Status Service::Create(const pb::SessionRequest& request) {
+Status Service::Create(const pb::CreateRequest& request) {
+  if (IsForStream(request)) {
+    return OnTable(serve::Role::kReadWrite, request, [&](store::Session& session, PathView stream) {
+      return CreateStream(session, stream, request);
+    });
+  }
   SHEAF_TRY(Authenticate(request.session()));
   if (const Status known = CheckBackend(request.backend()); !known) return Failed(known.error());
   return Failed({Code::kNotImplemented, "a NoSQL table is not created beforehand; write to it"});
 }
 
-Status Service::History(const pb::SessionRequest& request) {
+Status Service::History(const pb::HistoryRequest& request) {
   return Authenticate(request.session());
 }
 

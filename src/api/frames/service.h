@@ -35,15 +35,16 @@ class Service {
   Result<pb::WriteResponse> Write(const pb::InitialWriteRequest& request, FrameSource next);
   Status Delete(const pb::DeleteRequest& request);
   Status Exec(const pb::ExecRequest& request);
-  // Always fails: a table appears with its first write.
-  Status Create(const pb::SessionRequest& request);
+  // Only for a stream: a table appears with its first write.
+  Status Create(const pb::CreateRequest& request);
   // No history is kept, so there is nothing to send.
-  Status History(const pb::SessionRequest& request);
+  Status History(const pb::HistoryRequest& request);
 
  private:
   using TableCall = absl::FunctionRef<Status(store::Session&, PathView table)>;
 
   Status Authenticate(const pb::Session& caller);
+  Result<pb::WriteResponse> WriteToStream(const pb::InitialWriteRequest& request, FrameSource next);
   template <typename Request>
   Status OnTable(serve::Role role, const Request& request, TableCall work);
 

@@ -22,6 +22,10 @@ WireError WireErrorOf(Code code) {
     case Code::kNotEmpty: return {409, -39, "Directory not empty"};
     case Code::kStaleToken: return {412, -116, "Stale file handle"};
     case Code::kGone: return {410, -43, "Identifier removed"};
+    case Code::kNotStream: return {400, -22, "ResourceNotStreamException"};
+    case Code::kNoSuchShard: return {400, -34, "ShardIDOutOfRangeException"};
+    case Code::kFewerShards: return {400, -22, "InvalidShardCountException"};
+    case Code::kIllegalLocation: return {400, -22, "IllegalLocationException"};
     case Code::kTooLarge: return {413, -27, "File too large"};
     case Code::kForbidden: return {403, -13, "Permission denied"};
     case Code::kUnauthenticated: return {401, -1, "Operation not permitted"};
@@ -34,6 +38,14 @@ WireError WireErrorOf(Code code) {
     case Code::kStorage: break;
   }
   return {500, -5, "Input/output error"};
+}
+
+// The errors that a stream's functions name otherwise.
+std::optional<WireError> StreamErrorOf(Code code) {
+  if (code == Code::kInvalidArgument) return WireError{400, -22, "InvalidArgumentException"};
+  if (code == Code::kNotFound) return WireError{404, -2, "ResourceNotFoundException"};
+  if (code == Code::kItemExists) return WireError{409, -17, "ResourceInUseException"};
+  return std::nullopt;
 }
 
 // Clients tell errors apart by searching the raw body for these, so a user's text must not show
@@ -77,6 +89,18 @@ void SetError(http::Response& response, const Error& error) {
   if (response.status == 503) response.AddHeader("Retry-After", "1");
   JsonWriter json(response.body);
   WriteError(json, error);
+}
+
+void SetStreamError(http::Response& response, const Error& error) {
+  const std::optional<WireError> wire = StreamErrorOf(error.code);
+  if (!wire) return SetError(response, error);
+  response.Clear();
+  response.status = wire->status;
+  response.AddHeader("Content-Type", "application/json");
+  JsonWriter json(response.body);
+  json.BeginObject().Member("ErrorCode", wire->code).Member("ErrorMessage", wire->message);
+  if (!error.detail.empty()) AppendDetail(json.Key("Detail").BeginRaw(), error.detail);
+  json.EndObject();
 }
 
 }  // namespace sheaf::v3io

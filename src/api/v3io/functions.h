@@ -47,6 +47,14 @@ Status WriteRows(Call& call);
 Status Query(Call& call);
 Status PlanQuery(Call& call);
 
+// stream_functions.cc, put_records.cc and get_records.cc
+Status CreateStream(Call& call);
+Status UpdateStream(Call& call);
+Status DescribeStream(Call& call);
+Status PutRecords(Call& call);
+Status SeekShard(Call& call);
+Status GetRecords(Call& call);
+
 // key_functions.cc
 Status CreateKey(Call& call);
 Status ListKeys(Call& call);

@@ -150,7 +150,7 @@ WebRequest::Next WebRequest::Refuse(const Error& error) {
   backup_.reset();
   state_.streams = false;
   error_ = error.code;
-  SetError(response_, error);
+  (route_->Has(Route::kStream) ? SetStreamError : SetError)(response_, error);
   return {};
 }
 

@@ -33,6 +33,13 @@ constexpr Route kRoutes[] = {
     {"Transact", Transact, kReadOnly, kWrites | kLargeReply},
     {"BatchGetItem", BatchGetItem},
     {"BatchWriteItem", BatchWriteItem, kReadWrite, kWrites},
+    {"PutRecords", PutRecords, kReadWrite, kWrites | kStream},
+    {"GetRecords", GetRecords, kReadOnly, kStream},
+    {"Seek", SeekShard, kReadOnly, kStream},
+    {"SeekShard", SeekShard, kReadOnly, kStream},
+    {"CreateStream", CreateStream, kReadWrite, kWrites | kStream},
+    {"UpdateStream", UpdateStream, kReadWrite, kWrites | kStream},
+    {"DescribeStream", DescribeStream, kReadOnly, kStream},
     {"GetClusterMD", GetClusterMD},
     {"DirSetAttr", DirSetAttr, kReadWrite, kWrites},
     {"CreateTable", CreateTable, kReadWrite, kWrites},
@@ -64,18 +71,15 @@ constexpr Route kRoutes[] = {
     {"RevokeKey", RevokeKey, kAdmin, kWholeStore | kWrites},
 };
 
-// V3IO's streams, and two calls that only its vendor used.
-constexpr std::string_view kUnsupported[] = {
-    "CreateStream", "UpdateStream", "DescribeStream", "PutRecords", "GetRecords",
-    "Seek",         "SeekShard",    "PutChunk",       "ObjectSet",  "OosRun",
-};
+// Calls that only V3IO's vendor used.
+constexpr std::string_view kUnsupported[] = {"PutChunk", "ObjectSet", "OosRun"};
 
 Result<const Route*> FindFunction(std::string_view name) {
   const std::span<const Route> functions = AllRoutes().subspan(kPlainRoutes);
   const auto found = std::ranges::find(functions, name, &Route::name);
   if (found != functions.end()) return &*found;
   if (std::ranges::find(kUnsupported, name) != std::end(kUnsupported)) {
-    return Fail(Code::kNotImplemented, "Sheaf has tables and objects, and no {}", name);
+    return Fail(Code::kNotImplemented, "Sheaf has tables, streams and objects, and no {}", name);
   }
   std::string names;
   for (const Route& function : functions) {

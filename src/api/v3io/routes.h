@@ -15,6 +15,7 @@ struct Route {
     kWholeStore = 4,  // It needs an admin key for all containers, and its URL names none.
     kLargeReply = 8,  // It writes, and yet its reply may be large.
     kNamesItem = 16,  // Its URL is an item's, unless it ends with a slash.
+    kStream = 32,     // Its errors have the names that streams give them.
   };
 
   std::string_view name;

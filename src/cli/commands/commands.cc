@@ -10,6 +10,7 @@ std::vector<Command> AllCommands() {
   commands.insert(commands.end(), {ImportCommand(), QueryCommand(), SchemaCommand()});
   commands.insert(commands.end(),
                   {PutCommand(), GetCommand(), UpdateCommand(), ScanCommand(), TransactCommand()});
+  commands.push_back(StreamCommand());
   commands.insert(commands.end(), {LsCommand(), CatCommand(), CpCommand(), MvCommand(), RmCommand(),
                                    MountCommand()});
   commands.insert(commands.end(), {ContainerCommand(), ExpiryCommand(), RegionsCommand()});

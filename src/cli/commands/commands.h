@@ -18,6 +18,9 @@ Command ScanCommand();
 // key_commands.cc
 Command KeyCommand();
 
+// stream_command.cc
+Command StreamCommand();
+
 // transact_command.cc
 Command TransactCommand();
 

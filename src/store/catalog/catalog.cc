@@ -45,6 +45,23 @@ std::string ParentKey(std::uint64_t directory) {
   return key;
 }
 
+// An entry's optional sections have these tags, with which no key rule starts.
+constexpr char kFirstSection = 16;
+constexpr char kStreamSection = 18;
+
+Status DecodeSection(char tag, std::string_view section, TableDef& definition) {
+  if (tag != kStreamSection) {
+    return Fail(Code::kStorage, "a directory has the unknown section {}", +tag);
+  }
+  ByteReader reader(section);
+  const StreamDef& stream = definition.stream.emplace(reader.Little<StreamDef>());
+  if (!reader.finished() || stream.shards - 1 >= limits::kShards ||
+      stream.retention_hours - 1 >= limits::kRetentionHours) {
+    return Fail(Code::kStorage, "a stream's entry is damaged");
+  }
+  return {};
+}
+
 std::string EncodeDirectory(const Directory& directory) {
   const KeyRule& keys = directory.definition.key_rule();
   std::string row(1, static_cast<char>(keys.layout));
@@ -56,6 +73,11 @@ std::string EncodeDirectory(const Directory& directory) {
   }
   for (const Nanos time : {directory.atime, directory.ctime, directory.mtime}) {
     AppendLittle(row, time);
+  }
+  if (directory.definition.stream) {
+    std::string section;
+    AppendLittle(section, *directory.definition.stream);
+    AppendSized(row.append(1, kStreamSection), section);
   }
   AppendKeyRule(row, keys);
   return row;
@@ -153,8 +175,14 @@ Result<Directory> DecodeDirectory(std::string_view row) {
   for (Nanos* time : {&directory.atime, &directory.ctime, &directory.mtime}) {
     *time = reader.Little<Nanos>();
   }
+  while (!reader.rest().empty() && reader.rest().front() >= kFirstSection) {
+    const auto tag = reader.Little<char>();
+    SHEAF_TRY(DecodeSection(tag, reader.Sized(), directory.definition));
+  }
   SHEAF_ASSIGN(directory.definition.keys, DecodeKeyRule(reader.rest()));
   if (!reader.ok() || directory.definition.key_rule().layout != layout ||
+      (directory.definition.stream &&
+       (layout != KeyLayout::kNamed || (directory.holds & kHoldsRecords) == 0)) ||
       directory.definition.time_to_live > limits::kTimeToLiveSeconds) {
     return Fail(Code::kStorage, "a directory's entry is damaged");
   }

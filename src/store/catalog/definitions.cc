@@ -15,6 +15,10 @@ namespace sheaf::store {
 namespace {
 
 Status RequireUndeclared(Session& session, engine::Reader& reader, const Table& table) {
+  if (table.definition.stream) {
+    return Fail(Code::kNotEmpty, "{} is a stream; drop it, or choose another path",
+                Quote(table.path.text()));
+  }
   const Status empty = RequireEmpty(session, reader, table);
   if (!empty && empty.error().code != Code::kNotEmpty) return empty;
   if (empty && !table.definition.key_rule().is_declared()) return {};

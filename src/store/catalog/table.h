@@ -8,6 +8,14 @@
 
 namespace sheaf::store {
 
+// What makes a directory a stream: see streams/streams.h.
+struct StreamDef {
+  std::uint32_t shards = 1;
+  std::uint32_t retention_hours = 24;
+
+  bool operator==(const StreamDef&) const = default;
+};
+
 // What every reader and writer of a table follows. It lies in the directory's entry and, for a
 // named table's keys, in its schema. It changes only while the gate is closed, so no operation sees
 // two.
@@ -16,12 +24,14 @@ struct TableDef {
   SharedKeyRule keys;
   // The default for its items, in seconds, where 0 is never.
   std::optional<std::int64_t> time_to_live;
+  // It is set from the start or never, and then the directory has kHoldsRecords.
+  std::optional<StreamDef> stream;
 
   const KeyRule& key_rule() const { return keys != nullptr ? *keys : PlainKeyRule(); }
 };
 
 // What a directory may hold, so that background work can pass over the others. Never cleared.
-enum Holds : std::uint8_t { kHoldsExpiring = 1, kHoldsFiles = 2 };
+enum Holds : std::uint8_t { kHoldsExpiring = 1, kHoldsFiles = 2, kHoldsRecords = 4 };
 
 // A path, and what it named when it was resolved. The gate keeps that true, except that a missing
 // table may come to exist, and that `holds` may gain bits.

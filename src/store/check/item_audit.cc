@@ -3,6 +3,8 @@
 #include "store/check/audit.h"
 #include "store/check/naming_audit.h"
 #include "store/items/records.h"
+#include "store/streams/chunks.h"
+#include "store/streams/shards.h"
 
 namespace sheaf::store {
 namespace {
@@ -100,7 +102,22 @@ class TableAudit {
         !Defers(key)) {
       audit_.Damage(path_, "its entry does not say that it holds files or items that expire");
     }
+    if (item.header.shard || place_.directory.definition.stream) {
+      SHEAF_TRY(CheckShard(key, item.header));
+    }
     return item.header.body.inode == 0 ? Status() : CheckFile(key, item.header.body);
+  }
+
+  Status CheckShard(std::string_view key, const ItemHeader& header) {
+    const std::optional<StreamDef>& stream = place_.directory.definition.stream;
+    const std::optional<std::uint32_t> number = ShardNamed(codec_.NameOfKey(key));
+    if (!header.shard) {
+      return number ? Fail(Code::kStorage, "it has a shard's name, and is none") : Status();
+    }
+    if (!stream || !number || *number >= stream->shards) {
+      return Fail(Code::kStorage, "it is a shard that its directory cannot have");
+    }
+    return CheckRecords(audit_.reader, ShardLog(ItemKey::OfRow(key), header));
   }
 
   Status CheckPart(std::string_view key) {
@@ -225,6 +242,9 @@ Status AuditItems(Audit& audit) {
     if (audit.places.contains(id)) return;
     if (!audit.has_moved()) return ReportUnlistedTable(audit, id);
     audit.suspects.emplace_back([id](Audit& fresh) { return RecheckTable(fresh, id); });
+  }));
+  SHEAF_TRY(audit.ForEachId("the records", Space::kRecords, [&](std::uint64_t id) {
+    if (!audit.places.contains(id)) audit.Leftover(audit.PathOf(id), "its records outlast it");
   }));
   return AuditInodes(audit);
 }

@@ -96,6 +96,8 @@ Status AuditGarbage(Audit& audit) {
       case Garbage::Kind::kBlocks:
         audit.claims.push_back({{garbage.id, garbage.detail, garbage.first_block}});
         return {};
+      case Garbage::Kind::kRecords:
+        return garbage.rows.empty() ? Fail(Code::kStorage, "an entry names no records") : Status();
     }
     return Fail(Code::kStorage, "an entry is of an unknown kind");
   };

@@ -5,6 +5,7 @@
 #include "store/catalog/stored_schema.h"
 #include "store/jobs/garbage.h"
 #include "store/state.h"
+#include "store/streams/shards.h"
 
 namespace sheaf::store {
 namespace {
@@ -27,6 +28,9 @@ Result<Change> Committer::Commit(Table& table, StoredItem& before, const NewImag
   const bool is_request = cause == Cause::kWrite || cause == Cause::kMove;
   if (is_request && before.view.name == kSchemaFile) [[unlikely]] {
     SHEAF_TRY(PrepareSchemaChange(table, after));
+  }
+  if (after != nullptr && (after->header.shard || table.definition.stream)) [[unlikely]] {
+    SHEAF_TRY(CheckShardWrite(table, before.view.name, after->header, cause == Cause::kMove));
   }
   if (after != nullptr) return Put(table, before, *after);
   return before.is_stored() ? Delete(table, before, cause) : Change();
@@ -83,6 +87,9 @@ Result<Change> Committer::Delete(const Table& table, const StoredItem& before, C
     ReleaseBody(table, body, stamp - session_.store().collect_after());
   } else {
     if (cause != Cause::kMove) ReleaseBody(table, body, stamp);
+    if (const ItemHeader& header = before.view.header; header.shard) {
+      ReleaseRecords(transaction_, before.key, header, header.shard->last + 1, stamp);
+    }
     session_.state().notes.NoteDeletion(before.key, before.record.size());
   }
   return Change{.stamp = stamp, .before = before.record};

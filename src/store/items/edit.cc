@@ -158,7 +158,7 @@ Result<Nanos> Edit::Save(Table& table, NewImage image, std::optional<std::int64_
     SHEAF_TRY(session_.RequireFormat(2));
     header.expires = ExpiryAfter(now_, *time_to_live);
     header.explicit_expiry = true;
-  } else if (table.definition.time_to_live && !IsSchemaFile(item_.view.name)) {
+  } else if (table.definition.time_to_live && !IsSchemaFile(item_.view.name) && !header.shard) {
     const Nanos by_default = ExpiryAfter(now_, *table.definition.time_to_live);
     if (!header.explicit_expiry || ExpiresLater(by_default, header.expires)) {
       header.expires = by_default;

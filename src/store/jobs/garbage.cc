@@ -30,6 +30,10 @@ void PutGarbage(engine::Transaction& transaction, const Garbage& garbage) {
   std::string row;
   AppendVarint(row, garbage.detail);
   if (garbage.kind == Garbage::Kind::kBlocks) AppendVarint(row, garbage.first_block);
+  if (garbage.kind == Garbage::Kind::kRecords) {
+    AppendSized(row, std::string_view(garbage.rows.begin).substr(kTableBytes));
+    AppendSized(row, std::string_view(garbage.rows.end).substr(kTableBytes));
+  }
   transaction.Put(KeyOf(garbage), row);
 }
 
@@ -45,7 +49,12 @@ Garbage DecodeGarbage(std::string_view key, std::string_view row) {
   garbage.id = fields.Big64();
   ByteReader value(row);
   garbage.detail = value.Varint();
-  garbage.first_block = value.Varint();
+  if (garbage.kind == Garbage::Kind::kRecords) {
+    garbage.rows.begin = Prefix(Space::kRecords, garbage.id).append(value.Sized());
+    garbage.rows.end = Prefix(Space::kRecords, garbage.id).append(value.Sized());
+  } else {
+    garbage.first_block = value.Varint();
+  }
   return garbage;
 }
 

@@ -11,7 +11,7 @@
 namespace sheaf::store {
 
 struct Garbage {
-  enum class Kind : char { kDirectory = 'd', kBody = 'b', kBlocks = 'k' };
+  enum class Kind : char { kDirectory = 'd', kBody = 'b', kBlocks = 'k', kRecords = 's' };
 
   Kind kind = Kind::kBody;
   std::uint64_t id = 0;
@@ -19,6 +19,7 @@ struct Garbage {
   std::uint64_t detail = 0;
   std::uint64_t first_block = 0;
   Nanos since = 0;
+  engine::KeyRange rows;  // Records of the stream `id`.
 };
 
 // Adds an entry as of a new stamp, or as of its own `since`.

@@ -32,6 +32,7 @@ class Collector {
       case Garbage::Kind::kDirectory: return FreeDirectory(garbage);
       case Garbage::Kind::kBlocks:
         return FreeBlocks({garbage.id, garbage.detail, garbage.first_block});
+      case Garbage::Kind::kRecords: return FreeRecords(garbage.rows);
     }
     return Fail(Code::kStorage, "it is of an unknown kind");
   }
@@ -39,6 +40,12 @@ class Collector {
  private:
   Status FreeBlocks(const Blocks& blocks) {
     return reclaimer_.Drop(engine_, RowsOf(blocks), blocks.bytes());
+  }
+
+  Status FreeRecords(const engine::KeyRange& rows) {
+    if (rows.empty()) return Fail(Code::kStorage, "it names no records");
+    SHEAF_ASSIGN(const std::uint64_t bytes, engine_.EstimateBytes(rows));
+    return reclaimer_.Drop(engine_, rows, bytes);
   }
 
   Result<BodySpace> MeasureBody(std::uint64_t body) {
@@ -63,6 +70,9 @@ class Collector {
     const engine::KeyRange items = RangeOf(Space::kItems, directory.id);
     SHEAF_ASSIGN(const std::uint64_t bytes, engine_.EstimateBytes(items));
     if ((directory.detail & kHoldsFiles) != 0) SHEAF_TRY(RemoveFiles(items));
+    if ((directory.detail & kHoldsRecords) != 0) {
+      SHEAF_TRY(FreeRecords(RangeOf(Space::kRecords, directory.id)));
+    }
     SHEAF_TRY(engine_.DropRange(BoundaryRowsOf(directory.id)));
     return reclaimer_.Drop(engine_, items, bytes);
   }

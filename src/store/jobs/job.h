@@ -62,6 +62,8 @@ std::unique_ptr<Job> MakeGarbageJob();
 std::unique_ptr<Job> MakeUploadJob();
 // Frees expired idempotency records.
 std::unique_ptr<Job> MakeTokenJob();
+// Trims the records that have outlasted their streams' retention periods.
+std::unique_ptr<Job> MakeRetentionJob();
 // Has the engine rewrite ranges in which much was deleted.
 std::unique_ptr<Job> MakeCompactionJob();
 // Splits and merges the regions of tables that were written.

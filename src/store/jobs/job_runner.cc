@@ -15,7 +15,7 @@ constexpr int kLongestBackoffPeriods = 32;
 std::vector<std::unique_ptr<Job>> MakeJobs() {
   std::vector<std::unique_ptr<Job>> jobs;
   for (const auto make : {MakeSurveyJob, MakeExpiryJob, MakeGarbageJob, MakeUploadJob, MakeTokenJob,
-                          MakeCompactionJob, MakeRegionJob}) {
+                          MakeRetentionJob, MakeCompactionJob, MakeRegionJob}) {
     jobs.push_back(make());
   }
   return jobs;

@@ -29,6 +29,8 @@ enum class Space : char {
   kUploads,
   kGarbage,
   kIdempotency,
+  // On a cluster, a space with the low four bits of kItems lies with the items of its id and slice.
+  kRecords = 0x32,
 };
 
 inline constexpr std::size_t kTableBytes = 9;

@@ -33,6 +33,7 @@ Result<bool> StartsWithRows(store::Session& session, PathView directory) {
 // A table without a schema may have its rows in partitions, of which the first is looked at.
 Result<bool> IsTable(store::Session& session, PathView directory) {
   SHEAF_ASSIGN(const store::Table table, store::GetTable(session, directory));
+  if (table.definition.stream) return false;
   if (table.definition.keys != nullptr) return true;
   PartitionWalk walk(directory);
   for (std::optional<Partition> outer;;) {

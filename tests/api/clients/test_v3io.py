@@ -166,8 +166,9 @@ def test_listings_page_and_give_details(client, table_name):
     assert listed(directories_only=True).contents == []
 
 
-def test_streams_answer_that_they_are_not_supported(client, table_name):
-    assert failure_of(client.stream.create, CONTAINER, table_name, 1).status_code == 501
+def test_a_stream_is_created_once(client, table_name):
+    client.stream.create(CONTAINER, table_name, 1)
+    assert failure_of(client.stream.create, CONTAINER, table_name, 1).status_code == 409
 
 
 def test_the_blocking_client_lists_containers(blocking):

@@ -42,7 +42,9 @@ def test_the_readme_from_its_first_command(checkout):
     assert server.returncode == 0
 
 
-@pytest.mark.parametrize("page", ["reference/api", "reference/cli", "guides/import"])
+@pytest.mark.parametrize(
+    "page", ["reference/api", "reference/cli", "guides/import", "guides/streams"]
+)
 def test_a_pages_examples_after_the_readmes_import(page, start_server, checkout):
     follow(steps("README.md")[:1] + steps(f"docs/{page}.md"), start_server().url, checkout)
 

@@ -7,6 +7,7 @@ import re
 import pandas as pd
 import pytest
 import sheafdb
+import streams
 import v3io_frames
 from cli_harness import GUARD_FAILED, MISSING, Cli
 from harness import Api, Server
@@ -32,6 +33,10 @@ READS = {
     "InferSchema": ("t/", {"Save": False}),
     "GetStatus": ("t/a", {}),
     "ListStatus": ("t/", {}),
+    "DescribeStream": ("s/", {}),
+    "Seek": ("s/0", {"Type": "LATEST"}),
+    "SeekShard": ("s/0", {"Type": "LATEST"}),
+    "GetRecords": ("s/0", {}),  # The server's fixture adds a location.
 }
 WRITES = {
     "PutItem": ("t/a", {"Item": {}}),
@@ -53,6 +58,9 @@ WRITES = {
     "SetStatus": ("t/a", {"Mode": 0}),
     "Create": ("t/new", {}),
     "Truncate": ("t/a", {"Size": 1}),
+    "CreateStream": ("new/", {}),
+    "UpdateStream": ("s/", {"ShardCount": 2}),
+    "PutRecords": ("s/", {"Records": [{"Data": ""}]}),
 }
 CONTAINER_CHANGES = ["CreateContainer", "DeleteContainer"]
 KEY_CALLS = {
@@ -68,6 +76,10 @@ def server(tmp_path_factory):
     server = Server(folder / "data", "--access-key", ROOT, "--slow-request-ms", 0).start()
     for container in ["bigdata", "users"]:
         put(Api(server.url, ROOT), f"/{container}/t/a", k="a", of=container)
+    api = Api(server.url, ROOT)
+    streams.create(api, "/bigdata/s/")
+    streams.append(api, "/bigdata/s/", b"first")
+    READS["GetRecords"][1]["Location"] = streams.seek(api, "/bigdata/s/")
     yield server
     server.kill()
 

@@ -45,12 +45,8 @@ def test_an_unknown_function_never_becomes_an_object_write(api, table):
     assert read(api, table + "k") is None
 
 
-@pytest.mark.parametrize(
-    "function",
-    "ObjectSet OosRun CreateStream UpdateStream DescribeStream PutRecords GetRecords Seek "
-    "SeekShard PutChunk".split(),
-)
-def test_streams_and_internal_functions_are_not_implemented(api, table, function):
+@pytest.mark.parametrize("function", ["ObjectSet", "OosRun", "PutChunk"])
+def test_internal_functions_are_not_implemented(api, table, function):
     assert error_of(api.call(function, table + "s")) == NOT_IMPLEMENTED
     assert api.request("HEAD", table).status == 404
 

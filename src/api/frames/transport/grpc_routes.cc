@@ -66,9 +66,14 @@ Status Route(Service& service, GrpcCall& call) {
     SHEAF_TRY(service.Exec(request));
     return call.Send("");
   }
-  if (method == "/pb.Frames/Create" || method == "/pb.Frames/History") {
-    SHEAF_ASSIGN(const auto request, ReceiveRequest<pb::SessionRequest>(call));
-    return method.ends_with("Create") ? service.Create(request) : service.History(request);
+  if (method == "/pb.Frames/Create") {
+    SHEAF_ASSIGN(const auto request, ReceiveRequest<pb::CreateRequest>(call));
+    SHEAF_TRY(service.Create(request));
+    return call.Send("");
+  }
+  if (method == "/pb.Frames/History") {
+    SHEAF_ASSIGN(const auto request, ReceiveRequest<pb::HistoryRequest>(call));
+    return service.History(request);
   }
   if (method == "/pb.Frames/Version") {
     SHEAF_TRY(call.Receive());

@@ -32,6 +32,10 @@ std::string_view View(const grpc_slice& slice) {
 
 grpc_status_code StatusCodeOf(Code code) {
   switch (code) {
+    case Code::kNotStream:
+    case Code::kNoSuchShard:
+    case Code::kFewerShards:
+    case Code::kIllegalLocation:
     case Code::kInvalidArgument: return GRPC_STATUS_INVALID_ARGUMENT;
     case Code::kNotFound:
     case Code::kContainerNotFound: return GRPC_STATUS_NOT_FOUND;

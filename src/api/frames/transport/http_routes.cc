@@ -135,12 +135,12 @@ Result<http::Response> Exec(Service& service, HttpCall& call) {
 }
 
 Result<http::Response> Create(Service& service, HttpCall& call) {
-  SHEAF_ASSIGN(const auto request, ReceiveJson<pb::SessionRequest>(call));
+  SHEAF_ASSIGN(const auto request, ReceiveJson<pb::CreateRequest>(call));
   return ReplyTo(service.Create(request), TextReply(200, "OK"));
 }
 
 Result<http::Response> History(Service& service, HttpCall& call) {
-  SHEAF_ASSIGN(const auto request, ReceiveJson<pb::SessionRequest>(call));
+  SHEAF_ASSIGN(const auto request, ReceiveJson<pb::HistoryRequest>(call));
   return LastPart(service.History(request));
 }
 

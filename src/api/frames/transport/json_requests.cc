@@ -127,7 +127,13 @@ void Decode(const JsonRequest& json, pb::ExecRequest& request) {
   });
 }
 
-void Decode(const JsonRequest&, pb::SessionRequest&) {}
+void Decode(const JsonRequest& json, pb::CreateRequest& request) {
+  request.set_table(json.Text("table"));
+  request.set_shards(json.Int("shards"));
+  request.set_retention_hours(json.Int("retention_hours"));
+}
+
+void Decode(const JsonRequest&, pb::HistoryRequest&) {}
 
 template <typename Request>
 Status ParseAndDecode(std::string_view text, Request& request) {
@@ -156,7 +162,11 @@ Status ParseJsonRequest(std::string_view text, pb::ExecRequest& request) {
   return ParseAndDecode(text, request);
 }
 
-Status ParseJsonRequest(std::string_view text, pb::SessionRequest& request) {
+Status ParseJsonRequest(std::string_view text, pb::CreateRequest& request) {
+  return ParseAndDecode(text, request);
+}
+
+Status ParseJsonRequest(std::string_view text, pb::HistoryRequest& request) {
   return ParseAndDecode(text, request);
 }
 

@@ -12,6 +12,7 @@ namespace sheaf::frames {
 Status ParseJsonRequest(std::string_view text, pb::ReadRequest& request);
 Status ParseJsonRequest(std::string_view text, pb::DeleteRequest& request);
 Status ParseJsonRequest(std::string_view text, pb::ExecRequest& request);
-Status ParseJsonRequest(std::string_view text, pb::SessionRequest& request);
+Status ParseJsonRequest(std::string_view text, pb::CreateRequest& request);
+Status ParseJsonRequest(std::string_view text, pb::HistoryRequest& request);
 
 }  // namespace sheaf::frames

@@ -67,6 +67,11 @@ void AddEntry(Xml& xml, const store::ListEntry& entry, const std::string& path, 
     xml.Text("Key", path);
     xml.Number("Size", item->body.size);
     xml.Time("LastModified", item->mtime);
+    if (item->shard) {
+      // Go's client reads the first spelling, and Python's the second.
+      xml.Number("LastSequenceId", item->shard->last);
+      xml.Number("LastSequenceID", item->shard->last);
+    }
     if (detailed) {
       AddDetails(xml,
                  {.mode = item->permissions.mode,
@@ -83,6 +88,11 @@ void AddEntry(Xml& xml, const store::ListEntry& entry, const std::string& path, 
   if (detailed) {
     xml.Time("LastModified", entry.directory->mtime);
     AddDetails(xml, *entry.directory, store::InodeOfDirectory(entry.directory->id));
+    if (const std::optional<store::StreamDef>& stream = entry.directory->definition.stream) {
+      xml.Number("ShardCount", stream->shards);
+      xml.Number("RetentionPeriodHours", stream->retention_hours);
+      xml.Number("RetentionPeriodSec", std::uint64_t{3600} * stream->retention_hours);
+    }
   }
   xml.Close("CommonPrefixes");
 }
@@ -90,7 +100,7 @@ void AddEntry(Xml& xml, const store::ListEntry& entry, const std::string& path, 
 struct ListingQuery {
   std::string prefix;
   std::string marker;
-  std::size_t max_keys = limits::kListingDefaultEntries;
+  std::optional<std::size_t> max_keys;
   bool only_directories = false;
   bool detailed = false;
 
@@ -160,6 +170,10 @@ Status ListDirectory(store::Session& session, const Target& target, http::Respon
   SHEAF_ASSIGN(const ListingQuery query, ListingQuery::Parse(target.query));
   Path directory = target.path;
   SHEAF_TRY(directory.Append(query.prefix));
+  SHEAF_ASSIGN(const store::Table table, store::GetTable(session, directory));
+  // Clients delete a stream by what one page lists.
+  const std::size_t max_keys = query.max_keys.value_or(
+      table.definition.stream ? limits::kListingEntries : limits::kListingDefaultEntries);
 
   std::string entries;
   Xml entries_xml(entries);
@@ -168,16 +182,14 @@ Status ListDirectory(store::Session& session, const Target& target, http::Respon
   bool truncated = false;
   const auto add = [&](const store::ListEntry& entry) {
     // A marker cannot fall between an item and a directory of the same name.
-    truncated = count >= query.max_keys && entry.name != last_name;
+    truncated = count >= max_keys && entry.name != last_name;
     if (truncated) return false;
     ++count;
     last_name = entry.name;
     AddEntry(entries_xml, entry, query.PathOf(entry.name), query.detailed);
     return true;
   };
-  if (query.max_keys == 0) {
-    SHEAF_TRY(store::GetTable(session, directory));
-  } else {
+  if (max_keys != 0) {
     SHEAF_TRY(store::List(session, directory, {query.MarkerName(), query.only_directories}, add));
   }
 
@@ -189,7 +201,7 @@ Status ListDirectory(store::Session& session, const Target& target, http::Respon
   xml.Text("Marker", Path::Parse(query.marker) ? query.marker : "");
   xml.Text("Delimiter", "/");
   xml.Text("NextMarker", count > 0 ? query.PathOf(last_name) : "");
-  xml.Number("MaxKeys", query.max_keys);
+  xml.Number("MaxKeys", max_keys);
   xml.Text("IsTruncated", truncated ? "true" : "false");
   response.body.append(entries);
   xml.Close("ListBucketResult");
