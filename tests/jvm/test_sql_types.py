@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 from awkward_rows import typed
 from pyspark.sql import functions
-from spark_harness import rows_of
+from spark_harness import SparkTable, rows_of
 from sql_engines import SparkSql
 from tables import schema_of
 from wire import array, typed_value
@@ -191,12 +191,15 @@ def test_sparks_append_keeps_each_columns_type(t, typed_api):
         t.read(schema="price decimal(4, 3)").collect()
 
 
-def test_spark_appends_json_that_it_read_to_a_column_of_strings(t, inner):
+def test_a_column_of_strings_takes_json_that_spark_read_as_its_text(t, api, table):
+    texts = SparkTable(t.spark, api, table[:-1] + "_texts/")
     set_schema(t.api, t.path, {"k": "long", "doc": "json"})
-    set_schema(t.api, inner.path, {"k": "long", "doc": "string"})
+    set_schema(t.api, texts.path, {"k": "long", "doc": "string"})
     store(t.api, t.path, 1, doc=typed("json", [1]))
-    inner.save(t.read())
-    assert (inner.rows(), field_types(t.api, inner.path)["doc"]) == ([(1, "[1]")], "string")
+    overwrite = f"INSERT OVERWRITE {SparkSql.name_of(texts.path)} TABLE {SparkSql.name_of(table)}"
+    for write in [lambda: texts.save(t.read()), lambda: t.spark.sql(overwrite)]:
+        write()
+        assert (texts.rows(), field_types(api, texts.path)["doc"]) == ([(1, "[1]")], "string")
 
 
 def test_spark_keeps_every_value_through_infer_cast_and_overwrite(t, api, typed_api):

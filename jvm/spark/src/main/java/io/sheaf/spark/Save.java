@@ -9,6 +9,7 @@ import io.sheaf.client.Table;
 import io.sheaf.client.WriteSpec;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SaveMode;
@@ -49,7 +50,7 @@ final class Save {
     if (mode == SaveMode.Append) {
       append(WriteSpec.Mode.FILL);
     } else if (mode == SaveMode.Overwrite) {
-      overwrite();
+      overwrite(writeOptions::forNewTable);
     } else {
       boolean isEmpty = table.isEmpty();
       WriteSpec spec = writeOptions.forNewTable(isEmpty);
@@ -67,16 +68,16 @@ final class Save {
   void insert(boolean overwrites) {
     if (overwrites) {
       table.checkNoneInside();
-      overwrite();
+      overwrite(writeOptions::forInsertOverwrite);
     } else {
       append(WriteSpec.Mode.UPDATE);
     }
   }
 
   /** As in V3IO, a write that names its key defines a named table anew. */
-  private void overwrite() {
+  private void overwrite(Function<Boolean, WriteSpec> specOf) {
     boolean isDeclared = table.isDeclared();
-    WriteSpec spec = writeOptions.forNewTable(isDeclared || !writeOptions.namesKey());
+    WriteSpec spec = specOf.apply(isDeclared || !writeOptions.namesKey());
     writeBack.checkUnchanged(spec.schema());
     create(spec, isDeclared, true);
   }

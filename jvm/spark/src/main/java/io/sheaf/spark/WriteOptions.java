@@ -59,6 +59,15 @@ final class WriteOptions {
 
   /** With `inherits`, the table's definition applies where the options are silent. */
   WriteSpec forNewTable(boolean inherits) {
+    return forNewTable(columns, inherits);
+  }
+
+  /** As `forNewTable`, but SQL replaces only the rows, so the columns keep their types. */
+  WriteSpec forInsertOverwrite(boolean inherits) {
+    return forNewTable(insertedColumns(), inherits);
+  }
+
+  private WriteSpec forNewTable(List<Column> written, boolean inherits) {
     if (!counters.isEmpty() || !condition.isEmpty()) {
       throw new SheafException(
           "The options counter and condition work on stored rows; write with .mode(\"append\")");
@@ -67,13 +76,13 @@ final class WriteOptions {
       // A table without a schema has only the partition columns that SetTable gave it.
       boolean isWaiting = partitionBy.isEmpty() && stored.columns().isEmpty() && inherits;
       List<String> partitions = isWaiting ? storedPartitions : partitionBy;
-      return new WriteSpec(schema(columns, sortingKey, 0), partitions, Mode.REPLACE, List.of(), "");
+      return new WriteSpec(schema(written, sortingKey, 0), partitions, Mode.REPLACE, List.of(), "");
     }
     // Rows that differ only in a column that was left out would silently become one.
     if (sortingKey.isEmpty() && !stored.sortingKey().isEmpty()) requireColumn(stored.sortingKey());
     if (partitionBy.isEmpty()) storedPartitions.forEach(this::requireColumn);
     List<String> partitions = partitionBy.isEmpty() ? storedPartitions : partitionBy;
-    return new WriteSpec(inheritedSchema(columns), partitions, Mode.REPLACE, List.of(), "");
+    return new WriteSpec(inheritedSchema(written), partitions, Mode.REPLACE, List.of(), "");
   }
 
   private void requireColumn(String name) {
@@ -91,7 +100,7 @@ final class WriteOptions {
   WriteSpec forAppend(Mode mode) {
     boolean merges = columnUpdate || !counters.isEmpty() || !condition.isEmpty();
     return new WriteSpec(
-        inheritedSchema(appendedColumns()),
+        inheritedSchema(insertedColumns()),
         appendedPartitions(),
         merges ? Mode.MERGE : mode,
         counters,
@@ -111,8 +120,8 @@ final class WriteOptions {
    * An array may go into a json column, JSON text into a string column, and a decimal column
    * without a scale stays without.
    */
-  private List<Column> appendedColumns() {
-    List<Column> appended = new ArrayList<>();
+  private List<Column> insertedColumns() {
+    List<Column> inserted = new ArrayList<>();
     for (Column column : columns) {
       Column old = stored.column(column.name()).orElse(column);
       boolean isKept =
@@ -120,9 +129,9 @@ final class WriteOptions {
               || (old.type() == ColumnType.JSON && column.type().isArray())
               || (old.type() == ColumnType.STRING
                   && Types.isText(given.apply(column.name()).dataType()));
-      appended.add(isKept ? old : column);
+      inserted.add(isKept ? old : column);
     }
-    return appended;
+    return inserted;
   }
 
   private Schema inheritedSchema(List<Column> written) {
