@@ -214,7 +214,7 @@ TEST(Record, WhatANewerReleaseWroteIsRefused) {
     return DecodeRecord(record, item);
   };
   EXPECT_THAT(decode_with(0, 2), FailsWith(Code::kStorage, "unknown format 2"));
-  EXPECT_THAT(decode_with(1, 67), FailsWith(Code::kStorage, "flags 67"));
+  EXPECT_THAT(decode_with(1, '\x83'), FailsWith(Code::kStorage, "flags 131"));
   EXPECT_THAT(decode_with(SampleRecord().size() - 1, 16),
               FailsWith(Code::kStorage, "unknown type tag"));
 }

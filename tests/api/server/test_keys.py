@@ -233,10 +233,15 @@ def test_frames_obeys_roles_and_containers(server, keys, transport):
         lambda: reader.write("nosql", transport, frame),
         lambda: reader.delete("nosql", transport),
         lambda: reader.execute("nosql", transport, "infer"),
+        lambda: reader.create("stream", "new"),
+        lambda: reader.write("stream", "s", frame),
+        lambda: reader.execute("stream", "s", "put", {"data": "x"}),
+        lambda: reader.delete("stream", "s"),
     ]:
         with pytest.raises(v3io_frames.Error, match="read-only"):
             refused()
     assert reader.read("nosql", transport).equals(frame)
+    assert list(reader.read("stream", "s", shard_id="0", seek="earliest")["raw_data"]) == ["first"]
     at_home = connect("tenant", "$V3IO_HOME", user="t", password=keys["tenant"])
     for outsider in [connect("tenant", "users"), at_home]:
         with pytest.raises(v3io_frames.Error, match="only for bigdata"):
