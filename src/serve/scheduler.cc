@@ -30,18 +30,18 @@ Status Scheduler::HasRoom(std::string_view table) {
 }
 
 void Scheduler::Submit(std::string_view table, Task task) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   auto queue = queues_.find(table);
   if (queue == queues_.end()) queue = queues_.emplace(table, Queue()).first;
   if (queue->second.tasks.empty()) rotation_.push_back(queue);
   queue->second.tasks.push_back(std::move(task));
-  Dispatch();
+  Dispatch(std::move(lock));
 }
 
 void Scheduler::BeginWait() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   --turns_taken_;
-  Dispatch();
+  Dispatch(std::move(lock));
 }
 
 void Scheduler::EndWait() {
@@ -49,14 +49,15 @@ void Scheduler::EndWait() {
   ++turns_taken_;
 }
 
-void Scheduler::Dispatch() {
+void Scheduler::Dispatch(std::unique_lock<std::mutex> lock) {
+  std::vector<Worker*> started;
   while (std::cmp_less(turns_taken_, limits_.turns)) {
     const std::size_t free_threads = limits_.threads - workers_.size() + idle_.size();
-    if (free_threads == 0) return;
+    if (free_threads == 0) break;
     const auto next = std::ranges::find_if(rotation_, [&](Queues::iterator queue) {
       return queue->second.threads * kFreeThreadsPerTaken < free_threads;
     });
-    if (next == rotation_.end()) return;
+    if (next == rotation_.end()) break;
 
     Queue& queue = (*next)->second;
     Worker& worker = IdleWorker();
@@ -70,8 +71,11 @@ void Scheduler::Dispatch() {
     } else {
       rotation_.splice(rotation_.end(), rotation_, next);
     }
-    worker.wake.notify_one();
+    started.push_back(&worker);
   }
+  // A worker that was woken under the mutex would at once sleep again, to wait for that.
+  lock.unlock();
+  for (Worker* worker : started) worker->wake.notify_one();
 }
 
 Scheduler::Worker& Scheduler::IdleWorker() {
@@ -86,8 +90,8 @@ Scheduler::Worker& Scheduler::IdleWorker() {
 }
 
 void Scheduler::Work(Worker& worker, std::size_t index) {
-  std::unique_lock lock(mutex_);
   while (true) {
+    std::unique_lock lock(mutex_);
     worker.wake.wait(lock, [&] { return worker.task != nullptr || is_stopping_; });
     if (worker.task == nullptr) return;
     lock.unlock();
@@ -99,7 +103,7 @@ void Scheduler::Work(Worker& worker, std::size_t index) {
     if (--queue.threads == 0 && queue.tasks.empty()) queues_.erase(worker.queue);
     if (queues_.empty()) drained_.notify_all();
     idle_.push_back(&worker);
-    Dispatch();
+    Dispatch(std::move(lock));
   }
 }
 

@@ -62,7 +62,7 @@ class Scheduler final : public WaitObserver {
     std::thread thread;
   };
 
-  void Dispatch();
+  void Dispatch(std::unique_lock<std::mutex> lock);
   Worker& IdleWorker();
   void Work(Worker& worker, std::size_t index);
 
