@@ -1,10 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
+#include <future>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -37,25 +40,31 @@ class Batcher {
   // with no one `shard` are gathered with one another. `waits` may be null.
   void Run(const std::optional<ShardKey>& shard, Task& task, std::size_t rows, WaitObserver* waits,
            Executor execute) {
-    Member self{task};
     std::optional<ScopedWait> wait;
     std::unique_lock lock(mutex_);
     Queue& queue = queues_[shard];
-    queue.gathered.push_back(&self);
+    if (!queue.next) queue.next = std::make_shared<Batch>();
+    std::shared_ptr<Batch> batch = queue.next;
+    const std::size_t index = batch->tasks.size();
+    batch->tasks.push_back(&task);
     queue.rows += rows;
-    if (IsDue(queue)) Start(queue);
+    ++arrivals_;
+    std::vector<std::shared_ptr<Batch>> started;
+    for (auto& [key, any] : queues_) {
+      if (any.next && IsDue(any)) started.push_back(Start(any));
+    }
     // It begins under the mutex, and so before any other thread can run the task.
-    if (self.batch.empty()) wait.emplace(waits);
-    while (self.batch.empty() && !self.is_done) {
-      if (queue.gathered.empty() || queue.gathered.front() != &self) {
-        self.wake.wait(lock);
-      } else if (IsDue(queue)) {
+    if (index > 0 || queue.next == batch) wait.emplace(waits);
+    while (index == 0 && queue.next == batch) {
+      if (IsDue(queue)) {
         Start(queue);
       } else {
-        self.wake.wait_until(lock, Time(queue.due));
+        batch->wake_leader.wait_until(lock, Time(queue.due));
       }
     }
-    if (!self.is_done) Lead(self, queue, lock, execute);
+    lock.unlock();
+    for (const std::shared_ptr<Batch>& one : started) one->wake_leader.notify_one();
+    Finish(std::move(batch), index, queue, execute);
   }
 
   // Whether a batch that the next gave up waiting for is still under way.
@@ -69,83 +78,85 @@ class Batcher {
   static constexpr Time::duration kLeastPatience = std::chrono::milliseconds(50);
   static constexpr Time::duration kMostPatience = std::chrono::milliseconds(250);
 
-  struct Member {
-    Task& task;
-    std::vector<Member*> batch;  // Set once it is to lead this batch, in which it comes first.
+  struct Batch {
+    std::vector<Task*> tasks;
+    std::condition_variable wake_leader;
     bool is_overdue = false;
-    bool is_done = false;
-    std::condition_variable wake;
+    std::array<std::shared_ptr<Batch>, 2> halves;
+    // One call wakes all its threads, and they need no mutex to go on.
+    std::promise<BatchEnd> ending;
+    const std::shared_future<BatchEnd> end = ending.get_future();
   };
 
   struct Queue {
-    std::vector<Member*> gathered;
+    std::shared_ptr<Batch> next;  // Null until a task waits.
     std::size_t rows = 0;
-    Member* leader = nullptr;  // Of the latest batch, while that is under way.
+    Batch* latest = nullptr;  // While that is under way.
     Time started;
     Time::duration last_took{0};
-    // The next batch starts then, or once it has that many tasks.
+    // The next batch starts then, or once `arrivals_` has reached that number.
     Time due;
-    std::size_t expected = 0;
+    std::uint64_t expected = 0;
   };
 
-  static bool IsDue(const Queue& queue) {
-    return queue.gathered.size() >= queue.expected || queue.rows >= kBatchRows ||
-           Now() >= queue.due;
+  bool IsDue(const Queue& queue) const {
+    return arrivals_ >= queue.expected || queue.rows >= kBatchRows || Now() >= queue.due;
   }
 
-  // Clients that have just been answered tend to come back at once. Unless the next batch waits a
-  // moment for them, the clients split into two halves that take turns, at twice the commits.
-  static void EndLatest(Queue& queue, std::size_t tasks) {
-    queue.leader = nullptr;
-    queue.expected = tasks < kTasksWorthAwaiting ? 0 : queue.gathered.size() + tasks;
+  // Clients that have just been answered tend to come back at once, for any shard. Unless the next
+  // batch waits a moment for them, they split into two halves that take turns, at twice the
+  // commits.
+  void EndLatest(Queue& queue) {
+    const std::size_t answered = std::exchange(queue.latest, nullptr)->tasks.size();
+    queue.expected = answered < kTasksWorthAwaiting ? 0 : arrivals_ + answered;
     queue.last_took = Now() - queue.started;
     queue.due = std::min(queue.due, Now() + queue.last_took / 2);
-    if (!queue.gathered.empty()) queue.gathered.front()->wake.notify_one();
+    if (queue.next) queue.next->wake_leader.notify_one();
   }
 
-  static void Appoint(std::vector<Member*> batch) {
-    Member& leader = *batch.front();
-    leader.batch = std::move(batch);
-    leader.wake.notify_one();
-  }
-
-  void Start(Queue& queue) {
-    if (queue.leader != nullptr && queue.rows < kBatchRows) {
-      queue.leader->is_overdue = true;
+  std::shared_ptr<Batch> Start(Queue& queue) {
+    if (queue.latest != nullptr && queue.rows < kBatchRows) {
+      queue.latest->is_overdue = true;
       ++overdue_;
     }
-    queue.leader = queue.gathered.front();
+    queue.latest = queue.next.get();
     queue.started = Now();
     queue.due = queue.started + std::clamp(3 * queue.last_took, kLeastPatience, kMostPatience);
-    queue.expected = SIZE_MAX;
+    queue.expected = UINT64_MAX;
     queue.rows = 0;
-    Appoint(std::exchange(queue.gathered, {}));
+    return std::exchange(queue.next, nullptr);
   }
 
-  void Lead(Member& self, Queue& queue, std::unique_lock<std::mutex>& lock, Executor execute) {
-    std::vector<Member*>& batch = self.batch;
+  // Stays with the task at `index` through every halving. It leads wherever that comes first.
+  void Finish(std::shared_ptr<Batch> batch, std::size_t index, Queue& queue, Executor execute) {
     while (true) {
-      std::vector<Task*> tasks;
-      tasks.reserve(batch.size());
-      for (Member* member : batch) tasks.push_back(&member->task);
-      lock.unlock();
-      const BatchEnd end = execute(tasks);
-      lock.lock();
-      if (std::exchange(self.is_overdue, false)) --overdue_;
-      if (queue.leader == &self) EndLatest(queue, batch.size());
-      if (end == BatchEnd::kDone) break;
-      const auto half = batch.begin() + std::ssize(batch) / 2;
-      Appoint({half, batch.end()});
-      batch.erase(half, batch.end());
+      if (index == 0) Lead(*batch, queue, execute);
+      if (batch->end.get() == BatchEnd::kDone) return;
+      const std::size_t half = batch->halves[0]->tasks.size();
+      batch = batch->halves[index < half ? 0 : 1];
+      if (index >= half) index -= half;
     }
-    for (Member* member : batch) {
-      member->is_done = true;
-      member->wake.notify_one();
+  }
+
+  void Lead(Batch& batch, Queue& queue, Executor execute) {
+    const BatchEnd end = execute(batch.tasks);
+    {
+      const std::lock_guard lock(mutex_);
+      if (batch.is_overdue) --overdue_;
+      if (queue.latest == &batch) EndLatest(queue);
     }
+    if (end == BatchEnd::kHalve) {
+      const auto middle = batch.tasks.begin() + std::ssize(batch.tasks) / 2;
+      batch.halves = {std::make_shared<Batch>(), std::make_shared<Batch>()};
+      batch.halves[0]->tasks.assign(batch.tasks.begin(), middle);
+      batch.halves[1]->tasks.assign(middle, batch.tasks.end());
+    }
+    batch.ending.set_value(end);
   }
 
   std::atomic<int> overdue_ = 0;
   std::mutex mutex_;
+  std::uint64_t arrivals_ = 0;
   std::map<std::optional<ShardKey>, Queue> queues_;
 };
 

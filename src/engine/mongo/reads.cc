@@ -9,6 +9,12 @@ namespace {
 
 constexpr std::size_t kIdsPerFind = 2000;
 
+Document FindInAnyOrder(const Document& filter, std::int64_t limit) {
+  Document find;
+  find.Text("find", kRows).Object("filter", filter).Object("hint", ById());
+  return std::move(find.Int("limit", limit).Int("batchSize", limit).Flag("singleBatch", true));
+}
+
 // Returns whether every document that exists was in the reply.
 Result<bool> FetchOnce(const Finder& find, std::span<const std::string> keys, KnownRows& rows,
                        Guards* guards) {
@@ -25,8 +31,8 @@ Result<bool> FetchOnce(const Finder& find, std::span<const std::string> keys, Kn
     }
   }
   if (ids.empty()) return true;
-  // In order of id the guards come first, so no cut reaches them.
-  SHEAF_ASSIGN(const Document reply, find(FindRows(FilterOfIds(ids, groups), std::ssize(ids))));
+  SHEAF_ASSIGN(const Document reply,
+               find(FindInAnyOrder(FilterOfIds(ids, groups), std::ssize(ids))));
   std::string key;
   for (const Field& document : BatchOf(reply)) {
     const std::string_view id = document["_id"].text();
@@ -50,21 +56,20 @@ Status Fetch(const Finder& find, std::span<const std::string> keys, KnownRows& r
   std::span<const std::string> rest = keys;
   do {
     const auto some = rest.first(std::min(rest.size(), kIdsPerFind));
-    SHEAF_ASSIGN(const bool is_whole, FetchOnce(find, some, rows, std::exchange(guards, nullptr)));
+    SHEAF_ASSIGN(const bool is_whole, FetchOnce(find, some, rows, guards));
     if (!is_whole) {
-      if (!rows.contains(keys.front())) SHEAF_TRY(FetchOnce(find, keys.first(1), rows, nullptr));
+      const bool lacks_first = !keys.empty() && !rows.contains(keys.front());
+      SHEAF_TRY(FetchOnce(find, keys.first(lacks_first ? 1 : 0), rows, guards));
       break;
     }
+    guards = nullptr;
     rest = rest.subspan(some.size());
   } while (!rest.empty());
   return {};
 }
 
 Document FindRows(const Document& filter, std::int64_t limit, Direction direction) {
-  Document find;
-  find.Text("find", kRows).Object("filter", filter).Object("hint", ById());
-  if (limit > 1) find.Object("sort", ById(direction));
-  return std::move(find.Int("limit", limit).Int("batchSize", limit).Flag("singleBatch", true));
+  return std::move(FindInAnyOrder(filter, limit).Object("sort", ById(direction)));
 }
 
 Document FindInOrder(const Document& filter, std::int64_t limit, const Document& fields) {
