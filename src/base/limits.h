@@ -113,6 +113,15 @@ inline constexpr std::size_t kSplits = 10'000;
 // Such a condition or expression is parsed for every row.
 inline constexpr std::size_t kRowTemplateBytes = 64 * kKiB;
 
+// Indexes. Their keys are as long as a declared table's, and they are as many as DynamoDB's.
+inline constexpr std::size_t kIndexes = 25;
+inline constexpr std::size_t kIndexKeyColumns = 8;  // In the key, and again in the sorting key.
+inline constexpr std::size_t kIncludedColumns = 100;
+// Of one index in one partition. A filter that names more is answered by a wider plan.
+inline constexpr std::size_t kIndexRanges = 10'000;
+// An ordered query holds a cursor on each.
+inline constexpr std::size_t kOrderedRanges = 10'000;
+
 // Transactions and batches.
 inline constexpr std::size_t kOperations = 10'000;
 inline constexpr std::size_t kGroupsPerTransaction = 100;

@@ -35,6 +35,15 @@ void Projection::Parse(std::string_view list, Use use, TypeSet types) {
   names_.erase(std::unique(names_.begin(), names_.end()), names_.end());
 }
 
+std::optional<std::vector<std::string_view>> Projection::Listed() const {
+  if (all_user_ || all_hidden_) return std::nullopt;
+  std::vector<std::string_view> names = names_;
+  for (std::uint32_t rest = system_; rest != 0; rest &= rest - 1) {
+    names.push_back(NameOf(static_cast<SystemAttribute>(std::countr_zero(rest))));
+  }
+  return names;
+}
+
 bool Projection::Names(std::string_view name) const {
   return std::ranges::binary_search(names_, name);
 }

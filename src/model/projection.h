@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -26,6 +27,9 @@ class Projection {
   void Parse(std::string_view list, Use use, TypeSet types = TypeSet::kAll);
 
   TypeSet types() const { return types_; }
+
+  // All that it asks for, or nullopt if that is not a list of names.
+  std::optional<std::vector<std::string_view>> Listed() const;
 
   // Calls `visit(name, value)` once for each wanted attribute that the item has.
   template <typename Visitor>

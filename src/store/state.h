@@ -4,12 +4,14 @@
 #include <atomic>
 #include <mutex>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "model/path.h"
 #include "store/catalog/child_search.h"
 #include "store/catalog/table_cache.h"
 #include "store/files/live_uploads.h"
+#include "store/index/upkeep.h"
 #include "store/items/item_memory.h"
 #include "store/items/records.h"
 #include "store/jobs/backlog.h"
@@ -54,6 +56,9 @@ struct GateYielder final : WaitObserver {
   engine::Gate::Hold* hold = nullptr;
 };
 
+// Each directory's parent and name, by its id, as they once were. A root's parent is 0.
+using DirectoryNames = std::unordered_map<std::uint64_t, std::pair<std::uint64_t, std::string>>;
+
 struct SessionState {
   GateYielder waits;
   // Covers the cached tables that the session has used. The engine's session covers the rest.
@@ -63,6 +68,7 @@ struct SessionState {
   ReadAhead* read_ahead = nullptr;
   ItemMemory memory;
   BacklogNotes notes;
+  DirectoryNames directory_names;
 
   // Reused, so that reading or writing a small item allocates nothing.
   StoredItem item;
@@ -70,6 +76,7 @@ struct SessionState {
   ItemView completed;
   KeyAttributes reader_keys;
   KeyAttributes writer_keys;
+  IndexUpkeep index_upkeep;
   ItemKey other_key;
   ItemName other_name;
   std::string attributes;

@@ -55,6 +55,7 @@ void Session::Recycle() {
   if (state_->merged.capacity() > 1024) std::vector<Attribute>().swap(state_->merged);
   state_->reader_keys.Recycle();
   state_->writer_keys.Recycle();
+  state_->index_upkeep.Recycle();
   state_->memory.Release();
 }
 

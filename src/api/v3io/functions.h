@@ -34,6 +34,10 @@ Status StageTable(Call& call);
 Status DescribeTable(Call& call);
 Status ListTables(Call& call);
 
+// index_functions.cc
+Status CreateIndex(Call& call);
+Status DropIndex(Call& call);
+
 // schema_functions.cc
 Status GetSchema(Call& call);
 Status SetSchema(Call& call);

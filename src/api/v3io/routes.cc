@@ -44,6 +44,8 @@ constexpr Route kRoutes[] = {
     {"DirSetAttr", DirSetAttr, kReadWrite, kWrites},
     {"CreateTable", CreateTable, kReadWrite, kWrites},
     {"SetTable", SetTable, kReadWrite, kWrites},
+    {"CreateIndex", CreateIndex, kReadWrite, kWrites},
+    {"DropIndex", DropIndex, kReadWrite, kWrites},
     {"DropTable", DropTable, kReadWrite, kWrites},
     {"Rename", Rename, kReadWrite, kWrites | kNamesItem},
     {"StageTable", StageTable, kReadWrite, kWrites},

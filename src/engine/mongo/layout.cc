@@ -1,6 +1,7 @@
 #include "engine/mongo/layout.h"
 
 #include <algorithm>
+#include <array>
 #include <bitset>
 #include <charconv>
 
@@ -14,7 +15,11 @@ using Places = std::bitset<kPlaces>;
 
 // The header's last byte, rotated by the rest, so that ranges which use only 0 spread too.
 std::int64_t PlaceOf(std::string_view key, std::uint8_t slice) {
-  return static_cast<std::int64_t>((Hash(key.substr(0, kSliceAt)) + slice) % kPlaces);
+  std::array<char, kSliceAt> header{};
+  const std::size_t size = key.copy(header.data(), header.size());
+  // Spaces that differ only in their high four bits lie together, so one shard commits them.
+  header[0] &= 0x0F;
+  return static_cast<std::int64_t>((Hash({header.data(), size}) + slice) % kPlaces);
 }
 std::int64_t PlaceOf(std::string_view key) { return PlaceOf(key, key[kSliceAt]); }
 

@@ -80,9 +80,22 @@ class FinderReader final : public Reader {
   explicit FinderReader(Finder find) : find_(std::move(find)) {}
 
   Result<bool> Get(std::string_view key, std::string& value) override {
+    if (const auto row = TakePrefetched(key)) return Assign(row.mapped(), value);
     KnownRows rows;
     SHEAF_TRY(Fetch(find_, {{std::string(key)}}, rows));
     return Assign(rows.begin()->second, value);
+  }
+
+  Status Prefetch(std::size_t count, KeyAt key_at) override {
+    std::vector<std::string> keys;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (const std::string_view key = key_at(i); !key.empty()) keys.emplace_back(key);
+    }
+    KnownRows rows;
+    if (keys.size() > 1) SHEAF_TRY(Fetch(find_, keys, rows));
+    const std::lock_guard lock(mutex_);
+    prefetched_ = std::move(rows);
+    return {};
   }
 
   std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
@@ -98,6 +111,12 @@ class FinderReader final : public Reader {
   }
 
  private:
+  KnownRows::node_type TakePrefetched(std::string_view key) {
+    const std::lock_guard lock(mutex_);
+    const auto row = prefetched_.find(key);
+    return row != prefetched_.end() ? prefetched_.extract(row) : KnownRows::node_type();
+  }
+
   std::unique_ptr<Cursor> Serve(const KeyRange& range, Direction direction) {
     const std::lock_guard lock(mutex_);
     for (auto expectation = expected_.begin(); expectation != expected_.end(); ++expectation) {
@@ -111,6 +130,7 @@ class FinderReader final : public Reader {
 
   const Finder find_;
   std::mutex mutex_;
+  KnownRows prefetched_;
   std::list<Expectation> expected_;  // The last to be of use comes first.
 };
 

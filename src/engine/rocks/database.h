@@ -63,6 +63,9 @@ struct Database {
   GroupLocks groups;
   std::vector<Stripe> stripes{kStripes};
 
+  // No older snapshot uses the row cache, since it may still see a range that was dropped.
+  std::atomic<Ticket> last_drop = 0;
+
   const Clock& clock;
   std::atomic<Nanos> last_stamp = 0;
   // No row holds a stamp above this. It enters the log before any row that relies on it.

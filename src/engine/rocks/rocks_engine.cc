@@ -107,6 +107,7 @@ class RocksEngine final : public Engine {
     SHEAF_ASSIGN(const bool dropped, DropIfSmall(range));
     if (dropped) return {};
     SHEAF_TRY(disk_.room->Admit(range.begin.size() + range.end.size(), DiskRoom::Write::kRemoves));
+    database_.last_drop = db_.GetLatestSequenceNumber() + 1;
     UncacheRows(range);
     RangeCache::Change change(database_.ranges, range);
     SHEAF_TRY(ToStatus(db_.DeleteRange({}, db_.DefaultColumnFamily(), range.begin, range.end)));

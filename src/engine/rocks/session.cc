@@ -79,31 +79,45 @@ class StripeLocks {
 
 class RocksSnapshot final : public Reader {
  public:
-  // `ranges` may be null.
-  RocksSnapshot(rocksdb::DB& db, rocksdb::ReadOptions options, RangeCache* ranges)
-      : db_(db), snapshot_(&db), options_(std::move(options)), ranges_(ranges) {
+  // `caches` is null for a view that leaves them alone.
+  RocksSnapshot(rocksdb::DB& db, rocksdb::ReadOptions options, Database* caches)
+      : db_(db), snapshot_(&db), options_(std::move(options)), caches_(caches) {
     options_.snapshot = snapshot_.snapshot();
   }
 
   Ticket ticket() const { return options_.snapshot->GetSequenceNumber(); }
 
   Result<bool> Get(std::string_view key, std::string& value) override {
-    return ReadStored(db_, options_, key, value);
+    if (caches_ == nullptr) return ReadStored(db_, options_, key, value);
+    Stripe& stripe = caches_->StripeOf(key);
+    if (const auto lock = LockIfUnchanged(stripe); lock && caches_->cache.Get(key, value))
+      return true;
+    SHEAF_ASSIGN(const bool found, ReadStored(db_, options_, key, value));
+    if (const auto lock = LockIfUnchanged(stripe); lock && found) caches_->cache.Put(key, value);
+    return found;
   }
 
   std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
     const bool may_meet_own_rows = range.begin < "\1"sv;
-    if (ranges_ == nullptr || direction != Direction::kForward || may_meet_own_rows) {
+    if (caches_ == nullptr || direction != Direction::kForward || may_meet_own_rows) {
       return OpenCursor(db_, options_, std::move(range), direction);
     }
-    return OpenCachedCursor(db_, options_, *ranges_, std::move(range));
+    return OpenCachedCursor(db_, options_, caches_->ranges, std::move(range));
   }
 
  private:
+  // The row cache has the latest rows, which are this view's if their stripe has had no commit
+  // since.
+  std::unique_lock<std::mutex> LockIfUnchanged(Stripe& stripe) const {
+    std::unique_lock lock(stripe.publish, std::try_to_lock);
+    if (lock && std::max(stripe.last_write, caches_->last_drop.load()) > ticket()) lock.unlock();
+    return lock;
+  }
+
   rocksdb::DB& db_;
   rocksdb::ManagedSnapshot snapshot_;
   rocksdb::ReadOptions options_;
-  RangeCache* const ranges_;
+  Database* const caches_;
 };
 
 class RocksSession final : public Session {
@@ -129,7 +143,7 @@ class RocksSession final : public Session {
 
   Result<std::unique_ptr<Reader>> Snapshot() override {
     auto snapshot = std::make_unique<RocksSnapshot>(
-        db_, read_options_, read_options_.fill_cache ? &database_.ranges : nullptr);
+        db_, read_options_, read_options_.fill_cache ? &database_ : nullptr);
     Observe(snapshot->ticket());
     return snapshot;
   }

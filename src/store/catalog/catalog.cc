@@ -47,9 +47,14 @@ std::string ParentKey(std::uint64_t directory) {
 
 // An entry's optional sections have these tags, with which no key rule starts.
 constexpr char kFirstSection = 16;
+constexpr char kIndexesSection = 16;
 constexpr char kStreamSection = 18;
 
 Status DecodeSection(char tag, std::string_view section, TableDef& definition) {
+  if (tag == kIndexesSection) {
+    SHEAF_ASSIGN(definition.indexes, DecodeIndexes(section));
+    return {};
+  }
   if (tag != kStreamSection) {
     return Fail(Code::kStorage, "a directory has the unknown section {}", +tag);
   }
@@ -79,11 +84,16 @@ std::string EncodeDirectory(const Directory& directory) {
     AppendLittle(section, *directory.definition.stream);
     AppendSized(row.append(1, kStreamSection), section);
   }
+  if (directory.definition.indexes != nullptr) {
+    std::string section;
+    AppendIndexes(section, *directory.definition.indexes);
+    AppendSized(row.append(1, kIndexesSection), section);
+  }
   AppendKeyRule(row, keys);
   return row;
 }
 
-// Fills in the rest of an entry that has its place, and the default that it would inherit.
+// Fills in the rest of an entry that has its place, and all that it would inherit.
 Status LoadEntry(engine::PointReader& reader, DirectoryEntry& entry) {
   std::string row;
   SHEAF_ASSIGN(const bool found, reader.Get(EntryKey(entry), row));
@@ -91,8 +101,9 @@ Status LoadEntry(engine::PointReader& reader, DirectoryEntry& entry) {
   SHEAF_ASSIGN(entry.directory, DecodeDirectory(row));
   entry.id = entry.directory.id;
   entry.holds = entry.directory.holds;
-  const auto inherited = std::exchange(entry.definition, entry.directory.definition).time_to_live;
-  if (!entry.definition.time_to_live) entry.definition.time_to_live = inherited;
+  TableDef inherited = std::exchange(entry.definition, entry.directory.definition);
+  if (!entry.definition.time_to_live) entry.definition.time_to_live = inherited.time_to_live;
+  if (inherited.indexes != nullptr) entry.definition.indexes = std::move(inherited.indexes);
   return {};
 }
 
@@ -199,12 +210,19 @@ Status ReadChildEntry(engine::PointReader& reader, const Table& parent, Director
   entry = {{.path = entry.path, .container = parent.container, .parent = parent.id}};
   if (IsPartitionName(entry.path.name())) {
     entry.definition.time_to_live = parent.definition.time_to_live;
+    entry.definition.indexes = parent.definition.indexes;
   }
   return parent.exists() ? LoadEntry(reader, entry) : Status();
 }
 
 Result<bool> IsReachable(engine::PointReader& reader, std::uint64_t directory) {
   return Reachability(reader).Of(directory);
+}
+
+Result<std::uint64_t> ParentOf(engine::PointReader& reader, std::uint64_t directory) {
+  std::string row;
+  SHEAF_TRY(reader.Get(ParentKey(directory), row));
+  return ByteReader(row).Little<std::uint64_t>();
 }
 
 Result<SharedKeyRule> ReadDeclaredKeys(engine::PointReader& reader, std::uint64_t directory) {

@@ -35,6 +35,8 @@ Status ReadChildEntry(engine::PointReader& reader, const Table& parent, Director
 
 // Whether a path still leads to the directory.
 Result<bool> IsReachable(engine::PointReader& reader, std::uint64_t directory);
+// 0 for a container's root, and for a directory that was dropped.
+Result<std::uint64_t> ParentOf(engine::PointReader& reader, std::uint64_t directory);
 
 // The keys of a directory that is known by its id alone. Null unless it is declared.
 Result<SharedKeyRule> ReadDeclaredKeys(engine::PointReader& reader, std::uint64_t directory);

@@ -9,6 +9,7 @@
 #include "store/catalog/directories.h"
 #include "store/catalog/directory_change.h"
 #include "store/catalog/resolve.h"
+#include "store/index/redefinition.h"
 #include "store/scan/table_scan.h"
 
 namespace sheaf::store {
@@ -26,6 +27,12 @@ Status RequireUndeclared(Session& session, engine::Reader& reader, const Table& 
               Quote(table.path.text()));
 }
 
+Status CheckIndexesAcross(const Table& table, std::string_view partition_column) {
+  for (const IndexDef& index : table.definition.all_indexes())
+    SHEAF_TRY(CheckUniqueAcross(index, partition_column));
+  return {};
+}
+
 // Expired items would be misread under the new layout, so they leave with the directory's id.
 Status ShedOldRows(CatalogWriter& catalog, DirectoryEntry& entry) {
   bool has_rows = false;
@@ -38,6 +45,10 @@ Status ShedOldRows(CatalogWriter& catalog, DirectoryEntry& entry) {
   SHEAF_TRY(catalog.Drop(entry));
   SHEAF_ASSIGN(const Directory fresh, catalog.AllocateDirectory(entry.container));
   entry.directory.id = fresh.id;
+  // A build names its table by the old id.
+  const TableDef old = entry.directory.definition;
+  for (const IndexDef& index : old.all_indexes()) RemoveIndex(catalog, entry.directory, index.id);
+  SHEAF_TRY(CopyIndexes(catalog, old, entry.directory, /*is_empty=*/true));
   return {};
 }
 
@@ -57,6 +68,8 @@ Status DeclareTable(Session& session, PathView path, const KeyRule& keys) {
   }
   return Redefine(session, path, [&](CatalogWriter& catalog, DirectoryEntry& entry) -> Status {
     SHEAF_TRY(RequireUndeclared(session, catalog.transaction(), entry));
+    for (const KeyColumn& column : keys.partition_by)
+      SHEAF_TRY(CheckIndexesAcross(entry, column.name));
     SHEAF_TRY(ShedOldRows(catalog, entry));
     entry.directory.definition.keys = std::make_shared<const KeyRule>(keys);
     return session.RequireFormat(2);
@@ -86,6 +99,8 @@ Status DefineNaming(Session& session, PathView path, const Naming& naming, IfDef
       SHEAF_ASSIGN(const bool holds_rows, HoldsRows(session, catalog.transaction(), entry));
       if (holds_rows) return OtherPartitioning(path, {}, naming.partition_by);
     }
+    for (const std::string& column : naming.partition_by)
+      SHEAF_TRY(CheckIndexesAcross(entry, column));
     definition.keys = WithNaming(definition.key_rule(), naming, if_defined);
     return session.RequireFormat(2);
   });

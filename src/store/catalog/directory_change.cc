@@ -50,13 +50,15 @@ Status RefuseRoot(PathView path) {
 }
 
 Status ChangeAlone(Session& session, PathView path, Needs needs,
-                   absl::FunctionRef<Status(CatalogWriter&, const DirectoryEntry&)> body) {
+                   absl::FunctionRef<Status(CatalogWriter&, const DirectoryEntry&)> body,
+                   std::span<Table> tables) {
   SHEAF_TRY(CheckBeforeClosing(session, path, needs));
   SHEAF_ASSIGN(const engine::Gate::Hold hold, session.CloseGate());
   DirectoryEntry entry{{path}};
   SHEAF_TRY(ReadEntry(session.engine(), entry));
   SHEAF_TRY(CheckPinnedId(session, entry));
   if (!entry.exists()) return Fail(Code::kNotFound);
+  for (Table& table : tables) SHEAF_TRY(Resolve(session, table));
   return ChangeCatalog(session, {ContainersGroup(), DirectoriesGroup(entry.container)},
                        [&](CatalogWriter& catalog) -> Status {
                          if (needs == Needs::kEmptyDirectory) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "store/catalog/catalog.h"
 
@@ -15,9 +16,11 @@ Status RequireEmpty(Session& session, engine::Reader& reader, const Table& table
 
 enum class Needs : std::uint8_t { kAnyDirectory, kEmptyDirectory };
 
-// Runs `body` on an existing directory while no other operation uses any path.
+// Runs `body` on an existing directory while no other operation uses any path. It first resolves
+// `tables`, since `body` cannot.
 Status ChangeAlone(Session& session, PathView path, Needs needs,
-                   absl::FunctionRef<Status(CatalogWriter&, const DirectoryEntry&)> body);
+                   absl::FunctionRef<Status(CatalogWriter&, const DirectoryEntry&)> body,
+                   std::span<Table> tables = {});
 
 // Lets `change` alter the entry of a directory, which it creates if need be, and saves that, while
 // no other operation uses any path.

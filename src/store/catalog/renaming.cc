@@ -4,6 +4,7 @@
 #include "store/catalog/catalog.h"
 #include "store/catalog/directory_change.h"
 #include "store/catalog/pins.h"
+#include "store/index/redefinition.h"
 #include "store/items/records.h"
 
 namespace sheaf::store {
@@ -19,6 +20,10 @@ void CopySettings(const Directory& from, Directory& to) {
   to.mode = from.mode;
   to.uid = from.uid;
   to.gid = from.gid;
+}
+
+bool HaveOtherKeys(const KeyRule& a, const KeyRule& b) {
+  return a.key.exists() && b.key.exists() && (a.key != b.key || a.sorting_key != b.sorting_key);
 }
 
 Result<bool> HasLiveItem(Session& session, engine::Reader& reader, const Table& parent,
@@ -91,9 +96,10 @@ Status CarryOver(CatalogWriter& catalog, PathView old_table, PathView new_table,
   return {};
 }
 
-Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& source, PathView to,
-            const RenameOptions& options) {
+Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& source,
+            const Table& old_place, const Table& new_place, const RenameOptions& options) {
   using enum RenameOptions::Replace;
+  const PathView to = new_place.path;
   const std::string_view name = source.path.name();
   if (options.keep_settings && name.starts_with(kStagedPrefix) &&
       name != StagedName(source.directory.id)) {
@@ -108,6 +114,7 @@ Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& sour
   }
   if (source.path == to) return {};
   SHEAF_TRY(CheckFitsAsPartition(catalog, source, to));
+  SHEAF_TRY(FollowRename(session, catalog, old_place, new_place));
   if (target.exists()) {
     if (options.replace == kEmpty) SHEAF_TRY(RequireEmpty(session, catalog.transaction(), target));
     for (const std::string& below : options.keep_directories) {
@@ -118,6 +125,11 @@ Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& sour
   catalog.Unlink(source);
   const Directory replaced = std::exchange(target.directory, source.directory);
   if (options.keep_settings) CopySettings(replaced, target.directory);
+  // An index may have been created since the replacement was staged.
+  if (options.keep_settings &&
+      !HaveOtherKeys(old_place.definition.key_rule(), new_place.definition.key_rule())) {
+    SHEAF_TRY(CopyIndexes(catalog, replaced.definition, target.directory, /*is_empty=*/false));
+  }
   catalog.Save(target);
   return {};
 }
@@ -131,13 +143,17 @@ Status RenameDirectory(Session& session, PathView from, PathView to, const Renam
     return Invalid("{} cannot move to {}, which lies inside it", Quote(from.inside()),
                    Quote(to.inside()));
   }
-  return ChangeAlone(session, from, Needs::kAnyDirectory,
-                     [&](CatalogWriter& catalog, const DirectoryEntry& source) {
-                       return Move(session, catalog, source, to, options);
-                     });
+  Table places[] = {{from}, {to}};
+  return ChangeAlone(
+      session, from, Needs::kAnyDirectory,
+      [&](CatalogWriter& catalog, const DirectoryEntry& source) {
+        return Move(session, catalog, source, places[0], places[1], options);
+      },
+      places);
 }
 
-Result<Path> StageTable(Session& session, PathView path, const SharedKeyRule& keys) {
+Result<Path> StageTable(Session& session, PathView path, const SharedKeyRule& keys,
+                        bool keeps_indexes) {
   SHEAF_TRY(RefuseRoot(path));
   Path staged_path;
   SHEAF_TRY(ChangeDirectories(session, path, [&](CatalogWriter& catalog) -> Status {
@@ -154,6 +170,8 @@ Result<Path> StageTable(Session& session, PathView path, const SharedKeyRule& ke
     CopySettings(table.directory, directory);
     directory.definition = {keys, table.definition.time_to_live};
     if (keys != nullptr) SHEAF_TRY(session.RequireFormat(2));
+    if (keeps_indexes)
+      SHEAF_TRY(CopyIndexes(catalog, table.directory.definition, directory, /*is_empty=*/true));
     staged.directory = directory;
     catalog.Save(staged);
     return {};

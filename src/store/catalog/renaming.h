@@ -20,7 +20,7 @@ struct RenameOptions {
   };
   Replace replace = Replace::kEmpty;
   // The directory takes the target's own default time to live, mode and owner, or those of a new
-  // directory if there is no target.
+  // directory if there is no target. Unless its keys differ, it also gets the target's indexes.
   bool keep_settings = false;
   // Directories below the target, by their paths from it, that move into its replacement.
   std::span<const std::string> keep_directories;
@@ -31,9 +31,10 @@ struct RenameOptions {
 Status RenameDirectory(Session& session, PathView from, PathView to, const RenameOptions& options);
 
 // Makes an empty directory beside `table`, which need not exist, and returns its path. Its items
-// get the table's default time to live, and `keys`. Should it be dropped, and then made again by a
-// write, renaming it with `keep_settings` is kGone, so that a part of its rows never replaces a
-// table.
-Result<Path> StageTable(Session& session, PathView table, const SharedKeyRule& keys = nullptr);
+// get the table's default time to live, `keys`, and indexes like the table's if it `keeps_indexes`.
+// Should it be dropped, and then made again by a write, renaming it with `keep_settings` is kGone,
+// so that a part of its rows never replaces a table.
+Result<Path> StageTable(Session& session, PathView table, const SharedKeyRule& keys = nullptr,
+                        bool keeps_indexes = true);
 
 }  // namespace sheaf::store

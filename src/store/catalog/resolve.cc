@@ -43,28 +43,9 @@ bool FindCachedTable(Session& session, std::uint64_t epoch, Table& table) {
   return true;
 }
 
-// Adds what a partition inherits, and what a named table's schema says, to the stored rule.
-Status CompleteKeyRule(Session& session, const Table& parent, Table& table) {
-  SharedKeyRule& keys = table.definition.keys;
-  if (parent.definition.keys != nullptr && IsPartitionName(table.path.name())) {
-    // A name that is no partition of a declared table is refused when it is created.
-    if (Result<KeyRule> inherited = RuleOfPartition(*parent.definition.keys, table.path.name())) {
-      const KeyRule& own = table.definition.key_rule();
-      if (inherited->spelling == Spelling::kUnset) inherited->spelling = own.spelling;
-      if (inherited->partitioning == Partitioning::kUnset) {
-        inherited->partitioning = own.partitioning;
-        inherited->partition_by = own.partition_by;
-      }
-      keys = std::make_shared<const KeyRule>(*std::move(inherited));
-    }
-  }
-  if (table.definition.key_rule().schema != nullptr) return {};
-  SHEAF_ASSIGN(std::shared_ptr<const Schema> schema, ReadStoredSchema(session, table));
-  if (schema == nullptr) return {};
-  KeyRule rule = table.definition.key_rule();
-  rule.AdoptSchema(std::move(schema));
-  keys = std::make_shared<const KeyRule>(std::move(rule));
-  return {};
+Status CompleteTable(Session& session, const Table& parent, Table& table) {
+  return CompleteKeyRule(parent.definition, table.path.name(), table.definition,
+                         [&] { return ReadStoredSchema(session, table); });
 }
 
 // A missing table is never cached, since a write may create it at any time.
@@ -80,7 +61,7 @@ Status LookUpTable(Session& session, Table& table) {
     SHEAF_TRY(LookUpTable(session, parent));
     SHEAF_TRY(ReadChildEntry(session.engine(), parent, entry));
   }
-  SHEAF_TRY(CompleteKeyRule(session, parent, entry));
+  SHEAF_TRY(CompleteTable(session, parent, entry));
   table = static_cast<const Table&>(entry);
   if (table.exists()) CacheTable(session, epoch, table);
   return {};
@@ -98,7 +79,35 @@ Status CheckPin(Session& session, const Pin& pin, bool is_partition) {
   return was_renamed ? TableGone(pin.path) : Status();
 }
 
+Result<std::unique_ptr<engine::Reader>> SnapshotInEpoch(Session& session, std::uint64_t epoch) {
+  ReadAhead* const read_ahead = session.state().read_ahead;
+  return read_ahead != nullptr ? read_ahead->Snapshot(session, epoch) : session.engine().Snapshot();
+}
+
 }  // namespace
+
+Status CompleteKeyRule(const TableDef& parent, std::string_view name, TableDef& definition,
+                       SchemaSource read_schema) {
+  if (parent.keys != nullptr && IsPartitionName(name)) {
+    // A name that is no partition of a declared table is refused when it is created.
+    if (Result<KeyRule> inherited = RuleOfPartition(*parent.keys, name)) {
+      const KeyRule& own = definition.key_rule();
+      if (inherited->spelling == Spelling::kUnset) inherited->spelling = own.spelling;
+      if (inherited->partitioning == Partitioning::kUnset) {
+        inherited->partitioning = own.partitioning;
+        inherited->partition_by = own.partition_by;
+      }
+      definition.keys = std::make_shared<const KeyRule>(*std::move(inherited));
+    }
+  }
+  if (definition.key_rule().schema != nullptr) return {};
+  SHEAF_ASSIGN(std::shared_ptr<const Schema> schema, read_schema());
+  if (schema == nullptr) return {};
+  KeyRule rule = definition.key_rule();
+  rule.AdoptSchema(std::move(schema));
+  definition.keys = std::make_shared<const KeyRule>(std::move(rule));
+  return {};
+}
 
 Status Resolve(Session& session, Table& table) {
   const std::vector<Pin>& pins = session.state().pins;
@@ -135,7 +144,7 @@ Result<std::vector<std::uint64_t>> ResolveChildren(Session& session, const Table
     SHEAF_TRY(ReadChildEntry(session.engine(), parent, children[i]));
   }
   for (const std::size_t i : uncached) {
-    SHEAF_TRY(CompleteKeyRule(session, parent, children[i]));
+    SHEAF_TRY(CompleteTable(session, parent, children[i]));
     if (children[i].exists()) CacheTable(session, epoch, children[i]);
   }
   std::vector<std::uint64_t> ids;
@@ -149,14 +158,22 @@ void RefreshCachedTable(Session& session, const Table& table) {
   if (table.exists()) CacheTable(session, session.store().engine().gate().epoch(), table);
 }
 
+Result<std::unique_ptr<engine::Reader>> OpenSnapshotOf(Session& session,
+                                                       std::span<const PathView> paths,
+                                                       std::vector<Table>& tables) {
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
+  for (const PathView path : paths) {
+    SHEAF_TRY(Resolve(session, tables.emplace_back(Table{path})));
+    if (!tables.back().exists()) tables.pop_back();
+  }
+  return SnapshotInEpoch(session, session.store().engine().gate().epoch());
+}
+
 Result<TableSnapshot> OpenTableSnapshot(Session& session, PathView path) {
   SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
   TableSnapshot snapshot{.epoch = session.store().engine().gate().epoch()};
   SHEAF_ASSIGN(snapshot.table, ResolveExisting(session, path));
-  ReadAhead* const read_ahead = session.state().read_ahead;
-  SHEAF_ASSIGN(snapshot.reader, read_ahead != nullptr
-                                    ? read_ahead->Snapshot(session, snapshot.epoch)
-                                    : session.engine().Snapshot());
+  SHEAF_ASSIGN(snapshot.reader, SnapshotInEpoch(session, snapshot.epoch));
   return snapshot;
 }
 

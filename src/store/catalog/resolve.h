@@ -17,6 +17,12 @@ Status Resolve(Session& session, Table& table);
 // The same for a table that must exist.
 Result<Table> ResolveExisting(Session& session, PathView path);
 
+// Adds to a directory's stored key rule what it inherits as a partition of `parent`, which is
+// complete, and what a named table's schema says. The schema may be null.
+using SchemaSource = absl::FunctionRef<Result<std::shared_ptr<const Schema>>()>;
+Status CompleteKeyRule(const TableDef& parent, std::string_view name, TableDef& definition,
+                       SchemaSource read_schema);
+
 // For a holder of the gate: caches these subdirectories of an existing table with one round trip,
 // and returns the ids of those that exist.
 Result<std::vector<std::uint64_t>> ResolveChildren(Session& session, const Table& parent,
@@ -34,5 +40,9 @@ struct TableSnapshot {
 };
 // It holds the gate only while it runs.
 Result<TableSnapshot> OpenTableSnapshot(Session& session, PathView path);
+// The same for several directories, of which it adds those that exist to `tables`.
+Result<std::unique_ptr<engine::Reader>> OpenSnapshotOf(Session& session,
+                                                       std::span<const PathView> paths,
+                                                       std::vector<Table>& tables);
 
 }  // namespace sheaf::store

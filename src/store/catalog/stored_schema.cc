@@ -63,8 +63,10 @@ Result<std::shared_ptr<const Schema>> ReadStoredSchema(engine::Reader& reader, c
   return SchemaInBody(&reader, header.body);
 }
 
-Result<bool> RedefinesTable(Session& session, engine::Reader& reader, const Table& table,
-                            const Body* body) {
+Result<std::optional<std::shared_ptr<const Schema>>> RedefinedSchema(Session& session,
+                                                                     engine::Reader& reader,
+                                                                     const Table& table,
+                                                                     const Body* body) {
   SHEAF_TRY(session.RequireBlocking());
   const KeyRule& rule = table.definition.key_rule();
   SHEAF_ASSIGN(const auto schema,
@@ -72,10 +74,12 @@ Result<bool> RedefinesTable(Session& session, engine::Reader& reader, const Tabl
                             rule.is_declared() ? IfMalformed::kRefuse : IfMalformed::kNone));
   if (rule.is_declared()) {
     if (schema != nullptr) SHEAF_TRY(rule.CheckDeclaredIn(*schema));
-    return false;
+    return std::nullopt;
   }
-  if (schema == nullptr || rule.schema == nullptr) return schema != rule.schema;
-  return !HaveSameColumns(*schema, *rule.schema);
+  const bool is_same = schema != nullptr && rule.schema != nullptr
+                           ? HaveSameColumns(*schema, *rule.schema)
+                           : schema == rule.schema;
+  return is_same ? std::nullopt : std::optional(schema);
 }
 
 }  // namespace sheaf::store

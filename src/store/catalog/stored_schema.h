@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "model/item.h"
 #include "model/schema.h"
@@ -16,9 +17,12 @@ Result<std::shared_ptr<const Schema>> ReadStoredSchema(Session& session, const T
 // The same from a fixed view.
 Result<std::shared_ptr<const Schema>> ReadStoredSchema(engine::Reader& reader, const Table& table);
 
-// Whether the table's definition changes once its schema file has `body`, which is null for no
-// file. kInvalidArgument if that contradicts the keys of a declared table.
-Result<bool> RedefinesTable(Session& session, engine::Reader& reader, const Table& table,
-                            const Body* body);
+// The schema that the table has once its schema file has `body`, which is null for no file. Nullopt
+// if its definition stays as it is, and kInvalidArgument if that contradicts a declared table's
+// keys.
+Result<std::optional<std::shared_ptr<const Schema>>> RedefinedSchema(Session& session,
+                                                                     engine::Reader& reader,
+                                                                     const Table& table,
+                                                                     const Body* body);
 
 }  // namespace sheaf::store

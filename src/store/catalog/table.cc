@@ -1,8 +1,16 @@
 #include "store/catalog/table.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace sheaf::store {
+
+const IndexDef* TableDef::FindIndex(std::uint64_t id) const {
+  const std::span<const IndexDef> all = all_indexes();
+  const auto found = std::ranges::find(all, id, &IndexDef::id);
+  return found != all.end() ? &*found : nullptr;
+}
 
 Status Table::Locate(const ItemRef& item, ItemKey& key, ItemName& name) const {
   const KeyCodec table_codec = codec();

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "model/path.h"
+#include "store/index/index_def.h"
 #include "store/keys/key_codec.h"
 
 namespace sheaf::store {
@@ -26,8 +28,15 @@ struct TableDef {
   std::optional<std::int64_t> time_to_live;
   // It is set from the start or never, and then the directory has kHoldsRecords.
   std::optional<StreamDef> stream;
+  // A partition has those of its table, and none of its own.
+  SharedIndexes indexes;
 
   const KeyRule& key_rule() const { return keys != nullptr ? *keys : PlainKeyRule(); }
+  std::span<const IndexDef> all_indexes() const {
+    return indexes != nullptr ? std::span<const IndexDef>(*indexes) : std::span<const IndexDef>();
+  }
+  // Null if it has none of this id.
+  const IndexDef* FindIndex(std::uint64_t id) const;
 };
 
 // What a directory may hold, so that background work can pass over the others. Never cleared.

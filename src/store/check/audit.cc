@@ -59,9 +59,10 @@ Result<Inventory> Check(engine::Reader& reader, engine::ViewControl* view,
   Audit audit{reader, report, view};
   SHEAF_TRY(AuditGarbage(audit));
   SHEAF_TRY(AuditCatalog(audit));
+  SHEAF_TRY(AuditIndexTasks(audit));
   if (view != nullptr) view->AllowMoves();
-  for (const auto step :
-       {AuditItems, AuditNamedTables, AuditBlocks, AuditIdempotencyRecords, AuditSuspects}) {
+  for (const auto step : {AuditItems, AuditIndexes, AuditNamedTables, AuditBlocks,
+                          AuditIdempotencyRecords, AuditSuspects}) {
     SHEAF_TRY(step(audit));
   }
   audit.inventory.spans_snapshots = audit.has_moved();

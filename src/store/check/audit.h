@@ -66,6 +66,9 @@ struct Audit {
   std::map<std::uint64_t, NamedTable> named_tables;
   std::string PathOf(std::uint64_t directory) const;
 
+  // The indexes whose entries wait to be deleted, in some directory or in all.
+  std::unordered_set<std::uint64_t> cleared_indexes;
+
   // The bodies that an item has, and those that wait for the collector.
   std::unordered_set<std::uint64_t> bodies;
   std::unordered_set<std::uint64_t> unlinked_bodies;
@@ -83,7 +86,9 @@ struct Audit {
 // In the order in which they run.
 Status AuditGarbage(Audit& audit);
 Status AuditCatalog(Audit& audit);
+Status AuditIndexTasks(Audit& audit);
 Status AuditItems(Audit& audit);
+Status AuditIndexes(Audit& audit);
 Status AuditNamedTables(Audit& audit);
 Status AuditBlocks(Audit& audit);
 Status AuditIdempotencyRecords(Audit& audit);

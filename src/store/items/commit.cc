@@ -1,8 +1,11 @@
 #include "store/items/commit.h"
 
+#include <algorithm>
+
 #include "base/bytes.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/stored_schema.h"
+#include "store/index/redefinition.h"
 #include "store/jobs/garbage.h"
 #include "store/state.h"
 #include "store/streams/shards.h"
@@ -46,8 +49,10 @@ Result<Change> Committer::Put(Table& table, StoredItem& before, const NewImage& 
 
   // Writing an item again replaces what the transaction held for it.
   const bool rewrites = before.is_stored() && before.view.header.mtime >= first_stamp_;
+  const bool has_indexes = table.definition.indexes != nullptr;
+  SHEAF_ASSIGN(const std::size_t entry_bytes, has_indexes ? PlanIndexes(table, before, record) : 0);
   const std::size_t written =
-      written_bytes_ + record.size() - (rewrites ? before.record.size() : 0);
+      written_bytes_ + entry_bytes + record.size() - (rewrites ? before.record.size() : 0);
   if (written > limits::kTransactionWriteBytes) {
     return Fail(Code::kTooLarge,
                 "the transaction writes at least {} bytes of items and the limit is {}; split it",
@@ -60,7 +65,10 @@ Result<Change> Committer::Put(Table& table, StoredItem& before, const NewImage& 
   const Body& body = header.body;
   SHEAF_TRY(PrepareTable(
       table, (header.expires != 0 ? kHoldsExpiring : 0) | (body.inode != 0 ? kHoldsFiles : 0)));
-  if (before.key.table() != table.id) before.key.SetTable(table.id);
+  if (before.key.table() != table.id) {
+    before.key.SetTable(table.id);
+    if (has_indexes) SHEAF_TRY(PlanIndexes(table, before, record));
+  }
 
   Body unlinked = before.is_stored() ? before.view.header.body : Body();
   if (body.inode != 0 && body.inode != unlinked.inode) {
@@ -72,6 +80,7 @@ Result<Change> Committer::Put(Table& table, StoredItem& before, const NewImage& 
   if (unlinked.id == body.id) unlinked.id = 0;
   ReleaseBody(table, unlinked, header.mtime);
   PutRecord(transaction_, before.key, record, before.record.size());
+  if (has_indexes) session_.state().index_upkeep.Write(transaction_, session_.state().notes);
   written_bytes_ = written;
   session_.state().notes.NotePut(before.key, header.expires);
   return Change{header.mtime, before.record, record};
@@ -80,6 +89,10 @@ Result<Change> Committer::Put(Table& table, StoredItem& before, const NewImage& 
 Result<Change> Committer::Delete(const Table& table, const StoredItem& before, Cause cause) {
   // An item with a damaged mtime can still be deleted.
   SHEAF_ASSIGN(const Nanos stamp, Stamp(0));
+  if (table.definition.indexes != nullptr) {
+    SHEAF_TRY(PlanIndexes(table, before, {}));
+    session_.state().index_upkeep.Write(transaction_, session_.state().notes);
+  }
   DeleteRecord(transaction_, before.key, before.record.size());
   const Body& body = before.view.header.body;
   if (cause == Cause::kDrop) {
@@ -102,6 +115,7 @@ Status Committer::PrepareTable(Table& table, std::uint8_t holds) {
   SHEAF_ASSIGN(DirectoryEntry entry, catalog.Create(table.path));
   entry.holds = entry.directory.holds |= holds;
   catalog.Save(entry);
+  if (!table.exists()) created_tables_.push_back(entry.id);
   table.parent = entry.parent;
   table.id = entry.id;
   table.holds = entry.holds;
@@ -109,11 +123,41 @@ Status Committer::PrepareTable(Table& table, std::uint8_t holds) {
 }
 
 Status Committer::PrepareSchemaChange(const Table& table, const NewImage* after) {
-  SHEAF_ASSIGN(const bool redefines,
-               RedefinesTable(session_, transaction_, table,
-                              after != nullptr ? &after->header.body : nullptr));
+  SHEAF_ASSIGN(const auto schema,
+               RedefinedSchema(session_, transaction_, table,
+                               after != nullptr ? &after->header.body : nullptr));
   // No session has cached the definition of a table that is missing.
-  return redefines && table.exists() ? RequireLock(locks_.closed_gate) : Status();
+  if (!schema || !table.exists()) return {};
+  SHEAF_TRY(RequireLock(locks_.closed_gate));
+  if (table.definition.indexes == nullptr) return {};
+  SHEAF_TRY(RequireLock(locks_.catalog));
+  CatalogWriter catalog(transaction_);
+  return FollowSchema(session_, catalog, table, *schema);
+}
+
+Result<std::size_t> Committer::PlanIndexes(const Table& table, const StoredItem& before,
+                                           std::string_view after) {
+  IndexUpkeep& upkeep = session_.state().index_upkeep;
+  SHEAF_ASSIGN(const std::size_t bytes, upkeep.Plan(table, before.key, before.record, after));
+  if (!table.exists()) return bytes;
+  // Until this transaction commits, nobody else can name the groups of a table that it created.
+  const bool needs_locks = !locks_.is_alone && std::ranges::count(created_tables_, table.id) == 0;
+  SHEAF_TRY(upkeep.KeepUnique(transaction_, table, needs_locks ? &locks_.unique : nullptr,
+                              defers_checks_ ? &unchecked_ : nullptr, session_.store().Now()));
+  return bytes;
+}
+
+Status Committer::CheckDeferred() {
+  if (locks_.unique.lacks_any()) return Fail(Code::kRestart);
+  for (std::size_t i = 0; i < unchecked_.size(); ++i) {
+    const auto& [definition, index, entry] = unchecked_[i];
+    Status checked = CheckUnique(transaction_, *index, definition.key_rule(), entry,
+                                 /*is_written=*/true, session_.store().Now());
+    if (checked) continue;
+    checked.error().operation = i;
+    return checked;
+  }
+  return {};
 }
 
 Status Committer::AdmitRecord(std::size_t record_bytes) {

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "store/catalog/table.h"
+#include "store/index/upkeep.h"
 #include "store/items/records.h"
 #include "store/store.h"
 
@@ -38,6 +40,8 @@ struct EditLocks {
 
   State catalog = State::kNone;      // The group of its container's directories.
   State closed_gate = State::kNone;  // For a schema that changes its table's definition.
+  UniqueLocks unique;
+  bool is_alone = false;  // Nobody else can reach what it writes, so it needs none of `unique`.
 };
 
 // Writes items within one engine transaction, which holds their groups.
@@ -52,6 +56,14 @@ class Committer {
   // failure but kStorage and kRestart the transaction may go on.
   Result<Change> Commit(Table& table, StoredItem& before, const NewImage* after, Cause cause);
 
+  // From here on, a repeat in a unique index fails only in `CheckDeferred`, which must then come
+  // before the transaction commits. So items may trade their values.
+  void DeferUniqueChecks() { defers_checks_ = true; }
+  std::size_t deferred_count() const { return unchecked_.size(); }
+  // An error's `operation` is how many checks were deferred before the one that failed.
+  Status CheckDeferred();
+  UniqueLocks& unique_locks() { return locks_.unique; }
+
   // For LoadItem: reserves the memory for rewriting a long record.
   Status AdmitRecord(std::size_t record_bytes);
 
@@ -63,6 +75,9 @@ class Committer {
   // Makes sure that the table exists, and is known to hold such things as `holds`.
   Status PrepareTable(Table& table, std::uint8_t holds);
   Status PrepareSchemaChange(const Table& table, const NewImage* after);
+  // Prepares the session's IndexUpkeep, and returns how many bytes it will write.
+  Result<std::size_t> PlanIndexes(const Table& table, const StoredItem& before,
+                                  std::string_view after);
   Status ReserveMemory(std::size_t record_bytes);
   Result<Nanos> Stamp(Nanos above);
   void ReleaseBody(const Table& table, const Body& body, Nanos since);
@@ -72,6 +87,9 @@ class Committer {
   EditLocks& locks_;
   Nanos first_stamp_ = 0;
   std::size_t written_bytes_ = 0;
+  std::vector<std::uint64_t> created_tables_;
+  bool defers_checks_ = false;
+  std::vector<IndexUpkeep::Unchecked> unchecked_;
 };
 
 // Tells the background jobs what the session's last Committer did. Call it once that has committed.

@@ -167,7 +167,11 @@ Status RenameItem(Session& session, PathView from, PathView to, bool overwrite) 
       SHEAF_TRY(ReadChildEntry(edit.transaction(), target, directory));
       if (item != nullptr || directory.exists()) return Fail(Code::kItemExists);
     }
-    return edit.Move(source, from.name(), target, to.name());
+    edit.committer().DeferUniqueChecks();
+    SHEAF_TRY(edit.Move(source, from.name(), target, to.name()));
+    Status checked = edit.committer().CheckDeferred();
+    if (!checked) checked.error().operation.reset();
+    return checked;
   });
 }
 

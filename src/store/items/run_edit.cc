@@ -26,6 +26,7 @@ class EditAttempt {
     GroupSet set(state);
     SHEAF_TRY(name_groups(set));
     if (locks_.catalog == LockState::kHeld) set.Add(DirectoriesGroup(tables_.front().container));
+    for (const std::string& group : locks_.unique.BeginRun()) set.Add(group);
     state.group_views.assign(set.groups().begin(), set.groups().end());
 
     SHEAF_TRY(session_.engine().Transact(state.group_views, [&](engine::Transaction& transaction) {
@@ -64,7 +65,9 @@ class EditAttempt {
     if (gate_.epoch() != epoch_) SHEAF_TRY(ResolveAgain());
     if (locks_.catalog == LockState::kHeld) SHEAF_TRY(RereadCatalog(transaction));
     Edit edit(session_, transaction, locks_);
-    return body(edit);
+    Status outcome = body(edit);
+    if (locks_.unique.lacks_any()) return Fail(Code::kRestart);
+    return outcome;
   }
 
   // For after a wait. The groups are held by now, so it must not wait again.

@@ -169,11 +169,19 @@ class Execution {
     }
     SHEAF_TRY(CheckTokens(edit));
     reply_.Begin();
+    Committer& committer = edit.committer();
+    committer.DeferUniqueChecks();
+    std::vector<std::size_t> operation_of_check;
     for (std::size_t i = 0; i < request_.operations.size(); ++i) {
       Status done = Perform(edit, i);
       if (done) done = CheckWork(edit);
       if (done) done = CheckReplySize();
       if (!done) return InOperation(i, std::move(done.error()));
+      operation_of_check.resize(committer.deferred_count(), i);
+    }
+    if (Status checked = committer.CheckDeferred(); !checked) {
+      const std::optional<std::uint32_t> check = checked.error().operation;
+      return check ? InOperation(operation_of_check[*check], std::move(checked.error())) : checked;
     }
     reply_.End();
     return record && writes_ ? record->Remember(reply_.text()) : Status();

@@ -32,7 +32,7 @@ class Collector {
       case Garbage::Kind::kDirectory: return FreeDirectory(garbage);
       case Garbage::Kind::kBlocks:
         return FreeBlocks({garbage.id, garbage.detail, garbage.first_block});
-      case Garbage::Kind::kRecords: return FreeRecords(garbage.rows);
+      case Garbage::Kind::kRecords: return FreeRows(garbage.rows);
     }
     return Fail(Code::kStorage, "it is of an unknown kind");
   }
@@ -42,8 +42,8 @@ class Collector {
     return reclaimer_.Drop(engine_, RowsOf(blocks), blocks.bytes());
   }
 
-  Status FreeRecords(const engine::KeyRange& rows) {
-    if (rows.empty()) return Fail(Code::kStorage, "it names no records");
+  Status FreeRows(const engine::KeyRange& rows) {
+    if (rows.empty()) return Fail(Code::kStorage, "it names no rows");
     SHEAF_ASSIGN(const std::uint64_t bytes, engine_.EstimateBytes(rows));
     return reclaimer_.Drop(engine_, rows, bytes);
   }
@@ -67,11 +67,12 @@ class Collector {
 
   Status FreeDirectory(const Garbage& directory) {
     SHEAF_TRY(DropSubdirectories(directory));
+    SHEAF_TRY(FreeRows(RangeOf(Space::kIndexes, directory.id)));
     const engine::KeyRange items = RangeOf(Space::kItems, directory.id);
     SHEAF_ASSIGN(const std::uint64_t bytes, engine_.EstimateBytes(items));
     if ((directory.detail & kHoldsFiles) != 0) SHEAF_TRY(RemoveFiles(items));
     if ((directory.detail & kHoldsRecords) != 0) {
-      SHEAF_TRY(FreeRecords(RangeOf(Space::kRecords, directory.id)));
+      SHEAF_TRY(FreeRows(RangeOf(Space::kRecords, directory.id)));
     }
     SHEAF_TRY(engine_.DropRange(BoundaryRowsOf(directory.id)));
     return reclaimer_.Drop(engine_, items, bytes);

@@ -66,6 +66,10 @@ std::unique_ptr<Job> MakeTokenJob();
 std::unique_ptr<Job> MakeRetentionJob();
 // Has the engine rewrite ranges in which much was deleted.
 std::unique_ptr<Job> MakeCompactionJob();
+// Adds the entries of new indexes for the items that are older.
+std::unique_ptr<Job> MakeIndexBuildJob();
+// Deletes the entries of indexes that are gone.
+std::unique_ptr<Job> MakeIndexClearJob();
 // Splits and merges the regions of tables that were written.
 std::unique_ptr<Job> MakeRegionJob();
 

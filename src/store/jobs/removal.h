@@ -13,7 +13,7 @@ namespace sheaf::store {
 // not expired, stays unless its table was dropped. A damaged one is logged, and stays.
 class Removal {
  public:
-  // `cause` is kExpire or kDrop.
+  // `cause` is kExpire, or kDrop for the items of one table.
   Removal(Session& session, Cause cause) : session_(session), cause_(cause) {}
 
   Status Add(std::string_view key, std::size_t record_bytes);
@@ -24,6 +24,10 @@ class Removal {
 
  private:
   Status Remove(std::span<const ItemKey> keys);
+  Status RemoveDropped(std::span<const ItemKey> keys);
+  Status RemoveExpired(std::span<const ItemKey> keys);
+  Status Commit(Committer& committer, engine::Transaction& transaction, Table& table,
+                std::span<const ItemKey> keys);
 
   Session& session_;
   const Cause cause_;
@@ -32,6 +36,8 @@ class Removal {
   Job::Duration time_spent_{0};
 };
 
+// Logs that a job passes over the item.
+void LogDamagedItem(std::string_view key, const Error& error);
 // Returns whether the row's header is sound. If not, it logs that.
 bool DecodeOrLog(std::string_view key, std::string_view row, ItemHeader& header);
 

@@ -60,6 +60,8 @@ bool NeedsSpellingCheck(std::string_view text) {
          text.find('%') != std::string_view::npos;
 }
 
+}  // namespace
+
 void EscapeLabelFrom(std::string& out, std::size_t start) {
   const auto needs_escape = [](char c) { return c == kKeySeparator || c == kLabelEscape; };
   std::size_t from = out.size();
@@ -84,8 +86,6 @@ std::string_view UnescapedLabel(std::string_view label, std::string& storage) {
   }
   return storage;
 }
-
-}  // namespace
 
 Status SetDeclaredKey(const KeyRule& rule, const Value& given, KeyValues& keys) {
   SHEAF_ASSIGN(keys.key, CheckedKey("key", rule.key, limits::kKeyBytes, given));

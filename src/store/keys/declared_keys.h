@@ -35,6 +35,11 @@ Status ParseDeclaredKey(const KeyRule& rule, std::string_view text, KeyValues& k
 void AppendNameOfKey(std::string& out, const KeyRule& rule, const Value& key);
 void AppendNameOfSortingKey(std::string& out, const Value& sorting_key);
 
+// Rids the bytes from `start` on of periods, and keeps their order. The way back refers to `label`
+// or to `storage`, which must be empty.
+void EscapeLabelFrom(std::string& out, std::size_t start);
+std::string_view UnescapedLabel(std::string_view label, std::string& storage);
+
 // The label of a key's group, or of a file's, holds no period.
 void AppendLabelOfKey(std::string& out, const Value& key);
 void AppendLabelOfFile(std::string& out, std::string_view name);

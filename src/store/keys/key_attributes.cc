@@ -82,6 +82,16 @@ void KeyAttributes::Complete(const KeyRule& rule, ItemView& item) {
   } else if (!rule.is_declared() && rule.key.exists()) {
     CompleteSimpleKey(rule, item);
   }
+  Finish(rule, item);
+}
+
+void KeyAttributes::CompletePartitions(const KeyRule& rule, ItemView& item) {
+  set_.clear();
+  removed_.clear();
+  Finish(rule, item);
+}
+
+void KeyAttributes::Finish(const KeyRule& rule, ItemView& item) {
   for (const auto& given : rule.partition_values) CompletePartition(*given, item);
   if (set_.empty() && removed_.empty()) return;
   // An item that is at its limits has no room for more, and stays as it is.

@@ -22,7 +22,9 @@ class KeyAttributes {
   // For a reader: gives a row the attributes that its place gives, where that gives just one value,
   // and takes away those that its place contradicts.
   void Complete(const KeyRule& rule, ItemView& item);
-  // After that, for a named table with a sorting key: how much of the name is the key, with any
+  // The same for the partition attributes alone.
+  void CompletePartitions(const KeyRule& rule, ItemView& item);
+  // After Complete, for a named table with a sorting key: how much of the name is the key, with any
   // bucket's suffix. Nullopt if the name could be read in several ways, or in none.
   std::optional<std::size_t> key_bytes() const { return key_bytes_; }
 
@@ -40,6 +42,7 @@ class KeyAttributes {
  private:
   void CompleteSimpleKey(const KeyRule& rule, const ItemView& item);
   void CompleteCompoundKey(const KeyRule& rule, const ItemView& item);
+  void Finish(const KeyRule& rule, ItemView& item);
   void HideStale(const KeyColumn& column, const ItemView& item);
   void CompletePartition(const PartitionValue& given, const ItemView& item);
   Result<std::string_view> Rewrite(const AttributesView& attributes);

@@ -30,6 +30,7 @@ enum class Space : char {
   kGarbage,
   kIdempotency,
   // On a cluster, a space with the low four bits of kItems lies with the items of its id and slice.
+  kIndexes = 0x12,
   kRecords = 0x32,
 };
 

@@ -9,6 +9,7 @@
 #include "store/catalog/catalog.h"
 #include "store/catalog/pins.h"
 #include "store/catalog/resolve.h"
+#include "store/scan/partition_list.h"
 #include "store/scan/row_walk.h"
 
 // Every directory stores its items in the same order of position. A page walks each directory from
@@ -18,56 +19,6 @@ namespace {
 
 // Where partitions share a budget, each still gets far enough to be worth its seek.
 constexpr std::uint64_t kFewestRowsPerPartition = 1000;
-
-struct Partition {
-  std::string path;  // From the table; empty for its own directory.
-  std::uint64_t id = 0;
-
-  auto operator<=>(const Partition&) const = default;
-};
-
-// The partitions directly inside `parent`.
-Result<std::vector<Partition>> PartitionsIn(engine::Reader& reader, const Partition& parent) {
-  std::vector<Partition> found;
-  const engine::KeyRange entries = EntriesOf(parent.id);
-  std::string buffer;
-  SHEAF_TRY(
-      reader.ForEach(entries, [&](std::string_view key, std::string_view row) -> Result<bool> {
-        const std::string_view name = NameOfOrderKey(key.substr(entries.begin.size()), buffer);
-        if (!IsPartitionName(name)) return true;
-        SHEAF_ASSIGN(const Directory directory, DecodeDirectory(row));
-        const std::string_view slash = parent.path.empty() ? "" : "/";
-        found.push_back({fmt::format("{}{}{}", parent.path, slash, name), directory.id});
-        return true;
-      }));
-  return found;
-}
-
-void ExpectInEach(engine::Reader& reader, std::span<const Partition> partitions,
-                  absl::FunctionRef<engine::KeyRange(std::uint64_t id)> range_in) {
-  if (partitions.size() < 2) return;
-  std::vector<engine::KeyRange> ranges;
-  for (const Partition& partition : partitions) ranges.push_back(range_in(partition.id));
-  reader.ExpectScans(ranges);
-}
-
-// The table's own directory and all its partitions, in order of path.
-Result<std::vector<Partition>> AllPartitions(Session& session, engine::Reader& reader,
-                                             std::uint64_t table) {
-  std::vector<Partition> all = {{.id = table}};
-  for (std::size_t i = 0, next_level = 1; i < all.size(); ++i) {
-    if (i == next_level) {
-      next_level = all.size();
-      ExpectInEach(reader, std::span(all).subspan(i), EntriesOf);
-    }
-    if (i > 0) SHEAF_TRY(session.RequireBlocking());
-    SHEAF_TRY(session.CheckCancellation());
-    SHEAF_ASSIGN(const std::vector<Partition> inner, PartitionsIn(reader, all[i]));
-    all.insert(all.end(), inner.begin(), inner.end());
-  }
-  std::ranges::sort(all);
-  return all;
-}
 
 Result<KeyRule> RuleBelow(KeyRule rule, std::string_view path) {
   while (!path.empty()) {
@@ -295,7 +246,7 @@ Result<bool> HoldsRows(Session& session, engine::Reader& reader, const Table& ta
 }
 
 Status RequireNoPartitions(engine::Reader& reader, const Table& table) {
-  SHEAF_ASSIGN(const std::vector<Partition> partitions, PartitionsIn(reader, {.id = table.id}));
+  SHEAF_ASSIGN(const std::vector<Partition> partitions, PartitionsIn(reader, {.id = table.id}, 1));
   if (partitions.empty()) return {};
   return Invalid("{} has partitions, and a row group lies in one of them; scan it there, as in {}",
                  Quote(table.path.text()),

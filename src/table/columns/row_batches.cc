@@ -31,20 +31,20 @@ RowBatches::RowBatches(PathView table, const WriteSpec& spec, RowSource source, 
 Status RowBatches::Check(store::Session& session, Schema& incoming) {
   SeenRows seen;
   std::size_t checked = 0;
-  const auto check_collisions = [&]() -> Status {
-    const Status apart = writer_->CheckCollisions(session, seen);
-    if (!apart && apart.error().operation)
-      return AtRow(checked + *apart.error().operation, apart.error());
+  const auto check_queued = [&]() -> Status {
+    const Status fits = writer_->Check(session, seen);
+    if (!fits && fits.error().operation)
+      return AtRow(checked + *fits.error().operation, fits.error());
     checked += writer_->queued();
-    return apart;
+    return fits;
   };
   SHEAF_TRY(NewWriter());
   SHEAF_TRY(QueueRows([&]() -> Status {
     holds_every_row_ = false;
-    SHEAF_TRY(check_collisions());
+    SHEAF_TRY(check_queued());
     return NewWriter();
   }));
-  SHEAF_TRY(check_collisions());
+  SHEAF_TRY(check_queued());
   fitter_.RaiseScales(incoming);
   return {};
 }

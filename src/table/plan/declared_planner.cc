@@ -75,6 +75,7 @@ void LookUpKeys(Plan& plan, const KeyList& keys, const KeyList& sorting_keys) {
 // The store itself turns the filter's terms on the sorting key into bounds.
 void ScanKeys(Plan& plan, const KeyList& keys) {
   plan.access = Access::kRangeScan;
+  plan.scans_whole_keys = true;
   store::KeyValues values;
   for (const Value& key : keys) {
     if (SetDeclaredKey(*plan.rule, key, values))
@@ -107,12 +108,13 @@ Status PlanDeclaredTable(Plan& plan) {
   const store::KeyRule& rule = *plan.rule;
   const std::vector<expr::Constraint> terms = spec.filter->Constraints();
   const store::KeyColumn name{std::string(NameOf(SystemAttribute::kName)), FieldType::kString};
-  if (const std::optional<KeyList> names = ValuesAllowed(terms, name)) {
+  const bool may_look_up = spec.order_by.empty();
+  if (const std::optional<KeyList> names = ValuesAllowed(terms, name); names && may_look_up) {
     LookUpNames(plan, *names);
   } else if (const std::optional<KeyList> keys = ValuesAllowed(terms, rule.key)) {
     const std::optional<KeyList> sorting_keys =
         rule.sorting_key.exists() ? ValuesAllowed(terms, rule.sorting_key) : KeyList();
-    if (sorting_keys && AreFewNames(*keys, *sorting_keys)) {
+    if (may_look_up && sorting_keys && AreFewNames(*keys, *sorting_keys)) {
       LookUpKeys(plan, *keys, *sorting_keys);
     } else {
       ScanKeys(plan, *keys);

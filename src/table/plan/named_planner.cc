@@ -34,7 +34,8 @@ class NamedPlanner {
       SHEAF_TRY(ScanGivenKeys());
     } else if (spec.filter != nullptr && spec.total_segments == 1) {
       constraints_ = spec.filter->Constraints();
-      if (!LookUpByName() && !LookUpByKey() && !ScanByKey()) ScanByName();
+      const bool looks_up = spec.order_by.empty() && (LookUpByName() || LookUpByKey());
+      if (!looks_up && !ScanByKey()) ScanByName();
     }
     std::erase_if(plan_.keys, [&](const std::string& key) {
       if (plan_.access == Access::kLookup) return !CheckName(key) || IsSchemaFile(key);
@@ -119,6 +120,7 @@ class NamedPlanner {
 
   bool ScanByKey() {
     if (!Choose(Access::kRangeScan, WithBuckets(TextsOf(rule_.key)))) return false;
+    plan_.scans_whole_keys = true;
     // Names are in text order, which is not the order of any other type.
     if (rule_.sorting_key.type != FieldType::kString) return true;
     for (const expr::Constraint& constraint : constraints_) {

@@ -59,6 +59,12 @@ std::vector<Piece> CutRegions(const Partition& partition, std::span<const store:
 std::string PurposeOf(const Plan& plan) {
   std::uint64_t hash = Hash(plan.sort_end, Hash(plan.sort_start));
   for (const std::string& key : plan.keys) hash = Hash(key, hash);
+  if (plan.seek) {
+    hash = Hash(plan.seek->index->name, hash + plan.index_id());
+    for (const auto& parts : plan.seek->parts) {
+      for (const std::string& part : parts) hash = Hash(part, hash);
+    }
+  }
   return fmt::format("pieces {} {} {}", NameOf(plan.access), hash, plan.spec.table.text());
 }
 
@@ -75,15 +81,21 @@ std::string SealPieces(std::string_view purpose, const PieceList& list) {
     AppendVarint(bytes, piece.end_key);
     AppendSized(bytes, piece.marker);
   }
-  return Seal(purpose, bytes);
+  return list.index == 0 ? Seal(purpose, bytes)
+                         : fmt::format("{}.{}", list.index, Seal(purpose, bytes));
+}
+
+std::uint64_t IndexOfPieces(std::string_view text) {
+  const std::size_t period = text.find('.');
+  return period == std::string_view::npos ? 0 : ParseInt(text.substr(0, period)).value_or(0);
 }
 
 std::optional<PieceList> UnsealPieces(std::string_view purpose, std::string_view text,
                                       std::size_t keys) {
-  const std::optional<std::string> bytes = Unseal(purpose, text);
+  const std::optional<std::string> bytes = Unseal(purpose, text.substr(text.find('.') + 1));
   if (!bytes) return std::nullopt;
   ByteReader reader(*bytes);
-  PieceList list{.table = reader.Varint()};
+  PieceList list{reader.Varint(), IndexOfPieces(text)};
   list.taken_from_split = reader.Varint();
   list.last_walked = ReadPartition(reader);
   while (!reader.rest().empty()) {

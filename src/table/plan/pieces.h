@@ -41,6 +41,7 @@ std::vector<Piece> CutRegions(const Partition& partition, std::span<const store:
 
 struct PieceList {
   std::uint64_t table = 0;  // The id of the table's directory.
+  std::uint64_t index = 0;  // That of the index that the plan reads, if any.
   std::vector<Piece> pieces;
   // In a marker, where further pieces come from: a split, or else a walk over the table.
   std::uint64_t taken_from_split = 0;
@@ -54,5 +55,7 @@ std::string PurposeOf(const Plan& plan);
 std::string SealPieces(std::string_view purpose, const PieceList& list);
 std::optional<PieceList> UnsealPieces(std::string_view purpose, std::string_view text,
                                       std::size_t keys);
+// Their `index`, which is known before their plan is. So a new index does not change that plan.
+std::uint64_t IndexOfPieces(std::string_view text);
 
 }  // namespace sheaf::table

@@ -9,7 +9,7 @@
 namespace sheaf::table {
 
 std::string_view NameOf(Access access) {
-  constexpr std::string_view kNames[] = {"lookup", "range-scan", "full-scan"};
+  constexpr std::string_view kNames[] = {"lookup", "range-scan", "full-scan", "index"};
   return kNames[static_cast<std::size_t>(access)];
 }
 
@@ -27,6 +27,14 @@ Result<Plan> MakePlan(store::Session& session, const QuerySpec& spec) {
   SHEAF_TRY(plan.rule->is_declared() ? PlanDeclaredTable(plan) : PlanNamedTable(plan));
   std::ranges::sort(plan.keys);
   plan.keys.erase(std::unique(plan.keys.begin(), plan.keys.end()), plan.keys.end());
+  plan.indexes = table.definition.indexes;
+  const bool may_read_index = plan.indexes != nullptr && spec.sharding_keys.empty() &&
+                              spec.total_segments == 1 && !spec.as_stored;
+  if (!may_read_index && spec.order_by.empty() && spec.index.value_or(0) == 0) return plan;
+  plan.attributes = spec.attributes;
+  if (plan.attributes && spec.filter != nullptr)
+    std::ranges::copy(spec.filter->Names(), std::back_inserter(*plan.attributes));
+  SHEAF_TRY(PlanIndex(plan));
   return plan;
 }
 

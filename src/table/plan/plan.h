@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 
 #include "expr/expression.h"
 #include "model/path.h"
+#include "store/index/index_seek.h"
 #include "store/keys/key_rule.h"
 #include "store/store.h"
 
@@ -32,11 +34,22 @@ struct QuerySpec {
   std::uint32_t total_segments = 1;
 
   bool as_stored = false;  // See store::ScanSpec. Not with a filter.
+
+  // Unless empty, the rows come in order of this column: see store::OrderedScan. Not with sharding
+  // keys or segments.
+  std::string_view order_by;
+  bool reverse = false;
+  bool missing_last = false;
+
+  // The id of the index to read, or 0 for none. The planner otherwise chooses.
+  std::optional<std::uint64_t> index;
+  // All that the reader wants of a row, or nullopt for anything. An index may then spare the items.
+  std::optional<std::vector<std::string_view>> attributes;
 };
 
-enum class Access : std::uint8_t { kLookup, kRangeScan, kFullScan };
+enum class Access : std::uint8_t { kLookup, kRangeScan, kFullScan, kIndex };
 
-// "lookup", "range-scan" or "full-scan".
+// "lookup", "range-scan", "full-scan" or "index".
 std::string_view NameOf(Access access);
 
 // What to do in each directory that the filter does not rule out. It refers to all that its spec
@@ -49,9 +62,19 @@ struct Plan {
   std::vector<std::string> keys;
   std::string sort_start;
   std::string sort_end;
+  // Whether the sharding keys are values of the table's key, and not just how names start.
+  bool scans_whole_keys = false;
+
+  store::SharedIndexes indexes;          // The table's.
+  std::optional<store::IndexSeek> seek;  // For kIndex. A local index is read within `keys`.
+  // Those of the spec and of its filter.
+  std::optional<std::vector<std::string_view>> attributes;
+
+  std::uint64_t index_id() const { return seek ? seek->index->id : 0; }
 };
 
-// It reads only the table's definition.
+// It reads only the table's definition. kInvalidArgument if nothing gives the spec's order, and
+// kGone if its index cannot be read.
 Result<Plan> MakePlan(store::Session& session, const QuerySpec& spec);
 
 }  // namespace sheaf::table

@@ -9,4 +9,8 @@ namespace sheaf::table {
 Status PlanNamedTable(Plan& plan);
 Status PlanDeclaredTable(Plan& plan);
 
+// After one of those: reads an index instead, where that should be cheaper or alone gives the
+// order.
+Status PlanIndex(Plan& plan);
+
 }  // namespace sheaf::table

@@ -79,6 +79,17 @@ std::vector<Piece> CutKeys(const Plan& plan, const std::vector<Part>& parts,
   return pieces;
 }
 
+std::vector<Piece> Cut(const Plan& plan, const std::vector<Part>& parts, std::size_t max_splits) {
+  // An ordered read merges all the partitions, so its one split only names the table.
+  if (!plan.spec.order_by.empty()) return {};
+  if (plan.access == Access::kFullScan) return CutFullScan(parts, max_splits);
+  if (plan.access != Access::kIndex) return CutKeys(plan, parts, max_splits);
+  std::vector<Piece> pieces;
+  for (const Part& part : parts)
+    pieces.push_back({.partition = part.partition, .weight = part.innermost});
+  return pieces;
+}
+
 // Deals the pieces out, in order, into from 1 to `most` lists of about one weight.
 std::vector<PieceList> Pack(std::vector<Piece> pieces, std::size_t most) {
   const std::size_t weighty = std::ranges::count_if(pieces, &Piece::weight);
@@ -117,11 +128,11 @@ Result<SplitPlan> Split(store::Session& session, const Plan& plan, std::size_t m
   SHEAF_ASSIGN(const std::uint64_t table, pins.AddCurrent(plan.spec.table));
   SplitPlan result;
   SHEAF_ASSIGN(const std::vector<Part> parts, FindParts(session, plan, result));
-  std::vector<Piece> pieces = plan.access == Access::kFullScan ? CutFullScan(parts, max_splits)
-                                                               : CutKeys(plan, parts, max_splits);
+  std::vector<Piece> pieces = Cut(plan, parts, max_splits);
   const std::string purpose = PurposeOf(plan);
   for (PieceList& list : Pack(std::move(pieces), max_splits == 0 ? limits::kSplits : max_splits)) {
     list.table = table;
+    list.index = plan.index_id();
     result.splits.push_back(SealPieces(purpose, list));
   }
   return result;

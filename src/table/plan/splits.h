@@ -18,7 +18,8 @@ struct SplitPlan {
 };
 
 // Divides a plan's work into at most `max_splits` parts of about one size, and reads no items.
-// With 0, there is one for each region or, unless it is a full scan, each partition.
+// With 0, there is one for each region or, unless it is a full scan, each partition. An
+// ordered plan has just one.
 Result<SplitPlan> Split(store::Session& session, const Plan& plan, std::size_t max_splits);
 
 }  // namespace sheaf::table

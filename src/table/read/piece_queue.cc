@@ -88,8 +88,9 @@ Result<std::optional<Piece>> PieceQueue::Take(store::Session& session) {
 Result<std::string> PieceQueue::Marker(store::Session& session) {
   SHEAF_TRY(Refill(session));
   if (ready_.empty()) return std::string();
-  return SealPieces(marker_purpose_,
-                    {table_, {ready_.begin(), ready_.end()}, taken_from_split_, last_walked_});
+  return SealPieces(
+      marker_purpose_,
+      {table_, plan_.index_id(), {ready_.begin(), ready_.end()}, taken_from_split_, last_walked_});
 }
 
 }  // namespace sheaf::table

@@ -12,6 +12,7 @@
 #include "store/keys/names.h"
 #include "store/scan/read_ahead.h"
 #include "store/scan/scan.h"
+#include "table/read/ordered_reader.h"
 #include "table/read/piece_queue.h"
 
 // Each lane takes pieces from one queue, and puts back what it leaves unfinished. A scan cannot
@@ -197,6 +198,7 @@ class Reading {
     store::Pins pins(turn.session);
     SHEAF_ASSIGN(turn.directory, piece.partition.Pin(plan_.spec.table, pins));
     if (plan_.access == Access::kFullScan) return Scan(turn, std::nullopt);
+    if (plan_.access == Access::kIndex) return ScanIndex(turn);
     ExpectKeys(turn);
     // It stops now and then, so that the budget is checked.
     std::size_t keys_read = 0;
@@ -272,6 +274,25 @@ class Reading {
     return turn.piece.marker.empty();
   }
 
+  Result<bool> ScanIndex(Turn& turn) {
+    const PathView directory = turn.directory;
+    store::OrderedScan scan = OrderedScanOf(plan_);
+    scan.directories = {&directory, 1};
+    scan.expected_rows = options_.limit;
+    scan.marker = turn.piece.marker;
+    scan.budget = options_.step;
+    Status delivered;
+    SHEAF_ASSIGN(store::ScanPage page,
+                 ScanInOrder(turn.session, scan, [&](const ItemView& item, PathView) {
+                   delivered = Deliver(turn, item);
+                   return delivered && CanContinue(turn);
+                 }));
+    SHEAF_TRY(delivered);
+    turn.rows_read += page.rows_read;
+    turn.piece.marker = std::move(page.next_marker);
+    return turn.piece.marker.empty();
+  }
+
   // An item may be absent, and a partition may be dropped while we read.
   static Result<bool> FinishedIfMissing(const Error& error) {
     if (error.code == Code::kNotFound) return true;
@@ -301,6 +322,7 @@ class Reading {
 
 Result<ReadOutcome> Read(store::Session& session, const Plan& plan, const ReadOptions& options,
                          RowSink sink) {
+  if (!plan.spec.order_by.empty()) return ReadInOrder(session, plan, options, sink);
   SHEAF_TRY(session.RequireBlocking());
   store::Pins pins(session);
   SHEAF_ASSIGN(const std::uint64_t table, pins.AddCurrent(plan.spec.table));

@@ -49,9 +49,10 @@ struct ReadOutcome {
   std::uint64_t rows_read = 0;
 };
 
-// Gives `sink` each matching row once. Those of one range scan come in order of name, and no other
-// order is promised. It is not one snapshot, but sees every row that stays unchanged throughout.
-// kGone if the table, or a partition that it reads, is renamed or replaced, or the table dropped.
+// Gives `sink` each matching row once. Without an order in the plan, those of one range scan come
+// in order of name, and no other order is promised. With one, it may stop after any step. It is not
+// one snapshot, but sees every row that stays unchanged throughout. kGone if the table, or a
+// partition that it reads, is renamed or replaced, or the table dropped.
 Result<ReadOutcome> Read(store::Session& session, const Plan& plan, const ReadOptions& options,
                          RowSink sink);
 

@@ -86,7 +86,10 @@ Result<Path> StageTable(store::Session& session, PathView path, const NewRows& r
       rows.schema != nullptr
           ? old.key.exists() && old.HasKeysOf(*rows.schema) && rows.schema->buckets == old.buckets
           : old.is_declared();
-  if (!has_same_keys) return store::StageTable(session, path);
+  if (!has_same_keys) {
+    return store::StageTable(session, path, nullptr,
+                             /*keeps_indexes=*/rows.schema == nullptr || !old.key.exists());
+  }
 
   SHEAF_ASSIGN(const auto partition_by, StagedPartitionColumns(session, table, rows));
   if (!old.is_declared()) {

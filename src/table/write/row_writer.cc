@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "store/catalog/directories.h"
 #include "store/items/items.h"
 #include "store/items/row_identity.h"
 #include "table/write/row_layout.h"
@@ -90,26 +91,20 @@ class RowWriter::State {
   void Reserve(std::size_t rows) { cells_.reserve(rows * spec_.columns.size()); }
   std::size_t queued() const { return name_ends_.size(); }
 
-  Status CheckCollisions(store::Session& session, SeenRows& seen) {
+  Status Check(store::Session& session, SeenRows& seen) {
     for (const Directory& partition : partitions_) {
       SHEAF_TRY(CheckCollisionsIn(session, partition, seen));
     }
-    return {};
+    SHEAF_ASSIGN(const store::Table table, store::FindTable(session, table_));
+    const auto may_refuse = [this](const store::IndexDef& index) { return MayRefuse(index); };
+    if (std::ranges::none_of(table.definition.all_indexes(), may_refuse)) return {};
+    return WriteQueued(
+        [&](PathView directory) { return seen.rehearsal.WriteBatch(session, directory, writes_); });
   }
 
   Result<std::span<const RowOutcome>> Flush(store::Session& session) {
-    outcomes_.assign(queued(), RowOutcome::kWritten);
-    Status status;
-    const store::KeyCodec codec(0, spec_.declared ? *spec_.declared : store::PlainKeyRule());
-    for (Directory& partition : partitions_) {
-      SortByKey(codec, partition.rows, [this](std::size_t row) { return NameOfRow(row); });
-      std::span<const std::size_t> rows = partition.rows;
-      while (status && !rows.empty()) {
-        const std::size_t count = std::min(rows.size(), kRowsPerBatch);
-        status = WriteRows(session, partition.path, rows.first(count));
-        rows = rows.subspan(count);
-      }
-    }
+    const Status status = WriteQueued(
+        [&](PathView directory) { return store::WriteBatch(session, directory, writes_); });
     partitions_.clear();
     partition_indexes_.clear();
     name_ends_.clear();
@@ -125,6 +120,9 @@ class RowWriter::State {
   }
 
  private:
+  // Applies `writes_`.
+  using BatchWriter = absl::FunctionRef<Result<std::vector<Status>>(PathView directory)>;
+
   struct Directory {
     Path path;
     std::vector<std::size_t> rows;
@@ -175,7 +173,7 @@ class RowWriter::State {
       layout_->SetIdentity(identity, CellsOfRow(row), NameOfRow(row));
       if (identity.empty()) continue;
       const std::string text = store::DescribeIdentity(identity);
-      const auto [earlier, is_new] = seen.try_emplace(
+      const auto [earlier, is_new] = seen.identities.try_emplace(
           fmt::format("{}/{}", partition.path.view().text(), NameOfRow(row)), text);
       if (earlier->second != text) {
         return InRow(row, store::RowsCollide(text, earlier->second, NameOfRow(row)).value());
@@ -194,20 +192,52 @@ class RowWriter::State {
                            });
   }
 
+  bool MayRefuse(const store::IndexDef& index) const {
+    if (!index.is_kept()) return false;
+    if (index.is_unique || !expression_.blank()) return true;
+    std::vector<std::size_t> columns;
+    for (std::size_t i = 0; i < spec_.columns.size(); ++i) {
+      if (index.OrdersBy(spec_.columns[i].name)) columns.push_back(i);
+    }
+    for (std::size_t row = 0; row < queued(); ++row) {
+      std::size_t bytes = 0;
+      for (const std::size_t column : columns) {
+        if (const Cell& cell = CellsOfRow(row)[column]; cell && cell->has_bytes())
+          bytes += cell->bytes().size();
+      }
+      if (bytes > limits::kSortingKeyBytes) return true;
+    }
+    return false;
+  }
+
+  Status WriteQueued(BatchWriter write_batch) {
+    outcomes_.assign(queued(), RowOutcome::kWritten);
+    const store::KeyCodec codec(0, spec_.declared ? *spec_.declared : store::PlainKeyRule());
+    for (Directory& partition : partitions_) {
+      SortByKey(codec, partition.rows, [this](std::size_t row) { return NameOfRow(row); });
+      for (std::span<const std::size_t> rows = partition.rows; !rows.empty();) {
+        const std::size_t count = std::min(rows.size(), kRowsPerBatch);
+        SHEAF_TRY(WriteRows(write_batch, partition.path, rows.first(count)));
+        rows = rows.subspan(count);
+      }
+    }
+    return {};
+  }
+
   // Trying to create each item first tells which ones exist, and spares new ones the statements
   // of kFill. All later rows of an item that exists wait for the second round, so order is kept.
-  Status WriteRows(store::Session& session, PathView directory, std::span<const std::size_t> rows) {
+  Status WriteRows(BatchWriter write_batch, PathView directory, std::span<const std::size_t> rows) {
     const bool create_first =
         condition_.blank() && (spec_.report_existing || spec_.mode == SaveMode::kFill);
-    SHEAF_TRY(Send(session, directory, rows, create_first ? SaveMode::kCreate : spec_.mode));
+    SHEAF_TRY(Send(write_batch, directory, rows, create_first ? SaveMode::kCreate : spec_.mode));
     if (!create_first || spec_.mode == SaveMode::kCreate) return {};
     existing_.clear();
     std::ranges::copy_if(rows, std::back_inserter(existing_),
                          [&](std::size_t row) { return outcomes_[row] == RowOutcome::kExisted; });
-    return existing_.empty() ? Status() : Send(session, directory, existing_, spec_.mode);
+    return existing_.empty() ? Status() : Send(write_batch, directory, existing_, spec_.mode);
   }
 
-  Status Send(store::Session& session, PathView directory, std::span<const std::size_t> rows,
+  Status Send(BatchWriter write_batch, PathView directory, std::span<const std::size_t> rows,
               SaveMode mode) {
     if (parts_.size() < rows.size()) parts_.resize(rows.size());
     writes_.clear();
@@ -220,7 +250,7 @@ class RowWriter::State {
       write->identity = parts.identity;
       writes_.push_back({NameOfRow(row), *write});
     }
-    SHEAF_ASSIGN(std::vector<Status> results, store::WriteBatch(session, directory, writes_));
+    SHEAF_ASSIGN(std::vector<Status> results, write_batch(directory));
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (results[i]) continue;
       Error& error = results[i].error();
@@ -327,8 +357,8 @@ void RowWriter::Reserve(std::size_t rows) { state_->Reserve(rows); }
 
 std::size_t RowWriter::queued() const { return state_->queued(); }
 
-Status RowWriter::CheckCollisions(store::Session& session, SeenRows& seen) {
-  return state_->CheckCollisions(session, seen);
+Status RowWriter::Check(store::Session& session, SeenRows& seen) {
+  return state_->Check(session, seen);
 }
 
 Result<std::span<const RowOutcome>> RowWriter::Flush(store::Session& session) {

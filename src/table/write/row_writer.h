@@ -11,6 +11,7 @@
 #include "expr/expression.h"
 #include "model/path.h"
 #include "model/schema.h"
+#include "store/items/rehearsal.h"
 #include "store/keys/key_rule.h"
 #include "store/store.h"
 
@@ -64,8 +65,12 @@ enum class RowOutcome : std::uint8_t {
   kSkipped,  // The condition was false.
 };
 
-// The identities of the rows so far whose names could be another row's, by their paths.
-using SeenRows = std::unordered_map<std::string, std::string>;
+// What the checks of one request's rows remember.
+struct SeenRows {
+  // Those of the rows whose names could be another row's, by their paths.
+  std::unordered_map<std::string, std::string> identities;
+  store::Rehearsal rehearsal;
+};
 
 // Turns rows into items. It leaves the schema alone: see MergeSchema. For one thread at a time.
 // An error that a row caused has the row's index since the last Flush as its `operation`.
@@ -86,8 +91,9 @@ class RowWriter {
   void Reserve(std::size_t rows);
 
   // Refuses a queued row that a named table spells as it does a different one, which is stored or
-  // is among `seen`. Flush refuses such rows too, but only when it comes to them.
-  Status CheckCollisions(store::Session& session, SeenRows& seen);
+  // is among `seen`, and one that an index refuses. Flush does so too, but only when it comes to
+  // them.
+  Status Check(store::Session& session, SeenRows& seen);
 
   // Writes the queued rows, each atomically and those of one item in order, and empties the queue.
   // The outcomes, one a row, last until the next call. After a failure, some rows may be written.

@@ -46,6 +46,8 @@ WRITES = {
     "DirSetAttr": ("t/", {"mode": 0}),
     "CreateTable": ("declared/", {"Key": {"name": "k", "type": "string"}}),
     "SetTable": ("t/", {"TimeToLive": 1}),
+    "CreateIndex": ("t/", {"Name": "i", "Key": ["n"]}),
+    "DropIndex": ("t/", {"Name": "i"}),
     "DropTable": ("t/", {}),
     "Rename": ("t/", {"To": "u"}),
     "StageTable": ("t/", {}),

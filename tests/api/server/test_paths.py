@@ -205,7 +205,8 @@ def test_the_key_attribute_wins_over_the_item_and_the_update(api, table):
     "key",
     [
         {},
-        "k",
+        7,
+        "a/b",
         {"id": "k"},
         typed(a="k", b="k"),
         typed(id=True),

@@ -1,4 +1,5 @@
 #include "api/v3io/functions.h"
+#include "api/v3io/tables/index_functions.h"
 #include "api/v3io/tables/schema_member.h"
 #include "base/json_writer.h"
 #include "base/text.h"
@@ -104,7 +105,8 @@ Status WriteDescription(Call& call) {
     if (!inside) return Within("Partition", std::move(inside.error()));
     json.Member("PartitionPath", *inside);
   }
-  json.Member("Changes", "off").Key("Indexes").BeginArray().EndArray();
+  json.Member("Changes", "off");
+  SHEAF_TRY(WriteIndexes(call.session, path, json.Key("Indexes")));
   json.Member("TimeToLive", table.time_to_live.value_or(0));
   json.Key("Regions").BeginArray();
   for (const store::Region& region : table.regions) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <tuple>
 
 #include "api/v3io/functions.h"
 #include "api/v3io/items/scan_reply.h"
@@ -9,6 +10,7 @@
 #include "base/text.h"
 #include "base/thread_pool.h"
 #include "store/catalog/pins.h"
+#include "table/plan/pieces.h"
 #include "table/plan/splits.h"
 #include "table/read/reader.h"
 
@@ -19,13 +21,28 @@ constexpr std::string_view kFilter = "FilterExpression";
 constexpr std::string_view kValues = "ExpressionValues";
 constexpr std::string_view kSplitPurpose = "split with filter";
 
-// The members that give the filter, as a JSON object. A split carries them, to stand by itself.
-Result<std::string> FilterMembers(const Members& members) {
+Status ReadOrder(const Members& members, table::QuerySpec& spec) {
+  SHEAF_ASSIGN(const auto column, members.OptionalText("OrderBy"));
+  SHEAF_ASSIGN(spec.reverse, members.Flag("Reverse"));
+  SHEAF_ASSIGN(spec.missing_last, members.Flag("MissingLast"));
+  spec.order_by = column.value_or("");
+  if (!spec.order_by.empty() || (!column && !spec.reverse && !spec.missing_last)) return {};
+  return Invalid("OrderBy is missing or empty; name the column whose order the rows should have");
+}
+
+// The members that give the filter and the order, as a JSON object. A split carries them, to stand
+// by itself.
+Result<std::string> CarriedMembers(const Members& members, const table::QuerySpec& spec) {
   SHEAF_ASSIGN(const std::string_view filter, members.Text(kFilter));
   SHEAF_ASSIGN(const std::optional<Json> values, members.Object(kValues));
   std::string text;
   JsonWriter json(text);
   json.BeginObject().Key(kValues).Raw(values ? values->Text() : "{}");
+  if (!spec.order_by.empty()) {
+    json.Member("OrderBy", spec.order_by)
+        .Member("Reverse", spec.reverse)
+        .Member("MissingLast", spec.missing_last);
+  }
   json.Member(kFilter, filter).EndObject();
   return text;
 }
@@ -33,13 +50,24 @@ Result<std::string> FilterMembers(const Members& members) {
 // A request's plan, and all that the plan refers to.
 class PlannedQuery {
  public:
-  Status Prepare(Call& call) {
+  Status Prepare(Call& call,
+                 std::optional<std::vector<std::string_view>> attributes = std::nullopt) {
     SHEAF_ASSIGN(const auto split, call.members.OptionalText("Split"));
     SHEAF_ASSIGN(const Members source, split ? OpenSplit(call, *split) : call.members);
     SHEAF_ASSIGN(const expr::Bindings bindings, call.decoder.Bindings(source));
     SHEAF_ASSIGN(const expr::Condition* filter, call.decoder.Condition(source, kFilter, bindings));
-    SHEAF_ASSIGN(plan_,
-                 table::MakePlan(call.session, {.table = call.target.path, .filter = filter}));
+    table::QuerySpec spec{
+        .table = call.target.path, .filter = filter, .attributes = std::move(attributes)};
+    SHEAF_TRY(ReadOrder(source, spec));
+    SHEAF_ASSIGN(const bool uses_indexes, call.members.Flag("UseIndexes", /*if_absent=*/true));
+    SHEAF_ASSIGN(const std::string_view marker, call.members.Text("Marker"));
+    const std::string_view earlier = split ? split_ : marker;
+    // An order keeps its plan in any case, unless an index gave it.
+    if (const std::uint64_t index = table::IndexOfPieces(earlier);
+        index != 0 || !uses_indexes || (!earlier.empty() && spec.order_by.empty())) {
+      spec.index = index;
+    }
+    SHEAF_ASSIGN(plan_, table::MakePlan(call.session, spec));
     return {};
   }
 
@@ -67,6 +95,14 @@ class PlannedQuery {
         (!values.empty() && !std::ranges::equal(values, planned_values))) {
       return Invalid("the Split was planned for another filter; leave out {} and {}, or plan again",
                      kFilter, kValues);
+    }
+    table::QuerySpec given, planned;
+    SHEAF_TRY(ReadOrder(call.members, given));
+    SHEAF_TRY(ReadOrder(carried, planned));
+    if (!given.order_by.empty() &&
+        std::tie(given.order_by, given.reverse, given.missing_last) !=
+            std::tie(planned.order_by, planned.reverse, planned.missing_last)) {
+      return Invalid("the Split was planned for another order; leave out OrderBy, or plan again");
     }
     return carried;
   }
@@ -103,19 +139,18 @@ Result<table::ReadOutcome> ReadPage(Call& call, const table::Plan& plan,
   });
 }
 
-Status ReplyWithItems(Call& call, const table::Plan& plan, const table::ReadOptions& options) {
-  SHEAF_ASSIGN(const Projection* projection,
-               call.decoder.AttributesToGet(call.members, Projection::Use::kScan));
+Status ReplyWithItems(Call& call, const table::Plan& plan, const table::ReadOptions& options,
+                      const Projection& projection) {
   std::vector<ItemLane> lanes(options.lanes);
   const auto encode = [&](const table::Row& row) -> Result<std::size_t> {
     ItemLane& lane = lanes[row.lane];
     const std::size_t before = lane.items.size();
     if (lane.count++ != 0) lane.items.push_back(',');
-    AppendTypedItem(lane.items, row.item, *projection);
+    AppendTypedItem(lane.items, row.item, projection);
     return lane.items.size() - before;
   };
   SHEAF_ASSIGN(const table::ReadOutcome outcome, ReadPage(call, plan, options, encode));
-  ScanReply reply(call.response, *projection, 0);
+  ScanReply reply(call.response, projection, 0);
   for (const ItemLane& lane : lanes) reply.AddEncoded(lane.items, lane.count);
   reply.Finish(outcome.next_marker, outcome.rows_read);
   return {};
@@ -134,6 +169,12 @@ Status ReplyWithColumns(Call& call, const table::Plan& plan, const table::ReadOp
   return {};
 }
 
+std::vector<std::string_view> NamesOfColumns(const ColumnsRequest& columns) {
+  std::vector<std::string_view> names;
+  for (const Field& field : columns.fields) names.emplace_back(field.name);
+  return names;
+}
+
 Status AddPartitionHeaders(Call& call, const table::Plan& plan) {
   SHEAF_ASSIGN(const table::SplitPlan splits, table::Split(call.session, plan, 1));
   call.response.AddHeader("X-Sheaf-Partitions-Total", std::to_string(splits.partitions_total));
@@ -144,21 +185,25 @@ Status AddPartitionHeaders(Call& call, const table::Plan& plan) {
 Status ReplyWithPage(Call& call) {
   const Members& members = call.members;
   call.response.Clear();
-  PlannedQuery planned;
-  SHEAF_TRY(planned.Prepare(call));
-  const table::Plan& plan = planned.plan();
   SHEAF_ASSIGN(const auto columns, ColumnsMember(members));
+  SHEAF_ASSIGN(const Projection* projection,
+               call.decoder.AttributesToGet(members, Projection::Use::kScan));
+  PlannedQuery planned;
+  SHEAF_TRY(planned.Prepare(call, columns ? NamesOfColumns(*columns) : projection->Listed()));
+  const table::Plan& plan = planned.plan();
   SHEAF_ASSIGN(const std::optional<std::int64_t> limit, members.Int("Limit", 0));
   SHEAF_ASSIGN(const bool explain, members.Flag("Explain"));
   static const std::size_t cpus = UsableCpus();
-  table::ReadOptions options{
-      .lanes = cpus, .split = planned.split(), .budget = table::ReadBudget()};
+  table::ReadOptions options{.lanes = plan.spec.order_by.empty() ? cpus : 1,
+                             .split = planned.split(),
+                             .budget = table::ReadBudget()};
   options.limit = limit.value_or(0);
   SHEAF_ASSIGN(options.marker, members.Text("Marker"));
 
   SHEAF_TRY(columns ? ReplyWithColumns(call, plan, options, *columns)
-                    : ReplyWithItems(call, plan, options));
+                    : ReplyWithItems(call, plan, options, *projection));
   call.response.AddHeader("X-Sheaf-Access", NameOf(plan.access));
+  if (plan.seek) call.response.AddHeader("X-Sheaf-Index", plan.seek->index->name);
   return explain ? AddPartitionHeaders(call, plan) : Status();
 }
 
@@ -166,7 +211,7 @@ Status ReplyWithPlan(Call& call) {
   PlannedQuery planned;
   SHEAF_TRY(planned.Prepare(call));
   SHEAF_ASSIGN(const std::optional<std::int64_t> max_splits, call.members.Int("MaxSplits", 1));
-  SHEAF_ASSIGN(const std::string filter, FilterMembers(call.members));
+  SHEAF_ASSIGN(const std::string filter, CarriedMembers(call.members, planned.plan().spec));
   SHEAF_ASSIGN(table::SplitPlan result,
                table::Split(call.session, planned.plan(), max_splits.value_or(0)));
   if (const std::size_t room = limits::kReplyBytes / filter.size(); result.splits.size() > room) {
@@ -176,6 +221,7 @@ Status ReplyWithPlan(Call& call) {
 
   JsonWriter json(call.response.body);
   json.BeginObject().Member("Access", NameOf(planned.plan().access));
+  if (planned.plan().seek) json.Member("Index", planned.plan().seek->index->name);
   json.Member("PartitionsTotal", result.partitions_total);
   json.Member("PartitionsRead", result.partitions_read);
   json.Key("Splits").BeginArray();
@@ -192,9 +238,11 @@ Status ReplyWithPlan(Call& call) {
 
 Status Query(Call& call) {
   const Members& members = call.members;
-  SHEAF_TRY(members.Only({kFilter, kValues, "AttributesToGet", "Columns", "Aligned", "Limit",
-                          "Marker", "Split", "Explain"}));
-  SHEAF_TRY(call.session.RequireBlocking());
+  SHEAF_TRY(
+      members.Only({kFilter, kValues, "AttributesToGet", "Columns", "Aligned", "Limit", "Marker",
+                    "Split", "Explain", "OrderBy", "Reverse", "MissingLast", "UseIndexes"}));
+  // The first few rows of an order are quick enough for an event loop.
+  if (!members.json().Find("OrderBy")) SHEAF_TRY(call.session.RequireBlocking());
   SHEAF_ASSIGN(const std::string_view marker, members.Text("Marker"));
   SHEAF_ASSIGN(const std::string_view split, members.Text("Split"));
   const bool is_first = marker.empty() && split.empty();
@@ -208,7 +256,8 @@ Status Query(Call& call) {
 }
 
 Status PlanQuery(Call& call) {
-  SHEAF_TRY(call.members.Only({kFilter, kValues, "MaxSplits"}));
+  SHEAF_TRY(call.members.Only(
+      {kFilter, kValues, "MaxSplits", "OrderBy", "Reverse", "MissingLast", "UseIndexes"}));
   SHEAF_TRY(call.session.RequireBlocking());
   return store::ReadPinned(call.session, call.target.path, [&] { return ReplyWithPlan(call); });
 }
