@@ -2,6 +2,7 @@
 
 from ._arrays import Float32List
 from ._batch import Batch
+from ._changes import Change, Changes
 from ._client import Client
 from ._definition import Column, ColumnType, Definition, Description, Region
 from ._errors import (
@@ -34,6 +35,8 @@ __all__ = [
     "AlreadyExistsError",
     "Batch",
     "BatchError",
+    "Change",
+    "Changes",
     "Client",
     "Column",
     "ColumnType",

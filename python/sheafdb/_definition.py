@@ -10,6 +10,8 @@ from typing import Any, Literal, NamedTuple, Union, get_origin
 
 #: A Python type such as `int` or `list[float]`, or the server's name for one, such as "float[]".
 ColumnType = Union[type, str]
+#: What a change feed keeps of each item, or that there is none.
+Images = Literal["keys", "new", "old", "both", "off"]
 
 _TYPE_NAMES: Mapping[object, str] = {
     str: "string",
@@ -65,6 +67,9 @@ class Description(Definition):
     time_to_live: int
     #: In key order.
     regions: list[Region]
+    changes: Images = "off"
+    #: In seconds; None while there is no feed.
+    keep_changes_for: int | None = None
 
 
 def decode_definition(entry: Mapping[str, Any]) -> Definition:
@@ -79,7 +84,13 @@ def decode_description(path: str, reply: Mapping[str, Any]) -> Description:
         for each in reply["Regions"]
     ]
     definition = decode_definition({**reply, "Path": path})
-    return Description(**vars(definition), time_to_live=reply["TimeToLive"], regions=regions)
+    return Description(
+        **vars(definition),
+        time_to_live=reply["TimeToLive"],
+        regions=regions,
+        changes=reply["Changes"],
+        keep_changes_for=reply.get("KeepChangesFor"),
+    )
 
 
 def _column(field: Mapping[str, Any]) -> Column:

@@ -45,7 +45,7 @@ class ConflictError(Error):
 
 
 class TableGoneError(Error):
-    """The table was renamed, dropped or replaced during a scan or an overwrite. Start again."""
+    """The table went away during a scan or an overwrite, or its feed lost changes. Start again."""
 
 
 class TooLargeError(Error):

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
 from typing import Any, Literal, TypeVar
 
 from ._batch import Batch
+from ._changes import Changes, first_request
 from ._context import TableContext
 from ._definition import (
     ColumnType,
     Definition,
     Description,
+    Images,
     Region,
     decode_description,
     encode_fields,
@@ -223,6 +226,31 @@ class Table(TableLocation, Writer):
         """Sets the default for later writes: 0 for never, None to inherit. Creates the table."""
         request = members(TimeToLive=whole("seconds", seconds))
         self._change("SetTable", request or {"ClearTimeToLive": True})
+
+    def set_changes(self, images: Images, *, keep_for: int | None = None) -> None:
+        """Turns the change feed on or "off". It keeps changes for a day, or `keep_for` seconds.
+
+        `images` says what a change holds of its item. Creates the table.
+        """
+        request = members(
+            Changes=text("images", images), KeepChangesFor=whole("keep_for", keep_for)
+        )
+        self._change("SetTable", request)
+
+    def changes(
+        self,
+        start: Literal["start", "now"] | datetime | None = None,
+        *,
+        cursor: str | None = None,
+        follow: bool = False,
+        segment: tuple[int, int] | None = None,
+    ) -> Changes:
+        """The changes of the table and its partitions, from `start` or from an earlier `cursor`.
+
+        With neither, it begins at the oldest that is kept. It ends once it has caught up, unless
+        it is to `follow`. With `segment=(i, n)` it is one of n readers that share the row groups.
+        """
+        return Changes(self._transport, self, first_request(start, cursor, segment), follow)
 
     def describe(self) -> Description:
         return decode_description(self._path, self._read("DescribeTable", {}))

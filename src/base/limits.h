@@ -142,6 +142,15 @@ inline constexpr std::size_t kRecordDataBytes = 2 * kMiB;
 inline constexpr std::size_t kRecordTagBytes = 1 * kKiB;  // Its client info, or its partition key.
 inline constexpr std::size_t kRecordPageBytes = 10'000'000;
 
+// Change feeds.
+inline constexpr std::int64_t kChangesPerPage = 10'000;
+inline constexpr std::chrono::seconds kLongestWait{300};
+// How long a request without Wait waits for transactions that were open when it came.
+inline constexpr std::chrono::seconds kSettlingTime{2};
+// A partition that is renamed into a table brings its items to the feed, while all requests wait.
+inline constexpr std::size_t kArrivingItems = 10'000;
+inline constexpr std::size_t kArrivingBytes = 8 * kMiB;
+
 // A cluster. A request gives up on a step after this long; V3IO's clients resend after 20 seconds.
 inline constexpr std::chrono::seconds kClusterTimeout{8};
 inline constexpr std::size_t kClusterServers = 1024;

@@ -14,8 +14,9 @@ namespace {
 
 // These functions write nothing, so a lost reply cannot leave the outcome unknown.
 constexpr std::string_view kReadingFunctions[] = {
-    "BatchGetItem", "DescribeTable", "GetClusterMD", "GetItem",    "GetItems",  "GetSchema",
-    "GetStatus",    "ListKeys",      "ListStatus",   "ListTables", "PlanQuery", "Query"};
+    "BatchGetItem", "DescribeTable", "GetChanges", "GetClusterMD", "GetItem",
+    "GetItems",     "GetSchema",     "GetStatus",  "ListKeys",     "ListStatus",
+    "ListTables",   "PlanQuery",     "Query"};
 
 std::string Escaped(std::string_view path) {
   std::string escaped;

@@ -1,5 +1,5 @@
 sheaf_layer(engine
-  SOURCES engine.cc pending_writes.cc
+  SOURCES engine.cc pending_writes.cc watch_list.cc
   PUBLIC sheaf_base)
 add_subdirectory(mongo)
 add_subdirectory(rocks)

@@ -16,6 +16,7 @@
 #include "base/result.h"
 #include "base/waiting.h"
 #include "engine/gate.h"
+#include "engine/watch.h"
 
 // Ordered, grouped, transactional bytes.
 //
@@ -109,17 +110,28 @@ class Reader : public PointReader {
 //
 // It is isolated on the groups that it named. It may also touch other rows, and those writes are
 // atomic with the rest: that suits rows which only the holder of a named group can reach. On a
-// cluster, putting such a row is cheaper than reading or deleting it.
+// cluster, putting such a row, or deleting one that exists, is cheaper than reading it.
 class Transaction : public Reader {
  public:
   // `value` has at most kValueBytes.
   virtual void Put(std::string_view key, std::string_view value) = 0;
   virtual void Delete(std::string_view key) = 0;
+  // A cheaper Put, for a key that was never used and that no Session::Get will ask for. A full disk
+  // admits such a row if it admits the transaction's other writes.
+  virtual void Append(std::string_view key, std::string_view value) { Put(key, value); }
 
   // The time, raised if need be past `above` and past every stamp that was given out for these
   // groups, also before a restart. No two are equal.
   virtual Result<Nanos> Stamp(Nanos above) = 0;
   Result<Nanos> Stamp() { return Stamp(0); }
+
+  // For a holder of the gate. Until the transaction has ended, the engine's settled stamp stays
+  // below the stamps that it takes from now on. Those of a closer also lie above every announced
+  // stamp before its closing, and below every one after. The topic's watches fire once it commits.
+  virtual void Announce(const Topic& topic) = 0;
+  // Adds a group that nobody else can name until this commits to those whose later stamps lie above
+  // its own. An engine whose stamps all rise has nothing to do.
+  virtual void Adopt(std::string_view /*group*/) {}
 };
 
 // Orders writes: once a ticket is durable, so are all lower ones.
@@ -188,6 +200,18 @@ class Engine {
   // Calls `then`, on any thread, once the ticket is durable. If that fails, the process ends.
   virtual void WhenDurable(Ticket ticket, std::function<void()> then) = 0;
   void AwaitDurable(Ticket ticket);
+
+  // Stamps are not in the order of commits, but no announced transaction can still commit one at or
+  // below this. A snapshot taken afterwards sees all that did. Once that snapshot's ticket is
+  // durable, this holds across restarts too.
+  virtual Nanos SettledStamp() const = 0;
+  // A stamp that will be settled once the transactions that are open now have ended.
+  virtual Nanos PresentStamp() = 0;
+  // Fires once `stamp` is settled.
+  virtual std::unique_ptr<Watch> WatchStamp(Nanos stamp) = 0;
+  // For a holder of the gate. Fires after the next commit that announced the topic, in any process,
+  // or the next closing.
+  virtual std::unique_ptr<Watch> WatchTopic(const Topic& topic) = 0;
 
   // The calls below may take long, so keep them off event loops.
 

@@ -92,6 +92,12 @@ void RecordWrite(PendingWrites& writes, std::string_view key, std::string_view v
   std::construct_at(&write->second, PendingWrite{std::move(bytes), deletes});
 }
 
+void RecordAppend(PendingWrites& writes, std::string_view key, std::string_view value) {
+  writes.emplace_hint(
+      writes.end(), key,
+      PendingWrite{.value = std::pmr::string(value, writes.get_allocator()), .appends = true});
+}
+
 std::unique_ptr<Cursor> Overlay(std::unique_ptr<Cursor> stored, const PendingWrites& writes,
                                 KeyRange range, Direction direction) {
   if (writes.empty()) return stored;

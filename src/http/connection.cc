@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "http/request_parser.h"
+#include "http/suspension.h"
 
 namespace sheaf::http {
 namespace {
@@ -63,9 +64,10 @@ class Connection final : public Peer, public Exchange {
       CutOff();
     } else if (awaits_client_) {
       WatchClient();
-    } else {
+    } else if (!suspension_) {
       WatchHandler();
     }
+    if (suspension_ && loop_.is_stopping()) suspension_->EndSoon(Resumption::kLast);
   }
 
   Loop& loop() override { return loop_; }
@@ -81,6 +83,17 @@ class Connection final : public Peer, public Exchange {
     continued_ = true;
     head_ = "HTTP/1.1 100 Continue\r\n\r\n";
     Write({}, &Connection::Advance);
+  }
+
+  std::function<void()> Suspend(std::chrono::steady_clock::time_point deadline,
+                                std::function<void(Resumption)> then) override {
+    suspension_ = Suspension::Begin(stream_, deadline, [this, then = std::move(then)](auto why) {
+      suspension_.reset();
+      seconds_ = {};
+      then(why);
+    });
+    if (loop_.is_stopping()) suspension_->EndSoon(Resumption::kLast);
+    return [suspension = suspension_] { suspension->EndSoon(Resumption::kWoken); };
   }
 
   void Send() override { SendFirstPart(response.body.size(), /*last=*/true); }
@@ -342,6 +355,7 @@ class Connection final : public Peer, public Exchange {
   Stream stream_;
   RequestParser parser_{request};
   const std::unique_ptr<Handler> handler_;
+  std::shared_ptr<Suspension> suspension_;
 
   std::vector<char> input_ = std::vector<char>(kSmallInputBytes);
   std::size_t input_begin_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -52,6 +53,16 @@ class Exchange : public RequestState {
 
   // Calls OnBody once `request.body` holds at least `bytes`, or is complete.
   virtual void ReadBody(std::size_t bytes) = 0;
+
+  // What ends a suspension.
+  enum class Resumption : std::uint8_t {
+    kWoken,
+    kLast,  // The deadline has come, the server is stopping, or the client has left or sent more.
+  };
+  // Waits without a thread, and then calls `then`. Any thread may wake it, while the loop lasts,
+  // by the function that it returns. The connection stays alive, and no timeout counts the wait.
+  virtual std::function<void()> Suspend(std::chrono::steady_clock::time_point deadline,
+                                        std::function<void(Resumption)> then) = 0;
 
   // Sends the whole response, and goes on to the next request.
   virtual void Send() = 0;

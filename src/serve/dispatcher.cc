@@ -22,6 +22,7 @@ class ConnectionHandler final : public http::Handler {
                     std::unique_ptr<RequestRunner> runner)
       : engine_(context.store.engine()),
         runtime_(context.runtime),
+        monitor_(context.monitor),
         exchange_(exchange),
         loop_(exchange.loop()),
         workspace_(runtime_.OnLoop(loop_.index())),
@@ -82,6 +83,7 @@ class ConnectionHandler final : public http::Handler {
   }
 
   void Finish(const Next& next) {
+    if (next.action == Next::Action::kWait) return Suspend();
     next_ = next;
     if (next.action == Next::Action::kReadBody || engine_.IsDurable(ticket_)) {
       Proceed();
@@ -93,6 +95,23 @@ class ConnectionHandler final : public http::Handler {
     }
     held_.handlers.push_back(this);
     held_.ticket = std::max(held_.ticket, ticket_);
+  }
+
+  void Suspend() {
+    using Resumption = http::Exchange::Resumption;
+    const RequestRunner::Wait wait = runner_->wait();
+    const auto resume = [this, since = std::chrono::steady_clock::now()](Resumption why) {
+      --monitor_.waiting_requests;
+      // A request that asked to wait is not slow.
+      *started_ += std::chrono::steady_clock::now() - since;
+      if (const std::optional<Next> next = runner_->Resume(why == Resumption::kLast)) {
+        Finish(*next);
+      } else {
+        StepOnLoop();
+      }
+    };
+    ++monitor_.waiting_requests;
+    wait.watch.WhenFired(exchange_.Suspend(wait.deadline, resume));
   }
 
   void AwaitHeld() {
@@ -114,12 +133,14 @@ class ConnectionHandler final : public http::Handler {
       case Next::Action::kSend: return exchange_.Send();
       case Next::Action::kSendFirstPart: return exchange_.SendFirstPart(next_.bytes, next_.last);
       case Next::Action::kSendPart: return exchange_.SendPart(next_.last);
+      case Next::Action::kWait:
       case Next::Action::kAbort: return exchange_.Abort();
     }
   }
 
   engine::Engine& engine_;
   Runtime& runtime_;
+  Monitor& monitor_;
   http::Exchange& exchange_;
   http::Loop& loop_;
   Workspace& workspace_;

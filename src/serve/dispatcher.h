@@ -18,12 +18,18 @@ class RequestRunner {
  public:
   // What the connection does next.
   struct Next {
-    enum class Action : std::uint8_t { kReadBody, kSend, kSendFirstPart, kSendPart, kAbort };
+    enum class Action : std::uint8_t { kReadBody, kSend, kSendFirstPart, kSendPart, kAbort, kWait };
 
     Action action = Action::kSend;
     // To read, or the length of the whole reply if that is known.
     std::optional<std::uint64_t> bytes;
     bool last = true;
+  };
+
+  // What a request waits for, without a thread, before its next step.
+  struct Wait {
+    engine::Watch& watch;
+    Monitor::Time deadline;
   };
 
   // Where a step that needs a worker waits for it.
@@ -42,6 +48,10 @@ class RequestRunner {
   virtual std::optional<Next> Step(Workspace& workspace) = 0;
   // For after a step that returned nullopt.
   virtual Placement placement() const = 0;
+  // For after a step that returned kWait.
+  virtual Wait wait() const = 0;
+  // Ends that wait. After the last, no step may ask for another. Nullopt if `Step` can go on.
+  virtual std::optional<Next> Resume(bool is_last) = 0;
   virtual Next Refuse(const Error& error) = 0;
   // Counts the request, and forgets it. It has been answered unless it `is_abandoned`.
   virtual void End(Monitor::Time started, bool is_abandoned) = 0;

@@ -7,6 +7,8 @@
 #include <fstream>
 #include <limits>
 
+#include "store/changes/read_changes.h"
+#include "store/changes/recorder.h"
 #include "store/streams/streams.h"
 
 namespace sheaf::serve {
@@ -64,8 +66,10 @@ std::vector<MetricFamily> RequestFamilies(const Monitor& monitor) {
       errors.metric.push_back(Sample(count, labels));
     }
   });
-  return {requests, errors, durations,
-          Counter("sheaf_slow_requests_total", "Requests that were slow", monitor.slow_requests())};
+  return {
+      requests, errors, durations,
+      Counter("sheaf_slow_requests_total", "Requests that were slow", monitor.slow_requests()),
+      Gauge("sheaf_requests_waiting", "Readers that wait for changes", monitor.waiting_requests)};
 }
 
 std::vector<MetricFamily> LoadFamilies(const http::Capacity& capacity) {
@@ -109,6 +113,13 @@ std::vector<MetricFamily> StreamFamilies() {
                   store::records_trimmed.total())};
 }
 
+std::vector<MetricFamily> FeedFamilies() {
+  return {
+      Counter("sheaf_changes_written_total", "Changes of items committed to feeds",
+              store::changes_written.total()),
+      Counter("sheaf_changes_read_total", "Changes given to readers", store::changes_read.total())};
+}
+
 std::vector<MetricFamily> ProcessFamilies() {
   std::uint64_t pages = 0;
   std::uint64_t resident_pages = 0;
@@ -124,9 +135,9 @@ std::vector<MetricFamily> ProcessFamilies() {
 
 std::string MetricsPage(const Context& context) {
   std::string page;
-  for (const auto& families :
-       {RequestFamilies(context.monitor), LoadFamilies(context.capacity),
-        EngineFamilies(context.store.engine()), StreamFamilies(), ProcessFamilies()}) {
+  for (const auto& families : {RequestFamilies(context.monitor), LoadFamilies(context.capacity),
+                               EngineFamilies(context.store.engine()), StreamFamilies(),
+                               FeedFamilies(), ProcessFamilies()}) {
     page += prometheus::TextSerializer().Serialize(families);
   }
   return page;

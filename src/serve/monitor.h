@@ -51,6 +51,8 @@ class Monitor {
 
   // The engine's last answer, for those who cannot wait for a new one.
   std::atomic<bool> refuses_writes = false;
+  // Those that are suspended until something happens.
+  std::atomic<std::size_t> waiting_requests = 0;
 
  private:
   bool MayLog(Time now);

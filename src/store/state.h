@@ -10,6 +10,7 @@
 #include "model/path.h"
 #include "store/catalog/child_search.h"
 #include "store/catalog/table_cache.h"
+#include "store/changes/recorder.h"
 #include "store/files/live_uploads.h"
 #include "store/index/upkeep.h"
 #include "store/items/item_memory.h"
@@ -77,6 +78,7 @@ struct SessionState {
   KeyAttributes reader_keys;
   KeyAttributes writer_keys;
   IndexUpkeep index_upkeep;
+  ChangeRecorder changes;
   ItemKey other_key;
   ItemName other_name;
   std::string attributes;

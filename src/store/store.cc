@@ -35,6 +35,7 @@ Session::Session(Store& store, engine::SessionMode mode, WaitObserver* waits)
       state_(std::make_unique<SessionState>()),
       engine_(store.engine().OpenSession(mode, &state_->waits)) {
   state_->waits.next = waits;
+  state_->changes = ChangeRecorder(/*spreads=*/store.engine().is_shared());
 }
 
 Session::~Session() = default;
@@ -56,6 +57,7 @@ void Session::Recycle() {
   state_->reader_keys.Recycle();
   state_->writer_keys.Recycle();
   state_->index_upkeep.Recycle();
+  state_->changes.Recycle();
   state_->memory.Release();
 }
 

@@ -31,6 +31,8 @@ constexpr std::string_view kProbes[] = {
     "Query /bigdata/trips/\n\n{\"FilterExpression\": \"month == 3\"}",
     "DescribeTable /bigdata/t/",
     "MeasureTable /bigdata/t/",
+    "GetChanges /bigdata/fed/\n\n{\"From\": \"start\", \"Wait\": 1}",
+    "SetTable /bigdata/fed/\n\n{\"KeepChangesFor\": 1}",
     "GET /bigdata/files/sparse",
     "GET /bigdata/files/large\nRange: bytes=-9",
     "GET /bigdata/1073741825\nctime-sec: 1700000000\nctime-nsec: 12",

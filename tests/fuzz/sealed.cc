@@ -1,5 +1,6 @@
-// Markers, region boundaries, read tokens and splits. The input's first byte chooses a request that
-// takes one, and the rest is sealed as the server would, so that it gets past the checksum.
+// Markers, cursors, region boundaries, read tokens and splits. The input's first byte chooses a
+// request that takes one, and the rest is sealed as the server would, so that it gets past the
+// checksum.
 #include "base/bytes.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -113,6 +114,9 @@ const std::vector<Slot>& Slots() {
     Site& site = Site::Fresh();
     AddScanSlots(site, made);
     AddTokenSlots(site, made);
+    const std::string_view changes = "GetChanges /bigdata/fed/";
+    made.push_back({Call(changes, R"("Cursor":"@","Wait":1)"), "changes",
+                    TextIn(site.Ask(Call(changes, R"("From":"start","Limit":1)")), "Cursor")});
     for (const std::string_view filter :
          {"month > 0", "car IN ('ab', 'cd')", "car == 'ab' AND day IN ('01', '02')"}) {
       AddQuerySlots(site, filter, made);

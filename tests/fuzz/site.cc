@@ -33,6 +33,10 @@ constexpr std::string_view kFirstRequests[] = {
         {"Put": {"Key": "bob", "Item": {"ok": {"BOOL": true}}}},
         {"Put": {"Key": "expired", "TimeToLive": 1}}]})",
     "SplitRegion /bigdata/t/\n\n{\"At\": \"bob\"}",
+    "SetTable /bigdata/fed/\n\n{\"Changes\": \"both\", \"KeepChangesFor\": 200}",
+    "UpdateItem /bigdata/fed/p=1/a\n\n{\"UpdateExpression\": \"n = 1\"}",
+    "UpdateItem /bigdata/fed/p=1/a\n\n{\"UpdateExpression\": \"n = 2\"}",
+    "DropTable /bigdata/fed/p=1/",
     "SetTable /bigdata/brief/\n\n{\"TimeToLive\": 5000}",
     "CreateStream /bigdata/events/\n\n{\"ShardCount\": 2}",
     R"(PutRecords /bigdata/events/
@@ -136,6 +140,7 @@ http::Response Site::Send(std::string_view text, std::string_view key) {
   while (!next || (!next->last && state.response.body.size() < limits::kMiB)) {
     next = runner->Step(runtime_.OnLoop(0));
     while (!next) next = runner->Step(worker_);
+    if (next->action == Next::Action::kWait) next = runner->Resume(/*is_last=*/true);
   }
   return std::move(state.response);
 }

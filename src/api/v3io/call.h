@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +35,16 @@ struct ScanProgress {
   bool yields = false;
 };
 
+// How a function waits without a thread. It lasts from one call of the function to the next.
+struct Waiting {
+  // A function that sets these two is called again, once the watch fires or the deadline comes.
+  std::unique_ptr<engine::Watch> watch;
+  std::chrono::steady_clock::time_point deadline;
+
+  std::optional<std::chrono::steady_clock::time_point> began;  // The first wait.
+  bool is_over = false;                                        // The function must answer now.
+};
+
 // One call of an X-v3io-function.
 //
 // It first runs on an event loop. If it fails there with kWouldBlock, it must have changed nothing,
@@ -49,6 +61,7 @@ struct Call {
   http::Response& response;
   http::MemoryShare& memory;  // A read whose reply may grow large asks it as it goes.
   ScanProgress& progress;
+  Waiting& waiting;
   std::string_view json_text;              // That of `members`.
   std::optional<std::string_view> blocks;  // Those that follow it in a body of column blocks.
   std::string_view content_type = "application/json";  // Of the body, unless that is empty.

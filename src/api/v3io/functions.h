@@ -38,6 +38,9 @@ Status ListTables(Call& call);
 Status CreateIndex(Call& call);
 Status DropIndex(Call& call);
 
+// change_functions.cc
+Status GetChanges(Call& call);
+
 // schema_functions.cc
 Status GetSchema(Call& call);
 Status SetSchema(Call& call);

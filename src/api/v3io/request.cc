@@ -117,6 +117,10 @@ std::optional<WebRequest::Next> WebRequest::Step(serve::Workspace& workspace) {
     NoteTable(scratch.target);
     return std::nullopt;
   }
+  if (next && waiting_.watch) {
+    response_.Clear();
+    return Next{Action::kWait};
+  }
   if (next && !was_sending && !route_->Has(Route::kWrites)) {
     if (Status held = state_.memory.GrowTo(response_.body.size()); !held) next = Fail(held.error());
   }
@@ -139,9 +143,20 @@ void WebRequest::NoteTable(const Target& target) {
 
 WebRequest::Placement WebRequest::placement() const {
   using enum serve::WorkerPool;
-  Placement placement{route_->Has(Route::kScans) ? kScans : kShort, table_, is_sending()};
+  Placement placement{route_->Has(Route::kScans) ? kScans : kShort, table_,
+                      is_sending() || waiting_.began};
   if (route_ == &RouteOf(Plain::kMetrics)) placement.pool = kReports;
   return placement;
+}
+
+std::optional<WebRequest::Next> WebRequest::Resume(bool is_last) {
+  waiting_.watch.reset();
+  waiting_.is_over = is_last;
+  // The key may have been revoked meanwhile.
+  const Result<const serve::AccessKey*> key = keys_.Find(request_);
+  key_ = key.value_or(nullptr);
+  if (!key) return Refuse(key.error());
+  return std::nullopt;
 }
 
 WebRequest::Next WebRequest::Refuse(const Error& error) {
@@ -159,6 +174,7 @@ void WebRequest::End(serve::Monitor::Time started, bool is_abandoned) {
   const std::string_view key_name = key_ != nullptr ? key_->name : std::string_view();
   context_.monitor.Record(service_.StatsOf(*route_), {started, error_, path(), key_name});
   progress_ = {};
+  waiting_ = {};
   route_ = &RouteOf(Plain::kUnknown);
   key_ = nullptr;
   error_.reset();
@@ -266,9 +282,19 @@ Status WebRequest::CallFunction(serve::Workspace& workspace, Scratch& scratch) {
   std::string& json_text = blocks ? before_blocks : request_.body;
   SHEAF_ASSIGN(const Json json, workspace.parser.Parse(json_text));
   SHEAF_ASSIGN(const Members members, Members::Of(json, "the request's body"));
-  Call call{service_.settings(), context_.keyring, *key_,           workspace.session,
-            scratch.target,      members,          scratch.decoder, response_,
-            state_.memory,       progress_,        json_text,       blocks};
+  Call call{service_.settings(),
+            context_.keyring,
+            *key_,
+            workspace.session,
+            scratch.target,
+            members,
+            scratch.decoder,
+            response_,
+            state_.memory,
+            progress_,
+            waiting_,
+            json_text,
+            blocks};
   scratch.decoder.set_effort(workspace.session.is_blocking() ? expr::Effort::kAny
                                                              : expr::Effort::kBrief);
   const std::optional<std::string_view> types = request_.Header("X-Sheaf-Types");

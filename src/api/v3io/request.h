@@ -24,6 +24,8 @@ class WebRequest final : public serve::RequestRunner {
   std::optional<Next> Begin() override;
   std::optional<Next> Step(serve::Workspace& workspace) override;
   Placement placement() const override;
+  Wait wait() const override { return {*waiting_.watch, waiting_.deadline}; }
+  std::optional<Next> Resume(bool is_last) override;
   Next Refuse(const Error& error) override;
   void End(serve::Monitor::Time started, bool is_abandoned) override;
 
@@ -53,6 +55,7 @@ class WebRequest final : public serve::RequestRunner {
   std::optional<Code> error_;
   std::string table_;  // In whose turn it runs on a worker.
   ScanProgress progress_;
+  Waiting waiting_;
 
   // At most one of these is set.
   std::optional<ObjectWriter> writer_;

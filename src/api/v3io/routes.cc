@@ -30,6 +30,7 @@ constexpr Route kRoutes[] = {
     {"PutItem", PutItem, kReadWrite, kWrites | kNamesItem},
     {"UpdateItem", UpdateItem, kReadWrite, kWrites | kNamesItem},
     {"GetItems", GetItems, kReadOnly, kScans},
+    {"GetChanges", GetChanges, kReadOnly, kScans},
     {"Transact", Transact, kReadOnly, kWrites | kLargeReply},
     {"BatchGetItem", BatchGetItem},
     {"BatchWriteItem", BatchWriteItem, kReadWrite, kWrites},

@@ -11,6 +11,7 @@ std::vector<Command> AllCommands() {
   commands.insert(commands.end(),
                   {PutCommand(), GetCommand(), UpdateCommand(), ScanCommand(), TransactCommand()});
   commands.push_back(StreamCommand());
+  commands.insert(commands.end(), {FeedCommand(), ChangesCommand()});
   commands.insert(commands.end(), {LsCommand(), CatCommand(), CpCommand(), MvCommand(), RmCommand(),
                                    MountCommand()});
   commands.insert(commands.end(), {ContainerCommand(), ExpiryCommand(), RegionsCommand()});

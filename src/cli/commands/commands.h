@@ -45,6 +45,10 @@ Command TablesCommand();
 Command ExpiryCommand();
 Command RegionsCommand();
 
+// change_commands.cc
+Command ChangesCommand();
+Command FeedCommand();
+
 // backup_commands.cc
 Command BackupCommand();
 Command RestoreCommand();

@@ -65,6 +65,22 @@ class Attempt::Step final : public Transaction {
     RecordWrite(writes_, key, value, /*deletes=*/false);
   }
   void Delete(std::string_view key) override { RecordWrite(writes_, key, {}, /*deletes=*/true); }
+  void Append(std::string_view key, std::string_view value) override {
+    RecordAppend(writes_, key, value);
+    attempt_.stored_.emplace(key, std::nullopt);
+  }
+
+  void Announce(const Topic& topic) override {
+    auto& announcement = attempt_.announcement_;
+    if (!announcement) {
+      announcement = std::make_unique<Membership::Announcement>(attempt_.services_.membership);
+    }
+    announcement->Add(topic);
+  }
+
+  void Adopt(std::string_view group) override {
+    if (!unit_.Names(group)) adopted_.emplace(group);
+  }
 
   Result<Nanos> Stamp(Nanos above) override {
     return attempt_.services_.membership.Stamp(std::max(above, attempt_.last_stamp_));
@@ -96,6 +112,10 @@ class Attempt::Step final : public Transaction {
     if (reads_outside_ || writes_outside)
       used_.insert(request.groups.begin(), request.groups.end());
     if (!writes_.empty() || used_.size() > 1 || reads_outside_) attempt_.guarded_.merge(used_);
+    if (writes_.empty()) adopted_.clear();
+    for (const std::string& group : adopted_) {
+      attempt_.guarded_.insert(attempt_.guards_.emplace(group, std::nullopt).first->first);
+    }
     attempt_.written_bytes_ += bytes;
     return true;
   }
@@ -140,6 +160,7 @@ class Attempt::Step final : public Transaction {
   int finds_ = 0;
   bool is_stopped_ = false;  // The body's outcome does not count, and it has to run again.
 
+  std::set<std::string> adopted_;
   std::set<std::string_view> used_;  // Of the unit's groups.
   bool reads_outside_ = false;
   PendingWrites writes_;
@@ -229,9 +250,10 @@ Status Attempt::Commit() {
   }
   // A write has its fence, but what the attempt only read may have come through a stale path.
   SHEAF_TRY(services_.membership.ConfirmReads(process_));
+  if (announcement_) SHEAF_TRY(announcement_->CoverStamps(process_));
   Status committed = lane_->session.Commit(!writes_.empty());
   if (!committed && committed.error().code == Code::kOutcomeUnknown) {
-    services_.membership.FenceUnknownCommit(*fence_);
+    services_.membership.FenceUnknownCommit(*fence_, std::move(announcement_));
   }
   ReportVacatedGroups();
   return committed;

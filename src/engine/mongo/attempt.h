@@ -64,6 +64,7 @@ class Attempt {
   const std::span<WorkUnit* const> units_;
   const ProcessId process_;
   std::optional<Membership::RunningTransaction> running_;
+  std::unique_ptr<Membership::Announcement> announcement_;  // Null unless a request made one.
   Lanes::Hold lane_;
   Result<Fence> fence_;
   bool has_written_fence_ = false;

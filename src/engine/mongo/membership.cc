@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kHeartbeatInterval = 200ms;
 constexpr auto kHeartbeatIntervalWhileClosed = 5ms;
+constexpr auto kHeartbeatIntervalWhileSettling = 25ms;
 constexpr auto kHeartbeatTimeout = 2000ms;
 // A server admits holders for this long after it sent a heartbeat that was answered. Its horizon
 // lies as far ahead.
@@ -101,6 +102,25 @@ Membership::RunningTransaction::~RunningTransaction() {
   membership_.running_.erase(entry_);
 }
 
+Membership::Announcement::Announcement(Membership& membership) : membership_(membership) {
+  const std::lock_guard lock(membership.mutex_);
+  floor_ = membership.settlement_.Open(membership.last_stamp_);
+}
+
+Membership::Announcement::~Announcement() {
+  const std::lock_guard lock(membership_.mutex_);
+  membership_.settlement_.Close(floor_, topics_);
+  if (!membership_.settlement_.stamp_watches().empty()) membership_.BeatSoon();
+}
+
+Status Membership::Announcement::CoverStamps(ProcessId id) {
+  {
+    const std::lock_guard lock(membership_.mutex_);
+    if (membership_.settlement_.Covers(membership_.last_stamp_)) return {};
+  }
+  return membership_.Confirm(id);
+}
+
 Membership::Membership(Cluster& cluster, FormatMark& mark, const Clock& clock)
     : cluster_(cluster),
       mark_(mark),
@@ -153,9 +173,12 @@ Status Membership::Confirm(ProcessId id) {
   return is_decided && !IsRemoved(id) ? Status() : Unavailable();
 }
 
-void Membership::FenceUnknownCommit(const Fence& fence) {
+void Membership::FenceUnknownCommit(const Fence& fence,
+                                    std::unique_ptr<Announcement> announcement) {
   const std::lock_guard lock(mutex_);
-  if (unsettled_.insert(fence.id).second) ++holders_;
+  const auto [entry, is_new] = unsettled_.try_emplace(fence.id);
+  entry->second.push_back(std::move(announcement));
+  if (is_new) ++holders_;
   BeatSoon();
 }
 
@@ -192,6 +215,19 @@ Nanos Membership::Stamp(Nanos above) {
   constexpr auto kSlots = static_cast<Nanos>(limits::kClusterServers);
   const std::lock_guard lock(mutex_);
   return last_stamp_ = (std::max({clock_.Now(), last_stamp_, above}) / kSlots + 1) * kSlots + slot_;
+}
+
+std::unique_ptr<Watch> Membership::WatchStamp(Nanos stamp) {
+  const std::lock_guard lock(mutex_);
+  WatchList& watches = settlement_.stamp_watches();
+  std::unique_ptr<Watch> watch = watches.Add(stamp);
+  watches.FireUpTo(settlement_.settled());
+  if (stamp > settlement_.settled()) BeatSoon();
+  return watch;
+}
+
+std::unique_ptr<Watch> Membership::WatchTopic(const Topic& topic) {
+  return settlement_.topic_watches().Add(topic.id, topic.parts);
 }
 
 bool Membership::is_leader() const {
@@ -278,11 +314,15 @@ void Membership::Run() {
     if (!mark && mark.error().code == Code::kStorage) return;
     if (reply) Learn(Field(*reply)["value"], sent, claim);
     changed_.notify_all();
-    const bool is_urgent =
-        reply && member_state_ == MemberState::kMember && !is_open_ && !is_closer_;
-    heartbeat_due_.wait_for(lock, is_urgent ? kHeartbeatIntervalWhileClosed : kHeartbeatInterval,
+    heartbeat_due_.wait_for(lock, reply ? TimeToNextHeartbeat() : kHeartbeatInterval,
                             [this] { return heartbeat_requested_; });
   }
+}
+
+Time::duration Membership::TimeToNextHeartbeat() const {
+  if (member_state_ != MemberState::kMember) return kHeartbeatInterval;
+  if (!is_open_ && !is_closer_) return kHeartbeatIntervalWhileClosed;
+  return settlement_.stamp_watches().empty() ? kHeartbeatInterval : kHeartbeatIntervalWhileSettling;
 }
 
 Document Membership::NextHeartbeat() {
@@ -297,8 +337,15 @@ Document Membership::NextHeartbeat() {
   mine.Int("horizon", cluster_.time() + kInTouch.count());
   mine.Int("since", running_.empty() ? heartbeats_confirmed_ : *running_.begin());
   mine.Bytes("sessions", fmt::to_string(fmt::join(sessions_, "")));
+  // Like the horizon, the ceiling has usually been passed by the time of an eviction.
+  settlement_.Publish(mine, last_stamp_,
+                      std::max(clock_.Now(), last_stamp_) + kInTouch.count() * kNanosPerSecond);
 
-  const bool needs_room = claim_ != 0 || has_closer_ || peers_.size() >= limits::kClusterServers;
+  // All servers fall silent in a failover, which is no reason for a reader to have one evicted.
+  const bool holds_up_readers =
+      !settlement_.stamp_watches().empty() && IsInTouch() && Now() - in_touch_since_ > kSilent;
+  const bool needs_room =
+      claim_ != 0 || has_closer_ || holds_up_readers || peers_.size() >= limits::kClusterServers;
   Document silent;
   bool none_is_late = true;
   for (const auto& [id, peer] : peers_) {
@@ -320,7 +367,9 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
   bool is_listed = false;
   bool all_have_seen = true;
   has_closer_ = closer != 0;
-  for (const Field& server : shared["members"].Elements()) {
+  const std::vector<Field> servers = shared["members"].Elements();
+  for (const Field& server : servers) {
+    if (server["evicted"]) last_stamp_ = std::max(last_stamp_, server["ceiling"].number());
     if (std::cmp_not_equal(server["id"].number(), id_)) {
       all_have_seen &= server["seen"].number() == epoch;
       continue;
@@ -333,6 +382,7 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
     horizon_ = server["horizon"].number();
   }
   last_stamp_ = std::max(last_stamp_, shared["stamp"].number());
+  settlement_.Learn(servers, static_cast<std::int64_t>(id_));
   WatchPeers(shared, sent);
   StartRevocations(shared);
   if (!is_listed) {
@@ -346,6 +396,7 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
   }
   const bool was_member =
       std::exchange(member_state_, MemberState::kMember) == MemberState::kMember;
+  if (!IsInTouch()) in_touch_since_ = Now();
   in_touch_until_ = sent + kInTouch;
   heartbeats_confirmed_ = heartbeats_;
   if (!was_member) fencer_->Submit([this](std::size_t) { RevokeStrayFences(); });
@@ -398,10 +449,12 @@ void Membership::StartRevocations(Field shared) {
     const auto id = static_cast<ProcessId>(server["id"].number());
     Revoke(FencePrefix(id), [this, id] { RemoveEntry(id); });
   }
-  for (const std::string& fence : unsettled_) {
-    Revoke(fence, [this, fence] {
+  for (const auto& commits : unsettled_) {
+    Revoke(commits.first, [this, fence = commits.first] {
+      // An announcement takes the mutex when it ends.
+      decltype(unsettled_)::node_type ended;
       const std::lock_guard lock(mutex_);
-      unsettled_.erase(fence);
+      ended = unsettled_.extract(fence);
       ReleaseHolder();
     });
   }
@@ -445,7 +498,10 @@ void Membership::RemoveEntry(ProcessId id) {
 }
 
 void Membership::Admit() {
-  if (!is_open_) BeginEpoch();
+  if (!is_open_) {
+    BeginEpoch();
+    settlement_.topic_watches().FireAll();
+  }
   holders_ += std::exchange(waiting_, 0);
   ++admissions_;
 }

@@ -14,6 +14,7 @@
 #include "engine/engine.h"
 #include "engine/mongo/fence.h"
 #include "engine/mongo/format_mark.h"
+#include "engine/mongo/settlement.h"
 
 // The servers of a cluster share one document. Each rewrites its own entry there several times a
 // second, in a heartbeat, which shows it the others. The gate rests on that, so passing costs no
@@ -57,6 +58,23 @@ class Membership final : public Gate {
     std::multiset<std::int64_t>::iterator entry_;
   };
 
+  // Holds this server's floor for an announced transaction, from before its first such stamp.
+  class Announcement {
+   public:
+    explicit Announcement(Membership& membership);
+    Announcement(const Announcement&) = delete;
+    ~Announcement();
+
+    void Add(const Topic& topic) { MergeTopic(topics_, topic); }
+    // Waits until the server, as `id`, may commit the stamps given out so far. It seldom has to.
+    Status CoverStamps(ProcessId id);
+
+   private:
+    Membership& membership_;
+    Settlement::Floor floor_;
+    std::vector<Topic> topics_;
+  };
+
   Membership(Cluster& cluster, FormatMark& mark, const Clock& clock);
   ~Membership() override;
 
@@ -73,8 +91,8 @@ class Membership final : public Gate {
   Status Confirm(ProcessId id);
 
   // Revokes, in the background, the fence of a commit whose outcome is unknown. Call it before
-  // leaving the gate.
-  void FenceUnknownCommit(const Fence& fence);
+  // leaving the gate. The commit's announcement, which may be null, lasts until then.
+  void FenceUnknownCommit(const Fence& fence, std::unique_ptr<Announcement> announcement);
 
   // Waits until every transaction that any server was running at the call has ended or is fenced,
   // and no server can give out a stamp at or below `stamp`.
@@ -88,6 +106,11 @@ class Membership final : public Gate {
   // no other listed server has.
   Nanos Stamp(Nanos above);
 
+  // As the Engine's.
+  Nanos SettledStamp() const { return settlement_.settled(); }
+  std::unique_ptr<Watch> WatchStamp(Nanos stamp);
+  std::unique_ptr<Watch> WatchTopic(const Topic& topic);
+
  private:
   bool TryEnter() override;
   Status Enter(SessionMode mode) override;
@@ -95,6 +118,7 @@ class Membership final : public Gate {
   void Leave(bool closed) override;
 
   void Run();
+  Time::duration TimeToNextHeartbeat() const;
   Document NextHeartbeat();
   void Learn(Field shared, Time sent, std::int64_t claim);
   void WatchPeers(Field shared, Time sent);
@@ -126,6 +150,7 @@ class Membership final : public Gate {
   std::int64_t joined_ = 0;  // The heartbeat that made its entry.
   std::int64_t heartbeats_ = 0;
   std::int64_t heartbeats_confirmed_ = 0;
+  Time in_touch_since_ = Now();
   Time in_touch_until_ = Now();
   std::int64_t horizon_ = 0;
   std::string heartbeat_error_;  // Why the last heartbeat failed.
@@ -144,6 +169,7 @@ class Membership final : public Gate {
 
   std::int64_t slot_ = 0;
   Nanos last_stamp_ = 0;
+  Settlement settlement_;
 
   // A listed server, this one included, as the last reply showed it.
   struct Peer {
@@ -156,8 +182,9 @@ class Membership final : public Gate {
   std::map<ProcessId, Peer> peers_;
   std::multiset<std::int64_t> running_;  // For each transaction, the last heartbeat before it.
   std::multiset<std::string> sessions_;
-  std::set<std::string> unsettled_;  // The ids of the fences of unknown commits.
-  std::set<std::string> revoking_;   // The prefixes for which a revocation is under way.
+  // The ids of the fences of unknown commits, and what those announced.
+  std::map<std::string, std::vector<std::unique_ptr<Announcement>>> unsettled_;
+  std::set<std::string> revoking_;  // The prefixes for which a revocation is under way.
 
   std::optional<ThreadPool> fencer_{4};
   std::thread thread_;

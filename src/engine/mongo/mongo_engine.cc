@@ -33,6 +33,15 @@ class MongoEngine final : public Engine {
   bool IsDurable(Ticket) const override { return true; }
   void WhenDurable(Ticket, std::function<void()> then) override { then(); }
 
+  Nanos SettledStamp() const override { return shared_.membership.SettledStamp(); }
+  Nanos PresentStamp() override { return shared_.membership.Stamp(0); }
+  std::unique_ptr<Watch> WatchStamp(Nanos stamp) override {
+    return shared_.membership.WatchStamp(stamp);
+  }
+  std::unique_ptr<Watch> WatchTopic(const Topic& topic) override {
+    return shared_.membership.WatchTopic(topic);
+  }
+
   // The size of the first rows, times a count that reads only the index.
   Result<std::uint64_t> EstimateBytes(const KeyRange& range) override {
     if (range.empty()) return 0;

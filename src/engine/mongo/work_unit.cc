@@ -37,6 +37,7 @@ class Rehearsal final : public Transaction {
   void Put(std::string_view, std::string_view) override {}
   void Delete(std::string_view) override {}
   Result<Nanos> Stamp(Nanos) override { return Fail(Code::kRestart); }
+  void Announce(const Topic&) override {}
 
  private:
   void Want(std::string_view key) {

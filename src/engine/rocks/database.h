@@ -2,6 +2,7 @@
 
 #include <rocksdb/db.h>
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -11,8 +12,10 @@
 #include "engine/engine.h"
 #include "engine/rocks/disk_room.h"
 #include "engine/rocks/group_locks.h"
+#include "engine/rocks/open_stamps.h"
 #include "engine/rocks/range_cache.h"
 #include "engine/rocks/sync_mark.h"
+#include "engine/watch_list.h"
 
 // What the sessions of one embedded engine share. They keep these invariants:
 //
@@ -21,7 +24,7 @@
 // 2. A commit holds `publish` on the stripes of all its keys, in ascending order, while it writes
 //    to RocksDB and updates the row cache and `last_write`. A point read holds `publish` on its
 //    key's stripe. So no reader sees part of a commit, or puts a stale row in the cache, and none
-//    waits for a transaction that is still deciding.
+//    waits for a transaction that is still deciding. Appended rows need neither stripe nor cache.
 // 3. A session's ticket is at least `last_write` of every stripe that it read, and at least the
 //    sequence number of every snapshot that it took.
 // 4. No lock is held while the log is synced for a reply.
@@ -55,6 +58,9 @@ struct Database {
     return stripes[(window + Hash(GroupOf(key)) % kWindowStripes) % kStripes];
   }
 
+  // A stamp above the ceiling could be given out again after a restart.
+  Nanos SettledStamp() const { return std::min(open_stamps.floor(), stamp_ceiling.load()); }
+
   const std::unique_ptr<rocksdb::DB> db;
   DiskRoom& room;
   SyncMark& mark;
@@ -71,6 +77,10 @@ struct Database {
   // No row holds a stamp above this. It enters the log before any row that relies on it.
   std::atomic<Nanos> stamp_ceiling = 0;
   std::mutex stamp_ceiling_mutex;
+
+  OpenStamps open_stamps{last_stamp};
+  WatchList topic_watches;
+  WatchList stamp_watches;
 };
 
 // The stamp ceiling that the last run left.

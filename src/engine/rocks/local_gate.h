@@ -3,10 +3,15 @@
 #include <pthread.h>
 
 #include "engine/gate.h"
+#include "engine/watch_list.h"
 
 namespace sheaf::engine::rocks {
 
 class LocalGate final : public Gate {
+ public:
+  // Every closing fires `watches`.
+  explicit LocalGate(WatchList& watches) : watches_(watches) {}
+
  private:
   bool TryEnter() override { return pthread_rwlock_tryrdlock(&lock_) == 0; }
 
@@ -24,8 +29,10 @@ class LocalGate final : public Gate {
   void Leave(bool closed) override {
     if (closed) BeginEpoch();
     pthread_rwlock_unlock(&lock_);
+    if (closed) watches_.FireAll();
   }
 
+  WatchList& watches_;
   // With std::shared_mutex, steady traffic would keep a closer waiting for ever.
   pthread_rwlock_t lock_ = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 };

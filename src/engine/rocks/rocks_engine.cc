@@ -81,6 +81,20 @@ class RocksEngine final : public Engine {
     syncer_.WhenDurable(ticket, std::move(then));
   }
 
+  Nanos SettledStamp() const override { return database_.SettledStamp(); }
+  Nanos PresentStamp() override {
+    return std::min(database_.last_stamp.load(), database_.stamp_ceiling.load());
+  }
+
+  std::unique_ptr<Watch> WatchStamp(Nanos stamp) override {
+    std::unique_ptr<Watch> watch = database_.stamp_watches.Add(stamp);
+    database_.stamp_watches.FireUpTo(SettledStamp());
+    return watch;
+  }
+  std::unique_ptr<Watch> WatchTopic(const Topic& topic) override {
+    return database_.topic_watches.Add(topic.id, topic.parts);
+  }
+
   std::optional<Usage> MeasureUsage() override {
     Usage usage{.free_disk_bytes = disk_.room->FreeBytes().value_or(0),
                 .refuses_writes = !disk_.room->Examine(0, DiskRoom::Write::kAdds)};
@@ -196,7 +210,7 @@ class RocksEngine final : public Engine {
   Disk disk_;
   Database database_;
   rocksdb::DB& db_;
-  LocalGate gate_;
+  LocalGate gate_{database_.topic_watches};
   const ProcessId process_ = RandomNumber();
   LogSyncer syncer_;
 };

@@ -31,6 +31,8 @@ constexpr std::uint64_t kNonBlockingSkips = 1000;
 constexpr std::size_t kBulkRows = 100;
 // A commit that only removes may still put a note this long for each row that it deletes.
 constexpr std::int64_t kNoteBytes = 16;
+// A job may have to store this much of its progress before it can free anything.
+constexpr std::int64_t kJobNoteBytes = 512;
 
 Result<bool> ReadStored(rocksdb::DB& db, const rocksdb::ReadOptions& options, std::string_view key,
                         std::string& value) {
@@ -150,16 +152,9 @@ class RocksSession final : public Session {
 
   Status Transact(std::span<const std::string_view> groups,
                   absl::FunctionRef<Status(Transaction&)> body) override {
-    locked_.assign(groups.begin(), groups.end());
-    GroupLocks::Holder locks(database_.groups, locked_);
-    if (mode_ != SessionMode::kNonBlocking) {
-      locks.Lock(waits_);
-    } else if (!locks.TryLock()) {
-      return Fail(Code::kWouldBlock);
-    }
-    OpenTransaction transaction(*this);
-    SHEAF_TRY(body(transaction));
-    return Commit(transaction.writes());
+    Status outcome = RunOnGroups(groups, body);
+    if (!announced_.empty()) EndAnnouncement(outcome.has_value());
+    return outcome;
   }
 
   Ticket TakeTicket() override { return std::exchange(ticket_, 0); }
@@ -188,7 +183,16 @@ class RocksSession final : public Session {
       RecordWrite(writes_, key, value, /*deletes=*/false);
     }
     void Delete(std::string_view key) override { RecordWrite(writes_, key, {}, /*deletes=*/true); }
+    void Append(std::string_view key, std::string_view value) override {
+      assert(value.size() <= kValueBytes);
+      RecordAppend(writes_, key, value);
+    }
     Result<Nanos> Stamp(Nanos above) override { return session_.Stamp(above); }
+
+    void Announce(const Topic& topic) override {
+      if (session_.announced_.empty()) session_.database_.open_stamps.Open(session_.slot_);
+      MergeTopic(session_.announced_, topic);
+    }
 
     const PendingWrites& writes() const { return writes_; }
 
@@ -197,6 +201,30 @@ class RocksSession final : public Session {
     std::pmr::monotonic_buffer_resource arena_;
     PendingWrites writes_{&arena_};
   };
+
+  Status RunOnGroups(std::span<const std::string_view> groups,
+                     absl::FunctionRef<Status(Transaction&)> body) {
+    locked_.assign(groups.begin(), groups.end());
+    GroupLocks::Holder locks(database_.groups, locked_);
+    if (mode_ != SessionMode::kNonBlocking) {
+      locks.Lock(waits_);
+    } else if (!locks.TryLock()) {
+      return Fail(Code::kWouldBlock);
+    }
+    OpenTransaction transaction(*this);
+    SHEAF_TRY(body(transaction));
+    return Commit(transaction.writes());
+  }
+
+  void EndAnnouncement(bool has_committed) {
+    database_.open_stamps.Close(slot_);
+    if (has_committed) {
+      for (const Topic& topic : announced_) database_.topic_watches.Fire(topic);
+    }
+    announced_.clear();
+    if (!database_.stamp_watches.empty())
+      database_.stamp_watches.FireUpTo(database_.SettledStamp());
+  }
 
   Result<bool> ReadUncached(std::string_view key, std::string& value) {
     if (mode_ != SessionMode::kNonBlocking) return ReadStored(db_, read_options_, key, value);
@@ -214,14 +242,17 @@ class RocksSession final : public Session {
     written_.clear();
     std::int64_t growth = 0;
     for (const auto& [key, write] : writes) {
-      written_.push_back(&database_.StripeOf(key));
-      growth += write.deletes ? -kNoteBytes : std::ssize(write.value);
+      if (!write.appends) {
+        written_.push_back(&database_.StripeOf(key));
+        growth += write.deletes ? -kNoteBytes : std::ssize(write.value);
+      }
       const std::string_view name = key;
       SHEAF_TRY(ToStatus(write.deletes ? batch_.Delete(name)
                                        : batch_.Put(name, std::string_view(write.value))));
     }
+    const bool adds = growth > (mode_ == SessionMode::kBackground ? kJobNoteBytes : 0);
     Status published = database_.room.Admit(
-        batch_.GetDataSize(), growth > 0 ? DiskRoom::Write::kAdds : DiskRoom::Write::kRemoves);
+        batch_.GetDataSize(), adds ? DiskRoom::Write::kAdds : DiskRoom::Write::kRemoves);
     if (published) published = Publish(writes);
     if (batch_.GetDataSize() > limits::kMiB) batch_ = rocksdb::WriteBatch();
     batch_.Clear();
@@ -229,6 +260,7 @@ class RocksSession final : public Session {
   }
 
   Status Publish(const PendingWrites& writes) {
+    const bool is_bulk = written_.size() >= kBulkRows;
     const StripeLocks locks(written_, mode_);
     if (!locks.complete()) return Fail(Code::kWouldBlock);
     RangeCache::Change change(database_.ranges, writes);
@@ -237,8 +269,8 @@ class RocksSession final : public Session {
     change.Done(ticket);
     Observe(ticket);
     for (Stripe* stripe : written_) stripe->last_write = ticket;
-    const bool is_bulk = writes.size() >= kBulkRows;
     for (const auto& [key, write] : writes) {
+      if (write.appends) continue;
       if (write.deletes || is_bulk) {
         database_.cache.Erase(key);
       } else {
@@ -288,6 +320,8 @@ class RocksSession final : public Session {
   rocksdb::ReadOptions read_options_;
   rocksdb::WriteOptions write_options_;
   Ticket ticket_ = 0;
+  std::vector<Topic> announced_;  // By the open transaction, which then has `slot_` in the list.
+  OpenStamps::Slot slot_;
 
   // Reused, so that a small transaction allocates nothing.
   std::vector<std::string_view> locked_;

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "store/catalog/catalog.h"
+#include "store/changes/feed_state.h"
 #include "store/keys/keys.h"
 #include "store/scan/listing.h"
 
@@ -132,14 +133,17 @@ Result<Nanos> TakeStamp(engine::Session& session, Nanos floor) {
 Result<Backup> Backup::Start(Session& session, std::string& out) {
   SHEAF_TRY(session.RequireBlocking());
   Backup backup;
+  const Nanos settled = session.store().engine().SettledStamp();
   SHEAF_ASSIGN(backup.snapshot_, session.engine().Snapshot());
   SHEAF_ASSIGN(const Nanos stamp, TakeStamp(session.engine(), 0));
   backup.cursor_ = backup.snapshot_->Scan(AllRows(), engine::Direction::kForward);
   SHEAF_TRY(backup.cursor_->status());
   std::string header;
   // Read after the snapshot was taken, the mark covers every row in it.
-  AppendVarint(header, session.store().engine().format());
+  const int format = session.store().engine().format();
+  AppendVarint(header, format);
   AppendLittle(header, stamp);
+  if (format > engine::kFirstFormat) AppendLittle(header, settled);
   backup.frames_.Append(out, FrameKind::kHeader, header);
   return backup;
 }
@@ -175,7 +179,8 @@ Status Restore(FrameParser::Source source, TargetOpener open_target) {
         format, kFormat);
   }
   const auto stamp = header.Little<Nanos>();
-  if (!header.ok() || !IsStamp(stamp)) {
+  const Nanos settled = header.rest().empty() ? 0 : header.Little<Nanos>();
+  if (!header.ok() || !IsStamp(stamp) || settled < 0 || settled > stamp) {
     return Invalid("the backup starts with a time that Sheaf did not write; take a new one");
   }
 
@@ -188,9 +193,11 @@ Status Restore(FrameParser::Source source, TargetOpener open_target) {
   SHEAF_TRY(TakeStamp(*session, stamp));
   while (true) {
     SHEAF_ASSIGN(const FrameKind kind, frames.Next());
-    if (kind == FrameKind::kEnd) return Unmark(engine);
+    if (kind == FrameKind::kEnd) break;
     SHEAF_TRY(LoadRows(*session, frames.content()));
   }
+  SHEAF_TRY(ForkFeeds(*session, settled));
+  return Unmark(engine);
 }
 
 }  // namespace sheaf::store

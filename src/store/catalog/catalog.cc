@@ -48,9 +48,15 @@ std::string ParentKey(std::uint64_t directory) {
 // An entry's optional sections have these tags, with which no key rule starts.
 constexpr char kFirstSection = 16;
 constexpr char kIndexesSection = 16;
+constexpr char kFeedSection = 17;
 constexpr char kStreamSection = 18;
 
-Status DecodeSection(char tag, std::string_view section, TableDef& definition) {
+Status DecodeSection(char tag, std::string_view section, Directory& directory) {
+  TableDef& definition = directory.definition;
+  if (tag == kFeedSection) {
+    SHEAF_ASSIGN(definition.feed, DecodeFeed(section, directory.id));
+    return {};
+  }
   if (tag == kIndexesSection) {
     SHEAF_ASSIGN(definition.indexes, DecodeIndexes(section));
     return {};
@@ -89,6 +95,9 @@ std::string EncodeDirectory(const Directory& directory) {
     AppendIndexes(section, *directory.definition.indexes);
     AppendSized(row.append(1, kIndexesSection), section);
   }
+  if (directory.definition.feed) {
+    AppendSized(row.append(1, kFeedSection), EncodeFeed(*directory.definition.feed));
+  }
   AppendKeyRule(row, keys);
   return row;
 }
@@ -104,6 +113,7 @@ Status LoadEntry(engine::PointReader& reader, DirectoryEntry& entry) {
   TableDef inherited = std::exchange(entry.definition, entry.directory.definition);
   if (!entry.definition.time_to_live) entry.definition.time_to_live = inherited.time_to_live;
   if (inherited.indexes != nullptr) entry.definition.indexes = std::move(inherited.indexes);
+  if (inherited.feed) entry.definition.feed = inherited.feed;
   return {};
 }
 
@@ -188,7 +198,7 @@ Result<Directory> DecodeDirectory(std::string_view row) {
   }
   while (!reader.rest().empty() && reader.rest().front() >= kFirstSection) {
     const auto tag = reader.Little<char>();
-    SHEAF_TRY(DecodeSection(tag, reader.Sized(), directory.definition));
+    SHEAF_TRY(DecodeSection(tag, reader.Sized(), directory));
   }
   SHEAF_ASSIGN(directory.definition.keys, DecodeKeyRule(reader.rest()));
   if (!reader.ok() || directory.definition.key_rule().layout != layout ||
@@ -211,6 +221,7 @@ Status ReadChildEntry(engine::PointReader& reader, const Table& parent, Director
   if (IsPartitionName(entry.path.name())) {
     entry.definition.time_to_live = parent.definition.time_to_live;
     entry.definition.indexes = parent.definition.indexes;
+    entry.definition.feed = FeedOfPartition(parent.definition.feed);
   }
   return parent.exists() ? LoadEntry(reader, entry) : Status();
 }

@@ -9,6 +9,7 @@
 #include "store/catalog/directories.h"
 #include "store/catalog/directory_change.h"
 #include "store/catalog/resolve.h"
+#include "store/changes/feed_settings.h"
 #include "store/index/redefinition.h"
 #include "store/scan/table_scan.h"
 
@@ -49,7 +50,7 @@ Status ShedOldRows(CatalogWriter& catalog, DirectoryEntry& entry) {
   const TableDef old = entry.directory.definition;
   for (const IndexDef& index : old.all_indexes()) RemoveIndex(catalog, entry.directory, index.id);
   SHEAF_TRY(CopyIndexes(catalog, old, entry.directory, /*is_empty=*/true));
-  return {};
+  return ApplyFeed(catalog.transaction(), entry.directory, old.feed);
 }
 
 }  // namespace

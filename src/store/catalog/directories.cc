@@ -3,6 +3,7 @@
 #include "store/catalog/catalog.h"
 #include "store/catalog/directory_change.h"
 #include "store/catalog/resolve.h"
+#include "store/changes/partition_changes.h"
 
 namespace sheaf::store {
 namespace {
@@ -10,9 +11,11 @@ namespace {
 Status Remove(Session& session, PathView path, Needs needs) {
   if (path.is_container()) SHEAF_TRY(GetTable(session, path));
   SHEAF_TRY(RefuseRoot(path));
-  return ChangeAlone(session, path, needs, [](CatalogWriter& catalog, const DirectoryEntry& entry) {
-    return catalog.Drop(entry);
-  });
+  return ChangeAlone(session, path, needs,
+                     [&](CatalogWriter& catalog, const DirectoryEntry& entry) -> Status {
+                       SHEAF_TRY(RecordDeparture(session, catalog.transaction(), entry));
+                       return catalog.Drop(entry);
+                     });
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include "store/catalog/catalog.h"
 #include "store/catalog/directory_change.h"
 #include "store/catalog/pins.h"
+#include "store/changes/feed_settings.h"
+#include "store/changes/partition_changes.h"
 #include "store/index/redefinition.h"
 #include "store/items/records.h"
 
@@ -115,7 +117,13 @@ Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& sour
   if (source.path == to) return {};
   SHEAF_TRY(CheckFitsAsPartition(catalog, source, to));
   SHEAF_TRY(FollowRename(session, catalog, old_place, new_place));
+  if (source.directory.definition.feed && IsPartitionName(to.name()) && !options.keep_settings) {
+    return Invalid("{} would become a partition, which has no feed of its own; turn its feed off",
+                   Quote(source.path.inside()));
+  }
+  SHEAF_TRY(RecordDeparture(session, catalog.transaction(), source));
   if (target.exists()) {
+    SHEAF_TRY(RecordDeparture(session, catalog.transaction(), target));
     if (options.replace == kEmpty) SHEAF_TRY(RequireEmpty(session, catalog.transaction(), target));
     for (const std::string& below : options.keep_directories) {
       SHEAF_TRY(CarryOver(catalog, to, source.path, below));
@@ -124,14 +132,17 @@ Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& sour
   }
   catalog.Unlink(source);
   const Directory replaced = std::exchange(target.directory, source.directory);
-  if (options.keep_settings) CopySettings(replaced, target.directory);
+  if (options.keep_settings) {
+    CopySettings(replaced, target.directory);
+    SHEAF_TRY(ApplyFeed(catalog.transaction(), target.directory, replaced.definition.feed));
+  }
   // An index may have been created since the replacement was staged.
   if (options.keep_settings &&
       !HaveOtherKeys(old_place.definition.key_rule(), new_place.definition.key_rule())) {
     SHEAF_TRY(CopyIndexes(catalog, replaced.definition, target.directory, /*is_empty=*/false));
   }
   catalog.Save(target);
-  return {};
+  return RecordArrival(session, catalog.transaction(), new_place, source.id);
 }
 
 }  // namespace
@@ -172,6 +183,7 @@ Result<Path> StageTable(Session& session, PathView path, const SharedKeyRule& ke
     if (keys != nullptr) SHEAF_TRY(session.RequireFormat(2));
     if (keeps_indexes)
       SHEAF_TRY(CopyIndexes(catalog, table.directory.definition, directory, /*is_empty=*/true));
+    SHEAF_TRY(ApplyFeed(catalog.transaction(), directory, table.directory.definition.feed));
     staged.directory = directory;
     catalog.Save(staged);
     return {};

@@ -19,8 +19,9 @@ struct RenameOptions {
     kAny,      // A directory there is dropped.
   };
   Replace replace = Replace::kEmpty;
-  // The directory takes the target's own default time to live, mode and owner, or those of a new
-  // directory if there is no target. Unless its keys differ, it also gets the target's indexes.
+  // The directory takes the target's own default time to live, feed setting, mode and owner, or
+  // those of a new directory if there is no target. Unless its keys differ, it also gets the
+  // target's indexes.
   bool keep_settings = false;
   // Directories below the target, by their paths from it, that move into its replacement.
   std::span<const std::string> keep_directories;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "model/path.h"
+#include "store/changes/feed.h"
 #include "store/index/index_def.h"
 #include "store/keys/key_codec.h"
 
@@ -30,6 +31,8 @@ struct TableDef {
   std::optional<StreamDef> stream;
   // A partition has those of its table, and none of its own.
   SharedIndexes indexes;
+  // The same holds for its change feed.
+  std::optional<FeedDef> feed;
 
   const KeyRule& key_rule() const { return keys != nullptr ? *keys : PlainKeyRule(); }
   std::span<const IndexDef> all_indexes() const {

@@ -59,10 +59,11 @@ Result<Inventory> Check(engine::Reader& reader, engine::ViewControl* view,
   Audit audit{reader, report, view};
   SHEAF_TRY(AuditGarbage(audit));
   SHEAF_TRY(AuditCatalog(audit));
+  SHEAF_TRY(AuditFeedStates(audit));
   SHEAF_TRY(AuditIndexTasks(audit));
   if (view != nullptr) view->AllowMoves();
   for (const auto step : {AuditItems, AuditIndexes, AuditNamedTables, AuditBlocks,
-                          AuditIdempotencyRecords, AuditSuspects}) {
+                          AuditIdempotencyRecords, AuditChanges, AuditSuspects}) {
     SHEAF_TRY(step(audit));
   }
   audit.inventory.spans_snapshots = audit.has_moved();

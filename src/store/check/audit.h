@@ -87,11 +87,13 @@ struct Audit {
 Status AuditGarbage(Audit& audit);
 Status AuditCatalog(Audit& audit);
 Status AuditIndexTasks(Audit& audit);
+Status AuditFeedStates(Audit& audit);
 Status AuditItems(Audit& audit);
 Status AuditIndexes(Audit& audit);
 Status AuditNamedTables(Audit& audit);
 Status AuditBlocks(Audit& audit);
 Status AuditIdempotencyRecords(Audit& audit);
+Status AuditChanges(Audit& audit);
 Status AuditSuspects(Audit& audit);
 
 // Adds the item at this key, with its body, to the suspects.

@@ -19,11 +19,19 @@ Status RequireLock(EditLocks::State& lock) {
   return Fail(Code::kRestart);
 }
 
+Status CheckWrittenBytes(std::size_t written) {
+  if (written <= limits::kTransactionWriteBytes) return {};
+  return Fail(Code::kTooLarge,
+              "the transaction writes at least {} bytes of items and the limit is {}; split it",
+              written, limits::kTransactionWriteBytes);
+}
+
 }  // namespace
 
 Committer::Committer(Session& session, engine::Transaction& transaction, EditLocks& locks)
     : session_(session), transaction_(transaction), locks_(locks) {
   session.state().notes.Clear();
+  session.state().changes.BeginCount();
 }
 
 Result<Change> Committer::Commit(Table& table, StoredItem& before, const NewImage* after,
@@ -35,8 +43,53 @@ Result<Change> Committer::Commit(Table& table, StoredItem& before, const NewImag
   if (after != nullptr && (after->header.shard || table.definition.stream)) [[unlikely]] {
     SHEAF_TRY(CheckShardWrite(table, before.view.name, after->header, cause == Cause::kMove));
   }
-  if (after != nullptr) return Put(table, before, *after);
-  return before.is_stored() ? Delete(table, before, cause) : Change();
+  if (after == nullptr && !before.is_stored()) return Change();
+  if (table.definition.feed && !IsSchemaFile(before.view.name)) {
+    return WriteWithFeed(table, before, after, cause);
+  }
+  return Write(table, before, after, cause);
+}
+
+Result<Change> Committer::Write(Table& table, StoredItem& before, const NewImage* after,
+                                Cause cause) {
+  return after != nullptr ? Put(table, before, *after) : Delete(table, before, cause);
+}
+
+Result<Change> Committer::WriteWithFeed(Table& table, StoredItem& before, const NewImage* after,
+                                        Cause cause) {
+  const FeedDef& feed = *table.definition.feed;
+  const std::size_t kept = ChangeRecorder::BytesToKeep(
+      feed, before.record.size(), after != nullptr ? after->attributes.size() : 0);
+  SHEAF_TRY(CheckWrittenBytes(written_bytes_ + kept));
+  SHEAF_TRY(ReserveMemory(kept));
+  ChangeRecorder::Announce(transaction_, feed, before.key);
+  // An expired item that is written again leaves first.
+  const bool replaces_expired = after != nullptr && before.is_stored() && !before.live;
+  SHEAF_ASSIGN(const Nanos expiry_stamp, replaces_expired ? Stamp(0) : 0);
+  written_bytes_ += kept;
+  Result<Change> change = Write(table, before, after, cause);
+  if (!change) {
+    written_bytes_ -= kept;
+    return change;
+  }
+  // The groups of a partition that this transaction has created are not among those that it named.
+  if (locks_.catalog == EditLocks::State::kHeld) transaction_.Adopt(before.key.group());
+
+  using enum ChangeKind;
+  const auto record = [&](ChangeKind kind, Nanos stamp, std::string_view from,
+                          std::string_view to) {
+    session_.state().changes.Record(transaction_, table, before.key,
+                                    {kind, 0, stamp, first_stamp_, before.view.name, from, to});
+  };
+  if (replaces_expired) record(kExpire, expiry_stamp, change->before, {});
+  if (after == nullptr) {
+    record(before.live ? kDelete : kExpire, change->stamp, change->before, {});
+  } else if (before.live) {
+    record(kUpdate, change->stamp, change->before, change->after);
+  } else {
+    record(kInsert, change->stamp, {}, change->after);
+  }
+  return change;
 }
 
 Result<Change> Committer::Put(Table& table, StoredItem& before, const NewImage& after) {
@@ -53,11 +106,7 @@ Result<Change> Committer::Put(Table& table, StoredItem& before, const NewImage& 
   SHEAF_ASSIGN(const std::size_t entry_bytes, has_indexes ? PlanIndexes(table, before, record) : 0);
   const std::size_t written =
       written_bytes_ + entry_bytes + record.size() - (rewrites ? before.record.size() : 0);
-  if (written > limits::kTransactionWriteBytes) {
-    return Fail(Code::kTooLarge,
-                "the transaction writes at least {} bytes of items and the limit is {}; split it",
-                written, limits::kTransactionWriteBytes);
-  }
+  SHEAF_TRY(CheckWrittenBytes(written));
   if (session_.store().engine().format() < 2) {
     SHEAF_ASSIGN(const AttributesView attributes, AttributesView::Parse(after.attributes));
     if (attributes.needs_format_2()) SHEAF_TRY(session_.RequireFormat(2));
@@ -187,6 +236,7 @@ void Committer::ReleaseBody(const Table& table, const Body& body, Nanos since) {
 
 void PublishChanges(Session& session) {
   session.state().notes.PublishTo(session.store().state().backlog);
+  session.state().changes.PublishCount();
 }
 
 }  // namespace sheaf::store

@@ -70,6 +70,9 @@ class Committer {
   std::size_t written_bytes() const { return written_bytes_; }
 
  private:
+  Result<Change> Write(Table& table, StoredItem& before, const NewImage* after, Cause cause);
+  Result<Change> WriteWithFeed(Table& table, StoredItem& before, const NewImage* after,
+                               Cause cause);
   Result<Change> Put(Table& table, StoredItem& before, const NewImage& after);
   Result<Change> Delete(const Table& table, const StoredItem& before, Cause cause);
   // Makes sure that the table exists, and is known to hold such things as `holds`.

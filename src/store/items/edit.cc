@@ -172,7 +172,7 @@ Result<Nanos> Edit::Save(Table& table, NewImage image, std::optional<std::int64_
 Status Edit::Move(Table& from, const ItemRef& item, Table& to, const ItemRef& new_item) {
   SHEAF_ASSIGN(const ItemView* const source, LoadStored(from, item));
   if (source == nullptr) return Fail(Code::kNotFound);
-  StoredItem moved{.key = item_.key, .record = item_.record};
+  StoredItem moved{.key = item_.key, .record = item_.record, .live = true};
   SHEAF_TRY(DecodeRecord(moved.record, moved.view));
   const std::string old_name(source->name);
   moved.view.name = old_name;

@@ -35,6 +35,7 @@ class Rehearsal::Stage final : public engine::Transaction {
   }
   void Delete(std::string_view key) override { RecordWrite(writes_, key, {}, /*deletes=*/true); }
   Result<Nanos> Stamp(Nanos above) override { return stamp_ = std::max(stamp_, above) + 1; }
+  void Announce(const engine::Topic&) override {}
 
   // The ids that the tables which it has created would have, by their paths.
   std::map<std::string, std::uint64_t, std::less<>> created;

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "store/catalog/catalog.h"
+#include "store/changes/feed_state.h"
 #include "store/files/bodies.h"
 #include "store/jobs/garbage.h"
 #include "store/jobs/job.h"
@@ -67,6 +68,7 @@ class Collector {
 
   Status FreeDirectory(const Garbage& directory) {
     SHEAF_TRY(DropSubdirectories(directory));
+    SHEAF_TRY(AbandonFeed(session_.engine(), directory.id));
     SHEAF_TRY(FreeRows(RangeOf(Space::kIndexes, directory.id)));
     const engine::KeyRange items = RangeOf(Space::kItems, directory.id);
     SHEAF_ASSIGN(const std::uint64_t bytes, engine_.EstimateBytes(items));

@@ -64,6 +64,8 @@ std::unique_ptr<Job> MakeUploadJob();
 std::unique_ptr<Job> MakeTokenJob();
 // Trims the records that have outlasted their streams' retention periods.
 std::unique_ptr<Job> MakeRetentionJob();
+// Frees the changes that have outlasted their feeds' time, and those of feeds that have ended.
+std::unique_ptr<Job> MakeTrimJob();
 // Has the engine rewrite ranges in which much was deleted.
 std::unique_ptr<Job> MakeCompactionJob();
 // Adds the entries of new indexes for the items that are older.

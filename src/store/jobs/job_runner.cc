@@ -16,7 +16,7 @@ std::vector<std::unique_ptr<Job>> MakeJobs() {
   std::vector<std::unique_ptr<Job>> jobs;
   for (const auto make :
        {MakeSurveyJob, MakeExpiryJob, MakeGarbageJob, MakeUploadJob, MakeTokenJob, MakeRetentionJob,
-        MakeIndexBuildJob, MakeIndexClearJob, MakeCompactionJob, MakeRegionJob}) {
+        MakeTrimJob, MakeIndexBuildJob, MakeIndexClearJob, MakeCompactionJob, MakeRegionJob}) {
     jobs.push_back(make());
   }
   return jobs;

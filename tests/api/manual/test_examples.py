@@ -50,6 +50,10 @@ def test_the_file_store_runs(output_of):
     ]
 
 
+def test_the_replica_runs(output_of):
+    assert output_of("replica.py") == ["the replica equals the table: True"]
+
+
 def test_the_ledgers_history_explains_its_balances(rows):
     example = runpy.run_path(str(EXAMPLES / "ledger.py"))
     ledger, balances = example["Ledger"](rows, "ann"), {"a": 50, "b:2": 50, "o'hara": 0}

@@ -5,6 +5,7 @@ import json
 import pytest
 import wire
 from checks import Rows, assert_whole, run
+from feeds import read
 from harness import ROOT, Api
 
 from tests.upgrade.answers import marks_of, restored, unpacked
@@ -35,6 +36,16 @@ def open_sample(request, start_server, tmp_path):
     yield opened
     for server in servers:
         server.stop()
+
+
+def test_a_stored_feed_goes_on_from_its_cursor(open_sample):
+    sample = ROOT / "tests/upgrade/format-2-feed"
+    answers, server = json.loads((sample / "changes.json").read_text()), open_sample(sample)
+    assert_whole(server)
+    api = Api(server.start().url)
+    wire.put(api, "/bigdata/t/later")
+    *stored, later = read(api, "/bigdata/t/", Cursor=answers["cursor"])[0]
+    assert (stored, later["Key"]) == (answers["changes"], "later")
 
 
 def test_a_table_of_format_1_takes_its_definition_from_what_it_holds(open_sample):

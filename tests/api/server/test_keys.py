@@ -21,6 +21,7 @@ PUT = {"Put": {"Key": "a", "Item": {}}}
 READS = {
     "GetItem": ("t/a", {}),
     "GetItems": ("t/", {}),
+    "GetChanges": ("t/", {"From": "start"}),
     "BatchGetItem": ("t/", {"Keys": ["a"]}),
     "Transact": ("t/", {"Operations": [{"Get": {"Key": "a"}}], "IdempotencyToken": "x"}),
     "GetClusterMD": ("", {}),
@@ -78,6 +79,7 @@ def server(tmp_path_factory):
     server = Server(folder / "data", "--access-key", ROOT, "--slow-request-ms", 0).start()
     for container in ["bigdata", "users"]:
         put(Api(server.url, ROOT), f"/{container}/t/a", k="a", of=container)
+        Api(server.url, ROOT).ok("SetTable", f"/{container}/t/", Changes="new")
     api = Api(server.url, ROOT)
     streams.create(api, "/bigdata/s/")
     streams.append(api, "/bigdata/s/", b"first")

@@ -201,4 +201,13 @@ Result<const Projection*> Decoder::AttributesToGet(const Members& members, Proje
   return &projection;
 }
 
+Result<std::optional<std::pair<std::uint32_t, std::uint32_t>>> SegmentIn(const Members& members) {
+  SHEAF_ASSIGN(const auto total, members.Int("TotalSegment", 1, limits::kSegments));
+  SHEAF_ASSIGN(const auto segment,
+               members.Int("Segment", 0, total.value_or(limits::kSegments) - 1));
+  if (total && segment) return std::pair<std::uint32_t, std::uint32_t>(*segment, *total);
+  if (total || segment) return Invalid("give both Segment and TotalSegment, or neither");
+  return std::nullopt;
+}
+
 }  // namespace sheaf::v3io

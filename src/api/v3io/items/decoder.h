@@ -36,6 +36,9 @@ class Pool {
   std::size_t used_ = 0;
 };
 
+// The members Segment and TotalSegment, if they are given.
+Result<std::optional<std::pair<std::uint32_t, std::uint32_t>>> SegmentIn(const Members& members);
+
 // Turns a request's members into what the store takes. The results last until `Reset`.
 class Decoder {
  public:

@@ -87,18 +87,13 @@ Status WriteItem(Call& call, store::Write::Kind kind) {
 }
 
 Status DecodeSegment(const Members& members, store::ScanSpec& spec) {
-  SHEAF_ASSIGN(const auto total, members.Int("TotalSegment", 1, limits::kSegments));
-  SHEAF_ASSIGN(const auto segment,
-               members.Int("Segment", 0, total.value_or(limits::kSegments) - 1));
-  if (total.has_value() != segment.has_value()) {
-    return Invalid("give both Segment and TotalSegment, or neither");
-  }
-  if (!total) return {};
+  SHEAF_ASSIGN(const auto segment, SegmentIn(members));
+  if (!segment) return {};
   if (spec.sharding_key) {
     return Invalid("a scan with a ShardingKey has no segments; leave out Segment and TotalSegment");
   }
-  spec.segment = *segment;
-  spec.total_segments = *total;
+  spec.segment = segment->first;
+  spec.total_segments = segment->second;
   return {};
 }
 

@@ -1,4 +1,5 @@
 #include "api/v3io/functions.h"
+#include "api/v3io/tables/feed_members.h"
 #include "api/v3io/tables/index_functions.h"
 #include "api/v3io/tables/schema_member.h"
 #include "base/json_writer.h"
@@ -105,7 +106,8 @@ Status WriteDescription(Call& call) {
     if (!inside) return Within("Partition", std::move(inside.error()));
     json.Member("PartitionPath", *inside);
   }
-  json.Member("Changes", "off");
+  SHEAF_ASSIGN(const store::Table resolved, store::GetTable(call.session, path));
+  WriteFeedSetting(json, resolved.definition.feed);
   SHEAF_TRY(WriteIndexes(call.session, path, json.Key("Indexes")));
   json.Member("TimeToLive", table.time_to_live.value_or(0));
   json.Key("Regions").BeginArray();
@@ -156,18 +158,25 @@ Status CreateTable(Call& call) {
 
 Status SetTable(Call& call) {
   const Members& members = call.members;
-  SHEAF_TRY(members.Only({"TimeToLive", "ClearTimeToLive", "PartitionBy", "Spelling"}));
+  SHEAF_TRY(members.Only(
+      {"TimeToLive", "ClearTimeToLive", "PartitionBy", "Spelling", "Changes", "KeepChangesFor"}));
   SHEAF_ASSIGN(const auto seconds, members.Int("TimeToLive", 0, limits::kTimeToLiveSeconds));
   SHEAF_ASSIGN(const bool clears, members.Flag("ClearTimeToLive"));
   if (seconds && clears) return Invalid("give TimeToLive or ClearTimeToLive, not both");
   SHEAF_ASSIGN(const store::Naming naming, NamingIn(members));
+  SHEAF_ASSIGN(const store::FeedUpdate feed, FeedUpdateIn(members));
   const PathView table = call.target.path;
+  if (!feed.empty()) {
+    SHEAF_TRY(call.session.RequireBlocking());
+    SHEAF_TRY(store::CheckFeedUpdate(call.session, table, feed));
+  }
   call.response.body = "{}";
   if (naming.partitioning != store::Partitioning::kUnset ||
       naming.spelling != store::Spelling::kUnset) {
     SHEAF_TRY(call.session.RequireBlocking());
     SHEAF_TRY(table::SetNaming(call.session, table, naming));
   }
+  if (!feed.empty()) SHEAF_TRY(store::UpdateFeed(call.session, table, feed));
   if (!seconds && !clears) return store::MakeDirectory(call.session, table);
   return store::SetTimeToLive(call.session, table, seconds);
 }

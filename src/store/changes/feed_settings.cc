@@ -1,0 +1,79 @@
+#include "store/changes/feed_settings.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "store/catalog/directories.h"
+#include "store/catalog/directory_change.h"
+#include "store/changes/feed_state.h"
+
+namespace sheaf::store {
+namespace {
+
+Result<std::optional<FeedSetting>> SettingAfter(const Table& table, const FeedUpdate& update) {
+  if (!table.path.is_container() && IsPartitionName(table.path.name())) {
+    return Invalid("{} is a partition, whose changes go to its table's feed; set that on the table",
+                   Quote(table.path.text()));
+  }
+  if (table.definition.stream && update.images) {
+    return Invalid("{} is a stream, which needs no feed; read it with GetRecords",
+                   Quote(table.path.text()));
+  }
+  std::optional<FeedSetting> setting = table.definition.feed;
+  if (update.turns_off) setting.reset();
+  if (update.images) (setting ? *setting : setting.emplace()).images = *update.images;
+  if (!update.keep_seconds) return setting;
+  if (!setting) {
+    return Invalid("the change feed of {} would be off, and keep nothing; turn it on as well",
+                   Quote(table.path.text()));
+  }
+  setting->keep_seconds = *update.keep_seconds;
+  return setting;
+}
+
+}  // namespace
+
+Status CheckFeedUpdate(Session& session, PathView path, const FeedUpdate& update) {
+  SHEAF_ASSIGN(const Table table, FindTable(session, path));
+  SHEAF_TRY(SettingAfter(table, update));
+  return {};
+}
+
+Status UpdateFeed(Session& session, PathView path, const FeedUpdate& update) {
+  // Closing the gate holds up every request, and programs set their feeds each time they start.
+  SHEAF_ASSIGN(const Table table, FindTable(session, path));
+  SHEAF_ASSIGN(const std::optional<FeedSetting> wanted, SettingAfter(table, update));
+  if (wanted == std::optional<FeedSetting>(table.definition.feed)) {
+    return MakeDirectory(session, path);
+  }
+  return Redefine(session, path, [&](CatalogWriter& catalog, DirectoryEntry& entry) -> Status {
+    SHEAF_ASSIGN(const std::optional<FeedSetting> setting, SettingAfter(entry, update));
+    SHEAF_TRY(session.RequireFormat(2));
+    return ApplyFeed(catalog.transaction(), entry.directory, setting);
+  });
+}
+
+Status ApplyFeed(engine::Transaction& transaction, Directory& directory,
+                 std::optional<FeedSetting> setting) {
+  std::optional<FeedDef>& feed = directory.definition.feed;
+  // A directory that takes a new id brings along a setting, and no feed.
+  const bool was_on = feed && feed->table == directory.id;
+  feed.reset();
+  if (!was_on && !setting) return {};
+  Result<std::optional<FeedState>> stored = ReadFeedState(transaction, directory.id);
+  // Turning it off and on replaces a damaged state.
+  if (!stored && (setting || stored.error().code != Code::kStorage)) return Fail(stored.error());
+  FeedState state = stored.value_or(std::nullopt).value_or(FeedState());
+  if (!setting) {
+    transaction.Announce({directory.id});
+    state = {};
+    SHEAF_ASSIGN(state.floor, transaction.Stamp());
+  } else {
+    if (!was_on) state = {.floor = state.floor, .history = RandomNumber()};
+    state.keep_seconds = setting->keep_seconds;
+    feed = FeedDef{*setting, directory.id};
+  }
+  PutFeedState(transaction, directory.id, state);
+  return {};
+}
+
+}  // namespace sheaf::store
