@@ -2,6 +2,7 @@
 
 import random
 from contextlib import closing, suppress
+from http.client import HTTPException
 
 import pytest
 from checks import Rows, assert_whole, run
@@ -156,7 +157,7 @@ def test_every_query_by_index_equals_a_full_scan(start_server, seed, kind):
                 rows += workload.compare(api)
 
             def until_killed(own, _):
-                with suppress(OSError):
+                with suppress(OSError, HTTPException):
                     workload.step(own)
 
             def kill(own):
