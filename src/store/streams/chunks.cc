@@ -54,7 +54,7 @@ void ChunkWriter::Flush() {
   StoreLittle(chunk_.data(), std::exchange(count_, 0));
   // A full row says that another follows, so the last part may be empty.
   for (std::size_t part = 0; part * engine::kValueBytes <= chunk_.size(); ++part) {
-    transaction_.Put(
+    transaction_.Append(
         log_.KeyOf(next_ - 1, part),
         std::string_view(chunk_).substr(part * engine::kValueBytes, engine::kValueBytes));
   }
