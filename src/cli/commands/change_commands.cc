@@ -129,7 +129,7 @@ Status PrintChanges(Client& client, const ChangesOptions& options) {
 
 struct FeedOptions {
   std::string table;
-  std::string images = "both";
+  std::optional<std::string> images;
   std::optional<std::int64_t> keep;
   FormatOptions format;
 };
@@ -140,8 +140,17 @@ Result<Json> CallOnFeed(Client& client, std::string_view function, const FeedOpt
   return client.Call(function, client::Directory(path), request.Text());
 }
 
+// Those of a feed that is on stay as they are.
+Result<std::string> DefaultImages(Client& client, const FeedOptions& options) {
+  const Result<Json> table = CallOnFeed(client, "DescribeTable", options);
+  if (!table && table.error().code != Code::kNotFound) return Fail(table.error());
+  const std::string_view images = table ? client::StringMember(*table, "Changes") : "off";
+  return std::string(images == "off" ? "both" : images);
+}
+
 Status TurnFeedOn(Client& client, const FeedOptions& options) {
-  const std::string& images = options.images;
+  SHEAF_ASSIGN(const std::string images,
+               options.images ? *options.images : DefaultImages(client, options));
   if (images != "keys" && images != "new" && images != "old" && images != "both") {
     return Invalid("--images is {}; write keys, new, old or both", Quote(images));
   }
@@ -210,7 +219,7 @@ Command FeedCommand() {
                .examples = {"sheaf feed on bigdata/orders --images new --keep 3600"},
                .arguments = {table,
                              {"--images WHICH", &options->images,
-                              "What a change holds of its item: keys, new, old or both"},
+                              "keys, new, old or both; by default both, or as it was set"},
                              {"--keep SECONDS",
                               &options->keep,
                               "How long a change stays; by default a day, or as it was set",

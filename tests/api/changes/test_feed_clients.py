@@ -30,6 +30,9 @@ def test_the_command_sets_a_feed_and_prints_it(sheaf, api, table):
     assert sheaf.rows("changes", table, "--from", second["time"]) == lines[1:]
     halves = [sheaf.rows("changes", table, "--segment", n, "--segments", 2) for n in (0, 1)]
     assert all(halves) and len(halves[0] + halves[1]) == len(lines)
+    sheaf("feed", "on", table, "--images", "keys")
+    sheaf("feed", "on", table, "--keep", 700)
+    assert sheaf.rows("feed", "show", table) == [{"images": "keys", "keep_seconds": 700}]
     sheaf("feed", "off", table)
     assert "sheaf feed on" in sheaf.fails("changes", table, "--follow")
 
