@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "store/catalog/directories.h"
 #include "store/catalog/directory_change.h"
+#include "store/changes/partition_changes.h"
 
 namespace sheaf::store {
 namespace {
@@ -69,8 +70,9 @@ Status GrowStream(Session& session, PathView path, std::uint32_t shards) {
 Status DropStream(Session& session, PathView path) {
   SHEAF_TRY(GetStream(session, path));
   return ChangeAlone(session, path, Needs::kAnyDirectory,
-                     [](CatalogWriter& catalog, const DirectoryEntry& entry) -> Status {
+                     [&](CatalogWriter& catalog, const DirectoryEntry& entry) -> Status {
                        SHEAF_TRY(StreamOf(entry));
+                       SHEAF_TRY(RecordDeparture(session, catalog.transaction(), entry));
                        return catalog.Drop(entry);
                      });
 }

@@ -9,6 +9,7 @@ import pytest
 import streams
 import wire
 from feeds import Follower, assert_gone, brief, now, read, story
+from indexes import create_index
 from row_groups import (
     attempt,
     check,
@@ -138,6 +139,18 @@ def test_a_transaction_has_one_id_and_what_fails_leaves_no_change(api, fed):
     ]
     ids = [change["Transaction"] for change in changes]
     assert [ids.index(each) for each in ids] == [0, 0, 2, 3, 3]
+
+
+def test_a_write_that_a_unique_index_refuses_leaves_no_change(api, fed):
+    wire.put(api, fed + "a", n=1)
+    create_index(api, fed, "by_n", ["n"], Unique=True)
+    assert attempt(api, fed, put("g.a", TWO), put("g.b", ONE)).status == 400
+    operations = [put("b", ONE), put("c", TWO), put("d", TWO)]
+    api.ok("BatchWriteItem", fed, Operations=operations)
+    transact(api, fed, put("e", ONE), delete("a"), CrossGroup=True)
+    follower = Follower(fed)
+    follower.assert_has_all(api)
+    assert len(follower.changes) == 4 and list(follower.rows.values()) == [TWO, ONE]
 
 
 def test_files_are_items_as_in_a_scan_and_the_schema_is_none(api, fed, table_name):
