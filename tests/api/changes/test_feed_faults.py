@@ -97,7 +97,7 @@ def test_old_changes_are_trimmed_and_their_space_returns(start_server):
     changes, caught_up = read(api, T, From="start")
     assert metric(api, "sheaf_changes_written_total") == len(changes) == 504
     assert metric(api, "sheaf_changes_read_total") == 504
-    assert server.stored_bytes() > 8 * MIB
+    assert server.stored_bytes() > 4 * (100 * 10 * KIB + MIB)
 
     api.ok("SetTable", T, KeepChangesFor=1)
     eventually(lambda: len(stored_changes(api)) == 1)
