@@ -13,6 +13,7 @@ constexpr std::size_t kChunkBytes = 30 * limits::kKiB;
 // This is part of the format: it says how far past a record's number its chunk's key can lie.
 constexpr std::uint16_t kChunkRecords = 256;
 constexpr std::size_t kChunkKeyTailBytes = 9;
+constexpr std::size_t kCacheLineBytes = 64;
 
 enum RecordFlag : std::uint8_t { kHasClientInfo = 1, kHasPartitionKey = 2 };
 
@@ -71,6 +72,10 @@ Result<Chunk> Chunk::Parse(std::string_view bytes, std::uint64_t last) {
 }
 
 Status Chunk::Decode(std::vector<StreamRecord>& out) const {
+  // Each record's place follows from the one before, so their cache misses would not overlap.
+  for (std::size_t at = 0; at < std::min(records.size(), kChunkBytes); at += kCacheLineBytes) {
+    __builtin_prefetch(&records[at]);
+  }
   out.assign(last - first + 1, {});
   ByteReader reader(records);
   std::uint64_t sequence = first;
