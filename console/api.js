@@ -9,12 +9,23 @@
 /** @typedef {Map<string, Value>} Item */
 /** @typedef {{name: string, type: string}} Column */
 /**
+ * @typedef {object} Index
+ * @property {string} Name
+ * @property {string[]} Key
+ * @property {string[]} SortingKey
+ * @property {boolean} Unique
+ * @property {"building" | "ready" | "failed"} State
+ * @property {number} [PercentDone]
+ * @property {string} [Cause]
+ */
+/**
  * @typedef {object} Shape A table's definition and its columns.
  * @property {"named" | "declared"} Kind
  * @property {Column | null} Key
  * @property {Column | null} SortingKey
  * @property {Column[]} PartitionBy
  * @property {number} TimeToLive
+ * @property {Index[]} Indexes
  * @property {{fields: Column[]} | null} Schema
  */
 /** @typedef {{Name: string, Mode: number, Size: number, Modified: number, Attributes?: string[]}} Entry */

@@ -5,7 +5,7 @@ import { count, oneLine } from "./format.js";
 import { refresh } from "./route.js";
 import { parseValue } from "./values.js";
 
-/** @import { Column, Shape, Value } from "./api.js" */
+/** @import { Column, Index, Shape, Value } from "./api.js" */
 /** @import { Route } from "./route.js" */
 /** @import { Type } from "./values.js" */
 
@@ -36,6 +36,30 @@ export function definitionLine({ Kind, Key, SortingKey, PartitionBy, TimeToLive 
   if (!facts.length) return null;
   const kind = h("li", {}, h("b", {}, `${Kind} table`));
   return h("ul", { class: "definition", "aria-label": "Definition" }, kind, ...facts);
+}
+
+const STATE_TONES = { building: "warn", ready: "good", failed: "bad" };
+
+/** @param {Index} index */
+function indexEntry({ Name, Key, SortingKey, Unique, State, PercentDone, Cause }) {
+  const kind = `${Unique ? "unique " : ""}${Key.length ? "" : "local "}index`;
+  const columns = [
+    Key.length > 0 && `on ${Key.map((name) => oneLine(name)).join(", ")}`,
+    SortingKey.length > 0 && `sorted by ${SortingKey.map((name) => oneLine(name)).join(", ")}`,
+  ].filter(Boolean);
+  const state = State === "building" ? `building, ${PercentDone}%` : State;
+  const badge = h("span", { class: `badge ${STATE_TONES[State]}` }, state);
+  const cause = Cause ? ` ${Cause}` : "";
+  return h("li", {}, `${kind} `, h("b", {}, Name), ` ${columns.join(", ")} `, badge, cause);
+}
+
+/**
+ * Null for a table without indexes.
+ * @param {Shape} shape
+ */
+export function indexList({ Indexes }) {
+  if (!Indexes.length) return null;
+  return h("ul", { class: "definition", "aria-label": "Indexes" }, ...Indexes.map(indexEntry));
 }
 
 /**

@@ -1,7 +1,7 @@
 // A directory's heading and tabs.
 
 import { listEntries } from "./api.js";
-import { definitionLine } from "./definition.js";
+import { definitionLine, indexList } from "./definition.js";
 import { h } from "./dom.js";
 import { filesView } from "./files.js";
 import { oneLine } from "./format.js";
@@ -51,7 +51,7 @@ export async function directoryView(route, signal) {
     return h("a", { id: `tab-${view}`, href, "aria-current": view === tab && "page" }, label);
   });
   const top = h("div", { class: "top" }, title(path), h("nav", { "aria-label": "Views" }, ...tabs));
-  const head = [top, definitionLine(shape)];
+  const head = [top, definitionLine(shape), indexList(shape)];
   if (tab === "layout") return h("div", { class: "page" }, ...head, layoutView(path, signal));
   const content = await (tab === "items"
     ? itemsView(route, shape, signal)

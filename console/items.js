@@ -31,7 +31,8 @@ const MOST_COLUMNS = 60;
 const ACCESS_MEANINGS = {
   lookup: "The filter names whole items, which are read directly.",
   "range-scan": "The filter names row groups, and only those are read.",
-  "full-scan": "Every row is read. == or IN on the key would narrow it.",
+  index: "The filter names keys of an index, and only their rows are read.",
+  "full-scan": "Every row is read. == or IN on the key, or on that of an index, would narrow it.",
 };
 
 /**
@@ -68,6 +69,7 @@ async function query(route, shape, signal) {
     items,
     next,
     access: header("Access"),
+    index: header("Index"),
     rowsRead,
     partitionsRead: Number(header("Partitions-Read")),
     partitions: Number(header("Partitions-Total")),
@@ -87,7 +89,7 @@ function plan(page) {
   return h(
     "ul",
     { class: "plan", "aria-label": "Plan" },
-    h("li", badge, page.access.replace("-", " ")),
+    h("li", badge, page.index ? `index ${page.index}` : page.access.replace("-", " ")),
     ...facts.map((fact) => h("li", {}, fact)),
   );
 }

@@ -39,6 +39,11 @@ public final class SheafException extends RuntimeException {
     return errorCode == ITEM_EXISTS;
   }
 
+  /** Whether a query in order failed in a way that the same query without an order may not. */
+  public boolean refusesOrder() {
+    return status == 400 || status == 410 || status == 413;
+  }
+
   public boolean isNotFound() {
     return status == 404;
   }

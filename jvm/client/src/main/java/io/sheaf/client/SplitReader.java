@@ -47,6 +47,11 @@ public final class SplitReader {
     return new Block(rows, values);
   }
 
+  /** Lets it read this many more rows. It must have a limit. */
+  public void raiseLimit(long rows) {
+    rowsWanted += rows;
+  }
+
   /** The stored rows that the server has visited so far, returned or not. */
   public long rowsRead() {
     return rowsRead;

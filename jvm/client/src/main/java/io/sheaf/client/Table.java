@@ -16,8 +16,15 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
   /** A table's schema, if it has one, and its partition columns, outermost first. */
   public record Layout(Optional<Schema> schema, List<String> partitionBy) {}
 
-  /** The access is "lookup", "range-scan" or "full-scan". The splits give each row once. */
-  public record Plan(String access, int partitionsTotal, int partitionsRead, List<String> splits) {}
+  /**
+   * The access is "lookup", "range-scan", "full-scan" or "index", and for all but the last the
+   * index is empty. The splits give each row once.
+   */
+  public record Plan(
+      String access, String index, int partitionsTotal, int partitionsRead, List<String> splits) {}
+
+  /** Rows without a value in the column, or with NaN, come first only if `missingFirst`. */
+  public record Order(Column column, boolean descending, boolean missingFirst) {}
 
   public Table {
     path = ("/" + path + "/").replaceAll("/+", "/");
@@ -52,13 +59,32 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
   }
 
   /** Reads no items. Pass 0 for one split a region or partition. */
-  public Plan plan(Filter filter, int maxSplits) {
-    ObjectNode request = Json.object().put("FilterExpression", filter.expression());
-    request.set("ExpressionValues", filter.values());
+  public Plan plan(Filter filter, int maxSplits, boolean usesIndexes) {
+    ObjectNode request = Json.object();
     if (maxSplits > 0) request.put("MaxSplits", maxSplits);
+    return plan(request, filter, usesIndexes);
+  }
+
+  /** A plan of one split, whose rows come in this order. Empty if no key or index gives that. */
+  public Optional<Plan> planInOrder(Filter filter, Order order, boolean usesIndexes) {
+    if (order.missingFirst() && !order.descending()) return Optional.empty();
+    ObjectNode request = Json.object().put("OrderBy", order.column().name());
+    request.put("Reverse", order.descending()).put("MissingLast", !order.missingFirst());
+    try {
+      return Optional.of(plan(request, filter, usesIndexes));
+    } catch (SheafException e) {
+      if (e.refusesOrder()) return Optional.empty();
+      throw e;
+    }
+  }
+
+  private Plan plan(ObjectNode request, Filter filter, boolean usesIndexes) {
+    request.put("FilterExpression", filter.expression()).put("UseIndexes", usesIndexes);
+    request.set("ExpressionValues", filter.values());
     JsonNode reply = call("PlanQuery", request);
     return new Plan(
         reply.path("Access").asText(),
+        reply.path("Index").asText(),
         reply.path("PartitionsTotal").asInt(),
         reply.path("PartitionsRead").asInt(),
         texts(reply.path("Splits")));

@@ -10,7 +10,7 @@ import org.apache.spark.unsafe.types.UTF8String;
 
 /** The options that each use of a table takes. Any other is refused, so a slip is not ignored. */
 enum OptionNames {
-  READ("a read", "inferSchema"),
+  READ("a read", "inferSchema", "use-indexes"),
   WRITE(
       "a write",
       "key",

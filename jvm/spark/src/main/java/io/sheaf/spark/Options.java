@@ -54,6 +54,10 @@ final class Options {
     throw new SheafException("The option %s is '%s'; give true or false".formatted(name, value));
   }
 
+  boolean usesIndexes() {
+    return given.get("use-indexes") == null || flag("use-indexes");
+  }
+
   List<String> list(String name) {
     return Arrays.stream(text(name).split(","))
         .map(String::strip)

@@ -17,6 +17,7 @@ import org.apache.spark.sql.types.StructType;
 final class PushDown
     implements SupportsPushDownRequiredColumns, SupportsPushDownV2Filters, SupportsPushDownLimit {
   private final SourceTable source;
+  private final boolean usesIndexes;
   private final Table table;
   private final List<Column> stored;
   private final Predicates translator;
@@ -24,8 +25,9 @@ final class PushDown
   private List<Predicate> pushed = List.of();
   private long limit = TableScan.NO_LIMIT;
 
-  PushDown(SourceTable source) {
+  PushDown(SourceTable source, boolean usesIndexes) {
     this.source = source;
+    this.usesIndexes = usesIndexes;
     table = source.table();
     columns = source.schema();
     Types.checkReadable(columns);
@@ -69,9 +71,9 @@ final class PushDown
   /** A split for each core, and for a large table one for each region, however few the cores. */
   private Table.Plan plan(Filter filter) {
     Table.Plan byCore =
-        table.plan(filter, SparkSession.active().sparkContext().defaultParallelism());
+        table.plan(filter, SparkSession.active().sparkContext().defaultParallelism(), usesIndexes);
     if (!byCore.access().equals("full-scan")) return byCore;
-    Table.Plan byRegion = table.plan(filter, 0);
+    Table.Plan byRegion = table.plan(filter, 0, false);
     return byRegion.splits().size() > byCore.splits().size() ? byRegion : byCore;
   }
 }

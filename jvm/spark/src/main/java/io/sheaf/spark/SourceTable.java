@@ -131,7 +131,8 @@ final class SourceTable implements SupportsRead, SupportsWrite {
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
     // With a given schema, nothing has checked them yet: `getTable` also serves writes.
     OptionNames.READ.check(options.asCaseSensitiveMap().keySet());
-    new Options(SparkSession.active(), options).flag("inferSchema");
-    return new PushDown(this);
+    Options given = new Options(SparkSession.active(), options);
+    given.flag("inferSchema");
+    return new PushDown(this, given.usesIndexes());
   }
 }

@@ -27,7 +27,7 @@ record TableScan(SplitReaders readers, Table.Plan plan, String filters) implemen
             : filters;
     return "Access: %s, Partitions: %s of %s, Splits: %s, PushedFilters: [%s]%s"
         .formatted(
-            plan.access(),
+            plan.index().isEmpty() ? plan.access() : "index " + plan.index(),
             plan.partitionsRead(),
             plan.partitionsTotal(),
             plan.splits().size(),

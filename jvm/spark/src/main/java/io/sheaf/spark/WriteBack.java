@@ -79,7 +79,8 @@ record WriteBack(Dataset<Row> data, Table table) {
         splits.addAll(scan.plan().splits());
       }
     }
-    return splits.isEmpty() ? table.plan(new Filter("", Json.object(), true), 1).splits() : splits;
+    if (!splits.isEmpty()) return splits;
+    return table.plan(new Filter("", Json.object(), true), 1, false).splits();
   }
 
   private List<LogicalPlan> reads() {

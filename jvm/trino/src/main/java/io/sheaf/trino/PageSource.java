@@ -1,8 +1,12 @@
 package io.sheaf.trino;
 
 import io.sheaf.client.Column;
+import io.sheaf.client.ColumnType;
+import io.sheaf.client.ColumnValues;
 import io.sheaf.client.Endpoint;
+import io.sheaf.client.SheafException;
 import io.sheaf.client.SplitReader;
+import io.sheaf.client.Table;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
 import io.trino.spi.connector.ColumnHandle;
@@ -15,7 +19,9 @@ import io.trino.spi.connector.ConnectorTransactionHandle;
 import io.trino.spi.connector.DynamicFilter;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.IntStream;
 
 /** Reads one split, turning each of the server's blocks of columns into a page. */
 final class PageSource implements ConnectorPageSource {
@@ -34,25 +40,61 @@ final class PageSource implements ConnectorPageSource {
       V3ioTable table = (V3ioTable) handle;
       List<Column> columns =
           wanted.stream().map(it -> ((V3ioColumn) it).stored().withSqlScale()).toList();
-      String token = ((SplitSource.Split) split).token();
-      return new PageSource(table.on(endpoint).read(token, columns, table.limit()), columns);
+      return new PageSource(table.on(endpoint), table, (SplitSource.Split) split, columns);
     }
   }
 
-  private final SplitReader reader;
   private final List<Column> columns;
+  private SplitReader reader;
+
+  /** Reads all the split's rows, in place of an order that the server refuses on the first page. */
+  private Optional<SplitReader> fallback = Optional.empty();
+
+  /** Which column is a double that the rows are in order of, or -1. */
+  private int orderedDouble = -1;
+
   private long readNanos;
   private boolean finished;
 
-  private PageSource(SplitReader reader, List<Column> columns) {
-    this.reader = reader;
+  private PageSource(Table source, V3ioTable table, SplitSource.Split split, List<Column> columns) {
     this.columns = columns;
+    long limit = table.order().isPresent() ? V3ioTable.NO_LIMIT : table.limit();
+    reader = source.read(split.token(), columns, limit);
+    if (split.orderedToken().isEmpty()) return;
+    fallback = Optional.of(reader);
+    reader = source.read(split.orderedToken().get(), columns, table.limit());
+    Column sorted = table.order().orElseThrow().column();
+    if (sorted.type() == ColumnType.DOUBLE) orderedDouble = columns.indexOf(sorted);
+  }
+
+  private SplitReader.Block nextBlock() {
+    SplitReader.Block block;
+    try {
+      block = reader.next();
+    } catch (SheafException e) {
+      if (fallback.isEmpty() || !e.refusesOrder()) throw e;
+      reader = fallback.get();
+      orderedDouble = -1;
+      block = reader.next();
+    }
+    fallback = Optional.empty();
+    // The server mixes NaNs with nulls, so Trino needs all of both, and neither counts towards the
+    // limit. Doubling their number keeps the pages few.
+    if (block != null && orderedDouble >= 0) reader.raiseLimit(2 * countMissing(block));
+    return block;
+  }
+
+  private long countMissing(SplitReader.Block block) {
+    ColumnValues values = block.columns().get(orderedDouble);
+    return IntStream.range(0, block.rows())
+        .filter(row -> values.isNull(row) || Double.isNaN(values.getDouble(row)))
+        .count();
   }
 
   @Override
   public Page getNextPage() {
     long start = System.nanoTime();
-    SplitReader.Block next = finished ? null : Errors.translated(reader::next);
+    SplitReader.Block next = finished ? null : Errors.translated(this::nextBlock);
     readNanos += System.nanoTime() - start;
     finished = next == null;
     if (finished) return null;

@@ -23,12 +23,18 @@ import java.util.Optional;
  * @param values the expression's bound values, as JSON
  */
 public record Selection(
-    TupleDomain<ColumnHandle> enforced, String expression, String values, String plan) {
-  static final Selection ALL = new Selection(TupleDomain.all(), "", "{}", "access=full-scan");
-
+    TupleDomain<ColumnHandle> enforced,
+    String expression,
+    String values,
+    boolean usesIndexes,
+    String plan) {
   static final Filter.Dialect TRINO =
       new Filter.Dialect(false, Duration.of(V3ioColumn.MICROS_PER_TICK, ChronoUnit.MICROS));
   private static final int SHOWN_CHARACTERS = 500;
+
+  static Selection all(boolean usesIndexes) {
+    return new Selection(TupleDomain.all(), "", "{}", usesIndexes, "access=full-scan");
+  }
 
   /** Empty if the constraint adds nothing, which is how Trino knows to stop offering it. */
   Optional<Selection> narrowed(Constraint constraint, Table table) {
@@ -48,13 +54,29 @@ public record Selection(
     if (exact.equals(enforced) && filter.expression().equals(expression) && bound.equals(values)) {
       return Optional.empty();
     }
-    Table.Plan found = Errors.translated(() -> table.plan(filter, 1));
+    Table.Plan found = Errors.translated(() -> table.plan(filter, 1, usesIndexes));
+    return Optional.of(new Selection(exact, filter.expression(), bound, usesIndexes, shown(found)));
+  }
+
+  Optional<Table.Plan> planInOrder(Table table, Table.Order order) {
+    return table.planInOrder(filter(TupleDomain.all()), order, usesIndexes);
+  }
+
+  boolean isLookup() {
+    return plan.startsWith("access=lookup");
+  }
+
+  Selection readBy(Table.Plan other) {
+    return new Selection(enforced, expression, values, usesIndexes, shown(other));
+  }
+
+  private static String shown(Table.Plan plan) {
+    String index = plan.index().isEmpty() ? "" : " index=" + plan.index();
     String partitions =
-        found.partitionsTotal() > 1
-            ? " partitions=" + found.partitionsRead() + "/" + found.partitionsTotal()
+        plan.partitionsTotal() > 1
+            ? " partitions=" + plan.partitionsRead() + "/" + plan.partitionsTotal()
             : "";
-    return Optional.of(
-        new Selection(exact, filter.expression(), bound, "access=" + found.access() + partitions));
+    return "access=" + plan.access() + index + partitions;
   }
 
   /** The terms of a summary that do not follow from `exact`. */

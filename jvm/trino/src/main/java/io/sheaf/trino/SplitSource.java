@@ -23,6 +23,7 @@ import io.trino.spi.connector.FixedSplitSource;
 import io.trino.spi.predicate.TupleDomain;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
@@ -37,8 +38,11 @@ public final class SplitSource implements ConnectorSplitSource {
   /** Each split may read up to the limit, so one below this gets a single split. */
   private static final long SMALL_LIMIT = 100_000;
 
-  /** The server's token, which carries the filter. */
-  public record Split(String token) implements ConnectorSplit {
+  /**
+   * @param token the server's, which carries the filter
+   * @param orderedToken for the same rows in the table's order, if the server still gives that
+   */
+  public record Split(String token, Optional<String> orderedToken) implements ConnectorSplit {
     @Override
     public Object getInfo() {
       return Map.of();
@@ -46,7 +50,7 @@ public final class SplitSource implements ConnectorSplitSource {
 
     @Override
     public long getRetainedSizeInBytes() {
-      return SizeOf.estimatedSizeOf(token);
+      return SizeOf.estimatedSizeOf(token) + SizeOf.estimatedSizeOf(orderedToken.orElse(null));
     }
   }
 
@@ -68,27 +72,37 @@ public final class SplitSource implements ConnectorSplitSource {
       }
       Schema replacement = ((Transaction) transaction).replaced().get(table.path());
       int workers = Math.max(nodes.getWorkerNodes().size(), 1);
-      int most = table.limit() < SMALL_LIMIT ? 1 : workers * SPLITS_PER_WORKER;
+      boolean needsOne = table.limit() < SMALL_LIMIT || table.order().isPresent();
+      int most = needsOne ? 1 : workers * SPLITS_PER_WORKER;
+      Selection selection = table.selection();
       return new SplitSource(
           join,
           joinable -> {
-            Table.Plan plan = table.on(endpoint).plan(table.selection().filter(joinable), most);
+            Table source = table.on(endpoint);
+            Table.Plan plan =
+                source.plan(selection.filter(joinable), most, selection.usesIndexes());
+            Optional<String> ordered =
+                table
+                    .order()
+                    .flatMap(it -> selection.planInOrder(source, it))
+                    .map(it -> it.splits().get(0));
             // The columns, and the statement's other scans, must be of the table that was planned.
             table.checkSameTable(endpoint);
             if (replacement != null) table.checkUnchanged(endpoint, plan, replacement);
-            return plan;
+            return plan.splits().stream().map(token -> new Split(token, ordered)).toList();
           });
     }
   }
 
   private final DynamicFilter join;
-  private final Function<TupleDomain<ColumnHandle>, Table.Plan> planner;
+  private final Function<TupleDomain<ColumnHandle>, List<Split>> planner;
   private final long deadline = System.nanoTime() + SECONDS.toNanos(JOIN_WAIT_SECONDS);
 
   /** Null until the plan is made. */
   private ConnectorSplitSource planned;
 
-  private SplitSource(DynamicFilter join, Function<TupleDomain<ColumnHandle>, Table.Plan> planner) {
+  private SplitSource(
+      DynamicFilter join, Function<TupleDomain<ColumnHandle>, List<Split>> planner) {
     this.join = join;
     this.planner = planner;
   }
@@ -103,8 +117,8 @@ public final class SplitSource implements ConnectorSplitSource {
             .thenApply(ready -> none)
             .completeOnTimeout(none, patience, NANOSECONDS);
       }
-      Table.Plan plan = Errors.translated(() -> planner.apply(join.getCurrentPredicate()));
-      planned = new FixedSplitSource(plan.splits().stream().map(Split::new).toList());
+      planned =
+          new FixedSplitSource(Errors.translated(() -> planner.apply(join.getCurrentPredicate())));
     }
     return planned.getNextBatch(maxSize);
   }

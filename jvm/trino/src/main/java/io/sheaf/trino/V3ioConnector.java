@@ -23,6 +23,8 @@ import java.util.concurrent.ConcurrentHashMap;
  * holds the endpoint: each node reads it from its own catalog file.
  */
 record V3ioConnector(Endpoint endpoint, NodeManager nodes, Types types) implements Connector {
+  static final String USE_INDEXES = "use_indexes";
+
   @Override
   public ConnectorTransactionHandle beginTransaction(
       IsolationLevel isolation, boolean readOnly, boolean autoCommit) {
@@ -60,6 +62,13 @@ record V3ioConnector(Endpoint endpoint, NodeManager nodes, Types types) implemen
   @Override
   public List<PropertyMetadata<?>> getTableProperties() {
     return TableProperties.ALL;
+  }
+
+  @Override
+  public List<PropertyMetadata<?>> getSessionProperties() {
+    return List.of(
+        PropertyMetadata.booleanProperty(
+            USE_INDEXES, "Whether a scan may read a secondary index", true, false));
   }
 
   @Override

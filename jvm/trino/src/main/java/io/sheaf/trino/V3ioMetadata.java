@@ -26,6 +26,8 @@ import io.trino.spi.connector.RelationColumnsMetadata;
 import io.trino.spi.connector.RetryMode;
 import io.trino.spi.connector.SaveMode;
 import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.connector.SortItem;
+import io.trino.spi.connector.TopNApplicationResult;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.statistics.ComputedStatistics;
 import io.trino.spi.type.Type;
@@ -67,7 +69,7 @@ record V3ioMetadata(Endpoint endpoint, Types types, Transaction transaction)
     List<RelationColumnsMetadata> relations = new ArrayList<>();
     for (SchemaTableName name : visible.apply(Set.copyOf(listTables(session, schemaName)))) {
       try {
-        find(name)
+        find(session, name)
             .ifPresent(
                 table ->
                     relations.add(
@@ -90,17 +92,18 @@ record V3ioMetadata(Endpoint endpoint, Types types, Transaction transaction)
     if (start.isPresent() || end.isPresent()) {
       throw new TrinoException(NOT_SUPPORTED, "Sheaf keeps no old versions; leave out AS OF");
     }
-    return find(name).orElse(null);
+    return find(session, name).orElse(null);
   }
 
-  private Optional<V3ioTable> find(SchemaTableName name) {
+  private Optional<V3ioTable> find(ConnectorSession session, SchemaTableName name) {
+    boolean usesIndexes = session.getProperty(V3ioConnector.USE_INDEXES, Boolean.class);
     return new Namespace(endpoint)
         .find(name.getSchemaName(), name.getTableName())
         // An empty directory, as one that only has a time to live, is free for CREATE TABLE.
         .filter(
             found ->
                 found.layout().schema().isPresent() || !Errors.translated(found.table()::isEmpty))
-        .map(found -> V3ioTable.of(name, found));
+        .map(found -> V3ioTable.of(name, found, usesIndexes));
   }
 
   @Override
@@ -153,9 +156,25 @@ record V3ioMetadata(Endpoint endpoint, Types types, Transaction transaction)
   public Optional<LimitApplicationResult<ConnectorTableHandle>> applyLimit(
       ConnectorSession session, ConnectorTableHandle handle, long limit) {
     V3ioTable table = (V3ioTable) handle;
-    if (limit >= table.limit()) return Optional.empty();
+    if (limit >= table.limit() || table.order().isPresent()) return Optional.empty();
     // Not guaranteed, since it applies to each split.
     return Optional.of(new LimitApplicationResult<>(table.withLimit(limit), false, false));
+  }
+
+  @Override
+  public Optional<TopNApplicationResult<ConnectorTableHandle>> applyTopN(
+      ConnectorSession session,
+      ConnectorTableHandle handle,
+      long rows,
+      List<SortItem> order,
+      Map<String, ColumnHandle> variables) {
+    V3ioTable table = (V3ioTable) handle;
+    if (order.size() != 1 || table.limit() != V3ioTable.NO_LIMIT) return Optional.empty();
+    V3ioColumn column = (V3ioColumn) variables.get(order.get(0).getName());
+    // Not guaranteed: the scan may give more rows, so Trino sorts and counts them again.
+    return table
+        .withFirst(endpoint, rows, column.stored(), order.get(0).getSortOrder())
+        .map(first -> new TopNApplicationResult<>(first, false, false));
   }
 
   @Override

@@ -16,12 +16,18 @@ import io.trino.spi.connector.ConnectorInsertTableHandle;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.ConnectorTableMetadata;
 import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.connector.SortOrder;
+import io.trino.spi.predicate.Domain;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** A table as it was when the statement began, and which of its rows the statement wants. */
+/**
+ * A table as it was when the statement began, and which of its rows the statement wants.
+ *
+ * @param order if there is one, the limit takes the first rows in this order, and otherwise any
+ */
 public record V3ioTable(
     SchemaTableName name,
     String path,
@@ -29,12 +35,13 @@ public record V3ioTable(
     Schema schema,
     List<String> partitionBy,
     Selection selection,
+    Optional<Table.Order> order,
     long limit)
     implements ConnectorTableHandle, ConnectorInsertTableHandle {
   static final long NO_LIMIT = Long.MAX_VALUE;
 
   /** Refuses a table that SQL cannot describe. */
-  static V3ioTable of(SchemaTableName name, Namespace.Found found) {
+  static V3ioTable of(SchemaTableName name, Namespace.Found found, boolean usesIndexes) {
     Table table = found.table();
     Schema schema = found.layout().schema().orElseThrow(() -> noSchema(name, table));
     if (schema.columns().isEmpty()) throw noSchema(name, table);
@@ -54,7 +61,8 @@ public record V3ioTable(
         found.id(),
         schema,
         found.layout().partitionBy(),
-        Selection.ALL,
+        Selection.all(usesIndexes),
+        Optional.empty(),
         NO_LIMIT);
   }
 
@@ -119,16 +127,42 @@ public record V3ioTable(
   }
 
   V3ioTable with(Selection narrower) {
-    return new V3ioTable(name, path, id, schema, partitionBy, narrower, limit);
+    return new V3ioTable(name, path, id, schema, partitionBy, narrower, order, limit);
   }
 
   V3ioTable withLimit(long rows) {
-    return new V3ioTable(name, path, id, schema, partitionBy, selection, rows);
+    return new V3ioTable(name, path, id, schema, partitionBy, selection, order, rows);
+  }
+
+  /** Empty unless the server has a key or an index from which to take those rows alone. */
+  Optional<V3ioTable> withFirst(Endpoint endpoint, long rows, Column column, SortOrder wanted) {
+    if (column.type().isArray() || column.type() == ColumnType.JSON) return Optional.empty();
+    // A lookup reads only the rows that it names, and an order would take a wider plan.
+    if (selection.isLookup()) return Optional.empty();
+    boolean descending = !wanted.isAscending();
+    // NaN lies among the server's missing values, and is the greatest of Trino's numbers.
+    boolean missingFirst =
+        (descending && column.type() == ColumnType.DOUBLE)
+            || (wanted.isNullsFirst() && mayBeNull(column));
+    Table.Order first = new Table.Order(column, descending, missingFirst);
+    return Errors.translated(() -> selection.planInOrder(on(endpoint), first))
+        .map(selection::readBy)
+        .map(
+            it -> new V3ioTable(name, path, id, schema, partitionBy, it, Optional.of(first), rows));
+  }
+
+  private boolean mayBeNull(Column column) {
+    Domain allowed = selection.enforced().getDomains().orElse(Map.of()).get(new V3ioColumn(column));
+    return allowed == null || allowed.isNullAllowed();
   }
 
   /** What EXPLAIN shows. */
   @Override
   public String toString() {
-    return path + " " + selection + (limit == NO_LIMIT ? "" : " limit=" + limit);
+    String sorted =
+        order
+            .map(it -> " order=" + it.column().name() + (it.descending() ? " DESC" : ""))
+            .orElse("");
+    return path + " " + selection + sorted + (limit == NO_LIMIT ? "" : " limit=" + limit);
   }
 }
