@@ -2,6 +2,27 @@
 
 namespace sheaf::client {
 
+Result<IndexDescription> ParseIndexDescription(Json json) {
+  SHEAF_ASSIGN(const Json unique, Member(json, "Unique"));
+  IndexDescription index{.name = std::string(StringMember(json, "Name")),
+                         .is_unique = unique.AsBool().value_or(false),
+                         .state = std::string(StringMember(json, "State")),
+                         .rows_done = IntMember(json, "RowsDone").value_or(0),
+                         .percent_done = IntMember(json, "PercentDone").value_or(0),
+                         .cause = std::string(StringMember(json, "Cause"))};
+  for (const auto& [role, columns] : {std::pair("Key", &index.key),
+                                      {"SortingKey", &index.sorting_key},
+                                      {"Include", &index.include}}) {
+    const auto add = [names = columns](Json name) -> Status {
+      names->emplace_back(name.AsString().value_or(""));
+      return {};
+    };
+    SHEAF_ASSIGN(const Json names, Member(json, role));
+    SHEAF_TRY(names.AsString() ? add(names) : names.ForEachElement(add));
+  }
+  return index;
+}
+
 Result<TableDefinition> ParseTableDefinition(Json json) {
   const auto column_of = [](Json column) {
     return TableDefinition::Column{std::string(StringMember(column, "name")),
@@ -18,6 +39,12 @@ Result<TableDefinition> ParseTableDefinition(Json json) {
     definition.partition_by.push_back(column_of(column));
     return {};
   }));
+  if (const std::optional<Json> indexes = json.Find("Indexes")) {
+    SHEAF_TRY(indexes->ForEachElement([&](Json index) -> Status {
+      SHEAF_ASSIGN(definition.indexes.emplace_back(), ParseIndexDescription(index));
+      return {};
+    }));
+  }
   return definition;
 }
 

@@ -6,7 +6,7 @@ namespace sheaf::cli {
 
 std::vector<Command> AllCommands() {
   std::vector<Command> commands = {ServeCommand(), KeyCommand()};
-  commands.insert(commands.end(), {TableCommand(), TablesCommand()});
+  commands.insert(commands.end(), {TableCommand(), TablesCommand(), IndexCommand()});
   commands.insert(commands.end(), {ImportCommand(), QueryCommand(), SchemaCommand()});
   commands.insert(commands.end(),
                   {PutCommand(), GetCommand(), UpdateCommand(), ScanCommand(), TransactCommand()});

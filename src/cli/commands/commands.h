@@ -41,6 +41,9 @@ Command MountCommand();
 Command TableCommand();
 Command TablesCommand();
 
+// index_command.cc
+Command IndexCommand();
+
 // table_commands.cc
 Command ExpiryCommand();
 Command RegionsCommand();

@@ -124,6 +124,11 @@ class DefinitionRow {
     if (definition.time_to_live > 0) {
       attributes_.push_back({"ttl_seconds", Value::Int(definition.time_to_live)});
     }
+    std::vector<std::string> indexes;
+    for (const client::IndexDescription& index : definition.indexes) {
+      indexes.push_back(fmt::format("{}:{}", index.name, index.state));
+    }
+    Add("indexes", terminal::Joined(indexes, ","));
   }
 
   std::span<const Attribute> attributes() const { return attributes_; }
@@ -225,7 +230,7 @@ Command TableCommand() {
                 {"--column COLUMNS", &create->columns, "Other columns, whose types `put` follows"}},
            .run = WithClient(CreateTable, create)},
           {.name = "show",
-           .summary = "Print a table's kind, keys, partition columns and default expiry",
+           .summary = "Print a table's kind, keys, partition columns, default expiry and indexes",
            .examples = {"sheaf table show bigdata/orders"},
            .arguments = {{"TABLE", &show->path, kTableHelp},
                          show->format.JsonFlag(),

@@ -31,6 +31,10 @@ struct QueryOptions {
   std::optional<std::string> from;
   std::optional<std::string> before;
   std::string columns;
+  std::optional<std::string> order_by;
+  bool reverse = false;
+  bool missing_last = false;
+  bool no_indexes = false;
   std::optional<std::int64_t> limit;
   std::string format;
   FormatOptions shorthand;
@@ -109,6 +113,12 @@ class Query {
 
     if (!options_.filter.empty()) request_.String("FilterExpression", options_.filter);
     SHEAF_TRY(options_.bindings.AddTo(request_));
+    if (options_.order_by) {
+      SHEAF_TRY(CheckColumnsExist(client_, table_, stored_, Names{*options_.order_by}));
+      request_.String("OrderBy", *options_.order_by).Bool("Reverse", options_.reverse);
+      request_.Bool("MissingLast", options_.missing_last);
+    }
+    if (options_.no_indexes) request_.Bool("UseIndexes", false);
     const std::string plan_request = request_.Text();
     const bool wants_all = columns_.empty() || options_.columns.find('*') != std::string::npos;
     request_.String("AttributesToGet", "__name," + (columns_.empty() ? "*" : options_.columns));
@@ -211,11 +221,12 @@ class Query {
       const std::optional<Json> member = plan.Find(name);
       return Value::Int(member ? member->AsInt().value_or(0) : 0);
     };
-    const std::optional<Json> access_member = plan.Find("Access");
-    const std::string access(access_member ? access_member->AsString().value_or("") : "");
-    std::vector<Attribute> record = {{"access", Value::String(access)},
-                                     {"partitions_total", number("PartitionsTotal")},
-                                     {"partitions_read", number("PartitionsRead")}};
+    const std::string access(client::StringMember(plan, "Access"));
+    const std::string index(client::StringMember(plan, "Index"));
+    std::vector<Attribute> record = {{"access", Value::String(access)}};
+    if (!index.empty()) record.push_back({"index", Value::String(index)});
+    record.push_back({"partitions_total", number("PartitionsTotal")});
+    record.push_back({"partitions_read", number("PartitionsRead")});
     const std::int64_t read_before = client_.rows_read();
     std::int64_t returned = 0;
     SHEAF_TRY(client_.Scan("Query", table_, request_, options_.limit, [&](Json items) -> Status {
@@ -282,6 +293,9 @@ Status RunQuery(Client& client, const QueryOptions& given) {
   if (options.explain && (options.format == "csv" || options.format == "typed")) {
     return Invalid("--explain prints a plan and no rows; use --format table or jsonl");
   }
+  if (!options.order_by && (options.reverse || options.missing_last)) {
+    return Invalid("rows have no order without --order-by; name a column with that flag");
+  }
   SHEAF_ASSIGN(const Path table, ParseStorePath(options.table));
   SHEAF_ASSIGN(importing::StoredTable stored, importing::FetchTable(client, table));
   SHEAF_TRY(AddKeyTerms(client, table, options));
@@ -298,6 +312,7 @@ Command QueryCommand() {
       .details = "Without --format, a terminal gets a table and anything else JSON Lines.",
       .examples = {R"(sheaf query bigdata/accounts --filter "owner == 'ann' and balance > 100")",
                    "sheaf query bigdata/accounts --filter 'owner == :who' --text who=ann --explain",
+                   R"(sheaf query bigdata/orders -f "status == 'open'" --order-by placed -r -n 20)",
                    "sheaf query bigdata/accounts --format csv > accounts.csv"},
       .arguments = {{"TABLE", &options->table, "CONTAINER/TABLE"},
                     {"-f,--filter CONDITION", &options->filter, "Only the rows that match"},
@@ -305,6 +320,12 @@ Command QueryCommand() {
                     {"--from KEY", &options->from, "Only sorting keys from this one on"},
                     {"--before KEY", &options->before, "Only sorting keys below this one"},
                     {"-c,--columns A,B", &options->columns, "Only these columns, in this order"},
+                    {"--order-by COLUMN", &options->order_by,
+                     "Sort by this column, which a sorting key or an index must order"},
+                    {"-r,--reverse", &options->reverse, "Highest first, after rows that lack it"},
+                    {"--missing-last", &options->missing_last,
+                     "Rows that lack it last, also in reverse"},
+                    {"--no-indexes", &options->no_indexes, "Plan by the table's own keys alone"},
                     {"-n,--limit N", &options->limit, "At most this many rows"},
                     {"--format FORMAT", &options->format,
                      "table, csv, jsonl, or typed for an exact copy"},
