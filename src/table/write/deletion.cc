@@ -1,5 +1,6 @@
 #include "table/write/deletion.h"
 
+#include <algorithm>
 #include <set>
 
 #include "store/catalog/directories.h"
@@ -83,6 +84,15 @@ Status DeleteItems(store::Session& session, PathView directory, Deleter& deleter
   return deleter.Flush();
 }
 
+// A row moves within an index when one of its columns there changes, and can so get behind the
+// reader. That cannot happen to a row that keeps matching if the filter fixes all those columns.
+bool MayMissRows(const Plan& plan) {
+  if (!plan.seek) return false;
+  const auto is_fixed = [](const auto& parts) { return parts.size() <= 1; };
+  return plan.seek->parts.size() < plan.seek->column_count() ||
+         !std::ranges::all_of(plan.seek->parts, is_fixed);
+}
+
 }  // namespace
 
 Status DeleteTable(store::Session& session, PathView table) {
@@ -119,7 +129,10 @@ Status DeleteRows(store::Session& session, PathView table, const expr::Condition
   if (Status fits = CheckFilterFitsTable(session, table, schema, filter); !fits) {
     return Within("nothing was deleted", std::move(fits.error()));
   }
-  SHEAF_ASSIGN(const Plan plan, MakePlan(session, {.table = table, .filter = &filter}));
+  SHEAF_ASSIGN(Plan plan, MakePlan(session, {.table = table, .filter = &filter}));
+  if (MayMissRows(plan)) {
+    SHEAF_ASSIGN(plan, MakePlan(session, {.table = table, .filter = &filter, .index = 0}));
+  }
   Deleter deleter(session, table, id, &filter);
   SHEAF_TRY(Read(session, plan, {}, [&](const Row& row) -> Result<bool> {
     SHEAF_TRY(deleter.Add(row.directory, row.item.name));
