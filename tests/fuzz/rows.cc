@@ -33,6 +33,13 @@ constexpr std::string_view kProbes[] = {
     "MeasureTable /bigdata/t/",
     "GetChanges /bigdata/fed/\n\n{\"From\": \"start\", \"Wait\": 1}",
     "SetTable /bigdata/fed/\n\n{\"KeepChangesFor\": 1}",
+    "DescribeTable /bigdata/indexed/",
+    R"(Query /bigdata/indexed/
+
+       {"FilterExpression": "k == 'a.'", "OrderBy": "n", "AttributesToGet": "__name,n"})",
+    "Query /bigdata/indexed/\n\n{\"FilterExpression\": \"__sharding_key == 'ann' AND n > 0\"}",
+    "Query /bigdata/indexed/\n\n{\"FilterExpression\": \"n == 1\"}",
+    "UpdateItem /bigdata/indexed/bob\n\n{\"UpdateExpression\": \"n = 1\"}",
     "GET /bigdata/files/sparse",
     "GET /bigdata/files/large\nRange: bytes=-9",
     "GET /bigdata/1073741825\nctime-sec: 1700000000\nctime-nsec: 12",

@@ -37,6 +37,24 @@ constexpr std::string_view kFirstRequests[] = {
     "UpdateItem /bigdata/fed/p=1/a\n\n{\"UpdateExpression\": \"n = 1\"}",
     "UpdateItem /bigdata/fed/p=1/a\n\n{\"UpdateExpression\": \"n = 2\"}",
     "DropTable /bigdata/fed/p=1/",
+    R"(Transact /bigdata/indexed/
+
+       {"CrossGroup": true, "Operations": [
+        {"Put": {"Key": "ann.1", "Item": {"k": {"S": "a."}, "n": {"N": "1"}}, "TimeToLive": 1000}},
+        {"Put": {"Key": "bob", "Item": {"k": {"S": "a."}}}}]})",
+    R"(CreateIndex /bigdata/indexed/
+
+       {"Name": "global", "Key": ["k"], "SortingKey": ["n"], "Include": ["x"]})",
+    R"(CreateIndex /bigdata/indexed/
+
+       {"Name": "local", "SortingKey": ["n"], "Include": "*"})",
+    R"(CreateIndex /bigdata/indexed/
+
+       {"Name": "unique", "Key": ["n"], "Unique": true})",
+    // Its build fails, which leaves a cause in the definition and a task for the job.
+    R"(CreateIndex /bigdata/indexed/
+
+       {"Name": "failed", "Key": ["k"], "Unique": true})",
     "SetTable /bigdata/brief/\n\n{\"TimeToLive\": 5000}",
     "CreateStream /bigdata/events/\n\n{\"ShardCount\": 2}",
     R"(PutRecords /bigdata/events/

@@ -112,6 +112,7 @@ NEW_THINGS = {
     "declared": lambda api: api.call(
         "CreateTable", "/bigdata/t/", Key={"name": "k", "type": "long"}
     ),
+    "index": lambda api: api.call("CreateIndex", "/bigdata/", Name="i", Key=["k"]),
     "partitions": lambda api: write_rows(api, "t", "string", [["a", 1]], PartitionBy=["m"]),
     "spelling": lambda api: write_rows(api, "t", "timestamp", [[NOON, 1]]),
     "computed": lambda api: api.call(
