@@ -15,7 +15,9 @@ namespace {
 
 using client::IndexDescription;
 
-constexpr std::chrono::milliseconds kBuildPollPause{200};
+// Describing a large table takes some work on a cluster, so the pauses grow.
+constexpr std::chrono::milliseconds kFirstBuildPause{50};
+constexpr std::chrono::milliseconds kLongestBuildPause{1000};
 
 struct IndexOptions {
   std::string table;
@@ -51,9 +53,10 @@ Result<std::optional<IndexDescription>> FindIndex(client::Client& client, PathVi
 Result<IndexDescription> AwaitBuild(client::Client& client, PathView table,
                                     IndexDescription index) {
   terminal::ProgressBar bar("Building");
-  while (index.is_building()) {
+  for (auto pause = kFirstBuildPause; index.is_building();
+       pause = std::min(2 * pause, kLongestBuildPause)) {
     bar.Show(static_cast<double>(index.percent_done) / 100);
-    std::this_thread::sleep_for(kBuildPollPause);
+    std::this_thread::sleep_for(pause);
     Result<std::optional<IndexDescription>> latest = FindIndex(client, table, index.name);
     if (!latest) {
       return Within("the index was created, but its build could not be followed", latest.error());
