@@ -4,9 +4,9 @@ sheaf_layer(cli
   PUBLIC sheaf_client sheaf_frames sheaf_rocks sheaf_v3io
   PRIVATE sheaf_import sheaf_mongo sheaf_mount sheaf_terminal absl::strings absl::time CLI11::CLI11)
 
-# Parsing a few words needs no speed, and optimising CLI11 triples its compile time.
-set_source_files_properties(framework/command.cc
-  PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+# CLI11 takes long to compile, so it gets a core of its own. It must be optimised all the same: the
+# linker keeps one copy of each inline function for the whole program, and may take this file's.
+set_source_files_properties(framework/command.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(sheaf main.cc)
 set_target_properties(sheaf PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
