@@ -42,6 +42,10 @@ inline std::string_view GroupOf(std::string_view key) {
   return key.substr(0, key.find(kGroupEnd, kKeyHeaderBytes) + 1);
 }
 
+// A key that starts with a byte of 0x10 or more is mostly read by scans. It is cheaper to write,
+// and dearer to Get.
+inline bool IsMostlyScanned(std::string_view key) { return key >= "\x10"; }
+
 // From `begin` up to, and not including, `end`.
 struct KeyRange {
   std::string begin;
@@ -100,6 +104,10 @@ class Reader : public PointReader {
   // Says that these ranges, or parts of them, are about to be scanned in this order, so that one
   // round trip can serve several.
   virtual void ExpectScans(std::span<const KeyRange> /*ranges*/) {}
+
+  // For a snapshot, and a holder of the key's group: whether it is sure that no commit has changed
+  // the key since.
+  virtual bool IsCurrent(std::string_view /*key*/) { return false; }
 
   // Visits the range in order, until the visitor fails or returns false.
   Status ForEach(KeyRange range,

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/pause.h"
 #include "model/path.h"
 #include "store/catalog/child_search.h"
 #include "store/catalog/table_cache.h"
@@ -32,6 +33,7 @@ struct StoreState {
   ChildSearches child_searches;
   LiveUploads uploads;
   Backlog backlog;
+  Alarm new_index;
   // Whose turn it is among a stream's shards, by the low bits of the stream's id.
   std::array<std::atomic<std::uint64_t>, 1024> shard_turns{};
 };

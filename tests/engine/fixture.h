@@ -15,7 +15,7 @@ namespace sheaf::engine {
 using Rows = std::vector<std::pair<std::string, std::string>>;
 
 // "a.1" is the row "1" of the group "a".
-inline std::string Key(std::string_view name) { return "0123456789" + std::string(name); }
+inline std::string Key(std::string_view name) { return "\002123456789" + std::string(name); }
 inline KeyRange AllKeys() { return KeyRange::Prefixed(Key("")); }
 
 inline Rows Drain(Cursor& cursor) {

@@ -43,19 +43,29 @@ TEST_F(RepeatedScanTest, SnapshotsOfEveryAgeAgreeWithAMap) {
     views.emplace_back(Must(session->Snapshot()), table);
     if (views.size() > 3) views.pop_front();
 
-    for (int scan = 0; scan < 6; ++scan) {
-      const auto& [reader, expected] = views[random() % views.size()];
+    for (int scan = 0; scan < 10; ++scan) {
+      const auto& [reader, stored] = views[random() % views.size()];
       const KeyRange range{bound(), bound()};
-      const auto cursor = reader->Scan(range, Direction::kForward);
-      auto row = expected.lower_bound(range.begin);
-      for (; row != expected.end() && row->first < range.end && random() % 300 != 0;) {
-        ASSERT_TRUE(cursor->valid() && cursor->key() == row->first) << step;
-        ASSERT_TRUE(cursor->value() == row->second) << step;
-        const std::string target = random() % 100 == 0 ? bound() : "";
-        target.empty() ? cursor->Next() : cursor->SkipTo(target);
-        row = target.empty() ? std::next(row) : expected.lower_bound(std::max(target, row->first));
+      const bool forward = random() % 2 == 0;
+      std::deque<std::pair<std::string_view, std::string_view>> expected;
+      for (const auto& row : stored) {
+        if (range.Contains(row.first))
+          expected.emplace(forward ? expected.end() : expected.begin(), row);
       }
-      ASSERT_EQ(cursor->valid(), row != expected.end() && row->first < range.end) << step;
+      const auto cursor = reader->Scan(range, forward ? Direction::kForward : Direction::kReverse);
+      while (!expected.empty() && random() % 300 != 0) {
+        ASSERT_TRUE(cursor->valid() && cursor->key() == expected.front().first) << step;
+        ASSERT_TRUE(cursor->value() == expected.front().second) << step;
+        if (random() % 100 != 0) {
+          cursor->Next();
+          expected.pop_front();
+          continue;
+        }
+        const std::string target = bound();
+        cursor->SkipTo(target);
+        std::erase_if(expected, [&](const auto& row) { return (row.first < target) == forward; });
+      }
+      ASSERT_EQ(cursor->valid(), !expected.empty()) << step;
     }
   }
 }

@@ -41,6 +41,31 @@ TEST_F(RocksTest, AReaderOfAFreshWriteMustWaitForTheDiskToo) {
   EXPECT_TRUE(engine->IsDurable(seen));
 }
 
+TEST_F(RocksTest, ARowThatIsMostlyScannedIsAsFreshAndAsSlowToBeDurable) {
+  const std::string key = "\x12" + Key("a.").substr(1);
+  const auto reader = engine->OpenSession(SessionMode::kBlocking);
+  for (const std::string_view written : {"1", "2"}) {
+    Must(session->Transact({}, [&](Transaction& transaction) {
+      transaction.Put(key, written);
+      return Status();
+    }));
+    std::string latest, in_snapshot;
+    Must(reader->Get(key, latest));
+    EXPECT_GE(reader->TakeTicket(), session->TakeTicket());
+    Must(Must(reader->Snapshot())->Get(key, in_snapshot));
+    EXPECT_EQ(latest, written);
+    EXPECT_EQ(in_snapshot, written);
+  }
+}
+
+TEST_F(RocksTest, ASnapshotKnowsThatARowIsCurrentOnlyUntilItIsWritten) {
+  Put(*session, "a.", "1");
+  const auto snapshot = Must(engine->OpenSession(SessionMode::kBackground)->Snapshot());
+  EXPECT_TRUE(snapshot->IsCurrent(Key("a.")));
+  Put(*session, "a.", "1");
+  EXPECT_FALSE(snapshot->IsCurrent(Key("a.")));
+}
+
 TEST_F(RocksTest, ConcurrentHolderOfAGroupTurnsAnEventLoopAway) {
   const auto loop = engine->OpenSession(SessionMode::kNonBlocking);
   Must(Transact(*session, {"a."}, [&](Transaction& transaction) {

@@ -5,8 +5,6 @@
 namespace sheaf::engine::rocks {
 namespace {
 
-// A write costs the next scan one run, and each run costs a lookup.
-constexpr std::size_t kRunBytes = 32 * limits::kKiB;
 // A cached row is fetched into the processor's cache this far ahead.
 constexpr std::size_t kLookAheadBytes = 1024;
 

@@ -10,5 +10,9 @@ namespace sheaf::engine::rocks {
 // the rest. It refers to `options`.
 std::unique_ptr<Cursor> OpenCachedCursor(rocksdb::DB& db, const rocksdb::ReadOptions& options,
                                          RangeCache& cache, KeyRange range);
+// The same in reverse.
+std::unique_ptr<Cursor> OpenReverseCachedCursor(rocksdb::DB& db,
+                                                const rocksdb::ReadOptions& options,
+                                                RangeCache& cache, KeyRange range);
 
 }  // namespace sheaf::engine::rocks

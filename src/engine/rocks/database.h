@@ -24,7 +24,8 @@
 // 2. A commit holds `publish` on the stripes of all its keys, in ascending order, while it writes
 //    to RocksDB and updates the row cache and `last_write`. A point read holds `publish` on its
 //    key's stripe. So no reader sees part of a commit, or puts a stale row in the cache, and none
-//    waits for a transaction that is still deciding. Appended rows need neither stripe nor cache.
+//    waits for a transaction that is still deciding. Rows that are appended or mostly scanned have
+//    neither stripe nor cache.
 // 3. A session's ticket is at least `last_write` of every stripe that it read, and at least the
 //    sequence number of every snapshot that it took.
 // 4. No lock is held while the log is synced for a reply.

@@ -88,6 +88,23 @@ std::shared_ptr<const Run> RangeCache::Find(std::string_view key, Ticket snapsho
   return nullptr;
 }
 
+std::shared_ptr<const Run> RangeCache::FindBelow(std::string_view bound, Ticket snapshot,
+                                                 std::string& gap_begin) {
+  const std::lock_guard lock(mutex_);
+  const auto found = runs_.lower_bound(bound);
+  if (found != runs_.end() && found->second.run->range.begin < bound) {
+    Entry& entry = found->second;
+    if (entry.run->as_of <= snapshot) {
+      entry.was_used = true;
+      return entry.run;
+    }
+    gap_begin = std::max(gap_begin, entry.run->range.begin);
+  } else if (found != runs_.begin()) {
+    gap_begin = std::max(gap_begin, std::prev(found)->second.run->range.end);
+  }
+  return nullptr;
+}
+
 bool RangeCache::Wants(std::string_view key) {
   const std::uint64_t hash = Hash(key);
   const auto mark = static_cast<std::uint16_t>(hash >> 48);

@@ -12,6 +12,9 @@
 
 namespace sheaf::engine::rocks {
 
+// A write costs the next scan one run, and each run costs a lookup.
+inline constexpr std::size_t kRunBytes = 32 * limits::kKiB;
+
 // All the rows of a range, as one snapshot saw them, side by side in memory.
 struct Run {
   KeyRange range;
@@ -70,9 +73,13 @@ class RangeCache {
   // The run that holds `key` for this snapshot. If there is none, `gap_end` is lowered to where the
   // next one may start.
   std::shared_ptr<const Run> Find(std::string_view key, Ticket snapshot, std::string& gap_end);
+  // The same for the keys just below `bound`. It raises `gap_begin`.
+  std::shared_ptr<const Run> FindBelow(std::string_view bound, Ticket snapshot,
+                                       std::string& gap_begin);
 
-  // Whether to offer the run that starts here. What is read only once is not worth a copy. A full
-  // cache wants few, or repeated scans of a larger table would evict each run before its next use.
+  // Whether to offer the run that a scan enters here. What is read only once is not worth a copy. A
+  // full cache wants few, or repeated scans of a larger table would evict each run before its next
+  // use.
   bool Wants(std::string_view key);
   void Offer(const Run& run);
 

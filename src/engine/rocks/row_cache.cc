@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/intrusive/list.hpp>
 #include <mutex>
 
@@ -43,12 +44,22 @@ struct Probe {
   std::uint64_t hash;
 };
 
+// Stands for the first row that may have a key, which is found without reading any.
+struct Guess {
+  std::uint64_t hash = 0;
+};
+
+void PrefetchLines(const Row* row, std::initializer_list<int> lines) {
+  for (const int line : lines) __builtin_prefetch(reinterpret_cast<const char*>(row) + 64 * line);
+}
+
 struct RowHash {
   using is_transparent = void;
   std::size_t operator()(const Row* row) const { return row->hash; }
   std::size_t operator()(const Probe& probe) const {
     return static_cast<std::uint32_t>(probe.hash);
   }
+  std::size_t operator()(Guess guess) const { return static_cast<std::uint32_t>(guess.hash); }
 };
 
 struct RowEqual {
@@ -57,9 +68,11 @@ struct RowEqual {
   bool operator()(const Probe& probe, Row* row) const { return (*this)(row, probe); }
   bool operator()(Row* row, const Probe& probe) const {
     // A lookup mostly waits for memory, so the value is fetched together with the key.
-    for (const int line : {1, 2, 3}) __builtin_prefetch(reinterpret_cast<char*>(row) + 64 * line);
+    PrefetchLines(row, {1, 2, 3});
     return row->key() == probe.key;
   }
+  bool operator()(Guess, Row*) const { return true; }
+  bool operator()(Row*, Guess) const { return true; }
 };
 
 }  // namespace
@@ -79,6 +92,17 @@ class alignas(64) RowCache::Shard {
     (*found)->was_used = true;
     value.assign((*found)->value());
     return true;
+  }
+
+  void PrefetchSlot(Guess guess) {
+    const std::lock_guard lock(mutex_);
+    rows_.prefetch(guess);
+  }
+
+  void PrefetchRow(Guess guess) {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = rows_.find(guess); found != rows_.end())
+      PrefetchLines(*found, {0, 1, 2, 3});
   }
 
   void Put(const Probe& probe, std::string_view value, std::size_t budget) {
@@ -171,6 +195,19 @@ bool RowCache::Get(std::string_view key, std::string& value) {
   const bool found = shards_[probe.shard()].Get(probe, value);
   (found ? metrics::cache_hits : metrics::cache_misses).Add();
   return found;
+}
+
+void RowCache::Prefetch(std::size_t count, PointReader::KeyAt key_at) {
+  // More would leave the processor's cache before they are read.
+  std::array<std::pair<Shard*, Guess>, 256> guesses;
+  std::size_t used = 0;
+  for (std::size_t i = 0; i < std::min(count, guesses.size()); ++i) {
+    const Probe probe(key_at(i));
+    if (probe.key.empty()) continue;
+    const auto [shard, guess] = guesses[used++] = {&shards_[probe.shard()], {probe.hash}};
+    shard->PrefetchSlot(guess);
+  }
+  for (const auto& [shard, guess] : std::span(guesses).first(used)) shard->PrefetchRow(guess);
 }
 
 void RowCache::Put(std::string_view key, std::string_view value) {

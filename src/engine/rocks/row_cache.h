@@ -17,6 +17,9 @@ class RowCache {
   ~RowCache();
 
   bool Get(std::string_view key, std::string& value);
+  // Starts to bring these rows into the processor's cache, so that their Gets wait for memory once
+  // rather than each in turn. An empty key stands for none.
+  void Prefetch(std::size_t count, PointReader::KeyAt key_at);
   // A value that is too large to be worth keeping only evicts the old one.
   void Put(std::string_view key, std::string_view value);
   void Erase(std::string_view key);

@@ -44,6 +44,10 @@ Result<bool> ReadStored(rocksdb::DB& db, const rocksdb::ReadOptions& options, st
   return true;
 }
 
+bool HasStripe(std::string_view key, const PendingWrite& write) {
+  return !write.appends && !IsMostlyScanned(key);
+}
+
 // Fails only at the immediate mode, when the holder does not let go soon.
 bool Lock(std::mutex& mutex, SessionMode mode) {
   if (mutex.try_lock()) return true;
@@ -81,30 +85,51 @@ class StripeLocks {
 
 class RocksSnapshot final : public Reader {
  public:
-  // `caches` is null for a view that leaves them alone.
-  RocksSnapshot(rocksdb::DB& db, rocksdb::ReadOptions options, Database* caches)
-      : db_(db), snapshot_(&db), options_(std::move(options)), caches_(caches) {
+  // `database` is null for a view that leaves the caches alone, as it also does if `options` say
+  // so.
+  RocksSnapshot(rocksdb::DB& db, rocksdb::ReadOptions options, Database* database)
+      : db_(db),
+        snapshot_(&db),
+        options_(std::move(options)),
+        database_(database),
+        uses_caches_(database != nullptr && options_.fill_cache) {
     options_.snapshot = snapshot_.snapshot();
   }
 
   Ticket ticket() const { return options_.snapshot->GetSequenceNumber(); }
 
   Result<bool> Get(std::string_view key, std::string& value) override {
-    if (caches_ == nullptr) return ReadStored(db_, options_, key, value);
-    Stripe& stripe = caches_->StripeOf(key);
-    if (const auto lock = LockIfUnchanged(stripe); lock && caches_->cache.Get(key, value))
+    if (!uses_caches_ || IsMostlyScanned(key)) return ReadStored(db_, options_, key, value);
+    Stripe& stripe = database_->StripeOf(key);
+    if (const auto lock = LockIfUnchanged(stripe); lock && database_->cache.Get(key, value))
       return true;
     SHEAF_ASSIGN(const bool found, ReadStored(db_, options_, key, value));
-    if (const auto lock = LockIfUnchanged(stripe); lock && found) caches_->cache.Put(key, value);
+    if (const auto lock = LockIfUnchanged(stripe); lock && found) database_->cache.Put(key, value);
     return found;
+  }
+
+  Status Prefetch(std::size_t count, KeyAt key_at) override {
+    if (!uses_caches_) return {};
+    database_->cache.Prefetch(count, [&](std::size_t i) {
+      const std::string_view key = key_at(i);
+      if (!key.empty()) __builtin_prefetch(&database_->StripeOf(key));
+      return key;
+    });
+    return {};
   }
 
   std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
     const bool may_meet_own_rows = range.begin < "\1"sv;
-    if (caches_ == nullptr || direction != Direction::kForward || may_meet_own_rows) {
+    if (!uses_caches_ || may_meet_own_rows) {
       return OpenCursor(db_, options_, std::move(range), direction);
     }
-    return OpenCachedCursor(db_, options_, caches_->ranges, std::move(range));
+    const auto open = direction == Direction::kForward ? OpenCachedCursor : OpenReverseCachedCursor;
+    return open(db_, options_, database_->ranges, std::move(range));
+  }
+
+  bool IsCurrent(std::string_view key) override {
+    return database_ != nullptr && !IsMostlyScanned(key) &&
+           LockIfUnchanged(database_->StripeOf(key));
   }
 
  private:
@@ -112,14 +137,15 @@ class RocksSnapshot final : public Reader {
   // since.
   std::unique_lock<std::mutex> LockIfUnchanged(Stripe& stripe) const {
     std::unique_lock lock(stripe.publish, std::try_to_lock);
-    if (lock && std::max(stripe.last_write, caches_->last_drop.load()) > ticket()) lock.unlock();
+    if (lock && std::max(stripe.last_write, database_->last_drop.load()) > ticket()) lock.unlock();
     return lock;
   }
 
   rocksdb::DB& db_;
   rocksdb::ManagedSnapshot snapshot_;
   rocksdb::ReadOptions options_;
-  Database* const caches_;
+  Database* const database_;
+  const bool uses_caches_;
 };
 
 class RocksSession final : public Session {
@@ -133,6 +159,11 @@ class RocksSession final : public Session {
   }
 
   Result<bool> Get(std::string_view key, std::string& value) override {
+    if (IsMostlyScanned(key)) [[unlikely]] {
+      Result<bool> found = ReadUncached(key, value);
+      Observe(db_.GetLatestSequenceNumber());
+      return found;
+    }
     Stripe& stripe = database_.StripeOf(key);
     if (!Lock(stripe.publish, mode_)) return Fail(Code::kWouldBlock);
     const std::lock_guard lock(stripe.publish, std::adopt_lock);
@@ -144,8 +175,7 @@ class RocksSession final : public Session {
   }
 
   Result<std::unique_ptr<Reader>> Snapshot() override {
-    auto snapshot = std::make_unique<RocksSnapshot>(
-        db_, read_options_, read_options_.fill_cache ? &database_ : nullptr);
+    auto snapshot = std::make_unique<RocksSnapshot>(db_, read_options_, &database_);
     Observe(snapshot->ticket());
     return snapshot;
   }
@@ -242,10 +272,8 @@ class RocksSession final : public Session {
     written_.clear();
     std::int64_t growth = 0;
     for (const auto& [key, write] : writes) {
-      if (!write.appends) {
-        written_.push_back(&database_.StripeOf(key));
-        growth += write.deletes ? -kNoteBytes : std::ssize(write.value);
-      }
+      if (HasStripe(key, write)) written_.push_back(&database_.StripeOf(key));
+      if (!write.appends) growth += write.deletes ? -kNoteBytes : std::ssize(write.value);
       const std::string_view name = key;
       SHEAF_TRY(ToStatus(write.deletes ? batch_.Delete(name)
                                        : batch_.Put(name, std::string_view(write.value))));
@@ -270,7 +298,7 @@ class RocksSession final : public Session {
     Observe(ticket);
     for (Stripe* stripe : written_) stripe->last_write = ticket;
     for (const auto& [key, write] : writes) {
-      if (write.appends) continue;
+      if (!HasStripe(key, write)) continue;
       if (write.deletes || is_bulk) {
         database_.cache.Erase(key);
       } else {

@@ -5,25 +5,15 @@
 #include "store/catalog/directory_change.h"
 #include "store/catalog/directory_finder.h"
 #include "store/catalog/resolve.h"
+#include "store/index/backfill.h"
 #include "store/index/redefinition.h"
-#include "store/items/run_edit.h"
 #include "store/jobs/job.h"
-#include "store/jobs/removal.h"
 
 namespace sheaf::store {
 namespace {
 
-// A batch shares the cost of a commit, and nobody waits long for its groups.
-constexpr std::uint64_t kRowsPerIndexBatch = 256;
-constexpr std::size_t kBytesPerIndexBatch = 4 * limits::kMiB;
 // Progress is saved, and other builds get a turn, this often.
 constexpr std::chrono::milliseconds kLongestBuildStep{500};
-
-// Null unless it is building.
-const IndexDef* BuildingIndex(const Table& table, std::uint64_t id) {
-  const IndexDef* const index = table.definition.FindIndex(id);
-  return index != nullptr && index->state == IndexDef::State::kBuilding ? index : nullptr;
-}
 
 }  // namespace
 
@@ -49,7 +39,7 @@ Result<bool> IndexBuilder::Step(Session& session, std::uint64_t rows) {
     if (!found) return SaveIndexTask(session, task_, /*is_done=*/true);
   }
   const Stopwatch stopwatch;
-  const std::uint64_t last_row = task_.rows_done + rows;
+  const std::uint64_t first_row = task_.rows_done;
   Status outcome;
   while (outcome) {
     SHEAF_TRY(session.CheckCancellation());
@@ -61,10 +51,11 @@ Result<bool> IndexBuilder::Step(Session& session, std::uint64_t rows) {
     const std::size_t slices_done = (partition - partitions_.begin()) * kSlices +
                                     (is_within ? task_.next_key[kTableBytes] % kSlices : 0);
     task_.percent_done = 100 * slices_done / (partitions_.size() * kSlices);
-    if (task_.rows_done >= last_row || stopwatch.elapsed() >= kLongestBuildStep) {
+    const std::uint64_t rows_left = rows - (task_.rows_done - first_row);
+    if (rows_left == 0 || stopwatch.elapsed() >= kLongestBuildStep) {
       return SaveIndexTask(session, task_, /*is_done=*/false);
     }
-    outcome = IndexMore(session, *partition);
+    outcome = IndexMore(session, *partition, rows_left);
   }
   if (outcome || outcome.error().code == Code::kInvalidArgument) {
     outcome = End(session, outcome ? "" : outcome.error().detail);
@@ -88,93 +79,19 @@ Result<bool> IndexBuilder::FindPartitions(Session& session) {
   return true;
 }
 
-Status IndexBuilder::IndexMore(Session& session, const Partition& partition) {
+Status IndexBuilder::IndexMore(Session& session, const Partition& partition, std::uint64_t rows) {
   Path path = path_;
   SHEAF_TRY(path.Append(partition.path));
-  SHEAF_ASSIGN(Batch batch, NextBatch(session, partition.id));
-  Table table{path};
-  const auto name_groups = [&](GroupSet& groups) {
-    for (const std::string& group : batch.groups) groups.Add(group);
-    return Status();
-  };
-  if (batch.rows != 0) {
-    SHEAF_TRY(RunEdit(session, {&table, 1}, name_groups, [&](Edit& edit) {
-      return table.id == partition.id ? IndexBatch(edit, table, batch) : Fail(Code::kGone);
-    }));
-    session.Recycle();
+  const Stopwatch stopwatch;
+  SHEAF_ASSIGN(Backfilled done, Backfill(session, {path, partition.id, task_.index, task_.next_key,
+                                                   std::min(rows, chunk_rows_)}));
+  task_.rows_done += done.rows;
+  task_.next_key = std::move(done.next_key);
+  if (stopwatch.elapsed() > 2 * kLongestBuildStep) {
+    chunk_rows_ = std::max(chunk_rows_ / 4, kFewestChunkRows);
+  } else if (stopwatch.elapsed() < kLongestBuildStep / 2 && done.rows == chunk_rows_) {
+    chunk_rows_ = std::min(4 * chunk_rows_, kMostChunkRows);
   }
-  task_.rows_done += batch.rows;
-  const bool is_last = batch.keys.end == RangeOf(Space::kItems, partition.id).end;
-  task_.next_key = is_last ? Prefix(Space::kItems, partition.id + 1) : std::move(batch.keys.end);
-  return {};
-}
-
-Result<IndexBuilder::Batch> IndexBuilder::NextBatch(Session& session,
-                                                    std::uint64_t directory) const {
-  Batch batch{RangeOf(Space::kItems, directory)};
-  batch.keys.begin = std::max(batch.keys.begin, task_.next_key);
-  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
-  std::size_t bytes = 0;
-  SHEAF_TRY(snapshot->ForEach(
-      batch.keys, [&](std::string_view key, std::string_view row) -> Result<bool> {
-        if (batch.rows == kRowsPerIndexBatch || bytes >= kBytesPerIndexBatch) {
-          batch.keys.end = key;
-          return false;
-        }
-        if (!IsItemKey(key)) return true;
-        ++batch.rows;
-        bytes += SizeOfRecord(row);
-        const std::string_view group = engine::GroupOf(key);
-        if (batch.groups.empty() || batch.groups.back() != group) batch.groups.emplace_back(group);
-        return true;
-      }));
-  return batch;
-}
-
-// The rows are read again, since they may have changed before their groups were held.
-Status IndexBuilder::IndexBatch(Edit& edit, const Table& table, const Batch& batch) {
-  const IndexDef* const index = BuildingIndex(table, task_.index);
-  if (index == nullptr) return Fail(Code::kGone);
-  SHEAF_TRY(CheckUniqueIn(*index, table.path));
-  engine::Transaction& transaction = edit.transaction();
-  entry_count_ = 0;
-  auto held = batch.groups.begin();
-  SHEAF_TRY(transaction.ForEach(
-      batch.keys, [&](std::string_view key, std::string_view row) -> Result<bool> {
-        const std::string_view group = engine::GroupOf(key);
-        while (held != batch.groups.end() && *held < group) ++held;
-        // The items of any other group are newer than the index.
-        if (held != batch.groups.end() && *held == group && IsItemKey(key))
-          SHEAF_TRY(AddEntry(edit, table, *index, key, row));
-        return true;
-      }));
-  for (const IndexEntry& entry : std::span(entries_).first(entry_count_)) {
-    if (entry.unique_bytes != 0 &&
-        edit.committer().unique_locks().Require(engine::GroupOf(entry.key))) {
-      SHEAF_TRY(CheckUnique(transaction, *index, table.definition.key_rule(), entry,
-                            /*is_written=*/false, edit.now()));
-    }
-    transaction.Put(entry.key, entry.row);
-  }
-  return {};
-}
-
-Status IndexBuilder::AddEntry(Edit& edit, const Table& table, const IndexDef& index,
-                              std::string_view key, std::string_view row) {
-  Status read;
-  if (IsContinued(row)) {
-    read = CompleteRecord(edit.transaction(), ItemKey::OfRow(key), long_record_.assign(row));
-    row = long_record_;
-  }
-  if (read) read = maker_.Start(table.definition.key_rule(), key, row);
-  if (!read && read.error().code == Code::kStorage) {
-    LogDamagedItem(key, read.error());
-    return {};
-  }
-  SHEAF_TRY(std::move(read));
-  if (entry_count_ == entries_.size()) entries_.emplace_back();
-  SHEAF_TRY(maker_.Make(index, entries_[entry_count_]));
-  entry_count_ += !entries_[entry_count_].key.empty();
   return {};
 }
 

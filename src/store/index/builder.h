@@ -5,9 +5,7 @@
 #include <vector>
 
 #include "model/path.h"
-#include "store/index/entries.h"
 #include "store/index/tasks.h"
-#include "store/items/edit.h"
 #include "store/scan/partition_list.h"
 
 namespace sheaf::store {
@@ -20,36 +18,25 @@ class IndexBuilder {
   explicit IndexBuilder(IndexTask task, Path path = {})
       : task_(std::move(task)), path_(std::move(path)) {}
 
-  // Indexes about `rows` more, and saves its place or else ends the build. Returns whether the task
-  // is gone.
-  Result<bool> Step(Session& session, std::uint64_t rows);
+  // Indexes up to `rows` more, for about half a second, and saves its place or else ends the build.
+  // Returns whether the task is gone.
+  Result<bool> Step(Session& session, std::uint64_t rows = UINT64_MAX);
 
  private:
-  // The rows that one transaction indexes.
-  struct Batch {
-    engine::KeyRange keys;
-    std::vector<std::string> groups;  // Sorted.
-    std::uint64_t rows = 0;
-  };
+  // A chunk grows between these until it takes about a step.
+  static constexpr std::uint64_t kFewestChunkRows = 1024;
+  static constexpr std::uint64_t kMostChunkRows = 256 * kFewestChunkRows;
 
   // Returns false if the table or the index is gone.
   Result<bool> FindPartitions(Session& session);
-  Status IndexMore(Session& session, const Partition& partition);
-  Result<Batch> NextBatch(Session& session, std::uint64_t directory) const;
-  Status IndexBatch(Edit& edit, const Table& table, const Batch& batch);
-  Status AddEntry(Edit& edit, const Table& table, const IndexDef& index, std::string_view key,
-                  std::string_view row);
+  Status IndexMore(Session& session, const Partition& partition, std::uint64_t rows);
   Status End(Session& session, std::string_view cause) const;
 
   IndexTask task_;
   Path path_;
   // In order of id. Those that are added later are kept by their own commits. Empty until found.
   std::vector<Partition> partitions_;
-
-  EntryMaker maker_;
-  std::string long_record_;
-  std::vector<IndexEntry> entries_;
-  std::size_t entry_count_ = 0;
+  std::uint64_t chunk_rows_ = kFewestChunkRows;
 };
 
 // Replaces the stored task, unless that is gone, or removes it once it `is_done`. Returns whether

@@ -10,6 +10,7 @@
 #include "store/index/redefinition.h"
 #include "store/index/tasks.h"
 #include "store/scan/partition_list.h"
+#include "store/state.h"
 
 namespace sheaf::store {
 namespace {
@@ -79,7 +80,8 @@ Status CreateIndex(Session& session, PathView path, const IndexDef& index) {
         return session.RequireFormat(2);
       }));
   // The index exists by now, and the job takes up whatever this leaves.
-  static_cast<void>(IndexBuilder(task, Path(path)).Step(session, kRowsBuiltAtOnce));
+  if (!IndexBuilder(task, Path(path)).Step(session, kRowsBuiltAtOnce).value_or(false))
+    session.store().state().new_index.Ring();
   return {};
 }
 

@@ -42,13 +42,15 @@ class IndexBuildJob final : public Job {
     Status outcome;
     for (const IndexTask& task : tasks) {
       IndexBuilder& builder = earlier.try_emplace(task.index, task).first->second;
-      const Result<bool> is_done = builder.Step(session, limits::kScanStepRows);
+      const Result<bool> is_done = builder.Step(session);
       if (!is_done) outcome = Fail(is_done.error());
       if (!is_done.value_or(false)) builders_.insert(earlier.extract(task.index));
     }
     SHEAF_TRY(std::move(outcome));
     return Progress{.has_more = !tasks.empty()};
   }
+
+  Alarm& alarm(Store& store) override { return store.state().new_index; }
 
  private:
   std::map<std::uint64_t, IndexBuilder> builders_;  // By index.

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/pause.h"
 #include "store/store.h"
 
 namespace sheaf::store {
@@ -39,7 +40,11 @@ class Job {
   // the session is cancelled.
   virtual Result<Progress> Step(Session& session) = 0;
 
+  // What it sleeps on between steps.
+  virtual Alarm& alarm(Store& /*store*/) { return alarm_; }
+
  private:
+  Alarm alarm_;
   const std::string_view name_;
   const Owner owner_;
 };

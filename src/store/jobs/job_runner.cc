@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/log.h"
-#include "base/pause.h"
 
 namespace sheaf::store {
 namespace {
@@ -39,7 +38,7 @@ void JobRunner::Run(Job& job, const std::stop_token& stop) {
   Session session(store_, engine::SessionMode::kBackground);
   session.SetCancellation(&cancellation_);
   int backoff = 1;
-  for (Job::Duration pause = period_; Pause(pause, stop);) {
+  for (Job::Duration pause = period_; job.alarm(store_).Pause(pause, stop);) {
     pause = period_;
     if (job.owner() == Job::Owner::kLeader && !store_.engine().is_leader()) continue;
     const Result<Job::Progress> progress = job.Step(session);

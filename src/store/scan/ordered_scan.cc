@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t kNonBlockingRuns = 32;
 constexpr std::uint64_t kNonBlockingRows = 200;
 constexpr std::size_t kNonBlockingRowBytes = 256 * limits::kKiB;
-// On a cluster, one round trip fetches the items of this many entries.
+// The items of up to this many entries are fetched together.
 constexpr std::uint64_t kEntriesPerFetch = 256;
 
 std::string OrderedMarkerPurpose(const OrderedScan& scan) {
@@ -52,24 +52,24 @@ class OrderedWalk {
       : session_(session), reader_(reader), scan_(scan), sink_(sink) {}
 
   Result<ScanPage> Walk(RunMerge& merge) {
-    const bool fetches_ahead = scan_.seek != nullptr && session_.store().engine().is_shared();
+    const bool fetches_ahead = scan_.seek != nullptr;
     std::uint64_t count =
         fetches_ahead ? std::min(scan_.expected_rows - 1, kEntriesPerFetch - 1) + 1 : 1;
+    rows_.reserve(count);
     SHEAF_ASSIGN(bool has_more, merge.Next());
     while (has_more) {
-      std::size_t taken = 0;
-      for (std::size_t bytes = 0; has_more && taken < count && bytes < limits::kMiB; ++taken) {
-        if (taken == rows_.size()) rows_.emplace_back();
-        rows_[taken].Assign(merge);
-        bytes += rows_[taken].value.size();
+      rows_.clear();
+      taken_.clear();
+      while (has_more && rows_.size() < count && taken_.size() < limits::kMiB) {
+        Take(merge);
         SHEAF_ASSIGN(has_more, merge.Next());
       }
-      if (taken > 1) SHEAF_TRY(FetchItems(std::span(rows_).first(taken)));
-      for (std::size_t i = 0; i < taken; ++i) {
-        SHEAF_ASSIGN(const bool wants_more, Offer(rows_[i]));
+      if (rows_.size() > 1) SHEAF_TRY(FetchItems());
+      for (const MergedRow& row : rows_) {
+        SHEAF_ASSIGN(const bool wants_more, Offer(row));
         if (wants_more && !IsBudgetSpent()) continue;
-        return ScanPage{has_more || i + 1 < taken ? SealOrderedMarker(scan_, rows_[i].place) : "",
-                        rows_read_};
+        const bool is_last = !has_more && &row == &rows_.back();
+        return ScanPage{is_last ? "" : SealOrderedMarker(scan_, PlaceOf(row)), rows_read_};
       }
       if (fetches_ahead) count = std::min(2 * count, kEntriesPerFetch);
     }
@@ -77,20 +77,29 @@ class OrderedWalk {
   }
 
  private:
-  // An entry or an item, which outlasts the merge's next move.
+  // An entry or an item, which outlasts the merge's next move. Its bytes lie in `taken_`.
   struct MergedRow {
-    void Assign(const RunMerge& merge) {
-      run = &merge.run();
-      place = merge.place();
-      key = merge.row().key();
-      value = merge.row().value();
-    }
-
     const OrderedRun* run = nullptr;
-    MergePlace place;
-    std::string key;
-    std::string value;
+    std::uint64_t tie = 0;
+    std::size_t at = 0;
+    std::size_t key_bytes = 0;
+    std::size_t value_bytes = 0;
   };
+
+  void Take(const RunMerge& merge) {
+    const engine::Cursor& row = merge.row();
+    rows_.push_back(
+        {&merge.run(), merge.place().tie, taken_.size(), row.key().size(), row.value().size()});
+    taken_.append(row.key()).append(row.value());
+  }
+
+  std::string_view KeyOf(const MergedRow& row) const { return {&taken_[row.at], row.key_bytes}; }
+  std::string_view ValueOf(const MergedRow& row) const {
+    return {KeyOf(row).end(), row.value_bytes};
+  }
+  MergePlace PlaceOf(const MergedRow& row) const {
+    return {row.run->PlaceOf(KeyOf(row)), row.run->table->id, row.tie};
+  }
 
   bool IsBudgetSpent() const {
     constexpr std::uint64_t kRowsPerClockReading = 32;
@@ -116,10 +125,10 @@ class OrderedWalk {
     return item_key_.append(entry.position);
   }
 
-  Status FetchItems(std::span<const MergedRow> rows) {
-    return reader_.Prefetch(rows.size(), [&](std::size_t i) {
-      EnterDirectory(*rows[i].run->table);
-      const Result<StoredEntry> entry = StoredEntry::Decode(rows[i].key, rows[i].value);
+  Status FetchItems() {
+    return reader_.Prefetch(rows_.size(), [&](std::size_t i) {
+      EnterDirectory(*rows_[i].run->table);
+      const Result<StoredEntry> entry = StoredEntry::Decode(KeyOf(rows_[i]), ValueOf(rows_[i]));
       return entry && NeedsItem(*entry) ? KeyOfItem(*entry) : std::string_view();
     });
   }
@@ -127,12 +136,12 @@ class OrderedWalk {
   // Returns whether the sink wants more.
   Result<bool> Offer(const MergedRow& row) {
     EnterDirectory(*row.run->table);
-    bytes_read_ += row.value.size();
+    bytes_read_ += row.value_bytes;
     if (++rows_read_ > kNonBlockingRows || bytes_read_ > kNonBlockingRowBytes)
       SHEAF_TRY(session_.RequireBlocking());
     SHEAF_TRY(session_.CheckCancellation());
     SHEAF_ASSIGN(const bool is_live,
-                 scan_.seek != nullptr ? LoadEntry(row) : LoadRecord(row.key, row.value));
+                 scan_.seek != nullptr ? LoadEntry(row) : LoadRecord(KeyOf(row), ValueOf(row)));
     if (!is_live || (row.run->key_bytes != 0 && keys_.key_bytes() != row.run->key_bytes))
       return true;
     SHEAF_ASSIGN(const bool matches, scan_.filter != nullptr ? scan_.filter->Test(&item_) : true);
@@ -141,7 +150,7 @@ class OrderedWalk {
 
   // Each of these two sets `item_`, and returns whether that is a live row.
   Result<bool> LoadEntry(const MergedRow& row) {
-    SHEAF_ASSIGN(const StoredEntry entry, StoredEntry::Decode(row.key, row.value));
+    SHEAF_ASSIGN(const StoredEntry entry, StoredEntry::Decode(KeyOf(row), ValueOf(row)));
     if (entry.ExpiredAt(now_)) return false;
     const std::string_view key = KeyOfItem(entry);
     if (NeedsItem(entry)) {
@@ -187,6 +196,7 @@ class OrderedWalk {
   std::uint64_t rows_read_ = 0;
   std::size_t bytes_read_ = 0;
   std::vector<MergedRow> rows_;
+  std::string taken_;
 
   const Table* table_ = nullptr;
   bool is_covered_ = false;

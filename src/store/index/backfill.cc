@@ -1,0 +1,190 @@
+#include "store/index/backfill.h"
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "store/catalog/resolve.h"
+#include "store/index/entries.h"
+#include "store/items/run_edit.h"
+#include "store/jobs/removal.h"
+
+namespace sheaf::store {
+namespace {
+
+// A batch shares the cost of a commit, and nobody waits long for its groups.
+constexpr std::size_t kRowsPerIndexBatch = 256;
+constexpr std::size_t kBytesPerIndexBatch = 4 * limits::kMiB;
+// A chunk ends early once its entries take this much, or its items so much for each row it may
+// have.
+constexpr std::size_t kChunkEntryBytes = 16 * limits::kMiB;
+constexpr std::size_t kChunkBytesPerRow = 4 * limits::kKiB;
+
+// It makes the entries from a snapshot and puts them in their own order, which RocksDB takes
+// several times as fast as that of their items. An item that may have changed meanwhile is read
+// again.
+class ChunkIndexer {
+ public:
+  ChunkIndexer(Session& session, const BackfillChunk& chunk, const TableSnapshot& snapshot)
+      : session_(session), chunk_(chunk), snapshot_(snapshot) {}
+
+  Result<Backfilled> Run() {
+    SHEAF_ASSIGN(Backfilled done, DraftEntries());
+    // On a cluster, neighbouring items share their shard and their guards.
+    if (!session_.store().engine().is_shared()) {
+      std::ranges::sort(drafts_, {}, [&](const Draft& draft) { return KeyOf(draft); });
+    }
+    for (std::span<const Draft> left = drafts_; !left.empty();) {
+      std::size_t count = 0;
+      for (std::size_t bytes = 0;
+           count < std::min(left.size(), kRowsPerIndexBatch) && bytes < kBytesPerIndexBatch;) {
+        bytes += left[count++].record_bytes;
+      }
+      SHEAF_TRY(session_.CheckCancellation());
+      SHEAF_TRY(Commit(left.first(count)));
+      left = left.subspan(count);
+    }
+    return done;
+  }
+
+ private:
+  // An entry as the snapshot gives it. Its key and then its row lie in `bytes_`.
+  struct Draft {
+    std::uint32_t at;
+    std::uint32_t key_bytes;
+    std::uint32_t row_bytes;
+    std::uint32_t position_bytes;
+    std::uint32_t record_bytes;
+    bool is_unique;
+  };
+
+  std::string_view KeyOf(const Draft& draft) const { return {&bytes_[draft.at], draft.key_bytes}; }
+
+  std::string_view ItemKeyOf(const Draft& draft) {
+    item_key_.resize(kTableBytes);
+    return item_key_.append(KeyOf(draft).substr(draft.key_bytes - draft.position_bytes));
+  }
+
+  Result<Backfilled> DraftEntries() {
+    const IndexDef* const index = BuildingIndex(snapshot_.table, chunk_.index);
+    if (index == nullptr || snapshot_.table.id != chunk_.directory) return Fail(Code::kGone);
+    engine::KeyRange keys = RangeOf(Space::kItems, chunk_.directory);
+    keys.begin = std::max(keys.begin, chunk_.first_key);
+    Backfilled done{.next_key = Prefix(Space::kItems, chunk_.directory + 1)};
+    std::size_t item_bytes = 0;
+    SHEAF_TRY(snapshot_.reader->ForEach(
+        keys, [&](std::string_view key, std::string_view row) -> Result<bool> {
+          if (done.rows == chunk_.most_rows || bytes_.size() >= kChunkEntryBytes ||
+              item_bytes >= chunk_.most_rows * kChunkBytesPerRow) {
+            done.next_key = key;
+            return false;
+          }
+          if (!IsItemKey(key)) return true;
+          ++done.rows;
+          item_bytes += SizeOfRecord(row);
+          SHEAF_TRY(MakeEntry(*snapshot_.reader, snapshot_.table, *index, key, row));
+          if (!entry_.key.empty()) AddDraft(key.size() - kTableBytes, SizeOfRecord(row));
+          return true;
+        }));
+    return done;
+  }
+
+  void AddDraft(std::uint32_t position_bytes, std::uint32_t record_bytes) {
+    const auto size = [](const std::string& it) { return static_cast<std::uint32_t>(it.size()); };
+    drafts_.push_back({size(bytes_), size(entry_.key), size(entry_.row), position_bytes,
+                       record_bytes, entry_.unique_bytes != 0});
+    bytes_.append(entry_.key).append(entry_.row);
+  }
+
+  // These three set `entry_`. An item that is damaged or gone has none.
+  Status RestoreEntry(const Draft& draft) {
+    entry_.key = KeyOf(draft);
+    entry_.row.assign(KeyOf(draft).end(), draft.row_bytes);
+    entry_.unique_bytes = draft.is_unique ? draft.key_bytes - draft.position_bytes : 0;
+    SHEAF_ASSIGN(const StoredEntry stored, StoredEntry::Decode(entry_.key, entry_.row));
+    entry_.expires = stored.expires;
+    return {};
+  }
+
+  Status RemakeEntry(engine::Reader& reader, const Table& table, const IndexDef& index,
+                     std::string_view key) {
+    entry_.key.clear();
+    SHEAF_ASSIGN(const bool found, reader.Get(key, record_));
+    return found ? MakeEntry(reader, table, index, key, record_) : Status();
+  }
+
+  Status MakeEntry(engine::Reader& reader, const Table& table, const IndexDef& index,
+                   std::string_view key, std::string_view row) {
+    Status read;
+    if (IsContinued(row)) {
+      read = CompleteRecord(reader, ItemKey::OfRow(key), long_record_.assign(row));
+      row = long_record_;
+    }
+    if (read) read = maker_.Start(table.definition.key_rule(), key, row);
+    if (read) return maker_.Make(index, entry_);
+    if (read.error().code != Code::kStorage) return read;
+    LogDamagedItem(key, read.error());
+    entry_.key.clear();
+    return {};
+  }
+
+  Status Commit(std::span<const Draft> batch) {
+    Table table{chunk_.path};
+    const auto name_groups = [&](GroupSet& groups) {
+      for (const Draft& draft : batch) groups.Add(engine::GroupOf(ItemKeyOf(draft)));
+      return Status();
+    };
+    SHEAF_TRY(RunEdit(session_, {&table, 1}, name_groups,
+                      [&](Edit& edit) { return PutEntries(edit, table, batch); }));
+    session_.Recycle();
+    return {};
+  }
+
+  Status PutEntries(Edit& edit, const Table& table, std::span<const Draft> batch) {
+    const IndexDef* const index = BuildingIndex(table, chunk_.index);
+    if (index == nullptr || table.id != chunk_.directory) return Fail(Code::kGone);
+    SHEAF_TRY(CheckUniqueIn(*index, table.path));
+    engine::Transaction& transaction = edit.transaction();
+    SHEAF_TRY(
+        transaction.Prefetch(batch.size(), [&](std::size_t i) { return ItemKeyOf(batch[i]); }));
+    for (const Draft& draft : batch) {
+      SHEAF_TRY(snapshot_.reader->IsCurrent(ItemKeyOf(draft))
+                    ? RestoreEntry(draft)
+                    : RemakeEntry(transaction, table, *index, ItemKeyOf(draft)));
+      if (entry_.key.empty()) continue;
+      if (entry_.unique_bytes != 0 &&
+          edit.committer().unique_locks().Require(engine::GroupOf(entry_.key))) {
+        SHEAF_TRY(CheckUnique(transaction, *index, table.definition.key_rule(), entry_,
+                              /*is_written=*/false, edit.now()));
+      }
+      transaction.Put(entry_.key, entry_.row);
+    }
+    return {};
+  }
+
+  Session& session_;
+  const BackfillChunk& chunk_;
+  const TableSnapshot& snapshot_;
+  std::string bytes_;
+  std::vector<Draft> drafts_;
+
+  EntryMaker maker_;
+  IndexEntry entry_;
+  std::string item_key_ = Prefix(Space::kItems, chunk_.directory);
+  std::string record_;
+  std::string long_record_;
+};
+
+}  // namespace
+
+const IndexDef* BuildingIndex(const Table& table, std::uint64_t id) {
+  const IndexDef* const index = table.definition.FindIndex(id);
+  return index != nullptr && index->state == IndexDef::State::kBuilding ? index : nullptr;
+}
+
+Result<Backfilled> Backfill(Session& session, const BackfillChunk& chunk) {
+  SHEAF_ASSIGN(const TableSnapshot snapshot, OpenTableSnapshot(session, chunk.path));
+  return ChunkIndexer(session, chunk, snapshot).Run();
+}
+
+}  // namespace sheaf::store
