@@ -14,6 +14,7 @@ from ._errors import (
     ContainerNotFoundError,
     Error,
     Failure,
+    IndexBuildError,
     InvalidArgumentError,
     NotEmptyError,
     NotFoundError,
@@ -22,7 +23,9 @@ from ._errors import (
     TableGoneError,
     TooLargeError,
     UnavailableError,
+    UniqueViolationError,
 )
+from ._indexes import Index
 from ._keys import Key, Name
 from ._stream import NewRecord, Position, Record, Stream, StreamDescription
 from ._table import Table
@@ -49,6 +52,8 @@ __all__ = [
     "Error",
     "Failure",
     "Float32List",
+    "Index",
+    "IndexBuildError",
     "InvalidArgumentError",
     "Item",
     "Key",
@@ -69,5 +74,6 @@ __all__ = [
     "TooLargeError",
     "Transaction",
     "UnavailableError",
+    "UniqueViolationError",
     "Value",
 ]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple, Union, get_origin
+
+from ._indexes import Index, decode_index
 
 #: A Python type such as `int` or `list[float]`, or the server's name for one, such as "float[]".
 ColumnType = Union[type, str]
@@ -70,6 +72,8 @@ class Description(Definition):
     changes: Images = "off"
     #: In seconds; None while there is no feed.
     keep_changes_for: int | None = None
+    #: In order of name.
+    indexes: list[Index] = field(default_factory=list)
 
 
 def decode_definition(entry: Mapping[str, Any]) -> Definition:
@@ -90,11 +94,12 @@ def decode_description(path: str, reply: Mapping[str, Any]) -> Description:
         regions=regions,
         changes=reply["Changes"],
         keep_changes_for=reply.get("KeepChangesFor"),
+        indexes=[decode_index(each) for each in reply["Indexes"]],
     )
 
 
-def _column(field: Mapping[str, Any]) -> Column:
-    return Column(field["name"], field["type"])
+def _column(entry: Mapping[str, Any]) -> Column:
+    return Column(entry["name"], entry["type"])
 
 
 def types_in(schema: Mapping[str, Any] | None) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,17 @@ class Error(Exception):
 
 class InvalidArgumentError(Error):
     """A bad name, value, expression or combination of arguments."""
+
+
+class UniqueViolationError(InvalidArgumentError):
+    """The write would give two items the same values in a unique index."""
+
+    #: The index's name.
+    index: str = ""
+
+
+class IndexBuildError(Error):
+    """An index's build met items that it cannot hold. Mend those, and create it again."""
 
 
 class ConditionFailedError(Error):
@@ -99,6 +111,8 @@ _BY_CODE: Mapping[int, type[Error]] = {
     -16777244: ConditionFailedError,
     -369098809: AlreadyExistsError,
 }
+# The server gives it the code of any invalid argument.
+_UNIQUE_VIOLATION = re.compile(r": the unique index '([\w.-]+)' does not let the items ")
 _KEY_REMEDY = "the access key is missing or wrong; pass access_key, or set V3IO_ACCESS_KEY"
 
 
@@ -122,7 +136,11 @@ def error_from(body: Mapping[str, Any], subject: str) -> Error:
     # V3IO's words for these are those of a file system, such as "File too large".
     speaks_of_files = kind in (TooLargeError, TableGoneError, ConflictError)
     message = None if speaks_of_files and detail else body.get("ErrorMessage")
-    error = kind(": ".join(filter(None, [subject, message, detail])))
+    text = ": ".join(filter(None, [subject, message, detail]))
+    error = kind(text)
+    if kind is InvalidArgumentError and (violation := _UNIQUE_VIOLATION.search(message or "")):
+        error = UniqueViolationError(text)
+        error.index = violation[1]
     error.code = body["ErrorCode"]
     error.operation = operation
     return error

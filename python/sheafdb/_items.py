@@ -64,9 +64,9 @@ class Items:
         elif kind != "Delete" or "ConditionExpression" in write:
             raise self._needs_partition(f"no partition holds {key!r} yet")
 
-    def pages(self, request: Members) -> Iterator[Item]:
+    def pages(self, request: Members, function: str = "GetItems") -> Iterator[Item]:
         while True:
-            page = self._transport.call("GetItems", self._url, request, Effect.READ)
+            page = self._transport.call(function, self._url, request, Effect.READ)
             yield from map(self._context.decode, page["Items"])
             if "Limit" in request:
                 request["Limit"] -= len(page["Items"])

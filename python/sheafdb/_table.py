@@ -21,6 +21,7 @@ from ._definition import (
     types_in,
 )
 from ._errors import Error, InvalidArgumentError, NotEmptyError, NotFoundError
+from ._indexes import Index, await_build, decode_index, index_named, unless_failed
 from ._items import Items
 from ._keys import Key, encode_bound
 from ._location import TableLocation
@@ -144,6 +145,82 @@ class Table(TableLocation, Writer):
             RegionEnd=region and region.end,
         )
         return self._items().pages(request)
+
+    def query(
+        self,
+        where: str | None = None,
+        *,
+        values: Mapping[str, Value] | None = None,
+        attributes: Iterable[str] | None = None,
+        order_by: str | None = None,
+        reverse: bool = False,
+        missing_last: bool = False,
+        limit: int | None = None,
+        use_indexes: bool = True,
+    ) -> Iterator[Item]:
+        """The rows that match `where`, which the server finds by whichever keys or index serve it.
+
+        They have no order without `order_by`, which a sorting key or an index must give. Rows that
+        lack that column come last, and so first with `reverse`, unless `missing_last`. A row whose
+        indexed values change meanwhile may come twice or not at all; `use_indexes=False` prevents
+        that. A row has "__name" only if `attributes` lists it, and that lacks its partition's path.
+        """
+        if order_by is None and (reverse or missing_last):
+            raise InvalidArgumentError("rows have no order without `order_by`; name a column")
+        wanted = projection(attributes)
+        request = members(
+            values,
+            FilterExpression=where,
+            AttributesToGet=wanted,
+            OrderBy=order_by,
+            Reverse=reverse,
+            MissingLast=missing_last,
+            Limit=check_limit("limit", limit),
+            UseIndexes=use_indexes,
+        )
+        rows = self._items().pages(request, "Query")
+        if wanted and "__name" in wanted.split(","):
+            return rows
+        # Used as a key, the bare name of a partition's row would lead to another item.
+        return ({name: row[name] for name in row if name != "__name"} for row in rows)
+
+    def create_index(
+        self,
+        name: str,
+        key: Iterable[str] = (),
+        sorting_key: Iterable[str] = (),
+        *,
+        include: Iterable[str] | Literal["*"] = (),
+        unique: bool = False,
+        wait: bool = True,
+    ) -> Index:
+        """Adds an index, which is local without `key`, and waits for its build unless told not to.
+
+        It raises NotEmptyError if the name is taken, and IndexBuildError if the build has failed.
+        """
+        request = members(
+            Name=text("name", name),
+            Key=names("key", key),
+            SortingKey=names("sorting_key", sorting_key),
+            Include=include if include == "*" else names("include", include),
+            Unique=unique,
+        )
+        index = decode_index(self._change("CreateIndex", request))
+        return await_build(index, self.indexes, None) if wait else unless_failed(index)
+
+    def wait_for_index(self, name: str, *, timeout: float | None = None) -> Index:
+        """Returns once it is ready. It raises IndexBuildError, or TimeoutError after `timeout`."""
+        return await_build(index_named(name, self.indexes()), self.indexes, timeout)
+
+    def indexes(self) -> list[Index]:
+        return self.describe().indexes
+
+    def drop_index(self, name: str, *, missing_ok: bool = False) -> None:
+        try:
+            self._change("DropIndex", {"Name": text("name", name)})
+        except NotFoundError:
+            if not missing_ok:
+                raise
 
     def batch(self) -> Batch:
         """For many independent writes: `with table.batch() as batch: batch.put(...)`."""
