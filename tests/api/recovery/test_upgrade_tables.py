@@ -9,6 +9,7 @@ from feeds import read
 from harness import ROOT, Api
 
 from tests.upgrade.answers import marks_of, restored, unpacked
+from tests.upgrade.indexes_sample import answers_of
 from tests.upgrade.sample import backup_of
 from tests.upgrade.tables_sample import KEYS, NOON, ONE, VALUES, rows_of, write_rows
 
@@ -46,6 +47,15 @@ def test_a_stored_feed_goes_on_from_its_cursor(open_sample):
     wire.put(api, "/bigdata/t/later")
     *stored, later = read(api, "/bigdata/t/", Cursor=answers["cursor"])[0]
     assert (stored, later["Key"]) == (answers["changes"], "later")
+
+
+def test_stored_indexes_answer_as_they_did_and_are_kept(open_sample):
+    sample = ROOT / "tests/upgrade/format-2-indexes"
+    server = open_sample(sample)
+    assert_whole(server)
+    api = Api(server.start().url, all_types=True)
+    assert answers_of(api) == json.loads((sample / "indexes.json").read_text())
+    wire.assert_invalid(api.call("PutItem", "/bigdata/t/new", Item=wire.typed(n=3)), "'unique'")
 
 
 def test_a_table_of_format_1_takes_its_definition_from_what_it_holds(open_sample):
