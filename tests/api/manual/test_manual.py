@@ -43,7 +43,15 @@ def test_the_readme_from_its_first_command(checkout):
 
 
 @pytest.mark.parametrize(
-    "page", ["reference/api", "reference/cli", "guides/import", "guides/changes", "guides/streams"]
+    "page",
+    [
+        "reference/api",
+        "reference/cli",
+        "guides/import",
+        "guides/changes",
+        "guides/streams",
+        "guides/indexes",
+    ],
 )
 def test_a_pages_examples_after_the_readmes_import(page, start_server, checkout):
     follow(steps("README.md")[:1] + steps(f"docs/{page}.md"), start_server().url, checkout)
