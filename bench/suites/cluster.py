@@ -146,6 +146,7 @@ def cluster_put(lab: Lab) -> None:
     }
     runs = _compete(lab, "PutItem, random groups", ours, peers)
     lone = ours(connections=1)
+    lab.report.add_row(COSTS, "Time of a lone PutItem", duration(lone.traffic.p50))
     shared_cpu = summarize(runs).cpu_per_request
     lab.report.add_target(
         "Cluster: CPU of Sheaf and MongoDB for a PutItem",

@@ -103,14 +103,27 @@ class Batcher {
     return arrivals_ >= queue.expected || queue.rows >= kBatchRows || Now() >= queue.due;
   }
 
-  // Clients that have just been answered tend to come back at once, for any shard. Unless the next
-  // batch waits a moment for them, they split into two halves that take turns, at twice the
-  // commits.
+  // Clients that have just been answered tend to come back at once, for any shard. So the next
+  // batch waits a moment for them, and for those of other shards' batches that are about to end.
+  // Otherwise most requests just miss a batch, and there are up to twice the commits.
   void EndLatest(Queue& queue) {
+    const Time now = Now();
     const std::size_t answered = std::exchange(queue.latest, nullptr)->tasks.size();
-    queue.expected = answered < kTasksWorthAwaiting ? 0 : arrivals_ + answered;
-    queue.last_took = Now() - queue.started;
-    queue.due = std::min(queue.due, Now() + queue.last_took / 2);
+    queue.last_took = now - queue.started;
+    const Time::duration moment = queue.last_took / 2;
+    returns_ = std::max(now <= returns_end_ ? returns_ : 0, arrivals_) + answered;
+    returns_end_ = now + std::min(moment, kMostPatience);
+
+    std::uint64_t expected = returns_;
+    Time last_answer = now;
+    for (const auto& [shard, other] : queues_) {
+      const Time likely_end = other.started + other.last_took;
+      if (other.latest == nullptr || now >= other.due || likely_end > now + moment) continue;
+      expected += other.latest->tasks.size();
+      last_answer = std::max(last_answer, likely_end);
+    }
+    queue.expected = answered < kTasksWorthAwaiting ? 0 : expected;
+    queue.due = std::min(queue.due, last_answer + moment);
     if (queue.next) queue.next->wake_leader.notify_one();
   }
 
@@ -157,6 +170,9 @@ class Batcher {
   std::atomic<int> overdue_ = 0;
   std::mutex mutex_;
   std::uint64_t arrivals_ = 0;
+  // What `arrivals_` will be once those who were answered are back, if they come by that time.
+  std::uint64_t returns_ = 0;
+  Time returns_end_;
   std::map<std::optional<ShardKey>, Queue> queues_;
 };
 
