@@ -5,91 +5,14 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "engine/mongo/layout.h"
+#include "engine/mongo/server_list.h"
 
 namespace sheaf::engine::mongo {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr auto kHeartbeatInterval = 200ms;
-constexpr auto kHeartbeatIntervalWhileClosed = 5ms;
-constexpr auto kHeartbeatIntervalWhileSettling = 25ms;
-constexpr auto kHeartbeatTimeout = 2000ms;
-// A server admits holders for this long after it sent a heartbeat that was answered. Its horizon
-// lies as far ahead.
-constexpr auto kInTouch = 3s;
-// The transactions of a server that has been silent for this long are aborted. A closer waits for
-// it to go, rather than hold up the others meanwhile.
-constexpr auto kLate = 1s;
-constexpr auto kBetweenAborts = 2s;
-// After this long it is evicted, if it is in anyone's way.
-constexpr auto kSilent = 4s;
-// Otherwise its entry outlasts a failover, and its uploads with it.
-constexpr auto kAbandoned = 60s;
-static_assert(kInTouch < kSilent, "the horizon has usually passed by the time of an eviction");
-static_assert(kSilent + kLate < limits::kClusterTimeout, "a closer outwaits a dead server");
-
-constexpr std::size_t kUuidBytes = 16;
-
 std::int64_t RandomId() { return static_cast<std::int64_t>(RandomNumber() >> 1 | 1); }
 
-const Document& SharedId() {
-  static const Document id = Document::FromJson(R"({"_id": "servers"})");
-  return id;
-}
-
-// The stages: evict servers that are still silent; join; renew, unless evicted or a later heartbeat
-// came first; end a closing whose claim is gone; begin one. The count of beats makes each a write,
-// so that no deposed primary can answer it.
-const Document& HeartbeatUpdate() {
-  static const Document update = Document::FromJson(R"({"update": [
-    {"$set": {"members": {"$map": {"input": {"$ifNull": ["$members", []]}, "in": {"$cond": [
-      {"$in": [{"id": "$$this.id", "beat": "$$this.beat"}, "$$silent"]},
-      {"$mergeObjects": ["$$this", {"evicted": true}]}, "$$this"]}}}}},
-    {"$set": {"members": {"$concatArrays": ["$members", {"$cond": [
-      {"$and": ["$$joins", {"$lt": [{"$size": "$members"}, "$$slots"]},
-                {"$not": {"$in": ["$$mine.id", "$members.id"]}}]},
-      [{"id": "$$mine.id", "beat": 0, "joined": "$$mine.beat",
-        "slot": {"$min": {"$setDifference": [{"$range": [0, "$$slots"]}, "$members.slot"]}}}],
-      []]}]}}},
-    {"$set": {"stamp": {"$max": ["$stamp", "$$stamp"]}, "members": {"$map": {"input": "$members",
-      "in": {"$cond": [
-        {"$and": [{"$eq": ["$$this.id", "$$mine.id"]}, {"$lt": ["$$this.beat", "$$mine.beat"]},
-                  {"$not": "$$this.evicted"}]},
-        {"$mergeObjects": ["$$this", "$$mine"]},
-        "$$this"]}}}}},
-    {"$set": {"beats": {"$add": [{"$ifNull": ["$beats", 0]}, 1]},
-              "closer": {"$cond": [{"$in": ["$closer", "$members.claim"]}, "$closer", 0]}}},
-    {"$replaceWith": {"$mergeObjects": ["$$ROOT", {"$cond": [
-      {"$and": [{"$not": "$closer"}, "$$mine.claim", {"$in": ["$$mine.claim", "$members.claim"]},
-                "$$none_is_late"]},
-      {"closer": "$$mine.claim", "epoch": {"$add": [{"$ifNull": ["$epoch", 0]}, 1]}},
-      {}]}]}}],
-    "upsert": true, "new": true})");
-  return update;
-}
-
 }  // namespace
-
-Document FindMembers() {
-  return std::move(Document().Text("find", kControl).Object("filter", SharedId()));
-}
-
-Document ChangeMembers(const Document& change) {
-  Document command;
-  command.Text("findAndModify", kControl).Object("query", SharedId());
-  return std::move(command.Merge(change).Merge(MajorityWrite()));
-}
-
-std::vector<std::string> SessionsOf(Field server) {
-  const std::string_view ids = server["sessions"].bytes();
-  std::vector<std::string> sessions;
-  for (std::size_t at = 0; at < ids.size(); at += kUuidBytes) {
-    sessions.emplace_back(ids.substr(at, kUuidBytes));
-  }
-  return sessions;
-}
 
 Membership::RunningTransaction::RunningTransaction(Membership& membership)
     : membership_(membership) {
@@ -358,7 +281,7 @@ Document Membership::NextHeartbeat() {
   values.Object("mine", mine).Flag("joins", member_state_ == MemberState::kJoining);
   values.Int("stamp", last_stamp_).Int("slots", limits::kClusterServers);
   values.Array("silent", silent).Flag("none_is_late", none_is_late);
-  return ChangeMembers(Document().Object("let", values).Merge(HeartbeatUpdate()));
+  return Heartbeat(values);
 }
 
 void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
@@ -415,86 +338,6 @@ void Membership::Learn(Field shared, Time sent, std::int64_t claim) {
     is_closer_ = true;
   }
   if (!is_open_ && !is_closer_ && holders_ == 0 && seen_ != epoch_) heartbeat_requested_ = true;
-}
-
-// Silence is measured on this server's steady clock alone, so no two clocks need agree.
-void Membership::WatchPeers(Field shared, Time sent) {
-  std::map<ProcessId, Peer> peers;
-  for (const Field& server : shared["members"].Elements()) {
-    const auto id = static_cast<ProcessId>(server["id"].number());
-    Peer& peer = peers[id] = peers_[id];
-    if (const std::int64_t beat = server["beat"].number(); beat != peer.beat) {
-      peer = {.beat = beat, .since = server["since"].number(), .noticed = Now()};
-    }
-    peer.silence = sent - peer.noticed;
-    if (peer.silence < kLate || sent < peer.next_abort) continue;
-    // A dead server's open transactions would block their groups for a minute. A server that was
-    // only slow retries the aborted ones.
-    peer.next_abort = Time::max();
-    fencer_->Submit([this, id, sessions = SessionsOf(server)](std::size_t) {
-      if (!stopping_) std::ignore = cluster_.AbortTransactions(sessions);
-      const std::lock_guard lock(mutex_);
-      if (const auto late = peers_.find(id); late != peers_.end()) {
-        late->second.next_abort = Now() + kBetweenAborts;
-      }
-    });
-  }
-  peers_ = std::move(peers);
-}
-
-// Each heartbeat restarts the revocations that failed.
-void Membership::StartRevocations(Field shared) {
-  for (const Field& server : shared["members"].Elements()) {
-    if (!server["evicted"] || cluster_.time() <= server["horizon"].number()) continue;
-    const auto id = static_cast<ProcessId>(server["id"].number());
-    Revoke(FencePrefix(id), [this, id] { RemoveEntry(id); });
-  }
-  for (const auto& commits : unsettled_) {
-    Revoke(commits.first, [this, fence = commits.first] {
-      // An announcement takes the mutex when it ends.
-      decltype(unsettled_)::node_type ended;
-      const std::lock_guard lock(mutex_);
-      ended = unsettled_.extract(fence);
-      ReleaseHolder();
-    });
-  }
-}
-
-// Runs `then`, without the mutex, if it succeeds.
-void Membership::Revoke(const std::string& prefix, std::function<void()> then) {
-  if (!revoking_.insert(prefix).second) return;
-  fencer_->Submit([this, prefix, then = std::move(then)](std::size_t) {
-    const bool is_revoked = !stopping_ && RevokeFences(cluster_, prefix);
-    if (is_revoked) then();
-    const std::lock_guard lock(mutex_);
-    revoking_.erase(prefix);
-    if (is_revoked) BeatSoon();
-  });
-}
-
-// A fence whose creation arrived after its server's removal was never used, and nobody owns it.
-void Membership::RevokeStrayFences() {
-  Result<std::vector<ProcessId>> listed = Others();
-  if (!listed) return;
-  listed->push_back(id());
-  Result<std::set<ProcessId>> owners = OtherFenceOwners(cluster_, *listed);
-  if (!owners || owners->empty()) return;
-  listed = Others();
-  if (!listed) return;
-  for (const ProcessId newcomer : *listed) owners->erase(newcomer);
-  for (const ProcessId owner : *owners) std::ignore = RevokeFences(cluster_, FencePrefix(owner));
-}
-
-void Membership::RemoveEntry(ProcessId id) {
-  Document change;
-  change.Object("$pull",
-                Document().Object("members", Document().Int("id", static_cast<std::int64_t>(id))));
-  {
-    const std::lock_guard lock(mutex_);
-    change.Object("$max", Document().Int("stamp", last_stamp_));
-  }
-  std::ignore = cluster_.RunOnce(ChangeMembers(Document().Object("update", change)),
-                                 Now() + kHeartbeatTimeout);
 }
 
 void Membership::Admit() {

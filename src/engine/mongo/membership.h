@@ -37,13 +37,6 @@
 //    the transactions that it still runs.
 namespace sheaf::engine::mongo {
 
-// Commands on that document. `change` holds the members of a findAndModify.
-Document FindMembers();
-Document ChangeMembers(const Document& change);
-
-// The UUIDs of the MongoDB sessions that an entry lists.
-std::vector<std::string> SessionsOf(Field server);
-
 class Membership final : public Gate {
  public:
   // Counts a transaction as running, from before its first read.

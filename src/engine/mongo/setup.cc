@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "engine/mongo/format_mark.h"
 #include "engine/mongo/layout.h"
-#include "engine/mongo/membership.h"
+#include "engine/mongo/server_list.h"
 
 namespace sheaf::engine::mongo {
 namespace {
