@@ -52,7 +52,7 @@ Status DecodeChangeStart(const Members& members, ChangeQuery& query) {
     const double seconds = UnixSecondsIn(*from).value_or(NAN);
     if (!(std::abs(seconds) < limits::kFurthestSecond)) {
       return Invalid("From is {}; write start, now, Unix seconds, or a time like {}",
-                     Quote(from->Text()), "2025-01-31T09:00:00Z");
+                     Quote(from->AsString().value_or(from->Text())), "2025-01-31T09:00:00Z");
     }
     query.from = ChangeQuery::From::kTime;
     // A change's Time has microseconds, and a double just holds those.
