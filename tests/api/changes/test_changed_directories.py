@@ -1,9 +1,12 @@
 """Feeds whose tables and partitions are dropped, renamed and replaced."""
 
+import random
+
 import pytest
 import wire
 from feeds import Follower, assert_gone, now, read, story
-from row_groups import eventually, fill
+from harness import rounds
+from row_groups import contents, delete, eventually, fill, meanwhile, put
 from wire import MIB, assert_invalid
 
 
@@ -87,6 +90,33 @@ def test_a_partition_that_is_renamed_in_brings_its_rows(api, fed, table_name):
     api.ok("Rename", staged, To=f"{table_name}/y=3", Replace=True, KeepSettings=True)
     follower.assert_has_all(api)
     assert list(follower.rows) == ["y=3/m=1/c"]
+
+
+def test_segments_keep_up_while_partitions_come_and_go_under_writers(api, fed, table_name):
+    followers = [Follower(fed, Segment=index, TotalSegment=2) for index in range(2)]
+
+    def write(own, n):
+        rng = random.Random(n)
+        first, second = (f"k{key}" for key in rng.sample(range(12), 2))
+        operations = [put(first, {"n": n}), delete(second)]
+        own.ok("BatchWriteItem", f"{fed}p={rng.randrange(3)}/", Operations=operations)
+
+    def rearrange(own):
+        rng = random.Random(0)
+        for _ in range(rounds(30)):
+            source, target = rng.sample(["p=0", "p=1", "p=2", "outside"], 2)
+            wire.put(own, f"{fed}{source}/k0", n=-1)
+            if rng.random() < 0.3:
+                own.ok("DropTable", f"{fed}{source}/")
+            else:
+                own.ok("Rename", f"{fed}{source}/", To=f"{table_name}/{target}", Replace=True)
+
+    readers = [lambda own, _, it=it: it.step(own, Limit=5, Wait=0.05) for it in followers]
+    meanwhile(api, rearrange, write, lambda own, n: write(own, -n - 10**6), *readers)
+    for index, follower in enumerate(followers):
+        segment = {"Segment": index, "TotalSegment": 2}
+        assert follower.catch_up(api).rows == contents(api, fed, TableRows=True, **segment)
+        assert follower.changes == read(api, fed, From="start", **segment)[0]
 
 
 def test_a_partition_too_large_for_the_feed_makes_its_readers_start_again(api, fed, table_name):
