@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable
 from functools import partial
+from statistics import median
 from typing import Any
 
 import psutil
@@ -138,14 +139,24 @@ def cluster_get(lab: Lab) -> None:
 def cluster_put(lab: Lab) -> None:
     """PutItem on the cluster, beside direct writes and beside a lone client"""
     store = lab.shared(Clustered)
-    ours = partial(store.through_sheaf, items.puts(store.sheaf, TABLE), store.count)
+    puts = partial(store.through_sheaf, items.puts(store.sheaf, TABLE), store.count)
+    batch_sizes = []
+
+    def ours() -> Load:
+        before = store.cluster.commits()
+        load = puts()
+        commits = (store.cluster.commits() - before)["singleShard"]
+        batch_sizes.append(load.traffic.requests / commits)
+        return load
+
     update = mongodb.update(TABLE, KEY, VALUE, writeConcern=MAJORITY)
     peers: dict[str, tuple[Callable[[], Load], float]] = {
         "Direct transaction": (partial(store.replace, store.count), 4),
         "Direct majority update": (partial(store.direct, "commands", update, store.count), 1.5),
     }
     runs = _compete(lab, "PutItem, random groups", ours, peers)
-    lone = ours(connections=1)
+    lone = puts(connections=1)
+    lab.report.add_row(COSTS, "Writes in a shared commit", number(median(batch_sizes)))
     lab.report.add_row(COSTS, "Time of a lone PutItem", duration(lone.traffic.p50))
     shared_cpu = summarize(runs).cpu_per_request
     lab.report.add_target(
