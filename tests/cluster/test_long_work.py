@@ -74,7 +74,7 @@ class Site:
 @pytest.fixture
 def site(cluster, databases, store, serve):
     with WireProxy(cluster.router) as proxy:
-        server = serve(store.replace(cluster.router.address, proxy.address))
+        server = serve(store.replace(cluster.router.address, proxy.address), "--collect-after", 0)
         yield Site(cluster, databases.of(store).rows, proxy, server)
         server.stop()
 
@@ -150,6 +150,14 @@ def test_partitions_share_round_trips_while_they_are_small(site, partitions, row
         items, finds = site.finds_of(partial(site.api.scan, T, **manner))
         assert sorted(int(item["k"]["N"]) for item in items) == list(range(rows))
         assert rows > 400 or finds < partitions
+
+
+def test_a_get_in_a_missing_table_takes_one_read(site):
+    wire.put(site.api, T + "k")
+    sent = []
+    site.proxy.hold(lambda name, message: sent.append((name, message)))
+    assert wire.get(site.api, "/bigdata/absent/absent") is None
+    assert [name for name, message in sent if b"absent" in message] == [b"find"]
 
 
 def test_many_keys_and_groups_share_round_trips(site):

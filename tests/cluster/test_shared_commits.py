@@ -2,11 +2,22 @@
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import pytest
 import wire
 from harness import Api
-from row_groups import attempt, concurrently, contents, eventually, fill, put, scan, update
+from row_groups import (
+    attempt,
+    concurrently,
+    contents,
+    eventually,
+    fill,
+    meanwhile,
+    put,
+    scan,
+    update,
+)
 from wire import MIB
 
 from tests.cluster.wire_proxy import COMMIT, WireProxy
@@ -145,7 +156,10 @@ def test_what_the_cache_cannot_hold_is_refused_before_it_is_sent(api, cluster, p
 
 
 def test_a_cache_that_cannot_be_measured_counts_as_a_gibibyte(api, proxy):
+    """The requests that queue for the same group are not refused with it."""
     proxy.refuses.add(b"\0shards\0")
-    reply = write_arrays(api, 69)
+    neighbours = [lambda own, _: increment(own, "k0")] * 3
+    reply, *statuses = meanwhile(api, lambda own: write_arrays(own, 69), *neighbours)
+    assert Counter(chain(*statuses)) == {200: counts(api)[0]}
     assert reply.status == 413
     assert b"limit is 71582788" in reply.body and b"clusterMonitor" in reply.body
