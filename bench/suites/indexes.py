@@ -67,10 +67,6 @@ class Orders:
                 return time.perf_counter() - start
             time.sleep(0.02)
 
-    def drop(self) -> None:
-        self.sheaf.call("DropIndex", f"{TABLE}/", Name=INDEX)
-        self.sheaf.compact()
-
     def latest(self, customer: int) -> list[list[int]]:
         page = json.loads(self.sheaf.send(latest_of(customer)).body)
         return [items.numbers_of(item) for item in page["Items"]]
@@ -199,19 +195,21 @@ def index_put(lab: Lab) -> None:
 
 def index_build(lab: Lab) -> None:
     """building an index, beside CREATE INDEX CONCURRENTLY"""
-    orders = lab.shared(Orders, 1, False)
-    postgres = _orders_in_postgres(lab, orders, False)
+    table = lab.shared(Orders, 1, False)
+    postgres = _orders_in_postgres(lab, table, False)
     growths = []
 
     def in_sheaf() -> float:
-        orders.sheaf.warm_ranges(TABLE)
-        before = orders.sheaf.process.resident_bytes()
-        with profiled(lab, orders.sheaf.process, "index build"):
-            with watch_memory(orders.sheaf.process) as peak:
+        # A new store each round, so that freeing one index does not slow the next build.
+        with lab.inner() as inner:
+            orders = Orders(inner, 1, False)
+            process = orders.sheaf.process
+            orders.sheaf.warm_ranges(TABLE)
+            before = process.resident_bytes()
+            with profiled(lab, process, "index build"), watch_memory(process) as peak:
                 seconds = orders.build()
-        growths.append(peak.bytes - before)
-        orders.check_latest(orders.latest)
-        orders.drop()
+            growths.append(peak.bytes - before)
+            orders.check_latest(orders.latest)
         return seconds
 
     def in_postgres() -> float:
@@ -224,7 +222,7 @@ def index_build(lab: Lab) -> None:
 
     ours, theirs = map(median, alternate(lab.settings.rounds, in_sheaf, in_postgres))
     lab.report.add_target(
-        f"Building an index of {orders.keys.count:,} rows",
+        f"Building an index of {table.keys.count:,} rows",
         f"{duration(ours)}, with {megabytes(max(growths))} more memory",
         f"{postgres.name}: {duration(theirs)}",
         theirs / ours,

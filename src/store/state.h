@@ -34,6 +34,8 @@ struct StoreState {
   LiveUploads uploads;
   Backlog backlog;
   Alarm new_index;
+  // By the hash of a row group: see RunWithUniqueLocks.
+  std::array<std::mutex, 1024> unique_turns;
   // Whose turn it is among a stream's shards, by the low bits of the stream's id.
   std::array<std::atomic<std::uint64_t>, 1024> shard_turns{};
 };

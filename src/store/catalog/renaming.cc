@@ -169,6 +169,7 @@ Result<Path> StageTable(Session& session, PathView path, const SharedKeyRule& ke
   Path staged_path;
   SHEAF_TRY(ChangeDirectories(session, path, [&](CatalogWriter& catalog) -> Status {
     SHEAF_ASSIGN(const DirectoryEntry table, PrepareTarget(catalog, path));
+    SHEAF_TRY(CheckIndexesAllowStaging(table));
     DirectoryEntry staged;
     Directory directory;
     // Someone may have given the name to a directory of their own.

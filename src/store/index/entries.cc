@@ -71,20 +71,24 @@ Result<EntryMaker::Parts> EntryMaker::AppendParts(const IndexDef& index,
                                                   std::size_t limit, std::string& out) const {
   Parts parts = Parts::kAll;
   std::size_t bytes = 0;
+  const std::string* too_long = nullptr;
   for (const std::string& column : columns) {
     if (FixedValue(*rule_, column) != nullptr) continue;
     const std::optional<Value> value = item_.attributes.Find(column);
     if (!value || !IsScalar(*value)) {
       parts = Parts::kSome;
     } else if (value->has_bytes() && (bytes += value->bytes().size()) > limit) {
-      return Invalid(
-          "with {}, the item {} has {} bytes in a key of the index {}, and the limit is {}; "
-          "shorten the value, or index its hash",
-          Quote(column), Quote(item_.name), bytes, Quote(index.name), limit);
+      if (too_long == nullptr) too_long = &column;
+      continue;
     }
     AppendIndexPart(out, value);
   }
-  return parts;
+  const bool is_outside = parts == Parts::kSome && columns.data() == index.key.data();
+  if (too_long == nullptr || is_outside) return parts;
+  return Invalid(
+      "with {}, the item {} has {} bytes in a key of the index {}, and the limit is {}; shorten "
+      "the value, or index its hash",
+      Quote(*too_long), Quote(item_.name), bytes, Quote(index.name), limit);
 }
 
 Status EntryMaker::Make(const IndexDef& index, IndexEntry& entry) {

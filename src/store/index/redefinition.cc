@@ -8,7 +8,6 @@
 #include "store/index/entries.h"
 #include "store/index/tasks.h"
 #include "store/scan/partition_list.h"
-#include "store/scan/table_scan.h"
 
 namespace sheaf::store {
 namespace {
@@ -24,14 +23,28 @@ void ChangeIndexes(Directory& table, absl::FunctionRef<void(Indexes&)> change) {
       indexes.empty() ? nullptr : std::make_shared<const Indexes>(std::move(indexes));
 }
 
-Result<bool> AnyHoldsRows(Session& session, engine::Reader& reader, const Table& table,
-                          std::span<const Partition> partitions) {
+// An item that has expired counts too, since it still has its entries.
+Result<bool> AnyHoldsItems(engine::Reader& reader, const Table& table,
+                           std::span<const Partition> partitions) {
+  bool found = false;
   for (const Partition& partition : partitions) {
-    SHEAF_ASSIGN(const bool holds_rows,
-                 HoldsRows(session, reader, {.id = partition.id, .definition = table.definition}));
-    if (holds_rows) return true;
+    const KeyCodec codec(partition.id, table.definition.key_rule());
+    SHEAF_TRY(reader.ForEach(RangeOf(Space::kItems, partition.id),
+                             [&](std::string_view key, std::string_view) -> Result<bool> {
+                               found = IsItemKey(key) && !IsSchemaFile(codec.NameOfKey(key));
+                               return !found;
+                             }));
+    if (found) break;
   }
-  return false;
+  return found;
+}
+
+Status RefuseRebuild(const IndexDef& index, std::string_view change) {
+  if (!index.is_unique || !index.is_kept()) return {};
+  return Invalid(
+      "{} would change the rows of the unique index {}; drop the index first, and then create it "
+      "again",
+      change, Quote(index.name));
 }
 
 // Builds those indexes of the table around `directory` again. `change` says why, in an error.
@@ -41,12 +54,7 @@ Status RebuildIndexes(CatalogWriter& catalog, PathView directory, std::string_vi
   Indexes affected;
   for (const IndexDef& index : table.definition.all_indexes()) {
     if (!index.is_kept() || !is_affected(index)) continue;
-    if (index.is_unique) {
-      return Invalid(
-          "{} would change the rows of the unique index {}; drop the index first, and then create "
-          "it again",
-          change, Quote(index.name));
-    }
+    SHEAF_TRY(RefuseRebuild(index, change));
     affected.push_back(index);
   }
   for (IndexDef& index : affected) {
@@ -131,6 +139,13 @@ Status CopyIndexes(CatalogWriter& catalog, const TableDef& table, Directory& rep
   return {};
 }
 
+Status CheckIndexesAllowStaging(const Table& replaced) {
+  if (TableAround(replaced.path) == replaced.path) return {};
+  for (const IndexDef& index : replaced.definition.all_indexes())
+    SHEAF_TRY(RefuseRebuild(index, "replacing a partition"));
+  return {};
+}
+
 Status FollowSchema(Session& session, CatalogWriter& catalog, const Table& table,
                     std::shared_ptr<const Schema> schema) {
   const KeyRule& old = table.definition.key_rule();
@@ -149,9 +164,8 @@ Status FollowSchema(Session& session, CatalogWriter& catalog, const Table& table
   }
   const auto is_affected = [&](const IndexDef& index) { return MentionsAny(index, changed); };
   if (std::ranges::none_of(table.definition.all_indexes(), is_affected)) return {};
-  SHEAF_ASSIGN(const bool holds_rows,
-               AnyHoldsRows(session, catalog.transaction(), table, partitions));
-  return holds_rows ? RebuildIndexes(catalog, table.path, "this schema", is_affected) : Status();
+  SHEAF_ASSIGN(const bool holds_items, AnyHoldsItems(catalog.transaction(), table, partitions));
+  return holds_items ? RebuildIndexes(catalog, table.path, "this schema", is_affected) : Status();
 }
 
 Status FollowRename(Session& session, CatalogWriter& catalog, const Table& from, const Table& to) {

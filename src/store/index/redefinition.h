@@ -33,4 +33,7 @@ Status FollowSchema(Session& session, CatalogWriter& catalog, const Table& table
 // For a directory that moves from one resolved path to another.
 Status FollowRename(Session& session, CatalogWriter& catalog, const Table& from, const Table& to);
 
+// Refuses at once a replacement that FollowRename would refuse after all its rows were written.
+Status CheckIndexesAllowStaging(const Table& replaced);
+
 }  // namespace sheaf::store

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/hash.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/resolve.h"
 #include "store/state.h"
@@ -115,6 +116,26 @@ class EditAttempt {
   std::vector<Table> resolved_;  // Empty unless the catalog is held.
 };
 
+// An attempt that learns which unique entries it needs gives up its groups. So those of one group
+// take turns from there on, or else a busy item would have other values at each next attempt.
+// Nobody waits for memory during a turn.
+Status RunWithUniqueLocks(Session& session, const UniqueLocks& locks,
+                          absl::FunctionRef<Status()> attempt) {
+  std::unique_lock<std::mutex> turn;
+  while (true) {
+    Status outcome = attempt();
+    if (outcome || outcome.error().code != Code::kRestart || !locks.lacks_any()) return outcome;
+    const std::vector<std::string_view>& groups = session.state().group_views;
+    if (turn || groups.empty()) continue;
+    auto& turns = session.store().state().unique_turns;
+    turn = std::unique_lock(turns[Hash(groups.front()) % turns.size()], std::try_to_lock);
+    if (turn) continue;
+    SHEAF_TRY(session.RequireBlocking());
+    const ScopedWait wait(session.waits());
+    turn.lock();
+  }
+}
+
 }  // namespace
 
 std::string& GroupSet::Next() {
@@ -141,8 +162,8 @@ Status RunEdit(Session& session, std::span<Table> tables,
   ItemMemory& memory = session.state().memory;
   EditLocks locks;
   const bool held_memory = memory.is_held();
-  Status outcome =
-      memory.Retry([&] { return EditAttempt(session, tables, locks).Run(name_groups, body); });
+  const auto attempt = [&] { return EditAttempt(session, tables, locks).Run(name_groups, body); };
+  Status outcome = memory.Retry([&] { return RunWithUniqueLocks(session, locks.unique, attempt); });
   // A writer that waits for its client next must not keep others from the memory.
   if (memory.is_held() && !held_memory) session.Recycle();
   return outcome;

@@ -241,3 +241,24 @@ def test_a_query_keeps_its_plan_while_an_index_is_made_and_is_told_of_a_drop(api
     api.ok("DropIndex", table, Name="i")
     assert error_of(api.call("Query", table, FilterExpression=OPEN, Marker=marker))[0] == 410
     assert error_of(api.call("Query", table, Split=split))[0] == 410
+
+
+def test_a_schema_rebuilds_the_entries_of_items_that_have_expired(api, table):
+    api.ok("SetTable", table)
+    create_index(api, table, "i", ["k"])
+    fill(api, table, {"x": {"k": "stale"}}, TimeToLive=1)
+    eventually(lambda: api.call("GetItem", f"{table}x").status == 404)
+    api.ok("SetSchema", table, Schema=schema_of("k", k="string"))
+    fill(api, table, {"x": {"n": 1}})
+    assert settled(api, table, "i")["State"] == "ready"
+    reply = api.call("Query", table, FilterExpression="k == 'stale'", OrderBy="k")
+    assert (reply.json["Items"], reply.headers["X-Sheaf-Rows-Read"]) == ([], "0")
+
+
+def test_an_item_outside_an_index_may_have_values_of_any_length(api, table):
+    api.ok("SetTable", table)
+    create_index(api, table, "i", ["a", "b", "c"], ["d"])
+    long = {"S": "x" * 3000}
+    api.ok("PutItem", f"{table}x", Item={"b": long, "c": {"N": "1"}, "d": long})
+    api.ok("PutItem", f"{table}y", Item={"a": long, "b": long})
+    assert_invalid(api.call("UpdateItem", f"{table}y", UpdateExpression="c = 1"), "'a'", "2048")

@@ -160,3 +160,22 @@ def test_writers_that_swap_values_never_deadlock(api, users):
     concurrently(api, *(keep_swapping(*pair) for pair in pairs))
     assert sorted(emails(api, users).values()) == ["a", "b", "c"]
     assert [len(found(api, users, f"email == '{value}'")) for value in "abc"] == [1, 1, 1]
+
+
+def test_writers_of_one_busy_item_all_get_their_turn(api, table):
+    fill(api, table, {"counter": {"n": 0}})
+    create_index(api, table, "by_n", ["n"], Unique=True)
+
+    def count(own):
+        for _ in range(20):
+            own.ok("UpdateItem", f"{table}counter", UpdateExpression="n = n + 1")
+
+    concurrently(api, *[count] * 8)
+    assert found(api, table, "n IN (0, 159, 160)") == found(api, table, "n == 160") == ["counter"]
+
+
+@pytest.mark.parametrize("partition", ["m=1/", "m=2/"])
+def test_replacing_a_partition_is_refused_before_its_rows_are_written(api, table, partition):
+    fill(api, f"{table}m=1/", {"ann": {"email": "a"}})
+    create_index(api, table, "by_email", ["email", "m"], Unique=True)
+    assert_invalid(api.call("StageTable", table + partition), "by_email", "drop the index")
