@@ -28,19 +28,6 @@ class GroupPrefix final : public rocksdb::SliceTransform {
   bool InDomain(const rocksdb::Slice& key) const override { return !Transform(key).empty(); }
 };
 
-// Rows that are mostly scanned are often written in order, so the write buffer remembers where the
-// last one with the same header went, and searches from there.
-class ScannedHeader final : public rocksdb::SliceTransform {
- public:
-  const char* Name() const override { return "sheaf.ScannedHeader.1"; }
-  rocksdb::Slice Transform(const rocksdb::Slice& key) const override {
-    return key.ToStringView().substr(0, kKeyHeaderBytes);
-  }
-  bool InDomain(const rocksdb::Slice& key) const override {
-    return IsMostlyScanned(key.ToStringView());
-  }
-};
-
 // A log file of its own would lie on the disk whose failures it tells of, where nobody looks.
 class ErrorForwarder final : public rocksdb::Logger {
  public:
@@ -92,7 +79,6 @@ rocksdb::Options MakeRocksDbOptions(const MemoryPlan& memory) {
   options.max_write_buffer_number = MemoryPlan::kWriteBuffers;
   options.memtable_prefix_bloom_size_ratio = 0.02;
   options.memtable_whole_key_filtering = true;
-  options.memtable_insert_with_hint_prefix_extractor = std::make_shared<ScannedHeader>();
 
   // The log reaches the kernel once per fsync instead of once per write.
   options.manual_wal_flush = true;
