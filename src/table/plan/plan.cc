@@ -13,6 +13,13 @@ std::string_view NameOf(Access access) {
   return kNames[static_cast<std::size_t>(access)];
 }
 
+bool RowsMayMove(const Plan& plan) {
+  if (!plan.seek) return false;
+  const auto is_fixed = [](const auto& parts) { return parts.size() <= 1; };
+  return plan.seek->parts.size() < plan.seek->column_count() ||
+         !std::ranges::all_of(plan.seek->parts, is_fixed);
+}
+
 Result<Plan> MakePlan(store::Session& session, const QuerySpec& spec) {
   if (spec.segment >= spec.total_segments || spec.total_segments > limits::kSegments) {
     return Invalid("there is no segment {} of {}; count from 0, with at most {} in all",

@@ -73,6 +73,10 @@ struct Plan {
   std::uint64_t index_id() const { return seek ? seek->index->id : 0; }
 };
 
+// Whether a write can move a matching row within the index that the plan reads, so that a reader
+// meets it twice or misses it. None can if the filter fixes all that index's columns.
+bool RowsMayMove(const Plan& plan);
+
 // It reads only the table's definition. kInvalidArgument if nothing gives the spec's order, and
 // kGone if its index cannot be read.
 Result<Plan> MakePlan(store::Session& session, const QuerySpec& spec);

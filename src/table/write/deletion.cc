@@ -1,6 +1,5 @@
 #include "table/write/deletion.h"
 
-#include <algorithm>
 #include <set>
 
 #include "store/catalog/directories.h"
@@ -84,15 +83,6 @@ Status DeleteItems(store::Session& session, PathView directory, Deleter& deleter
   return deleter.Flush();
 }
 
-// A row moves within an index when one of its columns there changes, and can so get behind the
-// reader. That cannot happen to a row that keeps matching if the filter fixes all those columns.
-bool MayMissRows(const Plan& plan) {
-  if (!plan.seek) return false;
-  const auto is_fixed = [](const auto& parts) { return parts.size() <= 1; };
-  return plan.seek->parts.size() < plan.seek->column_count() ||
-         !std::ranges::all_of(plan.seek->parts, is_fixed);
-}
-
 }  // namespace
 
 Status DeleteTable(store::Session& session, PathView table) {
@@ -130,7 +120,7 @@ Status DeleteRows(store::Session& session, PathView table, const expr::Condition
     return Within("nothing was deleted", std::move(fits.error()));
   }
   SHEAF_ASSIGN(Plan plan, MakePlan(session, {.table = table, .filter = &filter}));
-  if (MayMissRows(plan)) {
+  if (RowsMayMove(plan)) {
     SHEAF_ASSIGN(plan, MakePlan(session, {.table = table, .filter = &filter, .index = 0}));
   }
   Deleter deleter(session, table, id, &filter);

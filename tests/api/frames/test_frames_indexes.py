@@ -2,8 +2,9 @@
 
 import pandas as pd
 import pytest
-from frames_harness import QUIET_CLIENT, assert_same
+from frames_harness import QUIET_CLIENT, assert_same, keyed
 from indexes import create_index
+from wire import MIB, put
 
 pytestmark = QUIET_CLIENT
 
@@ -26,9 +27,24 @@ def test_a_filter_is_answered_from_an_index(t, api, table, orders, include):
         found = t.read(filter="status == 's1'", columns=columns)
         assert list(found["placed"]) == list(expected["placed"])
     assert_same(t.read(filter="status == 's1'"), expected)
-    by_segments = t.read(filter="status == 's1'", segments=[0, 1], total_segments=2)
-    assert list(by_segments["placed"]) != list(expected["placed"])
-    assert_same(by_segments, expected)
+    assert list(t.read(filter="status == 's1'", limit=2)["placed"]) == [1, 4]
+
+
+@pytest.mark.embedded
+@pytest.mark.parametrize("transport", ["grpc"])
+def test_a_loop_that_moves_its_rows_along_the_index_meets_each_once(t, api, table):
+    # They are more than one step of a scan reads, so a later step sees the first rows moved.
+    count, pad = 70, "x" * MIB
+    t.write(keyed(o0={"status": "s", "placed": 0, "pad": ""}))
+    create_index(api, table, "i", ["status"], ["placed"])
+    for n in range(count):
+        put(api, f"{table}o{n}", status="s", placed=n, pad=pad)
+    met = []
+    for frame in t.read(filter="status == 's'", iterator=True, max_rows_in_msg=1):
+        if not met:
+            api.ok("UpdateItem", table + frame.index[0], UpdateExpression=f"placed = {count}")
+        met.extend(frame.index)
+    assert met == [f"o{n}" for n in range(count)]
 
 
 @pytest.mark.parametrize("sorting_key", [[], ["placed"]])
