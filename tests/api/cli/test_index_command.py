@@ -1,9 +1,11 @@
 """`sheaf index`, and what `sheaf query` does with an index."""
 
 import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from cli_harness import GUARD_FAILED, MISSING
+from cli_harness import GUARD_FAILED, MISSING, Cli
 from indexes import settled
 from wire import put, put_many
 
@@ -44,12 +46,55 @@ def test_a_refusal_gives_its_cause_and_status(sheaf, orders):
     assert [index["name"] for index in sheaf.rows("index", "list", orders)] == ["i"]
 
 
-def test_create_waits_for_a_build_and_shows_its_progress(sheaf, api, table):
-    put_many(api, table, {f"o{n}": {"n": n} for n in range(10_000)})
-    assert "Building" in sheaf.on_terminal("index", "create", table, "waited", "-k", "n")
+def test_create_waits_for_a_build_unless_told_not_to(sheaf, api, table):
+    put_many(api, table, {f"o{n}": {"n": n} for n in range(MANY)})
+    sheaf("index", "create", table, "waited", "-k", "n")
     assert sheaf.rows("index", "list", table)[0]["state"] == "ready"
     assert sheaf.on_terminal("index", "create", table, "left", "-k", "n", "--no-wait") == ""
     assert settled(api, table, "left")["State"] == "ready"
+
+
+@pytest.fixture
+def scripted():
+    """`sheaf`, and the replies that it will get. A real build may end before anyone sees it."""
+    replies = []
+
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            body = json.dumps(replies.pop(0)).encode()
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield Cli(f"http://127.0.0.1:{server.server_port}"), replies
+        server.shutdown()
+    assert not replies
+
+
+def test_a_build_under_way_shows_its_progress(scripted):
+    sheaf, replies = scripted
+    index = {"Name": "i", "Key": ["n"], "SortingKey": [], "Include": [], "Unique": False}
+    building = index | {"State": "building", "RowsDone": 7, "PercentDone": 40}
+    create = ["index", "create", "bigdata/t", "i", "-k", "n"]
+
+    def table_with(*indexes):
+        return {"PartitionBy": [], "Indexes": indexes}
+
+    replies += [building, table_with(building), table_with(index | {"State": "ready"})]
+    shown = sheaf.on_terminal(*create)
+    assert "Building" in shown and "40%" in shown and not replies
+    replies += [building, table_with()]
+    assert "dropped before" in sheaf.fails(*create, status=MISSING)
+    replies += [building, table_with(building)]
+    sheaf(*create, "--no-wait")
+    [listed] = sheaf.rows("index", "list", "bigdata/t")
+    assert (listed["state"], listed["percent_done"], listed["rows_done"]) == ("building", 40, 7)
 
 
 @pytest.mark.parametrize(("rows", "flags"), [(2, []), (2, ["--no-wait"]), (MANY, [])])
