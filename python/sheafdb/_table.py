@@ -158,31 +158,26 @@ class Table(TableLocation, Writer):
         limit: int | None = None,
         use_indexes: bool = True,
     ) -> Iterator[Item]:
-        """The rows that match `where`, which the server finds by whichever keys or index serve it.
+        """As `scan`, but the server finds the rows by whichever keys or index serve `where`.
 
         They have no order without `order_by`, which a sorting key or an index must give. Rows that
         lack that column come last, and so first with `reverse`, unless `missing_last`. A row whose
-        indexed values change meanwhile may come twice or not at all; `use_indexes=False` prevents
-        that. A row has "__name" only if `attributes` lists it, and that lacks its partition's path.
+        indexed values change meanwhile may come twice or not at all, unless `use_indexes=False`.
         """
         if order_by is None and (reverse or missing_last):
             raise InvalidArgumentError("rows have no order without `order_by`; name a column")
-        wanted = projection(attributes)
         request = members(
             values,
+            TableRows=True,
             FilterExpression=where,
-            AttributesToGet=wanted,
+            AttributesToGet=projection(attributes),
             OrderBy=order_by,
             Reverse=reverse,
             MissingLast=missing_last,
             Limit=check_limit("limit", limit),
             UseIndexes=use_indexes,
         )
-        rows = self._items().pages(request, "Query")
-        if wanted and "__name" in wanted.split(","):
-            return rows
-        # Used as a key, the bare name of a partition's row would lead to another item.
-        return ({name: row[name] for name in row if name != "__name"} for row in rows)
+        return self._items().pages(request, "Query")
 
     def create_index(
         self,

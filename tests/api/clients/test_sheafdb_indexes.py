@@ -87,11 +87,12 @@ def test_a_query_gives_typed_rows_in_order_across_pages(t):
             found(**options)
 
 
-def test_a_row_has_its_name_only_on_request(t):
-    for month in [2, 1]:
-        t.put(f"month={month}/ann", {"status": "open", "n": month})
-    t.create_index("by_status", ["status"], ["n"])
-    rows = [{"status": "open", "n": month} for month in [1, 2]]
-    assert list(t.query("status == 'open'", order_by="n")) == rows
-    named = t.query("status == 'open'", order_by="n", attributes=["__name", "*"])
-    assert list(named) == [row | {"__name": "ann"} for row in rows]
+def test_the_name_of_a_partitions_row_leads_back_to_it(t):
+    names = ["ann", "month=1/ann", "month=2/day=3/ann"]
+    for n, name in enumerate(names):
+        t.put(name, {"status": "open", "n": n})
+    t.create_index("by_status", ["status"], ["n"], include=["note"])
+    for options in [{}, {"order_by": "n"}, {"attributes": ["__name", "n"]}, {"use_indexes": False}]:
+        rows = list(t.query("status == 'open'", **options))
+        assert sorted(row["__name"] for row in rows) == names
+        assert [t.get(row["__name"])["n"] for row in rows] == [row["n"] for row in rows]

@@ -97,23 +97,6 @@ Status DecodeSegment(const Members& members, store::ScanSpec& spec) {
   return {};
 }
 
-// Names are unique only within a directory, so a partition's row has its path for a __name.
-std::string EncodeRow(const ItemView& item, std::string_view partition,
-                      const Projection& projection) {
-  std::string out;
-  if (partition.empty()) {
-    AppendTypedItem(out, item, projection);
-    return out;
-  }
-  const std::string path = fmt::format("{}/{}", partition, item.name);
-  ItemView row = item;
-  row.name = path;
-  // A plain item's inode number would otherwise follow the new name.
-  row.header.body.inode = InodeOf(item.name, item.header);
-  AppendTypedItem(out, row, projection);
-  return out;
-}
-
 Result<store::ScanPage> ScanTableRows(Call& call, const store::ScanSpec& spec,
                                       const Projection& projection, std::uint64_t limit,
                                       ScanReply& reply) {
@@ -121,7 +104,9 @@ Result<store::ScanPage> ScanTableRows(Call& call, const store::ScanSpec& spec,
   SHEAF_ASSIGN(store::TablePage page,
                store::ScanTable(call.session, call.target.path, spec, limit,
                                 [&](const ItemView& item, std::string_view partition) {
-                                  return EncodeRow(item, partition, projection);
+                                  std::string row;
+                                  AppendTableRow(row, item, partition, projection);
+                                  return row;
                                 }));
   for (const std::string& row : page.rows) reply.AddEncoded(row, 1);
   return store::ScanPage{std::move(page.next_marker), page.rows_read};

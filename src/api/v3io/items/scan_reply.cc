@@ -9,6 +9,17 @@ void AddRowsReadHeader(http::Response& response, std::uint64_t rows_read) {
   response.AddHeader("X-Sheaf-Rows-Read", std::to_string(rows_read));
 }
 
+void AppendTableRow(std::string& out, const ItemView& item, std::string_view partition,
+                    const Projection& projection) {
+  if (partition.empty()) return AppendTypedItem(out, item, projection);
+  const std::string path = fmt::format("{}/{}", partition, item.name);
+  ItemView row = item;
+  row.name = path;
+  // A plain item's inode number would otherwise follow the new name.
+  row.header.body.inode = InodeOf(item.name, item.header);
+  AppendTypedItem(out, row, projection);
+}
+
 ScanReply::ScanReply(http::Response& response, const Projection& projection, std::uint64_t limit)
     : response_(response), projection_(projection), limit_(limit) {
   json_.BeginObject().Key("Items").BeginArray();

@@ -12,6 +12,11 @@ namespace sheaf::v3io {
 
 void AddRowsReadHeader(http::Response& response, std::uint64_t rows_read);
 
+// Names are unique only within a directory, so a partition's row has its path for a __name.
+// `partition` is the path from the table, and empty for the table's own rows.
+void AppendTableRow(std::string& out, const ItemView& item, std::string_view partition,
+                    const Projection& projection);
+
 // Writes one page of a scan, as GetItems answers.
 class ScanReply {
  public:

@@ -141,12 +141,17 @@ Result<table::ReadOutcome> ReadPage(Call& call, const table::Plan& plan,
 
 Status ReplyWithItems(Call& call, const table::Plan& plan, const table::ReadOptions& options,
                       const Projection& projection) {
+  SHEAF_ASSIGN(const bool table_rows, call.members.Flag("TableRows"));
+  const std::size_t table_bytes = plan.spec.table.text().size();
   std::vector<ItemLane> lanes(options.lanes);
   const auto encode = [&](const table::Row& row) -> Result<std::size_t> {
     ItemLane& lane = lanes[row.lane];
     const std::size_t before = lane.items.size();
     if (lane.count++ != 0) lane.items.push_back(',');
-    AppendTypedItem(lane.items, row.item, projection);
+    const std::string_view directory = row.directory.text();
+    const bool has_path = table_rows && directory.size() > table_bytes;
+    AppendTableRow(lane.items, row.item, has_path ? directory.substr(table_bytes + 1) : "",
+                   projection);
     return lane.items.size() - before;
   };
   SHEAF_ASSIGN(const table::ReadOutcome outcome, ReadPage(call, plan, options, encode));
@@ -186,6 +191,9 @@ Status ReplyWithPage(Call& call) {
   const Members& members = call.members;
   call.response.Clear();
   SHEAF_ASSIGN(const auto columns, ColumnsMember(members));
+  if (columns && members.json().Find("TableRows")) {
+    return Invalid("TableRows names items, and Columns gives none; leave out one of them");
+  }
   SHEAF_ASSIGN(const Projection* projection,
                call.decoder.AttributesToGet(members, Projection::Use::kScan));
   PlannedQuery planned;
@@ -238,9 +246,9 @@ Status ReplyWithPlan(Call& call) {
 
 Status Query(Call& call) {
   const Members& members = call.members;
-  SHEAF_TRY(
-      members.Only({kFilter, kValues, "AttributesToGet", "Columns", "Aligned", "Limit", "Marker",
-                    "Split", "Explain", "OrderBy", "Reverse", "MissingLast", "UseIndexes"}));
+  SHEAF_TRY(members.Only({kFilter, kValues, "AttributesToGet", "Columns", "Aligned", "Limit",
+                          "Marker", "Split", "Explain", "OrderBy", "Reverse", "MissingLast",
+                          "UseIndexes", "TableRows"}));
   // The first few rows of an order are quick enough for an event loop.
   if (!members.json().Find("OrderBy")) SHEAF_TRY(call.session.RequireBlocking());
   SHEAF_ASSIGN(const std::string_view marker, members.Text("Marker"));
