@@ -97,7 +97,10 @@ def test_a_build_under_way_shows_its_progress(scripted):
     assert (listed["state"], listed["percent_done"], listed["rows_done"]) == ("building", 40, 7)
 
 
-@pytest.mark.parametrize(("rows", "flags"), [(2, []), (2, ["--no-wait"]), (MANY, [])])
+@pytest.mark.parametrize(
+    ("rows", "flags"),
+    [(2, []), (2, ["--no-wait"]), pytest.param(MANY, [], marks=pytest.mark.embedded)],
+)
 def test_a_failed_build_is_a_failure_with_its_cause(sheaf, api, table, rows, flags):
     put_many(api, table, {f"o{n}": {"n": n} for n in range(rows)})
     # Rows are built in the order of a scan, so only the last of them repeats a value.

@@ -34,6 +34,7 @@ def test_an_index_is_created_listed_and_dropped(t):
     assert t.indexes() == [unique]
 
 
+@pytest.mark.embedded
 def test_a_build_is_awaited_and_its_failure_raised(t):
     t.create({"id": int, "n": int}, key="id").put_rows({"id": n, "n": n} for n in range(MANY))
     assert t.create_index("waited", ["n"]).state == "ready"
