@@ -5,7 +5,6 @@
 #include <absl/strings/match.h>
 #include <simdjson.h>
 
-#include <array>
 #include <charconv>
 
 #include "base/bytes.h"
@@ -19,25 +18,6 @@ absl::string_view View(std::string_view text) { return {text.data(), text.size()
 
 std::uint32_t SealChecksum(std::string_view purpose, std::string_view bytes) {
   return static_cast<std::uint32_t>(Hash(bytes, Hash(purpose)));
-}
-
-// The two base64 digits of every 12 bits.
-constexpr auto kBase64Pairs = [] {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::array<std::array<char, 2>, 4096> pairs{};
-  for (std::size_t bits = 0; bits < pairs.size(); ++bits) {
-    pairs[bits] = {kDigits[bits / 64], kDigits[bits % 64]};
-  }
-  return pairs;
-}();
-
-// Writes the eight digits of the highest 48 bits.
-void StoreBase64Digits(char* out, std::uint64_t bits) {
-  StoreLittle(out, kBase64Pairs[bits >> 52]);
-  StoreLittle(out + 2, kBase64Pairs[bits >> 40 & 4095]);
-  StoreLittle(out + 4, kBase64Pairs[bits >> 28 & 4095]);
-  StoreLittle(out + 6, kBase64Pairs[bits >> 16 & 4095]);
 }
 
 }  // namespace
@@ -67,23 +47,8 @@ void AppendInt(std::string& out, std::int64_t value) {
   out.append(digits, end - digits);
 }
 
-// Abseil's encoder would take a third of the time of a reply that is full of blobs.
 void AppendBase64(std::string& out, std::string_view bytes) {
-  const std::size_t start = out.size();
-  const std::size_t digits = (bytes.size() * 4 + 2) / 3;
-  const std::size_t padded = (bytes.size() + 2) / 3 * 4;
-  out.resize(start + (bytes.size() + 5) / 6 * 8);
-  char* next = out.data() + start;
-  for (; bytes.size() >= 8; bytes.remove_prefix(6), next += 8) {
-    StoreBase64Digits(next, LoadBig64(bytes.data()));
-  }
-  std::array<char, 14> last{};
-  bytes.copy(last.data(), bytes.size());
-  for (std::size_t at = 0; at < bytes.size(); at += 6, next += 8) {
-    StoreBase64Digits(next, LoadBig64(&last[at]));
-  }
-  out.resize(start + digits);
-  out.append(padded - digits, '=');
+  out.append(absl::Base64Escape(View(bytes)));
 }
 
 bool DecodeBase64(std::string_view text, std::string& bytes) {
