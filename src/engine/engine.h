@@ -201,6 +201,9 @@ class Engine {
 
   // Whether other processes may use the store too. Such an engine reclaims space by itself.
   virtual bool is_shared() const { return false; }
+  // It takes a run of rows in order much faster than the same in disorder, up to this many bytes.
+  // 0 if their order does not matter.
+  virtual std::size_t sorted_run_bytes() const { return 0; }
   // Whether this process should do the work that only one need do. For moments, two may think so.
   virtual bool is_leader() const { return true; }
 

@@ -131,6 +131,7 @@ class FaultyEngine final : public Engine {
   Status DropRange(const KeyRange& range) override { return real_->DropRange(range); }
   Status Reclaim(const KeyRange& range) override { return real_->Reclaim(range); }
   void CancelReclaims() override { real_->CancelReclaims(); }
+  std::size_t sorted_run_bytes() const override { return real_->sorted_run_bytes(); }
 
  private:
   const std::unique_ptr<Engine> real_;

@@ -95,6 +95,10 @@ class RocksEngine final : public Engine {
     return database_.topic_watches.Add(topic.id, topic.parts);
   }
 
+  std::size_t sorted_run_bytes() const override {
+    return database_.db->GetOptions().write_buffer_size;
+  }
+
   std::optional<Usage> MeasureUsage() override {
     Usage usage{.free_disk_bytes = disk_.room->FreeBytes().value_or(0),
                 .refuses_writes = !disk_.room->Examine(0, DiskRoom::Write::kAdds)};

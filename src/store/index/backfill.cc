@@ -1,9 +1,11 @@
 #include "store/index/backfill.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <vector>
 
+#include "base/bytes.h"
 #include "store/catalog/resolve.h"
 #include "store/index/entries.h"
 #include "store/items/run_edit.h"
@@ -15,9 +17,7 @@ namespace {
 // A batch shares the cost of a commit, and nobody waits long for its groups.
 constexpr std::size_t kRowsPerIndexBatch = 256;
 constexpr std::size_t kBytesPerIndexBatch = 4 * limits::kMiB;
-// A chunk ends early once its entries take this much, or its items so much for each row it may
-// have.
-constexpr std::size_t kChunkEntryBytes = 16 * limits::kMiB;
+// A chunk ends early once its items take this much for each row that it may have.
 constexpr std::size_t kChunkBytesPerRow = 4 * limits::kKiB;
 
 // It makes the entries from a snapshot and puts them in their own order, which RocksDB takes
@@ -29,10 +29,13 @@ class ChunkIndexer {
       : session_(session), chunk_(chunk), snapshot_(snapshot) {}
 
   Result<Backfilled> Run() {
-    SHEAF_ASSIGN(Backfilled done, DraftEntries());
-    // On a cluster, neighbouring items share their shard and their guards.
-    if (!session_.store().engine().is_shared()) {
-      std::ranges::sort(drafts_, {}, [&](const Draft& draft) { return KeyOf(draft); });
+    const std::size_t run_bytes = session_.store().engine().sorted_run_bytes();
+    SHEAF_ASSIGN(Backfilled done, DraftEntries(std::max(run_bytes, kBytesPerIndexBatch)));
+    // Otherwise neighbouring items had best stay together, since they share their groups.
+    if (run_bytes != 0) {
+      std::ranges::sort(drafts_, [&](const Draft& a, const Draft& b) {
+        return a.lead != b.lead ? a.lead < b.lead : KeyOf(a) < KeyOf(b);
+      });
     }
     for (std::span<const Draft> left = drafts_; !left.empty();) {
       std::size_t count = 0;
@@ -50,12 +53,14 @@ class ChunkIndexer {
  private:
   // An entry as the snapshot gives it. Its key and then its row lie in `bytes_`.
   struct Draft {
+    // The key's first bytes after the directory, which spare a sort most looks at the rest.
+    std::pair<std::uint64_t, std::uint64_t> lead;
     std::uint32_t at;
-    std::uint32_t key_bytes;
     std::uint32_t row_bytes;
-    std::uint32_t position_bytes;
-    std::uint32_t record_bytes;
-    bool is_unique;
+    std::uint32_t record_bytes : 31;
+    bool is_unique : 1;
+    std::uint16_t key_bytes;
+    std::uint16_t position_bytes;
   };
 
   std::string_view KeyOf(const Draft& draft) const { return {&bytes_[draft.at], draft.key_bytes}; }
@@ -65,21 +70,26 @@ class ChunkIndexer {
     return item_key_.append(KeyOf(draft).substr(draft.key_bytes - draft.position_bytes));
   }
 
-  Result<Backfilled> DraftEntries() {
+  Result<Backfilled> DraftEntries(std::size_t memory) {
     const IndexDef* const index = BuildingIndex(snapshot_.table, chunk_.index);
     if (index == nullptr || snapshot_.table.id != chunk_.directory) return Fail(Code::kGone);
     engine::KeyRange keys = RangeOf(Space::kItems, chunk_.directory);
     keys.begin = std::max(keys.begin, chunk_.first_key);
     Backfilled done{.next_key = Prefix(Space::kItems, chunk_.directory + 1)};
+    // Only the pages that are used count.
+    bytes_.reserve(memory + engine::kValueBytes);
+    drafts_.reserve(std::min(chunk_.most_rows, memory / sizeof(Draft)));
     std::size_t item_bytes = 0;
     SHEAF_TRY(snapshot_.reader->ForEach(
         keys, [&](std::string_view key, std::string_view row) -> Result<bool> {
-          if (done.rows == chunk_.most_rows || bytes_.size() >= kChunkEntryBytes ||
+          if (done.rows == chunk_.most_rows ||
+              bytes_.size() + drafts_.size() * sizeof(Draft) >= memory ||
               item_bytes >= chunk_.most_rows * kChunkBytesPerRow) {
             done.next_key = key;
             return false;
           }
           if (!IsItemKey(key)) return true;
+          SHEAF_TRY(session_.CheckCancellation());
           ++done.rows;
           item_bytes += SizeOfRecord(row);
           SHEAF_TRY(MakeEntry(*snapshot_.reader, snapshot_.table, *index, key, row));
@@ -89,10 +99,17 @@ class ChunkIndexer {
     return done;
   }
 
-  void AddDraft(std::uint32_t position_bytes, std::uint32_t record_bytes) {
-    const auto size = [](const std::string& it) { return static_cast<std::uint32_t>(it.size()); };
-    drafts_.push_back({size(bytes_), size(entry_.key), size(entry_.row), position_bytes,
-                       record_bytes, entry_.unique_bytes != 0});
+  void AddDraft(std::size_t position_bytes, std::size_t record_bytes) {
+    std::array<char, 16> lead{};
+    entry_.key.copy(lead.data(), lead.size(), kTableBytes);
+    Draft& draft = drafts_.emplace_back();
+    draft.lead = {LoadBig64(lead.data()), LoadBig64(&lead[8])};
+    draft.at = bytes_.size();
+    draft.row_bytes = entry_.row.size();
+    draft.record_bytes = record_bytes;
+    draft.is_unique = entry_.unique_bytes != 0;
+    draft.key_bytes = entry_.key.size();
+    draft.position_bytes = position_bytes;
     bytes_.append(entry_.key).append(entry_.row);
   }
 
@@ -130,6 +147,7 @@ class ChunkIndexer {
 
   Status Commit(std::span<const Draft> batch) {
     Table table{chunk_.path};
+    for (const Draft& draft : batch) __builtin_prefetch(KeyOf(draft).end());
     const auto name_groups = [&](GroupSet& groups) {
       for (const Draft& draft : batch) groups.Add(engine::GroupOf(ItemKeyOf(draft)));
       return Status();

@@ -12,7 +12,9 @@
 namespace sheaf::store {
 namespace {
 
-// Progress is saved, and other builds get a turn, this often.
+// A longer chunk is cheaper for each row, but a crash repeats it and other builds wait for it.
+constexpr std::chrono::duration<double> kChunkTime{3};
+// Progress is saved, and other builds get a turn, after the chunk that passes this.
 constexpr std::chrono::milliseconds kLongestBuildStep{500};
 
 }  // namespace
@@ -87,10 +89,10 @@ Status IndexBuilder::IndexMore(Session& session, const Partition& partition, std
                                                    std::min(rows, chunk_rows_)}));
   task_.rows_done += done.rows;
   task_.next_key = std::move(done.next_key);
-  if (stopwatch.elapsed() > 2 * kLongestBuildStep) {
-    chunk_rows_ = std::max(chunk_rows_ / 4, kFewestChunkRows);
-  } else if (stopwatch.elapsed() < kLongestBuildStep / 2 && done.rows == chunk_rows_) {
-    chunk_rows_ = std::min(4 * chunk_rows_, kMostChunkRows);
+  if (done.rows >= kFewestChunkRows || stopwatch.elapsed() > kChunkTime) {
+    const auto rows_in_time =
+        static_cast<std::uint64_t>(kChunkTime / stopwatch.elapsed() * done.rows);
+    chunk_rows_ = std::max(rows_in_time, kFewestChunkRows);
   }
   return {};
 }

@@ -18,14 +18,12 @@ class IndexBuilder {
   explicit IndexBuilder(IndexTask task, Path path = {})
       : task_(std::move(task)), path_(std::move(path)) {}
 
-  // Indexes up to `rows` more, for about half a second, and saves its place or else ends the build.
-  // Returns whether the task is gone.
+  // Indexes up to `rows` more, for at most a few seconds, and saves its place or else ends the
+  // build. Returns whether the task is gone.
   Result<bool> Step(Session& session, std::uint64_t rows = UINT64_MAX);
 
  private:
-  // A chunk grows between these until it takes about a step.
   static constexpr std::uint64_t kFewestChunkRows = 1024;
-  static constexpr std::uint64_t kMostChunkRows = 256 * kFewestChunkRows;
 
   // Returns false if the table or the index is gone.
   Result<bool> FindPartitions(Session& session);
