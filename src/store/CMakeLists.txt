@@ -1,2 +1,3 @@
 sheaf_layer(store
-  PUBLIC sheaf_engine sheaf_expr sheaf_model)
+  PUBLIC sheaf_engine sheaf_expr sheaf_model
+  PRIVATE absl::inlined_vector)

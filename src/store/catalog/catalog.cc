@@ -50,6 +50,8 @@ constexpr char kFirstSection = 16;
 constexpr char kIndexesSection = 16;
 constexpr char kFeedSection = 17;
 constexpr char kStreamSection = 18;
+constexpr char kPropertiesSection = 19;
+constexpr char kClosedFeedsSection = 20;
 
 Status DecodeSection(char tag, std::string_view section, Directory& directory) {
   TableDef& definition = directory.definition;
@@ -59,6 +61,14 @@ Status DecodeSection(char tag, std::string_view section, Directory& directory) {
   }
   if (tag == kIndexesSection) {
     SHEAF_ASSIGN(definition.indexes, DecodeIndexes(section));
+    return {};
+  }
+  if (tag == kClosedFeedsSection) {
+    SHEAF_ASSIGN(definition.closed_feeds, DecodeClosedFeeds(section));
+    return {};
+  }
+  if (tag == kPropertiesSection) {
+    SHEAF_ASSIGN(definition.properties, DecodeProperties(section));
     return {};
   }
   if (tag != kStreamSection) {
@@ -97,6 +107,12 @@ std::string EncodeDirectory(const Directory& directory) {
   }
   if (directory.definition.feed) {
     AppendSized(row.append(1, kFeedSection), EncodeFeed(*directory.definition.feed));
+  }
+  if (const SharedProperties& properties = directory.definition.properties) {
+    AppendSized(row.append(1, kPropertiesSection), EncodeProperties(*properties));
+  }
+  if (const ClosedFeeds& periods = directory.definition.closed_feeds) {
+    AppendSized(row.append(1, kClosedFeedsSection), EncodeClosedFeeds(*periods));
   }
   AppendKeyRule(row, keys);
   return row;

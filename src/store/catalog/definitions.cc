@@ -46,6 +46,7 @@ Status ShedOldRows(CatalogWriter& catalog, DirectoryEntry& entry) {
   SHEAF_TRY(catalog.Drop(entry));
   SHEAF_ASSIGN(const Directory fresh, catalog.AllocateDirectory(entry.container));
   entry.directory.id = fresh.id;
+  entry.directory.definition.closed_feeds = nullptr;
   // A build names its table by the old id.
   const TableDef old = entry.directory.definition;
   for (const IndexDef& index : old.all_indexes()) RemoveIndex(catalog, entry.directory, index.id);
@@ -55,7 +56,8 @@ Status ShedOldRows(CatalogWriter& catalog, DirectoryEntry& entry) {
 
 }  // namespace
 
-Status DeclareTable(Session& session, PathView path, const KeyRule& keys) {
+Status DeclareTable(Session& session, PathView path, const KeyRule& keys,
+                    const TableAlteration& settings) {
   SHEAF_TRY(session.RequireBlocking());
   if (path.is_container() || IsPartitionName(path.name())) {
     return Invalid(
@@ -73,6 +75,7 @@ Status DeclareTable(Session& session, PathView path, const KeyRule& keys) {
       SHEAF_TRY(CheckIndexesAcross(entry, column.name));
     SHEAF_TRY(ShedOldRows(catalog, entry));
     entry.directory.definition.keys = std::make_shared<const KeyRule>(keys);
+    SHEAF_TRY(ApplyAlteration(catalog, entry, settings, /*is_empty=*/true));
     return session.RequireFormat(2);
   });
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/path.h"
+#include "store/catalog/alteration.h"
 #include "store/keys/key_rule.h"
 #include "store/store.h"
 
@@ -12,7 +13,8 @@
 namespace sheaf::store {
 
 // `keys` come from DeclaredKeyRule. kNotEmpty if the directory holds anything, or is declared.
-Status DeclareTable(Session& session, PathView path, const KeyRule& keys);
+Status DeclareTable(Session& session, PathView path, const KeyRule& keys,
+                    const TableAlteration& settings = {});
 
 // What a named table is to store of its definition. A part that is kUnset stays as it is.
 struct Naming {

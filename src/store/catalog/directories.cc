@@ -13,6 +13,7 @@ Status Remove(Session& session, PathView path, Needs needs) {
   SHEAF_TRY(RefuseRoot(path));
   return ChangeAlone(session, path, needs,
                      [&](CatalogWriter& catalog, const DirectoryEntry& entry) -> Status {
+                       SHEAF_TRY(RefuseProtected(entry));
                        SHEAF_TRY(RecordDeparture(session, catalog.transaction(), entry));
                        return catalog.Drop(entry);
                      });

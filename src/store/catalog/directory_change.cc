@@ -49,6 +49,14 @@ Status RefuseRoot(PathView path) {
       Quote(path.text()));
 }
 
+Status RefuseProtected(const Table& table) {
+  if (!table.definition.is_protected()) return {};
+  return Invalid(
+      "{} is protected against deletion; first set DeletionProtectionEnabled to false, with the "
+      "DynamoDB API's UpdateTable",
+      Quote(table.path.text()));
+}
+
 Status ChangeAlone(Session& session, PathView path, Needs needs,
                    absl::FunctionRef<Status(CatalogWriter&, const DirectoryEntry&)> body,
                    std::span<Table> tables) {

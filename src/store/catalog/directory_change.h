@@ -11,6 +11,9 @@ namespace sheaf::store {
 // kInvalidArgument for a container's root.
 Status RefuseRoot(PathView path);
 
+// kInvalidArgument for a table that is protected against being dropped.
+Status RefuseProtected(const Table& table);
+
 // kNotEmpty if it holds a directory or a live item.
 Status RequireEmpty(Session& session, engine::Reader& reader, const Table& table);
 

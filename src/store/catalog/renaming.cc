@@ -19,6 +19,8 @@ std::string StagedName(std::uint64_t id) { return fmt::format("{}{:x}", kStagedP
 
 void CopySettings(const Directory& from, Directory& to) {
   to.definition.time_to_live = from.definition.time_to_live;
+  to.definition.properties = from.definition.properties;
+  if (!to.definition.expiry_attribute().empty()) to.holds |= kHoldsExpiring;
   to.mode = from.mode;
   to.uid = from.uid;
   to.gid = from.gid;
@@ -123,6 +125,7 @@ Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& sour
   }
   SHEAF_TRY(RecordDeparture(session, catalog.transaction(), source));
   if (target.exists()) {
+    if (!options.keep_settings) SHEAF_TRY(RefuseProtected(target));
     SHEAF_TRY(RecordDeparture(session, catalog.transaction(), target));
     if (options.replace == kEmpty) SHEAF_TRY(RequireEmpty(session, catalog.transaction(), target));
     for (const std::string& below : options.keep_directories) {
@@ -146,6 +149,8 @@ Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& sour
 }
 
 }  // namespace
+
+bool IsStagedName(std::string_view name) { return name.starts_with(kStagedPrefix); }
 
 Status RenameDirectory(Session& session, PathView from, PathView to, const RenameOptions& options) {
   SHEAF_TRY(RefuseRoot(from));
@@ -181,6 +186,12 @@ Result<Path> StageTable(Session& session, PathView path, const SharedKeyRule& ke
     } while (staged.exists());
     CopySettings(table.directory, directory);
     directory.definition = {keys, table.definition.time_to_live};
+    // Its writes must be scheduled to expire, and it must not be protected while it is staged.
+    if (const std::string_view attribute = table.definition.expiry_attribute();
+        !attribute.empty()) {
+      directory.definition.properties =
+          std::make_shared<TableProperties>(TableProperties{std::string(attribute)});
+    }
     if (keys != nullptr) SHEAF_TRY(session.RequireFormat(2));
     if (keeps_indexes)
       SHEAF_TRY(CopyIndexes(catalog, table.directory.definition, directory, /*is_empty=*/true));

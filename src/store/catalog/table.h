@@ -5,6 +5,7 @@
 #include <span>
 
 #include "model/path.h"
+#include "store/catalog/table_properties.h"
 #include "store/changes/feed.h"
 #include "store/index/index_def.h"
 #include "store/keys/key_codec.h"
@@ -33,7 +34,13 @@ struct TableDef {
   SharedIndexes indexes;
   // The same holds for its change feed.
   std::optional<FeedDef> feed;
+  ClosedFeeds closed_feeds;
+  SharedProperties properties;
 
+  std::string_view expiry_attribute() const {
+    return properties != nullptr ? std::string_view(properties->expiry_attribute) : "";
+  }
+  bool is_protected() const { return properties != nullptr && properties->is_protected; }
   const KeyRule& key_rule() const { return keys != nullptr ? *keys : PlainKeyRule(); }
   std::span<const IndexDef> all_indexes() const {
     return indexes != nullptr ? std::span<const IndexDef>(*indexes) : std::span<const IndexDef>();

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "base/clock.h"
 #include "base/result.h"
 
 // A table's change feed: a row for each change of an item, in the table or its partitions, that is
@@ -36,7 +39,21 @@ struct FeedSetting {
 struct FeedDef : FeedSetting {
   std::uint64_t table = 0;  // The id of the directory whose feed it is.
   std::uint32_t depth = 0;  // How many levels of partitions below that this one lies.
+  Nanos began = 0;          // When it was turned on.
 };
+
+// A time during which a feed was on. The changes of a closed one stay for kClosedFeedLife each,
+// although they lie below the floor.
+struct FeedPeriod {
+  Nanos began = 0;  // No two of a table's began in one millisecond.
+  Nanos floor = 0;  // Its changes lie above this stamp,
+  Nanos ended = 0;  // and up to this one. Both are 0 while it is open.
+  FeedSetting::Images images = FeedSetting::Images::kKeys;
+};
+// Null for none.
+using ClosedFeeds = std::shared_ptr<const std::vector<FeedPeriod>>;
+
+inline constexpr Nanos kClosedFeedLife = 24 * 3600 * kNanosPerSecond;
 
 inline std::optional<FeedDef> FeedOfPartition(std::optional<FeedDef> of_parent) {
   if (of_parent) ++of_parent->depth;
@@ -44,7 +61,10 @@ inline std::optional<FeedDef> FeedOfPartition(std::optional<FeedDef> of_parent) 
 }
 
 // Its section of the entry of the directory `table`. kStorage if that is damaged.
-std::string EncodeFeed(const FeedSetting& setting);
+std::string EncodeFeed(const FeedDef& feed);
 Result<FeedDef> DecodeFeed(std::string_view bytes, std::uint64_t table);
+// The same for the section of its closed periods.
+std::string EncodeClosedFeeds(const std::vector<FeedPeriod>& periods);
+Result<ClosedFeeds> DecodeClosedFeeds(std::string_view bytes);
 
 }  // namespace sheaf::store

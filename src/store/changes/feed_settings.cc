@@ -9,6 +9,9 @@
 namespace sheaf::store {
 namespace {
 
+constexpr std::size_t kMostClosedFeeds = 64;
+constexpr Nanos kLeastFeedGap = kNanosPerSecond / 1000;
+
 Result<std::optional<FeedSetting>> SettingAfter(const Table& table, const FeedUpdate& update) {
   if (!table.path.is_container() && IsPartitionName(table.path.name())) {
     return Invalid("{} is a partition, whose changes go to its table's feed; set that on the table",
@@ -57,6 +60,7 @@ Status ApplyFeed(engine::Transaction& transaction, Directory& directory,
   std::optional<FeedDef>& feed = directory.definition.feed;
   // A directory that takes a new id brings along a setting, and no feed.
   const bool was_on = feed && feed->table == directory.id;
+  Nanos began = was_on ? feed->began : 0;
   feed.reset();
   if (!was_on && !setting) return {};
   Result<std::optional<FeedState>> stored = ReadFeedState(transaction, directory.id);
@@ -65,14 +69,47 @@ Status ApplyFeed(engine::Transaction& transaction, Directory& directory,
   FeedState state = stored.value_or(std::nullopt).value_or(FeedState());
   if (!setting) {
     transaction.Announce({directory.id});
+    directory.definition.closed_feeds = nullptr;
     state = {};
     SHEAF_ASSIGN(state.floor, transaction.Stamp());
   } else {
-    if (!was_on) state = {.floor = state.floor, .history = RandomNumber()};
+    if (!was_on) {
+      using enum FeedState::FloorCause;
+      state = {.floor = state.floor,
+               .floor_cause = state.floor_cause == kClosed ? kClosed : kTurnedOn,
+               .history = RandomNumber()};
+      SHEAF_ASSIGN(began, transaction.Stamp());
+      if (const ClosedFeeds& closed = directory.definition.closed_feeds;
+          closed && !closed->empty()) {
+        began = std::max(began, closed->back().began + kLeastFeedGap);
+      }
+    }
     state.keep_seconds = setting->keep_seconds;
-    feed = FeedDef{*setting, directory.id};
+    feed = FeedDef{*setting, directory.id, 0, began};
   }
   PutFeedState(transaction, directory.id, state);
+  return {};
+}
+
+Status CloseFeed(engine::Transaction& transaction, Directory& directory) {
+  TableDef& definition = directory.definition;
+  if (!definition.feed) return {};
+  SHEAF_ASSIGN(const std::optional<FeedState> open, ReadFeedState(transaction, directory.id));
+  if (!open) return ApplyFeed(transaction, directory, std::nullopt);
+  FeedState closed{.floor_cause = FeedState::FloorCause::kClosed};
+  transaction.Announce({directory.id});
+  SHEAF_ASSIGN(closed.floor, transaction.Stamp(open->floor));
+  PutFeedState(transaction, directory.id, closed);
+
+  // Any other cause means that trimming has gone past the earlier periods.
+  std::vector<FeedPeriod> periods;
+  if (definition.closed_feeds != nullptr && open->floor_cause == FeedState::FloorCause::kClosed) {
+    periods = *definition.closed_feeds;
+  }
+  if (periods.size() >= kMostClosedFeeds) periods.erase(periods.begin());
+  periods.push_back({definition.feed->began, open->floor, closed.floor, definition.feed->images});
+  definition.closed_feeds = std::make_shared<const std::vector<FeedPeriod>>(std::move(periods));
+  definition.feed.reset();
   return {};
 }
 

@@ -27,5 +27,7 @@ Status UpdateFeed(Session& session, PathView path, const FeedUpdate& update);
 // and saves the entry. It has closed the gate, unless the directory is new.
 Status ApplyFeed(engine::Transaction& transaction, Directory& directory,
                  std::optional<FeedSetting> setting);
+// As ApplyFeed without a setting, but the changes stay readable for a while: see feed_periods.h.
+Status CloseFeed(engine::Transaction& transaction, Directory& directory);
 
 }  // namespace sheaf::store

@@ -23,7 +23,7 @@ Result<FeedState> DecodeFeedState(std::string_view row) {
                   reader.Little<FeedState::FloorCause>(), reader.Little<std::uint64_t>()};
   while (!reader.rest().empty()) state.ancestors.push_back(reader.Little<FeedState::Ancestor>());
   if (!reader.ok() || state.keep_seconds < 0 || state.keep_seconds > limits::kTimeToLiveSeconds ||
-      !IsFeedPosition(state.floor) || state.floor_cause > FeedState::FloorCause::kLargePartition ||
+      !IsFeedPosition(state.floor) || state.floor_cause > FeedState::FloorCause::kClosed ||
       !std::ranges::all_of(state.ancestors, IsFeedPosition, &FeedState::Ancestor::shared_until)) {
     return Fail(Code::kStorage, "the state of a change feed is damaged");
   }
@@ -72,6 +72,7 @@ Status AbandonFeed(engine::Session& session, std::uint64_t table) {
   return UpdateFeedState(session, table, [](std::optional<FeedState>& state) {
     state->keep_seconds = 0;
     state->floor = kEndOfStamps;
+    state->floor_cause = FeedState::FloorCause::kTurnedOn;
   });
 }
 

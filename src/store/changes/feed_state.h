@@ -13,8 +13,9 @@ namespace sheaf::store {
 // until it is off and all its changes are gone. Only the holder of the group of its container's
 // directories writes it.
 struct FeedState {
-  // Why the floor lies where it does. The numbers are stored.
-  enum class FloorCause : std::uint8_t { kTurnedOn, kTrimmed, kLargePartition };
+  // Why the floor lies where it does. The numbers are stored. With kClosed, the changes below it
+  // belong to closed periods.
+  enum class FloorCause : std::uint8_t { kTurnedOn, kTrimmed, kLargePartition, kClosed };
 
   // A history that this one shares up to a stamp: that of the store whose backup was restored.
   struct Ancestor {

@@ -98,7 +98,8 @@ Result<FeedCursor> FirstCursor(Session& session, PathView path, const ChangeQuer
   if (query.from == ChangeQuery::From::kNow) position = session.store().engine().PresentStamp();
   if (query.from == ChangeQuery::From::kTime) {
     position = query.time - 1;
-    if (position < state.floor && state.floor_cause != FeedState::FloorCause::kTurnedOn) {
+    using enum FeedState::FloorCause;
+    if (position < state.floor && state.floor_cause != kTurnedOn && state.floor_cause != kClosed) {
       return BelowFloor(path, state);
     }
   }

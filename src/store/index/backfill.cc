@@ -138,7 +138,10 @@ class ChunkIndexer {
       row = long_record_;
     }
     if (read) read = maker_.Start(table.definition.key_rule(), key, row);
-    if (read) return maker_.Make(index, entry_);
+    if (read) {
+      Status made = maker_.Make(index, entry_);
+      return index.lacks_items ? Status() : made;
+    }
     if (read.error().code != Code::kStorage) return read;
     LogDamagedItem(key, read.error());
     entry_.key.clear();

@@ -13,7 +13,13 @@
 namespace sheaf::store {
 namespace {
 
-enum IndexFlags : std::uint8_t { kUniqueFlag = 1, kIncludesAllFlag = 2 };
+enum IndexFlags : std::uint8_t {
+  kUniqueFlag = 1,
+  kIncludesAllFlag = 2,
+  kSkipsLongKeysFlag = 4,
+  kLacksItemsFlag = 8,
+  kFirstUnknownIndexFlag = 16,
+};
 
 Status CheckIndexName(std::string_view name) {
   const auto is_allowed = [](char c) {
@@ -103,8 +109,10 @@ void AppendIndexes(std::string& out, std::span<const IndexDef> indexes) {
   for (const IndexDef& index : indexes) {
     AppendLittle(out, index.id);
     AppendLittle(out, index.state);
-    AppendLittle<std::uint8_t>(
-        out, (index.is_unique ? kUniqueFlag : 0) | (index.includes_all ? kIncludesAllFlag : 0));
+    AppendLittle<std::uint8_t>(out, (index.is_unique ? kUniqueFlag : 0) |
+                                        (index.includes_all ? kIncludesAllFlag : 0) |
+                                        (index.skips_long_keys ? kSkipsLongKeysFlag : 0) |
+                                        (index.lacks_items ? kLacksItemsFlag : 0));
     AppendSized(out, index.name);
     AppendColumnList(out, index.key);
     AppendColumnList(out, index.sorting_key);
@@ -122,13 +130,15 @@ Result<SharedIndexes> DecodeIndexes(std::string_view bytes) {
     const std::uint8_t flags = reader.Byte();
     index.is_unique = (flags & kUniqueFlag) != 0;
     index.includes_all = (flags & kIncludesAllFlag) != 0;
+    index.skips_long_keys = (flags & kSkipsLongKeysFlag) != 0;
+    index.lacks_items = (flags & kLacksItemsFlag) != 0;
     index.name = reader.Sized();
     index.key = ReadColumnList(reader);
     index.sorting_key = ReadColumnList(reader);
     index.include = ReadColumnList(reader);
     index.cause = reader.Sized();
-    if (!reader.ok() || index.state > IndexDef::State::kFailed ||
-        flags > (kUniqueFlag | kIncludesAllFlag) || !CheckIndexDef(index)) {
+    if (!reader.ok() || index.state > IndexDef::State::kFailed || flags >= kFirstUnknownIndexFlag ||
+        !CheckIndexDef(index)) {
       return Fail(Code::kStorage, "the definition of a table's indexes is damaged");
     }
   }

@@ -24,11 +24,15 @@ struct IndexDef {
   bool includes_all = false;
   // No two items may have the same values in all of `key` and `sorting_key`.
   bool is_unique = false;
+  // Whether its build passes over the items whose values are too long for it, rather than fail.
+  // It is not unique.
+  bool skips_long_keys = false;
 
   // It is drawn as a directory's is, and anew for each build, so no entry outlives its build.
   std::uint64_t id = 0;
   State state = State::kBuilding;
-  std::string cause;  // Why it failed.
+  std::string cause;         // Why it failed.
+  bool lacks_items = false;  // Its build passed over some, so a plan cannot rely on it.
 
   bool is_local() const { return key.empty(); }
   bool is_kept() const { return state != State::kFailed; }

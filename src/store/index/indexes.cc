@@ -79,10 +79,15 @@ Status CreateIndex(Session& session, PathView path, const IndexDef& index) {
         task = {.index = IndexNamed(entry.directory.definition, index.name)->id, .table = entry.id};
         return session.RequireFormat(2);
       }));
-  // The index exists by now, and the job takes up whatever this leaves.
-  if (!IndexBuilder(task, Path(path)).Step(session, kRowsBuiltAtOnce).value_or(false))
-    session.store().state().new_index.Ring();
+  BeginIndexBuild(session, path, task.table, task.index);
   return {};
+}
+
+void BeginIndexBuild(Session& session, PathView path, std::uint64_t table, std::uint64_t index) {
+  // The index exists by now, and the job takes up whatever this leaves.
+  IndexBuilder builder({.index = index, .table = table}, Path(path));
+  if (!builder.Step(session, kRowsBuiltAtOnce).value_or(false))
+    session.store().state().new_index.Ring();
 }
 
 Status DropIndex(Session& session, PathView path, std::string_view name) {

@@ -15,6 +15,9 @@ namespace sheaf::store {
 // in the background. kNotEmpty if another has its name, unless that has failed, and is replaced.
 Status CreateIndex(Session& session, PathView table, const IndexDef& index);
 
+// For an index that was just added: builds it if its table is small, and else leaves it to the job.
+void BeginIndexBuild(Session& session, PathView path, std::uint64_t table, std::uint64_t index);
+
 // kNotFound if there is none of this name. Its space comes back later.
 Status DropIndex(Session& session, PathView table, std::string_view name);
 

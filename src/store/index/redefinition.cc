@@ -97,6 +97,7 @@ Status AddIndex(CatalogWriter& catalog, Directory& table, IndexDef index) {
   }
   SHEAF_ASSIGN(const Directory fresh, catalog.AllocateDirectory(ContainerOf(table.id)));
   index.id = fresh.id;
+  index.lacks_items = false;
   if (index.state == IndexDef::State::kBuilding)
     PutIndexTask(catalog.transaction(), {.index = index.id, .table = table.id});
   ChangeIndexes(table, [&](Indexes& indexes) {
@@ -116,6 +117,12 @@ void RemoveIndex(CatalogWriter& catalog, Directory& table, std::uint64_t id) {
 
 void EndIndexBuild(CatalogWriter& catalog, Directory& table, std::uint64_t id,
                    std::string_view cause) {
+  const IndexDef* const built = table.definition.FindIndex(id);
+  if (!cause.empty() && built != nullptr && built->skips_long_keys) {
+    return ChangeIndexes(table, [id](Indexes& indexes) {
+      std::ranges::find(indexes, id, &IndexDef::id)->lacks_items = true;
+    });
+  }
   RemoveIndexTask(catalog.transaction(), {.index = id});
   ChangeIndexes(table, [&](Indexes& indexes) {
     const auto index = std::ranges::find(indexes, id, &IndexDef::id);

@@ -15,7 +15,7 @@ namespace sheaf::store {
 Status AddIndex(CatalogWriter& catalog, Directory& table, IndexDef index);
 // Takes out the index of this id, and leaves its entries to be deleted.
 void RemoveIndex(CatalogWriter& catalog, Directory& table, std::uint64_t id);
-// Ends a build, which has failed unless `cause` is empty.
+// Ends a build, which has failed unless `cause` is empty. One that skips long keys goes on instead.
 void EndIndexBuild(CatalogWriter& catalog, Directory& table, std::uint64_t id,
                    std::string_view cause);
 

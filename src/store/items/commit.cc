@@ -83,7 +83,8 @@ Result<Change> Committer::WriteWithFeed(Table& table, StoredItem& before, const 
   };
   if (replaces_expired) record(kExpire, expiry_stamp, change->before, {});
   if (after == nullptr) {
-    record(before.live ? kDelete : kExpire, change->stamp, change->before, {});
+    const bool has_expired = !before.live || cause == Cause::kExpire;
+    record(has_expired ? kExpire : kDelete, change->stamp, change->before, {});
   } else if (before.live) {
     record(kUpdate, change->stamp, change->before, change->after);
   } else {
@@ -132,6 +133,10 @@ Result<Change> Committer::Put(Table& table, StoredItem& before, const NewImage& 
   if (has_indexes) session_.state().index_upkeep.Write(transaction_, session_.state().notes);
   written_bytes_ = written;
   session_.state().notes.NotePut(before.key, header.expires);
+  if (const std::string_view name = table.definition.expiry_attribute(); !name.empty()) {
+    const auto attributes = AttributesView::Parse(after.attributes).value_or(AttributesView());
+    session_.state().notes.NotePut(before.key, DueTimeOf(attributes, name, header.mtime));
+  }
   return Change{header.mtime, before.record, record};
 }
 

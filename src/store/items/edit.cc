@@ -86,7 +86,12 @@ Status Edit::CheckFileName(std::string_view name) const {
 }
 
 Result<Nanos> Edit::Apply(Table& table, const ItemRef& item, const Write& write) {
-  SHEAF_ASSIGN(const ItemView* const stored, LoadStored(table, item));
+  SHEAF_TRY(LoadStored(table, item));
+  return ApplyToCurrent(table, write);
+}
+
+Result<Nanos> Edit::ApplyToCurrent(Table& table, const Write& write) {
+  const ItemView* const stored = item_.IfLive();
   if (write.is_row) SHEAF_TRY(table.RequireInnermost());
   const bool has_keys = table.definition.key_rule().is_declared() || session_.state().name.has_keys;
   const bool reads_keys =
@@ -109,7 +114,7 @@ Result<Nanos> Edit::Apply(Table& table, const ItemRef& item, const Write& write)
   SHEAF_TRY(Encode(write, update, seen, old));
   NewImage image{old != nullptr ? old->header : ItemHeader(), session_.state().attributes};
   image.header.set_times.reset();
-  if (write.mode == Write::Mode::kReplace) {
+  if (write.mode == Write::Mode::kReplace && !write.keeps_expiry) {
     image.header.expires = 0;
     image.header.explicit_expiry = false;
   }

@@ -40,6 +40,8 @@ class Edit {
   Status CheckFileName(std::string_view name) const;
 
   Result<Nanos> Apply(Table& table, const ItemRef& item, const Write& write);
+  // The same for the current item, which was loaded from `table`.
+  Result<Nanos> ApplyToCurrent(Table& table, const Write& write);
   Status Move(Table& from, const ItemRef& item, Table& to, const ItemRef& new_item);
 
   Committer& committer() { return committer_; }

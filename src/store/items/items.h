@@ -33,6 +33,7 @@ struct Write {
   // Seconds, or 0 for never. Without it the table's default applies, unless an earlier write asked
   // for longer; or else the expiry stays. Mode::kReplace forgets the old expiry.
   std::optional<std::int64_t> time_to_live;
+  bool keeps_expiry = false;  // Makes Mode::kReplace treat the old expiry as the other modes do.
   // Whether it must follow the table's partition columns, as a named table's items need not.
   bool is_row = false;
   // Unless it is empty, an item with another identity fails the write: see row_identity.h.

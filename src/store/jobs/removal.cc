@@ -100,6 +100,11 @@ Status Removal::Commit(Committer& committer, engine::Transaction& transaction, T
   const auto admit = [&](std::size_t bytes) { return committer.AdmitRecord(bytes); };
   const Nanos now = session_.store().Now();
   StoredItem& item = session_.state().item;
+  const auto is_due = [&] {
+    const std::string_view attribute = table.definition.expiry_attribute();
+    const Nanos due = attribute.empty() ? 0 : DueTimeOf(item.view.attributes, attribute, now);
+    return due != 0 && due <= now;
+  };
   NameBuffer name;
   for (const ItemKey& key : keys) {
     item.key = key;
@@ -107,7 +112,7 @@ Status Removal::Commit(Committer& committer, engine::Transaction& transaction, T
     if (Status loaded = LoadItem(transaction, now, admit, item); !loaded) {
       if (loaded.error().code != Code::kStorage) return loaded;
       LogDamagedItem(key.bytes(), loaded.error());
-    } else if (cause_ == Cause::kDrop || !item.live) {
+    } else if (cause_ == Cause::kDrop || !item.live || is_due()) {
       SHEAF_TRY(committer.Commit(table, item, nullptr, cause_));
     }
   }

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "store/catalog/catalog.h"
+#include "store/catalog/directory_finder.h"
+
 namespace sheaf::store {
 namespace {
 
@@ -58,6 +61,37 @@ bool Sweep::has_budget() const {
          stopwatch_.elapsed() < limits::kScanStepTime;
 }
 
+Result<std::string_view> Sweep::ExpiryAttributeAt(std::string_view key) {
+  const std::uint64_t id = IdOf(key);
+  if (const auto known = expiry_attributes_.find(id); known != expiry_attributes_.end()) {
+    return known->second;
+  }
+  const auto read = [&]() -> Result<std::string> {
+    // Only a declared table has one, and this is the cheaper thing to find out.
+    SHEAF_ASSIGN(const SharedKeyRule keys, ReadDeclaredKeys(session_.engine(), id));
+    if (keys == nullptr) return std::string();
+    SHEAF_ASSIGN(const engine::Gate::Hold hold, session_.PassGate());
+    Path path;
+    SHEAF_ASSIGN(const Table table, ResolveById(session_, id, path));
+    return std::string(table.definition.expiry_attribute());
+  };
+  SHEAF_ASSIGN(std::string attribute, read());
+  return expiry_attributes_[id] = std::move(attribute);
+}
+
+Result<Nanos> Sweep::EndOfLife(std::string_view key, std::string_view row,
+                               const ItemHeader& header) {
+  SHEAF_ASSIGN(const std::string_view attribute, ExpiryAttributeAt(key));
+  if (attribute.empty()) return header.expires;
+  StoredItem item{.key = ItemKey::OfRow(key)};
+  const auto admit = [](std::size_t) { return Status(); };
+  const Status read = IsContinued(row) ? LoadLatestItem(session_.engine(), now_, admit, item)
+                                       : DecodeRecord(row, item.view);
+  if (!read && read.error().code != Code::kStorage) return Fail(read.error());
+  const Nanos due = read ? DueTimeOf(item.view.attributes, attribute, now_) : 0;
+  return due == 0 || header.expires == 0 ? due + header.expires : std::min(due, header.expires);
+}
+
 Status Sweep::SweepRange(engine::KeyRange& keys, std::vector<DueRange>& later) {
   SHEAF_ASSIGN(const auto snapshot, session_.engine().Snapshot());
   const auto cursor = snapshot->Scan(keys, engine::Direction::kForward);
@@ -71,8 +105,9 @@ Status Sweep::SweepRange(engine::KeyRange& keys, std::vector<DueRange>& later) {
     bytes_read_ += row.size();
     ItemHeader header;
     if (KindOf(key) == kContinuation || !DecodeOrLog(key, row, header)) continue;
-    const bool has_expired = header.ExpiredAt(now_);
-    builder.Add(key, SizeOfRecord(row), has_expired ? 0 : header.expires);
+    SHEAF_ASSIGN(const Nanos end, EndOfLife(key, row, header));
+    const bool has_expired = end != 0 && end <= now_;
+    builder.Add(key, SizeOfRecord(row), has_expired ? 0 : end);
     if (has_expired) SHEAF_TRY(removal_.Add(key, SizeOfRecord(row)));
   }
   SHEAF_TRY(cursor->status());
@@ -94,7 +129,8 @@ Status Sweep::SweepKeys(std::span<const std::string_view> keys) {
     ItemHeader header;
     if (!found || !DecodeOrLog(key, row, header)) continue;
     bytes_read_ += row.size();
-    if (header.ExpiredAt(now_)) expired.emplace_back(key, SizeOfRecord(row));
+    SHEAF_ASSIGN(const Nanos end, EndOfLife(key, row, header));
+    if (end != 0 && end <= now_) expired.emplace_back(key, SizeOfRecord(row));
   }
   for (const auto& [key, bytes] : expired) SHEAF_TRY(removal_.Add(key, bytes));
   return removal_.Flush();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,10 +29,16 @@ class Sweep {
   Job::Progress Finish(bool has_more) const;
 
  private:
+  // Empty if the key's table has none.
+  Result<std::string_view> ExpiryAttributeAt(std::string_view key);
+  // When to delete the item, by its header or by that attribute; 0 for never.
+  Result<Nanos> EndOfLife(std::string_view key, std::string_view row, const ItemHeader& header);
+
   Session& session_;
   Removal removal_;
   const Nanos now_ = session_.store().Now();
   const Stopwatch stopwatch_;
+  std::map<std::uint64_t, std::string> expiry_attributes_;  // By table.
   std::uint64_t rows_read_ = 0;
   std::size_t bytes_read_ = 0;
 };

@@ -91,7 +91,9 @@ class TrimJob final : public Job {
     const Nanos now = session.store().Now();
     for (auto& [table, feed] : feeds_) {
       if (now < feed.due) continue;
-      const std::int64_t seconds = feed.state.keep_seconds / kTrimsPerKeep;
+      const bool is_closed = feed.state.floor_cause == FeedState::FloorCause::kClosed;
+      const std::int64_t seconds =
+          is_closed ? kLongestTrimSeconds : feed.state.keep_seconds / kTrimsPerKeep;
       feed.due = now + std::min(seconds, kLongestTrimSeconds) * kNanosPerSecond;
       Status trimmed = TrimFeed(session, table, feed.state, now);
       if (trimmed) continue;
@@ -122,7 +124,10 @@ class TrimJob final : public Job {
       const std::uint64_t table = TableOfFeedState(key);
       if (Result<FeedState> state = DecodeFeedState(row); state && table != 0) {
         const Feed& known = feeds_[table];
-        const Nanos due = known.state.keep_seconds == state->keep_seconds ? known.due : 0;
+        const Nanos due = known.state.keep_seconds == state->keep_seconds &&
+                                  known.state.floor_cause == state->floor_cause
+                              ? known.due
+                              : 0;
         feeds[table] = {*std::move(state), due};
       }
       return Result<bool>(true);
@@ -133,6 +138,11 @@ class TrimJob final : public Job {
 
   Status TrimFeed(Session& session, std::uint64_t table, const FeedState& state, Nanos now) {
     const bool is_off = state.keep_seconds == 0;
+    // The margin allows for readers whose clocks are behind.
+    const Nanos closed_outlasted = now - kClosedFeedLife - kLongestTrimSeconds * kNanosPerSecond;
+    if (state.floor_cause == FeedState::FloorCause::kClosed && closed_outlasted < state.floor) {
+      return Trim(session, table, std::max<Nanos>(closed_outlasted, 0)).Run(reclaimer_);
+    }
     // A change that is not settled may have a neighbour that is still to commit.
     const Nanos outlasted = std::min(now - state.keep_seconds * kNanosPerSecond,
                                      session.store().engine().SettledStamp());

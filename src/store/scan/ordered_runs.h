@@ -28,4 +28,8 @@ struct OrderedRun {
 // Adds the runs, none of them empty, that hold the scan's rows in one resolved directory.
 Status AddOrderedRuns(const OrderedScan& scan, const Table& table, std::vector<OrderedRun>& runs);
 
+// One page of a scan whose runs are these, in a snapshot in which its index is ready.
+Result<ScanPage> ScanRuns(Session& session, engine::Reader& reader, const OrderedScan& scan,
+                          std::vector<OrderedRun> runs, DirectorySink sink);
+
 }  // namespace sheaf::store

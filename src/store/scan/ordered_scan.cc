@@ -223,7 +223,6 @@ Failure IndexGone() {
 }
 
 Result<ScanPage> ScanInOrder(Session& session, const OrderedScan& scan, DirectorySink sink) {
-  SHEAF_ASSIGN(const std::optional<MergePlace> after, ParseOrderedMarker(scan));
   std::vector<Table> tables;
   SHEAF_ASSIGN(const auto snapshot, OpenSnapshotOf(session, scan.directories, tables));
   std::vector<OrderedRun> runs;
@@ -238,8 +237,14 @@ Result<ScanPage> ScanInOrder(Session& session, const OrderedScan& scan, Director
                   limits::kOrderedRanges);
     }
   }
-  RunMerge merge(*snapshot, std::move(runs), scan.reverse, after ? &*after : nullptr);
-  return OrderedWalk(session, *snapshot, scan, sink).Walk(merge);
+  return ScanRuns(session, *snapshot, scan, std::move(runs), sink);
+}
+
+Result<ScanPage> ScanRuns(Session& session, engine::Reader& reader, const OrderedScan& scan,
+                          std::vector<OrderedRun> runs, DirectorySink sink) {
+  SHEAF_ASSIGN(const std::optional<MergePlace> after, ParseOrderedMarker(scan));
+  RunMerge merge(reader, std::move(runs), scan.reverse, after ? &*after : nullptr);
+  return OrderedWalk(session, reader, scan, sink).Walk(merge);
 }
 
 Result<bool> HasPartitions(Session& session, PathView table) {

@@ -186,7 +186,7 @@ Status RowWalk::Offer(const KeyCodec& codec, std::string_view key, std::string_v
     cut_ = true;
     return {};
   }
-  codec.DecodeName(key, name_, item_);
+  if (!options_.skips_names) codec.DecodeName(key, name_, item_);
   if (options_.skips_schema_files && IsSchemaFile(item_.name)) return {};
   if (completion_ == Completion::kBeforeFilter) {
     keys_.Complete(codec.rule(), item_);

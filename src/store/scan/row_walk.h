@@ -26,6 +26,8 @@ struct WalkOptions {
   std::optional<ScanBudget> budget;
   // They are then neither offered to the sink nor counted in their group.
   bool skips_schema_files = false;
+  // Items then come without their names, which is quicker. It is for a walk without a filter.
+  bool skips_names = false;
   // It then fails with kRestart where it would wait for memory.
   bool holds_groups = false;
   // If the reader fails with kStorage after a row, as one does whose snapshot is gone, the walk is

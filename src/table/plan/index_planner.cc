@@ -28,7 +28,8 @@ class IndexPlanner {
     if (is_ordered && SortingKeyGivesOrder() && spec_.index.value_or(0) == 0) return {};
     std::optional<IndexSeek> best;
     for (const IndexDef& index : indexes()) {
-      if (index.state != IndexDef::State::kReady || spec_.index.value_or(index.id) != index.id)
+      if (index.state != IndexDef::State::kReady || index.lacks_items ||
+          spec_.index.value_or(index.id) != index.id)
         continue;
       std::optional<IndexSeek> seek = SeekIn(index);
       if (!seek || (!is_ordered && !spec_.index && !BeatsKeys(*seek))) continue;
@@ -107,7 +108,7 @@ class IndexPlanner {
   Failure RefuseOrder() const {
     const std::string column = Quote(spec_.order_by);
     for (const IndexDef& index : indexes()) {
-      if (!SeekIn(index)) continue;
+      if (index.lacks_items || !SeekIn(index)) continue;
       if (index.state == IndexDef::State::kReady) {
         return Invalid("only the index {} gives the order of {}, and the query uses none; let it",
                        Quote(index.name), column);

@@ -58,7 +58,7 @@ Result<Schema> DeclaredColumns(store::Session& session, PathView table,
 Status CreateTable(store::Session& session, PathView table, const store::KeyColumn& key,
                    const store::KeyColumn& sorting_key,
                    const std::vector<store::KeyColumn>& partition_by,
-                   const std::optional<Schema>& columns) {
+                   const std::optional<Schema>& columns, const store::TableAlteration& settings) {
   SHEAF_ASSIGN(const store::KeyRule keys, DeclaredKeyRule(key, sorting_key, partition_by));
   Schema schema = *keys.schema;
   for (Field& field : schema.fields) {
@@ -73,7 +73,7 @@ Status CreateTable(store::Session& session, PathView table, const store::KeyColu
     SHEAF_ASSIGN(schema, Merged(*columns, schema));
   }
   SHEAF_TRY(table.CheckChild(kSchemaFile));
-  SHEAF_TRY(DeclareTable(session, table, keys));
+  SHEAF_TRY(DeclareTable(session, table, keys, settings));
   return AddSchema(session, table, schema);
 }
 

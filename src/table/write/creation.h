@@ -6,6 +6,7 @@
 
 #include "model/path.h"
 #include "model/schema.h"
+#include "store/catalog/alteration.h"
 #include "store/keys/key_values.h"
 #include "store/store.h"
 
@@ -18,7 +19,8 @@ namespace sheaf::table {
 Status CreateTable(store::Session& session, PathView table, const store::KeyColumn& key,
                    const store::KeyColumn& sorting_key,
                    const std::vector<store::KeyColumn>& partition_by,
-                   const std::optional<Schema>& columns = std::nullopt);
+                   const std::optional<Schema>& columns = std::nullopt,
+                   const store::TableAlteration& settings = {});
 
 // What is known of the rows that are to replace a table's.
 struct NewRows {
