@@ -15,7 +15,7 @@ include(cmake/Targets.cmake)
 
 # Lowest layer first. A folder's target links only targets above it in this list.
 foreach(layer base model expr engine store table http serve api/v3io api/frames
-              terminal client mount import cli)
+              api/dynamodb terminal client mount import cli)
   add_subdirectory(src/${layer})
 endforeach()
 

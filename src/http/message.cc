@@ -17,6 +17,16 @@ std::optional<std::string_view> Request::Header(std::string_view name) const {
   return std::nullopt;
 }
 
+void Request::ForEachHeader(std::string_view name,
+                            absl::FunctionRef<void(std::string_view)> visit) const {
+  for (const Field& field : fields_) {
+    const char* const start = text_.data() + field.start;
+    if (field.name_size == name.size() && EqualsIgnoringCase({start, field.name_size}, name)) {
+      visit({start + field.name_size, field.value_size});
+    }
+  }
+}
+
 void Request::AddHeader(std::string_view name, std::string_view value) {
   fields_.push_back({static_cast<std::uint32_t>(text_.size()),
                      static_cast<std::uint32_t>(name.size()),

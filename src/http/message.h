@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -23,6 +25,8 @@ class Request {
 
   // The first header of that name, in any letter case.
   std::optional<std::string_view> Header(std::string_view name) const;
+  // All of that name, in order.
+  void ForEachHeader(std::string_view name, absl::FunctionRef<void(std::string_view)> visit) const;
 
   void AddHeader(std::string_view name, std::string_view value);
   void Clear();

@@ -44,7 +44,8 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
     if (owner_.has_header_) return;
     request_.AddHeader(name, value);
     if (IsUnsupportedCoding(field, value)) {
-      owner_.unsupported_coding_ =
+      (field == beast::http::field::content_encoding ? content_coding_
+                                                     : owner_.unsupported_coding_) =
           fmt::format("{} {}", std::string_view(name), Quote(std::string_view(value)));
     }
   }
@@ -64,6 +65,10 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
   void on_header_impl(ErrorCode&) override {
     owner_.has_header_ = true;
     owner_.keep_alive_ = keep_alive();
+    // The DynamoDB API inflates a body itself, once it has verified the signature over it.
+    if (!content_coding_.empty() && !request_.Header("x-amz-target")) {
+      owner_.unsupported_coding_ = std::move(content_coding_);
+    }
     if (!chunked()) request_.content_length = content_length().value_or(0);
   }
 
@@ -84,6 +89,7 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
 
   RequestParser& owner_;
   Request& request_;
+  std::string content_coding_;  // The header that names one, if any does.
 };
 
 struct RequestParser::State {

@@ -4,11 +4,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <openssl/crypto.h>
+#include <openssl/hmac.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
 
+#include "base/bytes.h"
 #include "base/log.h"
 #include "serve/periodic.h"
 
@@ -18,6 +20,8 @@ namespace {
 using std::chrono::steady_clock;
 
 constexpr std::chrono::seconds kFreshFor{5};
+constexpr std::string_view kServerKeyId = "sheaf";
+constexpr std::size_t kSigningSecretBytes = 20;
 
 // A secret has 192 random bits, so neither a salt nor a slow hash would add anything.
 AccessKey::Digest DigestOf(std::string_view secret) {
@@ -60,8 +64,19 @@ Status RequireRoot(const AccessKey& key) {
               key.name);
 }
 
+// A part of the hash of a random secret tells nothing of the secret.
+std::string KeyIdOf(const AccessKey& key) {
+  return fmt::format("SHEAF{:016X}", LoadBig64(reinterpret_cast<const char*>(key.digest.data())));
+}
+
+std::string KeyIdOfSecret(std::string_view secret) { return KeyIdOf({.digest = DigestOf(secret)}); }
+
 Keyring::Keyring(store::Store& store, Options options)
-    : store_(store), host_(std::move(options.host)), is_open_(!options.server_key) {
+    : store_(store),
+      host_(std::move(options.host)),
+      server_secret_(options.server_key),
+      signing_secret_(options.signing_secret ? options.signing_secret : options.server_key),
+      is_open_(!options.server_key) {
   if (!options.server_key) return;
   server_key_ = {.name = "--access-key", .role = Role::kAdmin};
   server_key_->digest = DigestOf(*options.server_key);
@@ -89,6 +104,39 @@ std::shared_ptr<const AccessKey> Keyring::Find(std::string_view secret) const {
     if (CRYPTO_memcmp(key.digest.data(), digest.data(), digest.size()) == 0) found = &key;
   }
   return found != nullptr ? std::shared_ptr<const AccessKey>(keys, found) : nullptr;
+}
+
+Result<Keyring::Signer> Keyring::FindSigner(std::string_view id) const {
+  if (server_key_ && id == kServerKeyId) {
+    return Signer{std::make_shared<const AccessKey>(*server_key_), *server_secret_};
+  }
+  std::optional<std::string> secret = SigningSecretOf(id);
+  if (!secret) {
+    return Fail(Code::kUnauthenticated,
+                "no key can sign, as the server has nothing to derive signing secrets from; start "
+                "it with --signing-secret-file or --access-key-file");
+  }
+  std::unique_lock lock(keys_mutex_);
+  const std::shared_ptr<const Keys> keys = keys_;
+  lock.unlock();
+  for (const AccessKey& key : *keys) {
+    if (key != server_key_ && KeyIdOf(key) == id) return Signer{{keys, &key}, *std::move(secret)};
+  }
+  // The id is not repeated, since someone may have given a secret in its place.
+  return Fail(Code::kUnauthenticated, "no key has that id; `sheaf key list` shows the ids");
+}
+
+std::optional<std::string> Keyring::SigningSecretOf(std::string_view id) const {
+  if (!signing_secret_) return std::nullopt;
+  const std::string text = fmt::format("sheaf signing secret {}", id);
+  AccessKey::Digest digest;
+  if (HMAC(EVP_sha256(), signing_secret_->data(), static_cast<int>(signing_secret_->size()),
+           reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data(),
+           nullptr) == nullptr) {
+    return std::nullopt;
+  }
+  return absl::BytesToHexString(
+      {reinterpret_cast<const char*>(digest.data()), kSigningSecretBytes});
 }
 
 Result<std::string> Keyring::Create(store::Session& session, AccessKey key) {

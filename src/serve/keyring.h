@@ -22,6 +22,11 @@ bool Reaches(const AccessKey& key, std::string_view container);
 Status RequireContainer(const AccessKey& key, std::string_view container);
 Status RequireRoot(const AccessKey& key);
 
+// What names a stored key in an AWS signature. It is public, opens nothing, and is never used
+// again.
+std::string KeyIdOf(const AccessKey& key);
+std::string KeyIdOfSecret(std::string_view secret);
+
 // The keys that open a server: its own, and a copy of the store's. A change made here holds at
 // once, and one made by another server within about a second. Safe to use from any thread.
 class Keyring {
@@ -29,6 +34,13 @@ class Keyring {
   struct Options {
     std::optional<std::string> server_key;  // An admin key for all containers.
     std::string host;                       // The name that the server was told to listen on.
+    // What the stored keys' signing secrets are derived from, so that the store alone gives none.
+    std::optional<std::string> signing_secret;
+  };
+
+  struct Signer {
+    std::shared_ptr<const AccessKey> key;
+    std::string secret;
   };
 
   static Result<std::unique_ptr<Keyring>> Open(store::Store& store, Options options);
@@ -43,6 +55,11 @@ class Keyring {
 
   // Null if it opens nothing. The time taken tells nothing of the stored keys.
   std::shared_ptr<const AccessKey> Find(std::string_view secret) const;
+  // The same by a key's id, which for the server's own is "sheaf". kUnauthenticated if none signs
+  // so.
+  Result<Signer> FindSigner(std::string_view id) const;
+  // For a stored key. Nullopt if the server has nothing to derive it from.
+  std::optional<std::string> SigningSecretOf(std::string_view id) const;
 
   // Takes the name, role and containers of `key`. Returns its secret, which is kept nowhere.
   Result<std::string> Create(store::Session& session, AccessKey key);
@@ -58,6 +75,8 @@ class Keyring {
 
   store::Store& store_;
   const std::string host_;
+  const std::optional<std::string> server_secret_;
+  const std::optional<std::string> signing_secret_;
   std::optional<AccessKey> server_key_;
   std::atomic<bool> is_open_;
   std::atomic<std::uint64_t> version_ = 1;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "api/dynamodb/operations.h"
+#include "api/dynamodb/tables/item_counts.h"
 #include "base/text.h"
 #include "engine/rocks/rocks_engine.h"
 #include "store/files/bodies.h"
@@ -66,6 +68,21 @@ constexpr std::string_view kFirstRequests[] = {
     "Create /bigdata/files/link\n\n{\"LinkTo\": \"small\", \"Uid\": 7}",
     "PUT /bigdata/dropped/inner/file\nX-Sheaf-Offset: 9000\n\ngarbage",
     "DropTable /bigdata/dropped/",
+};
+
+constexpr std::pair<std::string_view, std::string_view> kFirstDynamoDbCalls[] = {
+    {"CreateTable", R"({"TableName": "ddb", "BillingMode": "PAY_PER_REQUEST",
+       "KeySchema": [{"AttributeName": "p", "KeyType": "HASH"}, {"AttributeName": "s", "KeyType": "RANGE"}],
+       "AttributeDefinitions": [{"AttributeName": "p", "AttributeType": "S"},
+         {"AttributeName": "s", "AttributeType": "N"}, {"AttributeName": "g", "AttributeType": "B"}],
+       "GlobalSecondaryIndexes": [{"IndexName": "gsi", "Projection": {"ProjectionType": "KEYS_ONLY"},
+         "KeySchema": [{"AttributeName": "g", "KeyType": "HASH"}]}],
+       "StreamSpecification": {"StreamEnabled": true, "StreamViewType": "NEW_IMAGE"},
+       "Tags": [{"Key": "a", "Value": "b"}], "TableClass": "STANDARD"})"},
+    {"PutItem",
+     R"({"TableName": "ddb", "Item": {"p": {"S": "a"}, "s": {"N": "1.5"}, "g": {"B": "AA=="},
+       "l": {"L": [{"M": {}}]}}})"},
+    {"UpdateTable", R"({"TableName": "ddb", "StreamSpecification": {"StreamEnabled": false}})"},
 };
 
 }  // namespace
@@ -133,6 +150,9 @@ Site::Site()
       keyring_(Must(serve::Keyring::Open(*store_, {.server_key = std::string(kServerKey)}))),
       guest_key_(Must(keyring_->Create(session(), {.name = "guest", .containers = {"bigdata"}}))) {
   for (const std::string_view request : kFirstRequests) Ask(request);
+  for (const auto& [operation, body] : kFirstDynamoDbCalls) {
+    Must(CallDynamoDb(operation, std::string(body), serve::Role::kReadWrite));
+  }
   Ask("PUT /bigdata/files/large\n\n" + std::string(store::kBlockBytes + 1, 'x'));
   Ask("PUT /users/t/ann\n\n" + kForeignText);
   Ask(fmt::format("PutItem /users/t/ann\n\n{{\"Item\":{{\"n\":{{\"S\":\"{}\"}}}}}}", kForeignText));
@@ -168,6 +188,28 @@ Json Site::Ask(std::string_view text) {
   Require(response.status < 300, "a correct request succeeds", response.body);
   if (response.body.empty()) response.body = "{}";
   return Must(parser_.Parse(response.body));
+}
+
+Result<std::string> Site::CallDynamoDb(std::string_view operation, std::string body,
+                                       serve::Role role) {
+  Result<const dynamodb::Operation*> found =
+      dynamodb::FindOperation(fmt::format("DynamoDB_20120810.{}", operation));
+  if (!found)
+    found = dynamodb::FindOperation(fmt::format("DynamoDBStreams_20120810.{}", operation));
+  SHEAF_TRY(found);
+  const serve::AccessKey key{.role = role};
+  SHEAF_TRY(serve::RequireRole(key, (*found)->role));
+  SHEAF_ASSIGN(const Json json, parser_.Parse(body));
+  const Path container = Must(Path::Parse("bigdata"));
+  http::RequestState state(capacity_);
+  dynamodb::ItemCounts counts;
+  dynamodb::Faults faults;
+  dynamodb::CallState call_state;
+  dynamodb::Call call{counts,       key,           session(),      container,
+                      "here",       state.request, {json, faults}, state.response.body,
+                      state.memory, call_state};
+  SHEAF_TRY((*found)->run(call));
+  return std::move(state.response.body);
 }
 
 engine::Ticket Site::LatestWrite() {

@@ -31,6 +31,8 @@ class Site {
   http::Response Send(std::string_view text, std::string_view key = kServerKey);
   // For a request that must succeed. The result lasts until the next call.
   Json Ask(std::string_view text);
+  // Runs an operation of the DynamoDB API, as for a key whose signature was verified.
+  Result<std::string> CallDynamoDb(std::string_view operation, std::string body, serve::Role role);
 
   const serve::Context& context() { return context_; }
   // It may only read, and only the container bigdata.

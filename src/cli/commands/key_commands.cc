@@ -12,8 +12,26 @@ struct KeyOptions {
   std::string name;
   std::string role = "read-write";
   std::vector<std::string> containers;
+  bool prints_variables = false;
   FormatOptions format;
 };
+
+// Scripts take all that is printed for the key, so only a person or --env gets more.
+Status PrintNewKey(Json reply, bool prints_variables) {
+  const auto member = [&](std::string_view name) {
+    return terminal::EscapeControls(client::StringMember(reply, name));
+  };
+  std::string text = (prints_variables ? "V3IO_ACCESS_KEY=" : "") + member("Key") + '\n';
+  const bool is_read = terminal::OutputIsTerminal();
+  if (is_read) text += "Keep it safe: it cannot be shown again.";
+  if (!prints_variables && !is_read) return Print(text);
+  if (is_read) text += " For DynamoDB's clients:\n";
+  if (member("SigningSecret").empty()) {
+    return Print(text + "# The key cannot sign, as the server has no --signing-secret-file.\n");
+  }
+  return Print(fmt::format("{}AWS_ACCESS_KEY_ID={}\nAWS_SECRET_ACCESS_KEY={}\n", text,
+                           member("KeyId"), member("SigningSecret")));
+}
 
 Status CreateKey(client::Client& client, const KeyOptions& options) {
   client::JsonObject request;
@@ -28,9 +46,7 @@ Status CreateKey(client::Client& client, const KeyOptions& options) {
   if (!containers.empty()) request.Strings("Containers", containers);
   SHEAF_TRY(MakeOutputPrivate());
   SHEAF_ASSIGN(const Json reply, client.Call("CreateKey", {}, request.Text()));
-  SHEAF_TRY(Print(terminal::EscapeControls(client::StringMember(reply, "Key")) + '\n'));
-  return terminal::OutputIsTerminal() ? Print("Keep it safe: it cannot be shown again.\n")
-                                      : Status();
+  return PrintNewKey(reply, options.prints_variables);
 }
 
 Status ListKeys(client::Client& client, const KeyOptions& options) {
@@ -48,7 +64,8 @@ Status ListKeys(client::Client& client, const KeyOptions& options) {
     return printer.Add({{"name", Value::String(client::StringMember(key, "Name"))},
                         {"role", Value::String(client::StringMember(key, "Role"))},
                         {"containers", Value::String(containers)},
-                        {"created", Value::String(client::StringMember(key, "Created"))}});
+                        {"created", Value::String(client::StringMember(key, "Created"))},
+                        {"id", Value::String(client::StringMember(key, "KeyId"))}});
   }));
   return printer.Finish();
 }
@@ -63,34 +80,39 @@ Status RevokeKey(client::Client& client, const KeyOptions& options) {
 Command KeyCommand() {
   auto options = std::make_shared<KeyOptions>();
   const Argument name{"NAME", &options->name, "What the key is called in lists and logs"};
-  return {.name = "key",
-          .summary = "Create, list and revoke access keys",
-          .details =
-              "These need an admin key for all containers in V3IO_ACCESS_KEY. With the "
-              "Debian\npackage's service, root needs none.",
-          .examples = {"export V3IO_ACCESS_KEY=$(sheaf key create ann --role admin)",
-                       "sheaf key create dashboard --role read-only", "sheaf key list"},
-          .subcommands = {
-              {.name = "create",
-               .summary = "Create a key, and print it once",
-               .details = "A server that let anyone in needs a key from then on.",
-               .examples = {"sheaf key create ann --role admin",
-                            "sheaf key create ingest --container bigdata --container projects"},
-               .arguments = {name,
-                             {"--role ROLE", &options->role, "read-only, read-write or admin"},
-                             {"--container NAME", &options->containers,
-                              "The only containers that it opens; without this, all"}},
-               .run = WithClient(CreateKey, options)},
-              {.name = "list",
-               .summary = "List the keys, without their secrets",
-               .examples = {"sheaf key list"},
-               .arguments = {options->format.JsonFlag(), options->format.TableFlag()},
-               .run = WithClient(ListKeys, options)},
-              {.name = "revoke",
-               .summary = "Revoke a key",
-               .examples = {"sheaf key revoke ingest"},
-               .arguments = {name},
-               .run = WithClient(RevokeKey, options)}}};
+  return {
+      .name = "key",
+      .summary = "Create, list and revoke access keys",
+      .details =
+          "These need an admin key for all containers in V3IO_ACCESS_KEY. With the "
+          "Debian\npackage's service, root needs none.",
+      .examples = {"export V3IO_ACCESS_KEY=$(sheaf key create ann --role admin)",
+                   "sheaf key create dashboard --role read-only", "sheaf key list"},
+      .subcommands = {
+          {.name = "create",
+           .summary = "Create a key, and print it once",
+           .details = "A server that let anyone in needs a key from then on.",
+           .examples = {"sheaf key create ann --role admin",
+                        "sheaf key create ingest --container bigdata --container projects",
+                        "sheaf key create app --env > app.env"},
+           .arguments =
+               {name,
+                {"--role ROLE", &options->role, "read-only, read-write or admin"},
+                {"--container NAME", &options->containers,
+                 "The only containers that it opens; without this, all"},
+                {"--env", &options->prints_variables,
+                 "Print it as variables, with its id and signing secret for DynamoDB's clients"}},
+           .run = WithClient(CreateKey, options)},
+          {.name = "list",
+           .summary = "List the keys, without their secrets",
+           .examples = {"sheaf key list"},
+           .arguments = {options->format.JsonFlag(), options->format.TableFlag()},
+           .run = WithClient(ListKeys, options)},
+          {.name = "revoke",
+           .summary = "Revoke a key",
+           .examples = {"sheaf key revoke ingest"},
+           .arguments = {name},
+           .run = WithClient(RevokeKey, options)}}};
 }
 
 }  // namespace sheaf::cli

@@ -8,12 +8,14 @@
 #include <span>
 #include <thread>
 
+#include "api/dynamodb/service.h"
 #include "api/frames/server.h"
 #include "api/v3io/service.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands/serve_options.h"
 #include "http/server.h"
+#include "serve/protocol_switch.h"
 #include "store/catalog/access_keys.h"
 #include "store/catalog/catalog.h"
 #include "store/jobs/job_runner.h"
@@ -219,6 +221,11 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
   }
   SetLogFormat(options.log_format == "json" ? LogFormat::kJson : LogFormat::kText);
   SHEAF_ASSIGN(const std::optional<std::string> server_key, options.ReadAccessKey());
+  SHEAF_ASSIGN(const std::optional<std::string> signing_secret, options.ReadSigningSecret());
+  Path dynamodb_container;
+  if (Status named = dynamodb_container.AppendName(options.dynamodb_container); !named) {
+    return Within("--dynamodb-container", std::move(named.error()));
+  }
   SHEAF_ASSIGN(const auto tls, LoadTls(options));
   SHEAF_ASSIGN(const http::Address wanted, AddressFrom("--listen", options.listen));
   SHEAF_ASSIGN(const auto transports, PlanFrames(options, wanted));
@@ -237,14 +244,18 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
                store::Store::Open(*engine, {options.region_size.bytes,
                                             std::chrono::seconds(options.collect_after)}));
   const std::string host = options.listen.substr(0, options.listen.rfind(':'));
-  SHEAF_ASSIGN(const auto keyring, serve::Keyring::Open(*store, {server_key, host}));
+  SHEAF_ASSIGN(const auto keyring,
+               serve::Keyring::Open(*store, {server_key, host, signing_secret}));
   if (keyring->is_open()) SHEAF_TRY(Status(if_store_has_no_key));
   serve::Monitor monitor(std::chrono::milliseconds(options.slow_request_ms));
   serve::Runtime runtime(*store, options.threads, options.request_memory.bytes / 2);
   const serve::Context context{*store, *keyring, monitor, capacity, runtime};
 
   v3io::Service web(context, {static_cast<int>(options.scan_workers)});
-  const auto make_runner = [&web](http::RequestState& state) { return web.MakeRunner(state); };
+  dynamodb::Service dynamodb(context, std::move(dynamodb_container));
+  const serve::RunnerFactory make_runner = serve::SwitchProtocols(
+      std::bind_front(&v3io::Service::MakeRunner, &web),
+      std::bind_front(&dynamodb::Service::MakeRunner, &dynamodb), dynamodb::Service::Takes);
   const Result<http::Address> address =
       server.Listen(wanted, serve::Dispatch(context, options.threads, make_runner));
   if (!address) return AdviseOnPort("--listen", address.error());

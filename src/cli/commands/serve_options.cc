@@ -39,6 +39,11 @@ Result<std::optional<std::string>> ServeOptions::ReadAccessKey() const {
   return std::string(Trim(variable));
 }
 
+Result<std::optional<std::string>> ServeOptions::ReadSigningSecret() const {
+  if (!signing_secret_file) return std::nullopt;
+  return KeyFrom("--signing-secret-file", *signing_secret_file);
+}
+
 std::vector<Argument> ServeOptions::Arguments() {
   return {
       {"--data DIR", &location.data,
@@ -53,6 +58,10 @@ std::vector<Argument> ServeOptions::Arguments() {
        "is let in, on loopback only"},
       {"--access-key-file FILE", &access_key_file,
        "The same from a file, which `ps` cannot show; also taken from SHEAF_ACCESS_KEY_FILE"},
+      {"--signing-secret-file FILE", &signing_secret_file,
+       "What the keys' secrets for DynamoDB's clients are derived from; by default the admin key"},
+      {"--dynamodb-container NAME", &dynamodb_container,
+       "Where the DynamoDB API's tables lie, unless the key opens just one container"},
       {"--tls-cert FILE", &tls_cert, "Speak TLS on every port, with this PEM certificate chain"},
       {"--tls-key FILE", &tls_key, "Its private key. SIGHUP reads both again"},
       {"--max-connections N", &max_connections, "On all ports together", {1}},

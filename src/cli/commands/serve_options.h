@@ -19,6 +19,7 @@ struct ServeOptions {
   // From the first of --access-key or --access-key-file, SHEAF_ACCESS_KEY and
   // SHEAF_ACCESS_KEY_FILE.
   Result<std::optional<std::string>> ReadAccessKey() const;
+  Result<std::optional<std::string>> ReadSigningSecret() const;
 
   LocationOptions location;
   std::string listen = "127.0.0.1:8081";
@@ -32,8 +33,11 @@ struct ServeOptions {
   std::optional<std::string> frames_http;
   std::string frames_version{frames::kVersion};
 
+  std::string dynamodb_container = "bigdata";
+
   std::optional<std::string> access_key;
   std::optional<std::string> access_key_file;
+  std::optional<std::string> signing_secret_file;
   std::optional<std::string> tls_cert;
   std::optional<std::string> tls_key;
 

@@ -15,6 +15,10 @@ _xxh3.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
 _xxh3.restype = ctypes.c_uint64
 
 
+def xxh3(data, seed=0):
+    return _xxh3(data, len(data), seed)
+
+
 def run(*words, stdin=None):
     """The exit status, the output and the error text of a command that needs no server."""
     done = subprocess.run([SHEAF, *words], input=stdin, capture_output=True, timeout=120)
@@ -85,6 +89,6 @@ class Rows(dict):
             frames[-1] += _sized(key) + _sized(value)
         out, checksum = FIRST_LINE, 0
         for frame in [*frames, b"e"]:
-            checksum = _xxh3(frame, len(frame), checksum)
+            checksum = xxh3(frame, checksum)
             out += struct.pack("<IQ", len(frame), checksum) + frame
         return out

@@ -39,7 +39,10 @@ Status CreateKey(Call& call) {
   LogInfo("created an access key", {{"name", key.name}, {"role", role}, {"by", call.key.name}});
   JsonWriter json(call.response.body);
   WriteMembers(json.BeginObject(), key);
-  json.Member("Key", secret).EndObject();
+  const std::string id = serve::KeyIdOfSecret(secret);
+  json.Member("Key", secret).Member("KeyId", id);
+  if (const auto signing = call.keyring.SigningSecretOf(id)) json.Member("SigningSecret", *signing);
+  json.EndObject();
   call.response.AddHeader("Cache-Control", "no-store");
   return {};
 }
@@ -53,7 +56,7 @@ Status ListKeys(Call& call) {
     std::string created;
     AppendIsoTime(created, key.created, 3);
     WriteMembers(json.BeginObject(), key);
-    json.Member("Created", created + 'Z').EndObject();
+    json.Member("Created", created + 'Z').Member("KeyId", serve::KeyIdOf(key)).EndObject();
   }
   json.EndArray().EndObject();
   return {};
