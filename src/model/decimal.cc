@@ -88,7 +88,13 @@ Result<Decimal> Decimal::Make(bool is_negative, Coefficient coefficient, std::in
   return made.digits() > kDigits ? TooManyDigits(text) : OutOfRange(text);
 }
 
-Decimal Decimal::FromInt(std::int64_t value) { return *FromScaled(value, 0); }
+Decimal Decimal::FromInt(std::int64_t value) {
+  auto magnitude = static_cast<std::uint64_t>(value);
+  if (value < 0) magnitude = -magnitude;
+  int exponent = 0;
+  for (; magnitude != 0 && magnitude % 10 == 0; ++exponent) magnitude /= 10;
+  return {value < 0, magnitude, exponent};
+}
 
 Result<Decimal> Decimal::FromScaled(__int128_t units, int scale) {
   const auto bits = static_cast<Coefficient>(units);
@@ -181,8 +187,11 @@ double Decimal::ToDouble() const {
 }
 
 std::string Decimal::ToText() const {
-  std::string text = fmt::format("{:0{}}", coefficient_, scale() + 1);
+  std::string text = coefficient_ <= UINT64_MAX
+                         ? std::to_string(static_cast<std::uint64_t>(coefficient_))
+                         : fmt::to_string(coefficient_);
   if (exponent_ < 0) {
+    if (std::ssize(text) <= scale()) text.insert(0, scale() + 1 - text.size(), '0');
     text.insert(text.size() - scale(), 1, '.');
   } else {
     text.append(exponent_, '0');

@@ -47,6 +47,10 @@ std::optional<Value> ParsePlainKey(std::string_view text, FieldType type) {
 std::optional<Value> AsNumberType(const Value& value, FieldType type) {
   if (value.type() == ValueType::kDouble && std::isnan(value.as_double())) return std::nullopt;
   if (value.type() == ValueType::kInt && type == FieldType::kLong) return value;
+  if (type == FieldType::kDecimal) {
+    if (value.type() == ValueType::kDecimal) return value;
+    if (value.type() == ValueType::kInt) return Value::Dec(Decimal::FromInt(value.as_int()));
+  }
   if (!value.is_number()) return std::nullopt;
   std::string given, kept;
   AppendKeyPart(given, value);
