@@ -1,5 +1,6 @@
 from contextlib import ExitStack
 
+import checks
 import pytest
 import sheafdb
 from harness import Server
@@ -75,6 +76,25 @@ def start_server(tmp_path):
     yield start
     for server in servers:
         server.kill()
+        if server.engine:
+            Server.databases.give_back(server.engine)
+
+
+@pytest.fixture
+def restore(tmp_path):
+    """Loads rows into a new store, and returns its server, which is not started yet."""
+    servers = []
+
+    def load(rows):
+        servers.append(Server(tmp_path / f"restored{len(servers)}", "--collect-after", 0))
+        status, _, errors = checks.run("restore", "-", *servers[-1].location, stdin=rows.backup())
+        assert status == 0, errors
+        return servers[-1]
+
+    yield load
+    for server in servers:
+        if server.process:
+            server.kill()
         if server.engine:
             Server.databases.give_back(server.engine)
 

@@ -19,6 +19,7 @@ from tests.cluster.wire_proxy import WireProxy
 T = "/bigdata/t/"
 ROWS = 400
 SNAPSHOT_TOO_OLD = 239
+TIME_PROBE = {"_id": ""}
 FIELDS = [{"name": name, "type": "long"} for name in ("k", "d")]
 
 
@@ -67,7 +68,14 @@ class Site:
     def finds_of(self, work):
         """What it returns, and how many times it asked for rows."""
         finds = []
-        self.proxy.hold(lambda name, sent: finds.append(name == b"find" and b"rows\0" in sent))
+
+        def note(name, message):
+            # The background jobs read several times a second, however slow the machine is.
+            if name == b"find" and b"afterClusterTime" not in message:
+                find = bson.decode(message[21:])
+                finds.append(find["find"] == "rows" and find["filter"] != TIME_PROBE)
+
+        self.proxy.hold(note)
         return work(), sum(finds)
 
 
@@ -149,7 +157,7 @@ def test_partitions_share_round_trips_while_they_are_small(site, partitions, row
     for manner in ({"function": "Query"}, {"TableRows": True}):
         items, finds = site.finds_of(partial(site.api.scan, T, **manner))
         assert sorted(int(item["k"]["N"]) for item in items) == list(range(rows))
-        assert rows > 400 or finds < partitions
+        assert rows > 400 or 0 < finds < partitions
 
 
 def test_a_get_in_a_missing_table_takes_one_read(site):

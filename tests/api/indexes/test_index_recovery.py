@@ -6,7 +6,7 @@ from http.client import HTTPException
 
 import pytest
 from checks import Rows, assert_whole, run
-from harness import Api, Server, rounds
+from harness import Api, rounds
 from indexes import create_index, found, index_named, plan_of, settled
 from row_groups import delete, eventually, fill, meanwhile, move, put, update
 from tables import schema_of
@@ -201,12 +201,6 @@ def backup_of(api):
     return Rows(api.request("GET", "/_/backup").body)
 
 
-def restored(tmp_path, rows):
-    server = Server(tmp_path / "restored")
-    assert run("restore", "-", *server.location, stdin=rows.backup())[0] == 0
-    return server
-
-
 @pytest.fixture
 def indexed(start_server):
     with closing(Api(start_server("--collect-after", 0).url)) as api:
@@ -215,19 +209,18 @@ def indexed(start_server):
         yield api
 
 
-def test_a_backup_carries_an_index(indexed, tmp_path):
-    server = restored(tmp_path, backup_of(indexed))
+def test_a_backup_carries_an_index(indexed, restore):
+    server = restore(backup_of(indexed))
     assert_whole(server)
     with closing(Api(server.start().url)) as api:
         assert plan_of(api, "/bigdata/t/", "email == 'b' AND m == 1") == "by_email"
         assert found(api, "/bigdata/t/", "email == 'b' AND m == 1") == ["bob"]
         item = {"email": {"S": "a"}, "m": {"N": "1"}}
         assert api.call("PutItem", "/bigdata/t/m=1/cy", Item=item).status == 400
-    server.kill()
 
 
 @pytest.mark.parametrize("problem", ["missing", "stray", "wrong"])
-def test_check_finds_a_bad_entry(indexed, tmp_path, problem):
+def test_check_finds_a_bad_entry(indexed, restore, problem):
     rows = backup_of(indexed)
     [entry] = rows.keys_in(INDEX_SPACE, b"bob")
     if problem == "missing":
@@ -236,7 +229,7 @@ def test_check_finds_a_bad_entry(indexed, tmp_path, problem):
         rows[entry.replace(b"\x02b\0", b"\x02c\0")] = rows[entry]
     else:
         rows[entry] = rows[rows.keys_in(INDEX_SPACE, b"ann")[0]]
-    status, output, errors = run("check", *restored(tmp_path, rows).location)
+    status, output, errors = run("check", *restore(rows).location)
     assert status == 1 and all(word in output + errors for word in ["m=1/bob", "by_email", problem])
 
 

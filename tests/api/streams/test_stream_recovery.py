@@ -7,7 +7,7 @@ from contextlib import closing
 import checks
 import pytest
 import wire
-from harness import ROOT, Api, Server, rounds
+from harness import ROOT, Api, rounds
 from metrics import metric
 from row_groups import eventually
 from streams import ILLEGAL_LOCATION, Ledger, append, create, data_of, read, records_from, seek
@@ -24,25 +24,6 @@ HOUR = 3600 * 10**9
 def backup_of(server):
     with closing(Api(server.url)) as api:
         return checks.Rows(api.request("GET", "/_/backup").body)
-
-
-@pytest.fixture
-def restore(tmp_path):
-    """Loads rows into a new store, and returns its server, which is not started yet."""
-    servers = []
-
-    def load(rows):
-        servers.append(Server(tmp_path / f"restored{len(servers)}", "--collect-after", 0))
-        status, _, errors = checks.run("restore", "-", *servers[-1].location, stdin=rows.backup())
-        assert status == 0, errors
-        return servers[-1]
-
-    yield load
-    for server in servers:
-        if server.process:
-            server.kill()
-        if server.engine:
-            Server.databases.give_back(server.engine)
 
 
 def test_no_power_cut_loses_an_acknowledged_record_or_leaves_a_gap(start_server):
