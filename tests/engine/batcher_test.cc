@@ -57,6 +57,7 @@ TEST_F(BatcherTest, ALoneClientNeverWaits) {
 
 TEST_F(BatcherTest, EachTaskIsDoneOnceAndOneThatConflictsEndsUpAlone) {
   std::vector<std::jthread> clients;
+  clients.reserve(16);
   for (int client = 0; client < 16; ++client) {
     clients.emplace_back([this, client] {
       for (int i = 0; i < 100; ++i) {

@@ -69,7 +69,7 @@ class Appender {
     }
     const auto shard_of = [this](std::uint32_t index) { return places_[index].shard; };
     if (!std::ranges::is_sorted(order_, {}, shard_of)) {
-      std::ranges::stable_sort(order_, {}, shard_of);
+      std::ranges::sort(order_, {}, [&](std::uint32_t it) { return std::pair(shard_of(it), it); });
     }
     batches_.clear();
     for (auto begin = order_.begin(); begin != order_.end();) {

@@ -176,6 +176,7 @@ Status ReplyWithColumns(Call& call, const table::Plan& plan, const table::ReadOp
 
 std::vector<std::string_view> NamesOfColumns(const ColumnsRequest& columns) {
   std::vector<std::string_view> names;
+  names.reserve(columns.fields.size());
   for (const Field& field : columns.fields) names.emplace_back(field.name);
   return names;
 }
