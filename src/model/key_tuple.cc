@@ -28,6 +28,7 @@ enum PartTag : char {
 // It follows a zero byte that does not end the part.
 constexpr char kNotTheEnd = '\xFF';
 constexpr int kPartExponentBias = 0x8000;
+constexpr int kLongDigits = 19;
 constexpr std::uint64_t kSignBit = 1ULL << 63;
 
 // The magnitude of a number other than zero: 0.<digits> times ten to the `exponent`.
@@ -108,7 +109,6 @@ bool TakeMagnitude(std::string_view& bytes, bool is_negative, Magnitude& magnitu
 }
 
 std::optional<Value> LongOfMagnitude(const Magnitude& magnitude, bool is_negative) {
-  constexpr int kLongDigits = 19;
   if (magnitude.exponent < magnitude.size || magnitude.exponent > kLongDigits) return std::nullopt;
   std::uint64_t number = 0;
   for (int i = 0; i < magnitude.exponent; ++i) {
@@ -174,6 +174,25 @@ void AppendKeyPart(std::string& out, const Value& value) {
 
 void AppendKeyPrefix(std::string& out, std::string_view prefix) {
   AppendBytesOfPart(out, kStringPart, prefix);
+}
+
+char* WriteDigitsOfPart(char* out, std::string_view part) {
+  static_assert(kLongDigits + 1 <= kNumberTextBytes);
+  if (part.size() < 5 || part.front() != kPositivePart || part.back() != 0) return nullptr;
+  const auto byte_at = [&](std::size_t at) -> unsigned {
+    return static_cast<std::uint8_t>(part[at]);
+  };
+  const unsigned digits = (byte_at(1) << 8 | byte_at(2)) - kPartExponentBias;
+  const std::size_t pairs = part.size() - 4;
+  if (digits > kLongDigits || 2 * pairs > digits + 1) return nullptr;
+  std::fill_n(out, kLongDigits, '0');
+  for (std::size_t i = 0; i < pairs; ++i) {
+    const unsigned pair = byte_at(3 + i) - 1;
+    if (pair > 99) return nullptr;
+    out[2 * i] = static_cast<char>('0' + pair / 10);
+    out[2 * i + 1] = static_cast<char>('0' + pair % 10);
+  }
+  return out + digits;
 }
 
 std::optional<Value> TakeKeyPart(std::string_view& bytes, FieldType type, std::string& storage) {

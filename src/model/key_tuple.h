@@ -22,4 +22,8 @@ void AppendKeyPrefix(std::string& out, std::string_view prefix);
 // The result refers to those bytes or to `storage`.
 std::optional<Value> TakeKeyPart(std::string_view& bytes, FieldType type, std::string& storage);
 
+// A quick way to the text of a part that holds a positive long. It may use kNumberTextBytes of
+// `out`. Returns the end of the text, or null for any other part.
+char* WriteDigitsOfPart(char* out, std::string_view part);
+
 }  // namespace sheaf

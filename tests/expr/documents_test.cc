@@ -92,8 +92,8 @@ TEST(Documents, ConditionsGoByValue) {
            "exists(nil) AND isnull(nil) AND nil == null() AND nil IN (1, null())",
            "NOT isnull(absent) AND NOT isnull(price) AND NOT nil != 1 AND NOT nil <= nil",
            "nums == v AND v == nums AND nums != tags AND m == m AND ss != other AND NOT ss != ns",
-           "nums IN (blob('AQ=='), "
-           "blob('MEGrAAEAAAAYAAAAAwEAAAEAAAAAAAAAAgAAAAAAAAADAAAAAAAAAA=='))",
+           ("nums IN (blob('AQ=='), "
+            "blob('MEGrAAEAAAAYAAAAAwEAAAEAAAAAAAAAAgAAAAAAAAADAAAAAAAAAA=='))"),
            "NOT tags <= tags AND NOT m != tags",
            "contains(tags, 2.0) AND contains(tags, null()) AND NOT contains(tags, 'y')",
            "contains(ns, 0.1) AND contains(ns, 9) AND NOT contains(ns, 0.10000000000000000001)",

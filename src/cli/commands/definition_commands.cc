@@ -125,6 +125,7 @@ class DefinitionRow {
       attributes_.push_back({"ttl_seconds", Value::Int(definition.time_to_live)});
     }
     std::vector<std::string> indexes;
+    indexes.reserve(definition.indexes.size());
     for (const client::IndexDescription& index : definition.indexes) {
       indexes.push_back(fmt::format("{}:{}", index.name, index.state));
     }

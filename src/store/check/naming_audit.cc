@@ -29,7 +29,8 @@ Status NamingAudit::Start() {
     SHEAF_ASSIGN(Audit::NamedTable* const table, NamedTableAt(id));
     if (table->schema != nullptr) table_ = table, partitioning_ = columns;
     if (!IsPartitionName(place.name) || !audit_.places.contains(place.parent)) break;
-    columns = place.name.substr(0, place.name.find('=')) + (columns.empty() ? "" : ", ") + columns;
+    if (!columns.empty()) columns.insert(0, ", ");
+    columns.insert(0, place.name, 0, place.name.find('='));
     id = place.parent;
   }
   if (table_ != nullptr) rule_.AdoptSchema(table_->schema);

@@ -77,12 +77,16 @@ Result<EntryMaker::Parts> EntryMaker::AppendParts(const IndexDef& index,
     const std::optional<Value> value = item_.attributes.Find(column);
     if (!value || !IsScalar(*value)) {
       parts = Parts::kSome;
-    } else if (value->has_bytes() && (bytes += value->bytes().size()) > limit) {
-      if (too_long == nullptr) too_long = &column;
-      continue;
+    } else if (value->has_bytes()) {
+      bytes += value->bytes().size();
     }
-    AppendIndexPart(out, value);
+    if (bytes <= limit) {
+      AppendIndexPart(out, value);
+    } else if (too_long == nullptr) {
+      too_long = &column;
+    }
   }
+  // An item that lacks a part of the key has no entry, so its values may have any length.
   const bool is_outside = parts == Parts::kSome && columns.data() == index.key.data();
   if (too_long == nullptr || is_outside) return parts;
   return Invalid(
@@ -128,7 +132,8 @@ Status EntryMaker::AppendCovered(const IndexDef& index, std::string& row) {
     const auto [name, value] = item_.attributes[i];
     if (!index.Mentions(name) && !IsDeclaredKey(*rule_, name)) continue;
     if (FixedValue(*rule_, name) != nullptr) continue;
-    if (value.has_bytes() && (bytes += value.bytes().size()) > kMostCoveredBytes) return {};
+    if (value.has_bytes()) bytes += value.bytes().size();
+    if (bytes > kMostCoveredBytes) return {};
     covered_.push_back({name, value});
   }
   SHEAF_TRY(EncodeAttributes(covered_, encoded_));

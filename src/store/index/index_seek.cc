@@ -97,7 +97,8 @@ std::optional<IndexSeek> IndexSeek::For(const IndexDef& index,
   IndexSeek seek{&index};
   for (std::size_t ranges = 1; seek.parts.size() < seek.column_count();) {
     std::optional<PartList> parts = PartsAllowed(terms, seek.ColumnAt(seek.parts.size()));
-    if (!parts || (ranges *= parts->size()) > limits::kIndexRanges) break;
+    if (!parts || ranges * parts->size() > limits::kIndexRanges) break;
+    ranges *= parts->size();
     seek.parts.push_back(*std::move(parts));
   }
   if (seek.parts.size() < index.key.size()) return std::nullopt;

@@ -153,24 +153,33 @@ void KeyCodec::DecodeDeclaredName(std::string_view order_key, NameBuffer& name,
                                   ItemView& item) const {
   const std::string_view label = TakeUntil(order_key, kKeySeparator);
   std::string& text = name.text;
-  if (label != name.label) {
+  if (label != name.label || label.empty()) {
     name.label = label;
     text.clear();
     AppendNameOfLabel(text, *rule_, label);
     name.key_bytes = text.size();
+    text.push_back(kKeySeparator);
   }
-  text.resize(name.key_bytes);
-  item.sorting_key = {};
+  const std::size_t start = name.key_bytes + 1;
+  std::size_t end = name.key_bytes;
   if (order_key.starts_with(kSorted)) {
     order_key.remove_prefix(1);
-    text.push_back(kKeySeparator);
-    if (const auto value = TakeKeyPart(order_key, rule_->sorting_key.type, name.storage)) {
-      AppendNameOfSortingKey(text, *value);
+    const FieldType type = rule_->sorting_key.type;
+    const char* digits_end = nullptr;
+    if (type == FieldType::kLong) {
+      if (text.size() < start + kNumberTextBytes) text.resize(start + kNumberTextBytes);
+      digits_end = WriteDigitsOfPart(&text[start], order_key);
     }
-    item.sorting_key = std::string_view(text).substr(name.key_bytes + 1);
+    if (digits_end == nullptr) {
+      text.resize(start);
+      if (const auto value = TakeKeyPart(order_key, type, name.storage))
+        AppendNameOfSortingKey(text, *value);
+    }
+    end = digits_end != nullptr ? digits_end - text.data() : text.size();
   }
-  item.name = text;
+  item.name = {text.data(), end};
   item.sharding_key = {text.data(), name.key_bytes};
+  item.sorting_key = item.name.substr(std::min(start, end));
 }
 
 std::string KeyCodec::NameOfKey(std::string_view key) const {

@@ -36,6 +36,7 @@ RunMerge::RunMerge(engine::Reader& reader, std::vector<OrderedRun> runs, bool re
   std::ranges::sort(
       heap_, [reverse](const Source* a, const Source* b) { return ComesAfter{reverse}(b, a); });
   std::vector<engine::KeyRange> expected;
+  expected.reserve(heap_.size());
   for (const Source* source : heap_) expected.push_back(source->run.keys);
   reader.ExpectScans(expected);
 }
