@@ -75,8 +75,10 @@ Result<std::string_view> Sweep::ExpiryAttributeAt(std::string_view key) {
     SHEAF_ASSIGN(const Table table, ResolveById(session_, id, path));
     return std::string(table.definition.expiry_attribute());
   };
-  SHEAF_ASSIGN(std::string attribute, read());
-  return expiry_attributes_[id] = std::move(attribute);
+  const Result<std::string> attribute = read();
+  // A damaged definition must not keep the job from the other tables.
+  if (!attribute && attribute.error().code != Code::kStorage) return Fail(attribute.error());
+  return expiry_attributes_[id] = attribute.value_or("");
 }
 
 Result<Nanos> Sweep::EndOfLife(std::string_view key, std::string_view row,

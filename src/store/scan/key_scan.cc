@@ -171,13 +171,18 @@ Status ScanByKey(Session& session, const Table& table, const KeyScan& scan, Item
 Result<double> ShareBefore(Session& session, const Table& table, const AttributesView& row) {
   SHEAF_TRY(session.RequireBlocking());
   SHEAF_ASSIGN(const std::string key, KeyOfRow(table, nullptr, row));
-  const engine::KeyRange all = RangeOf(Space::kItems, table.id);
   engine::Engine& engine = session.store().engine();
-  SHEAF_ASSIGN(const std::uint64_t total, engine.EstimateBytes(all));
-  SHEAF_ASSIGN(const std::uint64_t before, engine.EstimateBytes({all.begin, key}));
-  // Where the engine cannot tell, slices hold about as many row groups each.
-  if (before == 0 || before > total) return (key[kTableBytes] + 0.5) / kSlices;
-  return static_cast<double>(before) / static_cast<double>(total);
+  const auto share_of = [&](std::size_t prefix_bytes) -> Result<double> {
+    const engine::KeyRange all = engine::KeyRange::Prefixed(key.substr(0, prefix_bytes));
+    SHEAF_ASSIGN(const std::uint64_t total, engine.EstimateBytes(all));
+    SHEAF_ASSIGN(const std::uint64_t before, engine.EstimateBytes({all.begin, key}));
+    if (before == 0 || before > total) return 0.5;
+    return static_cast<double>(before) / static_cast<double>(total);
+  };
+  if (!engine.is_shared()) return share_of(kTableBytes);
+  // A cluster measures only the start of a large range, and slices hold about as many groups each.
+  SHEAF_ASSIGN(const double of_slice, share_of(kTableBytes + 1));
+  return (key[kTableBytes] + of_slice) / kSlices;
 }
 
 }  // namespace sheaf::store
