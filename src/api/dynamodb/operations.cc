@@ -49,7 +49,7 @@ constexpr Operation kOperations[] = {
 constexpr std::pair<std::string_view, std::string_view> kMissingFeatures[] = {
     {"GlobalTable", "global tables; run it on a cluster"},
     {"AutoScaling", "auto scaling; it enforces no throughput"},
-    {"Export", "export to S3; use `sheaf scan`"},
+    {"Export", "export to S3; use `sheaf query`"},
     {"Import", "import from S3; use `sheaf import`"},
     {"Bulk", "bulk operations; use BatchWriteItem or `sheaf import`"},
     {"PointInTime", "point-in-time recovery; use `sheaf backup`"},

@@ -92,8 +92,9 @@ using Update = std::vector<UpdateAction>;
 Status SortUpdate(Update& update);
 
 // Replaces `out` with the attributes that the update makes of the item's. They refer to those, to
-// the update and to `blobs`. A fault is kInvalidArgument.
+// the update and to `blobs`. A fault is kInvalidArgument. Unless `written` is null, it gets the
+// targets that have a value afterwards, with the indexes that they then have.
 Status ApplyUpdate(const Update& update, const AttributesView& item, BlobStore& blobs,
-                   std::vector<Attribute>& out);
+                   std::vector<Attribute>& out, Projection* written = nullptr);
 
 }  // namespace sheaf::dynamodb

@@ -39,12 +39,17 @@ Actions TakeAlike(Actions& actions, const auto& key) {
 // Every operand is read from the item as it was.
 class Updater {
  public:
-  Updater(const AttributesView& item, BlobStore& blobs) : item_(item), blobs_(blobs) {}
+  Updater(const AttributesView& item, BlobStore& blobs, Projection* written)
+      : item_(item), blobs_(blobs), written_(written) {}
 
   // What becomes of `value`, to which all the actions' targets have come after `depth` steps.
   Result<MaybeValue> Apply(Actions actions, std::size_t depth, const MaybeValue& value) {
     const UpdateAction& first = actions.front();
-    if (first.target.steps.size() == depth) return ApplyOne(first, value);
+    if (first.target.steps.size() == depth) {
+      Result<MaybeValue> outcome = ApplyOne(first, value);
+      if (written_ != nullptr && outcome && *outcome) written_->push_back(first.target);
+      return outcome;
+    }
     const bool wants_list = first.target.steps[depth].is_index();
     const Value parent = Canonical(value.value_or(Value::Null()), blobs_);
     if (parent.type() != (wants_list ? Value::Type::kList : Value::Type::kMap)) {
@@ -64,12 +69,18 @@ class Updater {
   Status UpdateList(Actions actions, std::size_t depth, const ListView& list,
                     DocumentBuilder& updated) {
     std::size_t next = 0;
-    while (!actions.empty()) {
+    for (std::uint32_t added = 0; !actions.empty();) {
       const std::size_t index = actions.front().target.steps[depth].index;
-      while (next < std::min(index, list.size())) updated.Add(list[next++]);
+      for (; next < std::min(index, list.size()); ++added) updated.Add(list[next++]);
       const MaybeValue old = next < list.size() ? MaybeValue(list[next++]) : std::nullopt;
+      const std::size_t earlier = written_ != nullptr ? written_->size() : 0;
       SHEAF_ASSIGN(const MaybeValue element, Apply(TakeStep(actions, depth), depth + 1, old));
-      if (element) updated.Add(*element);
+      if (!element) continue;
+      updated.Add(*element);
+      for (std::size_t i = earlier; written_ != nullptr && i < written_->size(); ++i) {
+        (*written_)[i].steps[depth].index = added;
+      }
+      ++added;
     }
     while (next < list.size()) updated.Add(list[next++]);
     return {};
@@ -166,6 +177,7 @@ class Updater {
 
   const AttributesView& item_;
   BlobStore& blobs_;
+  Projection* const written_;
   std::size_t assigned_bytes_ = 0;
   std::size_t built_bytes_ = 0;
 };
@@ -194,10 +206,11 @@ Status SortUpdate(Update& update) {
 }
 
 Status ApplyUpdate(const Update& update, const AttributesView& item, BlobStore& blobs,
-                   std::vector<Attribute>& out) {
+                   std::vector<Attribute>& out, Projection* written) {
   out.clear();
+  if (written != nullptr) written->clear();
   out.reserve(item.size() + update.size());
-  Updater updater(item, blobs);
+  Updater updater(item, blobs, written);
   std::size_t next = 0;
   for (Actions rest = update; !rest.empty();) {
     const AttributeName& name = rest.front().target.name;

@@ -252,6 +252,7 @@ def test_global_indexes_come_and_go_one_at_a_time(make_table):
         (create("other", "g", g="N"), INVALID),
         (create("other", "pk", pk="N"), INVALID),
         (create("other", "g"), INVALID),
+        ({"AttributeDefinitions": definitions(pk="N"), "TableClass": "STANDARD"}, INVALID),
         (remove("by_g", "by_h"), "LimitExceededException"),
         (remove("unknown"), NOT_FOUND),
     ):

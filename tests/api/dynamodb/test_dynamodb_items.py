@@ -80,6 +80,22 @@ def test_an_update_returns_what_was_asked(simple, pk, wanted, expected):
     assert plain(reply["Attributes"]) == expected | ({"pk": pk} if "ALL" in wanted else {})
 
 
+@pytest.mark.parametrize(
+    ("update", "expected"),
+    [
+        ("SET l[2] = :v REMOVE l[0]", [99]),
+        ("SET l[9] = :v, l[1] = l[0] REMOVE l[2]", [1, 99]),
+        ("SET l[3][1] = :v REMOVE l[0], l[3][0]", [[99]]),
+    ],
+)
+def test_updated_new_follows_an_element_that_moves(simple, pk, update, expected):
+    simple.put(pk=pk, l=[1, 2, 3, [7, 8, 9]])
+    reply = simple.update_item(
+        Key=item(pk=pk), UpdateExpression=update, ReturnValues="UPDATED_NEW", **values(v=99)
+    )
+    assert plain(reply["Attributes"]) == {"l": expected}
+
+
 def test_empty_attributes_are_left_out(simple, pk):
     setting = {"Key": item(pk=pk), "UpdateExpression": "SET a = :v", **values(v=1)}
     assert "Attributes" not in simple.update_item(**setting, ReturnValues="UPDATED_OLD")

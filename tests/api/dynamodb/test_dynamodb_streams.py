@@ -98,6 +98,16 @@ def test_each_kind_of_iterator(make_table, streams):
             streams.get_records(**members)
 
 
+def test_a_shard_has_no_children(make_table, streams):
+    stream = Stream(streams, make_table(**stream_of("KEYS_ONLY")))
+    children = {"Type": "CHILD_SHARDS", "ShardId": stream.shard["ShardId"]}
+    reply = streams.describe_stream(StreamArn=stream.arn, ShardFilter=children)
+    assert reply["StreamDescription"]["Shards"] == []
+    for bad in ({}, children | {"Type": "PARENTS"}, {"Type": "CHILD_SHARDS"}):
+        with raises():
+            streams.describe_stream(StreamArn=stream.arn, ShardFilter=bad)
+
+
 def issued_earlier(iterator, minutes):
     """An iterator is a checksum, and then a table's id, three times and the table's name."""
     fields = bytearray(base64.urlsafe_b64decode(iterator + "==")[4:])

@@ -188,3 +188,15 @@ def test_tags(client, make_table, raw):
             client.tag_resource(ResourceArn=other, Tags=tags(a="1"))
     with raises(NOT_FOUND):
         client.list_tags_of_resource(ResourceArn=arn["ResourceArn"] + "x")
+
+
+@pytest.mark.embedded
+def test_only_a_very_large_tables_count_is_an_estimate(make_table, api):
+    schema = {"key": "pk", "fields": [{"name": "pk", "type": "string"}]}
+    for count, error in ((2000, 0), (120_000, 0.1)):
+        table = make_table()
+        for start in range(0, count, 10_000):
+            rows = [[str(i)] for i in range(start, min(start + 10_000, count))]
+            api.ok("WriteRows", f"/bigdata/{table.name}/", Schema=schema, Rows=rows)
+        assert table.describe()["ItemCount"] == pytest.approx(count, rel=error)
+        table.delete_table()

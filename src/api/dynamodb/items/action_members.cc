@@ -68,7 +68,7 @@ void AddCollections(std::span<const Action> actions, std::string& reply) {
     }
   }
   if (measured.empty()) return;
-  std::ranges::stable_sort(measured, {}, [](const Action* action) { return action->table.view(); });
+  std::ranges::sort(measured, {}, [](const Action* it) { return std::pair(it->table.view(), it); });
   AddMember(reply, "ItemCollectionMetrics") += '{';
   PathView table;
   for (const Action* const action : measured) {

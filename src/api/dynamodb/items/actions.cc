@@ -161,7 +161,9 @@ class ActionRewriter final : public store::Rewriter {
   // Empty if there is still no item.
   Result<std::span<const Attribute>> Updated(const Action& action, const store::Table& table,
                                              const AttributesView& old) {
-    SHEAF_TRY(ApplyUpdate(action.update, old, blobs_, updated_));
+    Projection* const written =
+        action.returns == ReturnValues::kUpdatedNew ? &targets_.paths : nullptr;
+    SHEAF_TRY(ApplyUpdate(action.update, old, blobs_, updated_, written));
     if (old.size() == 0) {
       if (!action.update.empty() && std::ranges::all_of(action.update, Removes)) return {};
       updated_.insert(updated_.end(), action.attributes.begin(), action.attributes.end());
@@ -204,15 +206,13 @@ class ActionRewriter final : public store::Rewriter {
     return {};
   }
 
-  static Status AppendTargets(Action& action, const AttributesView& item) {
-    Selection targets;
-    for (const UpdateAction& part : action.update) {
-      // Another element of a list has taken the place of one that was removed.
-      const bool is_gone =
-          action.returns == ReturnValues::kUpdatedNew && part.kind == UpdateAction::Kind::kRemove;
-      if (!is_gone) targets.paths.push_back(part.target);
+  // For the new item, `Updated` has found where the targets lie.
+  Status AppendTargets(Action& action, const AttributesView& item) {
+    if (action.returns == ReturnValues::kUpdatedOld) {
+      targets_.paths.clear();
+      for (const UpdateAction& part : action.update) targets_.paths.push_back(part.target);
     }
-    return targets.is_all() ? Status() : targets.AppendTo(action.item, item);
+    return targets_.is_all() ? Status() : targets_.AppendTo(action.item, item);
   }
 
   const ActionRun& run_;
@@ -222,6 +222,7 @@ class ActionRewriter final : public store::Rewriter {
   store::Write write_;
   BlobStore blobs_;
   std::vector<Attribute> updated_;
+  Selection targets_;
   std::string encoded_;
 };
 

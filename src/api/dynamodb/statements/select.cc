@@ -110,7 +110,8 @@ Result<bool> ApplyOrder(const KeySchema& schema, std::span<const Statement::Orde
         "value, and give those of the sort key one direction",
         Quote(order.front().column.given));
   }
-  std::ranges::stable_sort(ranges, [&](const KeyRange& a, const KeyRange& b) {
+  // Ties fall the same way for every page, as the ranges always come in one order.
+  std::ranges::sort(ranges, [&](const KeyRange& a, const KeyRange& b) {
     for (const auto& [at, is_descending] : partition_order) {
       const std::partial_ordering sign = OrderOf(a.equal[at], b.equal[at]);
       if (std::is_lt(sign) || std::is_gt(sign)) return std::is_gt(sign) == is_descending;

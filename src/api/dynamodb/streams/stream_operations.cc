@@ -173,7 +173,9 @@ Status DescribeStream(Call& call) {
   std::ignore = input.Int("Limit", 1, limit::kListedNames);
   const std::string_view after = input.Text("ExclusiveStartShardId", kShardIdLength).value_or("");
   // It asks for the children of a shard, and a shard here never splits.
-  const bool wants_children = input.Object("ShardFilter").has_value();
+  const std::optional<Input> filter = input.Object("ShardFilter");
+  const bool wants_children = filter && filter->Require("Type").Choice("Type", {"CHILD_SHARDS"});
+  if (filter) std::ignore = filter->RequiredText("ShardId", kShardIdLength);
   SHEAF_TRY(call.faults().Check());
   const Path path = PathOfTable(call, name.table);
   SHEAF_ASSIGN(const Stream stream, OpenStream(call, path, name.label));

@@ -62,6 +62,7 @@ class AlterationPlan {
     }
     std::erase_if(properties_.index_columns,
                   [this](const store::KeyColumn& column) { return !IsIndexed(column.name); });
+    SHEAF_TRY(CheckDefinitions());
     for (const NewIndex& index : update_.created) SHEAF_TRY(AddIndex(index.definition));
     SHEAF_TRY(PlanBilling());
     SHEAF_TRY(PlanStream());
@@ -83,6 +84,24 @@ class AlterationPlan {
                                [name](const store::IndexDef& it) { return it.OrdersBy(name); });
   }
 
+  std::vector<store::KeyColumn> KnownKeys() const {
+    std::vector<store::KeyColumn> known = properties_.index_columns;
+    known.insert(known.end(), {table_.key_rule().key, table_.key_rule().sorting_key});
+    return known;
+  }
+
+  Status CheckDefinitions() const {
+    const std::vector<store::KeyColumn> known = KnownKeys();
+    for (const store::KeyColumn& column : update_.definitions) {
+      const Result<store::KeyColumn> old = DefinitionOf(known, column.name);
+      if (!old || DataTypeOf(old->type) == DataTypeOf(column.type)) continue;
+      return Invalid("the attribute {} is a key of the type {} already; define it so",
+                     Quote(GivenName(column.name)),
+                     CodeOf(DataTypeOf(old->type).value_or(DataType::kS)));
+    }
+    return {};
+  }
+
   Status AddIndex(const store::IndexDef& index) {
     if (std::ranges::count(indexes_, index.name, &store::IndexDef::name) != 0) {
       return Invalid("Attempting to create an index which already exists: {}", index.name);
@@ -92,16 +111,9 @@ class AlterationPlan {
       return Raise(Exception::kLimitExceeded, "a table has at most {} global indexes; delete one",
                    limit::kGlobalIndexes);
     }
-    const store::KeyRule& rule = table_.key_rule();
     for (const std::string& name : KeyColumnsOf(index)) {
       SHEAF_ASSIGN(const store::KeyColumn column, DefinitionOf(update_.definitions, name));
-      std::vector<store::KeyColumn> known = properties_.index_columns;
-      known.insert(known.end(), {rule.key, rule.sorting_key});
-      const Result<store::KeyColumn> old = DefinitionOf(known, name);
-      if (!old) properties_.index_columns.push_back(column);
-      if (!old || DataTypeOf(old->type) == DataTypeOf(column.type)) continue;
-      return Invalid("the attribute {} is a key of the type {} already; define it so",
-                     Quote(GivenName(name)), CodeOf(DataTypeOf(old->type).value_or(DataType::kS)));
+      if (!DefinitionOf(KnownKeys(), name)) properties_.index_columns.push_back(column);
     }
     ForgetThroughput(properties_, index.name);
     indexes_.push_back(index);
