@@ -8,6 +8,7 @@ from checks import Rows, assert_whole, run
 from feeds import read
 from harness import ROOT, Api
 
+from tests.upgrade import dynamodb_sample
 from tests.upgrade.answers import marks_of, restored, unpacked
 from tests.upgrade.indexes_sample import answers_of
 from tests.upgrade.sample import backup_of
@@ -56,6 +57,14 @@ def test_stored_indexes_answer_as_they_did_and_are_kept(open_sample):
     api = Api(server.start().url, all_types=True)
     assert answers_of(api) == json.loads((sample / "indexes.json").read_text())
     wire.assert_invalid(api.call("PutItem", "/bigdata/t/new", Item=wire.typed(n=3)), "'unique'")
+
+
+def test_a_stored_table_of_the_dynamodb_api_answers_as_it_did(open_sample):
+    sample = ROOT / "tests/upgrade/format-2-dynamodb"
+    server = open_sample(sample)
+    assert_whole(server)
+    expected = json.loads((sample / "dynamodb.json").read_text())
+    assert dynamodb_sample.answers_of(server.start().url) == expected
 
 
 def test_a_table_of_format_1_takes_its_definition_from_what_it_holds(open_sample):
