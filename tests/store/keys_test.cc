@@ -129,10 +129,11 @@ TEST(DeclaredNames, DistinctKeysNeverShareANameAndEachLeadsBackToItsKey) {
 }
 
 TEST(DeclaredNames, AreEscapedOnlyWhereTheyMustBe) {
-  const auto name_of = [](FieldType sorting, std::vector<const char*> texts) {
+  const auto name_of = [](FieldType sorting, const std::vector<const char*>& texts) {
     const KeyRule rule = Must(DeclaredKeyRule(
         {"k", kString}, sorting == kNull ? KeyColumn() : KeyColumn{"s", sorting}, {}));
     std::vector<Value> values;
+    values.reserve(texts.size());
     for (const char* const text : texts) values.push_back(Value::String(text));
     ItemKey key;
     ItemName name;
