@@ -155,6 +155,7 @@ def test_histories_survive_kills_stalls_and_moving_chunks(faults, checker, tmp_p
     containers = ",".join(f"{server.url}/bigdata" for server in faults.servers)
     command = [checker, "-faults", "-cross-group", "-requests=30", "-directory=h", f"-seed={seed}"]
     command += [f"-container={containers}", f"-drawing={tmp_path / 'history.html'}"]
+    command += [f"-dynamodb={seed % 2 == 1}"]
     done = threading.Event()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, **pipes) as process, ThreadPoolExecutor(6) as pool:

@@ -30,6 +30,7 @@ var (
 	requests   = flag.Int("requests", 100, "how many requests each client makes in a history")
 	seed       = flag.Int64("seed", 1, "decides the requests, though not their timing")
 	crossGroup = flag.Bool("cross-group", false, "use three groups of two tables, not one group")
+	dynamoDB   = flag.Bool("dynamodb", false, "use the DynamoDB API, which needs a server without keys")
 	faults     = flag.Bool("faults", false, "expect failures, and record until standard input ends")
 	drawing    = flag.String("drawing", "history.html", "where to draw an illegal history")
 )
@@ -57,9 +58,14 @@ func recordHistory(directory string, seeds *rand.Rand) ([]porcupine.Operation, e
 	workers, epoch := make([]worker, workerCount), time.Now()
 	servers := strings.Split(*container, ",")
 	for id := range workers {
+		server := servers[id%len(servers)]
+		var api client = &v3ioClient{newConnection(), server, directory, *accessKey}
+		if *dynamoDB {
+			api = newDynamoClient(server, directory)
+		}
 		workers[id] = worker{
 			id:         id,
-			client:     newClient(servers[id%len(servers)], directory, *accessKey),
+			client:     api,
 			random:     rand.New(rand.NewSource(seeds.Int63())),
 			crossGroup: *crossGroup,
 			epoch:      epoch,

@@ -37,6 +37,7 @@ const (
 	present condition = "exists(n)"
 	absent  condition = "not exists(n)"
 	odd     condition = "n & 1 == 1"
+	large   condition = "n > 500000"
 )
 
 type step struct {
@@ -96,6 +97,8 @@ func (c condition) holds(number int64) bool {
 		return number == 0
 	case odd:
 		return number%2 == 1
+	case large:
+		return number > 500_000
 	}
 	return true
 }

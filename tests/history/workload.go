@@ -14,7 +14,7 @@ const restAfterFault = 500 * time.Millisecond
 // worker sends random requests one after another, and records them.
 type worker struct {
 	id         int
-	client     *client
+	client     client
 	random     *rand.Rand
 	crossGroup bool
 	epoch      time.Time
@@ -61,6 +61,7 @@ func (w *worker) steps(most int, kinds ...kind) []step {
 }
 
 func (w *worker) record(req request) (outcome, []string, error) {
+	req = w.client.fit(req)
 	call := time.Since(w.epoch)
 	got, tokens, err := w.client.do(req)
 	end := int64(time.Since(w.epoch))
@@ -96,7 +97,7 @@ func (w *worker) readThenWrite() error {
 }
 
 func (w *worker) run(requests int) (err error) {
-	defer w.client.http.CloseIdleConnections()
+	defer w.client.close()
 	for err == nil && len(w.history) < requests {
 		switch w.random.Intn(5) {
 		case 0:

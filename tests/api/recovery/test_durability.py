@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing, suppress
 
 import pytest
 from checks import assert_whole
+from dynamodb_workloads import dynamodb_workloads
 from harness import Api, rounds
 from wire import CONDITION_FALSE, MIB, RawConnection, error_of, get, listing, plain, read, write
 from workloads import (
@@ -78,6 +79,7 @@ def test_crash_cycles_under_mixed_load_lose_nothing_and_leave_a_whole_store(star
     server = start_server("--memory", "8MiB", "--region-size", "4KiB", "--collect-after", 0)
     workloads = [*mixed_workloads(), Inserts("large", choose.choice([2000, 60_000]))]
     workloads[3] = Replacements(choose.choice([3000, 20_000, 600_000]))
+    workloads += dynamodb_workloads()
     for _ in range(rounds(min(CRASH_CYCLES - seed, CYCLES_PER_STORE))):
         server.fault = None if server.engine else choose.choice([None, "power-cut", "power-cut"])
         steps = choose.choice([1, 3, 8, 20, 50])
@@ -93,9 +95,10 @@ def test_acknowledged_writes_survive_a_power_cut_while_write_buffers_turn_over(s
 
 
 @pytest.mark.embedded
-def test_a_server_that_answers_before_the_fsync_loses_writes(start_server):
+@pytest.mark.parametrize("workloads", [light_workloads, dynamodb_workloads])
+def test_a_server_that_answers_before_the_fsync_loses_writes(start_server, workloads):
     def loses_writes():
-        return crash_under_load(start_server(fault="power-cut-no-fsync"), light_workloads(), 20) > 0
+        return crash_under_load(start_server(fault="power-cut-no-fsync"), workloads(), 20) > 0
 
     assert any(loses_writes() for _ in range(20))
 
