@@ -91,6 +91,7 @@ Reading CellConverter::Read(const Cell& cell, const Column& column) {
 bool CellConverter::Convert(const Cell& cell, const Reading& reading, std::optional<Value>& value) {
   const Column& column = layout_.columns[cell.column];
   if (column.keeps_values) return (value = AsItsOwnType(cell, reading, column)).has_value();
+  if (cell.form == Form::kQuoted && column.refuses_text()) return false;
   const Kind kind = reading.kind;
   if (column.type != FieldType::kJson) {
     if (kind == Kind::kMarker) return true;

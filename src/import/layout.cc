@@ -16,6 +16,8 @@ namespace {
 using Kind = Reading::Kind;
 using Names = std::vector<std::string>;
 
+bool IsFromDynamoDb(const LayoutSpec& spec) { return spec.states_types && !spec.exported_table; }
+
 // As a number, the key 1.10 would be the key 1.1, and 1 the key 1.0.
 bool IsKeyOfDoubles(const ColumnStats& stats) {
   return stats.count(Trait::kLiteral) == stats.values() ||
@@ -67,7 +69,7 @@ Result<std::size_t> ColumnFor(std::string_view purpose, const Names& names, std:
 
 // Advice on what may have kept the file's columns from being recognised.
 std::string_view RemedyForMissingKey(const Names& names, const LayoutSpec& spec) {
-  if (spec.states_types && !spec.exported_table) {
+  if (IsFromDynamoDb(spec)) {
     return ". The file was read as DynamoDB's JSON; if it is not, pass --format jsonl";
   }
   if (spec.is_json()) {
@@ -250,7 +252,8 @@ Result<Layout> DecideLayout(const Names& names, const std::vector<ColumnStats>& 
                             const LayoutSpec& spec, const Destination& table) {
   const Schema stored = table.stored.schema.value_or(Schema());
   Names final_names = Renamed(names, spec);
-  AdoptSpellings(final_names, stored);
+  // To DynamoDB's clients, userId and user_id are different attributes.
+  if (!IsFromDynamoDb(spec)) AdoptSpellings(final_names, stored);
   Layout layout{.buckets = stored.buckets,
                 .spelling = table.spelling,
                 .has_v3io_types = spec.has_v3io_types,

@@ -74,12 +74,16 @@ struct Column {
   bool is_in_paths = false;
   // Each value is stored with its own type, whatever the column's.
   bool keeps_values = false;
-  // It is a column of strings in which a value of another type is a mistake, and not its text.
+  // The file states each value's type, so nothing is turned into text, and text only into a time.
   bool refuses_other_types = false;
 
   bool holds_numbers() const { return IsNumber(type); }
   bool takes_as_text(Cell::Form form) const {
     return form == Cell::Form::kQuoted || !refuses_other_types;
+  }
+  bool refuses_text() const {
+    return refuses_other_types && !keeps_values && type != FieldType::kString &&
+           type != FieldType::kJson && !holds_times();
   }
   bool holds_times() const { return type == FieldType::kDate || type == FieldType::kTimestamp; }
   bool operator==(const Column&) const = default;

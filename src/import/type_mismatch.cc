@@ -85,6 +85,10 @@ std::string JsonFault(const Column& column, const Cell& cell) {
 }
 
 Misfit Diagnose(const Column& column, const Cell& cell, const Reading& reading) {
+  if (cell.form == Cell::Form::kQuoted && column.refuses_text()) {
+    return {fmt::format("is a string and not {}, {}", Expected(column.type), Authority(column)),
+            "convert such strings", TypeFlag(column)};
+  }
   if (std::string fault = JsonFault(column, cell); !fault.empty()) return {std::move(fault)};
   if (Contradicts(reading.clue, column.notation)) {
     if (column.holds_numbers() && reading.clue < Clue::kDayFirst) {

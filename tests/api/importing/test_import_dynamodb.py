@@ -113,6 +113,21 @@ def test_a_later_file_widens_numbers_and_turns_nothing_into_text(t):
     assert "'5' is not a string" in t.refuses(export_of({"id": {"N": "2"}, "s": {"N": "5"}}))
 
 
+@pytest.mark.parametrize(
+    ("first", "text"),
+    [({"N": "1"}, "2"), ({"N": "0.5"}, "NA"), ({"BOOL": True}, "no"), ({"B": "AA=="}, "abcd")],
+)
+def test_a_later_file_turns_text_into_nothing_else(t, first, text):
+    t.load(export_of({"id": {"N": "0"}, "v": first}), *KEY)
+    assert "is a string and not" in t.refuses(export_of({"id": {"N": "1"}, "v": {"S": text}}))
+
+
+def test_a_later_file_keeps_its_own_spelling_of_a_name(t):
+    t.load(export_of({"id": {"N": "0"}, "userId": {"N": "1"}}), *KEY)
+    t.load(export_of({"id": {"N": "1"}, "user_id": {"N": "2"}}))
+    assert t.rows() == [{"id": 0, "userId": 1}, {"id": 1, "user_id": 2}]
+
+
 def test_a_flag_converts_a_column(t):
     item = {"id": {"N": "0"}, "at": {"S": "1970-01-01T00:00:01Z"}, "e": {"L": [{"N": "0.5"}]}}
     t.load(export_of(item), *KEY, "--type", "at=timestamp,e=float[]")
