@@ -54,7 +54,9 @@ def follow(session, url, folder, programs=BUILD):
     assert session
     address = url.removeprefix("http://")
     script = "exec 2>&1\n" + "".join(f"{command}printf '\\0%s\\0' $?\n" for command, _ in session)
-    environment = {**os.environ, "V3IO_API": url, "PATH": f"{programs}:{os.environ['PATH']}"}
+    environment = {name: it for name, it in os.environ.items() if not name.startswith("AWS_")}
+    environment |= {"V3IO_API": url, "PATH": f"{programs}:{os.environ['PATH']}"}
+    environment |= {"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.devnull}
     environment.pop("V3IO_ACCESS_KEY", None)
     shell = ["bash", "-o", "pipefail", "-c", DEFAULT_ADDRESS.sub(address, script)]
     printed = subprocess.check_output(

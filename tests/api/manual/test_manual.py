@@ -57,6 +57,10 @@ def test_a_pages_examples_after_the_readmes_import(page, start_server, checkout)
     follow(steps("README.md")[:1] + steps(f"docs/{page}.md"), start_server().url, checkout)
 
 
+def test_the_dynamodb_guide_on_a_new_store(start_server, checkout):
+    follow(steps("docs/guides/dynamodb.md"), start_server().url, checkout)
+
+
 def test_the_tutorial_on_a_new_store(start_server, checkout):
     follow(steps("docs/tutorial.md"), start_server().url, checkout)
     restored = Server(checkout / "restored").start()
