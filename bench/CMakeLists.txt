@@ -10,7 +10,7 @@ target_link_libraries(guard_cost PRIVATE sheaf_rocks sheaf_serve)
 
 add_library(load_plan STATIC load/plan.cc)
 target_include_directories(load_plan PUBLIC .)
-target_link_libraries(load_plan PUBLIC fmt::fmt)
+target_link_libraries(load_plan PUBLIC fmt::fmt OpenSSL::Crypto)
 
 add_executable(socket_load load/socket_load.cc)
 target_link_libraries(socket_load PRIVATE load_plan)

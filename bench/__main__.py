@@ -28,6 +28,7 @@ from bench.suites import (
     cluster,
     cluster_reads,
     declared,
+    dynamodb,
     features,
     files,
     flat_costs,
@@ -69,6 +70,12 @@ SERIES = [
     Series([scans.range_scan]),
     Series([declared.declared]),
     Series([declared.vector]),
+    Series(
+        [
+            *(dynamodb.dynamodb_get, dynamodb.dynamodb_query, dynamodb.dynamodb_update),
+            *(dynamodb.dynamodb_transact, dynamodb.dynamodb_put),
+        ]
+    ),
     Series([indexes.index_latest, indexes.index_growth, indexes.index_put]),
     Series([indexes.index_build, indexes.get_during_build]),
     Series([changes.feed_put]),
@@ -108,7 +115,7 @@ def parse_arguments() -> tuple[Settings, set[Suite], Path | None]:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
-        epilog="suites:\n" + "\n".join(f"  {name:17}{it.__doc__}" for name, it in suites.items()),
+        epilog="suites:\n" + "\n".join(f"  {name:19}{it.__doc__}" for name, it in suites.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from bench.lab import BUILD
 
@@ -17,6 +18,7 @@ KEY = "{12-digit-k}"  # The operation's key, the same in all its steps.
 GROUP, ROW = "{group8}", "{r}"  # That key's two parts, if keys are in groups.
 ANY_KEY = "{any-key-12}"  # Another key at each place, uniformly random.
 SERIAL = "{serial--12}"  # A number that is never used twice.
+SIGNATURE = "{signature}".ljust(64, "-")  # Of an HTTP request, once its body is filled in.
 
 _seeds = itertools.count(1)
 
@@ -42,6 +44,14 @@ class Keys:
         return Keys(self.count // self.per_group * per_group, per_group, self.is_zipfian)
 
 
+class Signing(NamedTuple):
+    """As load/signature.h describes it."""
+
+    key: bytes = b""
+    canonical_request: bytes = b""
+    string_to_sign: bytes = b""
+
+
 @dataclass(frozen=True)
 class Step:
     """One round trip. A right reply tells of no failure, holds `mark`, and has `least_bytes`."""
@@ -50,6 +60,7 @@ class Step:
     mark: bytes = b""
     least_bytes: int = 0
     replies: int = 1  # More for a pipeline.
+    signing: Signing = Signing()
 
 
 # Operations with their weights. An operation is steps that are sent in turn and timed together.
@@ -70,10 +81,12 @@ def write_plan(
     greeting: Sequence[Step] = (),
     connections: int = CONNECTIONS,
 ) -> Path:
+    def sized(*texts: bytes) -> bytes:
+        return b" ".join(b"%d %b" % (len(text), text) for text in texts)
+
     def encoded(steps: Sequence[Step]) -> bytes:
         return b"%d\n" % len(steps) + b"".join(
-            b"%d %d %d %b %d %b\n"
-            % (it.replies, it.least_bytes, len(it.mark), it.mark, len(it.request), it.request)
+            b"%d %d %b\n" % (it.replies, it.least_bytes, sized(it.mark, it.request, *it.signing))
             for it in steps
         )
 

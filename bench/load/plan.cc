@@ -1,5 +1,6 @@
 #include "load/plan.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cmath>
@@ -14,12 +15,14 @@ constexpr int kGroupDigits = 8;
 constexpr int kRowDigits = 3;
 constexpr std::uint64_t kSerialsPerSeed = 100'000'000;
 
-constexpr std::array<std::pair<std::string_view, Slot::Kind>, 5> kPlaceholders{{
+// Slots are filled in this order, so a signature covers all the others.
+constexpr std::array<std::pair<std::string_view, Slot::Kind>, 6> kPlaceholders{{
     {"{12-digit-k}", Slot::Kind::kKey},
     {"{group8}", Slot::Kind::kGroup},
     {"{r}", Slot::Kind::kRow},
     {"{any-key-12}", Slot::Kind::kAnyKey},
     {"{serial--12}", Slot::Kind::kSerial},
+    {"{signature}", Slot::Kind::kSignature},
 }};
 
 std::size_t ReadCount(std::istream& in) {
@@ -41,6 +44,7 @@ Operation ReadOperation(std::istream& in) {
     in >> step.replies >> step.least_bytes;
     step.mark = ReadBytes(in);
     step.request = ReadBytes(in);
+    step.signing = {ReadBytes(in), ReadBytes(in), ReadBytes(in)};
     for (const auto& [text, kind] : kPlaceholders) {
       for (std::size_t at = 0; (at = step.request.find(text, at)) != std::string::npos; ++at) {
         step.slots.push_back({kind, at});
@@ -48,6 +52,11 @@ Operation ReadOperation(std::istream& in) {
     }
   }
   return steps;
+}
+
+std::string_view BodyOf(std::string_view http_request) {
+  constexpr std::string_view kBlankLine = "\r\n\r\n";
+  return http_request.substr(http_request.find(kBlankLine) + kBlankLine.size());
 }
 
 void SpellDigits(std::uint64_t number, int digits, char* slot) {
@@ -114,6 +123,9 @@ std::string_view Chooser::Fill(const Step& step, std::uint64_t key) {
       case Slot::Kind::kAnyKey: SpellKey(random_() % plan_.keys, slot); break;
       case Slot::Kind::kSerial:
         SpellDigits(plan_.seed * kSerialsPerSeed + serial++, kKeyDigits, slot);
+        break;
+      case Slot::Kind::kSignature:
+        std::ranges::copy(step.signing.Sign(BodyOf(request_)), slot);
         break;
     }
   }

@@ -8,10 +8,12 @@
 #include <string_view>
 #include <vector>
 
+#include "load/signature.h"
+
 namespace sheaf::bench {
 
 struct Slot {
-  enum class Kind : std::uint8_t { kKey, kGroup, kRow, kAnyKey, kSerial };
+  enum class Kind : std::uint8_t { kKey, kGroup, kRow, kAnyKey, kSerial, kSignature };
   Kind kind;
   std::size_t offset;
 };
@@ -24,6 +26,7 @@ struct Step {
   // A right reply has at least that size, and holds the mark.
   std::size_t least_bytes = 0;
   std::string mark;
+  Signing signing;
 
   bool Accepts(std::string_view reply) const {
     return reply.size() >= least_bytes && reply.rfind(mark) != std::string_view::npos;

@@ -29,7 +29,7 @@ inline std::int64_t NumberAt(std::string_view text) {
 }
 
 inline std::size_t ReadHttp(std::string_view input, Reading& reading) {
-  constexpr std::string_view kLength = "Content-Length: ";
+  constexpr std::string_view kLength = "ength: ";  // Content-Length, whose capitals vary.
   constexpr std::string_view kBlankLine = "\r\n\r\n";
   const std::size_t head = input.find(kBlankLine);
   if (head == std::string_view::npos) return 0;
