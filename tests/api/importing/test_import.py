@@ -312,7 +312,11 @@ def test_a_table_with_buckets_gets_bucketed_names(t, api):
         ("id,km\n1,2\n", [], "needs --key, to say which column identifies a row; there are 'id'"),
         ("owner,km\n1,2\n", ["--key", "onwer"], "did you mean 'owner'?"),
         ("id,zip\n1,2\n", [*KEY, "--type", "zipp=string"], "did you mean 'zip'?"),
-        ("id,km\n1,2\n", [*KEY, "--type", "km=float"], "has the type 'float'; use long, double"),
+        (
+            "id,km\n1,2\n",
+            [*KEY, "--type", "km=float"],
+            "cannot have the type 'float'; use string, long",
+        ),
         ("id,km\n1,2\n", [*KEY, "--type", "km=decimal", "--v3io-names"], "V3IO has no type"),
         ("id,km\n1,2\n", [*KEY, "--type", "id=json"], "which no key or partition column can be"),
         ("id,km\n1,2\n", [*KEY, "--type", "km"], "--type takes a pair"),
