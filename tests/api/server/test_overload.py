@@ -16,6 +16,7 @@ import pytest
 from harness import Api, Server, paused
 from metrics import metric
 from row_groups import eventually
+from tables import schema_of
 from v3io_frames import frames_pb2, frames_pb2_grpc
 from wire import (
     KIB,
@@ -59,11 +60,7 @@ def start_with_slow_table(folder, *flags):
     server = Server(folder / "data", *flags).start()
     api = Api(server.url)
     put_many(api, "/bigdata/slow/", {f"k.{n}": {"n": 0} for n in range(5000)})
-    api.ok(
-        "SetSchema",
-        "/bigdata/slow/",
-        Schema={"fields": [{"name": "n", "type": "long"}], "key": "n"},
-    )
+    api.ok("SetSchema", "/bigdata/slow/", Schema=schema_of("id", id="string", n="long"))
     return server
 
 
@@ -332,7 +329,7 @@ def test_long_work_ends_at_the_request_timeout_and_changes_nothing(impatient):
     assert error_of(reply) == TOO_LARGE and "--request-timeout" in reply.json["Detail"]
     update = {"Update": {"Key": "k.0", "UpdateExpression": f"done={SLOW_FILTER}"}}
     assert error_of(api.call("Transact", "/bigdata/slow/", Operations=[update] * 5000)) == TOO_LARGE
-    assert get(api, "/bigdata/slow/k.0") == {"n": 0}
+    assert get(api, "/bigdata/slow/k.0") == {"id": "k.0", "n": 0}
     request = frames_pb2.ReadRequest(
         session=SESSION, backend="kv", table="slow", filter=SLOW_FILTER
     )
@@ -383,7 +380,7 @@ def test_a_flood_of_scans_is_refused_and_holds_up_no_other_request(tmp_path):
         assert error_of(raw.reply()) == UNAVAILABLE
         # Large enough to need a worker.
         put(api, "/bigdata/t/a", s="x" * MIB)
-        assert get(api, "/bigdata/slow/k.1") == {"n": 0}
+        assert get(api, "/bigdata/slow/k.1")["n"] == 0
 
 
 def start_of_write(request):

@@ -59,6 +59,7 @@ Status LocateKeys(TableRead& read) {
 Status ReadKeys(Call& call, TableRead& read, ConsumedCapacity& capacity, std::size_t& size) {
   if (size > limit::kBatchReplySize) return {};
   std::vector<store::ItemRef> items;
+  items.reserve(read.keys.size());
   for (const PrimaryKey& key : read.keys) items.push_back(key.ref());
   store::Pins pins(call.session);
   pins.Add(read.path, read.table.id);
