@@ -134,7 +134,8 @@ def store(t, rows, keys, partition):
             return "{}:{}".format(*divmod(value, 10**9))
         return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
-    for whole in (True, False):
+    # A partition column does not widen, so it has its final type from the start.
+    for whole in (False, True) if "d" in partition else (True, False):
         fields[3]["type"] = "long" if whole else "double"
         cells = [
             [cell(name, value) for name, value in row.items()]

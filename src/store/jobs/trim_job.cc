@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/log.h"
+#include "store/changes/feed.h"
 #include "store/changes/feed_state.h"
 #include "store/jobs/job.h"
 #include "store/jobs/reclaimer.h"

@@ -65,7 +65,7 @@ Status CheckSigningTime(std::chrono::sys_seconds signed_at, Nanos now) {
 // Trimmed, and with each run of blanks as one space.
 void AppendCanonicalValue(std::string& out, std::string_view value) {
   value = Trim(value);
-  if (value.find_first_of(" \t") == std::string_view::npos) {
+  if (value.find(' ') == std::string_view::npos && value.find('\t') == std::string_view::npos) {
     out.append(value);
     return;
   }
