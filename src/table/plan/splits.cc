@@ -85,6 +85,7 @@ std::vector<Piece> Cut(const Plan& plan, const std::vector<Part>& parts, std::si
   if (plan.access == Access::kFullScan) return CutFullScan(parts, max_splits);
   if (plan.access != Access::kIndex) return CutKeys(plan, parts, max_splits);
   std::vector<Piece> pieces;
+  pieces.reserve(parts.size());
   for (const Part& part : parts)
     pieces.push_back({.partition = part.partition, .weight = part.innermost});
   return pieces;
