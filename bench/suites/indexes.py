@@ -56,12 +56,13 @@ class Orders:
             self.build()
         self.sheaf.compact()
 
-    def build(self) -> float:
+    def build(self, name: str = INDEX) -> float:
         """Returns the time until the index is ready."""
         start = time.perf_counter()
-        self.sheaf.call("CreateIndex", f"{TABLE}/", Name=INDEX, Key=["n0"], SortingKey=["n1"])
+        self.sheaf.call("CreateIndex", f"{TABLE}/", Name=name, Key=["n0"], SortingKey=["n1"])
         while True:
-            [index] = json.loads(self.sheaf.call("DescribeTable", f"{TABLE}/").body)["Indexes"]
+            indexes = json.loads(self.sheaf.call("DescribeTable", f"{TABLE}/").body)["Indexes"]
+            [index] = (it for it in indexes if it["Name"] == name)
             require(index["State"] != "failed", f"the build failed: {index}")
             if index["State"] == "ready":
                 return time.perf_counter() - start
@@ -232,26 +233,23 @@ def index_build(lab: Lab) -> None:
 
 def get_during_build(lab: Lab) -> None:
     """GetItem's p99 while an index is built, beside its p99 otherwise"""
-    orders = lab.shared(Orders, 1, False)
-    sheaf = orders.sheaf
-
-    def get() -> Load:
-        return sheaf.drive(items.gets(sheaf, TABLE), orders.keys)
-
-    def get_while_building() -> Load:
-        # Builds follow each other until the load ends.
-        end = time.monotonic() + WARM_UP_SECONDS + lab.settings.seconds
-        with ThreadPoolExecutor() as pool:
+    runs: tuple[list[Load], list[Load]] = ([], [])
+    for _ in range(lab.settings.rounds):
+        # A new store each round, so that no work is left over when there is to be none.
+        with lab.inner() as inner, ThreadPoolExecutor() as pool:
+            orders = Orders(inner, 1, False)
+            sheaf = orders.sheaf
+            sheaf.warm(TABLE, orders.keys.names())
+            get = partial(sheaf.drive, items.gets(sheaf, TABLE), orders.keys)
+            runs[1].append(get())
+            # Builds follow each other until the load ends.
+            end = time.monotonic() + WARM_UP_SECONDS + lab.settings.seconds
             running = pool.submit(get)
             while time.monotonic() < end:
-                orders.build()
-                sheaf.call("DropIndex", f"{TABLE}/", Name=INDEX)
-            return running.result()
-
-    sheaf.warm(TABLE, orders.keys.names())
-    runs = alternate(lab.settings.rounds, get_while_building, get)
+                orders.build(f"i{time.monotonic_ns()}")
+            runs[0].append(running.result())
     during = lab.report.add_load("GetItem during an index build", "Sheaf", runs[0]).traffic
-    without = lab.report.add_load("GetItem between those builds", "Sheaf", runs[1]).traffic
+    without = lab.report.add_load("GetItem before those builds", "Sheaf", runs[1]).traffic
     lab.report.add_target(
         "GetItem's p99 during an index build",
         duration(during.p99),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <thread>
 #include <vector>
 
 #include "base/bytes.h"
@@ -20,6 +21,11 @@ constexpr std::size_t kBytesPerIndexBatch = 4 * limits::kMiB;
 // A chunk ends early once its items take this much for each row that it may have.
 constexpr std::size_t kChunkBytesPerRow = 4 * limits::kKiB;
 
+// Each takes under half a millisecond, after which requests that wait for the core get it. The
+// kernel alone would keep them waiting for several.
+constexpr std::uint64_t kDraftsPerYield = 512;
+constexpr std::uint64_t kComparisonsPerYield = 32'768;
+
 // It makes the entries from a snapshot and puts them in their own order, which RocksDB takes
 // several times as fast as that of their items. An item that may have changed meanwhile is read
 // again.
@@ -33,7 +39,9 @@ class ChunkIndexer {
     SHEAF_ASSIGN(Backfilled done, DraftEntries(std::max(run_bytes, kBytesPerIndexBatch)));
     // Otherwise neighbouring items had best stay together, since they share their groups.
     if (run_bytes != 0) {
+      std::uint64_t comparisons = 0;
       std::ranges::sort(drafts_, [&](const Draft& a, const Draft& b) {
+        if (++comparisons % kComparisonsPerYield == 0) std::this_thread::yield();
         return a.lead != b.lead ? a.lead < b.lead : KeyOf(a) < KeyOf(b);
       });
     }
@@ -46,6 +54,7 @@ class ChunkIndexer {
       SHEAF_TRY(session_.CheckCancellation());
       SHEAF_TRY(Commit(left.first(count)));
       left = left.subspan(count);
+      std::this_thread::yield();
     }
     return done;
   }
@@ -90,7 +99,7 @@ class ChunkIndexer {
           }
           if (!IsItemKey(key)) return true;
           SHEAF_TRY(session_.CheckCancellation());
-          ++done.rows;
+          if (++done.rows % kDraftsPerYield == 0) std::this_thread::yield();
           item_bytes += SizeOfRecord(row);
           SHEAF_TRY(MakeEntry(*snapshot_.reader, snapshot_.table, *index, key, row));
           if (!entry_.key.empty()) AddDraft(key.size() - kTableBytes, SizeOfRecord(row));
