@@ -16,15 +16,15 @@ namespace sheaf::store {
 namespace {
 
 // A batch shares the cost of a commit, and nobody waits long for its groups.
-constexpr std::size_t kRowsPerIndexBatch = 256;
+constexpr std::size_t kRowsPerIndexBatch = 128;
 constexpr std::size_t kBytesPerIndexBatch = 4 * limits::kMiB;
 // A chunk ends early once its items take this much for each row that it may have.
 constexpr std::size_t kChunkBytesPerRow = 4 * limits::kKiB;
 
 // Each takes under half a millisecond, after which requests that wait for the core get it. The
 // kernel alone would keep them waiting for several.
-constexpr std::uint64_t kDraftsPerYield = 512;
-constexpr std::uint64_t kComparisonsPerYield = 32'768;
+constexpr std::uint64_t kDraftsPerYield = 256;
+constexpr std::uint64_t kComparisonsPerYield = 16'384;
 
 // It makes the entries from a snapshot and puts them in their own order, which RocksDB takes
 // several times as fast as that of their items. An item that may have changed meanwhile is read
