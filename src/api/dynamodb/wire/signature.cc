@@ -1,6 +1,7 @@
 #include "api/dynamodb/wire/signature.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 #include <openssl/core_names.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
@@ -31,12 +32,7 @@ const unsigned char* BytesOf(std::string_view text) {
 }
 
 void AppendHex(std::string& out, const Sha256& digest) {
-  char text[2 * sizeof digest];
-  for (std::size_t i = 0; i < digest.size(); ++i) {
-    text[2 * i] = "0123456789abcdef"[digest[i] >> 4];
-    text[2 * i + 1] = "0123456789abcdef"[digest[i] & 15];
-  }
-  out.append(text, sizeof text);
+  out.append(absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), digest.size()}));
 }
 
 // "20240131T235959Z".
