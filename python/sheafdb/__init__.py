@@ -1,9 +1,10 @@
-"""A client for Sheaf. Start with `Client`; docs/guides/python.md is the manual."""
+"""A client for Sheaf. Start with `Client` or `AsyncClient`; docs/guides/python.md is the manual."""
 
 from ._arrays import Float32List
-from ._batch import Batch
-from ._changes import Change, Changes
-from ._client import Client
+from ._batch import AsyncBatch
+from ._blocking import Batch, Changes, Client, Stream, Table, Transaction
+from ._changes import AsyncChanges, Change
+from ._client import AsyncClient
 from ._definition import Column, ColumnType, Definition, Description, Region
 from ._errors import (
     AccessDeniedError,
@@ -27,15 +28,21 @@ from ._errors import (
 )
 from ._indexes import Index
 from ._keys import Key, Name
-from ._stream import NewRecord, Position, Record, Stream, StreamDescription
-from ._table import Table
+from ._stream import AsyncStream, NewRecord, Position, Record, StreamDescription
+from ._table import AsyncTable
 from ._times import PreciseDatetime
-from ._transaction import Transaction
+from ._transaction import AsyncTransaction
 from ._values import DocumentList, Item, Value
 
 __all__ = [
     "AccessDeniedError",
     "AlreadyExistsError",
+    "AsyncBatch",
+    "AsyncChanges",
+    "AsyncClient",
+    "AsyncStream",
+    "AsyncTable",
+    "AsyncTransaction",
     "Batch",
     "BatchError",
     "Change",

@@ -11,6 +11,7 @@ from ._errors import (
     Error,
     Failure,
     InvalidArgumentError,
+    OutcomeUnknownError,
     TooLargeError,
     error_from,
     is_error,
@@ -30,7 +31,7 @@ class _Entry(NamedTuple):
     operation: bytes
 
 
-class Batch(Writer):
+class AsyncBatch(Writer):
     """Collects writes inside a `with` block, and sends them as requests fill and at its end.
 
     Each write succeeds or fails alone, and those on one item apply in order. The end of the block
@@ -51,39 +52,46 @@ class Batch(Writer):
         self._pending_bytes = 0
         self._failures: list[Failure] = []
 
-    def __enter__(self) -> Batch:
+    async def __aenter__(self) -> AsyncBatch:
+        self._lock = self._transport.lock()
         self._open = True
         return self
 
-    def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
+    async def __aexit__(self, raised: type[BaseException] | None, *_: object) -> None:
         self._open = False
         if raised is not None:
             self._take_pending()
             return
-        self._flush()
+        async with self._lock:
+            await self._flush()
         if self._failures:
             raise self._error()
 
-    def _write(self, kind: str, key: Key, write: Members) -> None:
+    async def _write(self, kind: str, key: Key, write: Members) -> None:
         if not self._open:
             raise RuntimeError("a batch takes writes only inside `with table.batch() as batch:`")
+        # Tasks that share the batch take turns, so that writes are sent in the order of the calls.
+        async with self._lock:
+            await self._add(kind, key, write)
+
+    async def _add(self, kind: str, key: Key, write: Members) -> None:
         try:
-            partition, entry = self._encode(kind, key, write)
+            partition, entry = await self._encode(kind, key, write)
         except (InvalidArgumentError, TooLargeError) as error:
             self._failures.append(Failure(self._count, key, error))
         else:
             if self._pending_count == REQUEST_ENTRIES or self._pending_bytes + len(entry) > _ROOM:
-                self._flush()
+                await self._flush()
             self._pending.setdefault(partition, []).append(_Entry(self._count, key, entry))
             self._pending_count += 1
             self._pending_bytes += len(entry) + len(b",")
         self._count += 1
 
-    def _encode(self, kind: str, key: Key, write: Members) -> tuple[str, bytes]:
+    async def _encode(self, kind: str, key: Key, write: Members) -> tuple[str, bytes]:
         """The write's partition and its JSON."""
-        partition, item_key = address = self._context.address(key)
-        if kind == "Put" and self._context.lacks_partition(address):
-            partition = self._context.partition_of(write["Item"]) or ""
+        partition, item_key = address = await self._context.address(key)
+        if kind == "Put" and await self._context.lacks_partition(address):
+            partition = await self._context.partition_of(write["Item"]) or ""
         entry = to_json({kind: {"Key": item_key, **write}})
         if len(entry) > _ROOM:
             raise TooLargeError(
@@ -97,20 +105,32 @@ class Batch(Writer):
         self._pending_count = self._pending_bytes = 0
         return pending
 
-    def _flush(self) -> None:
+    async def _flush(self) -> None:
         failed: Error | None = None
-        for partition, entries in self._take_pending().items():
+        unsent = self._take_pending()
+        for partition, entries in list(unsent.items()):
             try:
-                self._send(partition, entries)
+                await self._send(partition, entries)
             except Error as error:
-                self._failures += [Failure(number, key, error) for number, key, _ in entries]
+                self._fail(entries, error)
                 failed = error
+            except BaseException:
+                # The caller may catch a cancellation and go on. The block's end must then tell.
+                doubt = OutcomeUnknownError(f"BatchWriteItem {self._path}: it was interrupted")
+                self._fail([entry for each in unsent.values() for entry in each], doubt)
+                raise
+            del unsent[partition]
         if failed:
             raise self._error() from failed
 
-    def _send(self, partition: str, entries: list[_Entry]) -> None:
+    def _fail(self, entries: list[_Entry], error: Error) -> None:
+        self._failures += [Failure(number, key, error) for number, key, _ in entries]
+
+    async def _send(self, partition: str, entries: list[_Entry]) -> None:
         body = _ENVELOPE % b",".join(entry.operation for entry in entries)
-        reply = self._transport.send("BatchWriteItem", self._path + partition, body, Effect.WRITE)
+        reply = await self._transport.send(
+            "BatchWriteItem", self._path + partition, body, Effect.WRITE
+        )
         for (number, key, _), result in zip(entries, json.loads(reply)["Results"]):
             if is_error(result):
                 self._failures.append(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any, Literal
@@ -32,18 +32,18 @@ class Change:
     new: Item | None
 
 
-class Changes(Iterator[Change]):
-    """A table's changes, from `Table.changes`. For one thread at a time.
+class AsyncChanges(AsyncIterator[Change]):
+    """A table's changes, from `Table.changes`. For one thread or task at a time.
 
     It raises TableGoneError if it would miss a change. After an UnavailableError it can go on.
     """
 
-    def __init__(
-        self, transport: Transport, table: TableLocation, first: Members, follow: bool
-    ) -> None:
+    def __init__(self, transport: Transport, table: TableLocation, follow: bool) -> None:
         self._transport, self._table, self._follow = transport, table, follow
         self._page: deque[Change] = deque()
-        self._fetch(first)
+
+    async def _begin(self, first: Members) -> None:
+        await self._fetch(first)
         # The caller may copy the table before it iterates.
         self._has_more = True
 
@@ -55,34 +55,34 @@ class Changes(Iterator[Change]):
         """
         return self._before_page if self._page else self._after_page
 
-    def __next__(self) -> Change:
+    async def __anext__(self) -> Change:
         while not self._page:
             if not (self._has_more or self._follow):
-                raise StopIteration
-            self._fetch_next()
+                raise StopAsyncIteration
+            await self._fetch_next()
         return self._page.popleft()
 
-    def pages(self) -> Iterator[list[Change]]:
+    async def pages(self) -> AsyncIterator[list[Change]]:
         """The same changes in lists. After each, `cursor` lies exactly behind it.
 
         While it follows a quiet table, an empty list comes every 20 seconds.
         """
         while self._page or self._has_more or self._follow:
             if not self._page:
-                self._fetch_next()
+                await self._fetch_next()
             page, self._page = list(self._page), deque()
             if page or self._follow:
                 yield page
 
-    def _fetch_next(self) -> None:
-        wait = min(_WAIT_SECONDS, (self._transport._timeout or _WAIT_SECONDS * 2) / 2)
-        self._fetch(members(Cursor=self._after_page, Wait=wait if self._follow else None))
+    async def _fetch_next(self) -> None:
+        wait = min(_WAIT_SECONDS, (self._transport.endpoint.timeout or _WAIT_SECONDS * 2) / 2)
+        await self._fetch(members(Cursor=self._after_page, Wait=wait if self._follow else None))
 
-    def _fetch(self, request: Members) -> None:
-        reply = self._transport.call("GetChanges", self._table._url, request, Effect.READ)
+    async def _fetch(self, request: Members) -> None:
+        reply = await self._transport.call("GetChanges", self._table._url, request, Effect.READ)
         # The table may gain date columns while it is followed.
         context = TableContext(self._transport, self._table)
-        self._page = deque(_decode(context, change) for change in reply["Changes"])
+        self._page = deque([await _decode(context, change) for change in reply["Changes"]])
         self._before_page: str = request.get("Cursor") or reply["StartCursor"]
         self._after_page: str = reply["Cursor"]
         self._has_more = reply["More"]
@@ -102,7 +102,7 @@ def first_request(
     return members(From=origin, Cursor=cursor, Segment=index, TotalSegment=total)
 
 
-def _decode(context: TableContext, change: Mapping[str, Any]) -> Change:
-    old, new = (context.decode(change[it]) if it in change else None for it in ("Old", "New"))
+async def _decode(context: TableContext, change: Mapping[str, Any]) -> Change:
+    old, new = [await context.decode(change[it]) if it in change else None for it in ("Old", "New")]
     time = datetime.fromtimestamp(change["Time"], timezone.utc)
     return Change(change["Kind"], as_name(change["Key"]), time, change["Transaction"], old, new)

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import os
 import ssl
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 from xml.etree import ElementTree
 
+from ._asyncio_driver import AsyncioTransport
 from ._definition import Definition, decode_definition
+from ._endpoint import Endpoint
 from ._requests import Members, component
-from ._stream import Stream
-from ._table import Table
+from ._stream import AsyncStream
+from ._table import AsyncTable
 from ._transport import Effect, Transport
 
 
-class Client:
-    """A Sheaf server. One client and its tables can be shared by any number of threads.
+class AsyncClient:
+    """`Client` for asyncio: the same methods as coroutines, and iterators for `async for`.
 
-    `endpoint` and `access_key` default to the environment's V3IO_API and V3IO_ACCESS_KEY, as in
-    the V3IO SDK. `timeout` bounds each wait on a socket, and `retry_for` the time spent retrying
-    a conflict, a busy server or a lost answer; both are seconds.
+    Any number of tasks can share it. At most `max_connections` of an event loop's requests are
+    under way at once, and the others wait. A write that is cancelled may have been applied.
     """
 
     def __init__(
@@ -30,54 +30,62 @@ class Client:
         timeout: float = 60.0,
         retry_for: float = 120.0,
         ssl_context: ssl.SSLContext | None = None,
+        max_connections: int = 100,
     ) -> None:
-        if endpoint is None:
-            endpoint = os.environ.get("V3IO_API") or "localhost:8081"
-        if access_key is None:
-            access_key = os.environ.get("V3IO_ACCESS_KEY")
-        endpoint = endpoint.strip()
-        url = endpoint if "://" in endpoint else f"http://{endpoint}"
-        self._transport = Transport(url, access_key, timeout, retry_for, ssl_context)
+        if max_connections < 1:
+            raise ValueError(f"`max_connections` is {max_connections}; give 1 or more")
+        settings = Endpoint(endpoint, access_key, timeout, retry_for, ssl_context)
+        self._transport: Transport = AsyncioTransport(settings, max_connections)
 
-    def __enter__(self) -> Client:
+    @classmethod
+    def _over(cls, transport: Transport) -> AsyncClient:
+        client = cls.__new__(cls)
+        client._transport = transport
+        return client
+
+    def __repr__(self) -> str:
+        return f"<AsyncClient {self._transport.endpoint.address}>"
+
+    async def __aenter__(self) -> AsyncClient:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
 
-    def close(self) -> None:
+    async def close(self) -> None:
         """Closes the idle connections."""
         self._transport.close()
 
-    def table(self, container: str, path: str) -> Table:
+    def table(self, container: str, path: str) -> AsyncTable:
         """Names a table, which need not exist. It sends no request."""
-        return Table(self._transport, container, path)
+        return AsyncTable(self._transport, container, path)
 
-    def stream(self, container: str, path: str) -> Stream:
+    def stream(self, container: str, path: str) -> AsyncStream:
         """Names a stream, which need not exist. It sends no request."""
-        return Stream(self._transport, container, path)
+        return AsyncStream(self._transport, container, path)
 
-    def tables(self, container: str, path: str = "") -> Iterator[Definition]:
+    async def tables(self, container: str, path: str = "") -> AsyncIterator[Definition]:
         """The tables below a directory, without their partitions, fetched a page at a time."""
         directory = self.table(container, path)
         request: Members = {}
         while True:
-            page = directory._read("ListTables", request)
-            yield from map(decode_definition, page["Tables"])
+            page = await directory._read("ListTables", request)
+            for table in page["Tables"]:
+                yield decode_definition(table)
             if "NextMarker" not in page:
                 return
             request = {"Marker": page["NextMarker"]}
 
-    def containers(self) -> list[str]:
-        listing = ElementTree.fromstring(self._transport.send(None, "/", None, Effect.READ))
+    async def containers(self) -> list[str]:
+        listing = ElementTree.fromstring(await self._transport.send(None, "/", b"", Effect.READ))
         return [bucket.findtext("Name", "") for bucket in listing.iter("Bucket")]
 
-    def create_container(self, name: str) -> None:
+    async def create_container(self, name: str) -> None:
         """Succeeds if it already exists."""
         path = "/" + component("container", name)
-        self._transport.call("CreateContainer", path, {}, Effect.IDEMPOTENT_WRITE)
+        await self._transport.call("CreateContainer", path, {}, Effect.IDEMPOTENT_WRITE)
 
-    def delete_container(self, name: str) -> None:
+    async def delete_container(self, name: str) -> None:
         """Deletes an empty container."""
         path = "/" + component("container", name)
-        self._transport.call("DeleteContainer", path, {}, Effect.WRITE)
+        await self._transport.call("DeleteContainer", path, {}, Effect.WRITE)

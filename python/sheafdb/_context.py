@@ -33,83 +33,96 @@ class TableContext:
         self._column_types: dict[str, str] | None = None
         self._partitions: dict[bytes, str] = {}
 
-    def definition(self) -> Definition | None:
+    async def definition(self) -> Definition | None:
         """None for a missing table."""
         if not self._described:
             with contextlib.suppress(NotFoundError):
-                self._definition = decode_description(self.table.path, self._describe({}))
+                self._definition = decode_description(self.table.path, await self._describe({}))
             self._described = True
         return self._definition
 
-    def declaration(self) -> Definition | None:
+    async def declaration(self) -> Definition | None:
         """The same, and None for a named table too."""
-        found = self.definition()
+        found = await self.definition()
         return found if found and found.kind == "declared" else None
 
-    def partition_columns(self) -> list[str]:
-        found = self.definition()
+    async def partition_columns(self) -> list[str]:
+        found = await self.definition()
         return [column.name for column in found.partition_by] if found else []
 
-    def lacks_partition(self, address: Address) -> bool:
+    async def lacks_partition(self, address: Address) -> bool:
         """In a named table, as in V3IO, a name may lie beside the partitions."""
-        if address.partition or (isinstance(address.key, str) and not self.declaration()):
+        if address.partition or (isinstance(address.key, str) and not await self.declaration()):
             return False
-        return bool(self.partition_columns())
+        return bool(await self.partition_columns())
 
-    def address(self, key: Key) -> Address:
+    async def address(self, key: Key) -> Address:
         """A plain str is the key itself if a declared table has no other, and else a name."""
         if not isinstance(key, str):
             return address_of_values(key)
         if is_ordinary(key):
             return Address("", key)
         named = address_of_name(key)
-        if isinstance(key, Name) or not (declared := self.declaration()) or declared.sorting_key:
+        if (
+            isinstance(key, Name)
+            or not (declared := await self.declaration())
+            or declared.sorting_key
+        ):
             return named
         columns = [directory.partition("=")[0] for directory in named.partition.split("/")[:-1]]
-        return named if columns and columns == self.partition_columns() else address_of_values(key)
+        return (
+            named
+            if columns and columns == await self.partition_columns()
+            else address_of_values(key)
+        )
 
-    def partition_path(self, values: list[Typed]) -> str:
+    async def partition_path(self, values: list[Typed]) -> str:
         """From the table, ending in a slash. `values` are those of its outer partition columns."""
         request = {"Partition": values}
         if (known := to_json(request)) not in self._partitions:
-            self._partitions[known] = self._describe(request)["PartitionPath"] + "/"
+            self._partitions[known] = (await self._describe(request))["PartitionPath"] + "/"
         return self._partitions[known]
 
-    def partition_of(self, item: Mapping[str, Typed]) -> str | None:
+    async def partition_of(self, item: Mapping[str, Typed]) -> str | None:
         """Where an item belongs in a partitioned table, if it has all those columns."""
-        columns = self.partition_columns()
+        columns = await self.partition_columns()
         if not all(column in item for column in columns):
             return None
-        return self.partition_path([item[column] for column in columns])
+        return await self.partition_path([item[column] for column in columns])
 
-    def decode(self, item: Mapping[str, Typed], partition: str = "") -> Item:
+    async def decode(self, item: Mapping[str, Typed], partition: str = "") -> Item:
         """Gives dates for the text in date columns, and a "__name" that leads back to the item."""
-        decoded = {name: decode(name, value) for name, value in item.items()}
-        for name, value in decoded.items():
+        decoded = {}
+        for name, typed in item.items():
+            if (text := typed.get("S")) is None:
+                decoded[name] = decode(name, typed)
+                continue
+            decoded[name] = text
             if name == "__name":
-                decoded[name] = as_name(partition + value)
-            elif isinstance(value, str) and _DATE.fullmatch(value) and self._is_date(name):
+                decoded[name] = as_name(partition + text)
+            elif len(text) == 10 and _DATE.fullmatch(text) and await self._is_date(name):
                 with contextlib.suppress(ValueError):
-                    decoded[name] = date.fromisoformat(value)
+                    decoded[name] = date.fromisoformat(text)
         return decoded
 
-    def schema(self) -> tuple[str, Any]:
+    async def schema(self) -> tuple[str, Any]:
         """The URL of the table that a partition is of, or else of this one, and its schema."""
         urls = [self.table._url]
         while "=" in (parts := urls[0].rsplit("/", 2))[1] and parts[0]:
             urls.insert(0, parts[0] + "/")
         for url in urls:
-            if schema := self._transport.call("GetSchema", url, {}, Effect.READ)["Schema"]:
+            if schema := (await self._transport.call("GetSchema", url, {}, Effect.READ))["Schema"]:
                 return url, schema
         return self.table._url, None
 
-    def _is_date(self, column: str) -> bool:
+    async def _is_date(self, column: str) -> bool:
         if self._column_types is None:
-            self._column_types = {}
-            # A damaged schema does not keep items from being read.
-            with contextlib.suppress(NotFoundError, InvalidArgumentError):
-                self._column_types = types_in(self.schema()[1])
+            try:
+                self._column_types = types_in((await self.schema())[1])
+            except (NotFoundError, InvalidArgumentError):
+                # A damaged schema does not keep items from being read.
+                self._column_types = {}
         return self._column_types.get(column) == "date"
 
-    def _describe(self, request: Mapping[str, Any]) -> Any:
-        return self._transport.call("DescribeTable", self.table._url, request, Effect.READ)
+    async def _describe(self, request: Mapping[str, Any]) -> Any:
+        return await self._transport.call("DescribeTable", self.table._url, request, Effect.READ)

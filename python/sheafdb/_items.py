@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 from typing import Any
 
 from ._context import TableContext
@@ -27,125 +27,138 @@ class Items:
         self._url = table._url
         self._context = TableContext(transport, table)
 
-    def get(self, key: Key, wanted: str | None) -> Item | None:
-        address = self._context.address(key)
+    async def get(self, key: Key, wanted: str | None) -> Item | None:
+        address = await self._context.address(key)
         try:
-            return self._get(address, wanted)
+            return await self._get(address, wanted)
         except InvalidArgumentError:
-            if not self._context.lacks_partition(address):
+            if not await self._context.lacks_partition(address):
                 raise
-        found = self._find(key, address)
-        return found and self._get(found, wanted)
+        found = await self._find(key, address)
+        return found and await self._get(found, wanted)
 
-    def get_many(self, keys: list[Key], wanted: str | None) -> list[Item | None]:
-        addresses = [self._context.address(key) for key in keys]
+    async def get_many(self, keys: list[Key], wanted: str | None) -> list[Item | None]:
+        addresses = [await self._context.address(key) for key in keys]
         by_partition: dict[str, list[Address]] = {}
         for address in addresses:
             by_partition.setdefault(address.partition, []).append(address)
         try:
-            found = {path: iter(self._get_all(each, wanted)) for path, each in by_partition.items()}
+            found = {
+                path: iter(await self._get_all(each, wanted)) for path, each in by_partition.items()
+            }
         except InvalidArgumentError:
-            if not any(map(self._context.lacks_partition, addresses)):
+            if not any([await self._context.lacks_partition(address) for address in addresses]):
                 raise
         else:
             return [next(found[address.partition]) for address in addresses]
-        return [self.get(key, wanted) for key in keys]
+        return [await self.get(key, wanted) for key in keys]
 
-    def write(self, kind: str, key: Key, write: Members) -> None:
-        address = self._context.address(key)
+    async def write(self, kind: str, key: Key, write: Members) -> None:
+        address = await self._context.address(key)
         try:
-            return self._write(kind, address, write)
+            return await self._write(kind, address, write)
         except InvalidArgumentError:
-            if not self._context.lacks_partition(address):
+            if not await self._context.lacks_partition(address):
                 raise
-        partition = self._context.partition_of(write.get("Item", {}))
-        if found := Address(partition, address.key) if partition else self._find(key, address):
-            self._write(kind, found, write)
+        partition = await self._context.partition_of(write.get("Item", {}))
+        if (
+            found := Address(partition, address.key)
+            if partition
+            else await self._find(key, address)
+        ):
+            await self._write(kind, found, write)
         elif kind != "Delete" or "ConditionExpression" in write:
-            raise self._needs_partition(f"no partition holds {key!r} yet")
+            raise await self._needs_partition(f"no partition holds {key!r} yet")
 
-    def pages(self, request: Members, function: str = "GetItems") -> Iterator[Item]:
+    async def pages(self, request: Members, function: str = "GetItems") -> AsyncIterator[Item]:
         while True:
-            page = self._transport.call(function, self._url, request, Effect.READ)
-            yield from map(self._context.decode, page["Items"])
+            page = await self._transport.call(function, self._url, request, Effect.READ)
+            for item in page["Items"]:
+                yield await self._context.decode(item)
             if "Limit" in request:
                 request["Limit"] -= len(page["Items"])
             if page["LastItemIncluded"] == "TRUE" or request.get("Limit") == 0:
                 return
             request["Marker"] = page["NextMarker"]
 
-    def url_of(self, key: Key) -> str:
-        partition, name = self._context.address(key)
+    async def url_of(self, key: Key) -> str:
+        partition, name = await self._context.address(key)
         if not isinstance(name, str):
-            if (item := self.get(key, "__name")) is None:
+            if (item := await self.get(key, "__name")) is None:
                 raise NotFoundError(f"{self._url} has no item with the key {key!r}")
             partition, name = address_of_name(item["__name"])
         return self._url + partition + component("key", str(name))
 
-    def _find(self, key: Key, address: Address) -> Address | None:
+    async def _find(self, key: Key, address: Address) -> Address | None:
         bounds: list[Any] = [address.key] if isinstance(address.key, str) else address.key
-        declared = self._context.declaration()
+        declared = await self._context.declaration()
         if isinstance(address.key, str):
             can_seek = is_ordinary(address.key) and not (declared and declared.sorting_key)
         else:
             can_seek = bool(declared) or len(bounds) == 1
         if not can_seek:
-            raise self._needs_partition(f"{key!r} does not say which partition it is in")
+            raise await self._needs_partition(f"{key!r} does not say which partition it is in")
         # A group's rows come in order across partitions, so any with this key are the first.
         request = dict(zip(["ShardingKey", "SortKeyRangeStart"], bounds))
         rows = self.pages({**request, "TableRows": True, "AttributesToGet": "__name", "Limit": 2})
-        partitions = sorted({address_of_name(row["__name"]).partition for row in rows})
+        partitions = sorted({address_of_name(row["__name"]).partition async for row in rows})
         candidates = [Address(partition, address.key) for partition in partitions]
-        found = [each for each in candidates if self._get(each, "__name") is not None]
+        found = [each for each in candidates if await self._get(each, "__name") is not None]
         if len(found) > 1:
-            raise self._needs_partition(f"{key!r} is in both {' and '.join(partitions)}")
+            raise await self._needs_partition(f"{key!r} is in both {' and '.join(partitions)}")
         return found[0] if found else None
 
-    def _needs_partition(self, cause: str) -> InvalidArgumentError:
-        arguments = ", ".join(f"{column}=..." for column in self._context.partition_columns())
+    async def _needs_partition(self, cause: str) -> InvalidArgumentError:
+        arguments = ", ".join(f"{column}=..." for column in await self._context.partition_columns())
         return InvalidArgumentError(f"{self._url}: {cause}; use `table.partition({arguments})`")
 
-    def _write(self, kind: str, address: Address, write: Members) -> None:
+    async def _write(self, kind: str, address: Address, write: Members) -> None:
         if kind == "Delete":
             # HTTP's DELETE takes no condition.
             request = {"Operations": [{kind: {"Key": address.key, **write}}]}
-            self._transport.call("Transact", self._url + address.partition, request, Effect.WRITE)
+            await self._transport.call(
+                "Transact", self._url + address.partition, request, Effect.WRITE
+            )
         else:
-            self._call(f"{kind}Item", address, write, Effect.WRITE)
+            await self._call(f"{kind}Item", address, write, Effect.WRITE)
 
-    def _get(self, address: Address, wanted: str | None) -> Item | None:
+    async def _get(self, address: Address, wanted: str | None) -> Item | None:
         try:
-            reply = self._call("GetItem", address, members(AttributesToGet=wanted), Effect.READ)
+            reply = await self._call(
+                "GetItem", address, members(AttributesToGet=wanted), Effect.READ
+            )
         except NotFoundError:
             return None
-        return self._context.decode(reply["Item"], address.partition)
+        return await self._context.decode(reply["Item"], address.partition)
 
-    def _call(self, function: str, address: Address, request: Members, effect: Effect) -> Any:
+    async def _call(self, function: str, address: Address, request: Members, effect: Effect) -> Any:
         url, key = self._url + address.partition, address.key
         if isinstance(key, str) and len(component("key", key).encode()) <= _NAME_BYTES:
-            return self._transport.call(function, url + key, request, effect)
-        return self._transport.call(function, url, {"Key": key, **request}, effect)
+            return await self._transport.call(function, url + key, request, effect)
+        return await self._transport.call(function, url, {"Key": key, **request}, effect)
 
-    def _get_all(self, addresses: list[Address], wanted: str | None) -> list[Item | None]:
+    async def _get_all(self, addresses: list[Address], wanted: str | None) -> list[Item | None]:
         """The addresses are in one partition."""
         starts = range(0, len(addresses), REQUEST_ENTRIES)
         parts = (addresses[start : start + REQUEST_ENTRIES] for start in starts)
-        return [item for part in parts for item in self._get_part(part, wanted)]
+        return [item for part in parts for item in await self._get_part(part, wanted)]
 
-    def _get_part(self, addresses: list[Address], wanted: str | None) -> list[Item | None]:
+    async def _get_part(self, addresses: list[Address], wanted: str | None) -> list[Item | None]:
         partition, keys = addresses[0].partition, [address.key for address in addresses]
         url, request = self._url + partition, members(Keys=keys, AttributesToGet=wanted)
         try:
-            items = self._transport.call("BatchGetItem", url, request, Effect.READ)["Items"]
+            items = (await self._transport.call("BatchGetItem", url, request, Effect.READ))["Items"]
         except TooLargeError:
             # One item may be larger than a batch's reply, and GetItem still returns it.
             if len(addresses) == 1:
-                return [self._get(addresses[0], wanted)]
+                return [await self._get(addresses[0], wanted)]
             half = len(addresses) // 2
-            return self._get_part(addresses[:half], wanted) + self._get_part(
+            return await self._get_part(addresses[:half], wanted) + await self._get_part(
                 addresses[half:], wanted
             )
         for key, item in zip(keys, items):
             if is_error(item):
                 raise error_from(item, f"BatchGetItem {url}{key}")
-        return [None if item is None else self._context.decode(item, partition) for item in items]
+        return [
+            None if item is None else await self._context.decode(item, partition) for item in items
+        ]

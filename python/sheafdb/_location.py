@@ -14,7 +14,7 @@ class TableLocation:
         self._url = f"/{container}/{self._path}/" if self._path else f"/{container}/"
 
     def __repr__(self) -> str:
-        return f"<Table {self._url}>"
+        return f"<AsyncTable {self._url}>"
 
     @property
     def container(self) -> str:

@@ -99,7 +99,7 @@ class Writer(abc.ABC):
     A name may start with a partition, as a scan's "__name" does: "month=3/ann.1".
     """
 
-    def put(
+    async def put(
         self,
         key: Key,
         item: Mapping[str, Value],
@@ -122,9 +122,9 @@ class Writer(abc.ABC):
             ConditionExpression=condition,
             TimeToLive=whole("time_to_live", time_to_live),
         )
-        self._write("Put", key, write)
+        await self._write("Put", key, write)
 
-    def update(
+    async def update(
         self,
         key: Key,
         expression: str,
@@ -142,9 +142,9 @@ class Writer(abc.ABC):
             ConditionExpression=condition,
             TimeToLive=whole("time_to_live", time_to_live),
         )
-        self._write("Update", key, write)
+        await self._write("Update", key, write)
 
-    def delete(
+    async def delete(
         self,
         key: Key,
         *,
@@ -152,7 +152,7 @@ class Writer(abc.ABC):
         values: Mapping[str, Value] | None = None,
     ) -> None:
         """Removes an item. A missing one is not an error."""
-        self._write("Delete", key, members(values, ConditionExpression=condition))
+        await self._write("Delete", key, members(values, ConditionExpression=condition))
 
     @abc.abstractmethod
-    def _write(self, kind: str, key: Key, write: Members) -> None: ...
+    async def _write(self, kind: str, key: Key, write: Members) -> None: ...

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import base64
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, Union
@@ -54,7 +53,7 @@ class StreamDescription:
     retention_hours: int
 
 
-class Stream:
+class AsyncStream:
     """A stream, from `Client.stream`."""
 
     def __init__(self, transport: Transport, container: str, path: str) -> None:
@@ -62,40 +61,40 @@ class Stream:
         self._url = "/".join(["", component("container", container), path.strip("/"), ""])
 
     def __repr__(self) -> str:
-        return f"<Stream {self._url}>"
+        return f"<AsyncStream {self._url}>"
 
-    def create(
+    async def create(
         self, shards: int = 1, *, retention_hours: int = 24, exist_ok: bool = False
-    ) -> Stream:
+    ) -> AsyncStream:
         """Makes the stream, and returns it. With `exist_ok`, one that is there stays as it is."""
         request = {"ShardCount": shards, "RetentionPeriodHours": retention_hours}
         effect = Effect.IDEMPOTENT_WRITE if exist_ok else Effect.WRITE
         try:
-            self._call("CreateStream", request, effect)
+            await self._call("CreateStream", request, effect)
         except AlreadyExistsError:
             if not exist_ok:
                 raise
-            self.describe()  # It refuses a directory that is no stream.
+            await self.describe()  # It refuses a directory that is no stream.
         return self
 
-    def describe(self) -> StreamDescription:
-        reply = self._call("DescribeStream", {})
+    async def describe(self) -> StreamDescription:
+        reply = await self._call("DescribeStream", {})
         return StreamDescription(reply["ShardCount"], reply["RetentionPeriodHours"])
 
-    def grow(self, shards: int) -> None:
+    async def grow(self, shards: int) -> None:
         """Raises the number of shards to this. Each key stays in its shard, or takes a new one."""
-        self._call("UpdateStream", {"ShardCount": shards}, Effect.IDEMPOTENT_WRITE)
+        await self._call("UpdateStream", {"ShardCount": shards}, Effect.IDEMPOTENT_WRITE)
 
-    def drop(self, *, missing_ok: bool = False) -> None:
+    async def drop(self, *, missing_ok: bool = False) -> None:
         """Removes the stream and all that it holds, atomically."""
         try:
-            self.describe()  # It refuses a table.
-            self._call("DropTable", {}, Effect.WRITE)
+            await self.describe()  # It refuses a table.
+            await self._call("DropTable", {}, Effect.WRITE)
         except NotFoundError:
             if not missing_ok:
                 raise
 
-    def put(
+    async def put(
         self,
         data: bytes | str,
         *,
@@ -105,11 +104,11 @@ class Stream:
     ) -> Position:
         """Appends one record, as `NewRecord` describes it."""
         try:
-            return self.put_many([NewRecord(data, key, shard, client_info)])[0]
+            return (await self.put_many([NewRecord(data, key, shard, client_info)]))[0]
         except BatchError as error:
             raise error.failures[0].error from None
 
-    def put_many(self, records: Iterable[NewRecord | bytes | str]) -> list[Position]:
+    async def put_many(self, records: Iterable[NewRecord | bytes | str]) -> list[Position]:
         """Appends up to 10,000 records in one atomic request, which is never sent twice.
 
         If some name a shard that the stream lacks, it appends the others and raises BatchError.
@@ -118,7 +117,7 @@ class Stream:
             raise TypeError("put_many takes a list of records; use put for one")
         given = [it if isinstance(it, NewRecord) else NewRecord(it) for it in records]
         request = {"Records": [_encode_record(record) for record in given]}
-        results = self._call("PutRecords", request, Effect.WRITE)["Records"]
+        results = (await self._call("PutRecords", request, Effect.WRITE))["Records"]
         failures = [
             Failure(index, given[index].key, error_from(result, f"PutRecords {self._url}"))
             for index, result in enumerate(results)
@@ -133,42 +132,43 @@ class Stream:
             raise error
         return [Position(result["ShardId"], result["SequenceNumber"]) for result in results]
 
-    def read(
+    async def read(
         self, shard: int, start: Start = "earliest", *, follow: bool = False, pause: float = 0.25
-    ) -> Iterator[Record]:
+    ) -> AsyncIterator[Record]:
         """A shard's records in order, fetched a page at a time. `start` counts from this call.
 
         It ends once it has caught up. With `follow` it then asks again every `pause` seconds.
         """
         seek = _seek_members(start)
-        location = self._seek(shard, seek)
+        location = await self._seek(shard, seek)
         # All of a shard that has no record yet is later than "latest".
         later_seek = _seek_members("earliest") if start == "latest" else seek
 
-        def records(location: str | None) -> Iterator[Record]:
+        async def records(location: str | None) -> AsyncIterator[Record]:
             while True:
                 is_behind = False
-                if location := location or self._seek(shard, later_seek):
-                    page = self._call("GetRecords", {"ShardId": shard, "Location": location})
-                    yield from (_decode_record(shard, record) for record in page["Records"])
+                if location := location or await self._seek(shard, later_seek):
+                    page = await self._call("GetRecords", {"ShardId": shard, "Location": location})
+                    for record in page["Records"]:
+                        yield _decode_record(shard, record)
                     location, is_behind = page["NextLocation"], page["RecordsBehindLatest"] > 0
                 if not is_behind:
                     if not follow:
                         return
-                    time.sleep(pause)
+                    await self._transport.sleep(pause)
 
         return records(location)
 
-    def _seek(self, shard: int, members: Members) -> str | None:
+    async def _seek(self, shard: int, members: Members) -> str | None:
         """None for a shard that has had no record yet."""
         try:
-            return str(self._call("Seek", {"ShardId": shard, **members})["Location"])
+            return str((await self._call("Seek", {"ShardId": shard, **members}))["Location"])
         except NotFoundError:
-            self.describe()  # It raises if the stream itself is missing.
+            await self.describe()  # It raises if the stream itself is missing.
             return None
 
-    def _call(self, function: str, members: Members, effect: Effect = Effect.READ) -> Any:
-        return self._transport.call(function, self._url, members, effect)
+    async def _call(self, function: str, members: Members, effect: Effect = Effect.READ) -> Any:
+        return await self._transport.call(function, self._url, members, effect)
 
 
 def _seek_members(start: Start) -> Members:

@@ -1,30 +1,20 @@
-"""A table: its items, scans, transactions, settings and regions."""
+"""A table: its items, scans and transactions. Its base classes hold its other methods."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import datetime
-from typing import Any, Literal, TypeVar
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from typing import Literal, TypeVar
 
-from ._batch import Batch
-from ._changes import Changes, first_request
-from ._context import TableContext
+from ._batch import AsyncBatch
 from ._definition import (
     ColumnType,
     Definition,
-    Description,
-    Images,
     Region,
-    decode_description,
     encode_fields,
-    types_in,
 )
 from ._errors import Error, InvalidArgumentError, NotEmptyError, NotFoundError
-from ._indexes import Index, await_build, decode_index, index_named, unless_failed
-from ._items import Items
-from ._keys import Key, encode_bound
-from ._location import TableLocation
+from ._keys import Key
 from ._requests import (
     Members,
     Writer,
@@ -35,27 +25,24 @@ from ._requests import (
     names,
     projection,
     text,
-    whole,
 )
 from ._rows import row_requests
-from ._transaction import Attempt, Transaction, run
-from ._transport import Backoff, Effect, Transport
+from ._table_indexes import IndexMethods
+from ._table_settings import SettingMethods
+from ._transaction import AsyncTransaction, Attempt, run
+from ._transport import Backoff, Effect
 from ._values import Item, Scalar, Value, encode_item
 
 T = TypeVar("T")
 
 
-class Table(TableLocation, Writer):
+class AsyncTable(IndexMethods, SettingMethods, Writer):
     """A directory of items, from `Client.table`. It exists once it is created or written to.
 
     `attributes` lists the attributes to return: names, "*" for the user's, "**" for all.
     """
 
-    def __init__(self, transport: Transport, container: str, path: str) -> None:
-        super().__init__(container, path)
-        self._transport = transport
-
-    def create(
+    async def create(
         self,
         columns: Mapping[str, ColumnType] | None = None,
         *,
@@ -63,7 +50,7 @@ class Table(TableLocation, Writer):
         sorting_key: str | None = None,
         partition_by: Iterable[str] = (),
         exist_ok: bool = False,
-    ) -> Table:
+    ) -> AsyncTable:
         """Makes a declared table, and returns it. A key that `columns` lacks is a string.
 
         It raises NotEmptyError if the directory holds anything. With `exist_ok`, a declared table
@@ -80,17 +67,17 @@ class Table(TableLocation, Writer):
         )
         schema = {"Schema": members(key=key, sortingKey=sorting_key, fields=list(fields.values()))}
         try:
-            self._change("CreateTable", request | schema)
+            await self._change("CreateTable", request | schema)
         except NotEmptyError:
-            found = self._context().declaration() if exist_ok else None
+            found = await self._context().declaration() if exist_ok else None
             if not found or _key_names(found) != (keys, partitions):
                 raise
-            self._change("MergeSchema", schema)
+            await self._change("MergeSchema", schema)
         return self
 
-    def partition(self, /, **values: Value) -> Table:
+    async def partition(self, /, **values: Value) -> AsyncTable:
         """The partition with these values of the outer partition columns. It need not exist."""
-        columns = [column.name for column in self.describe().partition_by]
+        columns = [column.name for column in (await self.describe()).partition_by]
         outer = columns[: len(values)]
         if not values or values.keys() != set(outer):
             raise InvalidArgumentError(
@@ -98,18 +85,18 @@ class Table(TableLocation, Writer):
                 "each of those columns, or for the first of them"
             )
         typed = encode_item(values)
-        path = self._context().partition_path([typed[name] for name in outer])
-        return Table(self._transport, self._container, f"{self._path}/{path}")
+        path = await self._context().partition_path([typed[name] for name in outer])
+        return AsyncTable(self._transport, self._container, f"{self._path}/{path}")
 
-    def get(self, key: Key, *, attributes: Iterable[str] | None = None) -> Item | None:
+    async def get(self, key: Key, *, attributes: Iterable[str] | None = None) -> Item | None:
         """The item, or None if it or the table is missing."""
-        return self._items().get(key, projection(attributes))
+        return await self._items().get(key, projection(attributes))
 
-    def get_many(
+    async def get_many(
         self, keys: Iterable[Key], *, attributes: Iterable[str] | None = None
     ) -> list[Item | None]:
         """`get` for any number of keys, in their order. The reads are not one snapshot."""
-        return self._items().get_many(key_list(keys), projection(attributes))
+        return await self._items().get_many(key_list(keys), projection(attributes))
 
     def scan(
         self,
@@ -124,7 +111,7 @@ class Table(TableLocation, Writer):
         limit: int | None = None,
         limit_per_group: int | None = None,
         region: Region | None = None,
-    ) -> Iterator[Item]:
+    ) -> AsyncIterator[Item]:
         """The rows that match `where`, in the table and its partitions, fetched a page at a time.
 
         Each has as "__name" a key that this table's methods take. With `group`: that sharding
@@ -157,7 +144,7 @@ class Table(TableLocation, Writer):
         missing_last: bool = False,
         limit: int | None = None,
         use_indexes: bool = True,
-    ) -> Iterator[Item]:
+    ) -> AsyncIterator[Item]:
         """As `scan`, but the server finds the rows by whichever keys or index serve `where`.
 
         They have no order without `order_by`, which a sorting key or an index must give. Rows that
@@ -179,49 +166,11 @@ class Table(TableLocation, Writer):
         )
         return self._items().pages(request, "Query")
 
-    def create_index(
-        self,
-        name: str,
-        key: Iterable[str] = (),
-        sorting_key: Iterable[str] = (),
-        *,
-        include: Iterable[str] | Literal["*"] = (),
-        unique: bool = False,
-        wait: bool = True,
-    ) -> Index:
-        """Adds an index, which is local without `key`, and waits for its build unless told not to.
-
-        It raises NotEmptyError if the name is taken, and IndexBuildError if the build has failed.
-        """
-        request = members(
-            Name=text("name", name),
-            Key=names("key", key),
-            SortingKey=names("sorting_key", sorting_key),
-            Include=include if include == "*" else names("include", include),
-            Unique=unique,
-        )
-        index = decode_index(self._change("CreateIndex", request))
-        return await_build(index, self.indexes, None) if wait else unless_failed(index)
-
-    def wait_for_index(self, name: str, *, timeout: float | None = None) -> Index:
-        """Returns once it is ready. It raises IndexBuildError, or TimeoutError after `timeout`."""
-        return await_build(index_named(name, self.indexes()), self.indexes, timeout)
-
-    def indexes(self) -> list[Index]:
-        return self.describe().indexes
-
-    def drop_index(self, name: str, *, missing_ok: bool = False) -> None:
-        try:
-            self._change("DropIndex", {"Name": text("name", name)})
-        except NotFoundError:
-            if not missing_ok:
-                raise
-
-    def batch(self) -> Batch:
+    def batch(self) -> AsyncBatch:
         """For many independent writes: `with table.batch() as batch: batch.put(...)`."""
-        return Batch(self._transport, self)
+        return AsyncBatch(self._transport, self)
 
-    def put_rows(
+    async def put_rows(
         self,
         rows: Iterable[Mapping[str, Value]],
         *,
@@ -233,148 +182,88 @@ class Table(TableLocation, Writer):
         requests of up to 10,000, and a bad row stops its whole request and the later ones.
         """
         written = 0
-        for request in row_requests(self._schema()[1], rows, mode):
-            written += self._change("WriteRows", request)["Written"]
+        for request in row_requests((await self._schema())[1], rows, mode):
+            written += (await self._change("WriteRows", request))["Written"]
         return written
 
-    def transact(self, function: Callable[[Transaction], T], *, cross_group: bool = False) -> T:
+    async def transact(
+        self, function: Callable[[AsyncTransaction], Awaitable[T]], *, cross_group: bool = False
+    ) -> T:
         """Runs `function`, commits its writes together and once, and returns its result.
 
         If what it read has changed, it runs again, so it should have no other effects. An
         exception from it writes nothing. Its items are in one row group unless `cross_group`.
         """
-        return run(
+        return await run(
             function,
             lambda: Attempt(self._transport, self, cross_group),
-            Backoff(self._transport.retry_for),
+            Backoff(self._transport, self._transport.endpoint.retry_for),
         )
 
-    def drop(self, *, missing_ok: bool = False) -> None:
+    async def drop(self, *, missing_ok: bool = False) -> None:
         """Removes the table and everything below it, atomically."""
         try:
-            self._change("DropTable", {})
+            await self._change("DropTable", {})
         except NotFoundError:
             if not missing_ok:
                 raise
 
-    def rename(self, to: str, *, overwrite: bool = True, replace: bool = False) -> Table:
+    async def rename(self, to: str, *, overwrite: bool = True, replace: bool = False) -> AsyncTable:
         """Moves the table to a path in its container, where at most an empty directory may be.
 
         With `replace` it takes the place of a table there, which is dropped in the same step.
         """
         if replace and not overwrite:
             raise InvalidArgumentError("give `replace=True` or `overwrite=False`, not both")
-        self._change("Rename", members(To=to, Overwrite=overwrite, Replace=replace or None))
-        return Table(self._transport, self._container, to)
+        await self._change("Rename", members(To=to, Overwrite=overwrite, Replace=replace or None))
+        return AsyncTable(self._transport, self._container, to)
 
-    @contextlib.contextmanager
-    def overwrite(self) -> Iterator[Table]:
+    @contextlib.asynccontextmanager
+    async def overwrite(self) -> AsyncIterator[AsyncTable]:
         """Gives an empty table, which atomically takes this one's place when the block ends.
 
         The table keeps its settings, such as its default expiry, and a declared one its keys and
         columns. If the block raises, the table stays as it was, and the staged one is dropped.
         """
-        staged = Table(self._transport, self._container, self._change("StageTable", {})["Path"])
+        staged = await self._stage()
         try:
-            if (context := self._context()).declaration():
-                url, schema = context.schema()
-                # A partition's columns stay with its table.
-                if schema and url == self._url:
-                    staged._change("MergeSchema", {"Schema": schema})
             yield staged
-            staged._change("Rename", {"To": self._path, "KeepSettings": True, "Replace": True})
+            await self._replace_with(staged)
         except BaseException:
-            # The first failure is the one to report.
-            with contextlib.suppress(Error):
-                staged.drop()
+            await staged._discard()
             raise
 
-    def rename_item(self, key: Key, to: str, *, overwrite: bool = True) -> None:
+    async def rename_item(self, key: Key, to: str, *, overwrite: bool = True) -> None:
         """Moves an item or a file to `to`, a path from the container's root."""
         request = {"To": to, "Overwrite": overwrite}
-        self._transport.call("Rename", self._items().url_of(key), request, Effect.WRITE)
+        await self._transport.call("Rename", await self._items().url_of(key), request, Effect.WRITE)
 
-    def set_time_to_live(self, seconds: int | None) -> None:
-        """Sets the default for later writes: 0 for never, None to inherit. Creates the table."""
-        request = members(TimeToLive=whole("seconds", seconds))
-        self._change("SetTable", request or {"ClearTimeToLive": True})
-
-    def set_changes(self, images: Images, *, keep_for: int | None = None) -> None:
-        """Turns the change feed on or "off". It keeps changes for a day, or `keep_for` seconds.
-
-        `images` says what a change holds of its item. Creates the table.
-        """
-        request = members(
-            Changes=text("images", images), KeepChangesFor=whole("keep_for", keep_for)
+    async def _stage(self) -> AsyncTable:
+        staged = AsyncTable(
+            self._transport, self._container, (await self._change("StageTable", {}))["Path"]
         )
-        self._change("SetTable", request)
+        try:
+            context = self._context()
+            if await context.declaration():
+                url, schema = await context.schema()
+                # A partition's columns stay with its table.
+                if schema and url == self._url:
+                    await staged._change("MergeSchema", {"Schema": schema})
+        except BaseException:
+            await staged._discard()
+            raise
+        return staged
 
-    def changes(
-        self,
-        start: Literal["start", "now"] | datetime | None = None,
-        *,
-        cursor: str | None = None,
-        follow: bool = False,
-        segment: tuple[int, int] | None = None,
-    ) -> Changes:
-        """The changes of the table and its partitions, from `start` or from an earlier `cursor`.
+    async def _replace_with(self, staged: AsyncTable) -> None:
+        await staged._change("Rename", {"To": self._path, "KeepSettings": True, "Replace": True})
 
-        With neither, it begins at the oldest that is kept. It ends once it has caught up, unless
-        it is to `follow`. With `segment=(i, n)` it is one of n readers that share the row groups.
-        """
-        return Changes(self._transport, self, first_request(start, cursor, segment), follow)
+    async def _discard(self) -> None:
+        # The failure that led here is the one to report.
+        with contextlib.suppress(Error):
+            await self.drop()
 
-    def describe(self) -> Description:
-        return decode_description(self._path, self._read("DescribeTable", {}))
-
-    def columns(self) -> dict[str, str]:
-        """The type of each column of the schema, in order. Empty if there is no schema."""
-        return types_in(self._context().schema()[1])
-
-    def add_columns(self, columns: Mapping[str, ColumnType]) -> None:
-        """Adds those that the schema lacks. Frames, Spark and Trino read only its columns."""
-        url, schema = self._schema()
-        fields = {field["name"]: field for field in schema["fields"] + encode_fields(columns)}
-        request = {"Schema": {**schema, "fields": list(fields.values())}}
-        self._transport.call("MergeSchema", url, request, Effect.WRITE)
-
-    def infer_columns(self, *, key: str | None = None) -> dict[str, str]:
-        """Replaces the schema with one that fits every item, and returns its `columns`.
-
-        For a named table, `key` chooses among attributes that equal the items' names.
-        """
-        return types_in(self._change("InferSchema", members(Key=key))["Schema"])
-
-    def split_region(self, group: Scalar) -> None:
-        """Puts a boundary just before a group. It stays until `merge_regions` removes it."""
-        self._change("SplitRegion", {"At": encode_bound("group", group)})
-
-    def merge_regions(self, start: str, end: str) -> None:
-        """Makes one region of those between two boundaries."""
-        self._change("MergeRegions", {"Start": start, "End": end})
-
-    def _write(self, kind: str, key: Key, write: Members) -> None:
-        self._items().write(kind, key, write)
-
-    def _items(self) -> Items:
-        return Items(self._transport, self)
-
-    def _context(self) -> TableContext:
-        return TableContext(self._transport, self)
-
-    def _schema(self) -> tuple[str, Any]:
-        url, schema = self._context().schema()
-        if schema:
-            return url, schema
-        raise InvalidArgumentError(
-            f"{self._url} has no schema; make the table with `create`, or call `infer_columns`"
-        )
-
-    def _read(self, function: str, request: Members) -> Any:
-        return self._transport.call(function, self._url, request, Effect.READ)
-
-    def _change(self, function: str, request: Members) -> Any:
-        return self._transport.call(function, self._url, request, Effect.WRITE)
+    async def _write(self, kind: str, key: Key, write: Members) -> None:
+        await self._items().write(kind, key, write)
 
 
 def _key_names(table: Definition) -> tuple[list[str], list[str]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from ._context import TableContext
@@ -40,46 +40,46 @@ class Attempt:
             self._tables[table.path] = context, Written(context)
         return self._tables[table.path]
 
-    def call(self, function: Callable[[Transaction], T]) -> T:
+    async def call(self, function: Callable[[AsyncTransaction], Awaitable[T]]) -> T:
         try:
-            result = function(Transaction(self, self.home))
+            try:
+                running = function(AsyncTransaction(self, self.home))
+                if not inspect.isawaitable(running):
+                    raise TypeError(
+                        "the transaction's function returned nothing to await, so nothing was "
+                        "written; use `async def`, and await each of its reads and writes"
+                    )
+                return await running
+            finally:
+                self.finished = True
         except Exception:
             # The exception counts only if the reads that led to it were one consistent state.
-            self.validate()
+            await self.validate()
             raise
-        finally:
-            self.finished = True
-        if inspect.iscoroutine(result) or inspect.isgenerator(result):
-            result.close()
-            raise TypeError(
-                "the transaction's function returned a coroutine or generator, which would run "
-                "after the commit, so nothing was written; use a plain `def` that returns a value"
-            )
-        return result
 
-    def read(self, operations: list[Members]) -> list[Any]:
+    async def read(self, operations: list[Members]) -> list[Any]:
         if not operations:
             return []
-        results = self._send(operations, Effect.READ)
+        results = await self._send(operations, Effect.READ)
         self._reads.append(operations[0])
         self._tokens.update((result["ReadToken"], None) for result in results)
         return results
 
-    def validate(self) -> None:
+    async def validate(self) -> None:
         """Raises ConflictError unless all that was read held at one moment."""
         if len(self._reads) < 2:
             return
         # A request needs an operation. This one is small, and adds no group to the tokens'.
         ((kind, read),) = self._reads[0].items()
         probe = {**read, "AttributesToGet": "__name", **({"Limit": 1} if kind == "Scan" else {})}
-        self._send([{kind: probe}], Effect.READ, IfUnchanged=list(self._tokens))
+        await self._send([{kind: probe}], Effect.READ, IfUnchanged=list(self._tokens))
 
-    def commit(self, idempotency_token: str) -> None:
+    async def commit(self, idempotency_token: str) -> None:
         if not self.writes:
-            self.validate()
+            await self.validate()
             return
         try:
-            self._send(
+            await self._send(
                 self.writes,
                 Effect.IDEMPOTENT_WRITE,
                 IfUnchanged=list(self._tokens) or None,
@@ -93,10 +93,12 @@ class Attempt:
                 ) from error
             raise
 
-    def _send(self, operations: list[Members], effect: Effect, **more: Any) -> list[Any]:
+    async def _send(self, operations: list[Members], effect: Effect, **more: Any) -> list[Any]:
         request = members(Operations=operations, CrossGroup=self.cross_group or None, **more)
         try:
-            return list(self._transport.call("Transact", self._url, request, effect)["Results"])
+            return list(
+                (await self._transport.call("Transact", self._url, request, effect))["Results"]
+            )
         except Error as error:
             if error.operation is not None:
                 ((kind, failed),) = operations[error.operation].items()
@@ -104,23 +106,25 @@ class Attempt:
             raise
 
 
-def run(
-    function: Callable[[Transaction], T], new_attempt: Callable[[], Attempt], backoff: Backoff
+async def run(
+    function: Callable[[AsyncTransaction], Awaitable[T]],
+    new_attempt: Callable[[], Attempt],
+    backoff: Backoff,
 ) -> T:
     # All runs share the token, so a commit that was delayed on its way cannot join a later one.
     idempotency_token = uuid.uuid4().hex
     while True:
         attempt = new_attempt()
         try:
-            result = attempt.call(function)
-            attempt.commit(idempotency_token)
+            result = await attempt.call(function)
+            await attempt.commit(idempotency_token)
             return result
         except ConflictError:
-            if not backoff.pause():
+            if not await backoff.pause():
                 raise
 
 
-class Transaction(Writer):
+class AsyncTransaction(Writer):
     """The argument of a function run by `Table.transact`. It belongs to that call's thread.
 
     Reads go to the server at once. Writes and checks wait for the commit, which raises their
@@ -134,7 +138,7 @@ class Transaction(Writer):
         self._directory = f"{table.path}/" if table.path else ""
         self._context, self._written = attempt.table(table)
 
-    def on(self, table: TableLocation) -> Transaction:
+    def on(self, table: TableLocation) -> AsyncTransaction:
         """This same transaction, addressing another table of the container."""
         home = self._attempt.home
         if table.container != home.container:
@@ -143,33 +147,33 @@ class Transaction(Writer):
             )
         if table.path != home.path and not self._attempt.cross_group:
             raise InvalidArgumentError(f"pass cross_group=True to `transact` to reach {table!r}")
-        return Transaction(self._attempt, table)
+        return AsyncTransaction(self._attempt, table)
 
-    def get(self, key: Key, *, attributes: Iterable[str] | None = None) -> Item | None:
+    async def get(self, key: Key, *, attributes: Iterable[str] | None = None) -> Item | None:
         """The item, or None. The commit checks that it is still so, its absence included."""
-        return self.get_many([key], attributes=attributes)[0]
+        return (await self.get_many([key], attributes=attributes))[0]
 
-    def get_many(
+    async def get_many(
         self, keys: Iterable[Key], *, attributes: Iterable[str] | None = None
     ) -> list[Item | None]:
         """`get` for up to 10,000 keys, in one request."""
-        addresses = [self._context.address(key) for key in key_list(keys)]
+        addresses = [await self._context.address(key) for key in key_list(keys)]
         wanted = projection(attributes)
         found: dict[int, Members | None] = {}
         reads: dict[int, Members] = {}
         for index, address in enumerate(addresses):
             if self._written.holds(address):
-                found[index] = self._written.item(address, wanted)
+                found[index] = await self._written.item(address, wanted)
             else:
                 reads[index] = self._operation("Get", members(AttributesToGet=wanted), address)
-        for index, result in zip(reads, self._attempt.read(list(reads.values()))):
+        for index, result in zip(reads, await self._attempt.read(list(reads.values()))):
             found[index] = result["Item"]
         return [
-            None if (item := found[index]) is None else self._context.decode(item, partition)
+            None if (item := found[index]) is None else await self._context.decode(item, partition)
             for index, (partition, _) in enumerate(addresses)
         ]
 
-    def scan(
+    async def scan(
         self,
         group: Scalar,
         *,
@@ -185,7 +189,7 @@ class Transaction(Writer):
 
         A row group lies in one directory, so a partitioned table refuses it: scan a partition.
         """
-        self._written.check_scan(group, start, end)
+        await self._written.check_scan(group, start, end)
         scan = members(
             values,
             **key_range(group, start, end),
@@ -194,26 +198,30 @@ class Transaction(Writer):
             Reverse=reverse or None,
             Limit=check_limit("limit", limit),
         )
-        (result,) = self._attempt.read([self._operation("Scan", scan)])
-        return [self._context.decode(item) for item in result["Items"]]
+        (result,) = await self._attempt.read([self._operation("Scan", scan)])
+        return [await self._context.decode(item) for item in result["Items"]]
 
-    def check(self, key: Key, condition: str, *, values: Mapping[str, Value] | None = None) -> None:
+    async def check(
+        self, key: Key, condition: str, *, values: Mapping[str, Value] | None = None
+    ) -> None:
         """Fails the transaction unless the condition holds for the item, after earlier writes."""
         check = members(values, ConditionExpression=condition)
-        self._attempt.writes.append(self._operation("Check", check, self._context.address(key)))
+        self._attempt.writes.append(
+            self._operation("Check", check, await self._context.address(key))
+        )
 
-    def move(self, key: Key, to: Key) -> None:
+    async def move(self, key: Key, to: Key) -> None:
         """Gives an item a new key in its directory, replacing any item with that key."""
-        source, target = self._context.address(key), self._context.address(to)
+        source, target = await self._context.address(key), await self._context.address(to)
         if source.partition != target.partition:
             raise InvalidArgumentError(
                 f"{key!r} and {to!r} are not in one partition; put the one and delete the other"
             )
-        self._write("Move", key, {"To": target.key})
+        await self._write("Move", key, {"To": target.key})
         self._written.add(to, target, "Move", {})
 
-    def _write(self, kind: str, key: Key, write: Members) -> None:
-        address = self._context.address(key)
+    async def _write(self, kind: str, key: Key, write: Members) -> None:
+        address = await self._context.address(key)
         self._attempt.writes.append(self._operation(kind, write, address))
         self._written.add(key, address, kind, write)
 

@@ -1,21 +1,25 @@
-"""Connections, and the rules for sending a request again."""
+"""The pool of connections, and the rules for sending a request again.
+
+All request code is written once, as coroutines that wait only through a `Transport`. Its two
+drivers decide how: `AsyncioTransport` suspends, and `BlockingTransport` blocks the thread. So
+request code never uses asyncio, threads or `time.sleep` itself.
+"""
 
 from __future__ import annotations
 
+import abc
 import enum
-import functools
-import http.client
 import json
 import os
 import random
-import selectors
 import ssl
 import time
-import urllib.parse
 from collections import deque
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
+from typing import Any, Generic, TypeVar
 
+from ._endpoint import Endpoint
 from ._errors import (
     AccessDeniedError,
     Error,
@@ -25,6 +29,9 @@ from ._errors import (
     error_from,
     is_error,
 )
+from ._http import Connection
+
+T = TypeVar("T")
 
 # The server's limits on one request.
 REQUEST_BYTES = 16 * 1024 * 1024
@@ -48,14 +55,15 @@ class Effect(enum.Enum):
 class Backoff:
     """Random pauses that grow, for a limited time."""
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, transport: Transport, seconds: float) -> None:
+        self._transport = transport
         self._deadline = time.monotonic() + seconds
         self._longest = 0.002
 
-    def pause(self) -> bool:
+    async def pause(self) -> bool:
         """Sleeps, and returns whether there is time for another try."""
         self._longest = min(2 * self._longest, 0.25)
-        time.sleep(_jitter.uniform(0, self._longest))
+        await self._transport.sleep(_jitter.uniform(0, self._longest))
         return time.monotonic() < self._deadline
 
 
@@ -63,39 +71,75 @@ def to_json(body: object) -> bytes:
     return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()
 
 
-class Transport:
-    """A pool of keep-alive connections to one endpoint. Safe across threads and forks."""
+class Job(abc.ABC, Generic[T]):
+    """An operation that runs beside its starter, who must end it with one of these methods."""
 
-    def __init__(
-        self,
-        endpoint: str,
-        access_key: str | None,
-        timeout: float,
-        retry_for: float,
-        ssl_context: ssl.SSLContext | None,
-    ) -> None:
-        self._url = urllib.parse.urlsplit(endpoint)
-        if not _is_endpoint(self._url):
-            raise ValueError(f"the endpoint {endpoint!r} is not a URL like http://localhost:8081")
-        self._headers = {"Content-Type": "application/json", "X-Sheaf-Types": "all"}
-        # A key that was read from a file ends in a line break.
-        if access_key := (access_key or "").strip():
-            if not access_key.isprintable():
-                raise ValueError("the access key holds a control character; give the key alone")
-            # http.client sends headers as Latin-1, and the server compares UTF-8.
-            self._headers["X-v3io-session-key"] = access_key.encode().decode("latin-1")
-        self._timeout = timeout
-        self._ssl_context = ssl_context
-        self._ca_file = os.environ.get("SHEAF_CA_FILE") or None
-        self.retry_for = retry_for
+    @abc.abstractmethod
+    async def result(self) -> T: ...
+
+    @abc.abstractmethod
+    async def stop(self) -> None:
+        """Cancels a task, or lets a thread finish, and drops the result or exception."""
+
+
+class Transport(abc.ABC):
+    """A pool of keep-alive connections to one endpoint. Safe across threads, tasks and forks."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
         # By process, since a forked child must not speak on its parent's sockets.
-        self._idle: dict[int, deque[http.client.HTTPConnection]] = {}
+        self._idle: dict[int, deque[Connection]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy for another process opens connections of its own."""
         return {**self.__dict__, "_idle": {}}
 
-    def call(self, function: str, path: str, members: Mapping[str, Any], effect: Effect) -> Any:
+    @abc.abstractmethod
+    async def sleep(self, seconds: float) -> None: ...
+
+    @abc.abstractmethod
+    async def compute(self, function: Callable[[], T]) -> T:
+        """Runs long computation or file access where it holds up no event loop."""
+
+    @abc.abstractmethod
+    def start(self, operation: Coroutine[Any, Any, T]) -> Job[T]:
+        """Runs `operation` in a thread or task of its own."""
+
+    @abc.abstractmethod
+    def lock(self) -> AbstractAsyncContextManager[Any]:
+        """A new lock among the tasks of one thread. It does not exclude other threads."""
+
+    @abc.abstractmethod
+    def _turn(self) -> AbstractAsyncContextManager[Any]:
+        """Held while a request has a connection."""
+
+    @abc.abstractmethod
+    async def _open(self) -> Connection: ...
+
+    async def in_parallel(
+        self, operations: Iterable[Coroutine[Any, Any, T]], width: int
+    ) -> AsyncGenerator[T, None]:
+        """Their results in order. It takes the next operation only when fewer than `width` run.
+
+        A failure stops the others, and so does `aclose`, which a caller that leaves early owes.
+        """
+        running: deque[Job[T]] = deque()
+        try:
+            for operation in operations:
+                running.append(self.start(operation))
+                if len(running) == width:
+                    yield await running[0].result()
+                    running.popleft()
+            while running:
+                yield await running[0].result()
+                running.popleft()
+        finally:
+            for job in running:
+                await job.stop()
+
+    async def call(
+        self, function: str, path: str, members: Mapping[str, Any], effect: Effect
+    ) -> Any:
         """Calls a function on an unescaped path, and returns its reply's JSON."""
         body = to_json(members)
         if len(body) > REQUEST_BYTES:
@@ -103,16 +147,25 @@ class Transport:
                 f"{function} {path}: the request has {len(body):,} bytes and the limit is "
                 f"{REQUEST_BYTES:,}; send less at once"
             )
-        reply = self.send(function, path, body, effect)
+        reply = await self.send(function, path, body, effect)
         return json.loads(reply) if reply else None
 
-    def send(self, function: str | None, path: str, body: bytes | None, effect: Effect) -> bytes:
-        """Returns the reply's body. With no function, the request is a GET."""
-        backoff = Backoff(min(self.retry_for, _RESEND_SECONDS))
+    async def send(
+        self,
+        function: str | None,
+        path: str,
+        body: bytes,
+        effect: Effect,
+        content_type: str = "application/json",
+    ) -> bytes:
+        """Returns the reply's body as it came. With no function, the request is a GET."""
+        subject = f"{function or 'GET'} {path}"
+        head = self.endpoint.head(function, path, len(body), content_type)
+        backoff = Backoff(self, min(self.endpoint.retry_for, _RESEND_SECONDS))
         lost: OutcomeUnknownError | None = None
         while True:
             try:
-                return self._send_once(function, path, body)
+                return await self._send_once(subject, head, body)
             except OutcomeUnknownError as error:
                 lost = error
                 if effect is Effect.WRITE:
@@ -120,7 +173,7 @@ class Transport:
             except UnavailableError as error:
                 # A busy server is waited for, and so is one that went away in mid-request.
                 if lost is None:
-                    if error.code is not None and backoff.pause():
+                    if error.code is not None and await backoff.pause():
                         continue
                     raise
             except AccessDeniedError:
@@ -128,7 +181,7 @@ class Transport:
                 if lost is None or effect is Effect.READ:
                     raise
                 break
-            if not backoff.pause():
+            if not await backoff.pause():
                 break
         if effect is Effect.READ:
             raise UnavailableError(str(lost)) from lost.__cause__
@@ -139,51 +192,39 @@ class Transport:
         while connection := self._take_idle():
             connection.close()
 
-    def _send_once(self, function: str | None, path: str, body: bytes | None) -> bytes:
-        subject = f"{function or 'GET'} {path}"
-        target = self._url.path.rstrip("/") + urllib.parse.quote(path)
-        headers = {**self._headers, "X-v3io-function": function} if function else self._headers
-        connection = self._connect(subject)
-        try:
-            connection.request("POST" if function else "GET", target, body, headers)
-            response = connection.getresponse()
-            reply = response.read()
-        except BaseException as error:
-            connection.close()
-            if isinstance(error, (OSError, http.client.HTTPException)):
-                raise OutcomeUnknownError(f"{subject}: no answer came ({error})") from error
-            raise
-        self._idle_connections().append(connection)
-        if response.status in (200, 204):
+    async def _send_once(self, subject: str, head: bytes, body: bytes) -> bytes:
+        async with self._turn():
+            connection = await self._connect(subject)
+            try:
+                status, reply = await connection.exchange(head, body)
+            except BaseException as error:
+                # A cancellation ends here too, so no half-read reply reaches the pool.
+                connection.close()
+                if isinstance(error, OSError):
+                    raise OutcomeUnknownError(f"{subject}: no answer came ({error})") from error
+                raise
+            self._idle_connections().append(connection)
+        if status in (200, 204):
             return reply
-        raise _refusal(subject, response.status, reply)
+        raise _refusal(subject, status, reply)
 
-    def _idle_connections(self) -> deque[http.client.HTTPConnection]:
+    def _idle_connections(self) -> deque[Connection]:
         return self._idle.setdefault(os.getpid(), deque())
 
-    def _take_idle(self) -> http.client.HTTPConnection | None:
+    def _take_idle(self) -> Connection | None:
         try:
             return self._idle_connections().pop()
         except IndexError:
             return None
 
-    def _connect(self, subject: str) -> http.client.HTTPConnection:
+    async def _connect(self, subject: str) -> Connection:
         while connection := self._take_idle():
-            if _is_open(connection):
+            if connection.is_reusable():
                 return connection
             connection.close()
-        address = self._url.netloc
-        if self._url.scheme == "https":
-            context = self._ssl_context or _verifying_context(self._ca_file)
-            connection = http.client.HTTPSConnection(
-                address, timeout=self._timeout, context=context
-            )
-        else:
-            connection = http.client.HTTPConnection(address, timeout=self._timeout)
         try:
-            connection.connect()
+            return await self._open()
         except OSError as error:
-            connection.close()
             remedy = (
                 "use a host name that its certificate lists, and for a private authority set "
                 "SHEAF_CA_FILE to that authority's certificate"
@@ -191,35 +232,8 @@ class Transport:
                 else "check the endpoint, and that the server is running"
             )
             raise UnavailableError(
-                f"{subject}: cannot connect to {address} ({error}); {remedy}"
+                f"{subject}: cannot connect to {self.endpoint.address} ({error}); {remedy}"
             ) from error
-        return connection
-
-
-@functools.cache
-def _verifying_context(ca_file: str | None) -> ssl.SSLContext:
-    try:
-        return ssl.create_default_context(cafile=ca_file)
-    except OSError as error:
-        raise ValueError(
-            f"SHEAF_CA_FILE is {ca_file!r}, which is not a readable file of PEM certificates"
-        ) from error
-
-
-def _is_endpoint(url: urllib.parse.SplitResult) -> bool:
-    try:
-        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
-    except ValueError:
-        return False
-
-
-def _is_open(connection: http.client.HTTPConnection) -> bool:
-    """An idle socket becomes readable when its peer closes it. A write there would be in doubt."""
-    if connection.sock is None:
-        return False
-    with selectors.DefaultSelector() as selector:
-        selector.register(connection.sock, selectors.EVENT_READ)
-        return not selector.select(0)
 
 
 def _refusal(subject: str, status: int, reply: bytes) -> Error:

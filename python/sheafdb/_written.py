@@ -44,7 +44,7 @@ class Written:
                 raise _read_after_write(write.key, ", or give all keys as values of the same types")
         return _identity(address) in self._last
 
-    def item(self, address: Address, wanted: str | None) -> Members | None:
+    async def item(self, address: Address, wanted: str | None) -> Members | None:
         """The encoded item that the transaction leaves, where that needs no server to tell."""
         write = self._last[_identity(address)]
         if write.kind == "Delete":
@@ -55,14 +55,14 @@ class Written:
             raise _read_after_write(write.key)
         item = write.members["Item"]
         if not asked <= item.keys():
-            item = {**item, **self._key_attributes(write)}
+            item = {**item, **await self._key_attributes(write)}
         return {
             name: value
             for name, value in item.items()
             if name in asked or ("*" in asked and not name.startswith("__"))
         }
 
-    def check_scan(self, group: Scalar, start: Scalar | None, end: Scalar | None) -> None:
+    async def check_scan(self, group: Scalar, start: Scalar | None, end: Scalar | None) -> None:
         """Raises if the range may hold an item that was written."""
         for write in self._last.values():
             partition, key = write.address
@@ -70,17 +70,21 @@ class Written:
                 continue
             if not isinstance(key, str):
                 overlaps = _values_overlap(key, group, start, end)
-            elif self._context.declaration():
+            elif await self._context.declaration():
                 overlaps = True
             else:
                 overlaps = _name_overlaps(key, group, start, end)
             if overlaps:
                 raise _read_after_write(write.key)
 
-    def _key_attributes(self, write: _Write) -> Members:
+    async def _key_attributes(self, write: _Write) -> Members:
         """Those that the server adds to an item, unless it is put by name in a named table."""
         partition, key = write.address
-        table = self._context.declaration() if isinstance(key, str) else self._context.definition()
+        table = (
+            await self._context.declaration()
+            if isinstance(key, str)
+            else await self._context.definition()
+        )
         if not table or not table.key:
             return {}
         columns = [column for column in (table.key, table.sorting_key) if column]

@@ -1,0 +1,104 @@
+"""HTTP/1.1 on one connection, for both drivers. The standard library's client can only block."""
+
+from __future__ import annotations
+
+import abc
+import selectors
+import socket
+
+_HEAD_BYTES = 64 * 1024
+_PIECE_BYTES = 1024 * 1024
+
+
+class Connection(abc.ABC):
+    """Carries one request at a time. After any exception it can only be closed."""
+
+    def __init__(self, connected: socket.socket) -> None:
+        connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._socket = connected
+        self._buffer = b""
+        self._keep_alive = True
+
+    @abc.abstractmethod
+    async def _send(self, data: bytes) -> None: ...
+
+    @abc.abstractmethod
+    async def _receive(self, most: int) -> bytes:
+        """Empty once the peer has closed the connection."""
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def is_reusable(self) -> bool:
+        """An idle socket turns readable when its peer closes it. A write there is in doubt."""
+        if self._buffer or not self._keep_alive:
+            return False
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._socket, selectors.EVENT_READ)
+            return not selector.select(0)
+
+    async def exchange(self, head: bytes, body: bytes) -> tuple[int, bytes]:
+        """The reply's status and body. Raises OSError unless a whole reply comes."""
+        if len(body) < _HEAD_BYTES:
+            await self._send(head + body)
+        else:
+            await self._send(head)
+            await self._send(body)
+        try:
+            return await self._reply()
+        except ValueError as error:
+            raise ConnectionError(f"the reply is not HTTP: {error}") from error
+
+    async def _reply(self) -> tuple[int, bytes]:
+        status = 100
+        while status < 200:
+            first, *lines = (await self._until(b"\r\n\r\n")).lower().split(b"\r\n")
+            if not first.startswith(b"http/1."):
+                raise ValueError(repr(first[:80]))
+            status = int(first[9:12])
+        headers = {name: value.strip() for name, _, value in (it.partition(b":") for it in lines)}
+        is_closing = b"close" in headers.get(b"connection", b"")
+        self._keep_alive = first.startswith(b"http/1.1") and not is_closing
+        if status in (204, 304):
+            return status, b""
+        if b"chunked" in headers.get(b"transfer-encoding", b""):
+            return status, await self._chunks()
+        if b"content-length" in headers:
+            return status, await self._exactly(int(headers[b"content-length"]))
+        self._keep_alive = False
+        pieces = [self._buffer]
+        while piece := await self._receive(_PIECE_BYTES):
+            pieces.append(piece)
+        return status, b"".join(pieces)
+
+    async def _chunks(self) -> bytes:
+        chunks = []
+        while size := int((await self._until(b"\r\n")).partition(b";")[0], 16):
+            chunks.append(await self._exactly(size))
+            await self._until(b"\r\n")
+        while await self._until(b"\r\n"):
+            pass  # A trailer.
+        return b"".join(chunks)
+
+    async def _until(self, end: bytes) -> bytes:
+        while end not in self._buffer:
+            if len(self._buffer) > _HEAD_BYTES:
+                raise ValueError(repr(self._buffer[:80]))
+            self._buffer += await self._more(_HEAD_BYTES)
+        text, _, self._buffer = self._buffer.partition(end)
+        return text
+
+    async def _exactly(self, size: int) -> bytes:
+        if size < 0:
+            raise ValueError(f"a length of {size}")
+        pieces, self._buffer = [self._buffer[:size]], self._buffer[size:]
+        missing = size - len(pieces[0])
+        while missing:
+            pieces.append(await self._more(min(missing, _PIECE_BYTES)))
+            missing -= len(pieces[-1])
+        return b"".join(pieces)
+
+    async def _more(self, most: int) -> bytes:
+        if piece := await self._receive(most):
+            return piece
+        raise ConnectionError("the connection was closed")
