@@ -20,6 +20,15 @@ Status Reader::ForEach(KeyRange range,
   return cursor->status();
 }
 
+Status Transaction::KeepImage(std::string_view key, std::string_view image) {
+  std::string value;
+  SHEAF_ASSIGN(const bool is_kept, Get(image, value));
+  if (is_kept) return {};
+  SHEAF_ASSIGN(const bool exists, Get(key, value));
+  Append(image, exists ? kImageOfRow + value : std::string());
+  return {};
+}
+
 void Engine::AwaitDurable(Ticket ticket) {
   if (IsDurable(ticket)) return;
   const auto durable = std::make_shared<std::promise<void>>();

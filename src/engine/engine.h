@@ -34,6 +34,8 @@ namespace sheaf::engine {
 inline constexpr std::size_t kKeyHeaderBytes = 10;
 inline constexpr char kGroupEnd = '.';
 inline constexpr std::size_t kValueBytes = limits::kMiB;
+// What the image of a row starts with: see Transaction::KeepImage.
+inline constexpr char kImageOfRow = 1;
 // The lowest mark that a store can have: see Engine::format.
 inline constexpr int kFirstFormat = 1;
 
@@ -127,6 +129,10 @@ class Transaction : public Reader {
   // A cheaper Put, for a key that was never used and that no Session::Get will ask for. A full disk
   // admits such a row if it admits the transaction's other writes.
   virtual void Append(std::string_view key, std::string_view value) { Put(key, value); }
+  // Call it before each write of `key`. Unless the row `image` exists, the commit puts there what
+  // `key` held before this transaction: nothing if it was absent, or else a byte and its value.
+  // Only writers of `key` may do that, and `image` is mostly scanned.
+  virtual Status KeepImage(std::string_view key, std::string_view image);
 
   // The time, raised if need be past `above` and past every stamp that was given out for these
   // groups, also before a restart. No two are equal.

@@ -18,6 +18,7 @@
 #include "store/items/records.h"
 #include "store/jobs/backlog.h"
 #include "store/keys/key_attributes.h"
+#include "store/moments/moment_list.h"
 #include "store/store.h"
 
 // What a store and its sessions keep for this layer's own use.
@@ -32,6 +33,7 @@ struct StoreState {
 
   ChildSearches child_searches;
   LiveUploads uploads;
+  KnownMoments moments;
   Backlog backlog;
   Alarm new_index;
   // By the hash of a row group: see RunWithUniqueLocks.

@@ -33,7 +33,8 @@ Session::Session(Store& store, engine::SessionMode mode, WaitObserver* waits)
     : store_(store),
       mode_(mode),
       state_(std::make_unique<SessionState>()),
-      engine_(store.engine().OpenSession(mode, &state_->waits)) {
+      engine_(KeepingImages(store.engine().OpenSession(mode, &state_->waits), store.engine(),
+                            store.state().moments)) {
   state_->waits.next = waits;
   state_->changes = ChangeRecorder(/*spreads=*/store.engine().is_shared());
 }

@@ -70,6 +70,11 @@ class Attempt::Step final : public Transaction {
     attempt_.stored_.emplace(key, std::nullopt);
   }
 
+  Status KeepImage(std::string_view key, std::string_view image) override {
+    images_.emplace(image, key);
+    return {};
+  }
+
   void Announce(const Topic& topic) override {
     auto& announcement = attempt_.announcement_;
     if (!announcement) {
@@ -113,6 +118,7 @@ class Attempt::Step final : public Transaction {
       used_.insert(request.groups.begin(), request.groups.end());
     if (!writes_.empty() || used_.size() > 1 || reads_outside_) attempt_.guarded_.merge(used_);
     if (writes_.empty()) adopted_.clear();
+    if (!writes_.empty()) attempt_.images_.merge(images_);
     for (const std::string& group : adopted_) {
       attempt_.guarded_.insert(attempt_.guards_.emplace(group, std::nullopt).first->first);
     }
@@ -164,6 +170,7 @@ class Attempt::Step final : public Transaction {
   std::set<std::string_view> used_;  // Of the unit's groups.
   bool reads_outside_ = false;
   PendingWrites writes_;
+  Images images_;
 };
 
 Attempt::Attempt(const Services& services, std::span<WorkUnit* const> units)
@@ -239,8 +246,10 @@ Status Attempt::RunUnit(WorkUnit& unit) {
 Status Attempt::Commit() {
   if (!writes_.empty() || !guarded_.empty()) {
     if (!fence_) return Fail(fence_.error());
+    SHEAF_TRY(FillImages());
     const Changes changes{.fence = has_written_fence_ ? nullptr : &*fence_,
                           .writes = writes_,
+                          .images = images_,
                           .blind_deletes = blind_deletes_,
                           .guarded = guarded_,
                           .stamp = services_.membership.Stamp(last_stamp_),
@@ -257,6 +266,25 @@ Status Attempt::Commit() {
   }
   ReportVacatedGroups();
   return committed;
+}
+
+// A row that was not read may be newer than the snapshot, but then writing it conflicts.
+Status Attempt::FillImages() {
+  std::vector<std::string> unread;
+  for (const auto& [image, key] : images_) {
+    if (!stored_.contains(key)) unread.push_back(key);
+  }
+  KnownRows fetched;
+  while (!unread.empty()) {
+    SHEAF_TRY(Fetch(find_, unread, fetched));
+    std::erase_if(unread, [&](const std::string& key) { return fetched.contains(key); });
+  }
+  for (auto& [image, content] : images_) {
+    const std::optional<std::string>& row =
+        (stored_.contains(content) ? stored_ : fetched)[content];
+    content = row ? kImageOfRow + *row : std::string();
+  }
+  return {};
 }
 
 Status Attempt::RequireFence(Result<bool> has_matched) {

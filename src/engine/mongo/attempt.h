@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 
+#include "engine/mongo/changes.h"
 #include "engine/mongo/commit_limit.h"
 #include "engine/mongo/guard_collector.h"
 #include "engine/mongo/lanes.h"
@@ -54,6 +55,7 @@ class Attempt {
   Status Reserve();
   Status RunUnit(WorkUnit& unit);
   Status Commit();
+  Status FillImages();
   Status RequireFence(Result<bool> has_matched);
   // Whether the unit's guards were as they are now before the transaction began.
   bool HasSteadyGuards(const WorkUnit& unit) const;
@@ -78,6 +80,7 @@ class Attempt {
 
   KnownRows stored_;
   PendingWrites writes_;
+  Images images_;  // Until the commit, each holds the key of its row.
   std::set<std::string, std::less<>> blind_deletes_;
   std::size_t written_bytes_ = 0;
   std::size_t taken_ = 0;

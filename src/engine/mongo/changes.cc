@@ -117,6 +117,11 @@ class ChangeWriter {
     if (changes_.fence != nullptr) SHEAF_TRY(updates_.Add(FenceUpdate(*changes_.fence)));
     SHEAF_TRY(AddGuards());
     SHEAF_TRY(AddRows());
+    for (const auto& [key, image] : changes_.images) {
+      const Document content = std::move(Document().Bytes("v", image));
+      SHEAF_TRY(updates_.Add(
+          Upsert(Identity(TextOf(key), key), Document().Object("$setOnInsert", content))));
+    }
     SHEAF_TRY(updates_.Send());
     if (!updates_.all_matched()) return false;
     SHEAF_TRY(inserts_.Send());

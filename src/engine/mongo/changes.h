@@ -10,9 +10,13 @@
 // function returns false if the fence is gone, and the transaction must then not commit.
 namespace sheaf::engine::mongo {
 
+// Rows to put unless they exist, by their keys: see Transaction::KeepImage.
+using Images = std::map<std::string, std::string>;
+
 struct Changes {
   const Fence* fence;  // Null if the transaction has written it already.
   const PendingWrites& writes;
+  const Images& images;
   // Deleting one of these keys must fail if its row is newer than the transaction's snapshot.
   const std::set<std::string, std::less<>>& blind_deletes;
   // The groups whose guards get `stamp`, which no guard has had.

@@ -36,6 +36,7 @@ class Rehearsal final : public Transaction {
 
   void Put(std::string_view, std::string_view) override {}
   void Delete(std::string_view) override {}
+  Status KeepImage(std::string_view, std::string_view) override { return {}; }
   Result<Nanos> Stamp(Nanos) override { return Fail(Code::kRestart); }
   void Announce(const Topic&) override {}
 

@@ -214,7 +214,7 @@ class RocksSession final : public Session {
     }
     void Delete(std::string_view key) override { RecordWrite(writes_, key, {}, /*deletes=*/true); }
     void Append(std::string_view key, std::string_view value) override {
-      assert(value.size() <= kValueBytes);
+      assert(value.size() <= kValueBytes + sizeof kImageOfRow);
       RecordAppend(writes_, key, value);
     }
     Result<Nanos> Stamp(Nanos above) override { return session_.Stamp(above); }

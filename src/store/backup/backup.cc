@@ -6,7 +6,9 @@
 #include "base/text.h"
 #include "store/catalog/catalog.h"
 #include "store/changes/feed_state.h"
+#include "store/keys/image_keys.h"
 #include "store/keys/keys.h"
+#include "store/moments/moment_list.h"
 #include "store/scan/listing.h"
 
 namespace sheaf::store {
@@ -136,7 +138,7 @@ Result<Backup> Backup::Start(Session& session, std::string& out) {
   const Nanos settled = session.store().engine().SettledStamp();
   SHEAF_ASSIGN(backup.snapshot_, session.engine().Snapshot());
   SHEAF_ASSIGN(const Nanos stamp, TakeStamp(session.engine(), 0));
-  backup.cursor_ = backup.snapshot_->Scan(AllRows(), engine::Direction::kForward);
+  backup.cursor_ = backup.snapshot_->Scan(OrdinaryRows(), engine::Direction::kForward);
   SHEAF_TRY(backup.cursor_->status());
   std::string header;
   // Read after the snapshot was taken, the mark covers every row in it.
@@ -151,8 +153,10 @@ Result<Backup> Backup::Start(Session& session, std::string& out) {
 Status Backup::Continue(std::string& out) {
   SHEAF_TRY(cursor_->status());
   std::string content;
+  const std::string moments = MomentListKey();
   for (std::size_t rows = 0; cursor_->valid() && rows < kFrameRows && content.size() < kFrameBytes;
        ++rows, cursor_->Next()) {
+    if (cursor_->key() == moments) continue;
     AppendSized(content, cursor_->key());
     AppendSized(content, cursor_->value());
   }

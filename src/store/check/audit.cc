@@ -63,7 +63,7 @@ Result<Inventory> Check(engine::Reader& reader, engine::ViewControl* view,
   SHEAF_TRY(AuditIndexTasks(audit));
   if (view != nullptr) view->AllowMoves();
   for (const auto step : {AuditItems, AuditIndexes, AuditNamedTables, AuditBlocks,
-                          AuditIdempotencyRecords, AuditChanges, AuditSuspects}) {
+                          AuditIdempotencyRecords, AuditChanges, AuditMoments, AuditSuspects}) {
     SHEAF_TRY(step(audit));
   }
   audit.inventory.spans_snapshots = audit.has_moved();

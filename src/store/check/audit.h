@@ -94,6 +94,7 @@ Status AuditNamedTables(Audit& audit);
 Status AuditBlocks(Audit& audit);
 Status AuditIdempotencyRecords(Audit& audit);
 Status AuditChanges(Audit& audit);
+Status AuditMoments(Audit& audit);
 Status AuditSuspects(Audit& audit);
 
 // Adds the item at this key, with its body, to the suspects.

@@ -8,6 +8,7 @@
 #include "store/jobs/job.h"
 #include "store/jobs/reclaimer.h"
 #include "store/jobs/removal.h"
+#include "store/moments/moment.h"
 #include "store/scan/regions.h"
 
 namespace sheaf::store {
@@ -40,13 +41,13 @@ class Collector {
 
  private:
   Status FreeBlocks(const Blocks& blocks) {
-    return reclaimer_.Drop(engine_, RowsOf(blocks), blocks.bytes());
+    return reclaimer_.Drop(session_, RowsOf(blocks), blocks.bytes());
   }
 
   Status FreeRows(const engine::KeyRange& rows) {
     if (rows.empty()) return Fail(Code::kStorage, "it names no rows");
     SHEAF_ASSIGN(const std::uint64_t bytes, engine_.EstimateBytes(rows));
-    return reclaimer_.Drop(engine_, rows, bytes);
+    return reclaimer_.Drop(session_, rows, bytes);
   }
 
   Result<BodySpace> MeasureBody(std::uint64_t body) {
@@ -62,7 +63,7 @@ class Collector {
     if (taken.extent_bytes == 0 && body.detail >= kBlockBytes) {
       SHEAF_TRY(reclaimer_.Note(engine_, RangeOf(Space::kBlocks), body.detail));
     }
-    return reclaimer_.Drop(engine_, RangeOf(Space::kExtents, body.id),
+    return reclaimer_.Drop(session_, RangeOf(Space::kExtents, body.id),
                            taken.extent_bytes == 0 ? body.detail : taken.extent_bytes);
   }
 
@@ -76,8 +77,8 @@ class Collector {
     if ((directory.detail & kHoldsRecords) != 0) {
       SHEAF_TRY(FreeRows(RangeOf(Space::kRecords, directory.id)));
     }
-    SHEAF_TRY(engine_.DropRange(BoundaryRowsOf(directory.id)));
-    return reclaimer_.Drop(engine_, items, bytes);
+    SHEAF_TRY(DropRows(session_, BoundaryRowsOf(directory.id)));
+    return reclaimer_.Drop(session_, items, bytes);
   }
 
   // Nothing else can reach the entries below a dropped directory, so it takes no lock.
@@ -87,6 +88,8 @@ class Collector {
                              [&](std::string_view key, std::string_view row) -> Result<bool> {
                                SHEAF_TRY(session_.CheckCancellation());
                                SHEAF_ASSIGN(const Directory child, DecodeDirectory(row));
+                               // A moment must see both of its changes, or neither.
+                               SHEAF_ASSIGN(const engine::Gate::Hold hold, session_.PassGate());
                                SHEAF_TRY(ChangeCatalog(session_, {}, [&](CatalogWriter& catalog) {
                                  catalog.Drop(key, child, parent.since);
                                  return Status();

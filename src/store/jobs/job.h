@@ -65,6 +65,8 @@ std::unique_ptr<Job> MakeExpiryJob();
 std::unique_ptr<Job> MakeGarbageJob();
 // Frees the blocks of uploads that will never commit.
 std::unique_ptr<Job> MakeUploadJob();
+// Ends the moments that nobody reads any more, and frees their images.
+std::unique_ptr<Job> MakeMomentJob();
 // Frees expired idempotency records.
 std::unique_ptr<Job> MakeTokenJob();
 // Trims the records that have outlasted their streams' retention periods.

@@ -13,9 +13,9 @@ constexpr int kLongestBackoffPeriods = 32;
 
 std::vector<std::unique_ptr<Job>> MakeJobs() {
   std::vector<std::unique_ptr<Job>> jobs;
-  for (const auto make :
-       {MakeSurveyJob, MakeExpiryJob, MakeGarbageJob, MakeUploadJob, MakeTokenJob, MakeRetentionJob,
-        MakeTrimJob, MakeIndexBuildJob, MakeIndexClearJob, MakeCompactionJob, MakeRegionJob}) {
+  for (const auto make : {MakeSurveyJob, MakeExpiryJob, MakeGarbageJob, MakeUploadJob,
+                          MakeMomentJob, MakeTokenJob, MakeRetentionJob, MakeTrimJob,
+                          MakeIndexBuildJob, MakeIndexClearJob, MakeCompactionJob, MakeRegionJob}) {
     jobs.push_back(make());
   }
   return jobs;

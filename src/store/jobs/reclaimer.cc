@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "store/moments/moment.h"
+
 namespace sheaf::store {
 namespace {
 
@@ -26,9 +28,9 @@ Result<bool> ReclaimIfWorthIt(engine::Engine& engine, const engine::KeyRange& ra
   return true;
 }
 
-Status Reclaimer::Drop(engine::Engine& engine, const engine::KeyRange& range, std::uint64_t bytes) {
-  SHEAF_TRY(engine.DropRange(range));
-  return Note(engine, range, bytes);
+Status Reclaimer::Drop(Session& session, const engine::KeyRange& range, std::uint64_t bytes) {
+  SHEAF_TRY(DropRows(session, range));
+  return Note(session.store().engine(), range, bytes);
 }
 
 Status Reclaimer::Note(engine::Engine& engine, const engine::KeyRange& range, std::uint64_t bytes) {

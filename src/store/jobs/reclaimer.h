@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <map>
 
-#include "engine/engine.h"
+#include "store/store.h"
 
 namespace sheaf::store {
 
@@ -16,7 +16,7 @@ Result<bool> ReclaimIfWorthIt(engine::Engine& engine, const engine::KeyRange& ra
 class Reclaimer {
  public:
   // `range` holds about `bytes`.
-  Status Drop(engine::Engine& engine, const engine::KeyRange& range, std::uint64_t bytes);
+  Status Drop(Session& session, const engine::KeyRange& range, std::uint64_t bytes);
   // The same for rows that are deleted already.
   Status Note(engine::Engine& engine, const engine::KeyRange& range, std::uint64_t bytes);
   // Reclaims wherever small deletions have added up.

@@ -62,6 +62,8 @@ Status Removal::RemoveDropped(std::span<const ItemKey> keys) {
   groups.reserve(keys.size());
   for (const ItemKey& key : keys) groups.push_back(key.group());
   Table table{.container = ContainerOf(keys.front().table()), .id = keys.front().table()};
+  // A moment must see a file go together with its other rows.
+  SHEAF_ASSIGN(const engine::Gate::Hold hold, session_.PassGate());
   SHEAF_TRY(session_.engine().Transact(groups, [&](engine::Transaction& transaction) {
     EditLocks locks;
     Committer committer(session_, transaction, locks);

@@ -23,7 +23,7 @@ class TokenJob final : public Job {
     if (has_rows) {
       engine::Engine& engine = session.store().engine();
       SHEAF_ASSIGN(const std::uint64_t bytes, engine.EstimateBytes(expired));
-      SHEAF_TRY(reclaimer_.Drop(engine, expired, bytes));
+      SHEAF_TRY(reclaimer_.Drop(session, expired, bytes));
       SHEAF_TRY(reclaimer_.Settle(engine));
     }
     freed_ = expired;

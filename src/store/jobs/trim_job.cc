@@ -38,7 +38,7 @@ class Trim {
     for (const engine::KeyRange& range : ranges_) {
       SHEAF_TRY(session_.CheckCancellation());
       SHEAF_ASSIGN(const std::uint64_t bytes, engine.is_shared() ? 0 : engine.EstimateBytes(range));
-      SHEAF_TRY(reclaimer.Drop(engine, range, bytes));
+      SHEAF_TRY(reclaimer.Drop(session_, range, bytes));
     }
     return {};
   }

@@ -3,6 +3,7 @@
 #include "store/files/bodies.h"
 #include "store/jobs/job.h"
 #include "store/jobs/reclaimer.h"
+#include "store/moments/moment.h"
 #include "store/state.h"
 
 namespace sheaf::store {
@@ -61,8 +62,8 @@ class UploadJob final : public Job {
     engine::Engine& engine = session.store().engine();
     const engine::KeyRange blocks = RangeOf(Space::kBlocks, upload);
     SHEAF_ASSIGN(const std::uint64_t bytes, engine.EstimateBytes(blocks));
-    SHEAF_TRY(reclaimer_.Drop(engine, blocks, bytes));
-    return engine.DropRange(RangeOf(Space::kUploads, upload));
+    SHEAF_TRY(reclaimer_.Drop(session, blocks, bytes));
+    return DropRows(session, RangeOf(Space::kUploads, upload));
   }
 
   Reclaimer reclaimer_;
