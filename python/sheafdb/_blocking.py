@@ -98,6 +98,9 @@ class Table(Facade[AsyncTable]):
     scan = returning(iterate, AsyncTable.scan)
     query = returning(iterate, AsyncTable.query)
 
+    count = blocking(AsyncTable.count)
+    aggregate = blocking(AsyncTable.aggregate)
+
     create_index = blocking(AsyncTable.create_index)
     wait_for_index = blocking(AsyncTable.wait_for_index)
     indexes = blocking(AsyncTable.indexes)

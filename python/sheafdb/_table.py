@@ -27,6 +27,7 @@ from ._requests import (
     text,
 )
 from ._rows import row_requests
+from ._table_aggregates import AggregateMethods
 from ._table_indexes import IndexMethods
 from ._table_settings import SettingMethods
 from ._transaction import AsyncTransaction, Attempt, run
@@ -36,7 +37,7 @@ from ._values import Item, Scalar, Value, encode_item
 T = TypeVar("T")
 
 
-class AsyncTable(IndexMethods, SettingMethods, Writer):
+class AsyncTable(AggregateMethods, IndexMethods, SettingMethods, Writer):
     """A directory of items, from `Client.table`. It exists once it is created or written to.
 
     `attributes` lists the attributes to return: names, "*" for the user's, "**" for all.

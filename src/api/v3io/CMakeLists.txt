@@ -13,4 +13,4 @@ target_include_directories(sheaf_console PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 sheaf_layer(v3io
   PUBLIC sheaf_serve
-  PRIVATE sheaf_console sheaf_table)
+  PRIVATE sheaf_console sheaf_table absl::strings)

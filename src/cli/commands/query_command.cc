@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "cli/commands/aggregate_query.h"
 #include "cli/commands/column_check.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/typed_text.h"
@@ -31,6 +32,7 @@ struct QueryOptions {
   std::optional<std::string> from;
   std::optional<std::string> before;
   std::string columns;
+  AggregateOptions aggregate;
   std::optional<std::string> order_by;
   bool reverse = false;
   bool missing_last = false;
@@ -113,16 +115,17 @@ class Query {
 
     if (!options_.filter.empty()) request_.String("FilterExpression", options_.filter);
     SHEAF_TRY(options_.bindings.AddTo(request_));
+    if (options_.no_indexes) request_.Bool("UseIndexes", false);
+    if (options_.aggregate.any()) return RunAggregates();
     if (options_.order_by) {
       SHEAF_TRY(CheckColumnsExist(client_, table_, stored_, Names{*options_.order_by}));
       request_.String("OrderBy", *options_.order_by).Bool("Reverse", options_.reverse);
       request_.Bool("MissingLast", options_.missing_last);
     }
-    if (options_.no_indexes) request_.Bool("UseIndexes", false);
     const std::string plan_request = request_.Text();
     const bool wants_all = columns_.empty() || options_.columns.find('*') != std::string::npos;
     request_.String("AttributesToGet", "__name," + (columns_.empty() ? "*" : options_.columns));
-    if (options_.explain) return Explain(plan_request);
+    if (options_.explain) return Explain(plan_request, [&] { return CountRows(); });
 
     if (wants_all && stored_.schema) {
       for (const Field& field : stored_.schema->fields) AddColumns({field.name});
@@ -149,11 +152,16 @@ class Query {
     });
   }
 
+  FormatOptions Format() const {
+    const bool is_typed = options_.format == "typed";
+    return {.json = is_typed || options_.format == "jsonl",
+            .table = options_.format == "table",
+            .marks = is_typed ? Marks::kAll : Marks::kScalars};
+  }
+
   Status PrintRows() {
     const bool is_typed = options_.format == "typed";
-    const FormatOptions format{.json = is_typed || options_.format == "jsonl",
-                               .table = options_.format == "table",
-                               .marks = is_typed ? Marks::kAll : Marks::kScalars};
+    const FormatOptions format = Format();
     if (is_typed) SHEAF_TRY(PrintJsonLines(importing::TypedExportHeader(stored_, columns_)));
     RowPrinter printer(format, columns_);
     std::optional<ExportCheck> check;
@@ -214,7 +222,44 @@ class Query {
     return {};
   }
 
-  Status Explain(const std::string& plan_request) {
+  Status RunAggregates() {
+    SHEAF_ASSIGN(const table::Aggregation aggregation, options_.aggregate.Parse());
+    const std::vector<std::string_view> read = aggregation.Columns();
+    SHEAF_TRY(CheckColumnsExist(client_, table_, stored_, Names(read.begin(), read.end())));
+    MergedGroups groups(aggregation);
+    const Names& columns = groups.columns();
+    const auto sorted = std::ranges::find(columns, options_.order_by.value_or(columns.front()));
+    if (sorted == columns.end()) {
+      return Invalid("--order-by sorts the groups here; give it one of {}",
+                     terminal::Joined(columns, ", "));
+    }
+    std::vector<MergedGroups::Row> rows;
+    const auto fetch = [&]() -> Result<std::int64_t> {
+      SHEAF_TRY(groups.Fetch(client_, table_, request_));
+      SHEAF_ASSIGN(rows, groups.Rows());
+      if (options_.order_by) {
+        SortGroups(rows, sorted - columns.begin(), options_.reverse, options_.missing_last);
+      }
+      rows.resize(std::min<std::size_t>(rows.size(), options_.limit.value_or(INT64_MAX)));
+      return std::ssize(rows);
+    };
+    if (options_.explain) return Explain(request_.Text(), fetch);
+    SHEAF_TRY(fetch());
+    return options_.format == "csv" ? PrintGroupsAsCsv(columns, stored_.schema, rows)
+                                    : PrintGroups(Format(), columns, rows);
+  }
+
+  Result<std::int64_t> CountRows() {
+    std::int64_t returned = 0;
+    SHEAF_TRY(client_.Scan("Query", table_, request_, options_.limit, [&](Json items) -> Status {
+      returned += items.size();
+      return {};
+    }));
+    return returned;
+  }
+
+  // `run` returns how many rows the query gave.
+  Status Explain(const std::string& plan_request, absl::FunctionRef<Result<std::int64_t>()> run) {
     SHEAF_ASSIGN(const Json plan,
                  client_.Call("PlanQuery", client::Directory(table_), plan_request));
     const auto number = [&](std::string_view name) {
@@ -228,11 +273,7 @@ class Query {
     record.push_back({"partitions_total", number("PartitionsTotal")});
     record.push_back({"partitions_read", number("PartitionsRead")});
     const std::int64_t read_before = client_.rows_read();
-    std::int64_t returned = 0;
-    SHEAF_TRY(client_.Scan("Query", table_, request_, options_.limit, [&](Json items) -> Status {
-      returned += items.size();
-      return {};
-    }));
+    SHEAF_ASSIGN(const std::int64_t returned, run());
     record.push_back({"rows_read", Value::Int(client_.rows_read() - read_before)});
     record.push_back({"rows_returned", Value::Int(returned)});
     return PrintRecord({.json = options_.format == "jsonl", .table = options_.format == "table"},
@@ -296,6 +337,9 @@ Status RunQuery(Client& client, const QueryOptions& given) {
   if (!options.order_by && (options.reverse || options.missing_last)) {
     return Invalid("rows have no order without --order-by; name a column with that flag");
   }
+  if (options.aggregate.any() && !options.columns.empty()) {
+    return Invalid("--columns is for rows; name the columns of groups with --group-by");
+  }
   SHEAF_ASSIGN(const Path table, ParseStorePath(options.table));
   SHEAF_ASSIGN(importing::StoredTable stored, importing::FetchTable(client, table));
   SHEAF_TRY(AddKeyTerms(client, table, options));
@@ -308,11 +352,12 @@ Command QueryCommand() {
   auto options = std::make_shared<QueryOptions>();
   return {
       .name = "query",
-      .summary = "Read or export a table's rows, by the cheapest plan",
+      .summary = "Read, aggregate or export a table's rows, by the cheapest plan",
       .details = "Without --format, a terminal gets a table and anything else JSON Lines.",
       .examples = {R"(sheaf query bigdata/accounts --filter "owner == 'ann' and balance > 100")",
                    "sheaf query bigdata/accounts --filter 'owner == :who' --text who=ann --explain",
                    R"(sheaf query bigdata/orders -f "status == 'open'" --order-by placed -r -n 20)",
+                   "sheaf query bigdata/trips --count --aggregate 'sum(km)' --group-by month",
                    "sheaf query bigdata/accounts --format csv > accounts.csv"},
       .arguments = {{"TABLE", &options->table, "CONTAINER/TABLE"},
                     {"-f,--filter CONDITION", &options->filter, "Only the rows that match"},
@@ -320,6 +365,11 @@ Command QueryCommand() {
                     {"--from KEY", &options->from, "Only sorting keys from this one on"},
                     {"--before KEY", &options->before, "Only sorting keys below this one"},
                     {"-c,--columns A,B", &options->columns, "Only these columns, in this order"},
+                    {"--count", &options->aggregate.count, "Print how many rows match"},
+                    {"-a,--aggregate F(COLUMN)", &options->aggregate.aggregates,
+                     "Print a column's count, sum, min, max or avg"},
+                    {"-g,--group-by A,B", &options->aggregate.group_by,
+                     "Print a row for each combination of these columns' values"},
                     {"--order-by COLUMN", &options->order_by,
                      "Sort by this column, which a sorting key or an index must order"},
                     {"-r,--reverse", &options->reverse, "Highest first, after rows that lack it"},

@@ -41,30 +41,29 @@ Status PieceQueue::Open(std::string_view split, std::string_view marker) {
   return {};
 }
 
-Status PieceQueue::AddPartition(store::Session& session, Partition partition) {
-  last_walked_ = std::move(partition);
-  const auto add_whole = [this] {
-    ready_.push_back({.partition = last_walked_, .end_key = plan_.keys.size()});
+Status PieceQueue::Add(store::Session& session, const Piece& piece) {
+  const auto add_whole = [&] {
+    ready_.push_back(piece);
     return Status();
   };
-  if (lanes_ == 1) return add_whole();
+  if (lanes_ == 1 || !piece.region_start.empty() || !piece.region_end.empty()) return add_whole();
   store::Pins pins(session);
-  SHEAF_ASSIGN(const Path directory, last_walked_.Pin(plan_.spec.table, pins));
+  SHEAF_ASSIGN(const Path directory, piece.partition.Pin(plan_.spec.table, pins));
   if (store::IsKnownSmall(session, directory)) return add_whole();
   const Result<store::TableDescription> table = store::DescribeTable(session, directory);
   if (!table) return table.error().code == Code::kNotFound ? Status() : Fail(table.error());
   const std::size_t wanted =
       std::min(BytesOf(table->regions) / kSmallestPieceBytes, lanes_ * kPiecesPerLane);
-  for (Piece& piece : CutRegions(last_walked_, table->regions, wanted)) {
-    ready_.push_back(std::move(piece));
+  for (Piece& part : CutRegions(piece.partition, table->regions, wanted)) {
+    ready_.push_back(std::move(part));
   }
   return {};
 }
 
 Status PieceQueue::Refill(store::Session& session) {
   if (split_) {
-    if (ready_.empty() && taken_from_split_ < split_->pieces.size()) {
-      ready_.push_back(split_->pieces[taken_from_split_++]);
+    while (ready_.empty() && taken_from_split_ < split_->pieces.size()) {
+      SHEAF_TRY(Add(session, split_->pieces[taken_from_split_++]));
     }
     return {};
   }
@@ -72,7 +71,8 @@ Status PieceQueue::Refill(store::Session& session) {
   while (ready_.empty()) {
     SHEAF_ASSIGN(std::optional<Partition> partition, walk_.Next(session, excluded));
     if (!partition) break;
-    SHEAF_TRY(AddPartition(session, *std::move(partition)));
+    last_walked_ = *std::move(partition);
+    SHEAF_TRY(Add(session, {.partition = last_walked_, .end_key = plan_.keys.size()}));
   }
   return {};
 }

@@ -40,7 +40,8 @@ class PieceQueue {
 
  private:
   Status Refill(store::Session& session);
-  Status AddPartition(store::Session& session, Partition partition);
+  // A piece that is a whole directory may be cut, also one from a split.
+  Status Add(store::Session& session, const Piece& piece);
 
   const Plan& plan_;
   const std::uint64_t table_;

@@ -51,6 +51,7 @@ def test_the_readme_from_its_first_command(checkout):
         "guides/changes",
         "guides/streams",
         "guides/indexes",
+        "guides/aggregates",
     ],
 )
 def test_a_pages_examples_after_the_readmes_import(page, start_server, checkout):

@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <tuple>
 
 #include "api/v3io/functions.h"
 #include "api/v3io/items/scan_reply.h"
+#include "api/v3io/tables/aggregate_reply.h"
 #include "api/v3io/tables/column_blocks.h"
+#include "base/aggregate_limits.h"
 #include "base/bytes.h"
 #include "base/json_writer.h"
 #include "base/text.h"
@@ -120,11 +123,15 @@ struct alignas(64) ItemLane {
 struct alignas(64) ColumnLane {
   ColumnBlocks blocks;
 };
+struct alignas(64) GroupLane : table::GroupTable {
+  using GroupTable::GroupTable;
+};
 
-// Reads one page. `encode` takes a row and returns how many bytes it added to the reply.
+// Reads one page. `encode` takes a row and returns how many bytes it added to the page.
 template <typename Encoder>
 Result<table::ReadOutcome> ReadPage(Call& call, const table::Plan& plan,
-                                    const table::ReadOptions& options, Encoder encode) {
+                                    const table::ReadOptions& options, Encoder encode,
+                                    std::size_t most_bytes = limits::kPageBytes) {
   // The lanes add up their bytes only now and then, as a shared count is slow.
   struct alignas(64) Unreported {
     std::size_t bytes = 0;
@@ -135,7 +142,7 @@ Result<table::ReadOutcome> ReadPage(Call& call, const table::Plan& plan,
     SHEAF_ASSIGN(const std::size_t bytes, encode(row));
     std::size_t& unreported = lanes[row.lane].bytes += bytes;
     return unreported < 4 * limits::kKiB ||
-           (page_bytes += std::exchange(unreported, 0)) < limits::kPageBytes;
+           (page_bytes += std::exchange(unreported, 0)) < most_bytes;
   });
 }
 
@@ -174,6 +181,21 @@ Status ReplyWithColumns(Call& call, const table::Plan& plan, const table::ReadOp
   return {};
 }
 
+Status ReplyWithGroups(Call& call, const table::Plan& plan, const table::ReadOptions& options,
+                       const table::Aggregation& aggregation,
+                       const std::optional<ColumnsRequest>& columns) {
+  SHEAF_ASSIGN(const table::AggregateInput input, InputOfAggregation(call, aggregation, columns));
+  std::deque<GroupLane> lanes;
+  while (lanes.size() < options.lanes) lanes.emplace_back(aggregation, input);
+  const auto add = [&](const table::Row& row) { return lanes[row.lane].Add(row); };
+  SHEAF_ASSIGN(const table::ReadOutcome outcome,
+               ReadPage(call, plan, options, add, limits::kGroupPageBytes));
+  for (; lanes.size() > 1; lanes.pop_back()) lanes.front().AddAll(lanes.back());
+  if (columns) return ReplyWithGroupBlocks(call, aggregation, *columns, lanes.front(), outcome);
+  ReplyWithGroupItems(call, aggregation, lanes.front(), outcome);
+  return {};
+}
+
 std::vector<std::string_view> NamesOfColumns(const ColumnsRequest& columns) {
   std::vector<std::string_view> names;
   names.reserve(columns.fields.size());
@@ -197,8 +219,11 @@ Status ReplyWithPage(Call& call) {
   }
   SHEAF_ASSIGN(const Projection* projection,
                call.decoder.AttributesToGet(members, Projection::Use::kScan));
+  SHEAF_ASSIGN(const auto aggregation, AggregationMembers(members));
   PlannedQuery planned;
-  SHEAF_TRY(planned.Prepare(call, columns ? NamesOfColumns(*columns) : projection->Listed()));
+  SHEAF_TRY(planned.Prepare(call, aggregation ? aggregation->Columns()
+                                  : columns   ? NamesOfColumns(*columns)
+                                              : projection->Listed()));
   const table::Plan& plan = planned.plan();
   SHEAF_ASSIGN(const std::optional<std::int64_t> limit, members.Int("Limit", 0));
   SHEAF_ASSIGN(const bool explain, members.Flag("Explain"));
@@ -209,8 +234,9 @@ Status ReplyWithPage(Call& call) {
   options.limit = limit.value_or(0);
   SHEAF_ASSIGN(options.marker, members.Text("Marker"));
 
-  SHEAF_TRY(columns ? ReplyWithColumns(call, plan, options, *columns)
-                    : ReplyWithItems(call, plan, options, *projection));
+  SHEAF_TRY(aggregation ? ReplyWithGroups(call, plan, options, *aggregation, columns)
+            : columns   ? ReplyWithColumns(call, plan, options, *columns)
+                        : ReplyWithItems(call, plan, options, *projection));
   call.response.AddHeader("X-Sheaf-Access", NameOf(plan.access));
   if (plan.seek) call.response.AddHeader("X-Sheaf-Index", plan.seek->index->name);
   return explain ? AddPartitionHeaders(call, plan) : Status();
@@ -249,7 +275,7 @@ Status Query(Call& call) {
   const Members& members = call.members;
   SHEAF_TRY(members.Only({kFilter, kValues, "AttributesToGet", "Columns", "Aligned", "Limit",
                           "Marker", "Split", "Explain", "OrderBy", "Reverse", "MissingLast",
-                          "UseIndexes", "TableRows"}));
+                          "UseIndexes", "TableRows", "Aggregates", "GroupBy"}));
   // The first few rows of an order are quick enough for an event loop.
   if (!members.json().Find("OrderBy")) SHEAF_TRY(call.session.RequireBlocking());
   SHEAF_ASSIGN(const std::string_view marker, members.Text("Marker"));
