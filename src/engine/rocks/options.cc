@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/thread_pool.h"
 #include "engine/engine.h"
+#include "engine/rocks/write_buffer.h"
 
 namespace sheaf::engine::rocks {
 namespace {
@@ -77,6 +78,8 @@ rocksdb::Options MakeRocksDbOptions(const MemoryPlan& memory) {
 
   options.write_buffer_size = memory.write_buffer_bytes;
   options.max_write_buffer_number = MemoryPlan::kWriteBuffers;
+  options.memtable_factory = TreeWriteBuffers();
+  options.allow_concurrent_memtable_write = false;
   options.memtable_prefix_bloom_size_ratio = 0.02;
   options.memtable_whole_key_filtering = true;
 
