@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+from collections import deque
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -144,20 +145,7 @@ class AsyncStream:
         # All of a shard that has no record yet is later than "latest".
         later_seek = _seek_members("earliest") if start == "latest" else seek
 
-        async def records(location: str | None) -> AsyncIterator[Record]:
-            while True:
-                is_behind = False
-                if location := location or await self._seek(shard, later_seek):
-                    page = await self._call("GetRecords", {"ShardId": shard, "Location": location})
-                    for record in page["Records"]:
-                        yield _decode_record(shard, record)
-                    location, is_behind = page["NextLocation"], page["RecordsBehindLatest"] > 0
-                if not is_behind:
-                    if not follow:
-                        return
-                    await self._transport.sleep(pause)
-
-        return records(location)
+        return _Records(self, shard, location, later_seek, pause if follow else None)
 
     async def _seek(self, shard: int, members: Members) -> str | None:
         """None for a shard that has had no record yet."""
@@ -169,6 +157,44 @@ class AsyncStream:
 
     async def _call(self, function: str, members: Members, effect: Effect = Effect.READ) -> Any:
         return await self._transport.call(function, self._url, members, effect)
+
+
+class _Records(AsyncIterator[Record]):
+    """Unlike a generator, it can go on after a step was cancelled, as by a timeout."""
+
+    def __init__(
+        self,
+        stream: AsyncStream,
+        shard: int,
+        location: str | None,
+        seek: Members,
+        pause: float | None,
+    ) -> None:
+        self._stream, self._shard, self._location = stream, shard, location
+        self._seek, self._pause = seek, pause
+        self._page: deque[Members] = deque()
+        self._is_behind = True
+
+    async def __anext__(self) -> Record:
+        while not self._page:
+            if not self._is_behind:
+                if self._pause is None:
+                    raise StopAsyncIteration
+                # Set first, or timeouts that are shorter than the pause would keep it from asking.
+                self._is_behind = True
+                await self._stream._transport.sleep(self._pause)
+            await self._fetch()
+        return _decode_record(self._shard, self._page.popleft())
+
+    async def _fetch(self) -> None:
+        self._location = self._location or await self._stream._seek(self._shard, self._seek)
+        if not self._location:
+            self._is_behind = False
+            return
+        request = {"ShardId": self._shard, "Location": self._location}
+        page = await self._stream._call("GetRecords", request)
+        self._page.extend(page["Records"])
+        self._location, self._is_behind = page["NextLocation"], page["RecordsBehindLatest"] > 0
 
 
 def _seek_members(start: Start) -> Members:

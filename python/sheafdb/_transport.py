@@ -43,6 +43,8 @@ _RESEND_SECONDS = 300.0
 # Not the module's generator: programs seed that, and would then all back off in step.
 _jitter = random.SystemRandom()
 
+_encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
 
 class Effect(enum.Enum):
     """What a request does, which decides whether it is sent again when no answer comes."""
@@ -68,7 +70,7 @@ class Backoff:
 
 
 def to_json(body: object) -> bytes:
-    return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()
+    return _encoder.encode(body).encode()
 
 
 class Job(abc.ABC, Generic[T]):

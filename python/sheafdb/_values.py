@@ -45,6 +45,9 @@ def encode_item(item: Mapping[str, Value]) -> dict[str, Typed]:
 
 def encode(name: str, value: object, level: int = 0) -> Typed:
     """`name` is for errors, and `level` counts the lists and maps around the value."""
+    # The checks below are slow, and the commonest numbers need none of them.
+    if type(value) is int or type(value) is float:
+        return {"N": repr(value)}
     if isinstance(value, datetime) or (_kind(value) == "M" and cast(Any, value).ndim == 0):
         if (timestamp := encode_time(value)) is None:
             raise TypeError(

@@ -1,14 +1,21 @@
 """sheafdb.AsyncClient: the blocking client's tables and methods, on asyncio."""
 
+import ast
 import asyncio
 import inspect
 import pickle
 import pydoc
+import threading
+from contextlib import closing
 from datetime import date
 
 import pytest
 import sheafdb
 from async_tests import in_event_loop
+from certificates import make_certificate
+from manual import blocks
+from sheafdb._blocking_driver import run
+from unreliable_proxy import Proxy
 
 PAIRS = [
     (getattr(sheafdb, name.removeprefix("Async")), getattr(sheafdb, name))
@@ -154,3 +161,136 @@ def test_a_blocking_scan_outlives_an_event_loop_that_began_it(db, table_name):
 def test_a_blocking_transaction_raises_its_functions_stop_iteration(db, table_name):
     with pytest.raises(StopIteration):
         db.table("bigdata", table_name).transact(lambda tx: next(iter([])))
+
+
+@in_event_loop
+async def test_a_follower_misses_nothing_when_its_steps_time_out(client, rows):
+    stream = await client.stream("bigdata", rows.path).create()
+    records = await stream.read(0, follow=True, pause=3600)
+    await stream.put("first")
+    assert (await anext(records)).data == b"first"
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(anext(records), 0.01)
+    await stream.put("second")
+    assert (await anext(records)).data == b"second"
+
+
+@pytest.fixture
+def proxy(endpoint):
+    with closing(Proxy(endpoint)) as running:
+        yield running
+
+
+async def cancel_in_mid_reply(proxy, call):
+    begun, cancelled = threading.Event(), threading.Event()
+
+    def stall(exchange):
+        exchange.close_connection = False
+        body = exchange.forward().body
+        exchange.answer(200, body[:-1], missing_bytes=1)
+        begun.set()
+        cancelled.wait(120)
+        exchange.close_connection = True
+
+    proxy.faults = [stall]
+    task = asyncio.create_task(call)
+    await asyncio.to_thread(begun.wait, 120)
+    task.cancel()
+    await asyncio.wait([task])
+    assert task.cancelled()
+    return cancelled
+
+
+@in_event_loop
+async def test_a_cancelled_request_frees_its_turn_but_not_its_connection(proxy, access_key, rows):
+    await asyncio.gather(rows.put("a", {"n": 1}), rows.put("b", {"n": 2}))
+    async with sheafdb.AsyncClient(proxy.url, access_key, max_connections=1) as client:
+        table = client.table("bigdata", rows.path)
+        stalled = await cancel_in_mid_reply(proxy, table.get("a"))
+        assert await table.get("b") == {"n": 2}
+        assert len(proxy.requests) == 2
+        stalled.set()
+
+
+@in_event_loop
+async def test_a_batch_that_goes_on_after_a_cancellation_reports_the_doubt(proxy, access_key, rows):
+    async with sheafdb.AsyncClient(proxy.url, access_key) as client:
+        with pytest.raises(sheafdb.BatchError) as raised:
+            async with client.table("bigdata", rows.path).batch() as batch:
+                await batch.put("a", {"text": "x" * 9_000_000})
+                (await cancel_in_mid_reply(proxy, batch.put("b", {"text": "x" * 9_000_000}))).set()
+                await batch.put("c", {})
+    (failure,) = raised.value.failures
+    assert (failure.key, type(failure.error)) == ("a", sheafdb.OutcomeUnknownError)
+    assert await rows.get_many(["b", "c"]) == [None, {}]
+
+
+@in_event_loop
+async def test_many_tasks_share_a_bounded_pool(proxy, access_key, rows):
+    ports = set()
+    # Only three requests that are under way together get past this.
+    together = threading.Barrier(3, timeout=60)
+
+    def note(exchange):
+        exchange.close_connection = False
+        ports.add(exchange.client_address[1])
+        together.wait()
+        exchange.relay()
+
+    await asyncio.gather(*(rows.put(f"k{n}", {"n": n}) for n in range(30)))
+    proxy.faults = [note] * 30
+    async with sheafdb.AsyncClient(proxy.url, access_key, max_connections=3) as client:
+        table = client.table("bigdata", rows.path)
+        found = await asyncio.gather(*(table.get(f"k{n}") for n in range(30)))
+    assert (found, len(ports)) == ([{"n": n} for n in range(30)], 3)
+
+
+@pytest.mark.parametrize("is_blocking", [True, False])
+def test_parallel_operations_keep_their_order_and_end_with_a_failure(is_blocking):
+    transport = (sheafdb.Client()._core if is_blocking else sheafdb.AsyncClient())._transport
+    started, ended, results = [], [], []
+
+    async def operation(n):
+        started.append(n)
+        try:
+            while n == 0 and 1 not in ended:
+                await transport.sleep(0.001)
+            return 6 // (3 - n)
+        finally:
+            ended.append(n)
+
+    async def collect():
+        async for result in transport.in_parallel(map(operation, range(100)), 2):
+            results.append(result)
+
+    with pytest.raises(ZeroDivisionError):
+        (run if is_blocking else asyncio.run)(collect())
+    assert results == [2, 3, 6]
+    assert sorted(started) == sorted(ended) and max(started) <= 4
+
+
+@in_event_loop
+async def test_tls(start_server, tmp_path):
+    certificate = make_certificate(tmp_path, "DNS:localhost")
+    url = start_server(*certificate.flags).url
+    named, item = url.replace("127.0.0.1", "localhost"), {"blob": bytes(range(256)) * 12_000}
+    async with sheafdb.AsyncClient(named, ssl_context=certificate.trust()) as client:
+        table = client.table("bigdata", "t")
+        await table.put("a", item)
+        assert len(client._transport._idle_connections()) == 1
+        assert client._transport._idle_connections()[0].is_reusable()
+        assert await asyncio.gather(table.get("a"), table.get("a")) == [item, item]
+    with pytest.raises(sheafdb.UnavailableError, match="mismatch"):
+        await sheafdb.AsyncClient(url, ssl_context=certificate.trust()).containers()
+    with pytest.raises(sheafdb.UnavailableError, match="SHEAF_CA_FILE"):
+        await sheafdb.AsyncClient(named).containers()
+
+
+def test_the_guides_code_runs(start_server):
+    url = start_server().url
+    text = "\n".join(blocks("docs/guides/asyncio.md", "python"))
+    assert text.count("Client(") == text.count('Client("http://localhost:8081"') == 1
+    text = text.replace("http://localhost:8081", url)
+    asyncio.run(eval(compile(text, "guide", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), {}))
+    with sheafdb.Client(url) as client:
+        assert client.table("bigdata", "scores").get("bob.99") == {"points": 0}

@@ -1,11 +1,14 @@
 """sheafdb when connections fail: nothing is applied twice, and doubt is reported as doubt."""
 
+import asyncio
 import multiprocessing
 import socket
 from contextlib import closing
 
 import pytest
 import sheafdb
+from sheafdb._asyncio_driver import AsyncioTransport
+from sheafdb._blocking_driver import BlockingTransport
 from unreliable_proxy import (
     Proxy,
     cut_reply,
@@ -16,6 +19,22 @@ from unreliable_proxy import (
 )
 
 LOSSES = [lose_request, lose_reply, cut_reply, gateway_timeout]
+
+
+@pytest.fixture(autouse=True, params=["blocking", "asyncio"])
+def driver(request, monkeypatch):
+    """Runs each test a second time, with every request sent as AsyncClient sends it."""
+    twins = {}
+
+    async def send(transport, *arguments):
+        twin = twins.setdefault(transport, AsyncioTransport(transport.endpoint, 1))
+        return asyncio.run(twin.send(*arguments))
+
+    if request.param == "asyncio":
+        monkeypatch.setattr(BlockingTransport, "send", send)
+    yield
+    for twin in twins.values():
+        twin.close()
 
 
 @pytest.fixture
@@ -141,6 +160,58 @@ def test_a_scan_carries_on_where_a_page_was_lost(proxy, proxied, direct):
     proxy.faults = [None, cut_reply, lose_request]
     assert [item["__name"] for item in proxied.scan("big")] == names
     assert proxy.faults == []
+
+
+def reply_as(head, frame=bytes):
+    def relay(exchange):
+        for byte in head + frame(exchange.forward().body):
+            exchange.wfile.write(bytes([byte]))
+
+    return relay
+
+
+def in_chunks(body):
+    return b"3;note\r\n%b\r\n%X\r\n%b\r\n0\r\nA: b\r\n\r\n" % (body[:3], len(body) - 3, body[3:])
+
+
+CHUNKED = b"HTTP/1.1 200 OK\r\nConnection: close\r\ntransfer-encoding: Chunked\r\n\r\n"
+
+
+@pytest.mark.parametrize(
+    "gateway",
+    [
+        reply_as(CHUNKED, in_chunks),
+        reply_as(b"HTTP/1.1 103 Early Hints\r\n\r\n" + CHUNKED, in_chunks),
+        reply_as(b"HTTP/1.0 200 OK\r\n\r\n"),
+    ],
+)
+def test_a_gateway_may_frame_a_reply_in_any_way(proxy, proxied, gateway):
+    proxy.faults = [gateway, gateway]
+    assert [proxied.get("g"), proxied.get("g"), len(proxy.requests)] == [{"n": 0}, {"n": 0}, 2]
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        reply_as(CHUNKED, lambda body: in_chunks(body)[:12]),
+        reply_as(CHUNKED),
+        reply_as(b"HTTP/1.1 200 OK\r\nContent-Length: -1\r\n\r\n"),
+        reply_as(b"SSH-2.0\r\n\r\n"),
+    ],
+)
+def test_a_broken_reply_leaves_a_write_in_doubt(proxy, proxied, broken):
+    proxy.faults = [broken]
+    with pytest.raises(sheafdb.OutcomeUnknownError):
+        proxied.update("g", "n = n + 1")
+    assert proxied.get("g") == {"n": 1}
+
+
+def test_a_silent_server_is_given_up_after_the_timeout(proxy, direct, access_key):
+    # The read returns once the client hangs up.
+    proxy.faults = [lambda exchange: exchange.rfile.read(1)]
+    with sheafdb.Client(proxy.url, access_key, timeout=0.2) as client:
+        with pytest.raises(sheafdb.OutcomeUnknownError, match="timed out"):
+            client.table("bigdata", direct.path).update("g", "n = n + 1")
 
 
 def test_an_absent_server_is_reported_at_once_and_without_doubt():
