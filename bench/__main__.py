@@ -29,6 +29,7 @@ from bench.suites import (
     cluster_reads,
     declared,
     dynamodb,
+    feast,
     features,
     files,
     flat_costs,
@@ -65,6 +66,7 @@ SERIES = [
         ]
     ),
     Series([features.batch_get]),
+    Series([feast.feast]),
     Series([streams.put_records]),
     Series([streams.get_records]),
     Series([scans.range_scan]),

@@ -49,6 +49,7 @@ class Valkey:
         self._folder, self._port, self._seconds = folder, port, lab.settings.seconds
         self._login = pipeline([f"AUTH {password}"])
         self.url = f"redis://:{password}@{HOST}:{port}"
+        self.feast_address = f"{HOST}:{port},password={password}"
         self._address = ["-h", HOST, "-p", port, "-a", password]
         options = {
             "bind": HOST,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from ._context import TableContext
@@ -11,10 +11,10 @@ from ._keys import Address, Key, address_of_name, is_ordinary
 from ._location import TableLocation
 from ._requests import Members, component, members
 from ._transport import REQUEST_ENTRIES, Effect, Transport
-from ._values import Item
+from ._values import Item, Typed
 
 # The longest name that a URL can hold.
-_NAME_BYTES = 255
+NAME_BYTES = 255
 
 
 class Items:
@@ -52,6 +52,15 @@ class Items:
         else:
             return [next(found[address.partition]) for address in addresses]
         return [await self.get(key, wanted) for key in keys]
+
+    async def get_typed(
+        self, keys: Sequence[str | list[Typed]], wanted: str | None, partition: str = ""
+    ) -> list[dict[str, Typed] | None]:
+        """Items of one directory, as the server sends them."""
+        items = []
+        for start in range(0, len(keys), REQUEST_ENTRIES):
+            items += await self._get_part(keys[start : start + REQUEST_ENTRIES], wanted, partition)
+        return items
 
     async def write(self, kind: str, key: Key, write: Members) -> None:
         address = await self._context.address(key)
@@ -123,42 +132,42 @@ class Items:
             await self._call(f"{kind}Item", address, write, Effect.WRITE)
 
     async def _get(self, address: Address, wanted: str | None) -> Item | None:
+        item = await self._get_one(address, wanted)
+        return None if item is None else await self._context.decode(item, address.partition)
+
+    async def _get_one(self, address: Address, wanted: str | None) -> dict[str, Typed] | None:
+        request = members(AttributesToGet=wanted)
         try:
-            reply = await self._call(
-                "GetItem", address, members(AttributesToGet=wanted), Effect.READ
-            )
+            return dict((await self._call("GetItem", address, request, Effect.READ))["Item"])
         except NotFoundError:
             return None
-        return await self._context.decode(reply["Item"], address.partition)
 
     async def _call(self, function: str, address: Address, request: Members, effect: Effect) -> Any:
         url, key = self._url + address.partition, address.key
-        if isinstance(key, str) and len(component("key", key).encode()) <= _NAME_BYTES:
+        if isinstance(key, str) and len(component("key", key).encode()) <= NAME_BYTES:
             return await self._transport.call(function, url + key, request, effect)
         return await self._transport.call(function, url, {"Key": key, **request}, effect)
 
     async def _get_all(self, addresses: list[Address], wanted: str | None) -> list[Item | None]:
         """The addresses are in one partition."""
-        starts = range(0, len(addresses), REQUEST_ENTRIES)
-        parts = (addresses[start : start + REQUEST_ENTRIES] for start in starts)
-        return [item for part in parts for item in await self._get_part(part, wanted)]
+        partition = addresses[0].partition
+        items = await self.get_typed([address.key for address in addresses], wanted, partition)
+        return [None if it is None else await self._context.decode(it, partition) for it in items]
 
-    async def _get_part(self, addresses: list[Address], wanted: str | None) -> list[Item | None]:
-        partition, keys = addresses[0].partition, [address.key for address in addresses]
+    async def _get_part(
+        self, keys: Sequence[str | list[Typed]], wanted: str | None, partition: str
+    ) -> list[dict[str, Typed] | None]:
         url, request = self._url + partition, members(Keys=keys, AttributesToGet=wanted)
         try:
-            items = (await self._transport.call("BatchGetItem", url, request, Effect.READ))["Items"]
+            reply = await self._transport.call("BatchGetItem", url, request, Effect.READ)
         except TooLargeError:
             # One item may be larger than a batch's reply, and GetItem still returns it.
-            if len(addresses) == 1:
-                return [await self._get(addresses[0], wanted)]
-            half = len(addresses) // 2
-            return await self._get_part(addresses[:half], wanted) + await self._get_part(
-                addresses[half:], wanted
-            )
-        for key, item in zip(keys, items):
+            if len(keys) == 1:
+                return [await self._get_one(Address(partition, keys[0]), wanted)]
+            half = len(keys) // 2
+            first = await self._get_part(keys[:half], wanted, partition)
+            return first + await self._get_part(keys[half:], wanted, partition)
+        for key, item in zip(keys, reply["Items"]):
             if is_error(item):
                 raise error_from(item, f"BatchGetItem {url}{key}")
-        return [
-            None if item is None else await self._context.decode(item, partition) for item in items
-        ]
+        return list(reply["Items"])
