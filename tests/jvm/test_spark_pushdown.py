@@ -41,7 +41,7 @@ def test_a_query_reads_only_the_rows_of_its_plan(trips, condition, shown, return
 
 def test_columns_and_filters_reach_the_server(trips):
     data = trips.where("km < 3 AND length(car) = 2").select("day")
-    assert re.search(r"\[car#\d+, day#\d+, km#\d+L\].*PushedFilters: \[.*km < 3\]", plan_of(data))
+    assert re.search(r"\[car#\d+, day#\d+\].*PushedFilters: \[.*km < 3\]", plan_of(data))
     assert rows_of(data) == [("000",)] * 3
     assert scan_metric(data, "numOutputRows") == 3
 

@@ -50,7 +50,7 @@ def test_a_limit_comes_after_a_test_that_only_trino_can_make(sql, trips):
 
 
 def test_only_the_wanted_columns_are_sent(sql, trips):
-    assert sql(f"SELECT sum(km) FROM {trips} WHERE day < '99'") == [(CARS * sum(range(DAYS)),)]
+    assert sql(f"SELECT sum(abs(km)) FROM {trips} WHERE day < '99'") == [(CARS * sum(range(DAYS)),)]
     assert 9 * CARS * DAYS <= sql.stats["physicalInputBytes"] < 10 * CARS * DAYS
 
 

@@ -28,6 +28,15 @@ public enum ColumnType {
     return this == LONG_ARRAY || this == DOUBLE_ARRAY || this == FLOAT_ARRAY;
   }
 
+  public boolean isNumber() {
+    return this == LONG || this == DOUBLE || this == DECIMAL;
+  }
+
+  /** Whether its values have an order. */
+  public boolean isScalar() {
+    return !isArray() && this != JSON && this != NULL;
+  }
+
   /** As the web API spells it. */
   @Override
   public String toString() {

@@ -46,7 +46,10 @@ final class FilterBuilder {
   }
 
   Filter build(Predicate predicate) {
-    Term term = where(predicate, true);
+    // An outermost term that is too deep must not take along the others, which may count as exact.
+    List<Predicate> terms =
+        predicate instanceof Predicate.And all ? all.terms() : List.of(predicate);
+    Term term = and(terms.stream().map(it -> where(it, true)).toList());
     return new Filter(term.equals(TRUE) ? "" : term.text(), values, exact);
   }
 

@@ -26,12 +26,26 @@ public final class SplitReader {
   private long bytesRead;
 
   SplitReader(Table table, String split, List<Column> columns, long limit) {
+    this(table, Json.object().put("Split", split), columns, columns, limit);
+  }
+
+  SplitReader(Table table, String split, Aggregation aggregation) {
+    this(
+        table,
+        aggregation.toJson().put("Split", split),
+        aggregation.inputs(),
+        aggregation.partialColumns(),
+        Long.MAX_VALUE);
+  }
+
+  private SplitReader(
+      Table table, ObjectNode request, List<Column> read, List<Column> returned, long limit) {
     this.table = table;
-    layouts = columns.stream().map(BlockLayout::of).toList();
+    this.request = request;
+    layouts = returned.stream().map(BlockLayout::of).toList();
     rowsWanted = limit;
-    request = Json.object().put("Split", split);
     ArrayNode wanted = request.putArray("Columns");
-    columns.forEach(column -> wanted.add(column.toJson()));
+    read.forEach(column -> wanted.add(column.toJson()));
   }
 
   /** Null after the last block. */

@@ -26,6 +26,9 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
   /** Rows without a value in the column, or with NaN, come first only if `missingFirst`. */
   public record Order(Column column, boolean descending, boolean missingFirst) {}
 
+  private static final int SAMPLED_ROWS = 1000;
+  private static final int FEW_NEW_GROUPS = 4;
+
   public Table {
     path = ("/" + path + "/").replaceAll("/+", "/");
   }
@@ -93,6 +96,26 @@ public record Table(Endpoint endpoint, String path) implements Serializable {
   /** Reads one split of a plan, up to `limit` rows. Pass Long.MAX_VALUE for all of them. */
   public SplitReader read(String split, List<Column> columns, long limit) {
     return new SplitReader(this, split, columns, limit);
+  }
+
+  /**
+   * Reads the partial results of one split, in which a group may come many times. Without columns
+   * to group by there is one at least.
+   */
+  public SplitReader read(String split, Aggregation aggregation) {
+    return new SplitReader(this, split, aggregation);
+  }
+
+  /**
+   * Guesses whether one process can hold all the groups: it can if twice as many of the table's
+   * first rows bring few new ones.
+   */
+  public boolean hasFewGroups(List<Column> groupBy) {
+    if (groupBy.isEmpty()) return true;
+    ObjectNode request = new Aggregation(groupBy, List.of()).toJson();
+    int some = call("Query", request.put("Limit", SAMPLED_ROWS)).path("NumItems").asInt();
+    int more = call("Query", request.put("Limit", 2 * SAMPLED_ROWS)).path("NumItems").asInt();
+    return more <= some + some / 2 + FEW_NEW_GROUPS;
   }
 
   public RowWriter write(WriteSpec spec) {

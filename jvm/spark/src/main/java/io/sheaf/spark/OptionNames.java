@@ -10,7 +10,7 @@ import org.apache.spark.unsafe.types.UTF8String;
 
 /** The options that each use of a table takes. Any other is refused, so a slip is not ignored. */
 enum OptionNames {
-  READ("a read", "inferSchema", "use-indexes"),
+  READ("a read", "inferSchema", "use-indexes", "push-aggregates"),
   WRITE(
       "a write",
       "key",

@@ -54,8 +54,8 @@ final class Options {
     throw new SheafException("The option %s is '%s'; give true or false".formatted(name, value));
   }
 
-  boolean usesIndexes() {
-    return given.get("use-indexes") == null || flag("use-indexes");
+  boolean isOnByDefault(String name) {
+    return given.get(name) == null || flag(name);
   }
 
   List<String> list(String name) {

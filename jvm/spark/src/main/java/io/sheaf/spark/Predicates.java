@@ -70,6 +70,22 @@ final class Predicates {
     return !filterOf(List.of(term)).expression().isEmpty();
   }
 
+  /** Whether the server keeps just the rows that Spark would. */
+  boolean isExact(List<? extends Expression> terms) {
+    return terms.stream().noneMatch(Predicates::listsZero) && filterOf(terms).exact();
+  }
+
+  /** Whether -0.0 is IN a list with 0.0 depends on Spark's version, and on the list's length. */
+  private static boolean listsZero(Expression term) {
+    if (!(term instanceof GeneralScalarExpression call)) return false;
+    return Arrays.stream(call.children())
+        .anyMatch(
+            child ->
+                child instanceof Literal<?> literal
+                    ? call.name().equals("IN") && literal.value() instanceof Double it && it == 0
+                    : listsZero(child));
+  }
+
   private List<Predicate> translateAll(List<? extends Expression> expressions) {
     return expressions.stream().map(this::translate).toList();
   }

@@ -1,38 +1,61 @@
 package io.sheaf.spark;
 
+import io.sheaf.client.Aggregation;
 import io.sheaf.client.Column;
 import io.sheaf.client.Filter;
 import io.sheaf.client.Table;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.connector.read.Scan;
+import org.apache.spark.sql.connector.read.SupportsPushDownAggregates;
 import org.apache.spark.sql.connector.read.SupportsPushDownLimit;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
 import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
 import org.apache.spark.sql.types.StructType;
 
-/** Collects a query's columns, filters and limit, and asks the server for a plan. */
+/** Collects a query's columns, filters, aggregates and limit, and asks the server for a plan. */
 final class PushDown
-    implements SupportsPushDownRequiredColumns, SupportsPushDownV2Filters, SupportsPushDownLimit {
+    implements SupportsPushDownRequiredColumns,
+        SupportsPushDownV2Filters,
+        SupportsPushDownAggregates,
+        SupportsPushDownLimit {
+  private static final long NO_LIMIT = Long.MAX_VALUE;
+
+  /** Who merges the server's partial results. With NOBODY, Spark aggregates the rows. */
+  private enum Merger {
+    SPARK,
+    CONNECTOR,
+    NOBODY
+  }
+
   private final SourceTable source;
   private final boolean usesIndexes;
+  private final boolean pushesAggregates;
   private final Table table;
   private final List<Column> stored;
   private final Predicates translator;
+  private final Aggregates aggregates;
   private StructType columns;
   private List<Predicate> pushed = List.of();
-  private long limit = TableScan.NO_LIMIT;
+  private Optional<Aggregation> aggregation = Optional.empty();
+  private Merger merger = Merger.SPARK;
+  private long limit = NO_LIMIT;
 
-  PushDown(SourceTable source, boolean usesIndexes) {
+  PushDown(SourceTable source, boolean usesIndexes, boolean pushesAggregates) {
     this.source = source;
     this.usesIndexes = usesIndexes;
+    this.pushesAggregates = pushesAggregates;
     table = source.table();
     columns = source.schema();
     Types.checkReadable(columns);
     stored = source.storedColumns();
     translator = new Predicates(columns, Types.columnsOf(columns, stored));
+    aggregates = new Aggregates(columns, Types.columnsOf(columns, stored));
   }
 
   @Override
@@ -40,11 +63,20 @@ final class PushDown
     columns = required;
   }
 
-  /** Returns them all for Spark to check again, since the server may keep more rows. */
+  /** Returns those for which the server may keep more rows, for Spark to check again. */
   @Override
   public Predicate[] pushPredicates(Predicate[] predicates) {
-    pushed = Arrays.stream(predicates).filter(translator::canNarrow).toList();
-    return predicates;
+    List<Predicate> exact = new ArrayList<>();
+    List<Predicate> left = new ArrayList<>();
+    for (Predicate it : predicates) (translator.isExact(List.of(it)) ? exact : left).add(it);
+    if (!translator.isExact(exact)) {
+      exact.clear();
+      left = Arrays.asList(predicates);
+    }
+    // The exact terms go first, since a filter that grows too large leaves out its later ones.
+    pushed = new ArrayList<>(exact);
+    left.stream().filter(translator::canNarrow).forEach(pushed::add);
+    return left.toArray(Predicate[]::new);
   }
 
   @Override
@@ -52,8 +84,37 @@ final class PushDown
     return pushed.toArray(Predicate[]::new);
   }
 
+  /** After a no, Spark asks again with a sum and a count in place of each average. */
+  @Override
+  public boolean supportCompletePushDown(
+      org.apache.spark.sql.connector.expressions.aggregate.Aggregation asked) {
+    Optional<Aggregation> found = translate(asked);
+    if (found.isEmpty()) {
+      merger = Merger.NOBODY;
+    } else if (!Aggregates.sparkCanMerge(found.get())) {
+      boolean fits =
+          Aggregates.connectorCanMerge(found.get()) && table.hasFewGroups(found.get().groupBy());
+      merger = fits ? Merger.CONNECTOR : Merger.NOBODY;
+    }
+    return merger == Merger.CONNECTOR;
+  }
+
+  @Override
+  public boolean pushAggregation(
+      org.apache.spark.sql.connector.expressions.aggregate.Aggregation asked) {
+    aggregation = merger == Merger.NOBODY ? Optional.empty() : translate(asked);
+    return aggregation.isPresent();
+  }
+
+  private Optional<Aggregation> translate(
+      org.apache.spark.sql.connector.expressions.aggregate.Aggregation asked) {
+    if (!pushesAggregates || limit != NO_LIMIT) return Optional.empty();
+    return aggregates.translate(asked.groupByExpressions(), asked.aggregateExpressions());
+  }
+
   @Override
   public boolean pushLimit(int rows) {
+    if (aggregation.isPresent()) return false;
     limit = rows;
     return true;
   }
@@ -61,11 +122,26 @@ final class PushDown
   @Override
   public Scan build() {
     String filters = String.join(", ", pushed.stream().map(Predicate::describe).toList());
-    Table.Plan plan = plan(translator.filterOf(pushed));
+    Filter filter = translator.filterOf(pushed);
+    boolean merges = aggregation.isPresent() && merger == Merger.CONNECTOR;
+    Table.Plan plan = merges ? table.plan(filter, 1, usesIndexes) : plan(filter);
     source.checkColumns();
-    SplitReaders readers =
-        new SplitReaders(table, columns, Types.columnsOf(columns, stored), limit);
-    return new TableScan(readers, plan, filters);
+    if (aggregation.isEmpty()) {
+      SplitReaders readers =
+          new SplitReaders(table, columns, Types.columnsOf(columns, stored), limit, null);
+      String shown = limit == NO_LIMIT ? "" : ", PushedLimit: " + limit;
+      return new TableScan(table, readers, columns, plan, List.of(), filters, shown);
+    }
+    Aggregation wanted = aggregation.get();
+    StructType results = Types.structOf(Aggregates.resultsOf(wanted));
+    PartitionReaderFactory readers =
+        merges
+            ? new GroupReaders(table, wanted)
+            : new SplitReaders(table, results, List.of(), NO_LIMIT, wanted);
+    String shown =
+        ", PushedAggregates: %s, PushedGroupBy: %s"
+            .formatted(wanted.aggregates(), wanted.groupBy().stream().map(Column::name).toList());
+    return new TableScan(table, readers, results, plan, wanted.groupBy(), filters, shown);
   }
 
   /** A split for each core, and for a large table one for each region, however few the cores. */

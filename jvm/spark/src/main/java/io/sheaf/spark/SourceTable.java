@@ -133,6 +133,7 @@ final class SourceTable implements SupportsRead, SupportsWrite {
     OptionNames.READ.check(options.asCaseSensitiveMap().keySet());
     Options given = new Options(SparkSession.active(), options);
     given.flag("inferSchema");
-    return new PushDown(this, given.usesIndexes());
+    return new PushDown(
+        this, given.isOnByDefault("use-indexes"), given.isOnByDefault("push-aggregates"));
   }
 }

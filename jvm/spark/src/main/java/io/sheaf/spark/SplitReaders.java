@@ -1,5 +1,6 @@
 package io.sheaf.spark;
 
+import io.sheaf.client.Aggregation;
 import io.sheaf.client.Column;
 import io.sheaf.client.SplitReader;
 import io.sheaf.client.Table;
@@ -14,8 +15,13 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
-/** Runs on the executors, and hands Spark each block of a split as a columnar batch. */
-record SplitReaders(Table table, StructType schema, List<Column> columns, long limit)
+/**
+ * Runs on the executors, and hands Spark each block of a split as a columnar batch.
+ *
+ * @param aggregation unless it is null, the blocks hold its partial results in place of rows
+ */
+record SplitReaders(
+    Table table, StructType schema, List<Column> columns, long limit, Aggregation aggregation)
     implements PartitionReaderFactory {
   record Split(String text) implements InputPartition {}
 
@@ -31,7 +37,9 @@ record SplitReaders(Table table, StructType schema, List<Column> columns, long l
 
   @Override
   public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition split) {
-    SplitReader reader = table.read(((Split) split).text(), columns, limit);
+    String text = ((Split) split).text();
+    SplitReader reader =
+        aggregation == null ? table.read(text, columns, limit) : table.read(text, aggregation);
     return new PartitionReader<>() {
       private SplitReader.Block block;
 

@@ -1,6 +1,8 @@
 package io.sheaf.spark;
 
+import io.sheaf.client.Column;
 import io.sheaf.client.Table;
+import java.util.List;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
@@ -8,14 +10,25 @@ import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.types.StructType;
 
-/** A planned read, with a task for each split. Spark runs equal scans of one query only once. */
-record TableScan(SplitReaders readers, Table.Plan plan, String filters) implements Scan, Batch {
-  static final long NO_LIMIT = Long.MAX_VALUE;
+/**
+ * A planned read, with a task for each split. Spark runs equal scans of one query only once.
+ *
+ * @param pushed describes any limit or aggregates
+ */
+record TableScan(
+    Table table,
+    PartitionReaderFactory readers,
+    StructType schema,
+    Table.Plan plan,
+    List<Column> groupBy,
+    String filters,
+    String pushed)
+    implements Scan, Batch {
   private static final int SHOWN_FILTER_CHARS = 1000;
 
   @Override
   public StructType readSchema() {
-    return readers.schema();
+    return schema;
   }
 
   /** What `explain()` shows. */
@@ -32,7 +45,7 @@ record TableScan(SplitReaders readers, Table.Plan plan, String filters) implemen
             plan.partitionsTotal(),
             plan.splits().size(),
             shown,
-            readers.limit() == NO_LIMIT ? "" : ", PushedLimit: " + readers.limit());
+            pushed);
   }
 
   @Override

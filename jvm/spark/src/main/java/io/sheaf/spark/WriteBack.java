@@ -67,6 +67,10 @@ record WriteBack(Dataset<Row> data, Table table) {
     for (LogicalPlan read : reads()) {
       var written = read.outputSet().intersect(plan.outputSet());
       for (var columns = written.iterator(); columns.hasNext(); ) names.add(columns.next().name());
+      // Spark renames the columns of a scan that groups, which hides where they go.
+      if (read instanceof DataSourceV2ScanRelation it && it.scan() instanceof TableScan scan) {
+        scan.groupBy().forEach(column -> names.add(column.name()));
+      }
     }
     return names;
   }
@@ -75,7 +79,7 @@ record WriteBack(Dataset<Row> data, Table table) {
   private List<String> splits() {
     List<String> splits = new ArrayList<>();
     for (var read : nodes(data.queryExecution().optimizedPlan(), DataSourceV2ScanRelation.class)) {
-      if (read.scan() instanceof TableScan scan && isTarget(scan.readers().table())) {
+      if (read.scan() instanceof TableScan scan && isTarget(scan.table())) {
         splits.addAll(scan.plan().splits());
       }
     }

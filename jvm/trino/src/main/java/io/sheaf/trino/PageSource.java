@@ -1,5 +1,6 @@
 package io.sheaf.trino;
 
+import io.sheaf.client.Aggregation;
 import io.sheaf.client.Column;
 import io.sheaf.client.ColumnType;
 import io.sheaf.client.ColumnValues;
@@ -28,7 +29,7 @@ final class PageSource implements ConnectorPageSource {
   /** About the size of the one reply that the reader holds. */
   private static final long REPLY_BYTES = 2 << 20;
 
-  record Provider(Endpoint endpoint) implements ConnectorPageSourceProvider {
+  record Provider(Endpoint endpoint, Types types) implements ConnectorPageSourceProvider {
     @Override
     public ConnectorPageSource createPageSource(
         ConnectorTransactionHandle transaction,
@@ -38,6 +39,12 @@ final class PageSource implements ConnectorPageSource {
         List<ColumnHandle> wanted,
         DynamicFilter join) {
       V3ioTable table = (V3ioTable) handle;
+      if (table.aggregation().isPresent()) {
+        Aggregation aggregation = table.aggregation().get();
+        String token = ((SplitSource.Split) split).token();
+        return new GroupSource(
+            table.on(endpoint).read(token, aggregation), aggregation, wanted, types);
+      }
       List<Column> columns =
           wanted.stream().map(it -> ((V3ioColumn) it).stored().withSqlScale()).toList();
       return new PageSource(table.on(endpoint), table, (SplitSource.Split) split, columns);

@@ -72,11 +72,15 @@ public final class SplitSource implements ConnectorSplitSource {
       }
       Schema replacement = ((Transaction) transaction).replaced().get(table.path());
       int workers = Math.max(nodes.getWorkerNodes().size(), 1);
-      boolean needsOne = table.limit() < SMALL_LIMIT || table.order().isPresent();
+      boolean needsOne =
+          table.limit() < SMALL_LIMIT
+              || table.order().isPresent()
+              || table.aggregation().isPresent();
       int most = needsOne ? 1 : workers * SPLITS_PER_WORKER;
       Selection selection = table.selection();
       return new SplitSource(
-          join,
+          // What a join can match is said of the groups, and not of the rows.
+          table.aggregation().isPresent() ? DynamicFilter.EMPTY : join,
           joinable -> {
             Table source = table.on(endpoint);
             Table.Plan plan =

@@ -24,6 +24,7 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 record V3ioConnector(Endpoint endpoint, NodeManager nodes, Types types) implements Connector {
   static final String USE_INDEXES = "use_indexes";
+  static final String PUSH_AGGREGATES = "push_aggregates";
 
   @Override
   public ConnectorTransactionHandle beginTransaction(
@@ -51,7 +52,7 @@ record V3ioConnector(Endpoint endpoint, NodeManager nodes, Types types) implemen
 
   @Override
   public ConnectorPageSourceProvider getPageSourceProvider() {
-    return new PageSource.Provider(endpoint);
+    return new PageSource.Provider(endpoint, types);
   }
 
   @Override
@@ -68,7 +69,9 @@ record V3ioConnector(Endpoint endpoint, NodeManager nodes, Types types) implemen
   public List<PropertyMetadata<?>> getSessionProperties() {
     return List.of(
         PropertyMetadata.booleanProperty(
-            USE_INDEXES, "Whether a scan may read a secondary index", true, false));
+            USE_INDEXES, "Whether a scan may read a secondary index", true, false),
+        PropertyMetadata.booleanProperty(
+            PUSH_AGGREGATES, "Whether the server may compute aggregates", true, false));
   }
 
   @Override

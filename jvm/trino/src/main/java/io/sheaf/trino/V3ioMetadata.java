@@ -7,6 +7,8 @@ import io.sheaf.client.Endpoint;
 import io.sheaf.client.Table;
 import io.trino.spi.ErrorType;
 import io.trino.spi.TrinoException;
+import io.trino.spi.connector.AggregateFunction;
+import io.trino.spi.connector.AggregationApplicationResult;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ColumnMetadata;
 import io.trino.spi.connector.ConnectorInsertTableHandle;
@@ -125,13 +127,18 @@ record V3ioMetadata(Endpoint endpoint, Types types, Transaction transaction)
   @Override
   public ColumnMetadata getColumnMetadata(
       ConnectorSession session, ConnectorTableHandle table, ColumnHandle column) {
+    if (column instanceof ResultColumn it) {
+      return new ColumnMetadata(it.result().name(), types.typeOf(it.result()));
+    }
     return ((V3ioColumn) column).metadata(((V3ioTable) table).schema(), types);
   }
 
   @Override
   public ConnectorTableProperties getTableProperties(
       ConnectorSession session, ConnectorTableHandle table) {
-    TupleDomain<ColumnHandle> known = ((V3ioTable) table).selection().enforced();
+    V3ioTable scan = (V3ioTable) table;
+    TupleDomain<ColumnHandle> known =
+        scan.aggregation().isPresent() ? TupleDomain.all() : scan.selection().enforced();
     return new ConnectorTableProperties(known, Optional.empty(), Optional.empty(), List.of());
   }
 
@@ -139,8 +146,7 @@ record V3ioMetadata(Endpoint endpoint, Types types, Transaction transaction)
   public Optional<ConstraintApplicationResult<ConnectorTableHandle>> applyFilter(
       ConnectorSession session, ConnectorTableHandle handle, Constraint constraint) {
     V3ioTable table = (V3ioTable) handle;
-    // The server would filter first and count afterwards.
-    if (table.limit() != V3ioTable.NO_LIMIT) return Optional.empty();
+    if (!table.givesEveryRow()) return Optional.empty();
     return table
         .selection()
         .narrowed(constraint, table.on(endpoint))
@@ -153,10 +159,27 @@ record V3ioMetadata(Endpoint endpoint, Types types, Transaction transaction)
   }
 
   @Override
+  public Optional<AggregationApplicationResult<ConnectorTableHandle>> applyAggregation(
+      ConnectorSession session,
+      ConnectorTableHandle handle,
+      List<AggregateFunction> functions,
+      Map<String, ColumnHandle> variables,
+      List<List<ColumnHandle>> groupingSets) {
+    V3ioTable table = (V3ioTable) handle;
+    if (!table.givesEveryRow()
+        || groupingSets.size() != 1
+        || !session.getProperty(V3ioConnector.PUSH_AGGREGATES, Boolean.class)) {
+      return Optional.empty();
+    }
+    return new Aggregates(endpoint, types, variables).apply(table, functions, groupingSets.get(0));
+  }
+
+  @Override
   public Optional<LimitApplicationResult<ConnectorTableHandle>> applyLimit(
       ConnectorSession session, ConnectorTableHandle handle, long limit) {
     V3ioTable table = (V3ioTable) handle;
-    if (limit >= table.limit() || table.order().isPresent()) return Optional.empty();
+    if (limit >= table.limit() || table.order().isPresent() || table.aggregation().isPresent())
+      return Optional.empty();
     // Not guaranteed, since it applies to each split.
     return Optional.of(new LimitApplicationResult<>(table.withLimit(limit), false, false));
   }
@@ -169,7 +192,7 @@ record V3ioMetadata(Endpoint endpoint, Types types, Transaction transaction)
       List<SortItem> order,
       Map<String, ColumnHandle> variables) {
     V3ioTable table = (V3ioTable) handle;
-    if (order.size() != 1 || table.limit() != V3ioTable.NO_LIMIT) return Optional.empty();
+    if (order.size() != 1 || !table.givesEveryRow()) return Optional.empty();
     V3ioColumn column = (V3ioColumn) variables.get(order.get(0).getName());
     // Not guaranteed: the scan may give more rows, so Trino sorts and counts them again.
     return table

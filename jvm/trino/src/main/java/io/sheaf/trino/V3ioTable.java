@@ -5,6 +5,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 
+import io.sheaf.client.Aggregation;
 import io.sheaf.client.Column;
 import io.sheaf.client.ColumnType;
 import io.sheaf.client.Endpoint;
@@ -27,6 +28,7 @@ import java.util.Optional;
  * A table as it was when the statement began, and which of its rows the statement wants.
  *
  * @param order if there is one, the limit takes the first rows in this order, and otherwise any
+ * @param aggregation if there is one, the scan gives its groups, and takes nothing further over
  */
 public record V3ioTable(
     SchemaTableName name,
@@ -36,7 +38,8 @@ public record V3ioTable(
     List<String> partitionBy,
     Selection selection,
     Optional<Table.Order> order,
-    long limit)
+    long limit,
+    Optional<Aggregation> aggregation)
     implements ConnectorTableHandle, ConnectorInsertTableHandle {
   static final long NO_LIMIT = Long.MAX_VALUE;
 
@@ -63,7 +66,8 @@ public record V3ioTable(
         found.layout().partitionBy(),
         Selection.all(usesIndexes),
         Optional.empty(),
-        NO_LIMIT);
+        NO_LIMIT,
+        Optional.empty());
   }
 
   private static TrinoException noSchema(SchemaTableName name, Table table) {
@@ -127,11 +131,21 @@ public record V3ioTable(
   }
 
   V3ioTable with(Selection narrower) {
-    return new V3ioTable(name, path, id, schema, partitionBy, narrower, order, limit);
+    return new V3ioTable(name, path, id, schema, partitionBy, narrower, order, limit, aggregation);
+  }
+
+  V3ioTable with(Aggregation groups) {
+    return new V3ioTable(
+        name, path, id, schema, partitionBy, selection, order, limit, Optional.of(groups));
+  }
+
+  /** Whether it gives all the selected rows. The server filters before it limits or aggregates. */
+  boolean givesEveryRow() {
+    return limit == NO_LIMIT && aggregation.isEmpty();
   }
 
   V3ioTable withLimit(long rows) {
-    return new V3ioTable(name, path, id, schema, partitionBy, selection, order, rows);
+    return new V3ioTable(name, path, id, schema, partitionBy, selection, order, rows, aggregation);
   }
 
   /** Empty unless the server has a key or an index from which to take those rows alone. */
@@ -148,7 +162,17 @@ public record V3ioTable(
     return Errors.translated(() -> selection.planInOrder(on(endpoint), first))
         .map(selection::readBy)
         .map(
-            it -> new V3ioTable(name, path, id, schema, partitionBy, it, Optional.of(first), rows));
+            it ->
+                new V3ioTable(
+                    name,
+                    path,
+                    id,
+                    schema,
+                    partitionBy,
+                    it,
+                    Optional.of(first),
+                    rows,
+                    aggregation));
   }
 
   private boolean mayBeNull(Column column) {
@@ -163,6 +187,14 @@ public record V3ioTable(
         order
             .map(it -> " order=" + it.column().name() + (it.descending() ? " DESC" : ""))
             .orElse("");
-    return path + " " + selection + sorted + (limit == NO_LIMIT ? "" : " limit=" + limit);
+    String grouped =
+        aggregation
+            .map(
+                it ->
+                    " aggregates=%s group_by=%s"
+                        .formatted(
+                            it.aggregates(), it.groupBy().stream().map(Column::name).toList()))
+            .orElse("");
+    return path + " " + selection + grouped + sorted + (limit == NO_LIMIT ? "" : " limit=" + limit);
   }
 }
