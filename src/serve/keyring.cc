@@ -2,16 +2,14 @@
 
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 
-#include <algorithm>
-
 #include "base/bytes.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "serve/periodic.h"
 
 namespace sheaf::serve {
@@ -42,26 +40,35 @@ Result<std::string> NewSecret() {
 }  // namespace
 
 Status RequireRole(const AccessKey& key, Role role) {
-  if (key.role >= role) return {};
-  return Fail(Code::kForbidden, "the access key '{}' is {}; use one with the role {}", key.name,
-              NameOf(key.role), NameOf(role));
-}
-
-bool Reaches(const AccessKey& key, std::string_view container) {
-  return key.containers.empty() || std::ranges::count(key.containers, container) != 0;
-}
-
-Status RequireContainer(const AccessKey& key, std::string_view container) {
-  if (Reaches(key, container)) return {};
-  // The container goes unnamed, since a URL may have given only its id.
-  return Fail(Code::kForbidden, "the access key '{}' is only for {}; use one for this container",
-              key.name, fmt::format("{}", fmt::join(key.containers, ", ")));
-}
-
-Status RequireRoot(const AccessKey& key) {
-  if (key.is_root()) return {};
-  return Fail(Code::kForbidden, "this needs an admin key for all containers, and '{}' is not one",
+  if (role == Role::kBackup) return {};
+  if (key.role == Role::kBackup) {
+    return Fail(Code::kForbidden, "the access key '{}' can only back up; use one with the role {}",
+                key.name, NameOf(role));
+  }
+  if (key.role < role) {
+    return Fail(Code::kForbidden, "the access key '{}' is {}; use one with the role {}", key.name,
+                NameOf(key.role), NameOf(role));
+  }
+  if (role != Role::kAdmin || key.tables.empty()) return {};
+  return Fail(Code::kForbidden,
+              "the access key '{}' is only for some tables; use an admin key for the container",
               key.name);
+}
+
+Status RequireWholeStore(const AccessKey& key, Role role) {
+  if (key.reaches_all() && (key.role == role || key.role == Role::kAdmin)) return {};
+  return Fail(Code::kForbidden, "this needs an admin key {}for all containers, and '{}' is not one",
+              role == Role::kBackup ? "or a backup key " : "", key.name);
+}
+
+std::string_view OnlyContainerOf(const AccessKey& key) {
+  std::string_view only;
+  for (std::string_view path : key.tables.empty() ? key.containers : key.tables) {
+    const std::string_view container = TakeUntil(path, '/');
+    if (!only.empty() && container != only) return {};
+    only = container;
+  }
+  return only;
 }
 
 // A part of the hash of a random secret tells nothing of the secret.
@@ -124,6 +131,11 @@ Result<Keyring::Signer> Keyring::FindSigner(std::string_view id) const {
   }
   // The id is not repeated, since someone may have given a secret in its place.
   return Fail(Code::kUnauthenticated, "no key has that id; `sheaf key list` shows the ids");
+}
+
+// The server's own secret may be weak, so no part of its hash is shown.
+std::string Keyring::IdOf(const AccessKey& key) const {
+  return key.name.empty() || key == server_key_ ? std::string(kServerKeyId) : KeyIdOf(key);
 }
 
 std::optional<std::string> Keyring::SigningSecretOf(std::string_view id) const {

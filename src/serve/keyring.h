@@ -16,11 +16,17 @@ namespace sheaf::serve {
 using store::AccessKey;
 using store::Role;
 
-// kForbidden unless the key has at least that role.
+// These are kForbidden otherwise. Which paths a key opens is the store's to check: see
+// store/access/caller.h.
+
+// Whether the key may do what this role may. Every key may back up what it reaches, and none with
+// tables may do what only an admin may.
 Status RequireRole(const AccessKey& key, Role role);
-bool Reaches(const AccessKey& key, std::string_view container);
-Status RequireContainer(const AccessKey& key, std::string_view container);
-Status RequireRoot(const AccessKey& key);
+// For work on the whole store, which `role` or an admin may do with a key that reaches all.
+Status RequireWholeStore(const AccessKey& key, Role role);
+
+// Empty unless all that the key reaches lies in one container.
+std::string_view OnlyContainerOf(const AccessKey& key);
 
 // What names a stored key in an AWS signature. It is public, opens nothing, and is never used
 // again.
@@ -58,10 +64,13 @@ class Keyring {
   // The same by a key's id, which for the server's own is "sheaf". kUnauthenticated if none signs
   // so.
   Result<Signer> FindSigner(std::string_view id) const;
+  // The id by which `FindSigner` finds this key.
+  std::string IdOf(const AccessKey& key) const;
   // For a stored key. Nullopt if the server has nothing to derive it from.
   std::optional<std::string> SigningSecretOf(std::string_view id) const;
 
-  // Takes the name, role and containers of `key`. Returns its secret, which is kept nowhere.
+  // Takes the name, role, containers and tables of `key`. Returns its secret, which is kept
+  // nowhere.
   Result<std::string> Create(store::Session& session, AccessKey key);
   Status Revoke(store::Session& session, std::string_view name);
 

@@ -25,6 +25,7 @@
 namespace sheaf::store {
 
 class ReadAhead;
+struct Caller;
 
 struct StoreState {
   // A session that lacks a table asks here before it reads the catalog.
@@ -72,6 +73,9 @@ struct SessionState {
   engine::Ticket ticket = 0;
   TableCache tables{128 * limits::kKiB};
   std::vector<Pin> pins;
+  // See access/caller.h.
+  const Caller* caller = nullptr;
+  bool resolves_ancestors = false;
   ReadAhead* read_ahead = nullptr;
   ItemMemory memory;
   BacklogNotes notes;

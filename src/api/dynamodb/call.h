@@ -35,8 +35,8 @@ struct CallState {
 // kGone because its table was replaced, it must have changed nothing, and it runs again.
 struct Call {
   ItemCounts& counts;
-  const serve::AccessKey& key;  // It has the operation's role, and opens the container.
-  store::Session& session;
+  const serve::AccessKey& key;  // It has the operation's role.
+  store::Session& session;      // It refuses the tables that the key does not reach.
   PathView container;
   std::string_view region;
   const http::Request& request;

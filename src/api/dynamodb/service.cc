@@ -9,6 +9,8 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "serve/credentials.h"
+#include "store/access/caller.h"
+#include "store/access/reach.h"
 
 namespace sheaf::dynamodb {
 namespace {
@@ -115,12 +117,13 @@ class Runner final : public serve::RequestRunner {
     SHEAF_ASSIGN(const Json json, ParseBody(workspace.parser, request_.body));
     SHEAF_TRY(serve::RequireRole(*key_, operation_->role));
     PathView container = service_.container();
-    if (key_->containers.size() == 1) {
+    if (const std::string_view own = serve::OnlyContainerOf(*key_); !own.empty()) {
       own_container_.Clear();
-      SHEAF_TRY(own_container_.AppendName(key_->containers.front()));
+      SHEAF_TRY(own_container_.AppendName(own));
       container = own_container_;
     }
-    SHEAF_TRY(serve::RequireContainer(*key_, container.text()));
+    SHEAF_TRY(store::RequireSight(*key_, container));
+    const store::CallerScope caller(workspace.session, {*key_, "dynamodb", operation_->name});
     for (int runs = 1;; ++runs) {
       response_.body.clear();
       call_.error_members.clear();

@@ -7,6 +7,8 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "store/access/caller.h"
+#include "store/access/reach.h"
 #include "store/catalog/pins.h"
 #include "store/items/items.h"
 #include "store/streams/append.h"
@@ -235,11 +237,14 @@ Status Service::OnTable(serve::Role role, const Request& request, TableCall work
     SHEAF_TRY(CheckBackend(request.backend()));
     SHEAF_ASSIGN(table_, TablePath(request.session(), request.table()));
     SHEAF_TRY(serve::RequireRole(*key_, role));
-    SHEAF_TRY(serve::RequireContainer(*key_, table_.view().container()));
+    SHEAF_TRY(store::RequireReach(*key_, table_));
     SHEAF_TRY(context_.runtime.HasRoom(serve::WorkerPool::kStreams, table_.view().text()));
     return context_.runtime.Run(serve::WorkerPool::kStreams, table_.view().text(),
-                                call_.cancellation(),
-                                [&](store::Session& session) { return work(session, table_); });
+                                call_.cancellation(), [&](store::Session& session) {
+                                  const store::CallerScope caller(session,
+                                                                  {*key_, "frames", function_});
+                                  return work(session, table_);
+                                });
   }();
   if (outcome) return {};
   return Failed(call_.Qualified(Explained(outcome.error(), table_).value()));
@@ -388,7 +393,9 @@ Status Service::Create(const pb::CreateRequest& request) {
 }
 
 Status Service::History(const pb::HistoryRequest& request) {
-  return Authenticate(request.session());
+  SHEAF_TRY(Authenticate(request.session()));
+  const Status allowed = serve::RequireRole(*key_, serve::Role::kReadOnly);
+  return allowed ? Status() : Failed(allowed.error());
 }
 
 }  // namespace sheaf::frames

@@ -18,6 +18,8 @@ namespace sheaf::v3io {
 
 struct Settings {
   int scan_workers = 4;  // What GetClusterMD tells clients to divide a scan by.
+  // Where the DynamoDB API serves a key that reaches several containers.
+  std::string dynamodb_container;
 };
 
 // What a URL names.
@@ -53,9 +55,9 @@ struct Waiting {
 struct Call {
   const Settings& settings;
   serve::Keyring& keyring;
-  const serve::AccessKey& key;  // It has the route's role, and opens the target's container.
-  store::Session& session;
-  Target& target;  // The function may extend it, and must stay within its container.
+  const serve::AccessKey& key;  // It has the route's role.
+  store::Session& session;      // It refuses the paths that the key does not reach.
+  Target& target;               // The function may extend it, and must stay within its container.
   Members members;
   Decoder& decoder;
   http::Response& response;

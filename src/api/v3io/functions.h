@@ -65,6 +65,7 @@ Status GetRecords(Call& call);
 // key_functions.cc
 Status CreateKey(Call& call);
 Status ListKeys(Call& call);
+Status DescribeKey(Call& call);
 Status RevokeKey(Call& call);
 
 // file_functions.cc

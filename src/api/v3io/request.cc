@@ -8,6 +8,9 @@
 #include "api/v3io/tables/request_rows.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "store/access/audit_trail.h"
+#include "store/access/caller.h"
+#include "store/access/reach.h"
 #include "store/catalog/directories.h"
 
 namespace sheaf::v3io {
@@ -90,8 +93,14 @@ Result<std::size_t> WebRequest::Admit() {
   SHEAF_TRY(serve::RefuseForeignPages(context_.keyring, request_));
   SHEAF_ASSIGN(key_, keys_.Find(request_));
   SHEAF_TRY(std::move(route));
-  SHEAF_TRY(route_->Has(Route::kWholeStore) ? serve::RequireRoot(*key_)
+  SHEAF_TRY(route_->Has(Route::kWholeStore) ? serve::RequireWholeStore(*key_, route_->role)
                                             : serve::RequireRole(*key_, route_->role));
+  if (route_ == &RouteOf(Plain::kMetrics) && !key_->tables.empty()) {
+    return Fail(Code::kForbidden,
+                "the metrics are of the whole server, and the access key '{}' is only for some "
+                "tables; use another key",
+                key_->name);
+  }
   if (route_->Has(Route::kWrites)) SHEAF_TRY(RefuseHttpConditions(request_));
 
   if (route_->run != nullptr) {
@@ -188,6 +197,8 @@ std::string_view WebRequest::path() const {
 Result<WebRequest::Next> WebRequest::Run(serve::Workspace& workspace, Scratch& scratch) {
   store::Session& session = workspace.session;
   scratch.target.path.Clear();
+  std::optional<store::CallerScope> caller;
+  if (key_ != nullptr) caller.emplace(session, store::Caller{*key_, "web", route_->name});
   if (reader_) {
     SHEAF_TRY(reader_->ReadPart(session, state_));
     if (reader_->finished()) reader_.reset();
@@ -210,9 +221,13 @@ Result<WebRequest::Next> WebRequest::RunOnTarget(serve::Workspace& workspace, Sc
   store::Session& session = workspace.session;
   SHEAF_TRY(ParseTarget(session, request_.target, scratch));
   const PathView path = scratch.target.path;
-  if (!path.empty()) SHEAF_TRY(serve::RequireContainer(*key_, path.container()));
+  // The store checks all that the request touches. A GET's URL may hold an inode, and not a path.
+  if (!path.empty()) {
+    SHEAF_TRY(
+        store::RequireSight(*key_, route_ == &RouteOf(Plain::kGetObject) ? path.root() : path));
+  }
   if (route_->run == nullptr && !route_->Has(Route::kWrites)) return Read(session, scratch.target);
-  if (route_->Has(Route::kWholeStore)) {
+  if (route_->Has(Route::kWholeStore) || route_->Has(Route::kOfKey)) {
     if (!path.empty()) return Invalid("{} is for the whole store; send it to /", route_->name);
     SHEAF_TRY(session.RequireBlocking());
   } else if (path.empty()) {
@@ -241,7 +256,7 @@ Result<WebRequest::Next> WebRequest::RunOnTarget(serve::Workspace& workspace, Sc
 
 Result<WebRequest::Next> WebRequest::Read(store::Session& session, const Target& target) {
   if (target.path.view().empty()) {
-    SHEAF_TRY(ListContainers(session, *key_, response_));
+    SHEAF_TRY(ListContainers(session, response_));
     return Next();
   }
   if (request_.method == http::Method::kHead) {
@@ -262,6 +277,7 @@ Result<WebRequest::Next> WebRequest::SendBackup(store::Session& session) {
   SHEAF_TRY(session.RequireBlocking());
   if (!backup_) {
     SHEAF_ASSIGN(backup_, store::Backup::Start(session, response_.body));
+    SHEAF_TRY(store::Audited(session, {}, {.action = "backup", .target = "/"}));
     response_.AddHeader("Content-Type", "application/octet-stream");
     return Next{.action = Action::kSendFirstPart, .last = false};
   }

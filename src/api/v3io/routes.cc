@@ -21,7 +21,7 @@ constexpr Route kRoutes[] = {
     {"HeadObject", nullptr, kReadOnly, kNamesItem},
     {"PutObject", nullptr, kReadWrite, kWrites | kNamesItem},
     {"DeleteObject", nullptr, kReadWrite, kWrites | kNamesItem},
-    {"Backup", nullptr, kAdmin, kWholeStore | kScans},
+    {"Backup", nullptr, kBackup, kWholeStore | kScans},
     {"Console"},
     {"Health"},
     {"Metrics"},
@@ -71,6 +71,7 @@ constexpr Route kRoutes[] = {
     {"Truncate", Truncate, kReadWrite, kWrites | kNamesItem},
     {"CreateKey", CreateKey, kAdmin, kWholeStore | kWrites},
     {"ListKeys", ListKeys, kAdmin, kWholeStore},
+    {"DescribeKey", DescribeKey, kBackup, kOfKey},
     {"RevokeKey", RevokeKey, kAdmin, kWholeStore | kWrites},
 };
 

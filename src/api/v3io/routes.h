@@ -12,10 +12,11 @@ struct Route {
   enum Trait : std::uint8_t {
     kWrites = 1,      // It may change the store, even if it needs no role for that beforehand.
     kScans = 2,       // It may read for long, so it keeps off the threads that others need.
-    kWholeStore = 4,  // It needs an admin key for all containers, and its URL names none.
+    kWholeStore = 4,  // Its key must reach all containers, and its URL names none.
     kLargeReply = 8,  // It writes, and yet its reply may be large.
     kNamesItem = 16,  // Its URL is an item's, unless it ends with a slash.
     kStream = 32,     // Its errors have the names that streams give them.
+    kOfKey = 64,      // It is about its own key, and its URL names no container.
   };
 
   std::string_view name;

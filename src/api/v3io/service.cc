@@ -7,7 +7,7 @@ namespace sheaf::v3io {
 
 Service::Service(const serve::Context& context, Settings settings)
     : context_(context),
-      settings_(settings),
+      settings_(std::move(settings)),
       scratches_(context.runtime.workspaces()),
       health_(WatchHealth(context)) {
   for (const Route& route : AllRoutes()) {

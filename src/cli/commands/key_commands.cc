@@ -12,6 +12,7 @@ struct KeyOptions {
   std::string name;
   std::string role = "read-write";
   std::vector<std::string> containers;
+  std::vector<std::string> tables;
   bool prints_variables = false;
   FormatOptions format;
 };
@@ -44,9 +45,21 @@ Status CreateKey(client::Client& client, const KeyOptions& options) {
     } while (!rest.empty());
   }
   if (!containers.empty()) request.Strings("Containers", containers);
+  if (!options.tables.empty()) request.Strings("Tables", options.tables);
   SHEAF_TRY(MakeOutputPrivate());
   SHEAF_ASSIGN(const Json reply, client.Call("CreateKey", {}, request.Text()));
   return PrintNewKey(reply, options.prints_variables);
+}
+
+// The names in a list, or "*" if it has none.
+Result<std::string> NamesOrAll(Json key, std::string_view member) {
+  std::string text;
+  SHEAF_ASSIGN(const Json names, client::Member(key, member));
+  SHEAF_TRY(names.ForEachElement([&](Json name) {
+    text.append(text.empty() ? "" : ",").append(name.AsString().value_or(""));
+    return Status();
+  }));
+  return text.empty() ? "*" : text;
 }
 
 Status ListKeys(client::Client& client, const KeyOptions& options) {
@@ -54,19 +67,27 @@ Status ListKeys(client::Client& client, const KeyOptions& options) {
   SHEAF_ASSIGN(const Json keys, client::Member(reply, "Keys"));
   RowPrinter printer(options.format);
   SHEAF_TRY(keys.ForEachElement([&](Json key) -> Status {
-    std::string containers;
-    SHEAF_ASSIGN(const Json names, client::Member(key, "Containers"));
-    SHEAF_TRY(names.ForEachElement([&](Json name) {
-      containers.append(containers.empty() ? "" : ",").append(name.AsString().value_or(""));
-      return Status();
-    }));
-    if (containers.empty()) containers = "*";
+    SHEAF_ASSIGN(const std::string containers, NamesOrAll(key, "Containers"));
+    SHEAF_ASSIGN(const std::string tables, NamesOrAll(key, "Tables"));
     return printer.Add({{"name", Value::String(client::StringMember(key, "Name"))},
                         {"role", Value::String(client::StringMember(key, "Role"))},
                         {"containers", Value::String(containers)},
                         {"created", Value::String(client::StringMember(key, "Created"))},
-                        {"id", Value::String(client::StringMember(key, "KeyId"))}});
+                        {"id", Value::String(client::StringMember(key, "KeyId"))},
+                        {"tables", Value::String(tables)}});
   }));
+  return printer.Finish();
+}
+
+Status ShowKey(client::Client& client, const KeyOptions& options) {
+  SHEAF_ASSIGN(const Json key, client.Call("DescribeKey", {}));
+  SHEAF_ASSIGN(const std::string containers, NamesOrAll(key, "Containers"));
+  SHEAF_ASSIGN(const std::string tables, NamesOrAll(key, "Tables"));
+  RowPrinter printer(options.format);
+  SHEAF_TRY(printer.Add({{"name", Value::String(client::StringMember(key, "Name"))},
+                         {"role", Value::String(client::StringMember(key, "Role"))},
+                         {"containers", Value::String(containers)},
+                         {"tables", Value::String(tables)}}));
   return printer.Finish();
 }
 
@@ -84,8 +105,8 @@ Command KeyCommand() {
       .name = "key",
       .summary = "Create, list and revoke access keys",
       .details =
-          "These need an admin key for all containers in V3IO_ACCESS_KEY. With the "
-          "Debian\npackage's service, root needs none.",
+          "All but show need an admin key for all containers in V3IO_ACCESS_KEY. With the\n"
+          "Debian package's service, root needs none.",
       .examples = {"export V3IO_ACCESS_KEY=$(sheaf key create ann --role admin)",
                    "sheaf key create dashboard --role read-only", "sheaf key list"},
       .subcommands = {
@@ -94,12 +115,15 @@ Command KeyCommand() {
            .details = "A server that let anyone in needs a key from then on.",
            .examples = {"sheaf key create ann --role admin",
                         "sheaf key create ingest --container bigdata --container projects",
+                        "sheaf key create shop --table bigdata/orders --table bigdata/carts",
                         "sheaf key create app --env > app.env"},
            .arguments =
                {name,
-                {"--role ROLE", &options->role, "read-only, read-write or admin"},
+                {"--role ROLE", &options->role, "read-only, read-write, admin or backup"},
                 {"--container NAME", &options->containers,
                  "The only containers that it opens; without this, all"},
+                {"--table PATH", &options->tables,
+                 "The only tables that it opens, with what lies below them"},
                 {"--env", &options->prints_variables,
                  "Print it as variables, with its id and signing secret for DynamoDB's clients"}},
            .run = WithClient(CreateKey, options)},
@@ -108,6 +132,11 @@ Command KeyCommand() {
            .examples = {"sheaf key list"},
            .arguments = {options->format.JsonFlag(), options->format.TableFlag()},
            .run = WithClient(ListKeys, options)},
+          {.name = "show",
+           .summary = "Show the role and the reach of the key in use",
+           .examples = {"sheaf key show"},
+           .arguments = {options->format.JsonFlag(), options->format.TableFlag()},
+           .run = WithClient(ShowKey, options)},
           {.name = "revoke",
            .summary = "Revoke a key",
            .examples = {"sheaf key revoke ingest"},

@@ -251,7 +251,7 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
   serve::Runtime runtime(*store, options.threads, options.request_memory.bytes / 2);
   const serve::Context context{*store, *keyring, monitor, capacity, runtime};
 
-  v3io::Service web(context, {static_cast<int>(options.scan_workers)});
+  v3io::Service web(context, {static_cast<int>(options.scan_workers), options.dynamodb_container});
   dynamodb::Service dynamodb(context, std::move(dynamodb_container));
   const serve::RunnerFactory make_runner = serve::SwitchProtocols(
       std::bind_front(&v3io::Service::MakeRunner, &web),

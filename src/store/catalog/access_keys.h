@@ -12,10 +12,11 @@
 // The access keys that a store holds. They are one row group of META.
 namespace sheaf::store {
 
-// Each may do all that those before it may. The numbers are stored.
-enum class Role : std::uint8_t { kReadOnly = 1, kReadWrite, kAdmin };
+// Of the first three, each may do all that those before it may. kBackup may only back up. The
+// numbers are stored.
+enum class Role : std::uint8_t { kReadOnly = 1, kReadWrite, kAdmin, kBackup };
 
-// "read-only", "read-write" or "admin".
+// "read-only", "read-write", "admin" or "backup".
 std::string_view NameOf(Role role);
 Result<Role> ParseRole(std::string_view name);
 
@@ -25,11 +26,13 @@ struct AccessKey {
   std::string name;
   Role role = Role::kReadOnly;
   std::vector<std::string> containers;  // Empty for all.
+  std::vector<std::string> tables;      // Paths in those containers. Empty for all.
   Nanos created = 0;
   Digest digest{};  // SHA-256 of the secret, which is never stored.
 
-  // Whether it may back the store up and manage keys.
-  bool is_root() const { return role == Role::kAdmin && containers.empty(); }
+  bool reaches_all() const { return containers.empty() && tables.empty(); }
+  // Whether it may manage keys.
+  bool is_root() const { return role == Role::kAdmin && reaches_all(); }
   bool operator==(const AccessKey&) const = default;
 };
 
@@ -43,7 +46,7 @@ Result<std::vector<AccessKey>> ListAccessKeys(Session& session);
 
 // With `needs_root`, these refuse to leave the store without a key that can manage keys.
 
-// kItemExists if the name is taken.
+// kItemExists if the name is taken. Its tables are the texts of Paths.
 Status AddAccessKey(Session& session, const AccessKey& key, bool needs_root);
 // kNotFound if there is none of that name.
 Status RemoveAccessKey(Session& session, std::string_view name, bool needs_root);

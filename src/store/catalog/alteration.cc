@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "store/access/audit_trail.h"
 #include "store/catalog/directories.h"
 #include "store/catalog/directory_change.h"
 #include "store/changes/feed_settings.h"
@@ -10,6 +11,21 @@
 #include "store/state.h"
 
 namespace sheaf::store {
+namespace {
+
+std::string SummaryOf(const TableAlteration& alteration) {
+  std::string text;
+  const auto add = [&](std::string_view what, std::string_view name = {}) {
+    text.append(text.empty() ? "" : ", ").append(what).append(name);
+  };
+  for (const std::string& name : alteration.dropped_indexes) add("drop index ", name);
+  for (const IndexDef& index : alteration.new_indexes) add("create index ", index.name);
+  if (alteration.closes_feed || alteration.new_feed) add("change feed");
+  if (alteration.properties) add("properties");
+  return text;
+}
+
+}  // namespace
 
 Status ApplyAlteration(CatalogWriter& catalog, DirectoryEntry& entry,
                        const TableAlteration& alteration, bool is_empty) {
@@ -46,15 +62,19 @@ Status AlterTable(Session& session, PathView path,
   SHEAF_ASSIGN(Table before, GetTable(session, path));
   SHEAF_TRY(decide(before));
   TableDef after;
-  SHEAF_TRY(ChangeAlone(session, path, Needs::kAnyDirectory,
-                        [&](CatalogWriter& catalog, DirectoryEntry entry) -> Status {
-                          before = static_cast<const Table&>(entry);
-                          SHEAF_ASSIGN(const TableAlteration alteration, decide(before));
-                          SHEAF_TRY(ApplyAlteration(catalog, entry, alteration, false));
-                          catalog.Save(entry);
-                          after = entry.directory.definition;
-                          return session.RequireFormat(2);
-                        }));
+  std::string changes;
+  Status altered = ChangeAlone(session, path, Needs::kAnyDirectory,
+                               [&](CatalogWriter& catalog, DirectoryEntry entry) -> Status {
+                                 before = static_cast<const Table&>(entry);
+                                 SHEAF_ASSIGN(const TableAlteration alteration, decide(before));
+                                 changes = SummaryOf(alteration);
+                                 SHEAF_TRY(ApplyAlteration(catalog, entry, alteration, false));
+                                 catalog.Save(entry);
+                                 after = entry.directory.definition;
+                                 return session.RequireFormat(2);
+                               });
+  SHEAF_TRY(Audited(session, std::move(altered),
+                    {.action = "redefine", .target = path.text(), .detail = changes}));
   const std::string_view attribute = after.expiry_attribute();
   if (!attribute.empty() && attribute != before.definition.expiry_attribute()) {
     session.store().state().backlog.AddExpiry(

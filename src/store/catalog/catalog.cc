@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "store/access/caller.h"
 #include "store/catalog/resolve.h"
 #include "store/jobs/garbage.h"
 #include "store/keys/catalog_keys.h"
@@ -448,7 +449,9 @@ Status ChangeCatalog(Session& session, std::initializer_list<std::string_view> g
 
 Status ChangeDirectories(Session& session, PathView path,
                          absl::FunctionRef<Status(CatalogWriter&)> body) {
+  SHEAF_TRY(RequireReach(session, path));
   SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
+  const AncestorAccess through_root(session);
   SHEAF_ASSIGN(const Table root, ResolveExisting(session, path.root()));
   return ChangeCatalog(session, {DirectoriesGroup(root.container)}, body);
 }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "model/names.h"
+#include "store/access/audit_trail.h"
 #include "store/catalog/directories.h"
 #include "store/catalog/directory_change.h"
 #include "store/catalog/resolve.h"
@@ -69,15 +70,18 @@ Status DeclareTable(Session& session, PathView path, const KeyRule& keys,
   if (const Result<TableSnapshot> old = OpenTableSnapshot(session, path)) {
     SHEAF_TRY(RequireUndeclared(session, *old->reader, old->table));
   }
-  return Redefine(session, path, [&](CatalogWriter& catalog, DirectoryEntry& entry) -> Status {
-    SHEAF_TRY(RequireUndeclared(session, catalog.transaction(), entry));
-    for (const KeyColumn& column : keys.partition_by)
-      SHEAF_TRY(CheckIndexesAcross(entry, column.name));
-    SHEAF_TRY(ShedOldRows(catalog, entry));
-    entry.directory.definition.keys = std::make_shared<const KeyRule>(keys);
-    SHEAF_TRY(ApplyAlteration(catalog, entry, settings, /*is_empty=*/true));
-    return session.RequireFormat(2);
-  });
+  Status declared =
+      Redefine(session, path, [&](CatalogWriter& catalog, DirectoryEntry& entry) -> Status {
+        SHEAF_TRY(RequireUndeclared(session, catalog.transaction(), entry));
+        for (const KeyColumn& column : keys.partition_by)
+          SHEAF_TRY(CheckIndexesAcross(entry, column.name));
+        SHEAF_TRY(ShedOldRows(catalog, entry));
+        entry.directory.definition.keys = std::make_shared<const KeyRule>(keys);
+        SHEAF_TRY(ApplyAlteration(catalog, entry, settings, /*is_empty=*/true));
+        return session.RequireFormat(2);
+      });
+  return Audited(session, std::move(declared),
+                 {.action = "create", .target = path.text(), .detail = "table"});
 }
 
 Status CheckPartitionColumns(std::span<const std::string> names) {

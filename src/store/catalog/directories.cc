@@ -1,5 +1,7 @@
 #include "store/catalog/directories.h"
 
+#include "store/access/audit_trail.h"
+#include "store/access/caller.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/directory_change.h"
 #include "store/catalog/resolve.h"
@@ -11,12 +13,13 @@ namespace {
 Status Remove(Session& session, PathView path, Needs needs) {
   if (path.is_container()) SHEAF_TRY(GetTable(session, path));
   SHEAF_TRY(RefuseRoot(path));
-  return ChangeAlone(session, path, needs,
-                     [&](CatalogWriter& catalog, const DirectoryEntry& entry) -> Status {
-                       SHEAF_TRY(RefuseProtected(entry));
-                       SHEAF_TRY(RecordDeparture(session, catalog.transaction(), entry));
-                       return catalog.Drop(entry);
-                     });
+  Status dropped = ChangeAlone(session, path, needs,
+                               [&](CatalogWriter& catalog, const DirectoryEntry& entry) -> Status {
+                                 SHEAF_TRY(RefuseProtected(entry));
+                                 SHEAF_TRY(RecordDeparture(session, catalog.transaction(), entry));
+                                 return catalog.Drop(entry);
+                               });
+  return Audited(session, std::move(dropped), {.action = "drop", .target = path.text()});
 }
 
 }  // namespace
@@ -28,17 +31,21 @@ Result<std::vector<Container>> ListContainers(Session& session) {
 
 Status CreateContainer(Session& session, std::string_view name) {
   SHEAF_TRY(CheckContainerName(name));
-  return ChangeCatalog(session, {ContainersGroup()},
-                       [&](CatalogWriter& catalog) { return catalog.AddContainer(name); });
+  Status added = ChangeCatalog(session, {ContainersGroup()},
+                               [&](CatalogWriter& catalog) { return catalog.AddContainer(name); });
+  return Audited(session, std::move(added),
+                 {.action = "create", .target = name, .detail = "container"});
 }
 
 Status DeleteContainer(Session& session, std::string_view name) {
   Path root;
   SHEAF_TRY(root.AppendName(name));
-  return ChangeAlone(session, root, Needs::kEmptyDirectory,
-                     [](CatalogWriter& catalog, const DirectoryEntry& entry) {
-                       return catalog.RemoveContainer(entry);
-                     });
+  Status removed = ChangeAlone(session, root, Needs::kEmptyDirectory,
+                               [](CatalogWriter& catalog, const DirectoryEntry& entry) {
+                                 return catalog.RemoveContainer(entry);
+                               });
+  return Audited(session, std::move(removed),
+                 {.action = "drop", .target = name, .detail = "container"});
 }
 
 Result<Table> GetTable(Session& session, PathView path) {
@@ -54,6 +61,8 @@ Result<Table> FindTable(Session& session, PathView path) {
 }
 
 Result<Directory> GetDirectory(Session& session, PathView path) {
+  const AncestorAccess through_parent(session);
+  SHEAF_TRY(RequireResolvable(session, path));
   SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
   DirectoryEntry entry{{path}};
   if (path.is_container()) {
@@ -90,10 +99,12 @@ Result<Directory> SetDirectoryMetadata(Session& session, PathView path,
 }
 
 Status SetTimeToLive(Session& session, PathView path, std::optional<std::int64_t> seconds) {
-  return Redefine(session, path, [&](CatalogWriter&, DirectoryEntry& entry) {
+  Status changed = Redefine(session, path, [&](CatalogWriter&, DirectoryEntry& entry) {
     entry.directory.definition.time_to_live = seconds;
     return Status();
   });
+  return Audited(session, std::move(changed),
+                 {.action = "redefine", .target = path.text(), .detail = "time to live"});
 }
 
 Status RemoveEmptyDirectory(Session& session, PathView path) {

@@ -26,6 +26,7 @@ Status CreateContainer(Session& session, std::string_view name);
 Status DeleteContainer(Session& session, std::string_view name);
 
 // These two are kNotFound if there is none. The first is nearly free, and the second costs a read.
+// The second also shows a caller the directories above its tables.
 Result<Table> GetTable(Session& session, PathView path);
 Result<Directory> GetDirectory(Session& session, PathView path);
 // A missing table has the id 0, and the definition that a write would give it.

@@ -1,6 +1,7 @@
 #include "store/catalog/directory_change.h"
 
 #include "base/text.h"
+#include "store/access/caller.h"
 #include "store/catalog/pins.h"
 #include "store/catalog/resolve.h"
 #include "store/items/records.h"
@@ -60,6 +61,7 @@ Status RefuseProtected(const Table& table) {
 Status ChangeAlone(Session& session, PathView path, Needs needs,
                    absl::FunctionRef<Status(CatalogWriter&, const DirectoryEntry&)> body,
                    std::span<Table> tables) {
+  for (const Table& table : tables) SHEAF_TRY(RequireReach(session, table.path));
   SHEAF_TRY(CheckBeforeClosing(session, path, needs));
   SHEAF_ASSIGN(const engine::Gate::Hold hold, session.CloseGate());
   DirectoryEntry entry{{path}};
@@ -78,6 +80,7 @@ Status ChangeAlone(Session& session, PathView path, Needs needs,
 
 Status Redefine(Session& session, PathView path,
                 absl::FunctionRef<Status(CatalogWriter&, DirectoryEntry&)> change) {
+  SHEAF_TRY(RequireReach(session, path));
   SHEAF_ASSIGN(const engine::Gate::Hold hold, session.CloseGate());
   DirectoryEntry current{{path}};
   SHEAF_TRY(ReadEntry(session.engine(), current));

@@ -1,9 +1,11 @@
 #include "store/catalog/renaming.h"
 
 #include "base/text.h"
+#include "store/access/audit_trail.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/directory_change.h"
 #include "store/catalog/pins.h"
+#include "store/catalog/staged_names.h"
 #include "store/changes/feed_settings.h"
 #include "store/changes/partition_changes.h"
 #include "store/index/redefinition.h"
@@ -11,11 +13,6 @@
 
 namespace sheaf::store {
 namespace {
-
-constexpr std::string_view kStagedPrefix = ".staged-";
-
-// No id is used twice, so the name tells a staged directory from a later one at its path.
-std::string StagedName(std::uint64_t id) { return fmt::format("{}{:x}", kStagedPrefix, id); }
 
 void CopySettings(const Directory& from, Directory& to) {
   to.definition.time_to_live = from.definition.time_to_live;
@@ -51,7 +48,7 @@ Result<DirectoryEntry> PrepareTarget(CatalogWriter& catalog, PathView path) {
 // Whether `name` is that of the directory, or of a partition of the same table around it.
 bool LiesInPartition(PathView directory, std::string_view name) {
   // A staged directory stands beside the one that it replaces.
-  if (directory.name().starts_with(kStagedPrefix)) directory = directory.parent();
+  if (IsStagedName(directory.name())) directory = directory.parent();
   for (; IsPartitionName(directory.name()); directory = directory.parent()) {
     if (directory.name() == name) return true;
   }
@@ -105,8 +102,7 @@ Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& sour
   using enum RenameOptions::Replace;
   const PathView to = new_place.path;
   const std::string_view name = source.path.name();
-  if (options.keep_settings && name.starts_with(kStagedPrefix) &&
-      name != StagedName(source.directory.id)) {
+  if (options.keep_settings && IsStagedName(name) && !IsStagedWithId(name, source.directory.id)) {
     return TableGone(source.path);
   }
   SHEAF_ASSIGN(DirectoryEntry target, PrepareTarget(catalog, to));
@@ -150,8 +146,6 @@ Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& sour
 
 }  // namespace
 
-bool IsStagedName(std::string_view name) { return name.starts_with(kStagedPrefix); }
-
 Status RenameDirectory(Session& session, PathView from, PathView to, const RenameOptions& options) {
   SHEAF_TRY(RefuseRoot(from));
   SHEAF_TRY(RefuseRoot(to));
@@ -160,12 +154,16 @@ Status RenameDirectory(Session& session, PathView from, PathView to, const Renam
                    Quote(to.inside()));
   }
   Table places[] = {{from}, {to}};
-  return ChangeAlone(
+  Status moved = ChangeAlone(
       session, from, Needs::kAnyDirectory,
       [&](CatalogWriter& catalog, const DirectoryEntry& source) {
         return Move(session, catalog, source, places[0], places[1], options);
       },
       places);
+  return Audited(session, std::move(moved),
+                 {.action = places[1].exists() && to != from ? "replace" : "rename",
+                  .target = to.text(),
+                  .source = from.text()});
 }
 
 Result<Path> StageTable(Session& session, PathView path, const SharedKeyRule& keys,
@@ -181,7 +179,7 @@ Result<Path> StageTable(Session& session, PathView path, const SharedKeyRule& ke
     do {
       SHEAF_ASSIGN(directory, catalog.AllocateDirectory(table.container));
       staged_path = Path(path.parent());
-      SHEAF_TRY(staged_path.AppendName(StagedName(directory.id)));
+      SHEAF_TRY(staged_path.AppendName(StagedName(directory.id, path.name())));
       SHEAF_ASSIGN(staged, catalog.Read(staged_path));
     } while (staged.exists());
     CopySettings(table.directory, directory);

@@ -37,7 +37,5 @@ Status RenameDirectory(Session& session, PathView from, PathView to, const Renam
 // so that a part of its rows never replaces a table.
 Result<Path> StageTable(Session& session, PathView table, const SharedKeyRule& keys = nullptr,
                         bool keeps_indexes = true);
-// Whether StageTable gives such names.
-bool IsStagedName(std::string_view name);
 
 }  // namespace sheaf::store

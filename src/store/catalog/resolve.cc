@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "store/access/caller.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/directory.h"
 #include "store/catalog/pins.h"
@@ -110,6 +111,7 @@ Status CompleteKeyRule(const TableDef& parent, std::string_view name, TableDef& 
 }
 
 Status Resolve(Session& session, Table& table) {
+  SHEAF_TRY(RequireResolvable(session, table.path));
   const std::vector<Pin>& pins = session.state().pins;
   for (const Pin& pin : pins) {
     if (table.path.IsWithin(pin.path)) SHEAF_TRY(CheckPin(session, pin, &pin != pins.data()));

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "store/access/audit_trail.h"
 #include "store/catalog/directories.h"
 #include "store/catalog/directory_change.h"
 #include "store/changes/feed_state.h"
@@ -48,11 +49,14 @@ Status UpdateFeed(Session& session, PathView path, const FeedUpdate& update) {
   if (wanted == std::optional<FeedSetting>(table.definition.feed)) {
     return MakeDirectory(session, path);
   }
-  return Redefine(session, path, [&](CatalogWriter& catalog, DirectoryEntry& entry) -> Status {
-    SHEAF_ASSIGN(const std::optional<FeedSetting> setting, SettingAfter(entry, update));
-    SHEAF_TRY(session.RequireFormat(2));
-    return ApplyFeed(catalog.transaction(), entry.directory, setting);
-  });
+  Status changed =
+      Redefine(session, path, [&](CatalogWriter& catalog, DirectoryEntry& entry) -> Status {
+        SHEAF_ASSIGN(const std::optional<FeedSetting> setting, SettingAfter(entry, update));
+        SHEAF_TRY(session.RequireFormat(2));
+        return ApplyFeed(catalog.transaction(), entry.directory, setting);
+      });
+  return Audited(session, std::move(changed),
+                 {.action = "redefine", .target = path.text(), .detail = "change feed"});
 }
 
 Status ApplyFeed(engine::Transaction& transaction, Directory& directory,

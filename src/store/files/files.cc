@@ -1,8 +1,12 @@
 #include "store/files/files.h"
 
+#include <algorithm>
+
 #include "base/bytes.h"
 #include "base/hash.h"
+#include "store/access/caller.h"
 #include "store/catalog/catalog.h"
+#include "store/catalog/directories.h"
 #include "store/catalog/resolve.h"
 #include "store/items/run_edit.h"
 #include "store/state.h"
@@ -72,6 +76,29 @@ Status CheckFileSize(std::uint64_t size) {
   return Fail(Code::kTooLarge,
               "the file would have {} bytes and the limit is {}; split the data over several", size,
               limits::kFileBytes);
+}
+
+// The ids of the caller's tables in this container, unless it reaches all of that.
+Result<std::optional<std::vector<std::uint64_t>>> ReachedIdsIn(Session& session,
+                                                               PathView container) {
+  if (Reaches(session, container)) return std::nullopt;
+  std::vector<std::uint64_t> ids;
+  for (const std::string& text : CallerOf(session)->key.tables) {
+    SHEAF_ASSIGN(const Path path, Path::Parse(text));
+    if (path.view().root() != container) continue;
+    SHEAF_ASSIGN(const Table table, FindTable(session, path));
+    if (table.exists()) ids.push_back(table.id);
+  }
+  return ids;
+}
+
+// For a reachable directory.
+Result<bool> LiesWithinAny(engine::Reader& reader, std::uint64_t directory,
+                           const std::vector<std::uint64_t>& ids) {
+  while (directory != 0 && std::ranges::count(ids, directory) == 0) {
+    SHEAF_ASSIGN(directory, ParentOf(reader, directory));
+  }
+  return directory != 0;
 }
 
 }  // namespace
@@ -185,6 +212,8 @@ Result<Download> Download::Open(Session& session, PathView path) {
 
 Result<Download> Download::OpenByInode(Session& session, PathView container, std::uint32_t inode,
                                        Nanos ctime) {
+  SHEAF_ASSIGN(const auto reached, ReachedIdsIn(session, container));
+  const AncestorAccess through_root(session);
   SHEAF_ASSIGN(TableSnapshot root, OpenTableSnapshot(session, container));
   std::string row;
   SHEAF_ASSIGN(const bool found, root.reader->Get(InodeKey(root.table.container, inode), row));
@@ -193,10 +222,13 @@ Result<Download> Download::OpenByInode(Session& session, PathView container, std
   const auto table = place.Little<std::uint64_t>();
   SHEAF_ASSIGN(const bool reachable, IsReachable(*root.reader, table));
   if (!reachable) return Fail(Code::kNotFound);
+  SHEAF_ASSIGN(const bool is_reached,
+               reached ? LiesWithinAny(*root.reader, table, *reached) : true);
   SHEAF_ASSIGN(const SharedKeyRule keys, ReadDeclaredKeys(*root.reader, table));
   const KeyCodec codec(table, keys != nullptr ? *keys : PlainKeyRule());
   SHEAF_ASSIGN(Download download, OpenIn(session, std::move(root.reader), codec, place.rest()));
   if (download.header_.ctime != ctime) return Fail(Code::kNotFound);
+  if (!is_reached) SHEAF_TRY(RequireReach(session, container));
   return download;
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "store/access/caller.h"
 #include "store/catalog/catalog.h"
 #include "store/files/files.h"
 #include "store/items/run_edit.h"
@@ -46,6 +47,8 @@ Result<ItemHeader> SetItemMetadata(Session& session, PathView path, const Metada
 }
 
 Result<Directory> CreateDirectory(Session& session, PathView path, const MetadataChange& change) {
+  SHEAF_TRY(RequireReach(session, path));
+  const AncestorAccess through_parent(session);
   // Resolving the directory itself makes the edit hold the catalog if that is missing.
   std::array tables = {Table{path.parent()}, Table{path}};
   const Table& parent = tables.front();

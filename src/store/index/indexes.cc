@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "store/access/audit_trail.h"
 #include "store/catalog/directories.h"
 #include "store/catalog/directory_change.h"
 #include "store/catalog/resolve.h"
@@ -68,7 +69,7 @@ Status CreateIndex(Session& session, PathView path, const IndexDef& index) {
   SHEAF_TRY(session.RequireBlocking());
   SHEAF_TRY(CheckIndexFits(session, path, index));
   IndexTask task;
-  SHEAF_TRY(ChangeAlone(
+  Status added = ChangeAlone(
       session, path, Needs::kAnyDirectory,
       [&](CatalogWriter& catalog, DirectoryEntry entry) -> Status {
         SHEAF_TRY(CheckNameIsFree(entry, index.name));
@@ -78,7 +79,10 @@ Status CreateIndex(Session& session, PathView path, const IndexDef& index) {
         catalog.Save(entry);
         task = {.index = IndexNamed(entry.directory.definition, index.name)->id, .table = entry.id};
         return session.RequireFormat(2);
-      }));
+      });
+  SHEAF_TRY(Audited(
+      session, std::move(added),
+      {.action = "redefine", .target = path.text(), .detail = "create index " + index.name}));
   BeginIndexBuild(session, path, task.table, task.index);
   return {};
 }
@@ -94,13 +98,17 @@ Status DropIndex(Session& session, PathView path, std::string_view name) {
   SHEAF_TRY(RefusePartition(path));
   SHEAF_ASSIGN(const Table table, GetTable(session, path));
   SHEAF_TRY(RequireIndex(table, name));
-  return ChangeAlone(session, path, Needs::kAnyDirectory,
-                     [&](CatalogWriter& catalog, DirectoryEntry entry) -> Status {
-                       SHEAF_ASSIGN(const IndexDef* const index, RequireIndex(entry, name));
-                       RemoveIndex(catalog, entry.directory, index->id);
-                       catalog.Save(entry);
-                       return {};
-                     });
+  Status dropped =
+      ChangeAlone(session, path, Needs::kAnyDirectory,
+                  [&](CatalogWriter& catalog, DirectoryEntry entry) -> Status {
+                    SHEAF_ASSIGN(const IndexDef* const index, RequireIndex(entry, name));
+                    RemoveIndex(catalog, entry.directory, index->id);
+                    catalog.Save(entry);
+                    return {};
+                  });
+  return Audited(
+      session, std::move(dropped),
+      {.action = "redefine", .target = path.text(), .detail = fmt::format("drop index {}", name)});
 }
 
 Result<std::vector<IndexDescription>> DescribeIndexes(Session& session, PathView path) {

@@ -183,6 +183,7 @@ Status Committer::PrepareSchemaChange(const Table& table, const NewImage* after)
   // No session has cached the definition of a table that is missing.
   if (!schema || !table.exists()) return {};
   SHEAF_TRY(RequireLock(locks_.closed_gate));
+  if (std::ranges::count(locks_.redefined, table.path) == 0) locks_.redefined.push_back(table.path);
   if (table.definition.indexes == nullptr) return {};
   SHEAF_TRY(RequireLock(locks_.catalog));
   CatalogWriter catalog(transaction_);

@@ -40,6 +40,7 @@ struct EditLocks {
 
   State catalog = State::kNone;      // The group of its container's directories.
   State closed_gate = State::kNone;  // For a schema that changes its table's definition.
+  std::vector<PathView> redefined;   // The tables of such schemas.
   UniqueLocks unique;
   bool is_alone = false;  // Nobody else can reach what it writes, so it needs none of `unique`.
 };

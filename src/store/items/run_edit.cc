@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "store/access/audit_trail.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/resolve.h"
 #include "store/state.h"
@@ -164,6 +165,10 @@ Status RunEdit(Session& session, std::span<Table> tables,
   const bool held_memory = memory.is_held();
   const auto attempt = [&] { return EditAttempt(session, tables, locks).Run(name_groups, body); };
   Status outcome = memory.Retry([&] { return RunWithUniqueLocks(session, locks.unique, attempt); });
+  for (const PathView table : locks.redefined) {
+    outcome = Audited(session, std::move(outcome),
+                      {.action = "redefine", .target = table.text(), .detail = "schema"});
+  }
   // A writer that waits for its client next must not keep others from the memory.
   if (memory.is_held() && !held_memory) session.Recycle();
   return outcome;

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/bytes.h"
+#include "store/access/caller.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/resolve.h"
 #include "store/items/records.h"
@@ -161,10 +162,8 @@ Result<bool> Offer(const Run& run, const KeyCodec& codec, Nanos now, NameBuffer&
                 .record = IsContinued(row) ? std::string_view() : row});
 }
 
-}  // namespace
-
-Status List(Session& session, PathView path, const ListSpec& spec,
-            absl::FunctionRef<bool(const ListEntry&)> visit) {
+Status ListAll(Session& session, PathView path, const ListSpec& spec,
+               absl::FunctionRef<bool(const ListEntry&)> visit) {
   SHEAF_TRY(session.RequireBlocking());
   SHEAF_ASSIGN(const TableSnapshot snapshot, OpenTableSnapshot(session, path));
   engine::Reader& reader = *snapshot.reader;
@@ -196,6 +195,19 @@ Status List(Session& session, PathView path, const ListSpec& spec,
     }
   }
   return {};
+}
+
+}  // namespace
+
+Status List(Session& session, PathView path, const ListSpec& spec,
+            absl::FunctionRef<bool(const ListEntry&)> visit) {
+  if (Reaches(session, path)) return ListAll(session, path, spec, visit);
+  const AncestorAccess through(session);
+  return ListAll(session, path, {spec.after, /*only_directories=*/true, spec.names},
+                 [&](const ListEntry& entry) {
+                   Path child(path);
+                   return !child.AppendName(entry.name) || !Sees(session, child) || visit(entry);
+                 });
 }
 
 }  // namespace sheaf::store

@@ -29,6 +29,7 @@ struct ListSpec {
 // stands just before itself plus a period. An item precedes a directory of the same name.
 // A declared table has its names in order of the keys that they stand for, and then its partitions.
 // Names over limits::kNameBytes are left out. A missing directory is kNotFound.
+// Above the caller's tables, it visits only the directories that lead to them.
 Status List(Session& session, PathView directory, const ListSpec& spec,
             absl::FunctionRef<bool(const ListEntry&)> visit);
 

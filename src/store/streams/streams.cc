@@ -1,6 +1,7 @@
 #include "store/streams/streams.h"
 
 #include "base/text.h"
+#include "store/access/audit_trail.h"
 #include "store/catalog/directories.h"
 #include "store/catalog/directory_change.h"
 #include "store/changes/partition_changes.h"
@@ -29,7 +30,7 @@ Result<StreamDef> StreamOf(const Table& table) {
 // No session caches a missing table, so the gate stays open.
 Status CreateStream(Session& session, PathView path, StreamDef definition) {
   SHEAF_TRY(session.RequireBlocking());
-  return ChangeDirectories(session, path, [&](CatalogWriter& catalog) -> Status {
+  Status created = ChangeDirectories(session, path, [&](CatalogWriter& catalog) -> Status {
     SHEAF_ASSIGN(DirectoryEntry entry, catalog.Read(path));
     if (entry.exists()) {
       return Fail(Code::kItemExists, "the {} {} exists already; use it, or choose another path",
@@ -45,6 +46,8 @@ Status CreateStream(Session& session, PathView path, StreamDef definition) {
     catalog.Save(entry);
     return session.RequireFormat(2);
   });
+  return Audited(session, std::move(created),
+                 {.action = "create", .target = path.text(), .detail = "stream"});
 }
 
 Result<StreamDef> GetStream(Session& session, PathView path) {
@@ -56,25 +59,28 @@ Status GrowStream(Session& session, PathView path, std::uint32_t shards) {
   SHEAF_ASSIGN(const StreamDef seen, GetStream(session, path));
   // Closing the gate holds up every request, so only a change gets that far.
   if (shards <= seen.shards) return CheckGrowth(path, seen, shards);
-  return ChangeAlone(session, path, Needs::kAnyDirectory,
-                     [&](CatalogWriter& catalog, DirectoryEntry entry) -> Status {
-                       SHEAF_ASSIGN(StreamDef stream, StreamOf(entry));
-                       SHEAF_TRY(CheckGrowth(path, stream, shards));
-                       stream.shards = shards;
-                       entry.directory.definition.stream = stream;
-                       catalog.Save(entry);
-                       return {};
-                     });
+  Status grown = ChangeAlone(session, path, Needs::kAnyDirectory,
+                             [&](CatalogWriter& catalog, DirectoryEntry entry) -> Status {
+                               SHEAF_ASSIGN(StreamDef stream, StreamOf(entry));
+                               SHEAF_TRY(CheckGrowth(path, stream, shards));
+                               stream.shards = shards;
+                               entry.directory.definition.stream = stream;
+                               catalog.Save(entry);
+                               return {};
+                             });
+  return Audited(session, std::move(grown),
+                 {.action = "redefine", .target = path.text(), .detail = "shards"});
 }
 
 Status DropStream(Session& session, PathView path) {
   SHEAF_TRY(GetStream(session, path));
-  return ChangeAlone(session, path, Needs::kAnyDirectory,
-                     [&](CatalogWriter& catalog, const DirectoryEntry& entry) -> Status {
-                       SHEAF_TRY(StreamOf(entry));
-                       SHEAF_TRY(RecordDeparture(session, catalog.transaction(), entry));
-                       return catalog.Drop(entry);
-                     });
+  Status dropped = ChangeAlone(session, path, Needs::kAnyDirectory,
+                               [&](CatalogWriter& catalog, const DirectoryEntry& entry) -> Status {
+                                 SHEAF_TRY(StreamOf(entry));
+                                 SHEAF_TRY(RecordDeparture(session, catalog.transaction(), entry));
+                                 return catalog.Drop(entry);
+                               });
+  return Audited(session, std::move(dropped), {.action = "drop", .target = path.text()});
 }
 
 }  // namespace sheaf::store

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/text.h"
+#include "store/access/caller.h"
 #include "store/catalog/directories.h"
 #include "store/keys/key_attributes.h"
 #include "store/scan/listing.h"
@@ -32,6 +33,7 @@ Result<bool> StartsWithRows(store::Session& session, PathView directory) {
 
 // A table without a schema may have its rows in partitions, of which the first is looked at.
 Result<bool> IsTable(store::Session& session, PathView directory) {
+  if (!store::Reaches(session, directory)) return false;
   SHEAF_ASSIGN(const store::Table table, store::GetTable(session, directory));
   if (table.definition.stream) return false;
   if (table.definition.keys != nullptr) return true;
@@ -82,7 +84,7 @@ Status Enter(store::Session& session, std::vector<ListLevel>& levels, Path path)
 Result<TableList> ListTables(store::Session& session, PathView directory, std::string_view marker,
                              std::size_t limit) {
   SHEAF_TRY(session.RequireBlocking());
-  SHEAF_TRY(store::GetTable(session, directory));
+  SHEAF_TRY(store::GetDirectory(session, directory));
   const Result<Path> last =
       Path::Parse(marker.empty() ? std::string(directory.text())
                                  : Unseal(kTableListPurpose, marker).value_or(""));

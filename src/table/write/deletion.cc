@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "store/access/audit_trail.h"
 #include "store/catalog/directories.h"
 #include "store/catalog/pins.h"
 #include "store/items/items.h"
@@ -103,7 +104,9 @@ Status DeleteTable(store::Session& session, PathView table) {
     Path directory(table);
     SHEAF_TRY(directory.Append(partition.path));
     if (kept.contains(partition.path)) {
-      SHEAF_TRY(DeleteItems(session, directory, deleter));
+      SHEAF_TRY(store::Audited(
+          session, DeleteItems(session, directory, deleter),
+          {.action = "delete-rows", .target = directory.view().text(), .detail = "all"}));
     } else if (kept.contains(ParentPath(partition.path))) {
       SHEAF_TRY(store::DropDirectory(session, directory));
     }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "store/access/audit_trail.h"
 #include "store/catalog/directories.h"
 #include "store/catalog/resolve.h"
 #include "store/keys/key_attributes.h"
@@ -205,7 +206,9 @@ Status SetNaming(store::Session& session, PathView path, const store::Naming& na
                      Quote(path.text()), NameOf(held), NameOf(naming.spelling));
     }
   }
-  return DefineNaming(session, path, naming, store::IfDefined::kReplace);
+  return store::Audited(
+      session, DefineNaming(session, path, naming, store::IfDefined::kReplace),
+      {.action = "redefine", .target = path.text(), .detail = "partition columns or spelling"});
 }
 
 Result<std::vector<std::string>> PartitionColumns(store::Session& session, PathView path) {

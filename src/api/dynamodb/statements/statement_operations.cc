@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "model/document.h"
+#include "store/access/caller.h"
 
 namespace sheaf::dynamodb {
 namespace {
@@ -177,6 +178,9 @@ Status BatchExecuteStatement(Call& call) {
     actions.push_back(action ? *std::move(action) : Action{.fault = action.error()});
   }
   SHEAF_TRY(CheckOneKind(call, actions));
+  for (const Action& action : actions) {
+    if (!action.fault) SHEAF_TRY(store::RequireReach(call.session, action.table));
+  }
   // Each statement commits by itself, so the call cannot start again.
   SHEAF_TRY(call.session.RequireBlocking());
   SHEAF_TRY(RefuseRepeatedItems(call, actions));

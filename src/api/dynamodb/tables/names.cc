@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "store/access/caller.h"
 #include "store/catalog/directories.h"
-#include "store/catalog/renaming.h"
+#include "store/catalog/staged_names.h"
 #include "store/scan/listing.h"
 
 namespace sheaf::dynamodb {
@@ -93,8 +94,10 @@ Status ForEachTable(Call& call,
                     absl::FunctionRef<void(std::string_view name, const store::TableDef&)> visit) {
   return store::List(call.session, call.container, {.only_directories = true},
                      [&](const store::ListEntry& entry) {
+                       Path path(call.container);
                        if (IsResourceName(entry.name) && !store::IsStagedName(entry.name) &&
-                           IsServed(entry.directory->definition)) {
+                           IsServed(entry.directory->definition) && path.AppendName(entry.name) &&
+                           store::Reaches(call.session, path)) {
                          visit(entry.name, entry.directory->definition);
                        }
                        return true;

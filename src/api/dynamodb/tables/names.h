@@ -28,7 +28,7 @@ Path TablePathIn(Call& call, const Input& input);
 Status RequireServed(const store::Table& table);
 Result<store::Table> OpenTable(Call& call, PathView path);
 
-// Visits the tables that this API serves, in no particular order.
+// Visits the tables that this API serves and the key reaches, in no particular order.
 Status ForEachTable(Call& call,
                     absl::FunctionRef<void(std::string_view name, const store::TableDef&)> visit);
 

@@ -5,6 +5,7 @@
 #include "api/v3io/functions.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "store/access/caller.h"
 #include "store/catalog/directories.h"
 #include "store/files/files.h"
 #include "store/files/metadata.h"
@@ -92,7 +93,8 @@ Result<store::MetadataChange> ChangeIn(const Members& members) {
 Status GetStatus(Call& call) {
   SHEAF_TRY(call.members.Only({}));
   const Result<store::Directory> directory = store::GetDirectory(call.session, call.target.path);
-  if (directory || directory.error().code != Code::kNotFound || NamesDirectory(call)) {
+  if (directory || directory.error().code != Code::kNotFound || NamesDirectory(call) ||
+      !store::Reaches(call.session, call.target.path.view().parent())) {
     return Answer(call, directory);
   }
   SHEAF_ASSIGN(const ItemView* const item, store::GetItem(call.session, call.target.path));

@@ -4,6 +4,7 @@
 
 #include "api/v3io/times.h"
 #include "base/text.h"
+#include "store/access/caller.h"
 #include "store/catalog/directories.h"
 #include "store/scan/listing.h"
 
@@ -143,8 +144,7 @@ struct ListingQuery {
 
 }  // namespace
 
-Status ListContainers(store::Session& session, const serve::AccessKey& key,
-                      http::Response& response) {
+Status ListContainers(store::Session& session, http::Response& response) {
   SHEAF_ASSIGN(const auto containers, store::ListContainers(session));
   Xml xml = StartDocument(response);
   xml.Open("ListAllMyBucketsResult");
@@ -154,7 +154,8 @@ Status ListContainers(store::Session& session, const serve::AccessKey& key,
   xml.Close("Owner");
   xml.Open("Buckets");
   for (const store::Container& container : containers) {
-    if (!serve::Reaches(key, container.name)) continue;
+    SHEAF_ASSIGN(const Path root, Path::Parse(container.name));
+    if (!store::Sees(session, root)) continue;
     xml.Open("Bucket");
     xml.Text("Name", container.name);
     xml.Time("CreationDate", container.created, 6, "+00:00");
@@ -170,10 +171,10 @@ Status ListDirectory(store::Session& session, const Target& target, http::Respon
   SHEAF_ASSIGN(const ListingQuery query, ListingQuery::Parse(target.query));
   Path directory = target.path;
   SHEAF_TRY(directory.Append(query.prefix));
-  SHEAF_ASSIGN(const store::Table table, store::GetTable(session, directory));
+  SHEAF_ASSIGN(const store::Directory listed, store::GetDirectory(session, directory));
   // Clients delete a stream by what one page lists.
   const std::size_t max_keys = query.max_keys.value_or(
-      table.definition.stream ? limits::kListingEntries : limits::kListingDefaultEntries);
+      listed.definition.stream ? limits::kListingEntries : limits::kListingDefaultEntries);
 
   std::string entries;
   Xml entries_xml(entries);

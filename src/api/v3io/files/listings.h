@@ -7,8 +7,7 @@
 // The XML replies to GET / and GET /<container>.
 namespace sheaf::v3io {
 
-Status ListContainers(store::Session& session, const serve::AccessKey& key,
-                      http::Response& response);
+Status ListContainers(store::Session& session, http::Response& response);
 Status ListDirectory(store::Session& session, const Target& target, http::Response& response);
 
 }  // namespace sheaf::v3io

@@ -5,6 +5,7 @@
 #include "api/v3io/files/ranges.h"
 #include "api/v3io/times.h"
 #include "base/text.h"
+#include "store/access/caller.h"
 #include "store/catalog/directories.h"
 #include "store/items/items.h"
 
@@ -106,7 +107,9 @@ Status DeletePath(store::Session& session, const Target& target, http::Response&
 Result<std::uint64_t> HeadPath(store::Session& session, const Target& target,
                                const http::Request& request, http::Response& response) {
   SHEAF_ASSIGN(const auto directory, IfFound(store::GetDirectory(session, target.path)));
-  if (!directory || !(target.trailing_slash || target.path.view().is_container())) {
+  const bool names_directory = target.trailing_slash || target.path.view().is_container();
+  // A key for a table does not reach an object of the table's name.
+  if ((!directory || !names_directory) && store::Reaches(session, target.path.view().parent())) {
     SHEAF_ASSIGN(const auto object, IfFound(store::Download::Open(session, target.path)));
     if (object) {
       SHEAF_TRY(CheckPreconditions(request, object->mtime()));
@@ -142,7 +145,7 @@ Status ObjectWriter::Step(store::Session& session, const Target& target, http::R
   }
   SHEAF_ASSIGN(const store::FileWrite write, ParseWrite(request, stored_ + request.body.size()));
   if (stored_ == 0 && request.body.size() >= store::kBlockBytes) {
-    SHEAF_TRY(store::GetTable(session, path.root()));
+    SHEAF_TRY(store::FindTable(session, path.parent()));
   }
   if (!request.body_complete) {
     SHEAF_ASSIGN(const std::size_t taken, upload_.Add(session, request.body));

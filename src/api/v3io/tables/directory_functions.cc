@@ -45,7 +45,7 @@ Result<store::RenameOptions> RenameOptionsIn(const Members& members) {
 }  // namespace
 
 Status GetClusterMD(Call& call) {
-  SHEAF_TRY(store::GetTable(call.session, call.target.path.view().root()));
+  SHEAF_TRY(store::GetDirectory(call.session, call.target.path.view().root()));
   call.response.body = JsonObjectOf("NumberOfVNs", call.settings.scan_workers);
   return {};
 }

@@ -11,66 +11,9 @@ import streams
 import v3io_frames
 from cli_harness import GUARD_FAILED, MISSING, Cli
 from harness import Api, Server
+from places import ROOT_KEY as ROOT
+from walk import CONTAINER_CHANGES, KEY_CALLS, PUT, READS, WRITES, at
 from wire import FORBIDDEN, NOT_AUTHENTICATED, assert_invalid, error_of, get, put, write, xml_of
-
-ROOT = "root-s3cret"
-SCHEMA = {"fields": [{"name": "k", "type": "string"}], "key": "k"}
-PUT = {"Put": {"Key": "a", "Item": {}}}
-
-# Each function, with a path below the container and a body that would be accepted.
-READS = {
-    "GetItem": ("t/a", {}),
-    "GetItems": ("t/", {}),
-    "GetChanges": ("t/", {"From": "start"}),
-    "BatchGetItem": ("t/", {"Keys": ["a"]}),
-    "Transact": ("t/", {"Operations": [{"Get": {"Key": "a"}}], "IdempotencyToken": "x"}),
-    "GetClusterMD": ("", {}),
-    "ListTables": ("", {}),
-    "DescribeTable": ("t/", {}),
-    "MeasureTable": ("t/", {}),
-    "Query": ("t/", {}),
-    "PlanQuery": ("t/", {}),
-    "GetSchema": ("t/", {}),
-    "InferSchema": ("t/", {"Save": False}),
-    "GetStatus": ("t/a", {}),
-    "ListStatus": ("t/", {}),
-    "DescribeStream": ("s/", {}),
-    "Seek": ("s/0", {"Type": "LATEST"}),
-    "SeekShard": ("s/0", {"Type": "LATEST"}),
-    "GetRecords": ("s/0", {}),  # The server's fixture adds a location.
-}
-WRITES = {
-    "PutItem": ("t/a", {"Item": {}}),
-    "UpdateItem": ("t/a", {"UpdateExpression": "n=2"}),
-    "BatchWriteItem": ("t/", {"Operations": [PUT]}),
-    "Transact": ("t/", {"Operations": [{"Get": {"Key": "a"}}, PUT]}),
-    "DirSetAttr": ("t/", {"mode": 0}),
-    "CreateTable": ("declared/", {"Key": {"name": "k", "type": "string"}}),
-    "SetTable": ("t/", {"TimeToLive": 1}),
-    "CreateIndex": ("t/", {"Name": "i", "Key": ["n"]}),
-    "DropIndex": ("t/", {"Name": "i"}),
-    "DropTable": ("t/", {}),
-    "Rename": ("t/", {"To": "u"}),
-    "StageTable": ("t/", {}),
-    "SplitRegion": ("t/", {"At": "a"}),
-    "MergeRegions": ("t/", {"Start": "", "End": ""}),
-    "WriteRows": ("t/", {"Schema": SCHEMA, "Rows": [["b"]]}),
-    "SetSchema": ("t/", {"Schema": SCHEMA}),
-    "MergeSchema": ("t/", {"Schema": SCHEMA}),
-    "InferSchema": ("t/", {}),
-    "SetStatus": ("t/a", {"Mode": 0}),
-    "Create": ("t/new", {}),
-    "Truncate": ("t/a", {"Size": 1}),
-    "CreateStream": ("new/", {}),
-    "UpdateStream": ("s/", {"ShardCount": 2}),
-    "PutRecords": ("s/", {"Records": [{"Data": ""}]}),
-}
-CONTAINER_CHANGES = ["CreateContainer", "DeleteContainer"]
-KEY_CALLS = {
-    "CreateKey": {"Name": "mine", "Role": "admin"},
-    "ListKeys": {},
-    "RevokeKey": {"Name": "reader"},
-}
 
 
 @pytest.fixture(scope="module")
@@ -83,14 +26,8 @@ def server(tmp_path_factory):
     api = Api(server.url, ROOT)
     streams.create(api, "/bigdata/s/")
     streams.append(api, "/bigdata/s/", b"first")
-    READS["GetRecords"][1]["Location"] = streams.seek(api, "/bigdata/s/")
     yield server
     server.kill()
-
-
-@pytest.fixture
-def root(server):
-    return Api(server.url, ROOT)
 
 
 @pytest.fixture(scope="module")
@@ -115,18 +52,17 @@ def container_ids(api):
     return {bucket.findtext("Name"): bucket.findtext("Id") for bucket in buckets}
 
 
-def test_these_tests_cover_every_function(root):
-    listed = root.call("Nothing", "/bigdata/").json["ErrorMessage"].split("functions are ")[1]
-    assert set(listed.split(", ")) == {*READS, *WRITES, *CONTAINER_CHANGES, *KEY_CALLS}
-
-
 def test_a_read_only_key_reads_everything_and_changes_nothing(server, root, keys):
     reader, before = Api(server.url, keys["reader"]), contents(root, "bigdata")
-    for function, (path, members) in READS.items():
+    for function, (path, members) in at(
+        READS, "", LOCATION=streams.seek(root, "/bigdata/s/")
+    ).items():
         reader.ok(function, f"/bigdata/{path}", **members)
     for method in ["GET", "HEAD"]:
         assert reader.request(method, "/users/t/a").status == 200
-    replies = [reader.call(name, f"/bigdata/{path}", **m) for name, (path, m) in WRITES.items()]
+    replies = [
+        reader.call(name, f"/bigdata/{path}", **m) for name, (path, m) in at(WRITES, "").items()
+    ]
     move = {"Move": {"Key": "a", "To": "a.b"}}
     replies.append(reader.call("Transact", "/bigdata/t/", Operations=[move]))
     replies += [reader.request(method, "/bigdata/t/a") for method in ["PUT", "POST", "DELETE"]]
@@ -163,7 +99,7 @@ def test_a_key_sees_nothing_of_other_containers(server, root, keys):
     for container in ["users", container_ids(root)["users"], "absent", "999", "%75sers", "/users"]:
         replies = [
             tenant.request("POST", f"/{container}/{path}", json.dumps(m), {"X-v3io-function": name})
-            for name, (path, m) in [*READS.items(), *WRITES.items()]
+            for name, (path, m) in [*at(READS, "").items(), *at(WRITES, "").items()]
         ]
         for method, path in [
             ("GET", "?prefix=t"),
