@@ -20,8 +20,7 @@ constexpr std::size_t kPieceBytes = 256 * limits::kKiB;
 Status CheckIsText(const File& file) {
   constexpr std::pair<std::string_view, std::string_view> kFormats[] = {
       {"PAR1\x15",
-       "is a Parquet file. Pipe it in as CSV with `python3 -c 'import sys, pyarrow.csv as c, "
-       "pyarrow.parquet as p; c.write_csv(p.read_table(sys.argv[1]), sys.stdout.buffer)' FILE`"},
+       "is Parquet, which is read neither from a pipe nor through gzip. Name the file itself"},
       {"PGCOPY\n\xFF", "is in the binary format of PostgreSQL's COPY. Write it with FORMAT csv"},
       {"\x1F\x8B", "is compressed twice. Pipe it in with `gzip -dc FILE`"},
       {"\x28\xB5\x2F\xFD", "is compressed. Pipe it in with `zstd -dc FILE`"},

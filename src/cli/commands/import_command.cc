@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/parquet_import.h"
 #include "cli/framework/arguments.h"
 #include "cli/framework/io.h"
 #include "import/column_types.h"
@@ -42,6 +43,8 @@ struct ImportOptions {
   std::string guards;
   std::string decimal;
   std::string date_order;
+
+  bool operator==(const ImportOptions&) const = default;
 };
 
 // A column's name may hold '=' itself, so the last one counts.
@@ -276,6 +279,28 @@ Result<importing::FileProfile> ImportFile(const ImportOptions& options,
   return profile;
 }
 
+Failure ReferToPython(const ImportOptions& options, PathView table) {
+  const ImportOptions passed_on{.file = options.file,
+                                .table = options.table,
+                                .key = options.key,
+                                .sorting_key = options.sorting_key,
+                                .partition = options.partition,
+                                .renames = options.renames,
+                                .keep_last = options.keep_last};
+  if (options != passed_on) {
+    return Invalid(
+        "is Parquet; pass no flags but --key, --sorting-key, --partition, --rename and "
+        "--keep-last");
+  }
+  std::vector<ImportFlag> flags{{"--key", options.key},
+                                {"--sorting-key", options.sorting_key},
+                                {"--partition", terminal::Joined(options.partition, ",")}};
+  for (const std::string& pair : options.renames) flags.emplace_back("--rename", pair);
+  std::erase_if(flags, [](const ImportFlag& flag) { return flag.second.empty(); });
+  if (options.keep_last) flags.emplace_back("--keep-last", "");
+  return ParquetImportCommand(options.file, table, flags);
+}
+
 Status Import(client::Client& client, const ImportOptions& options) {
   constexpr std::string_view kFormats[] = {"",      "csv",      "tsv",     "jsonl",
                                            "typed", "dynamodb", "postgres"};
@@ -295,6 +320,7 @@ Status Import(client::Client& client, const ImportOptions& options) {
     return Invalid("{} names a partition; import into its table, with --partition for the columns",
                    Quote(options.table));
   }
+  if (IsParquet(options.file)) return Within(options.file, ReferToPython(options, table).value());
   SHEAF_ASSIGN(const importing::Destination destination, importing::FindDestination(client, table));
   const importing::StoredTable& stored = destination.stored;
   if (destination.is_declared && options.v3io_names) {

@@ -128,6 +128,15 @@ class Evidence {
     return schema;
   }
 
+  Schema Columns() const {
+    Schema schema;
+    schema.fields.reserve(columns_.size());
+    for (const auto& [name, column] : columns_) {
+      schema.fields.push_back(column.type.Conclude(name, false));
+    }
+    return schema;
+  }
+
  private:
   Result<Column*> ColumnFor(std::string_view attribute) {
     auto found = columns_.find(attribute);
@@ -208,15 +217,26 @@ class Evidence {
   std::vector<std::uint32_t> bucket_counts_;  // Those that give every suffix seen.
 };
 
-}  // namespace
-
-Result<Schema> InferSchema(store::Session& session, PathView table, std::string_view key) {
-  SHEAF_ASSIGN(const Plan plan, MakePlan(session, {.table = table, .as_stored = true}));
+Result<Evidence> GatherEvidence(store::Session& session, const Plan& plan) {
   Evidence evidence;
   SHEAF_TRY(Read(session, plan, {}, [&](const Row& row) -> Result<bool> {
     SHEAF_TRY(evidence.Observe(row.item));
     return true;
   }));
+  return evidence;
+}
+
+}  // namespace
+
+Result<Schema> InferColumns(store::Session& session, PathView table) {
+  SHEAF_ASSIGN(const Plan plan, MakePlan(session, {.table = table}));
+  SHEAF_ASSIGN(const Evidence evidence, GatherEvidence(session, plan));
+  return evidence.Columns();
+}
+
+Result<Schema> InferSchema(store::Session& session, PathView table, std::string_view key) {
+  SHEAF_ASSIGN(const Plan plan, MakePlan(session, {.table = table, .as_stored = true}));
+  SHEAF_ASSIGN(const Evidence evidence, GatherEvidence(session, plan));
   // Inference is the remedy for a file that is no schema.
   const Result<std::optional<Schema>> stored = GetSchema(session, table);
   if (!stored && stored.error().code != Code::kInvalidArgument) return Fail(stored.error());

@@ -13,4 +13,7 @@ namespace sheaf::table {
 // kNotFound; no items, or keys that cannot be told or have mixed types, are kInvalidArgument.
 Result<Schema> InferSchema(store::Session& session, PathView table, std::string_view key = {});
 
+// The same columns in order of name, with no keys, so that any table has them.
+Result<Schema> InferColumns(store::Session& session, PathView table);
+
 }  // namespace sheaf::table

@@ -62,8 +62,10 @@ void AppendGroupItem(std::string& out, const table::Aggregation& aggregation,
 ColumnsRequest ColumnsOfGroups(const table::Aggregation& aggregation, const ColumnsRequest& input) {
   ColumnsRequest output = input;
   output.fields.clear();
+  output.shapes.clear();
   const auto add = [&](Field field) {
     field.name = fmt::format("{:04}", output.fields.size());
+    output.shapes.push_back({.field = field});
     output.fields.push_back(std::move(field));
   };
   const auto field_of = [&](const std::string& name) {
@@ -83,7 +85,7 @@ ColumnsRequest ColumnsOfGroups(const table::Aggregation& aggregation, const Colu
 
 Result<std::optional<table::Aggregation>> AggregationMembers(const serve::Members& members) {
   if (!members.json().Find("Aggregates") && !members.json().Find("GroupBy")) return std::nullopt;
-  for (const std::string_view name : {"AttributesToGet", "TableRows", "OrderBy"}) {
+  for (const std::string_view name : {"AttributesToGet", "TableRows", "OrderBy", "Shapes"}) {
     if (members.json().Find(name)) {
       return Invalid("{} is for rows, and Aggregates and GroupBy give groups; leave it out", name);
     }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
+#include "api/v3io/tables/block_shapes.h"
 #include "model/array.h"
 #include "model/schema.h"
 #include "table/columns/conversion.h"
@@ -18,14 +19,16 @@ inline constexpr std::size_t kBlockAlignment = 16;
 
 inline std::size_t PaddingAfter(std::size_t bytes) { return -bytes % kBlockAlignment; }
 
-// What follows a column's nulls.
+// What follows a column's nulls, and comes before its parts.
 struct ColumnLayout {
   bool has_offsets = false;
   // The bytes of each row's value or, with offsets, of each thing that they count.
   std::size_t width = 0;
 };
 
-inline ColumnLayout LayoutOf(const Field& field) {
+inline ColumnLayout LayoutOf(const Shape& shape) {
+  if (shape.is_nested()) return {shape.counts_parts(), 0};
+  const Field& field = shape.field;
   switch (field.type) {
     case FieldType::kLong:
     case FieldType::kDouble:

@@ -8,8 +8,10 @@
 #include "api/v3io/tables/block_layout.h"
 #include "api/v3io/tables/request_rows.h"
 #include "base/bytes.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/array.h"
+#include "model/document.h"
 #include "model/plain_json.h"
 #include "table/columns/dates.h"
 
@@ -20,7 +22,12 @@ using Offset = std::uint32_t;
 
 // One column of one block.
 struct BlockColumn {
+  explicit BlockColumn(const Shape& given)
+      : shape(&given), layout(LayoutOf(given)), parts(given.parts.begin(), given.parts.end()) {}
+
+  const Shape* shape;
   ColumnLayout layout;
+  std::vector<BlockColumn> parts;
   std::string_view nulls;
   std::string_view offsets;
   std::string_view values;
@@ -59,19 +66,18 @@ Status TakeColumn(ByteReader& reader, std::size_t rows, BlockColumn& column) {
     count = column.OffsetAt(rows);
   }
   SHEAF_ASSIGN(column.values, TakeBuffer(reader, count * column.layout.width, "the values"));
+  for (BlockColumn& part : column.parts) SHEAF_TRY(TakeColumn(reader, count, part));
   return {};
 }
 
 // Goes from block to block, and checks their sizes and offsets.
 class BlockCursor {
  public:
-  BlockCursor(std::string_view blocks, std::span<const Field> fields)
-      : reader_(blocks), fields_(fields) {
-    for (const Field& field : fields) columns_.push_back({LayoutOf(field)});
-  }
+  BlockCursor(std::string_view blocks, std::span<const Shape> shapes)
+      : reader_(blocks), columns_(shapes.begin(), shapes.end()) {}
 
   bool at_end() const { return reader_.finished(); }
-  const BlockColumn& column(std::size_t index) const { return columns_[index]; }
+  std::span<const BlockColumn> columns() const { return columns_; }
 
   // Returns the next block's number of rows.
   Result<std::size_t> Next() {
@@ -79,24 +85,24 @@ class BlockCursor {
                  TakeBuffer(reader_, sizeof(std::uint32_t), "the number of rows"));
     const std::size_t rows = LoadLittle<std::uint32_t>(count.data());
     if (rows == 0) return Invalid("it has no rows; leave it out");
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      Status taken = TakeColumn(reader_, rows, columns_[i]);
-      if (!taken) return table::InColumn(fields_[i], std::move(taken.error()));
+    for (BlockColumn& column : columns_) {
+      Status taken = TakeColumn(reader_, rows, column);
+      if (!taken) return table::InColumn(column.shape->field, std::move(taken.error()));
     }
     return rows;
   }
 
  private:
   ByteReader reader_;
-  std::span<const Field> fields_;
   std::vector<BlockColumn> columns_;
 };
 
-Timestamp TimeOfMicros(std::int64_t micros) {
-  constexpr std::int64_t kMicrosPerSecond = 1'000'000;
-  const std::int64_t fraction = (micros % kMicrosPerSecond + kMicrosPerSecond) % kMicrosPerSecond;
-  const std::int64_t borrowed = micros < 0 && fraction != 0 ? 1 : 0;
-  return {micros / kMicrosPerSecond - borrowed, static_cast<std::int32_t>(fraction * 1000)};
+template <std::int64_t kUnitsPerSecond>
+Value TimeOfUnits(std::int64_t units) {
+  const std::int64_t fraction = (units % kUnitsPerSecond + kUnitsPerSecond) % kUnitsPerSecond;
+  const std::int64_t borrowed = units < 0 && fraction != 0 ? 1 : 0;
+  return Value::Time({units / kUnitsPerSecond - borrowed,
+                      static_cast<std::int32_t>(fraction * (1'000'000'000 / kUnitsPerSecond))});
 }
 
 Result<Value> DecodeDate(std::int32_t days, BlobStore& blobs) {
@@ -112,12 +118,16 @@ Value DecodeArray(std::string_view elements, ElementType type, BlobStore& blobs)
   return array.Finish();
 }
 
-Result<Value> DecodeValue(std::string_view bytes, const Field& field, BlobStore& blobs) {
+Result<Value> DecodeValue(std::string_view bytes, const Shape& shape, BlobStore& blobs) {
+  const Field& field = shape.field;
   const char* const data = bytes.data();
   switch (field.type) {
     case FieldType::kLong: return Value::Int(LoadLittle<std::int64_t>(data));
     case FieldType::kDouble: return Value::Double(LoadLittle<double>(data));
-    case FieldType::kTimestamp: return Value::Time(TimeOfMicros(LoadLittle<std::int64_t>(data)));
+    case FieldType::kTimestamp:
+      return shape.kind == Shape::Kind::kNanoseconds
+                 ? TimeOfUnits<1'000'000'000>(LoadLittle<std::int64_t>(data))
+                 : TimeOfUnits<1'000'000>(LoadLittle<std::int64_t>(data));
     case FieldType::kDate: return DecodeDate(LoadLittle<std::int32_t>(data), blobs);
     case FieldType::kBoolean:
       if (*data == 0 || *data == 1) return Value::Bool(*data == 1);
@@ -141,13 +151,67 @@ Result<Value> DecodeValue(std::string_view bytes, const Field& field, BlobStore&
   return Invalid("it has no values; mark every row as null");
 }
 
-Status SetRow(const BlockCursor& block, std::size_t row, std::span<const Field> fields,
-              table::RowFitter& fitter) {
-  for (std::size_t i = 0; i < fields.size(); ++i) {
+// Decodes the cells of one row.
+class RowDecoder {
+ public:
+  // A null cell is Value::Null().
+  Result<Value> Decode(const BlockColumn& column, std::size_t row, BlobStore& blobs) {
+    if (column.nulls[row] != 0) return Value::Null();
+    if (!column.shape->is_nested()) return DecodeValue(column.ValueAt(row), *column.shape, blobs);
+    const Shape::Kind kind = column.shape->kind;
+    DocumentBuilder document(kind == Shape::Kind::kList ? Value::Type::kList : Value::Type::kMap);
+    SHEAF_TRY(kind == Shape::Kind::kStruct ? AddMembers(column, row, document)
+                                           : AddEntries(column, row, document));
+    SHEAF_ASSIGN(const Value value, document.Finish(blobs.emplace_front()));
+    if (kind == Shape::Kind::kMap &&
+        MapView(value).size() != column.OffsetAt(row + 1) - column.OffsetAt(row)) {
+      return Invalid("a map has one key twice; keep one of them");
+    }
+    return value;
+  }
+
+ private:
+  Status AddMembers(const BlockColumn& column, std::size_t row, DocumentBuilder& map) {
+    BlobStore blobs;
+    for (const BlockColumn& part : column.parts) {
+      // A request holds each name once, so a short one could otherwise fill the memory.
+      name_bytes_ += part.shape->field.name.size();
+      if (name_bytes_ > limits::kItemBytes) {
+        return Fail(Code::kTooLarge,
+                    "its structs pass an item's limit of {} bytes; spread them over several rows",
+                    limits::kItemBytes);
+      }
+      SHEAF_ASSIGN(const Value member, Decode(part, row, blobs));
+      map.Add(part.shape->field.name, member);
+    }
+    return {};
+  }
+
+  Status AddEntries(const BlockColumn& column, std::size_t row, DocumentBuilder& document) {
+    for (std::size_t i = column.OffsetAt(row); i < column.OffsetAt(row + 1); ++i) {
+      BlobStore blobs;
+      SHEAF_ASSIGN(const Value entry, Decode(column.parts.back(), i, blobs));
+      if (column.shape->kind == Shape::Kind::kList) {
+        document.Add(entry);
+        continue;
+      }
+      SHEAF_ASSIGN(const Value key, Decode(column.parts.front(), i, blobs));
+      if (key.is_null()) return Invalid("a map has a null key; leave that entry out");
+      document.Add(key.bytes(), entry);
+    }
+    return {};
+  }
+
+  std::size_t name_bytes_ = 0;
+};
+
+Status SetRow(std::span<const BlockColumn> columns, std::size_t row, table::RowFitter& fitter) {
+  RowDecoder decoder;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
     table::Cell cell;
-    if (const BlockColumn& column = block.column(i); column.nulls[row] == 0) {
-      Result<Value> value = DecodeValue(column.ValueAt(row), fields[i], fitter.blobs());
-      if (!value) return table::InColumn(fields[i], std::move(value.error()));
+    if (const BlockColumn& column = columns[i]; column.nulls[row] == 0) {
+      Result<Value> value = decoder.Decode(column, row, fitter.blobs());
+      if (!value) return table::InColumn(column.shape->field, std::move(value.error()));
       cell = *value;
     }
     SHEAF_TRY(fitter.Set(i, cell));
@@ -174,18 +238,18 @@ Result<BlocksBody> SplitBlocksBody(std::string_view body) {
       kColumnBlocksType, kBlockAlignment);
 }
 
-Result<table::RowSource> BlockRows(std::string_view blocks, std::span<const Field> fields) {
-  BlockCursor checked(blocks, fields);
+Result<table::RowSource> BlockRows(std::string_view blocks, std::span<const Shape> shapes) {
+  BlockCursor checked(blocks, shapes);
   for (std::size_t index = 0; !checked.at_end(); ++index) {
     Result<std::size_t> rows = checked.Next();
     if (!rows) return Within(fmt::format("block {}", index), std::move(rows.error()));
   }
   return table::RowSource(
       [=](table::RowFitter& fitter, absl::FunctionRef<Status()> take) -> Status {
-        for (BlockCursor block(blocks, fields); !block.at_end();) {
+        for (BlockCursor block(blocks, shapes); !block.at_end();) {
           SHEAF_ASSIGN(const std::size_t rows, block.Next());
           for (std::size_t row = 0; row < rows; ++row) {
-            SHEAF_TRY(SetRow(block, row, fields, fitter));
+            SHEAF_TRY(SetRow(block.columns(), row, fitter));
             SHEAF_TRY(take());
           }
         }

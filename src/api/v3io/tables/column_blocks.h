@@ -6,7 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "api/v3io/tables/block_layout.h"
+#include "api/v3io/tables/block_shapes.h"
+#include "api/v3io/tables/column_builder.h"
 #include "serve/members.h"
 #include "table/columns/cells.h"
 
@@ -16,9 +17,10 @@ namespace sheaf::v3io {
 struct ColumnsRequest {
   std::vector<Field> fields;
   bool is_aligned = false;
+  std::vector<Shape> shapes;  // One for each field.
 };
 
-// Reads `Columns` and `Aligned`. Nullopt if the request asks for items.
+// Reads `Columns`, `Aligned` and `Shapes`. Nullopt if the request asks for items.
 Result<std::optional<ColumnsRequest>> ColumnsMember(const serve::Members& members);
 
 // Appends what comes before the blocks to an empty body.
@@ -36,16 +38,9 @@ class ColumnBlocks {
  private:
   struct Column {
     table::CellReader reader;
-    ColumnLayout layout;
-    std::vector<char> nulls;
-    std::vector<std::int64_t> numbers;  // Each row's value or, with offsets, where it ends.
-    std::string bytes;                  // The values that `numbers` cannot hold.
+    ColumnBuilder builder;
   };
 
-  // Sets `number` or appends to the column's bytes, as its layout has it.
-  static Status Encode(const table::Row& row, const Value& value, Column& column,
-                       std::int64_t& number);
-  void EndBuffer();
   void EndBlock();
 
   bool is_aligned_;

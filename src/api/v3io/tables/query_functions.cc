@@ -275,7 +275,7 @@ Status Query(Call& call) {
   const Members& members = call.members;
   SHEAF_TRY(members.Only({kFilter, kValues, "AttributesToGet", "Columns", "Aligned", "Limit",
                           "Marker", "Split", "Explain", "OrderBy", "Reverse", "MissingLast",
-                          "UseIndexes", "TableRows", "Aggregates", "GroupBy"}));
+                          "UseIndexes", "TableRows", "Aggregates", "GroupBy", "Shapes"}));
   // The first few rows of an order are quick enough for an event loop.
   if (!members.json().Find("OrderBy")) SHEAF_TRY(call.session.RequireBlocking());
   SHEAF_ASSIGN(const std::string_view marker, members.Text("Marker"));

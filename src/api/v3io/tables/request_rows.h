@@ -3,6 +3,7 @@
 #include <span>
 #include <string_view>
 
+#include "api/v3io/tables/block_shapes.h"
 #include "base/json.h"
 #include "base/result.h"
 #include "http/message.h"
@@ -26,6 +27,6 @@ struct BlocksBody {
 Result<BlocksBody> SplitBlocksBody(std::string_view body);
 
 // Checks the sizes and offsets of all the blocks. The source refers to both arguments.
-Result<table::RowSource> BlockRows(std::string_view blocks, std::span<const Field> fields);
+Result<table::RowSource> BlockRows(std::string_view blocks, std::span<const Shape> shapes);
 
 }  // namespace sheaf::v3io

@@ -56,14 +56,19 @@ Status MergeSchema(Call& call) {
 }
 
 Status InferSchema(Call& call) {
-  SHEAF_TRY(call.members.Only({"Key", "Save"}));
+  SHEAF_TRY(call.members.Only({"Key", "Save", "FindKeys"}));
   SHEAF_TRY(call.session.RequireBlocking());
   SHEAF_ASSIGN(const std::string_view key, call.members.Text("Key"));
   SHEAF_ASSIGN(const bool save, call.members.Flag("Save", true));
+  SHEAF_ASSIGN(const bool finds_keys, call.members.Flag("FindKeys", true));
+  if (!finds_keys && (save || !key.empty())) {
+    return Invalid("a schema without keys cannot be saved; send Save as false, and no Key");
+  }
   if (save) SHEAF_TRY(serve::RequireRole(call.key, serve::Role::kReadWrite));
   const PathView table = call.target.path;
   return store::ReadPinned(call.session, table, [&]() -> Status {
-    SHEAF_ASSIGN(const Schema schema, table::InferSchema(call.session, table, key));
+    SHEAF_ASSIGN(const Schema schema, finds_keys ? table::InferSchema(call.session, table, key)
+                                                 : table::InferColumns(call.session, table));
     if (save) SHEAF_TRY(table::ReplaceSchema(call.session, table, schema));
     return ReplyWith(call, schema);
   });

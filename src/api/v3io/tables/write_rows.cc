@@ -46,13 +46,15 @@ Result<table::WriteSpec> DecodeOptions(Call& call) {
   return spec;
 }
 
-Result<table::RowSource> RowsOf(const Call& call, std::span<const Field> fields) {
+Result<table::RowSource> RowsOf(const Call& call, std::span<const Field> fields,
+                                std::span<const Shape> shapes) {
   if (!call.blocks) {
+    if (call.members.json().Find("Shapes")) return Invalid("Shapes is for blocks; leave it out");
     SHEAF_ASSIGN(const Json rows, call.members.RequiredArray("Rows", limits::kOperations));
     return JsonRows(rows, call.json_text, fields);
   }
   if (call.members.json().Find("Rows")) return Invalid("the rows are in blocks; leave out Rows");
-  return BlockRows(*call.blocks, fields);
+  return BlockRows(*call.blocks, shapes);
 }
 
 void AppendReply(std::string& body, std::span<const table::RowOutcome> outcomes,
@@ -77,11 +79,14 @@ void AppendReply(std::string& body, std::span<const table::RowOutcome> outcomes,
 
 Status WriteRows(Call& call) {
   SHEAF_TRY(call.members.Only({"Schema", "Rows", "PartitionBy", "Mode", "ReportExisting",
-                               "Counters", "ConditionExpression", "ExpressionValues", "Spelling"}));
+                               "Counters", "ConditionExpression", "ExpressionValues", "Spelling",
+                               "Shapes", "DryRun"}));
   SHEAF_TRY(call.session.RequireBlocking());
   const PathView table = call.target.path;
   SHEAF_ASSIGN(const Schema request, SchemaMember(call.members));
-  SHEAF_ASSIGN(table::RowSource source, RowsOf(call, request.fields));
+  SHEAF_ASSIGN(const std::vector<Shape> shapes, ShapesMember(call.members, request.fields));
+  SHEAF_ASSIGN(const bool is_dry_run, call.members.Flag("DryRun"));
+  SHEAF_ASSIGN(table::RowSource source, RowsOf(call, request.fields, shapes));
   SHEAF_ASSIGN(table::WriteSpec spec, DecodeOptions(call));
 
   // A table that replaced this one might have other keys.
@@ -101,6 +106,10 @@ Status WriteRows(Call& call) {
       {.batch_bytes = kBatchBytes, .expected_rows = json_rows ? json_rows->size() : 0});
   Schema incoming = request;
   SHEAF_TRY(rows.Check(call.session, incoming));
+  if (is_dry_run) {
+    AppendReply(call.response.body, {}, spec);
+    return {};
+  }
 
   SHEAF_TRY(table::StoreNaming(call.session, table, naming));
   if (merged != stored || incoming != request) {
