@@ -2,7 +2,7 @@
 
 from ._arrays import Float32List
 from ._batch import AsyncBatch
-from ._blocking import Batch, Changes, Client, Stream, Table, Transaction
+from ._blocking import Batch, Changes, Client, Result, Stream, Table, Transaction
 from ._changes import AsyncChanges, Change
 from ._client import AsyncClient
 from ._definition import Column, ColumnType, Definition, Description, Region
@@ -28,6 +28,7 @@ from ._errors import (
 )
 from ._indexes import Index
 from ._keys import Key, Name
+from ._query import AsyncResult
 from ._stream import AsyncStream, NewRecord, Position, Record, StreamDescription
 from ._table import AsyncTable
 from ._times import PreciseDatetime
@@ -40,6 +41,7 @@ __all__ = [
     "AsyncBatch",
     "AsyncChanges",
     "AsyncClient",
+    "AsyncResult",
     "AsyncStream",
     "AsyncTable",
     "AsyncTransaction",
@@ -74,6 +76,7 @@ __all__ = [
     "ReadAfterWriteError",
     "Record",
     "Region",
+    "Result",
     "Stream",
     "StreamDescription",
     "Table",

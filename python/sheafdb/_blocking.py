@@ -22,9 +22,11 @@ from ._blocking_driver import (
 from ._changes import AsyncChanges, Change
 from ._client import AsyncClient
 from ._endpoint import Endpoint
+from ._query import AsyncResult
 from ._stream import AsyncStream
 from ._table import AsyncTable
 from ._transaction import AsyncTransaction
+from ._values import Item
 
 T = TypeVar("T")
 
@@ -59,6 +61,21 @@ class Changes(Facade[AsyncChanges], Iterator[Change]):
             return run(self._core.__anext__())
         except StopAsyncIteration:
             raise StopIteration from None
+
+
+class Result(Facade[AsyncResult]):
+    __doc__ = AsyncResult.__doc__
+
+    to_arrow = blocking(AsyncResult.to_arrow)
+    to_pandas = blocking(AsyncResult.to_pandas)
+    to_parquet = blocking(AsyncResult.to_parquet)
+
+    def __iter__(self) -> Iterator[Item]:
+        return iterate(self._core.__aiter__())
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """A new stream, which fetches rows only as they are read."""
+        return self._core.__arrow_c_stream__(requested_schema)
 
 
 class Transaction(Facade[AsyncTransaction]):
@@ -96,7 +113,8 @@ class Table(Facade[AsyncTable]):
     batch = returning(Batch, AsyncTable.batch)
 
     scan = returning(iterate, AsyncTable.scan)
-    query = returning(iterate, AsyncTable.query)
+    query = returning(Result, AsyncTable.query)
+    write = blocking(AsyncTable.write)
 
     count = blocking(AsyncTable.count)
     aggregate = blocking(AsyncTable.aggregate)

@@ -50,13 +50,13 @@ def names(argument: str, given: Iterable[str]) -> list[str]:
     return [text("name", name) for name in given]
 
 
-def projection(attributes: Iterable[str] | None) -> str | None:
+def projection(attributes: Iterable[str] | None, argument: str = "attributes") -> str | None:
     if attributes is None:
         return None
-    wanted = names("attributes", attributes)
+    wanted = names(argument, attributes)
     if not wanted or any(not name.strip() or "," in name for name in wanted):
         raise InvalidArgumentError(
-            f"`attributes` is {wanted!r}; give one or more names without commas, or None for all"
+            f"`{argument}` is {wanted!r}; give one or more names without commas, or None for all"
         )
     return ",".join(wanted)
 

@@ -28,6 +28,7 @@ from ._requests import (
 )
 from ._rows import row_requests
 from ._table_aggregates import AggregateMethods
+from ._table_frames import FrameMethods
 from ._table_indexes import IndexMethods
 from ._table_settings import SettingMethods
 from ._transaction import AsyncTransaction, Attempt, run
@@ -37,7 +38,7 @@ from ._values import Item, Scalar, Value, encode_item
 T = TypeVar("T")
 
 
-class AsyncTable(AggregateMethods, IndexMethods, SettingMethods, Writer):
+class AsyncTable(AggregateMethods, FrameMethods, IndexMethods, SettingMethods, Writer):
     """A directory of items, from `Client.table`. It exists once it is created or written to.
 
     `attributes` lists the attributes to return: names, "*" for the user's, "**" for all.
@@ -133,39 +134,6 @@ class AsyncTable(AggregateMethods, IndexMethods, SettingMethods, Writer):
             RegionEnd=region and region.end,
         )
         return self._items().pages(request)
-
-    def query(
-        self,
-        where: str | None = None,
-        *,
-        values: Mapping[str, Value] | None = None,
-        attributes: Iterable[str] | None = None,
-        order_by: str | None = None,
-        reverse: bool = False,
-        missing_last: bool = False,
-        limit: int | None = None,
-        use_indexes: bool = True,
-    ) -> AsyncIterator[Item]:
-        """As `scan`, but the server finds the rows by whichever keys or index serve `where`.
-
-        They have no order without `order_by`, which a sorting key or an index must give. Rows that
-        lack that column come last, and so first with `reverse`, unless `missing_last`. A row whose
-        indexed values change meanwhile may come twice or not at all, unless `use_indexes=False`.
-        """
-        if order_by is None and (reverse or missing_last):
-            raise InvalidArgumentError("rows have no order without `order_by`; name a column")
-        request = members(
-            values,
-            TableRows=True,
-            FilterExpression=where,
-            AttributesToGet=projection(attributes),
-            OrderBy=order_by,
-            Reverse=reverse,
-            MissingLast=missing_last,
-            Limit=check_limit("limit", limit),
-            UseIndexes=use_indexes,
-        )
-        return self._items().pages(request, "Query")
 
     def batch(self) -> AsyncBatch:
         """For many independent writes: `with table.batch() as batch: batch.put(...)`."""

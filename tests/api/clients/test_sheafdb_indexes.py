@@ -82,7 +82,7 @@ def test_a_query_gives_typed_rows_in_order_across_pages(t):
     assert found(order_by="day") == [*days, None]
     assert found(order_by="day", reverse=True, limit=7) == [None, *days[:2:-1]]
     assert found(order_by="day", reverse=True, missing_last=True, limit=1) == days[-1:]
-    assert set(found(use_indexes=False, attributes=["day"])) == {*days, None}
+    assert set(found(use_indexes=False, columns=["day"])) == {*days, None}
     for options in [{"reverse": True}, {"order_by": "day", "use_indexes": False}]:
         with pytest.raises(sheafdb.InvalidArgumentError, match="order"):
             found(**options)
@@ -93,7 +93,7 @@ def test_the_name_of_a_partitions_row_leads_back_to_it(t):
     for n, name in enumerate(names):
         t.put(name, {"status": "open", "n": n})
     t.create_index("by_status", ["status"], ["n"], include=["note"])
-    for options in [{}, {"order_by": "n"}, {"attributes": ["__name", "n"]}, {"use_indexes": False}]:
+    for options in [{}, {"order_by": "n"}, {"columns": ["__name", "n"]}, {"use_indexes": False}]:
         rows = list(t.query("status == 'open'", **options))
         assert sorted(row["__name"] for row in rows) == names
         assert [t.get(row["__name"])["n"] for row in rows] == [row["n"] for row in rows]

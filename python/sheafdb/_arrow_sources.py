@@ -1,0 +1,148 @@
+"""Whatever `write` takes, as one stream of record batches."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pyarrow as pa
+
+from ._arrow_pandas import table_of_frame
+from ._errors import InvalidArgumentError
+
+_UNNAMED_INDEX = re.compile(r"__index_level_(\d+)__")
+# Spark's times reach the year 9999, which would overflow as nanoseconds.
+_INT96_UNIT = "us"
+
+
+@dataclass(frozen=True)
+class Source:
+    schema: pa.Schema
+    #: They have the schema's columns in its order, under any names.
+    batches: Iterator[pa.RecordBatch]
+    #: The rows that are known before the first is written: all, or a stream's first batch.
+    sample: pa.Table
+    #: None for a stream.
+    rows: int | None = None
+    #: The columns that are the named levels of a pandas index.
+    index: list[str] = field(default_factory=list)
+
+    def renamed(self, names: Mapping[str, str]) -> Source:
+        if unknown := names.keys() - set(self.schema.names):
+            raise InvalidArgumentError(
+                f"there is no column {min(unknown)!r} to rename, only {self.schema.names}"
+            )
+        schema = pa.schema([it.with_name(names.get(it.name, it.name)) for it in self.schema])
+        return replace(self, schema=schema, index=[names.get(it, it) for it in self.index])
+
+
+def open_source(data: Any) -> Source:
+    if isinstance(data, Source):
+        return data
+    if isinstance(data, (str, os.PathLike)):
+        return _of_parquet(os.fspath(data))
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(data, pandas.DataFrame):
+        table, index = table_of_frame(data)
+        return Source(table.schema, iter(table.to_batches()), table, table.num_rows, index)
+    if isinstance(data, pa.Table):
+        return _with_index(Source(data.schema, iter(data.to_batches()), data, data.num_rows))
+    if not hasattr(data, "__arrow_c_stream__"):
+        raise TypeError(
+            f"`data` is of type {type(data).__name__}; give a DataFrame, anything else with "
+            "__arrow_c_stream__, or the path of a Parquet file. `put_rows` takes dicts"
+        )
+    # A reader's own exceptions would not pass through the C interface.
+    is_reader = isinstance(data, pa.RecordBatchReader)
+    reader = data if is_reader else pa.RecordBatchReader.from_stream(data)
+    return _of_stream(reader.schema, iter(reader), None)
+
+
+def _of_stream(schema: pa.Schema, batches: Iterator[pa.RecordBatch], rows: int | None) -> Source:
+    checked = (_checked(batch, schema) for batch in batches if batch.num_rows)
+    first = list(itertools.islice(checked, 1))
+    sample = pa.Table.from_batches(first, first[0].schema if first else schema)
+    return _with_index(Source(schema, itertools.chain(first, checked), sample, rows))
+
+
+def _checked(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    if batch.schema.names == schema.names:
+        return batch
+    raise InvalidArgumentError(
+        f"the stream has the columns {schema.names}, and a batch of it {batch.schema.names}; give "
+        "each batch the same"
+    )
+
+
+def _of_parquet(path: str) -> Source:
+    try:
+        return _of_folder(path) if os.path.isdir(path) else _of_file(path)
+    except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+        raise InvalidArgumentError(
+            f"{path} cannot be read as Parquet ({error}); `sheaf import` takes CSV and JSON Lines"
+        ) from error
+
+
+def _of_file(path: str) -> Source:
+    import pyarrow.parquet as pq
+
+    file = pq.ParquetFile(
+        pa.OSFile(path), pre_buffer=False, coerce_int96_timestamp_unit=_INT96_UNIT
+    )
+    source = _of_stream(file.schema_arrow, file.iter_batches(), file.metadata.num_rows)
+    # pandas keeps an index of evenly spaced numbers only in the metadata.
+    for level in _index_levels(file.schema_arrow):
+        if isinstance(level, dict) and level["name"] not in (None, *source.schema.names):
+            numbers = range(level["start"], level["stop"], level["step"])
+            if len(numbers) == source.rows:
+                return _numbered(source, str(level["name"]), numbers)
+    return source
+
+
+def _numbered(source: Source, name: str, numbers: range) -> Source:
+    column, left = pa.field(name, pa.int64()), iter(numbers)
+
+    def numbered(rows: Any, remaining: Iterator[int]) -> Any:
+        return rows.add_column(0, column, pa.array(remaining, pa.int64(), size=rows.num_rows))
+
+    batches = (numbered(batch, itertools.islice(left, batch.num_rows)) for batch in source.batches)
+    sample = numbered(source.sample, iter(numbers))
+    return Source(source.schema.insert(0, column), batches, sample, source.rows, [name])
+
+
+def _of_folder(path: str) -> Source:
+    import pyarrow.dataset as ds
+
+    parquet = ds.ParquetFileFormat(coerce_int96_timestamp_unit=_INT96_UNIT)
+    files = ds.dataset(path, format=parquet, partitioning="hive")
+    parts = list(files.get_fragments())
+    # The dataset has the columns of its first file alone.
+    schemas = [files.schema, *(part.physical_schema for part in parts)]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    batches = (batch for part in parts for batch in part.to_batches(schema, batch_readahead=1))
+    return _of_stream(schema, batches, files.count_rows())
+
+
+def _index_levels(schema: pa.Schema) -> list[Any]:
+    return list((schema.pandas_metadata or {}).get("index_columns", []))
+
+
+def _with_index(source: Source) -> Source:
+    """Treats the columns that pandas made of an index as `table_of_frame` treats that index."""
+    names = source.schema.names
+    levels = [level for level in _index_levels(source.schema) if level in names]
+    unnamed = {it: match[1] for it in levels if (match := _UNNAMED_INDEX.fullmatch(it))}
+    if not unnamed:
+        return replace(source, index=levels)
+    if len(levels) > 1:
+        return source.renamed({name: f"level_{number}" for name, number in unnamed.items()})
+    if not pa.types.is_integer(source.schema.field(levels[0]).type):
+        return source.renamed({levels[0]: "index"})
+    sample = source.sample.drop_columns(levels)
+    batches = (batch.drop_columns(levels) for batch in source.batches)
+    return Source(sample.schema, batches, sample, source.rows)
