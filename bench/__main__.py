@@ -27,6 +27,7 @@ from bench.suites import (
     changes,
     cluster,
     cluster_reads,
+    dataframes,
     declared,
     dynamodb,
     feast,
@@ -94,6 +95,10 @@ SERIES = [
     Series([flat_costs.deleted_rows, flat_costs.partitions, flat_costs.space, flat_costs.removals]),
     Series(
         [analysts.import_csv, analysts.frames_write, analysts.frames_read, analysts.query],
+        uses_both_cores=True,
+    ),
+    Series(
+        [dataframes.pandas_write, dataframes.pandas_read, dataframes.parquet_export],
         uses_both_cores=True,
     ),
     Series([spark.spark_write, spark.spark_read, trino.trino], uses_both_cores=True),

@@ -38,6 +38,7 @@ class Flights:
     def __init__(self, lab: Lab, copies: int) -> None:
         self.year = lab.shared(_read_year)
         self._prefixes = ["", *map(str, range(1, copies))]
+        self.copies = copies
         self.rows = len(self.year) * copies
         self.label = f"{self.rows:,} flights"
 

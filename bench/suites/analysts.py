@@ -4,11 +4,9 @@ Clients and servers share both cores.
 """
 
 import json
-import time
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from statistics import median
 
@@ -18,12 +16,12 @@ import v3io.dataplane
 import v3io_frames
 
 from bench.figures import Target, alternate, require
-from bench.flights import KEYS, TABLE, Flights, check_read, check_stored
+from bench.flights import KEYS, TABLE, Flights, check_stored
 from bench.lab import Lab
-from bench.processes import Process, watch_memory
-from bench.report import duration, megabytes, number, say
+from bench.report import duration, megabytes, say
 from bench.servers.postgres import Postgres
 from bench.servers.sheaf import CONTAINER, Sheaf
+from bench.transfers import Side, Transfer, compare, measure, read_frame
 
 COPIES = (1, 10)
 # How much more memory or time still counts as the same at ten times the size.
@@ -34,51 +32,6 @@ ROWS_PER_MESSAGE = 20_000
 SDK_ROWS = 20_000
 SDK_ROWS_PER_BATCH = 2000
 QUERY_PASSES = 200
-
-TRANSFERS = ("Work", "By", "Rows", "Time", "Rows/s", "Server CPU", "Server's peak memory")
-
-
-@dataclass
-class Transfer:
-    rows: int
-    seconds: float = 0
-    server_cpu: float = 0
-    server_bytes: int = 0
-
-
-Side = Callable[[], Transfer]
-
-
-@contextmanager
-def _measure(server: Process, rows: int) -> Iterator[Transfer]:
-    transfer = Transfer(rows)
-    cpu_before = server.cpu_seconds()
-    with watch_memory(server) as peak:
-        start = time.perf_counter()
-        yield transfer
-        transfer.seconds = time.perf_counter() - start
-    server.settle()
-    transfer.server_cpu = server.cpu_seconds() - cpu_before
-    transfer.server_bytes = peak.bytes
-
-
-def _compare(lab: Lab, work: str, copies: int, target: Target, sides: dict[str, Side]) -> None:
-    """Holds the first side to the target against each of the others."""
-    work = f"{work}, {lab.shared(Flights, copies).label}"
-    # A run on the larger table is long enough to need fewer repeats.
-    rounds = max(lab.settings.rounds // copies, 1)
-    rates = {}
-    for name, runs in zip(sides, alternate(rounds, *sides.values()), strict=True):
-        rows, seconds = runs[0].rows, median(run.seconds for run in runs)
-        rates[name] = rows / seconds
-        cpu = duration(median(run.server_cpu for run in runs))
-        memory = megabytes(max(run.server_bytes for run in runs))
-        cells = (f"{rows:,}", duration(seconds), number(rates[name]), cpu, memory)
-        lab.report.add_row(TRANSFERS, work, name, *cells)
-    (_, ours), *others = rates.items()
-    for name, theirs in others:
-        baseline = f"{name}: {number(theirs)} rows/s"
-        lab.report.add_target(work, f"{number(ours)} rows/s", baseline, ours / theirs, target)
 
 
 def _frames_client(sheaf: Sheaf) -> v3io_frames.Client:
@@ -101,7 +54,7 @@ def import_csv(lab: Lab) -> None:
         flights = lab.shared(Flights, copies)
         with lab.inner() as inner:
             sheaf = Sheaf(inner, lab.settings.cores)
-            with _measure(sheaf.process, flights.rows) as transfer:
+            with measure(sheaf.process, flights.rows) as transfer:
                 peak = sheaf.run_client(flights.import_command())
             client_bytes[copies] = max(client_bytes[copies], peak)
             check_stored(sheaf, flights.frame)
@@ -112,7 +65,7 @@ def import_csv(lab: Lab) -> None:
         with lab.inner() as inner:
             postgres = Postgres(inner, lab.settings.cores)
             flights.create_in(postgres)
-            with _measure(postgres.process, flights.rows) as transfer:
+            with measure(postgres.process, flights.rows) as transfer:
                 flights.copy_into(postgres)
             (count,) = postgres.row(f"SELECT count(*) FROM {TABLE}")
             require(count == flights.rows, f"COPY stored {count:,} of {flights.label}")
@@ -123,7 +76,7 @@ def import_csv(lab: Lab) -> None:
             "`sheaf import`": partial(sheaf_import, copies),
             "PostgreSQL `COPY`": partial(postgres_copy, copies),
         }
-        _compare(lab, "CSV import", copies, Target("at least", 0.5), sides)
+        compare(lab, "CSV import", lab.shared(Flights, copies), Target("at least", 0.5), sides)
     small, large = client_bytes.values()
     lab.report.add_target(
         "Peak memory of `sheaf import`, ten times the file",
@@ -140,7 +93,7 @@ def frames_write(lab: Lab) -> None:
     def write(frame: pd.DataFrame, how: Callable[[Sheaf, pd.DataFrame], None]) -> Transfer:
         with lab.inner() as inner:
             sheaf = Sheaf(inner, lab.settings.cores)
-            with _measure(sheaf.process, len(frame)) as transfer:
+            with measure(sheaf.process, len(frame)) as transfer:
                 how(sheaf, frame)
             check_stored(sheaf, frame)
         return transfer
@@ -151,7 +104,9 @@ def frames_write(lab: Lab) -> None:
             "Frames": partial(write, frame, _write_with_frames),
             "V3IO SDK batches": partial(write, frame.head(SDK_ROWS), _write_with_sdk),
         }
-        _compare(lab, "Write from pandas", copies, Target("at least", 10), sides)
+        compare(
+            lab, "Write from pandas", lab.shared(Flights, copies), Target("at least", 10), sides
+        )
 
 
 def _write_with_frames(sheaf: Sheaf, frame: pd.DataFrame) -> None:
@@ -182,7 +137,9 @@ def frames_read(lab: Lab) -> None:
     for copies in COPIES:
         with lab.inner() as inner:
             sides = _readers(inner, lab.shared(Flights, copies))
-            _compare(lab, "Read into pandas", copies, Target("at least", 1), sides)
+            compare(
+                lab, "Read into pandas", lab.shared(Flights, copies), Target("at least", 1), sides
+            )
 
 
 def _readers(lab: Lab, flights: Flights) -> dict[str, Side]:
@@ -195,12 +152,6 @@ def _readers(lab: Lab, flights: Flights) -> dict[str, Side]:
     adbc = lab.enter_context(adbc_driver_postgresql.dbapi.connect(postgres.url))
     warnings.filterwarnings("ignore", "pandas only supports SQLAlchemy")
 
-    def read(name: str, server: Process, fetch: Callable[[], pd.DataFrame]) -> Transfer:
-        with _measure(server, flights.rows) as transfer:
-            frame = fetch()
-        check_read(name, frame, flights.frame)
-        return transfer
-
     options = {"reset_index": True, "max_rows_in_msg": ROWS_PER_MESSAGE}
     sql = partial(pd.read_sql_query, f"SELECT * FROM {TABLE}")
     readers = (
@@ -208,7 +159,9 @@ def _readers(lab: Lab, flights: Flights) -> dict[str, Side]:
         (f"{postgres.name} with psycopg", postgres.process, partial(sql, postgres.connection)),
         (f"{postgres.name} with ADBC", postgres.process, partial(sql, adbc)),
     )
-    return {name: partial(read, name, server, fetch) for name, server, fetch in readers}
+    return {
+        name: partial(read_frame, flights, name, server, fetch) for name, server, fetch in readers
+    }
 
 
 def query(lab: Lab) -> None:
