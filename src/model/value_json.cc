@@ -1,7 +1,8 @@
 #include "model/value_json.h"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "base/text.h"
@@ -197,70 +198,104 @@ inline void AppendUntagged(std::string& out, const Value& value) {
   out.push_back('}');
 }
 
+// Copies `text`, and returns whether a JSON string may hold it as it is. It moves whole words, the
+// last of which overlaps the one before.
+bool CopyPlainJson(std::string_view text, char* to) {
+  using Bytes [[gnu::vector_size(16)]] = unsigned char;
+  using Halves [[gnu::vector_size(16)]] = std::uint64_t;
+  const auto move = [&]<typename Word>(std::size_t at, Word word) {
+    StoreLittle(to + at, word = LoadLittle<Word>(text.data() + at));
+    return word;
+  };
+  const std::size_t size = text.size();
+  Bytes found{};
+  if (size >= 16) {
+    for (std::size_t at = 0; at + 16 < size; at += 16) found |= NeedsJsonEscape(move(at, Bytes()));
+    found |= NeedsJsonEscape(move(size - 16, Bytes()));
+  } else if (size >= 8) {
+    const Halves both{move(0, std::uint64_t()), move(size - 8, std::uint64_t())};
+    found |= NeedsJsonEscape(std::bit_cast<Bytes>(both));
+  } else {
+    for (std::size_t at = 0; at < size; ++at) {
+      if (NeedsJsonEscape(move(at, std::uint8_t()))) return false;
+    }
+  }
+  return std::bit_cast<__uint128_t>(found) == 0;
+}
+
+// For a member that needs escapes, or whose value is long or of a rarer type.
+[[gnu::noinline]] void AppendMember(std::string& out, std::string_view name, Value value,
+                                    TypeSet types) {
+  AppendJsonString(out, name);
+  out.push_back(':');
+  if (value.type() > Value::Type::kNull && types == TypeSet::kV3io) {
+    AppendForV3io(out, value);
+  } else {
+    AppendTypedValue(out, value);
+  }
+}
+
 // Writes a JSON object of typed values. Most members are a few short pieces, which it gathers,
 // since appending each to a string would cost several times as much.
 class MemberWriter {
  public:
-  MemberWriter(std::string& out, TypeSet types) : out_(out), types_(types) {}
+  static constexpr std::size_t kLongestString = 256;
+  static constexpr std::size_t kFullBytes = 2048;
+  // A stored name's size is one byte. This lies outside the writer, which can then stay in
+  // registers.
+  using Buffer = char[kFullBytes + UINT8_MAX + kLongestString + kNumberTextBytes];
+
+  MemberWriter(std::string& out, TypeSet types, Buffer& buffer)
+      : out_(out), types_(types), start_(buffer), next_(buffer) {}
 
   void Add(std::string_view name, const Value& value) {
-    const Value::Type type = value.type();
-    const bool is_string = type == Value::Type::kString;
-    const bool is_short = is_string
-                              ? value.bytes().size() <= kLongestString && IsPlainJson(value.bytes())
-                              : type == Value::Type::kInt || type == Value::Type::kDouble;
-    if (!is_short && type == Value::Type::kNull && types_ == TypeSet::kV3io) return;
-    if (next_ > bytes_ + kFullBytes) Flush();
+    if (value.is_null() && types_ == TypeSet::kV3io) return;
+    if (next_ > start_ + kFullBytes) Flush();
     *next_++ = std::exchange(separator_, ',');
-    char* next = is_short ? WritePlainName(name, next_) : nullptr;
-    if (next == nullptr) {
-      Flush();
-      AppendJsonString(out_, name);
-      out_.push_back(':');
-      if (type > Value::Type::kNull && types_ == TypeSet::kV3io) return AppendForV3io(out_, value);
-      return AppendTypedValue(out_, value);
-    }
-    next = Copy(is_string ? R"(":{"S":")"sv : R"(":{"N":")"sv, next);
-    if (is_string) {
-      next = Copy(value.bytes(), next);
-    } else if (type == Value::Type::kInt) {
-      next = std::to_chars(next, next + kNumberTextBytes, value.as_int()).ptr;
+    if (char* const end = WriteShort(name, value, next_)) [[likely]] {
+      next_ = end;
     } else {
-      next = WriteDouble(next, value.as_double());
+      Flush();
+      AppendMember(out_, name, value, types_);
     }
-    next_ = Copy(R"("})"sv, next);
   }
 
   void End() {
-    next_ = Copy(separator_ == '{' ? "{}"sv : "}"sv, next_);
+    if (separator_ == '{') *next_++ = '{';
+    *next_++ = '}';
     Flush();
   }
 
  private:
-  static constexpr std::size_t kLongestString = 256;
-  static constexpr std::size_t kFullBytes = 2048;
-
   // With GCC 12, std::ranges::copy would move a byte at a time.
   static char* Copy(std::string_view text, char* to) { return to + text.copy(to, text.size()); }
 
-  // Null if it needs an escape.
-  static char* WritePlainName(std::string_view name, char* to) {
+  // Null for a member that is left to AppendMember.
+  static char* WriteShort(std::string_view name, const Value& value, char* to) {
     *to++ = '"';
-    for (const unsigned char byte : name) {
-      if (NeedsJsonEscape(byte)) return nullptr;
-      *to++ = static_cast<char>(byte);
+    if (!CopyPlainJson(name, to)) return nullptr;
+    to += name.size();
+    if (value.type() == Value::Type::kInt) {
+      to = fmt::format_to(Copy(R"(":{"N":")"sv, to), FMT_COMPILE("{}"), value.as_int());
+    } else if (value.type() == Value::Type::kDouble) {
+      to = WriteDouble(Copy(R"(":{"N":")"sv, to), value.as_double());
+    } else if (value.type() == Value::Type::kString && value.bytes().size() <= kLongestString) {
+      to = Copy(R"(":{"S":")"sv, to);
+      if (!CopyPlainJson(value.bytes(), to)) return nullptr;
+      to += value.bytes().size();
+    } else {
+      return nullptr;
     }
-    return to;
+    return Copy(R"("})"sv, to);
   }
 
-  void Flush() { out_.append(bytes_, std::exchange(next_, bytes_) - bytes_); }
+  void Flush() { out_.append(start_, std::exchange(next_, start_) - start_); }
 
   std::string& out_;
   const TypeSet types_;
+  char* const start_;
+  char* next_;
   char separator_ = '{';
-  char* next_ = bytes_;
-  // A stored name's size is one byte.
-  char bytes_[kFullBytes + UINT8_MAX + kLongestString + kNumberTextBytes];
 };
 
 }  // namespace
@@ -279,7 +314,8 @@ Result<Value> ParseTypedValue(Json json, BlobStore& blobs) {
 
 [[gnu::flatten]] void AppendTypedItem(std::string& out, const ItemView& item,
                                       const Projection& projection) {
-  MemberWriter writer(out, projection.types());
+  MemberWriter::Buffer buffer;
+  MemberWriter writer(out, projection.types(), buffer);
   projection.ForEach(item,
                      [&](std::string_view name, const Value& value) { writer.Add(name, value); });
   writer.End();

@@ -6,7 +6,8 @@ namespace sheaf::engine::rocks {
 namespace {
 
 // A cached row is fetched into the processor's cache this far ahead.
-constexpr std::size_t kLookAheadBytes = 1024;
+constexpr std::size_t kLookAheadBytes = 2048;
+constexpr std::size_t kCacheLineBytes = 64;
 
 // It is either on a cached run, or on RocksDB's rows in a gap between runs. It cuts a gap into
 // chunks of a run's size, and copies those that an earlier scan has been through.
@@ -71,7 +72,13 @@ class CachedCursor final : public Cursor {
       KeyRange rest{key, end_};
       rocksdb::ReadOptions options = options_;
       // Scans that outgrow the range cache would only push the blocks in use out of RocksDB's.
-      options.fill_cache = !SoleGroupOf(rest).empty() || !cache_.IsFull();
+      const std::string_view group = SoleGroupOf(rest);
+      const bool is_full = cache_.IsFull();
+      options.fill_cache = !group.empty() || !is_full;
+      // Scans of one group seldom start at the same key twice. Streams and feeds are read only
+      // once.
+      revisits_group_ =
+          !group.empty() && !is_full && !IsMostlyScanned(group) && cache_.Wants(group);
       stored_ = OpenCursor(db_, options, std::move(rest), Direction::kForward);
     }
     draft_.range.begin = key;
@@ -79,7 +86,7 @@ class CachedCursor final : public Cursor {
     draft_.starts.resize(1);
     chunk_bytes_ = 0;
     ends_early_ = draft_.range.end != end_;
-    copies_ = cache_.Wants(key);
+    copies_ = std::exchange(revisits_group_, false) || cache_.Wants(key);
     return ShowStored();
   }
 
@@ -107,7 +114,10 @@ class CachedCursor final : public Cursor {
     valid_ = true;
     key_ = run_->key(row_);
     value_ = run_->value(row_);
-    __builtin_prefetch(key_.data() + kLookAheadBytes);
+    const std::size_t bytes = std::min(key_.size() + value_.size(), kLookAheadBytes);
+    for (std::size_t byte = 0; byte < bytes; byte += kCacheLineBytes) {
+      __builtin_prefetch(key_.data() + kLookAheadBytes + byte);
+    }
   }
 
   void LeaveChunk() {
@@ -129,6 +139,7 @@ class CachedCursor final : public Cursor {
   Run draft_;
   std::size_t chunk_bytes_ = 0;
   bool ends_early_ = false;  // The gap ends before the cursor's range does.
+  bool revisits_group_ = false;
   bool copies_ = false;
 };
 
