@@ -37,6 +37,7 @@ struct StoreState {
   KnownMoments moments;
   Backlog backlog;
   Alarm new_index;
+  Alarm new_copy;
   // By the hash of a row group: see RunWithUniqueLocks.
   std::array<std::mutex, 1024> unique_turns;
   // Whose turn it is among a stream's shards, by the low bits of the stream's id.

@@ -32,9 +32,11 @@ inline bool IsStamp(Nanos time) {
 
 struct Options {
   std::uint64_t region_bytes = 64 * limits::kMiB;
-  // How long dropped tables and unlinked bodies stay before they are freed.
+  // How long unlinked bodies and other garbage stay before they are freed.
   std::chrono::seconds collect_after{60};
   const Clock* clock = &SystemClock();
+  // How long a dropped or replaced table can be brought back.
+  std::chrono::seconds keep_dropped = std::chrono::hours(24);
 };
 
 // Defined in state.h, which only this layer includes.
@@ -53,6 +55,9 @@ class Store {
   const Options& options() const { return options_; }
   Nanos Now() const { return options_.clock->Now(); }
   Nanos collect_after() const { return options_.collect_after.count() * kNanosPerSecond; }
+  Nanos keep_dropped() const { return options_.keep_dropped.count() * kNanosPerSecond; }
+  // The time to give garbage that is not to wait.
+  Nanos DueAtOnce(Nanos now) const { return now > collect_after() ? now - collect_after() : 0; }
   StoreState& state() const { return *state_; }
 
  private:

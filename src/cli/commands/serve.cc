@@ -240,9 +240,12 @@ Status Serve(const ServeOptions& options, const EngineOpener& open_engine) {
   http::Server server(options.threads, capacity, tls.get());
   SHEAF_ASSIGN(const auto engine,
                location.Open(options.memory.bytes, CanBeServed(if_store_has_no_key), open_engine));
-  SHEAF_ASSIGN(const auto store,
-               store::Store::Open(*engine, {options.region_size.bytes,
-                                            std::chrono::seconds(options.collect_after)}));
+  store::Options store_options{.region_bytes = options.region_size.bytes};
+  if (options.collect_after) {
+    store_options.collect_after = std::chrono::seconds(*options.collect_after);
+    store_options.keep_dropped = store_options.collect_after;
+  }
+  SHEAF_ASSIGN(const auto store, store::Store::Open(*engine, store_options));
   const std::string host = options.listen.substr(0, options.listen.rfind(':'));
   SHEAF_ASSIGN(const auto keyring,
                serve::Keyring::Open(*store, {server_key, host, signing_secret}));

@@ -27,7 +27,7 @@ struct ServeOptions {
   ByteSize memory{engine::rocks::RocksOptions().memory_bytes};
   ByteSize region_size{store::Options().region_bytes};
   std::int64_t scan_workers = v3io::Settings().scan_workers;
-  std::int64_t collect_after = store::Options().collect_after.count();
+  std::optional<std::int64_t> collect_after;
 
   std::optional<std::string> frames_grpc;
   std::optional<std::string> frames_http;

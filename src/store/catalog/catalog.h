@@ -50,7 +50,6 @@ Result<std::vector<Container>> ReadContainers(engine::Reader& reader);
 engine::KeyRange EntriesOf(std::uint64_t parent);
 // Those of a whole container, also below a dropped directory that is not collected yet.
 engine::KeyRange AllEntriesOf(std::uint64_t container);
-Result<Directory> DecodeDirectory(std::string_view row);
 
 // Visits the ids of the container's reachable directories from `first` up, while `visit` says so.
 Status ForEachDirectoryId(engine::Reader& reader, std::uint64_t container, std::uint64_t first,
@@ -76,14 +75,20 @@ class CatalogWriter {
   Result<DirectoryEntry> Read(PathView path);
   // The same, creating the directory and its parents if need be.
   Result<DirectoryEntry> Create(PathView path);
+  // The same, creating only its parents.
+  Result<DirectoryEntry> CreateParents(PathView path);
   // A directory with a new id, which is not linked yet.
   Result<Directory> AllocateDirectory(std::uint64_t container);
   // Stores `entry.directory` at the entry's place.
   void Save(const DirectoryEntry& entry);
   // Takes the directory out of its parent, leaving it for `Save` to put elsewhere.
   void Unlink(const DirectoryEntry& entry);
+  // The same for a directory that no path is to lead to: see detached.h.
+  void Detach(const DirectoryEntry& entry);
   // Unlinks the directory, and adds it to the garbage queue.
   Status Drop(const DirectoryEntry& entry);
+  // The same for one that counts as garbage `since` then.
+  void Drop(const DirectoryEntry& entry, Nanos since);
   // The same for the one whose entry is at `key`, and that has been garbage `since` then.
   void Drop(std::string_view key, const Directory& directory, Nanos since);
 
@@ -102,5 +107,8 @@ Status ChangeCatalog(Session& session, std::initializer_list<std::string_view> g
 // of the container of `path`, and holds the gate meanwhile.
 Status ChangeDirectories(Session& session, PathView path,
                          absl::FunctionRef<Status(CatalogWriter&)> body);
+// The same for a container that is known by its id.
+Status ChangeDirectoriesOf(Session& session, std::uint64_t container,
+                           absl::FunctionRef<Status(CatalogWriter&)> body);
 
 }  // namespace sheaf::store

@@ -1,25 +1,42 @@
 #include "store/catalog/directories.h"
 
+#include "base/text.h"
 #include "store/access/audit_trail.h"
 #include "store/access/caller.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/directory_change.h"
+#include "store/catalog/dropped.h"
 #include "store/catalog/resolve.h"
 #include "store/changes/partition_changes.h"
 
 namespace sheaf::store {
 namespace {
 
-Status Remove(Session& session, PathView path, Needs needs) {
+using Disposal = absl::FunctionRef<Status(CatalogWriter&, const DirectoryEntry&, const Table&)>;
+
+// `dispose` gets the directory's entry, and the same resolved.
+Status Remove(Session& session, PathView path, Needs needs, Disposal dispose,
+ std::string_view action = "drop") {
   if (path.is_container()) SHEAF_TRY(GetTable(session, path));
   SHEAF_TRY(RefuseRoot(path));
-  Status dropped = ChangeAlone(session, path, needs,
-                               [&](CatalogWriter& catalog, const DirectoryEntry& entry) -> Status {
-                                 SHEAF_TRY(RefuseProtected(entry));
-                                 SHEAF_TRY(RecordDeparture(session, catalog.transaction(), entry));
-                                 return catalog.Drop(entry);
-                               });
-  return Audited(session, std::move(dropped), {.action = "drop", .target = path.text()});
+  Table place{path};
+  Status removed = ChangeAlone(session, path, needs,
+                     [&](CatalogWriter& catalog, const DirectoryEntry& entry) -> Status {
+                       SHEAF_TRY(RefuseProtected(entry));
+                       SHEAF_TRY(RecordDeparture(session, catalog.transaction(), entry));
+                       return dispose(catalog, entry, place);
+                     },
+                     std::span(&place, IsPartitionName(path.name()) ? 1 : 0));
+  return Audited(session, std::move(removed), {.action = action, .target = path.text()});
+}
+
+Status RefuseDetached(engine::Reader& reader, const Table& root, Detached::Kind kind,
+                      std::string_view problem) {
+  return ForEachDetached(reader, DetachedRows(kind, root.container),
+                         [&](const Detached& found) -> Result<bool> {
+                           return Fail(Code::kNotEmpty, "the table {} of {} {}", Quote(found.path),
+                                       Quote(root.path.text()), problem);
+                         });
 }
 
 }  // namespace
@@ -40,12 +57,21 @@ Status CreateContainer(Session& session, std::string_view name) {
 Status DeleteContainer(Session& session, std::string_view name) {
   Path root;
   SHEAF_TRY(root.AppendName(name));
-  Status removed = ChangeAlone(session, root, Needs::kEmptyDirectory,
-                               [](CatalogWriter& catalog, const DirectoryEntry& entry) {
-                                 return catalog.RemoveContainer(entry);
-                               });
-  return Audited(session, std::move(removed),
-                 {.action = "drop", .target = name, .detail = "container"});
+  std::uint64_t container = 0;
+  Status removed = ChangeAlone(
+      session, root, Needs::kEmptyDirectory,
+      [&](CatalogWriter& catalog, const DirectoryEntry& entry) -> Status {
+        SHEAF_TRY(RefuseDetached(catalog.transaction(), entry, Detached::Kind::kBackup,
+                                 "has a backup; remove that with the DynamoDB API's DeleteBackup"));
+        SHEAF_TRY(RefuseDetached(catalog.transaction(), entry, Detached::Kind::kHidden,
+                                 "is being copied or restored; wait for that, or cancel it"));
+        container = entry.container;
+        return catalog.RemoveContainer(entry);
+      });
+  SHEAF_TRY(Audited(session, std::move(removed), {.action = "drop", .target = name, .detail = "container"}));
+  // The container is gone, and any that this leaves are freed when their wait ends.
+  static_cast<void>(PurgeDroppedOf(session, container));
+  return {};
 }
 
 Result<Table> GetTable(Session& session, PathView path) {
@@ -108,11 +134,29 @@ Status SetTimeToLive(Session& session, PathView path, std::optional<std::int64_t
 }
 
 Status RemoveEmptyDirectory(Session& session, PathView path) {
-  return Remove(session, path, Needs::kEmptyDirectory);
+  return Remove(session, path, Needs::kEmptyDirectory,
+                [](CatalogWriter& catalog, const DirectoryEntry& entry, const Table&) {
+                  return catalog.Drop(entry);
+                });
 }
 
 Status DropDirectory(Session& session, PathView path) {
-  return Remove(session, path, Needs::kAnyDirectory);
+  Status dropped = Remove(session, path, Needs::kAnyDirectory,
+                [&](CatalogWriter& catalog, const DirectoryEntry& entry, const Table& place) {
+                  return SetAside(session, catalog, entry, place, /*is_replaced=*/false);
+                });
+  // A full disk would end its wait at once.
+  if (dropped || dropped.error().code != Code::kNoSpace) return dropped;
+  return PurgeDirectory(session, path);
+}
+
+Status PurgeDirectory(Session& session, PathView path) {
+  return Remove(session, path, Needs::kAnyDirectory,
+                [&](CatalogWriter& catalog, const DirectoryEntry& entry, const Table&) -> Status {
+                  SHEAF_ASSIGN(const Nanos now, catalog.transaction().Stamp());
+                  catalog.Drop(entry, session.store().DueAtOnce(now));
+                  return {};
+                }, "purge");
 }
 
 }  // namespace sheaf::store

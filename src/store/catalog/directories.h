@@ -22,7 +22,7 @@ struct Container {
 Result<std::vector<Container>> ListContainers(Session& session);
 // Succeeds if it exists.
 Status CreateContainer(Session& session, std::string_view name);
-// kNotEmpty unless it is empty.
+// kNotEmpty unless it is empty. Its dropped tables go with it.
 Status DeleteContainer(Session& session, std::string_view name);
 
 // These two are kNotFound if there is none. The first is nearly free, and the second costs a read.
@@ -40,11 +40,13 @@ Result<Directory> SetDirectoryMetadata(Session& session, PathView path,
 // Sets or clears the default time to live of a table, which it creates if need be.
 Status SetTimeToLive(Session& session, PathView path, std::optional<std::int64_t> seconds);
 
-// These two fail with kNotFound on a missing directory, and refuse a container's root.
+// These three fail with kNotFound on a missing directory, and refuse a container's root.
 
 // kNotEmpty if it holds a directory or a live item.
 Status RemoveEmptyDirectory(Session& session, PathView path);
-// Removes it and all below it at once; the collector returns the space later.
+// Removes it and all below it at once. It can come back for a while: see dropped.h.
 Status DropDirectory(Session& session, PathView path);
+// The same for good, and the collector returns its space without delay.
+Status PurgeDirectory(Session& session, PathView path);
 
 }  // namespace sheaf::store

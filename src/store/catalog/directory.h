@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <string_view>
 
 #include "base/clock.h"
 #include "model/item.h"
@@ -32,5 +34,9 @@ struct Directory {
   Nanos ctime = 0;
   Nanos mtime = 0;
 };
+
+std::string EncodeDirectory(const Directory& directory);
+// kStorage if it is damaged.
+Result<Directory> DecodeDirectory(std::string_view row);
 
 }  // namespace sheaf::store

@@ -4,6 +4,7 @@
 #include "store/access/caller.h"
 #include "store/catalog/pins.h"
 #include "store/catalog/resolve.h"
+#include "store/changes/history.h"
 #include "store/items/records.h"
 #include "store/keys/keys.h"
 
@@ -32,6 +33,14 @@ Status CheckBeforeClosing(Session& session, PathView path, Needs needs) {
   SHEAF_ASSIGN(const TableSnapshot snapshot, OpenTableSnapshot(session, path));
   if (needs == Needs::kAnyDirectory) return {};
   return RequireEmpty(session, *snapshot.reader, snapshot.table);
+}
+
+Status NoteIfRedefined(CatalogWriter& catalog, const DirectoryEntry& before) {
+  if (!before.definition.feed) return {};
+  const Result<DirectoryEntry> after = catalog.Read(before.path);
+  if (!after) return after.error().code == Code::kContainerNotFound ? Status() : Fail(after.error());
+  if (!after->exists() || after->id != before.id) return {};
+  return NoteRedefinition(catalog.transaction(), before.definition, after->definition);
 }
 
 }  // namespace
@@ -74,7 +83,8 @@ Status ChangeAlone(Session& session, PathView path, Needs needs,
                          if (needs == Needs::kEmptyDirectory) {
                            SHEAF_TRY(RequireEmpty(session, catalog.transaction(), entry));
                          }
-                         return body(catalog, entry);
+                         SHEAF_TRY(body(catalog, entry));
+                         return NoteIfRedefined(catalog, entry);
                        });
 }
 
@@ -90,7 +100,7 @@ Status Redefine(Session& session, PathView path,
                          SHEAF_ASSIGN(DirectoryEntry entry, catalog.Create(path));
                          SHEAF_TRY(change(catalog, entry));
                          catalog.Save(entry);
-                         return {};
+                         return NoteIfRedefined(catalog, current);
                        });
 }
 

@@ -4,9 +4,11 @@
 #include "store/access/audit_trail.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/directory_change.h"
+#include "store/catalog/dropped.h"
 #include "store/catalog/pins.h"
 #include "store/catalog/staged_names.h"
 #include "store/changes/feed_settings.h"
+#include "store/changes/history.h"
 #include "store/changes/partition_changes.h"
 #include "store/index/redefinition.h"
 #include "store/items/records.h"
@@ -35,14 +37,6 @@ Result<bool> HasLiveItem(Session& session, engine::Reader& reader, const Table& 
   ItemHeader header;
   SHEAF_TRY(DecodeRowHeader(row, header));
   return !header.ExpiredAt(session.store().Now());
-}
-
-// Creates the parents of `path`, and reads its entry.
-Result<DirectoryEntry> PrepareTarget(CatalogWriter& catalog, PathView path) {
-  SHEAF_ASSIGN(const DirectoryEntry parent, catalog.Create(path.parent()));
-  DirectoryEntry target{{path}};
-  SHEAF_TRY(ReadChildEntry(catalog.transaction(), parent, target));
-  return target;
 }
 
 // Whether `name` is that of the directory, or of a partition of the same table around it.
@@ -80,21 +74,59 @@ Status CheckFitsAsPartition(CatalogWriter& catalog, const DirectoryEntry& source
   return {};
 }
 
-// Moves `old_table`/`below`, if it exists, to `new_table`/`below`.
-Status CarryOver(CatalogWriter& catalog, PathView old_table, PathView new_table,
-                 std::string_view below) {
-  Path from(old_table);
-  Path to(new_table);
-  SHEAF_TRY(from.Append(below));
-  SHEAF_TRY(to.Append(below));
-  SHEAF_ASSIGN(const DirectoryEntry source, catalog.Read(from));
-  if (!source.exists()) return {};
-  SHEAF_ASSIGN(DirectoryEntry target, PrepareTarget(catalog, to));
-  if (target.exists()) return Fail(Code::kItemExists, "{} exists already", Quote(to.view().text()));
-  catalog.Unlink(source);
-  target.directory = source.directory;
-  catalog.Save(target);
+// Directories by their paths from the table that they lay in.
+using CarriedDirectories = std::vector<std::pair<std::string_view, Directory>>;
+
+// Unlinks those of the directories below `table` that exist.
+Result<CarriedDirectories> TakeOut(CatalogWriter& catalog, PathView table,
+                                   std::span<const std::string> directories) {
+  CarriedDirectories carried;
+  for (const std::string& below : directories) {
+    Path path(table);
+    SHEAF_TRY(path.Append(below));
+    SHEAF_ASSIGN(const DirectoryEntry entry, catalog.Read(path));
+    if (!entry.exists()) continue;
+    catalog.Unlink(entry);
+    carried.emplace_back(below, entry.directory);
+  }
+  return carried;
+}
+
+Status PutBack(CatalogWriter& catalog, PathView table, const CarriedDirectories& carried) {
+  for (const auto& [below, directory] : carried) {
+    Path path(table);
+    SHEAF_TRY(path.Append(below));
+    SHEAF_ASSIGN(DirectoryEntry entry, catalog.CreateParents(path));
+    if (entry.exists()) {
+      return Fail(Code::kItemExists, "{} exists already", Quote(path.view().text()));
+    }
+    entry.directory = directory;
+    catalog.Save(entry);
+  }
   return {};
+}
+
+Status RefuseFeedInPartition(const DirectoryEntry& source, PathView to) {
+  if (!source.directory.definition.feed || !IsPartitionName(to.name())) return {};
+  return Invalid("{} would become a partition, which has no feed of its own; turn its feed off",
+                 Quote(source.path.inside()));
+}
+
+// Takes away the directory at `place`, if there is one, and returns what is to stay of it.
+Result<CarriedDirectories> Vacate(Session& session, CatalogWriter& catalog, const Table& place,
+                                  const RenameOptions& options) {
+  SHEAF_ASSIGN(const DirectoryEntry target, catalog.Read(place.path));
+  if (!target.exists()) return CarriedDirectories();
+  if (!options.keep_settings) SHEAF_TRY(RefuseProtected(target));
+  SHEAF_TRY(RecordDeparture(session, catalog.transaction(), target));
+  if (options.replace != RenameOptions::Replace::kAny) {
+    SHEAF_TRY(RequireEmpty(session, catalog.transaction(), target));
+    SHEAF_TRY(catalog.Drop(target));
+    return CarriedDirectories();
+  }
+  SHEAF_ASSIGN(CarriedDirectories carried, TakeOut(catalog, place.path, options.keep_directories));
+  SHEAF_TRY(SetAside(session, catalog, target, place, /*is_replaced=*/true));
+  return carried;
 }
 
 Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& source,
@@ -105,7 +137,7 @@ Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& sour
   if (options.keep_settings && IsStagedName(name) && !IsStagedWithId(name, source.directory.id)) {
     return TableGone(source.path);
   }
-  SHEAF_ASSIGN(DirectoryEntry target, PrepareTarget(catalog, to));
+  SHEAF_ASSIGN(DirectoryEntry target, catalog.CreateParents(to));
   if (options.replace == kNothing) {
     SHEAF_ASSIGN(const DirectoryEntry parent, catalog.Read(to.parent()));
     SHEAF_ASSIGN(const bool has_item,
@@ -115,20 +147,9 @@ Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& sour
   if (source.path == to) return {};
   SHEAF_TRY(CheckFitsAsPartition(catalog, source, to));
   SHEAF_TRY(FollowRename(session, catalog, old_place, new_place));
-  if (source.directory.definition.feed && IsPartitionName(to.name()) && !options.keep_settings) {
-    return Invalid("{} would become a partition, which has no feed of its own; turn its feed off",
-                   Quote(source.path.inside()));
-  }
+  if (!options.keep_settings) SHEAF_TRY(RefuseFeedInPartition(source, to));
   SHEAF_TRY(RecordDeparture(session, catalog.transaction(), source));
-  if (target.exists()) {
-    if (!options.keep_settings) SHEAF_TRY(RefuseProtected(target));
-    SHEAF_TRY(RecordDeparture(session, catalog.transaction(), target));
-    if (options.replace == kEmpty) SHEAF_TRY(RequireEmpty(session, catalog.transaction(), target));
-    for (const std::string& below : options.keep_directories) {
-      SHEAF_TRY(CarryOver(catalog, to, source.path, below));
-    }
-    SHEAF_TRY(catalog.Drop(target));
-  }
+  SHEAF_ASSIGN(const CarriedDirectories carried, Vacate(session, catalog, new_place, options));
   catalog.Unlink(source);
   const Directory replaced = std::exchange(target.directory, source.directory);
   if (options.keep_settings) {
@@ -141,10 +162,31 @@ Status Move(Session& session, CatalogWriter& catalog, const DirectoryEntry& sour
     SHEAF_TRY(CopyIndexes(catalog, replaced.definition, target.directory, /*is_empty=*/false));
   }
   catalog.Save(target);
+  SHEAF_TRY(PutBack(catalog, to, carried));
+  if (target.exists() || IsStagedName(name)) {
+    SHEAF_TRY(NoteBreak(catalog.transaction(), target.directory.definition,
+                        FeedState::Break::kReplacement));
+  }
   return RecordArrival(session, catalog.transaction(), new_place, source.id);
 }
 
 }  // namespace
+
+Status AttachDirectory(Session& session, CatalogWriter& catalog, const DirectoryEntry& source,
+                       const Table& place, bool has_entries,
+                       std::span<const std::string> keep_directories) {
+  SHEAF_ASSIGN(DirectoryEntry target, catalog.CreateParents(place.path));
+  SHEAF_TRY(CheckFitsAsPartition(catalog, source, place.path));
+  SHEAF_TRY(RefuseFeedInPartition(source, place.path));
+  if (!has_entries) SHEAF_TRY(FollowReturn(session, catalog, source, place));
+  const RenameOptions options{.replace = RenameOptions::Replace::kAny,
+                              .keep_directories = keep_directories};
+  SHEAF_ASSIGN(const CarriedDirectories carried, Vacate(session, catalog, place, options));
+  target.directory = source.directory;
+  catalog.Save(target);
+  SHEAF_TRY(PutBack(catalog, place.path, carried));
+  return RecordArrival(session, catalog.transaction(), place, source.id);
+}
 
 Status RenameDirectory(Session& session, PathView from, PathView to, const RenameOptions& options) {
   SHEAF_TRY(RefuseRoot(from));
@@ -171,7 +213,7 @@ Result<Path> StageTable(Session& session, PathView path, const SharedKeyRule& ke
   SHEAF_TRY(RefuseRoot(path));
   Path staged_path;
   SHEAF_TRY(ChangeDirectories(session, path, [&](CatalogWriter& catalog) -> Status {
-    SHEAF_ASSIGN(const DirectoryEntry table, PrepareTarget(catalog, path));
+    SHEAF_ASSIGN(const DirectoryEntry table, catalog.CreateParents(path));
     SHEAF_TRY(CheckIndexesAllowStaging(table));
     DirectoryEntry staged;
     Directory directory;

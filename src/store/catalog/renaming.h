@@ -5,6 +5,7 @@
 #include <string>
 
 #include "model/path.h"
+#include "store/catalog/catalog.h"
 #include "store/keys/key_rule.h"
 #include "store/store.h"
 
@@ -16,7 +17,7 @@ struct RenameOptions {
   enum class Replace : std::uint8_t {
     kNothing,  // An item or a directory there is kItemExists.
     kEmpty,    // A directory that holds anything is kNotEmpty.
-    kAny,      // A directory there is dropped.
+    kAny,      // A directory there is replaced, and waits: see dropped.h.
   };
   Replace replace = Replace::kEmpty;
   // The directory takes the target's own default time to live, feed setting, mode and owner, or
@@ -30,6 +31,14 @@ struct RenameOptions {
 // Moves a directory within its container in one transaction, creating the parents of `to`. A
 // missing source is kNotFound, and a container's root is refused.
 Status RenameDirectory(Session& session, PathView from, PathView to, const RenameOptions& options);
+
+// For a holder of the closed gate and of the container's directories: links a directory that was
+// dropped at the resolved `place`, replacing any that is there. `source` has its old path and the
+// indexes that it had there. If it `has_entries` for all the indexes of its new table, none is
+// built again.
+Status AttachDirectory(Session& session, CatalogWriter& catalog, const DirectoryEntry& source,
+                       const Table& place, bool has_entries,
+                       std::span<const std::string> keep_directories);
 
 // Makes an empty directory beside `table`, which need not exist, and returns its path. Its items
 // get the table's default time to live, `keys`, and indexes like the table's if it `keeps_indexes`.

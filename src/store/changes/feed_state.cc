@@ -21,8 +21,14 @@ Result<FeedState> DecodeFeedState(std::string_view row) {
   ByteReader reader(row);
   FeedState state{reader.Little<std::int64_t>(), reader.Little<Nanos>(),
                   reader.Little<FeedState::FloorCause>(), reader.Little<std::uint64_t>()};
-  while (!reader.rest().empty()) state.ancestors.push_back(reader.Little<FeedState::Ancestor>());
-  if (!reader.ok() || state.keep_seconds < 0 || state.keep_seconds > limits::kTimeToLiveSeconds ||
+  while (reader.rest().size() >= sizeof(FeedState::Ancestor)) {
+    state.ancestors.push_back(reader.Little<FeedState::Ancestor>());
+  }
+  if (!reader.rest().empty()) {
+    state.last_break = reader.Little<Nanos>();
+    state.break_cause = reader.Little<FeedState::Break>();
+  }
+  if (!reader.finished() || state.break_cause > FeedState::Break::kReplacement || state.keep_seconds < 0 || state.keep_seconds > limits::kTimeToLiveSeconds ||
       !IsFeedPosition(state.floor) || state.floor_cause > FeedState::FloorCause::kClosed ||
       !std::ranges::all_of(state.ancestors, IsFeedPosition, &FeedState::Ancestor::shared_until)) {
     return Fail(Code::kStorage, "the state of a change feed is damaged");
@@ -45,6 +51,10 @@ void PutFeedState(engine::Transaction& transaction, std::uint64_t table, const F
   AppendLittle(row, state.floor_cause);
   AppendLittle(row, state.history);
   for (const FeedState::Ancestor& ancestor : state.ancestors) AppendLittle(row, ancestor);
+  if (state.last_break != 0) {
+    AppendLittle(row, state.last_break);
+    AppendLittle(row, state.break_cause);
+  }
   transaction.Put(FeedStateKey(table), row);
 }
 

@@ -17,6 +17,9 @@ struct FeedState {
   // belong to closed periods.
   enum class FloorCause : std::uint8_t { kTurnedOn, kTrimmed, kLargePartition, kClosed };
 
+  // What happened to the table that its changes do not show: see history.h. The numbers are stored.
+  enum class Break : std::uint8_t { kDefinition, kOldImages, kPartition, kReplacement };
+
   // A history that this one shares up to a stamp: that of the store whose backup was restored.
   struct Ancestor {
     std::uint64_t history = 0;
@@ -31,6 +34,8 @@ struct FeedState {
   // A random number that cursors hold. It is new each time the feed is turned on or restored.
   std::uint64_t history = 0;
   std::vector<Ancestor> ancestors;  // The oldest first.
+  Nanos last_break = 0;
+  Break break_cause = Break::kDefinition;
 
   bool operator==(const FeedState&) const = default;
 };

@@ -6,6 +6,7 @@
 
 #include "store/catalog/catalog.h"
 #include "store/changes/feed_state.h"
+#include "store/changes/history.h"
 #include "store/state.h"
 
 namespace sheaf::store {
@@ -109,7 +110,8 @@ Status StartAfresh(engine::Transaction& transaction, std::uint64_t table) {
 
 Status RecordDeparture(Session& session, engine::Transaction& transaction, const Table& partition) {
   if (!IsInFeedOfTable(partition)) return {};
-  return session.state().changes.RecordDrop(transaction, partition);
+  SHEAF_TRY(session.state().changes.RecordDrop(transaction, partition));
+  return NoteBreak(transaction, partition.definition, FeedState::Break::kPartition);
 }
 
 Status RecordArrival(Session& session, engine::Transaction& transaction, const Table& place,
@@ -119,7 +121,8 @@ Status RecordArrival(Session& session, engine::Transaction& transaction, const T
   transaction.Announce({feed.table});
   Arrival arrival(session, transaction);
   SHEAF_TRY(arrival.Gather(place.path, directory, feed, place.definition.key_rule()));
-  return arrival.fits() ? arrival.Record() : StartAfresh(transaction, feed.table);
+  SHEAF_TRY(arrival.fits() ? arrival.Record() : StartAfresh(transaction, feed.table));
+  return NoteBreak(transaction, place.definition, FeedState::Break::kPartition);
 }
 
 }  // namespace sheaf::store

@@ -58,6 +58,7 @@ Result<Inventory> Check(engine::Reader& reader, engine::ViewControl* view,
   }
   Audit audit{reader, report, view};
   SHEAF_TRY(AuditGarbage(audit));
+  SHEAF_TRY(AuditDetached(audit));
   SHEAF_TRY(AuditCatalog(audit));
   SHEAF_TRY(AuditFeedStates(audit));
   SHEAF_TRY(AuditIndexTasks(audit));

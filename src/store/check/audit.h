@@ -66,6 +66,8 @@ struct Audit {
   std::map<std::uint64_t, NamedTable> named_tables;
   std::string PathOf(std::uint64_t directory) const;
 
+  // Whether a table was attached whose index builds the jobs have yet to take up.
+  bool awaits_builds = false;
   // The indexes whose entries wait to be deleted, in some directory or in all.
   std::unordered_set<std::uint64_t> cleared_indexes;
 
@@ -85,6 +87,7 @@ struct Audit {
 
 // In the order in which they run.
 Status AuditGarbage(Audit& audit);
+Status AuditDetached(Audit& audit);
 Status AuditCatalog(Audit& audit);
 Status AuditIndexTasks(Audit& audit);
 Status AuditFeedStates(Audit& audit);

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "store/catalog/access_keys.h"
 #include "store/catalog/catalog.h"
+#include "store/catalog/detached.h"
 #include "store/check/audit.h"
 #include "store/keys/catalog_keys.h"
 
@@ -10,6 +11,7 @@ namespace sheaf::store {
 namespace {
 
 constexpr std::string_view kCatalogPart = "the catalog";
+constexpr std::string_view kDetachedPart = "the dropped and unfinished tables";
 
 class CatalogAudit {
  public:
@@ -143,6 +145,23 @@ class CatalogAudit {
 };
 
 }  // namespace
+
+Status AuditDetached(Audit& audit) {
+  const auto note = [&](std::string_view key, std::string_view row) -> Status {
+    SHEAF_ASSIGN(const Detached detached, DecodeDetached(key, row));
+    if (detached.kind == Detached::Kind::kAttached) {
+      audit.awaits_builds = true;
+    } else if (!audit.places.try_emplace(detached.directory.id, Audit::Place{.is_dropped = true})
+                    .second) {
+      return Fail(Code::kStorage, "the table '{}' is listed twice, or waits to be freed",
+                  detached.path);
+    }
+    return {};
+  };
+  return audit.Walk(kDetachedPart, DetachedRows(), [&](std::string_view key, std::string_view row) {
+    return audit.Absorb(kDetachedPart, note(key, row));
+  });
+}
 
 Status AuditCatalog(Audit& audit) { return CatalogAudit(audit).Run(); }
 

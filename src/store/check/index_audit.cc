@@ -189,7 +189,7 @@ Status AuditIndexTasks(Audit& audit) {
   for (const auto& [id, place] : audit.places) {
     for (const IndexDef& index : place.directory.definition.all_indexes()) {
       if (place.is_dropped || index.state != IndexDef::State::kBuilding ||
-          builds.contains(index.id))
+          builds.contains(index.id) || audit.awaits_builds)
         continue;
       audit.Damage(
           audit.PathOf(id),

@@ -12,6 +12,7 @@ Status AuditSuspects(Audit& audit) {
     };
     Audit fresh{*snapshot, report};
     SHEAF_TRY(AuditGarbage(fresh));
+    SHEAF_TRY(AuditDetached(fresh));
     SHEAF_TRY(AuditCatalog(fresh));
     has_read_catalog = true;
     SHEAF_TRY(audit.suspects[next++](fresh));

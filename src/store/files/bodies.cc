@@ -294,6 +294,26 @@ Status ReadBody(engine::Reader& reader, std::uint64_t body, std::uint64_t begin,
                        });
 }
 
+Result<std::uint64_t> ReadStoredBytes(engine::Reader& reader, const Body& body, std::uint64_t begin,
+                                      std::size_t most, std::string& out) {
+  out.clear();
+  SHEAF_TRY(reader.ForEach(ExtentsAfter(body.id, begin),
+                           [&](std::string_view key, std::string_view row) -> Result<bool> {
+                             SHEAF_ASSIGN(const Extent extent, Extent::Parse(key, row));
+                             const std::uint64_t from = begin + out.size();
+                             if (extent.begin > from) return false;
+                             if (extent.kind == Extent::Kind::kZeros) {
+                               if (out.empty()) begin = extent.end;
+                               return out.empty();
+                             }
+                             const std::uint64_t to = std::min(extent.end, begin + most);
+                             SHEAF_TRY(extent.Read(reader, from, to, out));
+                             return out.size() < most;
+                           }));
+  if (!out.empty() || begin == body.size) return begin;
+  return Fail(Code::kStorage, "a file's bytes from {} are missing", begin);
+}
+
 Result<std::vector<Blocks>> CheckExtents(engine::Reader& reader, const Body& body) {
   std::vector<Blocks> used;
   std::uint64_t covered = 0;

@@ -50,6 +50,11 @@ Status ResizeBody(engine::Transaction& transaction, Body& body, std::uint64_t si
 Status ReadBody(engine::Reader& reader, std::uint64_t body, std::uint64_t begin, std::uint64_t end,
                 std::string& out);
 
+// Replaces `out` with up to `most` consecutive bytes, from the first at or after `begin` that is
+// stored and no mere zero of a gap. Returns where they start, or the body's size if none is left.
+Result<std::uint64_t> ReadStoredBytes(engine::Reader& reader, const Body& body, std::uint64_t begin,
+                                      std::size_t most, std::string& out);
+
 // Checks that the body's extents cover just its size, and returns the blocks that they name.
 Result<std::vector<Blocks>> CheckExtents(engine::Reader& reader, const Body& body);
 // Checks that each is there, and whole.

@@ -16,10 +16,6 @@ namespace {
 
 constexpr int kInodeAttempts = 64;
 
-std::uint32_t RandomInode() {
-  return kFirstFileInode + RandomNumber() % (kFirstPlainInode - kFirstFileInode);
-}
-
 // Changes the header of an item, which is missing unless `old` is set. An inline body that it makes
 // lies in `storage`.
 using FileChange = absl::FunctionRef<Status(Edit&, const Table&, const ItemHeader* old,
@@ -102,6 +98,10 @@ Result<bool> LiesWithinAny(engine::Reader& reader, std::uint64_t directory,
 }
 
 }  // namespace
+
+std::uint32_t RandomInode() {
+  return kFirstFileInode + RandomNumber() % (kFirstPlainInode - kFirstFileInode);
+}
 
 Status CheckSameItem(const ItemHeader* item, std::optional<Nanos> if_ctime) {
   if (!if_ctime || (item != nullptr && item->ctime == *if_ctime)) return {};

@@ -13,6 +13,9 @@
 // Items' bodies, streamed both ways in bounded memory. Any session may serve each call.
 namespace sheaf::store {
 
+// A number for a new file, which another may have.
+std::uint32_t RandomInode();
+
 struct FileWrite {
   bool append = false;
   // kConditionFailed unless the item has this mtime; 0 stands for no item.

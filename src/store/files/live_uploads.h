@@ -6,7 +6,7 @@
 
 namespace sheaf::store {
 
-// The uploads that are under way in this process. Safe to use from any thread.
+// The uploads and hidden tables that are under way in this process. Safe to use from any thread.
 class LiveUploads {
  public:
   void Add(std::uint64_t id) {

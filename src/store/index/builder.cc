@@ -38,7 +38,7 @@ Result<bool> SaveIndexTask(Session& session, const IndexTask& task, bool is_done
 Result<bool> IndexBuilder::Step(Session& session, std::uint64_t rows) {
   if (partitions_.empty()) {
     SHEAF_ASSIGN(const bool found, FindPartitions(session));
-    if (!found) return SaveIndexTask(session, task_, /*is_done=*/true);
+    if (!found) return true;
   }
   const Stopwatch stopwatch;
   const std::uint64_t first_row = task_.rows_done;
@@ -74,7 +74,11 @@ Result<bool> IndexBuilder::Step(Session& session, std::uint64_t rows) {
 Result<bool> IndexBuilder::FindPartitions(Session& session) {
   SHEAF_ASSIGN(const engine::Gate::Hold hold, session.PassGate());
   SHEAF_ASSIGN(const Table table, ResolveById(session, task_.table, path_));
-  if (BuildingIndex(table, task_.index) == nullptr) return false;
+  if (BuildingIndex(table, task_.index) == nullptr) {
+    // The task goes while the gate is held, so that a dropped table cannot come back first.
+    SHEAF_TRY(SaveIndexTask(session, task_, /*is_done=*/true));
+    return false;
+  }
   SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
   SHEAF_ASSIGN(partitions_, AllPartitions(session, *snapshot, table.id));
   std::ranges::sort(partitions_, {}, &Partition::id);

@@ -88,6 +88,35 @@ std::optional<FieldType> TypeInRule(const KeyRule& rule, std::string_view column
   return field != nullptr ? std::optional(field->type) : std::nullopt;
 }
 
+Status FollowMove(Session& session, CatalogWriter& catalog, const Table& from, const Table& to, bool may_stay) {
+  const bool leaves = from.definition.indexes != nullptr && TableAround(from.path) != from.path;
+  const bool joins = TableAround(to.path) != to.path;
+  if (joins && !leaves && from.definition.indexes != nullptr) {
+    return Invalid("{} has indexes, and a partition has only those of its table; drop them first",
+                   Quote(from.path.inside()));
+  }
+  if (!leaves && (!joins || to.definition.indexes == nullptr)) return {};
+  SHEAF_ASSIGN(const std::vector<Partition> partitions,
+               AllPartitions(session, catalog.transaction(), from.id));
+  const bool stays = may_stay && leaves && joins && TableAround(from.path) == TableAround(to.path);
+  if (leaves && !stays) {
+    for (const IndexDef& index : from.definition.all_indexes()) {
+      for (const Partition& partition : partitions) {
+        PutIndexTask(catalog.transaction(), {IndexTask::Kind::kClear, index.id, partition.id});
+      }
+    }
+  }
+  if (!joins || to.definition.indexes == nullptr) return {};
+  for (const IndexDef& index : to.definition.all_indexes())
+    SHEAF_TRY(CheckUniqueIn(index, to.path));
+  std::set<std::string_view> changed;
+  AddGivenOtherwise(from.definition.key_rule(), to.definition.key_rule(), changed);
+  AddGivenOtherwise(to.definition.key_rule(), from.definition.key_rule(), changed);
+  return RebuildIndexes(catalog, to.path, may_stay ? "this rename" : "this partition's return", [&](const IndexDef& index) {
+    return !stays || MentionsAny(index, changed);
+  });
+}
+
 }  // namespace
 
 Status AddIndex(CatalogWriter& catalog, Directory& table, IndexDef index) {
@@ -176,32 +205,11 @@ Status FollowSchema(Session& session, CatalogWriter& catalog, const Table& table
 }
 
 Status FollowRename(Session& session, CatalogWriter& catalog, const Table& from, const Table& to) {
-  const bool leaves = from.definition.indexes != nullptr && TableAround(from.path) != from.path;
-  const bool joins = TableAround(to.path) != to.path;
-  if (joins && !leaves && from.definition.indexes != nullptr) {
-    return Invalid("{} has indexes, and a partition has only those of its table; drop them first",
-                   Quote(from.path.inside()));
-  }
-  if (!leaves && (!joins || to.definition.indexes == nullptr)) return {};
-  SHEAF_ASSIGN(const std::vector<Partition> partitions,
-               AllPartitions(session, catalog.transaction(), from.id));
-  const bool stays = leaves && joins && TableAround(from.path) == TableAround(to.path);
-  if (leaves && !stays) {
-    for (const IndexDef& index : from.definition.all_indexes()) {
-      for (const Partition& partition : partitions) {
-        PutIndexTask(catalog.transaction(), {IndexTask::Kind::kClear, index.id, partition.id});
-      }
-    }
-  }
-  if (!joins || to.definition.indexes == nullptr) return {};
-  for (const IndexDef& index : to.definition.all_indexes())
-    SHEAF_TRY(CheckUniqueIn(index, to.path));
-  std::set<std::string_view> changed;
-  AddGivenOtherwise(from.definition.key_rule(), to.definition.key_rule(), changed);
-  AddGivenOtherwise(to.definition.key_rule(), from.definition.key_rule(), changed);
-  return RebuildIndexes(catalog, to.path, "this rename", [&](const IndexDef& index) {
-    return !stays || MentionsAny(index, changed);
-  });
+  return FollowMove(session, catalog, from, to, /*may_stay=*/true);
+}
+
+Status FollowReturn(Session& session, CatalogWriter& catalog, const Table& from, const Table& to) {
+  return FollowMove(session, catalog, from, to, /*may_stay=*/false);
 }
 
 }  // namespace sheaf::store

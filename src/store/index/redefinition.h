@@ -32,6 +32,8 @@ Status FollowSchema(Session& session, CatalogWriter& catalog, const Table& table
                     std::shared_ptr<const Schema> schema);
 // For a directory that moves from one resolved path to another.
 Status FollowRename(Session& session, CatalogWriter& catalog, const Table& from, const Table& to);
+// The same for one that was dropped at `from`, and none of whose entries can stay in a table.
+Status FollowReturn(Session& session, CatalogWriter& catalog, const Table& from, const Table& to);
 
 // Refuses at once a replacement that FollowRename would refuse after all its rows were written.
 Status CheckIndexesAllowStaging(const Table& replaced);

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/stored_schema.h"
+#include "store/changes/history.h"
 #include "store/index/redefinition.h"
 #include "store/jobs/garbage.h"
 #include "store/state.h"
@@ -38,6 +39,7 @@ Result<Change> Committer::Commit(Table& table, StoredItem& before, const NewImag
                                  Cause cause) {
   const bool is_request = cause == Cause::kWrite || cause == Cause::kMove;
   if (is_request && before.view.name == kSchemaFile) [[unlikely]] {
+    if (after == nullptr && !before.is_stored()) return Change();
     SHEAF_TRY(PrepareSchemaChange(table, after));
   }
   if (after != nullptr && (after->header.shard || table.definition.stream)) [[unlikely]] {
@@ -151,7 +153,7 @@ Result<Change> Committer::Delete(const Table& table, const StoredItem& before, C
   const Body& body = before.view.header.body;
   if (cause == Cause::kDrop) {
     // The body has waited with its table, and the table's whole range is about to go.
-    ReleaseBody(table, body, stamp - session_.store().collect_after());
+    ReleaseBody(table, body, session_.store().DueAtOnce(stamp));
   } else {
     if (cause != Cause::kMove) ReleaseBody(table, body, stamp);
     if (const ItemHeader& header = before.view.header; header.shard) {
@@ -177,6 +179,11 @@ Status Committer::PrepareTable(Table& table, std::uint8_t holds) {
 }
 
 Status Committer::PrepareSchemaChange(const Table& table, const NewImage* after) {
+  // A schema that is written shows that by its mtime, and one that is removed leaves no trace.
+  if (after == nullptr && table.definition.feed) {
+    SHEAF_TRY(RequireLock(locks_.catalog));
+    SHEAF_TRY(NoteBreak(transaction_, table.definition, FeedState::Break::kDefinition));
+  }
   SHEAF_ASSIGN(const auto schema,
                RedefinedSchema(session_, transaction_, table,
                                after != nullptr ? &after->header.body : nullptr));

@@ -87,15 +87,20 @@ void PutRecord(engine::Transaction& transaction, const ItemKey& key, std::string
                std::size_t old_size) {
   const std::size_t parts = PartsOf(record.size());
   DeleteParts(transaction, key, parts, old_size);
-  if (parts == 1) {
-    transaction.Put(key.bytes(), record);
-    return;
-  }
+  if (parts == 1) return transaction.Put(key.bytes(), record);
+  ForEachRowOfRecord(key, record,
+                     [&](std::string_view at, std::string_view row) { transaction.Put(at, row); });
+}
+
+void ForEachRowOfRecord(const ItemKey& key, std::string_view record,
+                        absl::FunctionRef<void(std::string_view key, std::string_view row)> visit) {
+  const std::size_t parts = PartsOf(record.size());
+  if (parts <= 1) return visit(key.bytes(), record);
   std::string head(1, kContinued);
   AppendLittle(head, static_cast<std::uint32_t>(record.size()));
-  transaction.Put(key.bytes(), head.append(record.substr(0, kPartBytes)));
+  visit(key.bytes(), head.append(record.substr(0, kPartBytes)));
   for (std::size_t part = 1; part < parts; ++part) {
-    transaction.Put(key.PartKey(part), record.substr(part * kPartBytes, kPartBytes));
+    visit(key.PartKey(part), record.substr(part * kPartBytes, kPartBytes));
   }
 }
 

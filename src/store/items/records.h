@@ -45,6 +45,9 @@ Status LoadLatestItem(engine::Session& session, Nanos now, RecordAdmission admit
 // `old_size` is the size of the record that `key` holds now, or 0.
 void PutRecord(engine::Transaction& transaction, const ItemKey& key, std::string_view record,
                std::size_t old_size);
+// Visits the rows in which PutRecord would store it.
+void ForEachRowOfRecord(const ItemKey& key, std::string_view record,
+                        absl::FunctionRef<void(std::string_view key, std::string_view row)> visit);
 void DeleteRecord(engine::Transaction& transaction, const ItemKey& key, std::size_t old_size);
 
 // Whether a record of this size has private rows.

@@ -63,6 +63,12 @@ std::unique_ptr<Job> MakeSurveyJob();
 std::unique_ptr<Job> MakeExpiryJob();
 // Frees dropped tables and unlinked bodies.
 std::unique_ptr<Job> MakeGarbageJob();
+// Hands dropped tables to the collector when their wait ends, or the disk is low.
+std::unique_ptr<Job> MakeDroppedJob();
+// Schedules the expiries and index builds of tables that were copied or brought back.
+std::unique_ptr<Job> MakeAttachedJob();
+// Frees the hidden tables that no process wants any more.
+std::unique_ptr<Job> MakeOrphanJob();
 // Frees the blocks of uploads that will never commit.
 std::unique_ptr<Job> MakeUploadJob();
 // Ends the moments that nobody reads any more, and frees their images.

@@ -15,7 +15,7 @@ std::vector<std::unique_ptr<Job>> MakeJobs() {
   std::vector<std::unique_ptr<Job>> jobs;
   for (const auto make : {MakeSurveyJob, MakeExpiryJob, MakeGarbageJob, MakeUploadJob,
                           MakeMomentJob, MakeTokenJob, MakeRetentionJob, MakeTrimJob,
-                          MakeIndexBuildJob, MakeIndexClearJob, MakeCompactionJob, MakeRegionJob}) {
+                          MakeIndexBuildJob, MakeIndexClearJob, MakeCompactionJob, MakeRegionJob, MakeDroppedJob, MakeAttachedJob, MakeOrphanJob}) {
     jobs.push_back(make());
   }
   return jobs;

@@ -29,6 +29,7 @@ enum class Space : char {
   kUploads,
   kGarbage,
   kIdempotency,
+  kRewound,
   // On a cluster, a space with the low four bits of kItems lies with the items of its id and slice.
   kIndexes = 0x12,
   kChanges = 0x22,
