@@ -31,6 +31,7 @@ from ._keys import Key, Name
 from ._query import AsyncResult
 from ._stream import AsyncStream, NewRecord, Position, Record, StreamDescription
 from ._table import AsyncTable
+from ._table_recovery import DroppedTable
 from ._times import PreciseDatetime
 from ._transaction import AsyncTransaction
 from ._values import DocumentList, Item, Value
@@ -58,6 +59,7 @@ __all__ = [
     "Definition",
     "Description",
     "DocumentList",
+    "DroppedTable",
     "Error",
     "Failure",
     "Float32List",

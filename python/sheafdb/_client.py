@@ -12,6 +12,7 @@ from ._endpoint import Endpoint
 from ._requests import Members, component
 from ._stream import AsyncStream
 from ._table import AsyncTable
+from ._table_recovery import DroppedTable, decode_dropped
 from ._transport import Effect, Transport
 
 
@@ -72,6 +73,18 @@ class AsyncClient:
             page = await directory._read("ListTables", request)
             for table in page["Tables"]:
                 yield decode_definition(table)
+            if "NextMarker" not in page:
+                return
+            request = {"Marker": page["NextMarker"]}
+
+    async def dropped_tables(self, container: str, path: str = "") -> AsyncIterator[DroppedTable]:
+        """The dropped and replaced tables at or below a path that can still come back."""
+        directory = self.table(container, path)
+        request: Members = {}
+        while True:
+            page = await directory._read("ListDropped", request)
+            for table in page["Tables"]:
+                yield decode_dropped(table)
             if "NextMarker" not in page:
                 return
             request = {"Marker": page["NextMarker"]}

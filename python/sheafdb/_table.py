@@ -30,6 +30,7 @@ from ._rows import row_requests
 from ._table_aggregates import AggregateMethods
 from ._table_frames import FrameMethods
 from ._table_indexes import IndexMethods
+from ._table_recovery import RecoveryMethods
 from ._table_settings import SettingMethods
 from ._transaction import AsyncTransaction, Attempt, run
 from ._transport import Backoff, Effect
@@ -38,7 +39,7 @@ from ._values import Item, Scalar, Value, encode_item
 T = TypeVar("T")
 
 
-class AsyncTable(AggregateMethods, FrameMethods, IndexMethods, SettingMethods, Writer):
+class AsyncTable(AggregateMethods, FrameMethods, IndexMethods, RecoveryMethods, SettingMethods, Writer):
     """A directory of items, from `Client.table`. It exists once it is created or written to.
 
     `attributes` lists the attributes to return: names, "*" for the user's, "**" for all.
@@ -169,10 +170,13 @@ class AsyncTable(AggregateMethods, FrameMethods, IndexMethods, SettingMethods, W
             Backoff(self._transport, self._transport.endpoint.retry_for),
         )
 
-    async def drop(self, *, missing_ok: bool = False) -> None:
-        """Removes the table and everything below it, atomically."""
+    async def drop(self, *, missing_ok: bool = False, purge: bool = False) -> None:
+        """Removes the table and everything below it, atomically.
+
+        `undrop` can bring it back for a day, unless `purge` frees its space at once.
+        """
         try:
-            await self._change("DropTable", {})
+            await self._change("DropTable", members(Purge=purge or None))
         except NotFoundError:
             if not missing_ok:
                 raise

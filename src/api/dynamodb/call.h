@@ -28,7 +28,9 @@ struct CallState {
   // An operation that sets the watch is run again, once that fires or the deadline comes.
   std::unique_ptr<engine::Watch> watch;
   std::chrono::steady_clock::time_point deadline;
+  bool must_answer = false;  // The deadline has come, or the server is stopping.
   std::optional<Nanos> awaited_stamp;
+  std::uint64_t copy = 0;  // The id of the copy that it has begun.
 };
 
 // One run of an operation. It first runs on an event loop. If it fails with kWouldBlock, or with

@@ -60,6 +60,12 @@ Status DescribeContinuousBackups(Call& call);
 Status DescribeLimits(Call& call);
 Status DescribeEndpoints(Call& call);
 
+Status CreateBackup(Call& call);
+Status DescribeBackup(Call& call);
+Status DeleteBackup(Call& call);
+Status ListBackups(Call& call);
+Status RestoreTableFromBackup(Call& call);
+
 Status ListStreams(Call& call);
 Status DescribeStream(Call& call);
 Status GetShardIterator(Call& call);

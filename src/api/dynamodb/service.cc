@@ -70,12 +70,13 @@ class Runner final : public serve::RequestRunner {
   Placement placement() const override {
     using enum serve::WorkerPool;
     return {operation_->Has(Operation::kScans) || call_.scans ? kScans : kShort, call_.table,
-            call_.awaited_stamp.has_value()};
+            call_.awaited_stamp.has_value() || call_.copy != 0};
   }
 
   Wait wait() const override { return {*call_.watch, call_.deadline}; }
 
-  std::optional<Next> Resume(bool /*is_last*/) override {
+  std::optional<Next> Resume(bool is_last) override {
+    call_.must_answer = is_last;
     call_.watch.reset();
     return std::nullopt;
   }

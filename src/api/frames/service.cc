@@ -353,8 +353,12 @@ Status Service::Delete(const pb::DeleteRequest& request) {
     if (filter.empty() && !request.filter().empty()) {
       return Invalid("the filter is blank; write a condition, or leave it out to delete the table");
     }
-    Status deleted = request.filter().empty() ? table::DeleteTable(session, table)
-                                              : table::DeleteRows(session, table, filter);
+    Status deleted;
+    if (filter.empty()) {
+      deleted = table::DeleteTable(session, table);
+    } else if (const auto rows = table::DeleteRows(session, table, filter); !rows) {
+      deleted = Fail(rows.error());
+    }
     if (!deleted && deleted.error().code == Code::kUnavailable) {
       return Fail(Code::kOutcomeUnknown, "some of the rows may have been deleted; then: {}",
                   deleted.error().detail);

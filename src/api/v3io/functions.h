@@ -19,7 +19,6 @@ Status BatchWriteItem(Call& call);
 // directory_functions.cc
 Status GetClusterMD(Call& call);
 Status DirSetAttr(Call& call);
-Status DropTable(Call& call);
 Status Rename(Call& call);
 Status CreateContainer(Call& call);
 Status DeleteContainer(Call& call);
@@ -33,6 +32,13 @@ Status SetTable(Call& call);
 Status StageTable(Call& call);
 Status DescribeTable(Call& call);
 Status ListTables(Call& call);
+
+// recovery_functions.cc
+Status DropTable(Call& call);
+Status ListDropped(Call& call);
+Status UndropTable(Call& call);
+Status CopyTable(Call& call);
+Status DeleteRows(Call& call);
 
 // index_functions.cc
 Status CreateIndex(Call& call);

@@ -1,8 +1,11 @@
 #include "api/v3io/times.h"
 
 #include <chrono>
+#include <cmath>
 
+#include "base/limits.h"
 #include "base/text.h"
+#include "store/keys/key_values.h"
 
 namespace sheaf::v3io {
 namespace {
@@ -34,6 +37,24 @@ void FillClock(char* field, const Civil& civil) {
   Fill(field + 6, 2, civil.clock.seconds().count());
 }
 
+// Nullopt unless it is a JSON number, or the text of one.
+std::optional<double> SecondsIn(Json json) {
+  if (const auto whole = json.AsInt()) return static_cast<double>(*whole);
+  const std::optional<std::string_view> text = json.AsString();
+  if (!text) return json.AsDouble();
+  const std::optional<Value> number = store::AsKeyType(Value::String(*text), FieldType::kDouble);
+  return number ? std::optional(number->as_double()) : std::nullopt;
+}
+
+std::optional<double> UnixSecondsIn(Json json) {
+  if (const std::optional<double> seconds = SecondsIn(json)) return seconds;
+  const std::optional<Value> time =
+      store::AsKeyType(Value::String(json.AsString().value_or("")), FieldType::kTimestamp);
+  if (!time) return std::nullopt;
+  const Timestamp moment = time->as_time();
+  return static_cast<double>(moment.seconds) + moment.nanos / 1e9;
+}
+
 }  // namespace
 
 void AddVersionHeaders(http::Response& response, Nanos mtime) {
@@ -61,6 +82,25 @@ void AppendIsoTime(std::string& out, Nanos time, int fraction_digits) {
   FillClock(text + 11, civil);
   Fill(text + 20, 9, civil.clock.subseconds().count());
   out.append(text, 20 + fraction_digits);
+}
+
+std::optional<Nanos> MomentIn(Json json) {
+  const double seconds = UnixSecondsIn(json).value_or(NAN);
+  if (!(std::abs(seconds) < limits::kFurthestSecond)) return std::nullopt;
+  // A change's Time has microseconds, and a double just holds those.
+  return std::llround(seconds * 1e6) * 1000;
+}
+
+Result<std::chrono::nanoseconds> WaitIn(const serve::Members& members,
+                                        std::chrono::nanoseconds if_absent) {
+  const std::optional<Json> json = members.json().Find("Wait");
+  if (!json) return if_absent;
+  const double seconds = SecondsIn(*json).value_or(NAN);
+  if (seconds >= 0 && seconds <= limits::kLongestWait.count()) {
+    return std::chrono::nanoseconds(std::llround(seconds * kNanosPerSecond));
+  }
+  return Invalid("Wait is {}; give seconds from 0 to {}", Quote(json->Text()),
+                 limits::kLongestWait.count());
 }
 
 }  // namespace sheaf::v3io

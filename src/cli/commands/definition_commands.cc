@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/recovery_commands.h"
 #include "cli/framework/arguments.h"
 #include "cli/output/row_printer.h"
 #include "client/table_definition.h"
@@ -204,9 +205,9 @@ Command TableCommand() {
   auto create = std::make_shared<CreateTableOptions>();
   auto show = std::make_shared<DefinitionOptions>();
   constexpr const char* kTableHelp = "The table, as CONTAINER/TABLE";
-  return {
+  Command command = {
       .name = "table",
-      .summary = "Create a table with typed keys, or show a table's definition",
+      .summary = "Create, show, copy and bring back tables, and delete rows",
       .details = "`sheaf tables` lists tables, and `sheaf rm -r` drops one.",
       .examples = {"sheaf table create bigdata/orders --key email --sorting-key n:long",
                    "sheaf table show bigdata/orders"},
@@ -237,6 +238,9 @@ Command TableCommand() {
                          show->format.JsonFlag(),
                          show->format.TableFlag()},
            .run = WithClient(ShowTable, show)}}};
+  const std::vector<Command> recovery = RecoveryCommands();
+  command.subcommands.insert(command.subcommands.end(), recovery.begin(), recovery.end());
+  return command;
 }
 
 Command TablesCommand() {

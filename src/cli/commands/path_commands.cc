@@ -194,6 +194,7 @@ Status Mv(Client& client, const MvOptions& options) {
 struct RmOptions {
   std::vector<std::string> paths;
   bool recursive = false;
+  bool purge = false;
   bool force = false;
   ItemKeyOptions keys;
 };
@@ -204,9 +205,10 @@ Status RemoveItem(Client& client, std::string_view text, const ItemKeyOptions& k
   return found.Delete(client);
 }
 
-Status Remove(Client& client, client::Target target, bool recursive) {
-  if (recursive) {
-    const Result<Json> dropped = client.Call("DropTable", Directory(target.path));
+Status Remove(Client& client, client::Target target, const RmOptions& options) {
+  if (options.recursive) {
+    const Result<Json> dropped = client.Call("DropTable", Directory(target.path),
+                                             options.purge ? R"({"Purge":true})" : "{}");
     if (dropped) return {};
     if (dropped.error().code != Code::kNotFound) return Fail(dropped.error());
   }
@@ -229,6 +231,7 @@ Status Rm(Client& client, const RmOptions& options) {
   if (by_key && (options.recursive || options.paths.size() > 1)) {
     return Invalid("--key names one item of one table; give one path, and leave out -r");
   }
+  if (options.purge && !options.recursive) return Invalid("--purge is for a directory; add -r");
   // Nullopt stands for an item that no path can name.
   std::vector<std::optional<Path>> paths;
   for (const std::string& text : options.paths) {
@@ -241,7 +244,7 @@ Status Rm(Client& client, const RmOptions& options) {
   }
   for (std::size_t i = 0; i < paths.size(); ++i) {
     const std::string& text = options.paths[i];
-    Status removed = paths[i] ? Remove(client, {*paths[i], text.ends_with('/')}, options.recursive)
+    Status removed = paths[i] ? Remove(client, {*paths[i], text.ends_with('/')}, options)
                               : RemoveItem(client, text, options.keys);
     if (!removed && !(options.force && IsMissing(removed))) return removed;
   }
@@ -309,20 +312,22 @@ Command MvCommand() {
 
 Command RmCommand() {
   auto options = std::make_shared<RmOptions>();
-  return {
-      .name = "rm",
-      .summary = "Remove items, files or whole tables",
-      .details = "Paths are removed in order, up to the first failure.",
-      .examples = {"sheaf rm bigdata/trips/ann.1 bigdata/trips/ann.2",
-                   "sheaf rm bigdata/orders --key ann@shop.example --sorting-key 10",
-                   "sheaf rm -r bigdata/trips"},
-      .arguments = {{"PATH", &options->paths, "An object; with a final slash, an empty directory"},
-                    {"-r,--recursive", &options->recursive,
-                     "Remove a directory and all below it, in one atomic step"},
-                    {"-f,--force", &options->force, "Let a missing path pass"},
-                    options->keys.KeyFlag(),
-                    options->keys.SortingKeyFlag()},
-      .run = WithClient(Rm, options)};
+  return {.name = "rm",
+          .summary = "Remove items, files or whole tables",
+          .details = "Paths are removed in order, up to the first failure.",
+          .examples = {"sheaf rm bigdata/trips/ann.1 bigdata/trips/ann.2",
+                       "sheaf rm bigdata/orders --key ann@shop.example --sorting-key 10",
+                       "sheaf rm -r bigdata/trips"},
+          .arguments =
+              {{"PATH", &options->paths, "An object; with a final slash, an empty directory"},
+               {"-r,--recursive", &options->recursive,
+                "Remove a directory and all below it, in one atomic step"},
+               {"--purge", &options->purge,
+                "With -r: free its space now, so that `sheaf table undrop` cannot bring it back"},
+               {"-f,--force", &options->force, "Let a missing path pass"},
+               options->keys.KeyFlag(),
+               options->keys.SortingKeyFlag()},
+          .run = WithClient(Rm, options)};
 }
 
 }  // namespace sheaf::cli

@@ -89,7 +89,8 @@ std::vector<Argument> ServeOptions::Arguments() {
        {1, limits::kSegments}},
       {"--collect-after SECONDS",
        &collect_after,
-       "How long dropped tables and deleted files keep their space; by default a day for tables, and a minute for files",
+       "How long dropped tables and deleted files keep their space; by default a day for tables, "
+       "and a minute for files",
        {0, limits::kTimeToLiveSeconds}},
       {"--frames-grpc HOST:PORT", &frames_grpc,
        "Frames over gRPC, or off; by default on the web port plus 1"},

@@ -16,17 +16,18 @@ using Disposal = absl::FunctionRef<Status(CatalogWriter&, const DirectoryEntry&,
 
 // `dispose` gets the directory's entry, and the same resolved.
 Status Remove(Session& session, PathView path, Needs needs, Disposal dispose,
- std::string_view action = "drop") {
+              std::string_view action = "drop") {
   if (path.is_container()) SHEAF_TRY(GetTable(session, path));
   SHEAF_TRY(RefuseRoot(path));
   Table place{path};
-  Status removed = ChangeAlone(session, path, needs,
-                     [&](CatalogWriter& catalog, const DirectoryEntry& entry) -> Status {
-                       SHEAF_TRY(RefuseProtected(entry));
-                       SHEAF_TRY(RecordDeparture(session, catalog.transaction(), entry));
-                       return dispose(catalog, entry, place);
-                     },
-                     std::span(&place, IsPartitionName(path.name()) ? 1 : 0));
+  Status removed = ChangeAlone(
+      session, path, needs,
+      [&](CatalogWriter& catalog, const DirectoryEntry& entry) -> Status {
+        SHEAF_TRY(RefuseProtected(entry));
+        SHEAF_TRY(RecordDeparture(session, catalog.transaction(), entry));
+        return dispose(catalog, entry, place);
+      },
+      std::span(&place, IsPartitionName(path.name()) ? 1 : 0));
   return Audited(session, std::move(removed), {.action = action, .target = path.text()});
 }
 
@@ -68,7 +69,8 @@ Status DeleteContainer(Session& session, std::string_view name) {
         container = entry.container;
         return catalog.RemoveContainer(entry);
       });
-  SHEAF_TRY(Audited(session, std::move(removed), {.action = "drop", .target = name, .detail = "container"}));
+  SHEAF_TRY(Audited(session, std::move(removed),
+                    {.action = "drop", .target = name, .detail = "container"}));
   // The container is gone, and any that this leaves are freed when their wait ends.
   static_cast<void>(PurgeDroppedOf(session, container));
   return {};
@@ -141,22 +143,25 @@ Status RemoveEmptyDirectory(Session& session, PathView path) {
 }
 
 Status DropDirectory(Session& session, PathView path) {
-  Status dropped = Remove(session, path, Needs::kAnyDirectory,
-                [&](CatalogWriter& catalog, const DirectoryEntry& entry, const Table& place) {
-                  return SetAside(session, catalog, entry, place, /*is_replaced=*/false);
-                });
+  Status dropped =
+      Remove(session, path, Needs::kAnyDirectory,
+             [&](CatalogWriter& catalog, const DirectoryEntry& entry, const Table& place) {
+               return SetAside(session, catalog, entry, place, /*is_replaced=*/false);
+             });
   // A full disk would end its wait at once.
   if (dropped || dropped.error().code != Code::kNoSpace) return dropped;
   return PurgeDirectory(session, path);
 }
 
 Status PurgeDirectory(Session& session, PathView path) {
-  return Remove(session, path, Needs::kAnyDirectory,
-                [&](CatalogWriter& catalog, const DirectoryEntry& entry, const Table&) -> Status {
-                  SHEAF_ASSIGN(const Nanos now, catalog.transaction().Stamp());
-                  catalog.Drop(entry, session.store().DueAtOnce(now));
-                  return {};
-                }, "purge");
+  return Remove(
+      session, path, Needs::kAnyDirectory,
+      [&](CatalogWriter& catalog, const DirectoryEntry& entry, const Table&) -> Status {
+        SHEAF_ASSIGN(const Nanos now, catalog.transaction().Stamp());
+        catalog.Drop(entry, session.store().DueAtOnce(now));
+        return {};
+      },
+      "purge");
 }
 
 }  // namespace sheaf::store

@@ -38,7 +38,8 @@ Status CheckBeforeClosing(Session& session, PathView path, Needs needs) {
 Status NoteIfRedefined(CatalogWriter& catalog, const DirectoryEntry& before) {
   if (!before.definition.feed) return {};
   const Result<DirectoryEntry> after = catalog.Read(before.path);
-  if (!after) return after.error().code == Code::kContainerNotFound ? Status() : Fail(after.error());
+  if (!after)
+    return after.error().code == Code::kContainerNotFound ? Status() : Fail(after.error());
   if (!after->exists() || after->id != before.id) return {};
   return NoteRedefinition(catalog.transaction(), before.definition, after->definition);
 }

@@ -202,10 +202,14 @@ Status UndropTable(Session& session, PathView path, PathView to, const UndropOpt
   SHEAF_ASSIGN(const engine::Gate::Hold hold, session.CloseGate());
   Table place{to};
   SHEAF_TRY(Resolve(session, place));
-  Status outcome = ChangeCatalog(session, {DirectoriesGroup(place.container)}, [&](CatalogWriter& catalog) {
-    return BringBack(session, catalog, path, place, options);
-  });
-  return Audited(session, std::move(outcome), {.action = "undrop", .target = to.text(), .source = path.text(), .detail = place.exists() ? "replacing a table" : ""});
+  Status outcome = ChangeCatalog(
+      session, {DirectoriesGroup(place.container)},
+      [&](CatalogWriter& catalog) { return BringBack(session, catalog, path, place, options); });
+  return Audited(session, std::move(outcome),
+                 {.action = "undrop",
+                  .target = to.text(),
+                  .source = path.text(),
+                  .detail = place.exists() ? "replacing a table" : ""});
 }
 
 Status PurgeDropped(Session& session, PathView path, std::uint64_t id) {
@@ -222,7 +226,8 @@ Status PurgeDropped(Session& session, PathView path, std::uint64_t id) {
     SHEAF_ASSIGN(has_purged, DiscardIfListed(session, dropped));
   }
   if (!has_purged) return NoneWaits(path, id);
-  return Audited(session, {}, {.action = "purge", .target = path.text(), .detail = "dropped table"});
+  return Audited(session, {},
+                 {.action = "purge", .target = path.text(), .detail = "dropped table"});
 }
 
 Status PurgeDroppedOf(Session& session, std::uint64_t container) {

@@ -24,9 +24,8 @@ Result<HiddenTable> AddHiddenWithNote(Session& session, CatalogWriter& catalog, 
   SHEAF_TRY(CheckNameOfTable(path));
   SHEAF_TRY(session.RequireFormat(2));
   SHEAF_ASSIGN(const DirectoryEntry root, catalog.Read(path.root()));
-  Detached hidden{.kind = Detached::Kind::kHidden,
-                  .path = std::string(path.inside()),
-                  .note = std::move(note)};
+  Detached hidden{
+      .kind = Detached::Kind::kHidden, .path = std::string(path.inside()), .note = std::move(note)};
   SHEAF_ASSIGN(hidden.directory, NewDirectoryLike(catalog, root.container, like));
   hidden.since = hidden.directory.ctime;
   PutDetached(catalog.transaction(), hidden);

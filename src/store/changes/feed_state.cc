@@ -28,7 +28,8 @@ Result<FeedState> DecodeFeedState(std::string_view row) {
     state.last_break = reader.Little<Nanos>();
     state.break_cause = reader.Little<FeedState::Break>();
   }
-  if (!reader.finished() || state.break_cause > FeedState::Break::kReplacement || state.keep_seconds < 0 || state.keep_seconds > limits::kTimeToLiveSeconds ||
+  if (!reader.finished() || state.break_cause > FeedState::Break::kReplacement ||
+      state.keep_seconds < 0 || state.keep_seconds > limits::kTimeToLiveSeconds ||
       !IsFeedPosition(state.floor) || state.floor_cause > FeedState::FloorCause::kClosed ||
       !std::ranges::all_of(state.ancestors, IsFeedPosition, &FeedState::Ancestor::shared_until)) {
     return Fail(Code::kStorage, "the state of a change feed is damaged");

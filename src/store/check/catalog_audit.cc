@@ -5,6 +5,7 @@
 #include "store/catalog/catalog.h"
 #include "store/catalog/detached.h"
 #include "store/check/audit.h"
+#include "store/copy/copy_task.h"
 #include "store/keys/catalog_keys.h"
 
 namespace sheaf::store {
@@ -43,6 +44,9 @@ class CatalogAudit {
     const std::string_view suffix = key.substr(group.size());
     if (label == kBoundariesLabel && !IsBoundary(suffix, row)) {
       with_bad_boundaries_.insert(IdOf(key));
+    }
+    if (RunningCopyRows().Contains(key) || EndedCopyRows().Contains(key)) {
+      SHEAF_TRY(DecodeCopyTask(key, row));
     }
     if (group == AccessKeysGroup()) SHEAF_TRY(DecodeAccessKey(key, row));
     if (label != kContainersLabel && label != kDirectoriesLabel) return {};

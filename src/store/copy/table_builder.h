@@ -38,7 +38,8 @@ class TableBuilder {
                                  const Directory& like, std::shared_ptr<const Schema> schema);
 
   // `record` is whole, and `position` is an item's in that directory. A body that is not inline
-  // starts as zeros, for AddBytes to write over. An error calls the item `origin`, if that is given.
+  // starts as zeros, for AddBytes to write over. An error calls the item `origin`, if that is
+  // given.
   void AddItem(const Place& place, const Position& position, std::string record,
                std::string origin = {});
   // Takes up the body of an item that an earlier builder has committed.

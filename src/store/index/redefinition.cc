@@ -88,7 +88,8 @@ std::optional<FieldType> TypeInRule(const KeyRule& rule, std::string_view column
   return field != nullptr ? std::optional(field->type) : std::nullopt;
 }
 
-Status FollowMove(Session& session, CatalogWriter& catalog, const Table& from, const Table& to, bool may_stay) {
+Status FollowMove(Session& session, CatalogWriter& catalog, const Table& from, const Table& to,
+                  bool may_stay) {
   const bool leaves = from.definition.indexes != nullptr && TableAround(from.path) != from.path;
   const bool joins = TableAround(to.path) != to.path;
   if (joins && !leaves && from.definition.indexes != nullptr) {
@@ -112,9 +113,9 @@ Status FollowMove(Session& session, CatalogWriter& catalog, const Table& from, c
   std::set<std::string_view> changed;
   AddGivenOtherwise(from.definition.key_rule(), to.definition.key_rule(), changed);
   AddGivenOtherwise(to.definition.key_rule(), from.definition.key_rule(), changed);
-  return RebuildIndexes(catalog, to.path, may_stay ? "this rename" : "this partition's return", [&](const IndexDef& index) {
-    return !stays || MentionsAny(index, changed);
-  });
+  return RebuildIndexes(
+      catalog, to.path, may_stay ? "this rename" : "this partition's return",
+      [&](const IndexDef& index) { return !stays || MentionsAny(index, changed); });
 }
 
 }  // namespace

@@ -55,8 +55,9 @@ class DroppedJob final : public Job {
     Nanos next_search = now + std::min(store.keep_dropped(), kBetweenDroppedSearches);
     for (const Detached& dropped : oldest) {
       if (now - dropped.since < store.keep_dropped()) {
-        next_search_ = now + std::min(next_search - now,
-                                      store.keep_dropped() - std::max<Nanos>(now - dropped.since, 0));
+        next_search_ =
+            now + std::min(next_search - now,
+                           store.keep_dropped() - std::max<Nanos>(now - dropped.since, 0));
         return Progress{.rows_read = oldest.size()};
       }
       SHEAF_TRY(session.CheckCancellation());
@@ -78,7 +79,7 @@ class DroppedJob final : public Job {
       SHEAF_ASSIGN(const bool is_freed, DiscardIfListed(session, dropped));
       if (!is_freed) continue;
       LogWarning(fmt::format("the disk is low, so the dropped table {} is freed before its time",
-                           Quote(dropped.path)));
+                             Quote(dropped.path)));
     }
     if (!oldest.empty()) for_room_ = std::min(2 * for_room_, kDetachedPerStep);
     return {};

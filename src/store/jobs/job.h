@@ -69,6 +69,8 @@ std::unique_ptr<Job> MakeDroppedJob();
 std::unique_ptr<Job> MakeAttachedJob();
 // Frees the hidden tables that no process wants any more.
 std::unique_ptr<Job> MakeOrphanJob();
+// Fills the hidden tables of copies, and lets each appear.
+std::unique_ptr<Job> MakeCopyJob();
 // Frees the blocks of uploads that will never commit.
 std::unique_ptr<Job> MakeUploadJob();
 // Ends the moments that nobody reads any more, and frees their images.

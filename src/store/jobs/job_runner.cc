@@ -13,9 +13,10 @@ constexpr int kLongestBackoffPeriods = 32;
 
 std::vector<std::unique_ptr<Job>> MakeJobs() {
   std::vector<std::unique_ptr<Job>> jobs;
-  for (const auto make : {MakeSurveyJob, MakeExpiryJob, MakeGarbageJob, MakeUploadJob,
-                          MakeMomentJob, MakeTokenJob, MakeRetentionJob, MakeTrimJob,
-                          MakeIndexBuildJob, MakeIndexClearJob, MakeCompactionJob, MakeRegionJob, MakeDroppedJob, MakeAttachedJob, MakeOrphanJob}) {
+  for (const auto make :
+       {MakeSurveyJob, MakeExpiryJob, MakeGarbageJob, MakeUploadJob, MakeMomentJob, MakeTokenJob,
+        MakeRetentionJob, MakeTrimJob, MakeIndexBuildJob, MakeIndexClearJob, MakeCompactionJob,
+        MakeRegionJob, MakeDroppedJob, MakeAttachedJob, MakeOrphanJob, MakeCopyJob}) {
     jobs.push_back(make());
   }
   return jobs;

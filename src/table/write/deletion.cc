@@ -1,5 +1,6 @@
 #include "table/write/deletion.h"
 
+#include <algorithm>
 #include <set>
 
 #include "store/access/audit_trail.h"
@@ -8,6 +9,7 @@
 #include "store/items/items.h"
 #include "store/scan/scan.h"
 #include "table/plan/partitions.h"
+#include "table/plan/pieces.h"
 #include "table/read/filter_check.h"
 #include "table/read/reader.h"
 #include "table/schema/schema_file.h"
@@ -49,11 +51,14 @@ class Deleter {
     }
     SHEAF_ASSIGN(const auto outcomes, store::WriteBatch(session_, directory_, writes));
     names_.clear();
+    deleted_ += std::ranges::count_if(outcomes, [](const Status& it) { return it.has_value(); });
     for (const Status& outcome : outcomes) {
       if (!outcome && outcome.error().code != Code::kConditionFailed) return outcome;
     }
     return {};
   }
+
+  std::uint64_t deleted() const { return deleted_; }
 
  private:
   store::Session session_;
@@ -61,6 +66,7 @@ class Deleter {
   const expr::Condition* const condition_;
   Path directory_;
   std::vector<std::string> names_;
+  std::uint64_t deleted_ = 0;
 };
 
 // Of a path from the table. The table's own is empty.
@@ -82,6 +88,21 @@ Status DeleteItems(store::Session& session, PathView directory, Deleter& deleter
     marker = std::move(page.next_marker);
   } while (!marker.empty());
   return deleter.Flush();
+}
+
+Result<Plan> PlanDeletion(store::Session& session, PathView table, const expr::Condition& filter,
+                          std::string_view marker) {
+  if (!marker.empty()) {
+    return MakePlan(session, {.table = table, .filter = &filter, .index = IndexOfPieces(marker)});
+  }
+  SHEAF_ASSIGN(const std::optional<Schema> stored, GetSchema(session, table));
+  const Schema* const schema = stored ? &*stored : nullptr;
+  if (Status fits = CheckFilterFitsTable(session, table, schema, filter); !fits) {
+    return Within("nothing was deleted", std::move(fits.error()));
+  }
+  SHEAF_ASSIGN(Plan plan, MakePlan(session, {.table = table, .filter = &filter}));
+  if (!RowsMayMove(plan)) return plan;
+  return MakePlan(session, {.table = table, .filter = &filter, .index = 0});
 }
 
 }  // namespace
@@ -114,24 +135,35 @@ Status DeleteTable(store::Session& session, PathView table) {
   return {};
 }
 
-Status DeleteRows(store::Session& session, PathView table, const expr::Condition& filter) {
+Result<Deletion> DeleteRows(store::Session& session, PathView table, const expr::Condition& filter,
+                            const DeletionOptions& options) {
   store::Pins pins(session);
   SHEAF_ASSIGN(const std::uint64_t id, pins.AddCurrent(table));
-  SHEAF_ASSIGN(const std::optional<Schema> stored, GetSchema(session, table));
-  const Schema* const schema = stored ? &*stored : nullptr;
-  if (Status fits = CheckFilterFitsTable(session, table, schema, filter); !fits) {
-    return Within("nothing was deleted", std::move(fits.error()));
-  }
-  SHEAF_ASSIGN(Plan plan, MakePlan(session, {.table = table, .filter = &filter}));
-  if (RowsMayMove(plan)) {
-    SHEAF_ASSIGN(plan, MakePlan(session, {.table = table, .filter = &filter, .index = 0}));
-  }
+  SHEAF_ASSIGN(const Plan plan, PlanDeletion(session, table, filter, options.marker));
   Deleter deleter(session, table, id, &filter);
-  SHEAF_TRY(Read(session, plan, {}, [&](const Row& row) -> Result<bool> {
-    SHEAF_TRY(deleter.Add(row.directory, row.item.name));
-    return true;
-  }));
-  return deleter.Flush();
+  std::uint64_t matches = 0;
+  Result<ReadOutcome> read =
+      Read(session, plan, {.marker = options.marker, .budget = options.budget},
+           [&](const Row& row) -> Result<bool> {
+             ++matches;
+             if (options.is_dry_run) return true;
+             SHEAF_TRY(deleter.Add(row.directory, row.item.name));
+             return true;
+           });
+  Status outcome = read ? deleter.Flush() : Fail(read.error());
+  if (!options.is_dry_run) {
+    if (!outcome && matches > 0 && outcome.error().code == Code::kUnavailable) {
+      outcome = Fail(Code::kOutcomeUnknown, "some of the rows may have been deleted; then: {}",
+                     outcome.error().detail);
+    }
+    // Rows that went before a failure belong in the audit trail too.
+    const std::string count = fmt::format("{} rows", deleter.deleted());
+    static_cast<void>(
+        store::Audited(session, deleter.deleted() > 0 ? Status() : outcome,
+                       {.action = "delete-rows", .target = table.text(), .detail = count}));
+  }
+  SHEAF_TRY(std::move(outcome));
+  return Deletion{options.is_dry_run ? matches : deleter.deleted(), std::move(read->next_marker)};
 }
 
 }  // namespace sheaf::table

@@ -18,13 +18,6 @@ namespace {
 
 constexpr Nanos kNanosPerMilli = 1'000'000;
 
-// In the form of a UUID. No id of a directory is used twice.
-std::string TableIdOf(std::uint64_t id) {
-  const std::uint64_t mixed = Hash(std::to_string(id));
-  return fmt::format("{:08x}-{:04x}-{:04x}-{:04x}-{:012x}", mixed >> 32, mixed >> 16 & 0xFFFF,
-                     mixed & 0xFFFF, id >> 48, id & 0xFFFF'FFFF'FFFF);
-}
-
 // An index of another API may have an attribute of no known type, which is then called a string.
 void WriteAttributeDefinitions(JsonWriter& json, std::span<const KeySchema> schemas) {
   std::map<std::string, DataType> types;
@@ -41,18 +34,6 @@ void WriteAttributeDefinitions(JsonWriter& json, std::span<const KeySchema> sche
         .EndObject();
   }
   json.EndArray();
-}
-
-void WriteProjection(JsonWriter& json, const store::IndexDef& index) {
-  json.Key("Projection").BeginObject();
-  if (index.include.empty()) {
-    json.Member("ProjectionType", index.includes_all ? "ALL" : "KEYS_ONLY");
-  } else {
-    json.Member("ProjectionType", "INCLUDE").Key("NonKeyAttributes").BeginArray();
-    for (const std::string& name : index.include) json.Value(GivenName(name));
-    json.EndArray();
-  }
-  json.EndObject();
 }
 
 void WriteIndex(JsonWriter& json, const KeySchema& schema, const store::TableProperties& properties,
@@ -95,6 +76,25 @@ void WriteSettings(JsonWriter& json, const store::TableProperties& properties) {
 }
 
 }  // namespace
+
+// In the form of a UUID. No id of a directory is used twice.
+std::string TableIdOf(std::uint64_t id) {
+  const std::uint64_t mixed = Hash(std::to_string(id));
+  return fmt::format("{:08x}-{:04x}-{:04x}-{:04x}-{:012x}", mixed >> 32, mixed >> 16 & 0xFFFF,
+                     mixed & 0xFFFF, id >> 48, id & 0xFFFF'FFFF'FFFF);
+}
+
+void WriteProjection(JsonWriter& json, const store::IndexDef& index) {
+  json.Key("Projection").BeginObject();
+  if (index.include.empty()) {
+    json.Member("ProjectionType", index.includes_all ? "ALL" : "KEYS_ONLY");
+  } else {
+    json.Member("ProjectionType", "INCLUDE").Key("NonKeyAttributes").BeginArray();
+    for (const std::string& name : index.include) json.Value(GivenName(name));
+    json.EndArray();
+  }
+  json.EndObject();
+}
 
 void WriteKeySchema(JsonWriter& json, const KeySchema& schema) {
   json.Key("KeySchema").BeginArray();

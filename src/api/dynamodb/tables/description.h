@@ -14,7 +14,10 @@ Result<std::string> DescriptionOf(Call& call, PathView path, std::string_view st
 // Replies with it, after a change of the table that has been committed.
 Status ReplyWithChangedTable(Call& call, PathView path);
 
-// These write members, which a stream's description has too.
+std::string TableIdOf(std::uint64_t id);
+
+// These write members, which the descriptions of streams and backups have too.
+void WriteProjection(JsonWriter& json, const store::IndexDef& index);
 void WriteKeySchema(JsonWriter& json, const KeySchema& schema);
 void WriteTime(JsonWriter& json, std::string_view name, Nanos time);
 

@@ -58,10 +58,10 @@ store::TableProperties PropertiesOf(const store::TableDef& table) {
   return table.properties != nullptr ? *table.properties : store::TableProperties();
 }
 
-Throughput::Throughput(const Input& input) {
+Throughput::Throughput(const Input& input, std::string_view suffix) {
   auto* figure = figures_.begin();
   for (const ThroughputKind* const kind : kThroughputKinds) {
-    const std::optional<Input> given = input.Object(kind->member);
+    const std::optional<Input> given = input.Object(fmt::format("{}{}", kind->member, suffix));
     for (const std::string_view name : kind->figures) {
       if (given && kind == &kProvisioned) given->Require(name);
       *figure++ = given ? given->Int(name, kind->least) : std::nullopt;

@@ -22,7 +22,8 @@ store::TableProperties PropertiesOf(const store::TableDef& table);
 class Throughput {
  public:
   Throughput() = default;
-  explicit Throughput(const Input& input);
+  // Its members' names end in `suffix`.
+  explicit Throughput(const Input& input, std::string_view suffix = {});
 
   bool empty() const { return *this == Throughput(); }
   bool operator==(const Throughput&) const = default;

@@ -29,6 +29,9 @@ constexpr std::pair<Code, WireException> kExceptions[] = {
     {Code::kUnauthenticated, {kServicePrefix, "InvalidSignatureException"}},
     {Code::kTooLarge, {kModelPrefix, "LimitExceededException"}},
     {Code::kNotFound, {kModelPrefix, "TableNotFoundException"}},
+    {Code::kNotEmpty, {kModelPrefix, "TableAlreadyExistsException"}},
+    {Code::kNotFound, {kModelPrefix, "BackupNotFoundException"}},
+    {Code::kNotEmpty, {kModelPrefix, "BackupInUseException"}},
     {Code::kConditionFailed, {kModelPrefix, "TransactionCanceledException", 400, "Message"}},
     {Code::kIllegalLocation, {kModelPrefix, "ExpiredIteratorException"}},
     {Code::kIllegalLocation, {kModelPrefix, "TrimmedDataAccessException"}}};

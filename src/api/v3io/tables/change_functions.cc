@@ -1,13 +1,12 @@
 #include <algorithm>
-#include <cmath>
 #include <iterator>
 
 #include "api/v3io/functions.h"
+#include "api/v3io/times.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "model/value_json.h"
 #include "store/changes/read_changes.h"
-#include "store/keys/key_values.h"
 
 namespace sheaf::v3io {
 namespace {
@@ -18,24 +17,6 @@ constexpr std::int64_t kDefaultChanges = 1000;
 constexpr Nanos kNanosPerMicro = 1000;
 // In the order of ChangeKind.
 constexpr std::string_view kChangeKinds[] = {"", "insert", "update", "delete", "expire", "drop"};
-
-// Nullopt unless it is a JSON number, or the text of one.
-std::optional<double> SecondsIn(Json json) {
-  if (const auto whole = json.AsInt()) return static_cast<double>(*whole);
-  const std::optional<std::string_view> text = json.AsString();
-  if (!text) return json.AsDouble();
-  const std::optional<Value> number = store::AsKeyType(Value::String(*text), FieldType::kDouble);
-  return number ? std::optional(number->as_double()) : std::nullopt;
-}
-
-std::optional<double> UnixSecondsIn(Json json) {
-  if (const std::optional<double> seconds = SecondsIn(json)) return seconds;
-  const std::optional<Value> time =
-      store::AsKeyType(Value::String(json.AsString().value_or("")), FieldType::kTimestamp);
-  if (!time) return std::nullopt;
-  const Timestamp moment = time->as_time();
-  return static_cast<double>(moment.seconds) + moment.nanos / 1e9;
-}
 
 Status DecodeChangeStart(const Members& members, ChangeQuery& query) {
   SHEAF_ASSIGN(const std::optional<std::string_view> cursor, members.OptionalText("Cursor"));
@@ -49,14 +30,13 @@ Status DecodeChangeStart(const Members& members, ChangeQuery& query) {
   } else if (from->AsString() == "now") {
     query.from = ChangeQuery::From::kNow;
   } else if (from->AsString() != "start") {
-    const double seconds = UnixSecondsIn(*from).value_or(NAN);
-    if (!(std::abs(seconds) < limits::kFurthestSecond)) {
+    const std::optional<Nanos> time = MomentIn(*from);
+    if (!time) {
       return Invalid("From is {}; write start, now, Unix seconds, or a time like {}",
                      Quote(from->AsString().value_or(from->Text())), "2025-01-31T09:00:00Z");
     }
     query.from = ChangeQuery::From::kTime;
-    // A change's Time has microseconds, and a double just holds those.
-    query.time = std::llround(seconds * 1e6) * kNanosPerMicro;
+    query.time = *time;
   }
   return {};
 }
@@ -70,16 +50,6 @@ Result<ChangeQuery> DecodeChangeQuery(const Members& members) {
   SHEAF_ASSIGN(const auto segment, SegmentIn(members));
   if (segment) query.segment = {segment->first, segment->second};
   return query;
-}
-
-Result<std::chrono::nanoseconds> WaitIn(const Members& members) {
-  const std::optional<Json> json = members.json().Find("Wait");
-  const double seconds = json ? SecondsIn(*json).value_or(NAN) : 0;
-  if (seconds >= 0 && seconds <= limits::kLongestWait.count()) {
-    return std::chrono::nanoseconds(std::llround(seconds * kNanosPerSecond));
-  }
-  return Invalid("Wait is {}; give seconds from 0 to {}", Quote(json->Text()),
-                 limits::kLongestWait.count());
 }
 
 Status WriteChange(JsonWriter& json, const store::ChangeRow& change, const Projection& projection) {
@@ -120,7 +90,7 @@ bool WaitForChanges(Call& call, store::ChangePage& page, bool is_empty,
 
 Status GetChanges(Call& call) {
   SHEAF_ASSIGN(ChangeQuery query, DecodeChangeQuery(call.members));
-  SHEAF_ASSIGN(const std::chrono::nanoseconds wait, WaitIn(call.members));
+  SHEAF_ASSIGN(const std::chrono::nanoseconds wait, WaitIn(call.members, {}));
   query.watches = wait.count() > 0 && !call.waiting.is_over;
   if (!call.progress.marker.empty()) query.cursor = call.progress.marker;
   SHEAF_ASSIGN(const Projection* const projection,

@@ -67,11 +67,6 @@ Status DirSetAttr(Call& call) {
   return {};
 }
 
-Status DropTable(Call& call) {
-  SHEAF_TRY(call.members.Only({}));
-  return Acknowledge(call, store::DropDirectory(call.session, call.target.path));
-}
-
 Status Rename(Call& call) {
   SHEAF_TRY(call.members.Only({"To", "Overwrite", "Replace", "KeepSettings"}));
   SHEAF_ASSIGN(const std::string_view inside, call.members.RequiredText("To"));
