@@ -87,6 +87,20 @@ def test_a_store_that_fills_its_disk_refuses_writes_until_a_table_is_dropped(on_
     assert_whole(on_disk)
 
 
+def test_a_low_disk_ends_the_wait_of_dropped_tables(on_disk):
+    on_disk.stop()
+    on_disk.flags = ["--memory", "8MiB"]
+    api = Api(on_disk.start().url)
+    for step in range(100):
+        assert put(api, f"/bigdata/old/k{step}", b=content(step, 100_000))
+    api.ok("DropTable", "/bigdata/old/")
+    assert len(api.ok("ListDropped", "/bigdata/")["Tables"]) == 1
+    write_until_refused(api, "/bigdata/new/", 100_000)
+    eventually(lambda: api.ok("ListDropped", "/bigdata/")["Tables"] == [])
+    eventually(lambda: put(api, "/bigdata/new/more", b=content(0, 100_000)))
+    assert "'old' is freed before its time" in on_disk.log.read_text()
+
+
 @pytest.mark.parametrize("size", [100, 30_000])
 def test_writes_resume_after_another_program_has_filled_the_disk(on_disk, disk, size):
     api = Api(on_disk.url)
