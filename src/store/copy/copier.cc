@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "base/text.h"
-#include "store/catalog/renaming.h"
 #include "store/catalog/resolve.h"
+#include "store/catalog/staged_names.h"
 #include "store/catalog/stored_schema.h"
 #include "store/copy/copies.h"
 #include "store/copy/rewind.h"

@@ -117,16 +117,13 @@ void RemoveEndedCopyTask(engine::Transaction& transaction, std::uint64_t id) {
 
 CopyTask::State StateAfter(const Error& error) {
   using enum CopyTask::State;
-  switch (error.code) {
-    case Code::kUnavailable:
-    case Code::kOutcomeUnknown:
-    case Code::kRestart:
-    case Code::kWouldBlock: return kRunning;
-    case Code::kNotEmpty: return kNameTaken;
-    case Code::kNoSpace: return kNoSpace;
-    case Code::kStorage: return kDamaged;
-    default: return kRefused;
+  const Code code = error.code;
+  if (code == Code::kUnavailable || code == Code::kOutcomeUnknown || code == Code::kRestart) {
+    return kRunning;
   }
+  if (code == Code::kNotEmpty) return kNameTaken;
+  if (code == Code::kNoSpace) return kNoSpace;
+  return code == Code::kStorage ? kDamaged : kRefused;
 }
 
 Status OutcomeOf(const CopyTask& task) {
