@@ -39,7 +39,9 @@ from ._values import Item, Scalar, Value, encode_item
 T = TypeVar("T")
 
 
-class AsyncTable(AggregateMethods, FrameMethods, IndexMethods, RecoveryMethods, SettingMethods, Writer):
+class AsyncTable(
+    AggregateMethods, FrameMethods, IndexMethods, RecoveryMethods, SettingMethods, Writer
+):
     """A directory of items, from `Client.table`. It exists once it is created or written to.
 
     `attributes` lists the attributes to return: names, "*" for the user's, "**" for all.

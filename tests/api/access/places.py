@@ -41,6 +41,8 @@ class Place:
         self.tables = [f"bigdata/{self.prefix}{name}" for name in walk.OWN_NAMES]
         root.ok("SetTable", f"{self.url}t/", Changes="new")
         put(root, f"{self.url}t/a", k="a")
+        put(root, f"{self.url}u/a", k="a")
+        root.ok("DropTable", f"{self.url}u/")
         streams.create(root, f"{self.url}s/")
         streams.append(root, f"{self.url}s/", b"first")
         self.words = {"LOCATION": streams.seek(root, f"{self.url}s/")}
@@ -48,6 +50,7 @@ class Place:
     def contents(self):
         calls = [
             ("ListStatus", "", {}),
+            ("ListDropped", "", {}),
             ("ListStatus", "s/", {}),
             ("DescribeStream", "s/", {}),
             ("GetItems", "t/", {"AttributesToGet": "**"}),
@@ -72,6 +75,8 @@ class DynamoDbPlace:
         self.both[0].put(pk="a", n=1)
         stream = dynamodb.Stream(streams_client, self.both[0])
         self.words = {"LABEL": stream.arn.rpartition("/")[2], "SHARD": stream.shard["ShardId"]}
+        backup = self.both[0].create_backup(BackupName="first")["BackupDetails"]["BackupArn"]
+        self.words["BACKUP"] = backup.rpartition("/")[2]
         # An iterator names its table by itself.
         self.own_words = {f"{self.prefix}ITERATOR": stream.iterator()}
 
@@ -80,6 +85,7 @@ class DynamoDbPlace:
         return [name for name in names if name.startswith(self.prefix)], [
             (
                 table.rows(),
+                table.list_backups()["BackupSummaries"],
                 table.describe()["DeletionProtectionEnabled"],
                 table.describe_time_to_live()["TimeToLiveDescription"],
                 self.client.list_tags_of_resource(ResourceArn=table.describe()["TableArn"])["Tags"],

@@ -12,7 +12,8 @@ from dynamodb_harness import item, table_request
 SCHEMA = {"fields": [{"name": "k", "type": "string"}], "key": "k"}
 PUT = {"Put": {"Key": "a", "Item": {}}}
 
-# A place has the table t, with the item a and a feed, and the stream s. Its key also reaches these.
+# A place has the table t, with the item a and a feed, the stream s, and the dropped table u.
+# Its key reaches these.
 OWN_NAMES = ["t", "s", "u", "new"]
 
 # The web API's functions, each with a path below the container and a body.
@@ -24,6 +25,7 @@ READS = {
     "Transact": ("@t/", {"Operations": [{"Get": {"Key": "a"}}], "IdempotencyToken": "x"}),
     "GetClusterMD": ("@", {}),
     "ListTables": ("@", {}),
+    "ListDropped": ("@", {}),
     "DescribeTable": ("@t/", {}),
     "MeasureTable": ("@t/", {}),
     "Query": ("@t/", {}),
@@ -48,6 +50,9 @@ WRITES = {
     "CreateIndex": ("@t/", {"Name": "i", "Key": ["n"]}),
     "DropIndex": ("@t/", {"Name": "i"}),
     "DropTable": ("@t/", {}),
+    "UndropTable": ("@u/", {"To": "@new"}),
+    "CopyTable": ("@t/", {"To": "@new"}),
+    "DeleteRows": ("@t/", {"FilterExpression": "k == 'a'"}),
     "Rename": ("@t/", {"To": "@u"}),
     "StageTable": ("@t/", {}),
     "SplitRegion": ("@t/", {"At": "a"}),
@@ -78,6 +83,10 @@ OTHER_ADDRESSES = [
     ),
     ("Rename", "@t/a", {"To": "@u/a"}),
     ("Rename", "@s/", {"To": "@t", "Replace": True}),
+    ("DropTable", "@u/", {"Purge": True}),
+    ("DropTable", "@u/", {"Purge": True, "Id": "1"}),
+    ("UndropTable", "@u/", {"To": "@t", "Replace": True}),
+    ("CopyTable", "@t/", {"To": "@new", "Id": "1", "Cancel": True}),
     ("Create", "@new/", {}),
     ("SetStatus", "@t/", {"Mode": 0}),
     ("GetStatus", "@t", {}),
@@ -120,9 +129,10 @@ _ARN = "arn:aws:dynamodb:us-east-1:000000000000:table/@t"
 _SELECT = {"Statement": "SELECT * FROM \"@t\" WHERE pk = 'a'"}
 _INSERTS = [{"Statement": f"INSERT INTO \"@t\" VALUE {{'pk': '{pk}'}}"} for pk in "bc"]
 _BATCH_PUT = [{"PutRequest": {"Item": item(pk="b")}}]
+_BACKUP = {"BackupArn": f"{_ARN}/backup/BACKUP"}
 _SHARD = {"StreamArn": f"{_ARN}/stream/LABEL", "ShardId": "SHARD"}
 
-# In DynamoDB's API a place has the tables t, with the item a and a stream, and u.
+# In DynamoDB's API a place has the tables t, with the item a, a stream and a backup, and u.
 DYNAMODB = [
     ("GetItem", _KEY),
     ("GetItem", _KEY | {"TableName": _ARN}),
@@ -161,6 +171,11 @@ DYNAMODB = [
     ("TagResource", {"ResourceArn": _ARN, "Tags": [{"Key": "a", "Value": "b"}]}),
     ("UntagResource", {"ResourceArn": _ARN, "TagKeys": ["a"]}),
     ("ListTagsOfResource", {"ResourceArn": _ARN}),
+    ("CreateBackup", {"TableName": "@t", "BackupName": "mine"}),
+    ("DescribeBackup", _BACKUP),
+    ("DeleteBackup", _BACKUP),
+    ("ListBackups", {"TableName": "@t"}),
+    ("RestoreTableFromBackup", _BACKUP | {"TargetTableName": "@new"}),
     ("DescribeContinuousBackups", {"TableName": "@t"}),
     ("ListStreams", {"TableName": "@t"}),
     ("DescribeStream", {"StreamArn": _SHARD["StreamArn"]}),
@@ -169,6 +184,7 @@ DYNAMODB = [
     # These name no table, and must show none of another place.
     ("ListTables", {}),
     ("ListStreams", {}),
+    ("ListBackups", {}),
     ("DescribeLimits", {}),
     ("DescribeEndpoints", {}),
 ]

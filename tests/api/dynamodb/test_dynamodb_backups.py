@@ -80,7 +80,10 @@ def test_a_restore_has_the_items_and_indexes_but_no_tags_stream_or_ttl(client, o
 def test_a_restore_may_leave_out_indexes_and_change_the_billing(client, orders):
     arn = back_up(orders)
     throughput = {"ReadCapacityUnits": 3, "WriteCapacityUnits": 4}
-    provisioned = {"BillingModeOverride": "PROVISIONED", "ProvisionedThroughputOverride": throughput}
+    provisioned = {
+        "BillingModeOverride": "PROVISIONED",
+        "ProvisionedThroughputOverride": throughput,
+    }
     with raises(text="by_kind"):
         restore(client, arn, **provisioned)
     with raises(text="no index 'other'"):

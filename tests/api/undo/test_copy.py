@@ -5,6 +5,7 @@ import random
 import feeds
 import pytest
 import row_groups
+import streams
 import wire
 from copies import copy, dropped, inside, try_copy
 from indexes import create_index, found, plan_of
@@ -13,7 +14,15 @@ from tables import schema_of
 from wire import KIB, MIB, NO_CONTAINER, NOT_EMPTY, NOT_FOUND, assert_invalid, error_of
 
 STORED = "*,__mtime_secs,__mtime_nsecs,__ctime_secs,__size,__mode"
-SETTINGS = ("Key", "SortingKey", "PartitionBy", "TimeToLive", "Changes", "KeepChangesFor", "Indexes")
+SETTINGS = (
+    "Key",
+    "SortingKey",
+    "PartitionBy",
+    "TimeToLive",
+    "Changes",
+    "KeepChangesFor",
+    "Indexes",
+)
 
 
 @pytest.fixture
@@ -90,7 +99,9 @@ def test_files_long_items_and_other_directories_are_copied(api, source, table_na
     assert {name: wire.read(api, f"{target}deep/er/{name}") for name in bodies} == bodies
     assert wire.read(api, target + "appended") == b"x" * 900 * KIB
     for span, part in (("0-6", b"start\0\0"), (f"{(1 << 39) - 1}-", b"\0end")):
-        assert api.request("GET", target + "sparse", headers={"Range": f"bytes={span}"}).body == part
+        assert (
+            api.request("GET", target + "sparse", headers={"Range": f"bytes={span}"}).body == part
+        )
     api.ok("DropTable", f"/{table_name}/a/")
     api.ok("DeleteContainer", f"/{table_name}/")
 
@@ -138,7 +149,7 @@ def test_refusals_name_their_cause_and_change_nothing(api, table, source, target
     fill(api, table + "taken/", {"other": {}})
     api.ok("CreateTable", table + "used/", Key=column("k"))
     fill(api, table + "used/", {"a": {}})
-    api.ok("CreateStream", table + "holder/stream/", ShardCount=1)
+    streams.create(api, table + "holder/stream/")
     before = tree(api, table), subdirectories(api, table)
 
     for to in (table + "taken/", table + "used/", source):

@@ -213,7 +213,9 @@ def test_the_space_returns_once_the_wait_ends(start_server, ending):
     server.flags = ["--collect-after", "1"] if ending == "a shorter wait" else []
     with closing(Api(server.start().url)) as api:
         if ending == "purge":
-            api.ok("DropTable", table, Purge=True, Id=api.ok("ListDropped", table)["Tables"][0]["Id"])
+            api.ok(
+                "DropTable", table, Purge=True, Id=api.ok("ListDropped", table)["Tables"][0]["Id"]
+            )
         elif ending == "another replacement":
             replace(api, table, ROWS)
         eventually(lambda: server.stored_bytes() < 12 * MIB)

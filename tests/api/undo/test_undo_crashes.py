@@ -88,7 +88,9 @@ def test_a_copy_that_is_cancelled_or_loses_its_name_leaves_nothing(start_server)
     assert error_of(reply) == NOT_EMPTY and taken in reply.json["Detail"]
     assert error_of(api.call("DeleteContainer", "/other/")) == NOT_EMPTY
     fill(api, TARGET, {"mine": {}})
-    assert try_copy(api, SOURCE, "/other/t/", Id=cancelled, Cancel=True).json["State"] == "cancelled"
+    assert (
+        try_copy(api, SOURCE, "/other/t/", Id=cancelled, Cancel=True).json["State"] == "cancelled"
+    )
 
     assert_invalid(try_copy(api, SOURCE, "/other/t/", Id=cancelled), "cancelled")
     assert error_of(try_copy(api, SOURCE, TARGET, Id=taken)) == NOT_EMPTY
@@ -150,7 +152,9 @@ def test_an_interrupted_deletion_takes_only_matching_rows_and_can_be_repeated(st
     for limit in range(20, 20 + 20 * rounds(3), 20):
         request = {"FilterExpression": f"n < {limit}"}
         finished = until_killed(
-            server, rng.uniform(0.01, 0.1), lambda own, it=request: own.ok("DeleteRows", SOURCE, **it)
+            server,
+            rng.uniform(0.01, 0.1),
+            lambda own, it=request: own.ok("DeleteRows", SOURCE, **it),
         )
         api = restart(server)
         kept = {name: row for name, row in ROWS.items() if row["n"] >= limit}
