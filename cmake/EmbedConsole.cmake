@@ -1,5 +1,6 @@
-# cmake -DFILES=LIST -DOUTPUT=FILE -P EmbedConsole.cmake
+# cmake -DROOT=FOLDER -DFILES=LIST -DOUTPUT=FILE -P EmbedConsole.cmake
 # Writes the C++ source that defines ConsoleFiles() of src/api/v3io/admin/console_files.h.
+# A file is named by its path from ROOT, or by its last part if it lies elsewhere.
 
 set(type.css "text/css; charset=utf-8")
 set(type.csv "text/csv; charset=utf-8")
@@ -8,7 +9,10 @@ set(type.js "text/javascript; charset=utf-8")
 set(type.svg "image/svg+xml")
 
 foreach(path IN LISTS FILES)
-  cmake_path(GET path FILENAME name)
+  cmake_path(RELATIVE_PATH path BASE_DIRECTORY ${ROOT} OUTPUT_VARIABLE name)
+  if(name MATCHES "^\\.\\./")
+    cmake_path(GET path FILENAME name)
+  endif()
   cmake_path(GET path EXTENSION LAST_ONLY extension)
   file(SIZE ${path} size)
   file(READ ${path} bytes HEX)

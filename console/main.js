@@ -1,31 +1,80 @@
-// Shows the view that the URL names.
+// Shows the view and the drawer that the URL names.
 
-import { activityView } from "./activity.js";
-import { accessKey, isRefusal } from "./api.js";
-import { directoryView } from "./directory.js";
-import { fill, h, part, refill } from "./dom.js";
-import { homeView } from "./home.js";
-import { closeItem, openItem } from "./item.js";
-import { currentRoute, linkTo, refresh } from "./route.js";
-import { signInView } from "./sign-in.js";
-import { tree } from "./tree.js";
-import { button, problemAt } from "./widgets.js";
+import { loadCode } from "./code/code.js";
+import { loadItem } from "./item/item.js";
+import { loadNewItem } from "./item/new-item.js";
+import { activityView } from "./pages/activity.js";
+import { droppedView, loadUndrop } from "./pages/dropped.js";
+import { homeView } from "./pages/home.js";
+import { keysView } from "./pages/keys.js";
+import { loadNewKey } from "./pages/new-key.js";
+import { signInView } from "./pages/sign-in.js";
+import { sideTree, treeFailure } from "./pages/tree.js";
+import { accessKey, isRefusal, traffic } from "./server/api.js";
+import { canManageKeys, identify, identity } from "./server/identity.js";
+import { directoryView } from "./table/directory.js";
+import { loadNewIndex } from "./table/new-index.js";
+import { loadNewTable } from "./table/new-table.js";
+import { fill, h, part, refill } from "./ui/dom.js";
+import { hasUnsavedDrawer, leaveDrawerFor, openDrawer, shownDrawer } from "./ui/drawer.js";
+import { hasUnfinishedWork } from "./ui/notices.js";
+import { currentRoute, linkTo, pageOf, refresh } from "./ui/route.js";
+import { showWaiting } from "./ui/waiting.js";
+import { button, buttonLink, problemAt, sectionPage } from "./ui/widgets.js";
 
-/** @import { Path } from "./api.js" */
-/** @import { Route } from "./route.js" */
-
-// The link to what lies under the open item, and the end of that view's requests and timers.
-let shownLink = "";
-let leaving = new AbortController();
-let showing = Promise.resolve();
+/** @import { Refusal } from "./server/api.js" */
+/** @import { Drawer } from "./ui/drawer.js" */
+/** @import { Route } from "./ui/route.js" */
+/** @import { Path } from "./values/types.js" */
 
 /**
- * @param {Route} route
- * @param {AbortSignal} signal
+ * @typedef {object} Section
+ * @property {string} label
+ * @property {(signal: AbortSignal) => Promise<HTMLElement>} view
+ * @property {() => boolean} [isOffered] Whether the key can use it.
  */
-async function viewOf(route, signal) {
-  if (route.path.length) return directoryView(route, signal);
-  return route.view === "activity" ? activityView(signal) : homeView(signal);
+
+/** @type {Record<string, Section>} */
+const SECTIONS = {
+  data: { label: "Data", view: homeView },
+  dropped: { label: "Dropped", view: droppedView },
+  keys: { label: "Keys", view: keysView, isOffered: canManageKeys },
+  activity: { label: "Activity", view: activityView, isOffered: () => !identity.Tables.length },
+};
+
+/** @type {Record<string, (drawer: Drawer) => Promise<void>>} */
+const FORMS = {
+  code: loadCode,
+  "new-index": loadNewIndex,
+  "new-item": loadNewItem,
+  "new-key": loadNewKey,
+  "new-table": loadNewTable,
+  undrop: loadUndrop,
+};
+
+// The link to what lies under the drawer, and the end of that view's requests and timers.
+let shownLink = "";
+let leaving = new AbortController();
+let isLocked = false;
+/** @type {Map<string, string>} What is typed into the view's fields and not yet run, by their ids. */
+const typed = new Map();
+
+/** @param {Route} route */
+const sectionOf = ({ path, view = "" }) =>
+  !path.length && Object.hasOwn(SECTIONS, view) ? view : "data";
+
+/** @param {string} current */
+function drawHeader(current) {
+  const names = Object.keys(SECTIONS).filter((name) => SECTIONS[name].isOffered?.() ?? true);
+  const links = names.map((name) => {
+    const href = linkTo({ path: [], view: name === "data" ? undefined : name });
+    const attributes = { id: `section-${name}`, href, "aria-current": name === current && "page" };
+    return h("a", attributes, SECTIONS[name].label);
+  });
+  refill(part("sections"), ...(isLocked ? [] : links));
+  const hasKey = !isLocked && !identity.Open && identity.Role;
+  fill(part("identity"), hasKey && `${identity.Name} · ${identity.Role}`);
+  part("forget").hidden = !accessKey.get();
 }
 
 /**
@@ -33,10 +82,11 @@ async function viewOf(route, signal) {
  * @param {Path} path
  */
 function failureView(error, path = []) {
-  if (isRefusal(error, 401)) return signInView(error);
   const again = button("Try again", { id: "again", click: () => refresh() });
-  const title = h("h1", {}, "Cannot show this");
-  return h("div", { class: "page" }, title, problemAt(error, path), again);
+  const isGone = isRefusal(error, 404) && path.length > 1;
+  const dropped = isGone && buttonLink("See the dropped tables", { path: [], view: "dropped" });
+  const buttons = h("div", { class: "buttons" }, again, dropped);
+  return sectionPage("Cannot show this", null, problemAt(error, path), buttons);
 }
 
 /**
@@ -45,64 +95,93 @@ function failureView(error, path = []) {
  * @param {AbortSignal} signal
  */
 async function show(route, signal) {
-  const isActivity = !route.path.length && route.view === "activity";
+  const section = sectionOf(route);
+  const read = () =>
+    route.path.length ? directoryView(route, signal) : SECTIONS[section].view(signal);
   part("view").ariaBusy = "true";
+  const identified = identify(signal);
   const [view, branches] = await Promise.all([
-    viewOf(route, signal).catch((error) => failureView(error, route.path)),
-    tree(route.path, signal).catch(() => null),
+    identified.then(read).catch((error) => failureView(error, route.path)),
+    identified.then(() => sideTree(route.path, signal)).catch(treeFailure),
   ]);
   if (signal.aborted) return;
-  document.title = [isActivity ? "Activity" : route.path.join("/"), "Sheaf"]
-    .filter(Boolean)
-    .join(" · ");
-  part("to-data").ariaCurrent = String(!isActivity);
-  part("to-activity").ariaCurrent = String(isActivity);
-  part("forget").hidden = !accessKey.get();
+  const place = section === "data" ? route.path.join("/") : SECTIONS[section].label;
+  document.title = place ? `${place} · Sheaf` : "Sheaf";
+  drawHeader(section);
   refill(part("tree"), branches);
   part("view").scrollTop = 0;
   refill(part("view"), view);
+  for (const [id, value] of typed) Object.assign(document.getElementById(id) ?? {}, { value });
   part("view").ariaBusy = "false";
-  document.getElementById("access-key")?.focus();
 }
 
-async function follow() {
-  const hash = location.hash;
+/** @param {Refusal} refusal */
+function lock(refusal) {
+  if (isLocked) return;
+  isLocked = true;
+  leaving.abort();
+  shownLink = "";
+  shownDrawer()?.setAside();
+  drawHeader("");
+  fill(part("tree"));
+  fill(part("view"), signInView(refusal));
+  part("view").ariaBusy = "false";
+  part("access-key").focus();
+}
+
+function follow(rereads = false) {
   const route = currentRoute();
-  const page = { ...route, item: undefined };
-  closeItem();
-  if (linkTo(page) !== shownLink) {
-    shownLink = linkTo(page);
+  const left = shownDrawer()?.route;
+  // Back cannot be cancelled, so staying means going to the drawer's link again.
+  if (left && !leaveDrawerFor(route)) return history.pushState(null, "", linkTo(left));
+  isLocked = false;
+  const link = linkTo(pageOf(route));
+  if (link !== shownLink) typed.clear();
+  if (link !== shownLink || rereads) {
+    shownLink = link;
     leaving.abort();
     leaving = new AbortController();
-    showing = show(page, leaving.signal);
+    show(pageOf(route), leaving.signal);
   }
-  const { signal } = leaving;
-  await showing;
-  const isLocked = document.getElementById("access-key");
-  if (route.item && hash === location.hash && !signal.aborted && !isLocked) openItem(route);
+  const { item, form = "" } = route;
+  const load = item ? loadItem : Object.hasOwn(FORMS, form) && FORMS[form];
+  if (load) openDrawer(route, (drawer) => identify(drawer.signal).then(() => load(drawer)));
 }
 
-function update() {
-  follow().catch((error) => {
+function update(rereads = false) {
+  try {
+    follow(rereads);
+  } catch (error) {
     shownLink = "";
     fill(part("view"), failureView(error));
-  });
+  }
 }
 
-addEventListener("hashchange", update);
-addEventListener("refresh", () => {
-  shownLink = "";
-  update();
+addEventListener("hashchange", () => update());
+addEventListener("refresh", () => update(true));
+addEventListener("store-changed", () => {
+  if (!isLocked && !part("view").querySelector("[data-live]")) update(true);
+});
+addEventListener("beforeunload", (event) => {
+  if (hasUnsavedDrawer() || hasUnfinishedWork()) event.preventDefault();
 });
 addEventListener("keydown", (event) => {
-  const isTyping = document.activeElement?.matches("input, textarea, select, dialog, dialog *");
-  if (event.key !== "/" || isTyping) return;
+  if (event.key === "Escape" && !event.isComposing) shownDrawer()?.close();
+  if (event.key !== "/" || document.activeElement?.matches("input, textarea, select")) return;
   event.preventDefault();
   document.getElementById("filter")?.focus();
 });
+traffic.addEventListener("request", showWaiting);
+traffic.addEventListener("unauthorized", (event) => lock(Object(event).detail));
+part("view").addEventListener("input", ({ target }) => {
+  const field = /** @type {HTMLInputElement} */ (target);
+  if (field.id) typed.set(field.id, field.value);
+});
+part("view").addEventListener("submit", () => typed.clear());
 part("skip").addEventListener("click", () => part("view").focus());
 part("forget").addEventListener("click", () => {
   accessKey.forget();
-  refresh();
+  // Nothing that the key has read stays in the page's memory.
+  location.reload();
 });
 update();

@@ -4,13 +4,21 @@ import shutil
 from contextlib import ExitStack, closing
 
 import pytest
+from cli_harness import Cli
 from console_harness import KEY, Console
 from harness import Api, Server
 from playwright.sync_api import expect, sync_playwright
 
+from tests.cluster.databases import Databases
+from tests.cluster.local_cluster import Cluster, Deployment
+
 # CI shares its cores with other suites. Only a failure waits this long.
 PATIENCE_MS = 30_000
 expect.set_options(timeout=PATIENCE_MS)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cluster", action="store_true", help="keep every store on a MongoDB cluster")
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +31,16 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def start_server(tmp_path_factory):
+def databases():
+    """Empty databases on a MongoDB cluster, which starts when a test first needs one."""
+    with Deployment() as deployment:
+        yield Databases(Cluster(deployment).uri)
+
+
+@pytest.fixture(scope="session")
+def start_server(request, tmp_path_factory):
+    if request.config.getoption("--cluster"):
+        Server.databases = request.getfixturevalue("databases")
     with ExitStack() as stack:
 
         def start(*flags):
@@ -46,13 +63,29 @@ def api(server):
 
 
 @pytest.fixture
+def typed_api(server):
+    with closing(Api(server.url, KEY, all_types=True)) as connection:
+        yield connection
+
+
+@pytest.fixture
+def sheaf(server):
+    return Cli(server.url, KEY)
+
+
+@pytest.fixture
 def table(request):
     return f"/bigdata/{request.node.originalname}/"
 
 
 @pytest.fixture(scope="session")
 def context(browser):
-    return browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+    return browser.new_context(
+        permissions=["clipboard-read", "clipboard-write"],
+        viewport={"width": 1024, "height": 768},
+        reduced_motion="reduce",
+        ignore_https_errors=True,
+    )
 
 
 @pytest.fixture(scope="session")
@@ -68,6 +101,7 @@ def console(shared_console):
     """A tab that has the server's key. A new tab for each test would double the suite's time."""
     yield shared_console
     shared_console.assert_clean()
+    shared_console.page.evaluate("document.getElementById('notices').replaceChildren()")
 
 
 @pytest.fixture

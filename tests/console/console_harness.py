@@ -1,10 +1,45 @@
 """Drives the console by the roles and labels that a screen reader would use."""
 
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
 from urllib.parse import quote, urlencode
 
+from harness import BUILD
 from playwright.sync_api import expect
 
 KEY = "s3cret 'key'"
+
+
+def lose_request(route):
+    route.abort()
+
+
+def lose_reply(route):
+    route.fetch()
+    route.abort()
+
+
+def refuse(route):
+    route.fulfill(status=503, json={"ErrorCode": -11, "ErrorMessage": "Too busy"})
+
+
+def pass_on(route):
+    route.fallback()
+
+
+def run_code(language, code, **environment):
+    """The lines that copied code prints, with nothing but its key in the environment."""
+    shell = [sys.executable] if language in ["sheafdb", "boto3"] else ["sh"]
+    environment = {
+        "PATH": f"{BUILD}:{os.environ['PATH']}",
+        "V3IO_ACCESS_KEY": KEY,
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "PYTHONUTF8": "1",
+        **environment,
+    }
+    return subprocess.check_output([*shell, "-c", code], env=environment).decode().split("\n")[:-1]
 
 
 class Console:
@@ -16,7 +51,12 @@ class Console:
         page.on("pageerror", lambda error: self.faults.append(error))
         page.on("console", self._note_message)
         page.on("request", self._note_request)
-        page.on("dialog", lambda dialog: dialog.accept() if self.confirms else dialog.dismiss())
+        self.questions = []
+        page.on("dialog", self._answer)
+
+    def _answer(self, dialog):
+        self.questions.append(dialog.message or dialog.type)
+        dialog.accept() if self.confirms else dialog.dismiss()
 
     def _note_message(self, message):
         # Chromium logs each refusal by the server too.
@@ -29,7 +69,7 @@ class Console:
 
     def assert_clean(self):
         """No script failed or broke the page's policy, and no request went astray."""
-        faults, self.faults, self.confirms = self.faults, [], True
+        faults, self.faults, self.confirms, self.questions = self.faults, [], True, []
         assert faults == []
 
     def open(self, path, **parameters):
@@ -40,7 +80,7 @@ class Console:
     def settle(self):
         """Waits until the view is that of the URL."""
         self.page.evaluate("new Promise((resolve) => setTimeout(resolve))")
-        expect(self.page.get_by_role("main")).to_have_attribute("aria-busy", "false")
+        self.page.wait_for_selector("main[aria-busy=false]")
 
     def sign_in(self, key):
         expect(self.field("Access key")).to_be_focused()
@@ -70,10 +110,67 @@ class Console:
         self.page.keyboard.press("Enter")
         self.settle()
 
-    def save(self):
-        self.button("Save").press("Enter")
+    def save(self, label="Save"):
+        self.drawer.get_by_role("button", name=label, exact=True).press("Enter")
         expect(self.drawer).to_be_hidden()
         self.settle()
+
+    def add_attribute(self, name, text, kind=None):
+        self.press("Add an attribute")
+        self.field("Name of the new attribute").last.fill(name)
+        if kind:
+            self.field("Type of the new attribute").last.select_option(kind)
+        self.field("Value of the new attribute").last.fill(text)
+
+    def code(self, language):
+        """The current query's, from the open drawer."""
+        self.drawer.get_by_role("radio", name=language, exact=True).check()
+        return self.drawer.locator("pre").text_content()
+
+    def download(self, label):
+        with self.page.expect_download() as started:
+            self.press(label)
+        return started.value.path()
+
+    @contextmanager
+    def intercepting(self, function, handle):
+        """Hands each call of the function, or each GET of a URL that ends so, to `handle`."""
+
+        def sort(route):
+            name = route.request.headers.get("x-v3io-function")
+            is_meant = name == function if name else route.request.url.endswith(function)
+            handle(route) if is_meant else route.fallback()
+
+        self.page.route("**/*", sort)
+        try:
+            yield
+        finally:
+            self.page.unroute("**/*", sort)
+
+    @contextmanager
+    def holding(self, function):
+        """Keeps those requests waiting. Gives release(fate), which ends the oldest."""
+        held = []
+
+        def release(fate=pass_on):
+            for _ in range(3000):
+                if held:
+                    return fate(held.pop(0))
+                self.page.wait_for_timeout(10)
+            raise AssertionError(f"the page did not call {function}")
+
+        with self.intercepting(function, lambda route: held.append(route)):
+            yield release
+
+    def fits(self):
+        """Whether nothing but a grid or code reaches past the window or the drawer."""
+        return self.page.evaluate("""() =>
+            [...document.querySelectorAll("html, header, main, dialog, dialog .content")]
+              .every((part) => part.scrollWidth <= part.clientWidth)""")
+
+    @property
+    def notices(self):
+        return self.page.get_by_role("log")
 
     @property
     def drawer(self):

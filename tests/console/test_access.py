@@ -1,10 +1,12 @@
 """Keys, other sites, and stored text that must never run."""
 
+import re
+
 import pytest
 from console_harness import KEY
 from harness import Api
 from playwright.sync_api import expect
-from wire import NOT_AUTHENTICATED, error_of, get, put, write
+from wire import NOT_AUTHENTICATED, error_of, put, write
 
 MARKUP = "<img src=x onerror=alert(1)>'\"&amp;"
 
@@ -17,7 +19,7 @@ def test_the_files_need_no_key_and_come_with_a_strict_policy(server):
     assert policy.startswith("default-src 'none'") and "frame-ancestors 'none'" in policy
     assert "unsafe" not in policy
     assert stranger.request("GET", "/_").headers["Location"] == "/_/"
-    for target in ["/_/missing.js", "/_/../bigdata", "/_/metrics"]:
+    for target in ["/_/missing.js", "/_/api.js", "/_/../bigdata", "/_/metrics"]:
         assert error_of(stranger.request("GET", target)) == NOT_AUTHENTICATED
 
 
@@ -35,19 +37,23 @@ def test_a_key_opens_a_deep_link_and_stays_in_its_tab(new_console, server, api, 
     page = console.page
     console.open(table, item="a")
     console.sign_in("wrong é")
-    expect(console.alert).to_have_text("The server refused that key.")
+    expect(console.alert).to_contain_text("The server refused that key.")
     console.sign_in(key)
-    console.field("Value of n").fill("2")
-    console.press("Save")
-    expect(console.alert).to_contain_text("Permission denied")
-    assert get(api, table + "a") == {"n": 1}
+    expect(console.field("Value of n")).to_have_value("1")
+    expect(console.field("Value of n")).not_to_be_editable()
+    assert console.drawer.get_by_role("button").all_text_contents() == ["Close"]
 
     page.reload()
     console.press("Close")
     assert page.locator("#tree > ul > li > a").all_text_contents() == ["bigdata"]
+    expect(page.get_by_role("banner")).to_contain_text("reader · read-only")
+    for tab in ["Indexes", "Changes", "Items"]:
+        console.follow(tab)
+        assert not re.search("New |Drop|Turn on", page.get_by_role("main").text_content())
+    assert page.get_by_role("link", name="Keys").count() == 0
     assert key not in page.url
     assert page.evaluate("[localStorage.length, document.cookie]") == [0, ""]
-    console.press("Forget key")
+    console.button("Forget key").click()
     expect(console.field("Access key")).to_be_visible()
     assert page.evaluate("sessionStorage.length") == 0
 
@@ -58,8 +64,7 @@ def test_a_key_for_an_empty_container_does_not_call_the_store_empty(new_console,
     console.open("/")
     console.sign_in(key)
     expect(console.page.locator("h1")).to_have_text("This key's containers are empty")
-    console.press("Load the sample")
-    expect(console.alert).to_contain_text("'guest' is read-only")
+    assert console.button("Load the sample").count() == 0
 
 
 def test_names_and_values_stay_text_in_every_view(console, api):
@@ -78,6 +83,20 @@ def test_names_and_values_stay_text_in_every_view(console, api):
     expect(console.field(f"Value of {MARKUP}")).to_have_value(MARKUP)
     expect(console.field("Body")).to_contain_text("<script>alert(1)</script>")
     assert images.count() == 0
+
+    api.ok("SetTable", directory, Changes="both")
+    put(api, directory + MARKUP, **{MARKUP: MARKUP + "2"})
+    api.ok("CreateIndex", directory, Name="i", Key=[MARKUP])
+    for parameters, place in [
+        ({"view": "changes"}, ".sides"),
+        ({"view": "indexes"}, ".grid"),
+        ({"view": "summary", "group": MARKUP}, ".bars"),
+        ({"filter": f"`{MARKUP}` == 1"}, ".mistake"),
+        ({"form": "new-item"}, "dialog"),
+    ]:
+        console.open(directory, **parameters)
+        expect(console.page.locator(place)).to_contain_text(MARKUP)
+        assert images.count() == 0
 
 
 def test_a_stored_file_never_runs_on_the_consoles_origin(new_console, start_server):

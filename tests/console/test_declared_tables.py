@@ -46,7 +46,7 @@ def test_an_item_with_any_key_is_found_edited_and_deleted(console, api, table):
         item = plain(api.ok("GetItem", partition, Key=[key, "10"])["Item"])
         assert item == {"e-mail": key, "n": 10, "month": 3, "a": 5}
     console.page.locator("#row-0").click()
-    console.press("Delete")
+    console.save("Delete")
     expect(console.page.get_by_text("No item matches.")).to_be_visible()
 
 

@@ -2,10 +2,11 @@
 
 import base64
 import json
+import re
 import struct
 
 from playwright.sync_api import expect
-from wire import array, get, put, read, typed_value, write
+from wire import array, delete, get, put, read, typed_value, write
 
 
 def floats(*numbers):
@@ -55,6 +56,10 @@ VALUES = {
 ITEM = {name: value for name, (value, _, _) in VALUES.items()}
 
 
+def on_one_line(text):
+    return re.sub(r"\n *", "", re.sub(r",\n *", ", ", text))
+
+
 def stored(api, path):
     headers = {"X-v3io-function": "GetItem", "X-Sheaf-Types": "all"}
     members = json.dumps({"AttributesToGet": "*,__proto__"})
@@ -72,7 +77,8 @@ def test_values_show_exactly_and_survive_the_removal_of_another(console, api, ta
     console.follow("a")
     for name, (_, kind, text) in VALUES.items():
         assert console.field(f"Type of {name}").input_value() == kind
-        assert console.field(f"Value of {name}").input_value() == text
+        shown = console.field(f"Value of {name}").input_value()
+        assert (on_one_line(shown) if kind in ["list", "map", "set"] else shown) == text
     console.press("Remove extra")
     console.save()
     assert stored(api, table + "a") == ITEM
@@ -115,6 +121,8 @@ def test_a_bad_value_is_refused_at_its_field_and_keys_are_fixed(console, api, ta
         ("decimal", "nan", "such as 19.99"),
         ("list", "[1, 2", "Write JSON"),
         ("map", "{1: 2}", "double quotes"),
+        ("map", '{"a": 1, "a": 2}', "name once"),
+        ("date", "2023-02-30", "a date such as"),
         ("set", '[1, "a"]', "all strings"),
         ("float array", "[1e39]", "smaller number"),
         ("timestamp", "2023-02-30", "a time such as"),
@@ -122,7 +130,8 @@ def test_a_bad_value_is_refused_at_its_field_and_keys_are_fixed(console, api, ta
         console.field("Type of n").select_option(kind)
         field.fill(text)
         console.press("Save")
-        assert advice in field.evaluate("(field) => field.validationMessage")
+        expect(console.alert).to_contain_text(advice)
+        expect(field).to_be_focused()
     console.confirms = False
     console.page.keyboard.press("Escape")
     expect(field).to_have_value("2023-02-30")
@@ -132,17 +141,69 @@ def test_a_bad_value_is_refused_at_its_field_and_keys_are_fixed(console, api, ta
     assert get(api, table + "a") == {"k": "a", "n": 1}
 
 
-def test_neither_saving_nor_deleting_overwrites_a_concurrent_change(console, api, table):
-    put(api, table + "a", n=0)
+def test_a_concurrent_change_is_neither_overwritten_nor_costs_the_edit(console, api, table):
+    put(api, table + "a", n=0, gone=0, theirs=0)
     console.open(table, item="a")
-    for theirs, action in [(1, "Save"), (2, "Delete")]:
-        console.field("Value of n").fill("99")
-        put(api, table + "a", n=theirs)
+    console.field("Value of n").fill("99")
+    console.press("Remove gone")
+    console.add_attribute("new", "x")
+    for theirs, action in [(1, "Delete"), (2, "Save")]:
+        put(api, table + "a", n=theirs, gone=0, theirs=theirs)
         console.press(action)
-        expect(console.alert).to_contain_text("Nothing was written")
-        assert get(api, table + "a") == {"n": theirs}
-        console.press("Reload the item")
-        expect(console.field("Value of n")).to_have_value(str(theirs))
-    console.press("Delete")
-    expect(console.page.get_by_role("status")).to_have_text("Deleted a")
+        expect(console.alert).to_contain_text("Someone changed")
+        assert get(api, table + "a") == {"n": theirs, "gone": 0, "theirs": theirs}
+        console.press("Reload, and keep my edits")
+        expect(console.drawer).to_contain_text(f"It is now stored as {theirs}.")
+    console.save()
+    assert get(api, table + "a") == {"n": 99, "theirs": 2, "new": "x"}
+    console.follow("a")
+    console.save("Delete")
+    expect(console.notices).to_have_text("Deleted a")
     assert get(api, table + "a") is None
+
+
+def test_an_edit_outlives_the_deletion_of_its_item(console, api, table):
+    put(api, table + "a", n=0, other=1)
+    console.open(table, item="a")
+    console.field("Value of n").fill("5")
+    delete(api, table + "a")
+    console.press("Save")
+    console.press("Reload, and keep my edits")
+    console.save("Store it again")
+    assert get(api, table + "a") == {"n": 5, "other": 1}
+
+
+def test_an_added_attribute_takes_its_columns_type(console, typed_api, table):
+    columns = {"k": "string", "n": "long", "x": "double", "p": "decimal", "at": "timestamp"}
+    fields = [{"name": name, "type": kind} for name, kind in columns.items()]
+    typed_api.ok("CreateTable", table, Key=fields[0], Schema={"fields": fields, "key": "k"})
+    put(typed_api, table + "a")
+    put(typed_api, table + "b", loose=True)
+    console.open(table, item="a")
+    texts = {"n": "1200", "x": "2", "p": "19.99", "at": "1970-01-02", "loose": "false"}
+    for name, text in texts.items():
+        console.add_attribute(name, text)
+    expect(console.drawer.get_by_role("status")).to_have_count(0)
+    console.save()
+    assert stored(typed_api, table + "a") == {
+        "k": {"S": "a"},
+        "n": {"N": "1200"},
+        "x": {"N": "2.0"},
+        "p": {"DEC": "19.99"},
+        "at": {"TS": "86400:0"},
+        "loose": {"BOOL": False},
+    }
+
+
+def test_a_change_of_type_or_of_digits_is_pointed_out(console, api, table):
+    fields = [{"name": "k", "type": "string"}, {"name": "n", "type": "long"}]
+    api.ok("SetSchema", table, Schema={"fields": fields, "key": "k"})
+    put(api, table + "a", n=1, x=0.5, mixed=1)
+    put(api, table + "b", mixed="one")
+    console.open(table, item="a")
+    for name in ["n", "mixed"]:
+        console.field(f"Type of {name}").select_option("string")
+    console.field("Value of x").fill("9007199254740993")
+    console.add_attribute("unknown", "12")
+    remarks = ["type is int. As string", "from int to string", "as 9007199254740992", "as text"]
+    expect(console.drawer.get_by_role("status")).to_contain_text(remarks)

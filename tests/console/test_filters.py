@@ -1,14 +1,9 @@
-"""Filters: their rows, plans and mistakes, and the code that they copy as."""
+"""Filters: their rows, plans and mistakes."""
 
-import ast
 import json
-import os
-import subprocess
-import sys
 
-from console_harness import KEY
 from playwright.sync_api import expect
-from wire import names_of, put, put_many
+from wire import put, put_many
 
 FIELDS = {"car": "string", "day": "string", "month": "long"}
 SCHEMA = {
@@ -57,37 +52,80 @@ def test_a_syntax_error_points_at_its_place(console, api, table):
     expect(console.alert).to_contain_text("At the end of the text")
 
 
-def test_copied_code_runs_with_any_name_and_filter(console, api):
-    table = '/bigdata/it\'s $(a) `b` "c" {1,2} [x] 50% #?é\\/'
-    awkward = '$HOME `id` \\n \\ !x é😀\n\t""" \u2028'
-    put_many(api, table, {"hit": {"s": awkward, "t": "it's"}, "miss": {"s": awkward, "t": ""}})
+ACCOUNT = {
+    "owner": {"S": "ann"},
+    "balance": {"N": "1200"},
+    "opened": {"S": "2019-03-14"},
+    "seen": {"TS": "1714979289:500000000"},
+    "active": {"BOOL": True},
+    "e-mail": {"S": "a@b"},
+    "note": {"NULL": True},
+}
+# Each filter, what the console says of it, and the filter that its button runs.
+MISTAKES = [
+    ("owner == ann", "If it is text, put it in quotes", "owner == 'ann'"),
+    ("ownr == 'ann'", "No item has an attribute “ownr”. Did you mean", "owner == 'ann'"),
+    ("balance == '1200'", "holds numbers, but '1200' is text", "balance == 1200"),
+    ("'1' < balance", "holds numbers", "1 < balance"),
+    ("seen == '2024-05-06T07:08:09.5Z'", "holds times", "seen == 1714979289:500000000"),
+    ("seen == 2024-05-06T07:08:09.5Z", "seconds:nanoseconds", "seen == 1714979289:500000000"),
+    ("seen > 2024-05-06", "is a subtraction", "seen > 1714953600:0"),
+    ("opened == 2019-03-14", "is a subtraction", "opened == '2019-03-14'"),
+    ("active IN ('True')", "holds true or false", "active IN (true)"),
+    ("e-mail == 'a@b'", "needs backticks", "`e-mail` == 'a@b'"),
+    ("\"owner\" == 'ann'", "Quotes make this text", "owner == 'ann'"),
+    ("owner == 'Ann '", "an item has “ann”", "owner == 'ann'"),
+    ("note == null", "isnull()", "isnull(note)"),
+    ("colour > 1", "There are active, balance", None),
+    ("starts(balance, '1')", "searches text", None),
+    ("balance", "not a test", None),
+    ("balance > 5 AND active AND balance <= 5", "both this and balance > 5", None),
+]
+
+
+def test_a_filter_that_cannot_match_says_why_and_offers_one_that_does(console, api, table):
+    api.ok("PutItem", table + "a", Item=ACCOUNT)
     console.open(table)
-    console.run(f"s == '{awkward}'\nAND t == \"it's\"")
-    assert console.names() == ["hit"]
-
-    def output_of(language, *interpreter):
-        console.press(f"Copy as {language}")
-        expect(console.page.get_by_role("status")).to_have_text("Copied")
-        code = console.page.evaluate("navigator.clipboard.readText()")
-        assert code == console.page.locator("pre").text_content() and "s3cret" not in code
-        environment = {"PATH": os.environ["PATH"], "V3IO_ACCESS_KEY": KEY}
-        return subprocess.check_output([*interpreter, "-c", code], env=environment, text=True)
-
-    assert names_of(json.loads(output_of("curl", "sh"))["Items"]) == ["hit"]
-    assert names_of([ast.literal_eval(output_of("Python", sys.executable))]) == ["hit"]
+    for filter, advice, mended in MISTAKES:
+        console.run(filter)
+        expect(console.alert).to_contain_text(advice)
+        assert console.alert.get_by_role("button").count() == bool(mended), filter
+        if mended:
+            console.alert.get_by_role("button").press("Enter")
+            console.settle()
+            assert console.field("Filter").input_value() == mended
+            assert console.names() == ["a"]
 
 
-def test_short_and_empty_pages_of_a_query_are_shown_as_one(new_console, server, api, table):
+def test_a_sound_filter_gets_no_advice_and_a_dead_branch_does(console, api, table):
+    api.ok("PutItem", table + "a", Item=ACCOUNT)
+    put_many(api, table, {f"k{n}": {"mixed": "one" if n % 2 else 1} for n in range(300)})
+    put(api, table + "z", rare=1)
+    console.open(table)
+    for filter in [
+        "owner == 'bob' AND -balance * 2 >= decimal('1') AND NOT (seen < 5:0 OR active)",
+        "rare == 2 OR mixed == 'two' OR mixed == 2",
+        "NOT exists(never) AND __mtime_secs > 0 AND balance >= 1200 AND balance <= 1200",
+    ]:
+        console.run(filter)
+        assert console.alert.count() == 0, filter
+    console.run("balance > 1 OR balanse > 1")
+    expect(console.alert).to_contain_text("Did you mean “balance”?")
+    assert console.names() == ["a"]
+
+
+def test_the_schema_tells_how_a_date_is_spelt(console, api, table):
+    api.ok("CreateTable", table, Key={"name": "day", "type": "date"})
+    console.open(table, filter="day == '14/03/2019'")
+    expect(console.alert).to_contain_text("holds dates")
+
+
+def test_short_and_empty_pages_of_a_query_are_shown_as_one(console, api, table):
     put_many(api, table, {name: {"n": 1} for name in "abcde"})
-    console = new_console(server)
-    console.open("/")
-    console.sign_in(KEY)
     markers_seen, rows_read = set(), []
 
     def cut_pages(route):
         """The server ends a page early only after a million rows, so this does it instead."""
-        if route.request.headers.get("x-v3io-function") != "Query":
-            return route.fallback()
         query = route.request.post_data_json
         marker = query.get("Marker")
         if marker and marker not in markers_seen:
@@ -98,7 +136,7 @@ def test_short_and_empty_pages_of_a_query_are_shown_as_one(new_console, server, 
         rows_read.append(int(reply.headers["x-sheaf-rows-read"]))
         route.fulfill(response=reply)
 
-    console.page.route(f"**{table}", cut_pages)
-    console.open(table, filter="n == 1")
+    with console.intercepting("Query", cut_pages):
+        console.open(table, filter="n == 1")
     assert console.names() == list("abcde") and len(markers_seen) == 2
     expect(console.field("Plan")).to_contain_text(f"{sum(rows_read)} rows read")

@@ -58,7 +58,7 @@ def test_activity_follows_the_servers_requests(console, api, table):
 def test_rates_and_quantiles_come_from_the_difference_of_two_readings(console):
     console.open("/")
     assert console.page.evaluate("""async () => {
-        const { between } = await import("/_/metrics.js");
+        const { between } = await import("/_/server/metrics.js");
         const reading = (seconds, errors, [fast, slow]) => {
           const buckets = new Map([[1, fast], [3, slow], [Infinity, slow]]);
           return { seconds, tallies: new Map([["f", { requests: slow, errors, buckets }]]) };

@@ -1,0 +1,101 @@
+"""The current query as code, which must print the rows that the console shows."""
+
+import contextlib
+import io
+import json
+import re
+
+import pytest
+from console_harness import KEY, run_code
+from indexes import create_index
+from playwright.sync_api import expect
+from wire import names_of, put_many
+
+AWKWARD = '$HOME `id` \\n \\ !x é😀\n\t\r\0""" \u2028\x1b[0m'
+
+
+def ids_in(lines):
+    return [re.search(r"""id['"]: ?['"](\w+)""", line)[1] for line in lines]
+
+
+def test_copied_code_runs_with_any_name_and_filter(console, api):
+    table = '/bigdata/it\'s $(a) `b` "c" {1,2} [x] 50% #?é\\/'
+    items = {"hit": {"id": "hit", "s": AWKWARD, "t": "it's"}, "miss": {"s": AWKWARD, "t": ""}}
+    put_many(api, table, items)
+    console.open(table, filter=f"-1 < 0 AND s == '{AWKWARD}'\nAND t == \"it's\"", form="code")
+    assert console.names() == ["hit"]
+    for language in ["sheafdb", "sheaf"]:
+        code = console.code(language)
+        assert code.replace("\n", "").isprintable() and "s3cret" not in code
+        assert ids_in(run_code(language, code)) == ["hit"]
+    code = console.code("curl")
+    assert names_of(json.loads(run_code("curl", code + "echo")[0])["Items"]) == ["hit"]
+    console.press("Copy")
+    expect(console.notices).to_have_text("Copied")
+    assert console.page.evaluate("navigator.clipboard.readText()") == code
+    console.drawer.get_by_role("radio", name="boto3").check()
+    expect(console.drawer.get_by_role("status")).to_contain_text("only declared tables")
+
+
+@pytest.fixture
+def orders(api, table):
+    keys = {"name": "user", "type": "string"}, {"name": "n", "type": "long"}
+    fields = [*keys, {"name": "status", "type": "string"}, {"name": "total", "type": "decimal"}]
+    schema = {"fields": fields, "key": "user", "sortingKey": "n"}
+    api.ok("CreateTable", table, Key=keys[0], SortingKey=keys[1], Schema=schema)
+    for n in range(12):
+        item = {"id": {"S": f"o{n}"}, "at": {"TS": f"{n}:500"}, "a.b": {"BOOL": n % 3 == 0}}
+        item["doc"] = {"M": {"tags": {"L": [{"S": f"t{n % 4}"}]}}}
+        if n < 10:
+            item |= {"status": {"S": ["open", "paid"][n % 2]}, "total": {"DEC": f"{n * 7 % 10}.1"}}
+        api.ok("PutItem", table, Key=[["ann", "o'\"b"][n // 8], str(n)], Item=item)
+    create_index(api, table, "by_status", ["status"], ["total"], Include="*")
+    return table
+
+
+def run_here(code):
+    """Starting Python and boto3 for each query would take most of the suite's time."""
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        exec(code, {})
+    return output.getvalue().splitlines()
+
+
+# Each query, and the request that boto3 should make for it.
+QUERIES = [
+    ({}, "scan"),
+    ({"key": "o'\"b"}, "query"),
+    ({"filter": "user == 'ann' AND 3 < n", "order": "n", "reverse": 1}, "ScanIndexForward"),
+    ({"filter": "status == 'open' AND total > 2.1", "order": "total"}, "IndexName"),
+    ({"filter": "status IN ('open', 'paid')", "order": "total", "reverse": 1}, "items.sort"),
+    ({"filter": "user == 'ann' AND n > 1 AND n < 5"}, "scan"),
+    ({"filter": "status != 'open' OR (`a.b` AND NOT (exists(total)) OR at <= 2:500)"}, "scan"),
+    ({"filter": "doc.tags[0] == 't1' OR contains(doc['tags'], 't2') AND starts(id, 'o1')"}, "scan"),
+]
+
+
+def test_each_language_gives_the_consoles_rows(console, orders, monkeypatch):
+    monkeypatch.setenv("V3IO_ACCESS_KEY", KEY)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    for parameters, request in QUERIES:
+        console.open(orders, form="code", **parameters)
+        shown = [re.search(r"\bo\d+", " ".join(row))[0] for row in console.rows()]
+        arranged = list if "order" in parameters else sorted
+        assert shown and request in console.code("boto3")
+        for language in ["boto3", "sheafdb", "sheaf"]:
+            code = console.code(language)
+            lines = run_code(language, code) if language == "sheaf" else run_here(code)
+            assert arranged(ids_in(lines)) == arranged(shown), code
+        console.press("Close")
+
+
+def test_a_summary_is_copied_and_what_boto3_cannot_say_is_named(console, orders):
+    summary = {"view": "summary", "group": "status", "measure": "sum", "of": "total"}
+    console.open(orders, filter="n < 4", form="code", **summary)
+    for language in ["sheafdb", "sheaf"]:
+        lines = run_code(language, console.code(language))
+        found = [re.findall(r"open|paid|[\d.]+", line) for line in lines]
+        assert found == [["open", "2", "4.2"], ["paid", "2", "8.2"]]
+    console.press("Close")
+    console.open(orders, filter="n > 1 AND total * 2 > 5", form="code")
+    console.drawer.get_by_role("radio", name="boto3").check()
+    expect(console.drawer.get_by_role("status")).to_contain_text("cannot say total * 2.")
