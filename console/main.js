@@ -73,7 +73,7 @@ function drawHeader(current) {
   });
   refill(part("sections"), ...(isLocked ? [] : links));
   const hasKey = !isLocked && !identity.Open && identity.Role;
-  fill(part("identity"), hasKey && `${identity.Name} · ${identity.Role}`);
+  fill(part("identity"), hasKey && (isServersOwn() ? "The server's key" : `${identity.Name} · ${identity.Role}`));
   part("forget").hidden = !accessKey.get();
 }
 

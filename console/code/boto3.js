@@ -83,7 +83,7 @@ function accessFor(terms, shape) {
 function credentials() {
   const variable = (/** @type {string} */ name) => `os.environ["${name}"]`;
   if (identity.Open) return ['"any"', '"any"'];
-  if (identity.KeyId === "sheaf") return ['"sheaf"', variable("V3IO_ACCESS_KEY")];
+  if (isServersOwn()) return ['"sheaf"', variable("V3IO_ACCESS_KEY")];
   return [variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY")];
 }
 

@@ -23,15 +23,15 @@ import { parseValue, TYPES, textOf, typeOf } from "../values/values.js";
 /** @type {Partial<Record<Type, string>>} */
 const EXAMPLES = {
   bool: "true or false",
-  timestamp: "2024-05-06T07:08:09Z",
-  date: "2024-05-06",
-  blob: "base64",
-  list: '["a", 2]',
-  map: '{"city": "Oslo"}',
-  set: '["a", "b"]',
-  "int array": "[1, 2]",
-  "double array": "[1, 2.5]",
-  "float array": "[1, 2.5]",
+  timestamp: "such as 2024-05-06T07:08:09Z",
+  date: "such as 2024-05-06",
+  blob: "in base64",
+  list: 'such as ["a", 2]',
+  map: 'such as {"city": "Oslo"}',
+  set: 'such as ["a", "b"]',
+  "int array": "such as [1, 2]",
+  "double array": "such as [1, 2.5]",
+  "float array": "such as [1, 2.5]",
 };
 
 /** @param {Type} type */
@@ -85,7 +85,7 @@ export class AttributeRow {
     const end = isPlacing
       ? h("small", keyMark, "key")
       : origin !== "offered" && button("×", removal);
-    const title = origin === "added" ? this.nameBox : h("bdi", { class: "name" }, name);
+    const title = origin === "added" ? this.nameBox : h("bdi", { class: "name" }, ...wrappable(name));
     this.element = h("li", {}, title, this.typeBox, this.textBox, end, this.#note);
     this.element.addEventListener("input", ({ target }) => {
       this.#hasChosenType ||= target === this.typeBox;
@@ -93,6 +93,7 @@ export class AttributeRow {
         this.typeBox.value = habits.get(this.name)?.type ?? "string";
       }
       this.review();
+      this.#note.scrollIntoView({ block: "nearest" });
     });
     this.review();
   }

@@ -32,6 +32,6 @@ export async function homeView(signal) {
     );
   });
   const all = h("div", { class: "cards" }, ...cards);
-  const create = canWrite() && buttonLink("New table", { path: [], form: "new-table" }, "primary");
+  const create = canWrite() && !identity.Tables.length && buttonLink("New table", { path: [], form: "new-table" }, "primary");
   return sectionPage("Containers", create, all);
 }

@@ -43,7 +43,7 @@ export const familyOf = (value) => familyOfType(typeOf(value));
  * @property {Set<Family>} families Those of both, or none if too little is known to tell.
  * @property {string} [absence] Who lacks the attribute, if it was not found: "No item", perhaps.
  */
-/** @typedef {{columns: string[], attributes: Map<string, Sighting>, isEmpty: boolean}} Evidence */
+/** @typedef {{columns: string[], attributes: Map<string, Sighting>}} Evidence */
 
 /**
  * Reads a sample if the filter found nothing, and looks for each name that is still unknown.
@@ -80,6 +80,5 @@ export async function gatherEvidence(table, shape, names, found, signal) {
   return {
     columns: columnsOf(shape, sample).map(({ name }) => name),
     attributes: new Map(await Promise.all([...new Set(names)].map(sight))),
-    isEmpty: !sample.length,
   };
 }

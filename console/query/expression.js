@@ -201,6 +201,15 @@ export function boundOf({ op, args }) {
   return kind === "name" && value ? { name, op: isTurned ? turned(op) : op, value } : undefined;
 }
 
+/** @param {string} filter The columns that it tests with == or IN, and so an index could find. */
+export function fixedColumns(filter) {
+  const names = conjunctsOf(parseFilter(filter)).flatMap((term) => {
+    if (term.op === "in") return term.args[0].op === "name" ? (term.args[0].name ?? []) : [];
+    return (term.op === "==" && boundOf(term)?.name) || [];
+  });
+  return [...new Set(names)].filter((name) => !name.startsWith("__"));
+}
+
 /** @param {string} name An attribute's, as a filter spells it. */
 export const spellName = (name) =>
   /^[a-z_]\w*$/i.test(name) && !KEYWORD.test(name) ? name : `\`${name}\``;

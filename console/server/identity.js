@@ -31,6 +31,8 @@ export async function identify(signal) {
   identifiedKey = key;
 }
 
+export const isServersOwn = () => identity.KeyId === "sheaf";
+
 export const canWrite = () => identity.Role === "read-write" || identity.Role === "admin";
 
 export const canManageKeys = () =>

@@ -68,7 +68,7 @@ function sideBySide({ Key, Old, New }) {
     const [old, now] = [before.get(name), after.get(name)];
     const isSame = JSON.stringify(old) === JSON.stringify(now);
     const sides = [sideOf(old, now, isSame ? "" : "was"), sideOf(now, old, isSame ? "" : "is")];
-    return h("tr", { hidden: isSame }, nameCell(name), ...sides);
+    return h("tr", { hidden: isSame }, h("th", { scope: "row" }, ...wrappable(name)), ...sides);
   });
   const same = rows.filter((row) => row.hidden);
   const click = () => {
@@ -154,11 +154,12 @@ export function changesView(route, { Changes: images, KeepChangesFor = 0 }, sign
   /** @type {object} */
   let position = { From: since ?? recent };
   let seen = 0;
-  /** @param {AbortSignal} limit */
-  const step = async (limit) => {
+  /** @type {Source["step"]} */
+  const step = async (limit, isLive) => {
+    const members = { ...position, Wait: isLive ? WAIT_SECONDS : 0 };
     /** @type {{Changes: Change[], Cursor: string, More: boolean}} */
-    const { Changes, Cursor, More } = await call("GetChanges", path, position, limit);
-    position = { Cursor, Wait: WAIT_SECONDS };
+    const { Changes, Cursor, More } = await call("GetChanges", path, members, limit);
+    position = { Cursor };
     seen += Changes.length;
     list.prepend(
       ...Changes.slice(-SHOWN_CHANGES)

@@ -46,8 +46,11 @@ function title(path) {
   return h("h1", {}, ...parents, h("bdi", {}, oneLine(path[path.length - 1])));
 }
 
-/** @param {Path} path */
-function dropButton(path) {
+/**
+ * @param {Path} path
+ * @param {string} kind What it is.
+ */
+function dropButton(path, kind) {
   const name = pathText(path);
   const words = {
     question: `Drop ${name}, with all that it holds? For a while, Dropped can bring it back.`,
@@ -55,7 +58,7 @@ function dropButton(path) {
     done: `Dropped ${name}`,
     failed: `Could not drop ${name}`,
   };
-  return writeButton("Drop", { id: "drop", class: "danger" }, words, async () => {
+  return writeButton(`Drop ${kind}`, { id: "drop", class: "danger" }, words, async () => {
     await call("DropTable", path, {});
     const isHere = linkTo({ path: currentRoute().path }) === linkTo({ path });
     if (isHere && !shownDrawer()) refresh({ path: [], view: "dropped" });
@@ -102,7 +105,7 @@ async function streamView(asked, stream, signal) {
     route,
     { records: "Records", files: "Files" },
     facts,
-    dropButton(route.path),
+    dropButton(route.path, "stream"),
   );
   const content =
     route.view === "files" ? await filesView(route, signal) : recordsView(route, stream, signal);
@@ -154,9 +157,9 @@ export async function directoryView(asked, signal) {
     definitionLine(shape),
     !isTable && buttonLink("New table", { ...asked, form: "new-table" }),
     (isTable || view === "items") && buttonLink("New item", { ...asked, form: "new-item" }),
-    path.length > 1 && dropButton(path),
+    path.length > 1 && dropButton(path, !isWholeTable ? "partition" : isTable ? "table" : "directory"),
   );
-  // A link from the view has the URL's own spelling, so that opening an item does not read it again.
+  // The view's links keep the URL's own spelling, so that opening an item does not read it again.
   const content = await TABS[view].view(asked, shape, signal);
   return page(TABS[view].isFitted, head, ...content);
 }

@@ -75,11 +75,13 @@ function orderOf({ order = "", reverse }, { Kind, Key, SortingKey }) {
 
 /**
  * @param {Route} route
+ * @param {Shape} shape
  * @param {string} obstacle
  */
-function unsortedNote(route, obstacle) {
+function unsortedNote(route, shape, obstacle) {
   const text = h("div", {}, h("b", {}, `Not sorted by ${oneLine(route.order ?? "")}. `), obstacle);
-  const canIndex = canWrite() && route.path.length === tableOf(route.path).length;
+  const wouldHelp = fixedColumns(filterOf(route, shape)).some((name) => name !== route.order);
+  const canIndex = wouldHelp && canWrite() && route.path.length === tableOf(route.path).length;
   const remedy = canIndex && buttonLink("Create an index", { ...route, form: "new-index" });
   return h("div", { class: "note mistake warn", role: "alert" }, text, remedy);
 }
@@ -113,12 +115,12 @@ async function results(route, shape, signal) {
     lookupForm(route, shape),
     filterForm(route, shape, { first: items[0] }),
     ...advice,
-    obstacle && !isWhole && unsortedNote(route, obstacle),
+    obstacle && !isWhole && unsortedNote(route, shape, obstacle),
     planLine(cost, result),
     ...(items.length
       ? itemGrid(route, shape, items, (it) => served?.includes(it) ?? true)
       : [nothing(none)]),
-    (downloads || pages) && h("div", { class: "bar" }, downloads || h("span"), pages),
+    (downloads || pages) && h("div", { class: "bar ending" }, downloads, pages),
   ];
 }
 

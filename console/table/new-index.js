@@ -69,12 +69,7 @@ async function followBuild(table, created) {
  */
 function proposalFor(route, shape) {
   if (!route.order) return { key: [], sorting: [] };
-  const fixed = conjunctsOf(parseFilter(filterOf(route, shape))).flatMap((term) => {
-    const bound = boundOf(term);
-    if (bound?.op === "==") return bound.name;
-    return term.op === "in" && term.args[0].op === "name" ? (term.args[0].name ?? []) : [];
-  });
-  const key = [...new Set(fixed)].filter((name) => name !== route.order && !name.startsWith("__"));
+  const key = fixedColumns(filterOf(route, shape)).filter((name) => name !== route.order);
   return { key: key.includes(shape.Key?.name ?? "") ? [] : key, sorting: [route.order] };
 }
 

@@ -50,7 +50,7 @@ export function fill(parent, ...children) {
 
 /**
  * The same, and moves the keyboard's focus from a removed child to its successor of the same id,
- * or else to the page's content.
+ * or else to the drawer or the page's content.
  * @param {Element} parent
  * @param {Child[]} children
  */
@@ -59,7 +59,8 @@ export function refill(parent, ...children) {
   fill(parent, ...children);
   if (!focused || focused.isConnected) return;
   document.getElementById(focused.id)?.focus();
-  if (document.activeElement === document.body) part("view").focus({ preventScroll: true });
+  if (document.activeElement !== document.body) return;
+  (document.getElementById("close") ?? part("view")).focus({ preventScroll: true });
 }
 
 /** @param {string} id Of an element in index.html. */

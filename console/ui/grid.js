@@ -24,7 +24,8 @@ export const nameCell = (child) => h("th", { scope: "row" }, child);
 const linkIn = (row) => /** @type {HTMLElement | null} */ (row?.querySelector("a, button"));
 
 /**
- * A table that scrolls. A click on a row follows its link, and the arrow keys move between links.
+ * A table that scrolls. A click on a row follows its link. The links are one stop for Tab, and
+ * the arrow keys move between them.
  * @param {string} label
  * @param {HTMLElement[]} headings
  * @param {HTMLElement[][]} rows
@@ -52,7 +53,15 @@ export function grid(label, headings, rows) {
     if (place && place.scrollWidth > place.clientWidth) place.title = place.textContent ?? "";
   };
   const lines = rows.map((cells) => h("tr", {}, ...cells));
-  const body = h("tbody", { keydown, click, mouseover }, ...lines);
+  const links = lines.flatMap((line) => line.querySelector("a") ?? []);
+  /** @param {EventTarget | null} stop */
+  const stopAt = (stop) => {
+    for (const link of links) link.tabIndex = link === stop ? 0 : -1;
+  };
+  stopAt(links[0]);
+  /** @param {FocusEvent} event */
+  const focusin = ({ target }) => target instanceof HTMLAnchorElement && stopAt(target);
+  const body = h("tbody", { keydown, click, mouseover, focusin }, ...lines);
   const head = h("thead", {}, h("tr", {}, ...headings));
   return h("div", { class: "grid" }, h("table", { "aria-label": label }, head, body));
 }

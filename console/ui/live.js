@@ -10,8 +10,9 @@ const RETRY_MS = 1000;
 
 /**
  * @typedef {object} Source
- * @property {(signal: AbortSignal) => Promise<string | void>} step Reads and draws. It returns
- *   a remark if the view is behind, and is then called again at once.
+ * @property {(signal: AbortSignal, isLive: boolean) => Promise<string | void>} step Reads and
+ *   draws. It may wait for news only if the view is live. It returns a remark if the view is
+ *   behind, and is then called again at once.
  * @property {number} intervalMs The pause between other steps.
  * @property {number} patienceMs How long a step may take before the view counts as stale.
  */
@@ -43,7 +44,7 @@ export function followLive(content, { step, intervalMs, patienceMs }, signal) {
       const limit = AbortSignal.any([stop, AbortSignal.timeout(patienceMs)]);
       pollSignals.add(limit);
       try {
-        const remark = await step(limit);
+        const remark = await step(limit, state.textContent === "Live");
         if (stop.aborted) return;
         lastReply = ` What is shown is from ${moment(serverTime() * 1000)}.`;
         report(remark ? "warn" : "good", remark || "Live");

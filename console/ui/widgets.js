@@ -65,6 +65,10 @@ export const panel = (title, caption, ...children) =>
     ...children,
   );
 
+/** @param {string} name An attribute's, which may then wrap after an underscore. */
+export const wrappable = (name) =>
+  name.split(/(?<=_)/).flatMap((piece, index) => (index ? [h("wbr"), piece] : piece));
+
 /**
  * A link that looks like a button.
  * @param {string} label

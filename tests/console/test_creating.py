@@ -78,7 +78,7 @@ def test_a_dropped_table_comes_back_under_its_name_or_another(console, api, tabl
     name = table.strip("/")
     put(api, table + "first", n=1)
     console.open(table)
-    console.press("Drop")
+    console.press("Drop table")
     console.follow(f"Bring back {name}")
     console.save("Bring back")
     assert console.names() == ["first"]

@@ -69,7 +69,7 @@ def test_every_screen_works(new_console, deployment):
     console.field("Group by").select_option("total")
     sees(console.field("Groups"), "20.011")
 
-    console.press("Drop")
+    console.press("Drop table")
     console.follow("Bring back bigdata/orders")
     console.save("Bring back")
     sees(console.field("Items"), "20.01")

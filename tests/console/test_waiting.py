@@ -140,7 +140,7 @@ def test_a_button_whose_reply_is_lost_says_so_on_any_page(console, api, table):
     put(api, table + "a", n=1)
     console.open(table)
     with console.holding("DropTable") as release:
-        console.press("Drop")
+        console.press("Drop table")
         console.open("/", view="keys")
         expect(console.notices).to_contain_text("Dropping bigdata/")
         release(lose_reply)
