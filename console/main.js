@@ -11,7 +11,7 @@ import { loadNewKey } from "./pages/new-key.js";
 import { signInView } from "./pages/sign-in.js";
 import { sideTree, treeFailure } from "./pages/tree.js";
 import { accessKey, isRefusal, traffic } from "./server/api.js";
-import { canManageKeys, identify, identity } from "./server/identity.js";
+import { canManageKeys, identify, identity, isServersOwn } from "./server/identity.js";
 import { directoryView } from "./table/directory.js";
 import { loadNewIndex } from "./table/new-index.js";
 import { loadNewTable } from "./table/new-table.js";
@@ -73,7 +73,10 @@ function drawHeader(current) {
   });
   refill(part("sections"), ...(isLocked ? [] : links));
   const hasKey = !isLocked && !identity.Open && identity.Role;
-  fill(part("identity"), hasKey && (isServersOwn() ? "The server's key" : `${identity.Name} · ${identity.Role}`));
+  fill(
+    part("identity"),
+    hasKey && (isServersOwn() ? "The server's key" : `${identity.Name} · ${identity.Role}`),
+  );
   part("forget").hidden = !accessKey.get();
 }
 

@@ -2,7 +2,7 @@
 
 import { familyOf } from "../query/evidence.js";
 import { boundOf, conjunctsOf, parseFilter, termsIn } from "../query/expression.js";
-import { identity } from "../server/identity.js";
+import { identity, isServersOwn } from "../server/identity.js";
 import { plain, typeOf } from "../values/values.js";
 import { Inexpressible, Translator } from "./dynamodb-expressions.js";
 import { pythonCall, pythonString } from "./quoting.js";

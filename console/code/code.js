@@ -1,7 +1,7 @@
 // The drawer that shows the current query as code.
 
 import { groupingOf } from "../query/aggregates.js";
-import { selectionOf } from "../query/query.js";
+import { filterOf, selectionOf } from "../query/query.js";
 import { call } from "../server/api.js";
 import { identity } from "../server/identity.js";
 import { shapeOf } from "../server/tables.js";
@@ -33,11 +33,13 @@ export async function loadCode(drawer) {
   drawer.title = "This query as code";
   const shape = await shapeOf(route.path, signal);
   const grouping = route.view === "summary" ? groupingOf(route) : undefined;
-  const { selection, obstacle } = await selectionOf(
-    grouping ? { ...route, order: "" } : route,
-    shape,
-    signal,
-  );
+  const spelt = {
+    ...route,
+    key: "",
+    filter: filterOf(route, shape),
+    order: grouping ? "" : route.order,
+  };
+  const { selection, obstacle } = await selectionOf(spelt, shape, signal);
   // A filter that the server refuses would give code that does not run.
   await call("PlanQuery", route.path, selection, signal);
 

@@ -2,7 +2,7 @@
 
 import { h } from "../ui/dom.js";
 import { choice, textInput } from "../ui/fields.js";
-import { button, messageOf } from "../ui/widgets.js";
+import { button, messageOf, wrappable } from "../ui/widgets.js";
 import { doubleKeeps, expect, isDate } from "../values/scalars.js";
 import { parseValue, TYPES, textOf, typeOf } from "../values/values.js";
 
@@ -85,7 +85,8 @@ export class AttributeRow {
     const end = isPlacing
       ? h("small", keyMark, "key")
       : origin !== "offered" && button("×", removal);
-    const title = origin === "added" ? this.nameBox : h("bdi", { class: "name" }, ...wrappable(name));
+    const title =
+      origin === "added" ? this.nameBox : h("bdi", { class: "name" }, ...wrappable(name));
     this.element = h("li", {}, title, this.typeBox, this.textBox, end, this.#note);
     this.element.addEventListener("input", ({ target }) => {
       this.#hasChosenType ||= target === this.typeBox;

@@ -1,6 +1,6 @@
 // The first page: each container and the start of what it holds.
 
-import { canWrite } from "../server/identity.js";
+import { canWrite, identity } from "../server/identity.js";
 import { listContainers, listEntries } from "../server/listings.js";
 import { entryLink } from "../table/files.js";
 import { h } from "../ui/dom.js";
@@ -32,6 +32,9 @@ export async function homeView(signal) {
     );
   });
   const all = h("div", { class: "cards" }, ...cards);
-  const create = canWrite() && !identity.Tables.length && buttonLink("New table", { path: [], form: "new-table" }, "primary");
+  const create =
+    canWrite() &&
+    !identity.Tables.length &&
+    buttonLink("New table", { path: [], form: "new-table" }, "primary");
   return sectionPage("Containers", create, all);
 }

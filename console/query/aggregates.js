@@ -11,6 +11,7 @@ import { Cost } from "./query.js";
 
 /** @import { Route } from "../ui/route.js" */
 /** @import { Path, Value } from "../values/types.js" */
+/** @import { Selection } from "./query.js" */
 
 // They are all kept in the page's memory.
 const MOST_GROUPS = 100_000;
@@ -81,21 +82,16 @@ function resultOf(aggregate, { Count, Value }) {
 /**
  * A row for each group, in order of their keys: the values of the key, and then the aggregates.
  * @param {Path} table
- * @param {string} FilterExpression
+ * @param {Selection} filter
  * @param {Grouping} grouping
  * @param {AbortSignal} signal
  * @param {(cost: Cost) => void} onPage
  */
-export async function aggregate(table, FilterExpression, { GroupBy, Aggregates }, signal, onPage) {
+export async function aggregate(table, filter, { GroupBy, Aggregates }, signal, onPage) {
   const cost = new Cost();
   /** @type {Map<string, GroupPart>} */
   const groups = new Map();
-  const members = {
-    FilterExpression,
-    Aggregates,
-    ...(GroupBy.length ? { GroupBy } : {}),
-    Explain: true,
-  };
+  const members = { ...filter, Aggregates, ...(GroupBy.length ? { GroupBy } : {}), Explain: true };
   /** @type {string | undefined} */
   let Marker;
   do {

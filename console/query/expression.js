@@ -48,7 +48,7 @@ export const tokensOf = (filter) =>
   }));
 
 /**
- * The value of a call or a sign that only spells a constant.
+ * The value of a call or an operator that only spells a constant.
  * @param {string} op
  * @param {Term[]} args
  * @returns {Value | undefined}
@@ -56,6 +56,9 @@ export const tokensOf = (filter) =>
 function constantOf(op, args) {
   const value = args.length === 1 ? args[0].value : undefined;
   if (op === "null") return { NULL: true };
+  if (op === "+" && args.length === 2 && args.every((it) => it.value && "S" in it.value)) {
+    return { S: args.map((it) => plain(it.value)).join("") };
+  }
   if (!value) return undefined;
   if (op === "blob") return { B: plain(value) };
   if (op === "decimal") return { DEC: plain(value) };

@@ -7,13 +7,14 @@ import { parseValue } from "../values/values.js";
 import { spellName, spellValue } from "./expression.js";
 
 /** @import { Route } from "../ui/route.js" */
-/** @import { Column, Item, Path, Shape } from "../values/types.js" */
+/** @import { Column, Item, Path, Shape, Value } from "../values/types.js" */
 
 const SAMPLE_ITEMS = 100;
 
 /**
  * @typedef {object} Selection The members of a Query that choose its rows and their order.
  * @property {string} [FilterExpression]
+ * @property {Record<string, Value>} [ExpressionValues]
  * @property {string} [OrderBy]
  * @property {boolean} [Reverse]
  * @property {boolean} [MissingLast]
@@ -29,24 +30,49 @@ export const parseKey = (column, text) => parseValue(typeOfColumn(column) ?? "st
  * The filter for the keys that the route looks up, or else its own.
  * @param {Route} route
  * @param {Shape} shape
+ * @param {(value: Value) => string} spell
  */
-export function filterOf({ filter = "", key, sortingKey }, { Key, SortingKey }) {
+export function filterOf(
+  { filter = "", key, sortingKey },
+  { Key, SortingKey },
+  spell = spellValue,
+) {
   if (!key || !Key) return filter;
   /** @type {(column: Column, text: string) => string} */
-  const term = (column, text) =>
-    `${spellName(column.name)} == ${spellValue(parseKey(column, text))}`;
+  const term = (column, text) => `${spellName(column.name)} == ${spell(parseKey(column, text))}`;
   return term(Key, key) + (sortingKey && SortingKey ? ` AND ${term(SortingKey, sortingKey)}` : "");
+}
+
+/**
+ * The same as members of a request. Keys are bound, as the server would not look up a string that
+ * is joined from pieces.
+ * @param {Route} route
+ * @param {Shape} shape
+ * @returns {Selection}
+ */
+export function filterMembers(route, shape) {
+  /** @type {[string, Value][]} */
+  const values = [];
+  const FilterExpression = filterOf(route, shape, (value) => {
+    const name = `:key${values.length}`;
+    values.push([name, value]);
+    return name;
+  });
+  return {
+    FilterExpression,
+    ...(values.length ? { ExpressionValues: Object.fromEntries(values) } : {}),
+  };
 }
 
 /**
  * Why the server cannot give the filter's rows in order of a column, or "" if it can.
  * @param {Path} table
- * @param {string} filter
+ * @param {Selection} filter
  * @param {string} column
- * @param {AbortSignal} [signal]
+ * @param {AbortSignal} signal
  */
 export const obstacleToOrder = (table, filter, column, signal) =>
-  call("PlanQuery", table, { FilterExpression: filter, OrderBy: column }, signal).then(
+  call("PlanQuery", table, { ...filter, OrderBy: column }, signal).then(
     () => "",
     (error) => {
       if (isRefusal(error, 400)) return messageOf(error);
@@ -58,16 +84,16 @@ export const obstacleToOrder = (table, filter, column, signal) =>
  * Has the route's order only if the server can give it, and otherwise says why not.
  * @param {Route} route
  * @param {Shape} shape
- * @param {AbortSignal} [signal]
+ * @param {AbortSignal} signal
  * @returns {Promise<{selection: Selection, obstacle: string}>}
  */
 export async function selectionOf(route, shape, signal) {
   const { path, order, reverse } = route;
-  const FilterExpression = filterOf(route, shape);
-  const obstacle = order ? await obstacleToOrder(path, FilterExpression, order, signal) : "";
-  if (!order || obstacle) return { selection: { FilterExpression }, obstacle };
+  const filter = filterMembers(route, shape);
+  const obstacle = order ? await obstacleToOrder(path, filter, order, signal) : "";
+  if (!order || obstacle) return { selection: filter, obstacle };
   const descending = reverse ? { Reverse: true, MissingLast: true } : {};
-  return { selection: { FilterExpression, OrderBy: order, ...descending }, obstacle };
+  return { selection: { ...filter, OrderBy: order, ...descending }, obstacle };
 }
 
 /** What the server did for the pages of one query. */

@@ -4,14 +4,15 @@ import { call, serverTime, toItem } from "../server/api.js";
 import { canWrite } from "../server/identity.js";
 import { h } from "../ui/dom.js";
 import { choice } from "../ui/fields.js";
-import { heading, nameCell } from "../ui/grid.js";
+import { heading } from "../ui/grid.js";
 import { followLive } from "../ui/live.js";
 import { writeButton } from "../ui/notices.js";
 import { go, linkTo, refresh } from "../ui/route.js";
-import { button, emptyState, nothing } from "../ui/widgets.js";
+import { button, emptyState, nothing, wrappable } from "../ui/widgets.js";
 import { count, moment, oneLine, pathText, period, plural } from "../values/format.js";
 import { textOf, typeOf } from "../values/values.js";
 
+/** @import { Source } from "../ui/live.js" */
 /** @import { Route } from "../ui/route.js" */
 /** @import { Path, Shape, Value } from "../values/types.js" */
 

@@ -157,7 +157,8 @@ export async function directoryView(asked, signal) {
     definitionLine(shape),
     !isTable && buttonLink("New table", { ...asked, form: "new-table" }),
     (isTable || view === "items") && buttonLink("New item", { ...asked, form: "new-item" }),
-    path.length > 1 && dropButton(path, !isWholeTable ? "partition" : isTable ? "table" : "directory"),
+    path.length > 1 &&
+      dropButton(path, !isWholeTable ? "partition" : isTable ? "table" : "directory"),
   );
   // The view's links keep the URL's own spelling, so that opening an item does not read it again.
   const content = await TABS[view].view(asked, shape, signal);

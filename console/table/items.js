@@ -1,9 +1,17 @@
 // The Items tab: a page of a query's rows, and its plan.
 
 import { rowDownloads } from "../query/downloads.js";
+import { fixedColumns } from "../query/expression.js";
 import { adviceNotes, filterForm, lookupForm, refusedQuery } from "../query/filter.js";
 import { planLine } from "../query/plan.js";
-import { Cost, obstacleToOrder, queryPage, selectionOf } from "../query/query.js";
+import {
+  Cost,
+  filterMembers,
+  filterOf,
+  obstacleToOrder,
+  queryPage,
+  selectionOf,
+} from "../query/query.js";
 import { canWrite } from "../server/identity.js";
 import { tableOf } from "../server/tables.js";
 import { h } from "../ui/dom.js";
@@ -44,11 +52,11 @@ async function readItems({ path, from }, selection, signal) {
  * The columns in whose order the server can give the filter's rows.
  * @param {Path} table
  * @param {Shape} shape
- * @param {string | undefined} filter
+ * @param {Selection} filter
  * @param {AbortSignal} signal
  */
 async function servedOrders(table, { SortingKey, Indexes }, filter, signal) {
-  if (!filter) return [];
+  if (!filter.FilterExpression) return [];
   const indexed = Indexes.flatMap((index) => [...index.Key, ...index.SortingKey]);
   const columns = [...new Set([...(SortingKey ? [SortingKey.name] : []), ...indexed])];
   const obstacles = await Promise.all(
@@ -99,7 +107,7 @@ async function results(route, shape, signal) {
   if (isWhole && !selection.OrderBy) items.sort(orderOf(route, shape));
   const [advice, served] = await Promise.all([
     adviceNotes(route, shape, items, signal),
-    isWhole ? null : servedOrders(route.path, shape, selection.FilterExpression, signal),
+    isWhole ? null : servedOrders(route.path, shape, filterMembers(route, shape), signal),
   ]);
 
   const result = `${count(items.length)} returned${obstacle && isWhole ? ", sorted here" : ""}`;

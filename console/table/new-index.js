@@ -1,6 +1,6 @@
 // The drawer that creates an index, and the notice that follows its build.
 
-import { boundOf, conjunctsOf, parseFilter } from "../query/expression.js";
+import { fixedColumns } from "../query/expression.js";
 import { filterOf, sampleOf } from "../query/query.js";
 import { call, pause, pollSignals, Refusal } from "../server/api.js";
 import { shapeOf } from "../server/tables.js";

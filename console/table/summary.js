@@ -6,7 +6,7 @@ import { familyOf } from "../query/evidence.js";
 import { parseFilter, spellName, spellValue } from "../query/expression.js";
 import { adviceNotes, filterForm, lookupForm, refusedQuery } from "../query/filter.js";
 import { planLine } from "../query/plan.js";
-import { filterOf, sampleOf } from "../query/query.js";
+import { filterMembers, filterOf, sampleOf } from "../query/query.js";
 import { call } from "../server/api.js";
 import { barChart, columnChart } from "../ui/charts.js";
 import { fill, h } from "../ui/dom.js";
@@ -178,7 +178,13 @@ function groupResults(route, filter, rows) {
  */
 async function summarize(route, shape, signal, onPage) {
   const [filter, grouping] = [filterOf(route, shape), groupingOf(route)];
-  const { rows, cost } = await aggregate(route.path, filter, grouping, signal, onPage);
+  const { rows, cost } = await aggregate(
+    route.path,
+    filterMembers(route, shape),
+    grouping,
+    signal,
+    onPage,
+  );
   const keys = grouping.GroupBy.length;
   const total = rows.reduce((sum, row) => sum + Number(plain(row[keys])), 0);
   const others = keys
@@ -203,12 +209,7 @@ async function summarize(route, shape, signal, onPage) {
 export async function summaryView(route, shape, signal) {
   let sample;
   try {
-    const check = call(
-      "PlanQuery",
-      route.path,
-      { FilterExpression: filterOf(route, shape) },
-      signal,
-    );
+    const check = call("PlanQuery", route.path, filterMembers(route, shape), signal);
     [sample] = await Promise.all([sampleOf(route.path, signal), check]);
   } catch (error) {
     return refusedQuery(route, shape, error);

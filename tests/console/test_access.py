@@ -84,6 +84,8 @@ def test_names_and_values_stay_text_in_every_view(console, api):
     expect(console.field("Body")).to_contain_text("<script>alert(1)</script>")
     assert images.count() == 0
 
+    # A name with "=" is a partition's, which has no feed or indexes of its own.
+    directory = directory.replace("=", " ")
     api.ok("SetTable", directory, Changes="both")
     put(api, directory + MARKUP, **{MARKUP: MARKUP + "2"})
     api.ok("CreateIndex", directory, Name="i", Key=[MARKUP])

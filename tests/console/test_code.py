@@ -63,7 +63,7 @@ def run_here(code):
 # Each query, and the request that boto3 should make for it.
 QUERIES = [
     ({}, "scan"),
-    ({"key": "o'\"b"}, "query"),
+    ({"key": "o'\"b"}, "table.query"),
     ({"filter": "user == 'ann' AND 3 < n", "order": "n", "reverse": 1}, "ScanIndexForward"),
     ({"filter": "status == 'open' AND total > 2.1", "order": "total"}, "IndexName"),
     ({"filter": "status IN ('open', 'paid')", "order": "total", "reverse": 1}, "items.sort"),
