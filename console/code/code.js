@@ -3,7 +3,7 @@
 import { groupingOf } from "../query/aggregates.js";
 import { filterOf, selectionOf } from "../query/query.js";
 import { call } from "../server/api.js";
-import { identity } from "../server/identity.js";
+import { identity, isServersOwn } from "../server/identity.js";
 import { shapeOf } from "../server/tables.js";
 import { fill, h } from "../ui/dom.js";
 import { copyText } from "../ui/notices.js";
@@ -16,11 +16,15 @@ import { asCurl, asSheaf, asSheafdb } from "./snippets.js";
 /** @import { Query } from "./snippets.js" */
 
 const KEY_HINT = "It reads the key from V3IO_ACCESS_KEY.";
+const AWS_HINT = "It reads the key's AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.";
 
 /** @type {Record<string, {write: (query: Query) => string, hint: () => string}>} */
 const LANGUAGES = {
   sheafdb: { write: asSheafdb, hint: () => `Python. ${identity.Open ? "" : KEY_HINT}` },
-  boto3: { write: asBoto3, hint: () => "Python, through the DynamoDB API." },
+  boto3: {
+    write: asBoto3,
+    hint: () => `Python. ${identity.Open ? "" : isServersOwn() ? KEY_HINT : AWS_HINT}`,
+  },
   sheaf: { write: asSheaf, hint: () => `A shell command. ${identity.Open ? "" : KEY_HINT}` },
   curl: { write: asCurl, hint: () => "The request for the first page." },
 };

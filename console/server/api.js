@@ -21,9 +21,9 @@ export const isWaiting = () => awaited > 0;
 /** @type {WeakSet<AbortSignal>} Those of polls, which show their own state and so do not count. */
 export const pollSignals = new WeakSet();
 
-let clockLead = 0;
+let clockLead = performance.timeOrigin;
 /** Unix seconds by the server's clock, since the browser's may be wrong. */
-export const serverTime = () => Math.round((Date.now() + clockLead) / 1000);
+export const serverTime = () => Math.round((performance.now() + clockLead) / 1000);
 
 export class Refusal extends Error {
   /**
@@ -100,7 +100,7 @@ export async function request(url, options = {}) {
   if (key) headers.set("X-v3io-session-key", String.fromCharCode(...new TextEncoder().encode(key)));
   const { status, reply } = await wholeReply(url, { ...options, headers, cache: "no-store" });
   const date = reply.headers.get("Date");
-  if (date) clockLead = Date.parse(date) - Date.now();
+  if (date) clockLead = Date.parse(date) - performance.now();
   if (status < 300) return reply;
   const refusal = new Refusal(status, await reply.json().catch(() => ({})));
   if (status === 401 && key === accessKey.get()) {

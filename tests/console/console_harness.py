@@ -115,6 +115,13 @@ class Console:
         expect(self.drawer).to_be_hidden()
         self.settle()
 
+    def type(self, keys):
+        """A tab character presses Tab."""
+        for index, text in enumerate(keys.split("\t")):
+            if index:
+                self.page.keyboard.press("Tab")
+            self.page.keyboard.type(text)
+
     def add_attribute(self, name, text, kind=None):
         self.press("Add an attribute")
         self.field("Name of the new attribute").last.fill(name)

@@ -107,6 +107,9 @@ def test_the_keyboard_alone_filters_opens_and_edits(console, api, table):
     assert console.rows() == [["b", "2"], ["c", "7"]]
     expect(console.link("c")).to_be_focused()
     expect(console.link("c")).to_have_css("outline-style", "solid")
+    keyboard.press("ArrowUp")
+    keyboard.press("Tab")  # The rows are one stop.
+    expect(console.button("Download CSV")).to_be_focused()
 
 
 def test_the_filter_goes_along_from_tab_to_tab(console, api, table):

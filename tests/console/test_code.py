@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import random
 import re
 
 import pytest
@@ -12,6 +13,12 @@ from playwright.sync_api import expect
 from wire import names_of, put_many
 
 AWKWARD = '$HOME `id` \\n \\ !x é😀\n\t\r\0""" \u2028\x1b[0m'
+
+
+@pytest.fixture(autouse=True)
+def environment(monkeypatch):
+    monkeypatch.setenv("V3IO_ACCESS_KEY", KEY)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 
 def ids_in(lines):
@@ -73,9 +80,7 @@ QUERIES = [
 ]
 
 
-def test_each_language_gives_the_consoles_rows(console, orders, monkeypatch):
-    monkeypatch.setenv("V3IO_ACCESS_KEY", KEY)
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+def test_each_language_gives_the_consoles_rows(console, orders):
     for parameters, request in QUERIES:
         console.open(orders, form="code", **parameters)
         shown = [re.search(r"\bo\d+", " ".join(row))[0] for row in console.rows()]
@@ -99,3 +104,57 @@ def test_a_summary_is_copied_and_what_boto3_cannot_say_is_named(console, orders)
     console.open(orders, filter="n > 1 AND total * 2 > 5", form="code")
     console.drawer.get_by_role("radio", name="boto3").check()
     expect(console.drawer.get_by_role("status")).to_contain_text("cannot say total * 2.")
+
+
+def random_filter(rng, depth=2):
+    if depth and rng.random() < 0.7:
+        left, right = (random_filter(rng, depth - 1) for _ in "lr")
+        return rng.choice([f"{left} AND {right}", f"({left} OR {right})", f"NOT ({left})"])
+    name, values = rng.choice(
+        [
+            ("user", ["'ann'", "''", "1"]),
+            ("n", ["3", "2.5", "-1", "'3'"]),
+            ("status", ["'open'", "'p'", "0"]),
+            ("total", ["4.1", "decimal('7.10')", "1e1", "'x'"]),
+            ("at", ["4:500", "0:0"]),
+        ]
+    )
+    value, sign = rng.choice(values), rng.choice(["==", "==", "!=", "<", "<=", ">", ">="])
+    tests = [f"{name} {sign} {value}", f"{value} {sign} {name}", f"{name} IN ({', '.join(values)})"]
+    return rng.choice(tests)
+
+
+def test_boto3_finds_the_rows_of_random_filters(console, api, orders):
+    rng = random.Random(1)
+    filters = [random_filter(rng) for _ in range(60)]
+    console.open(orders)
+    programs = console.page.evaluate(
+        """async ([table, filters]) => {
+            const { asBoto3 } = await import("/_/code/boto3.js");
+            const shape = await (await import("/_/server/tables.js")).shapeOf(table);
+            return filters.map((it) => asBoto3({ table, shape, selection: { FilterExpression: it } }));
+        }""",
+        [orders.strip("/").split("/"), filters],
+    )
+    for filter, code in zip(filters, programs, strict=True):
+        found = [row["id"]["S"] for row in api.scan(orders, "Query", FilterExpression=filter)]
+        assert sorted(ids_in(run_here(code))) == sorted(found), filter
+
+
+def test_boto3_signs_with_a_stored_key_and_never_reads_another_container(
+    console, new_console, server, api, monkeypatch
+):
+    table = "/users/people/"
+    api.ok("CreateTable", table, Key={"name": "id", "type": "string"})
+    api.ok("PutItem", table + "ann", Item={})
+    console.open(table, form="code")
+    console.drawer.get_by_role("radio", name="boto3").check()
+    expect(console.drawer.get_by_role("status")).to_contain_text("Use a key for only users")
+
+    key = api.ok("CreateKey", "/", Name="people", Role="read-only", Containers=["users"])
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", key["KeyId"])
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", key["SigningSecret"])
+    other = new_console(server)
+    other.open(table, form="code")
+    other.sign_in(key["Key"])
+    assert ids_in(run_here(other.code("boto3"))) == ["ann"]

@@ -8,15 +8,14 @@ def test_a_table_and_its_first_item_are_made_from_the_keyboard(console, typed_ap
     keyboard = console.page.keyboard
     console.open("/", form="new-table")
     expect(console.field("Name")).to_be_focused()
-    keyboard.type("shop/orders\temail\t\tn\tl\t\ntotal\tde\t\t\ntags\tj\t\t\t\nday\tda")
+    console.type("shop/orders\temail\t\tn\tl\t\ntotal\tde\t\t\ntags\tj\t\t\t\nday\tda")
     keyboard.press("Control+Enter")
     expect(console.field("Definition")).to_contain_text(
         "key email (string)sorting key n (long)partitioned by day (date)"
     )
     console.follow("New item")
     expect(console.field("Value of email")).to_be_focused()
-    keyboard.type('a/b.c\t10\t2024-05-06\t\t19.99\ts\t["x", "y"]')
-    console.field("Type of tags").select_option("set")
+    console.type('a/b.c\t10\t2024-05-06\t\t19.99\tse\t["x", "y"]')
     keyboard.press("Control+Enter")
     expect(console.notices).to_have_text("Created a/b.c")
     assert typed_api.scan("/bigdata/shop/orders/", "Query", TableRows=True) == [
