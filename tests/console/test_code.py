@@ -132,7 +132,8 @@ def test_boto3_finds_the_rows_of_random_filters(console, api, orders):
         """async ([table, filters]) => {
             const { asBoto3 } = await import("/_/code/boto3.js");
             const shape = await (await import("/_/server/tables.js")).shapeOf(table);
-            return filters.map((it) => asBoto3({ table, shape, selection: { FilterExpression: it } }));
+            const selections = filters.map((FilterExpression) => ({ FilterExpression }));
+            return selections.map((selection) => asBoto3({ table, shape, selection }));
         }""",
         [orders.strip("/").split("/"), filters],
     )
