@@ -23,6 +23,7 @@ from bench.servers.sheaf import SHEAF, TOOLS
 from bench.suites import (
     aggregation,
     analysts,
+    backups,
     basics,
     changes,
     cluster,
@@ -81,6 +82,8 @@ SERIES = [
     ),
     Series([indexes.index_latest, indexes.index_growth, indexes.index_put]),
     Series([indexes.index_build, indexes.get_during_build]),
+    Series([backups.backup_size, backups.backup_memory], uses_both_cores=True),
+    Series([backups.get_during_backup]),
     Series([changes.feed_put]),
     Series([changes.feed_wait]),
     Series([ycsb.ycsb_c, ycsb.ycsb_b, ycsb.ycsb_a, ycsb.ycsb_f, ycsb.ycsb_e]),

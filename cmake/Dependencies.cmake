@@ -20,6 +20,7 @@ pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET protobuf-lite)
 pkg_check_modules(rapidjson REQUIRED RapidJSON)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED libxxhash)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 find_program(PROTOC protoc REQUIRED)
 

@@ -33,9 +33,11 @@ install(FILES ../LICENSE DESTINATION ${documents})
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME debian)
 install(FILES completion/_sheaf DESTINATION ${data}/zsh/vendor-completions EXCLUDE_FROM_ALL)
 install(FILES debian/copyright DESTINATION ${documents} EXCLUDE_FROM_ALL)
-install(FILES systemd/sheaf.service DESTINATION lib/systemd/system EXCLUDE_FROM_ALL)
+install(FILES systemd/sheaf.service systemd/sheaf-backup.service systemd/sheaf-backup.timer
+  DESTINATION lib/systemd/system EXCLUDE_FROM_ALL)
 install(FILES systemd/sheaf.conf DESTINATION lib/sysusers.d EXCLUDE_FROM_ALL)
 install(FILES systemd/defaults DESTINATION /etc/default RENAME sheaf EXCLUDE_FROM_ALL)
+install(FILES systemd/backup-defaults DESTINATION /etc/default RENAME sheaf-backup EXCLUDE_FROM_ALL)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_COMPONENTS_ALL common debian)
@@ -49,7 +51,8 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "NoSQL table server with row groups and th
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Sheaf stores ML features, counters and per-entity histories. Items that share
 a sharding key stay together, and change in one ACID transaction. This package
-holds the server, its command-line client and a systemd service.")
+holds the server, its command-line client, a systemd service and a timer for
+daily backups.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -1,6 +1,7 @@
 """A client for Sheaf. Start with `Client` or `AsyncClient`; docs/guides/python.md is the manual."""
 
 from ._arrays import Float32List
+from ._backups import BackedUpTable, BackupContents
 from ._batch import AsyncBatch
 from ._blocking import Batch, Changes, Client, Result, Stream, Table, Transaction
 from ._changes import AsyncChanges, Change
@@ -46,6 +47,8 @@ __all__ = [
     "AsyncStream",
     "AsyncTable",
     "AsyncTransaction",
+    "BackedUpTable",
+    "BackupContents",
     "Batch",
     "BatchError",
     "Change",

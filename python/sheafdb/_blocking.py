@@ -128,6 +128,9 @@ class Table(Facade[AsyncTable]):
     indexes = blocking(AsyncTable.indexes)
     drop_index = blocking(AsyncTable.drop_index)
 
+    backup = blocking(AsyncTable.backup)
+    restore = blocking(AsyncTable.restore)
+
     describe = blocking(AsyncTable.describe)
     columns = blocking(AsyncTable.columns)
     add_columns = blocking(AsyncTable.add_columns)
@@ -232,6 +235,8 @@ class Client(Facade[AsyncClient]):
     stream = returning(Stream, AsyncClient.stream)
     tables = returning(iterate, AsyncClient.tables)
     dropped_tables = returning(iterate, AsyncClient.dropped_tables)
+    backup = blocking(AsyncClient.backup)
+    verify_backup = blocking(AsyncClient.verify_backup)
     containers = blocking(AsyncClient.containers)
     create_container = blocking(AsyncClient.create_container)
     delete_container = blocking(AsyncClient.delete_container)

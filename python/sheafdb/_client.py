@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import ssl
 from collections.abc import AsyncIterator
+from datetime import datetime
 from xml.etree import ElementTree
 
 from ._asyncio_driver import AsyncioTransport
+from ._backups import BackupContents, File, back_up_store, verify_backup
 from ._definition import Definition, decode_definition
 from ._endpoint import Endpoint
 from ._requests import Members, component
@@ -88,6 +90,17 @@ class AsyncClient:
             if "NextMarker" not in page:
                 return
             request = {"Marker": page["NextMarker"]}
+
+    async def backup(self, file: File) -> datetime:
+        """Saves the whole store, and returns the time of the state that it saved.
+
+        Only its owner can read the file. A backup that fails leaves an older file as it was.
+        """
+        return await back_up_store(self._transport, file)
+
+    async def verify_backup(self, file: File) -> BackupContents:
+        """Has the server check a backup and list its tables. Damage is InvalidArgumentError."""
+        return await verify_backup(self._transport, file)
 
     async def containers(self) -> list[str]:
         listing = ElementTree.fromstring(await self._transport.send(None, "/", b"", Effect.READ))

@@ -64,6 +64,17 @@ class Endpoint:
             f"Content-Type: {content_type}\r\nContent-Length: {size}\r\n\r\n"
         ).encode()
 
+    def upload_head(self, function: str, path: str, query: dict[str, str]) -> bytes:
+        """The same for a chunked body, which waits for the server's consent."""
+        target = self._prefix + urllib.parse.quote(path)
+        if query:
+            target += "?" + urllib.parse.urlencode(query, quote_via=urllib.parse.quote)
+        return (
+            f"POST {target} HTTP/1.1\r\n{self._headers}X-v3io-function: {function}\r\n"
+            "Content-Type: application/octet-stream\r\n"
+            "Transfer-Encoding: chunked\r\nExpect: 100-continue\r\n\r\n"
+        ).encode()
+
 
 @functools.cache
 def _verifying_context(ca_file: str | None) -> ssl.SSLContext:

@@ -5,9 +5,14 @@ from __future__ import annotations
 import abc
 import selectors
 import socket
+from collections.abc import Awaitable, Callable
 
 _HEAD_BYTES = 64 * 1024
 _PIECE_BYTES = 1024 * 1024
+
+# The ends of a body that is too long to hold. A source gives nothing once it has ended.
+Sink = Callable[[bytes], Awaitable[None]]
+Source = Callable[[], Awaitable[bytes]]
 
 
 class Connection(abc.ABC):
@@ -37,21 +42,46 @@ class Connection(abc.ABC):
             selector.register(self._socket, selectors.EVENT_READ)
             return not selector.select(0)
 
-    async def exchange(self, head: bytes, body: bytes) -> tuple[int, bytes]:
-        """The reply's status and body. Raises OSError unless a whole reply comes."""
+    async def exchange(
+        self, head: bytes, body: bytes, sink: Sink | None = None
+    ) -> tuple[int, bytes]:
+        """The reply's status and body. Raises OSError unless a whole reply comes.
+
+        The body of a success goes to `sink` instead, if there is one.
+        """
         if len(body) < _HEAD_BYTES:
             await self._send(head + body)
         else:
             await self._send(head)
             await self._send(body)
+        return await self._checked_reply(200, sink)
+
+    async def upload(self, head: bytes, source: Source) -> tuple[int, bytes]:
+        """The same for a chunked body, which it sends once the server has said to continue."""
+        await self._send(head)
+        status, reply = await self._checked_reply(100)
+        if status != 100:
+            self._keep_alive = False
+            return status, reply
+        while True:
+            piece = await source()
+            try:
+                await self._send(b"%x\r\n%b\r\n" % (len(piece), piece))
+            except ConnectionError:
+                break  # A server that hangs up may have said why.
+            if not piece:
+                break
+        return await self._checked_reply(200)
+
+    async def _checked_reply(self, least: int, sink: Sink | None = None) -> tuple[int, bytes]:
         try:
-            return await self._reply()
+            return await self._reply(least, sink)
         except ValueError as error:
             raise ConnectionError(f"the reply is not HTTP: {error}") from error
 
-    async def _reply(self) -> tuple[int, bytes]:
-        status = 100
-        while status < 200:
+    async def _reply(self, least: int, sink: Sink | None) -> tuple[int, bytes]:
+        status = 0
+        while status < least:
             first, *lines = (await self._until(b"\r\n\r\n")).lower().split(b"\r\n")
             if not first.startswith(b"http/1."):
                 raise ValueError(repr(first[:80]))
@@ -59,10 +89,10 @@ class Connection(abc.ABC):
         headers = {name: value.strip() for name, _, value in (it.partition(b":") for it in lines)}
         is_closing = b"close" in headers.get(b"connection", b"")
         self._keep_alive = first.startswith(b"http/1.1") and not is_closing
-        if status in (204, 304):
+        if status in (100, 204, 304):
             return status, b""
         if b"chunked" in headers.get(b"transfer-encoding", b""):
-            return status, await self._chunks()
+            return status, await self._chunks(sink if status == 200 else None)
         if b"content-length" in headers:
             return status, await self._exactly(int(headers[b"content-length"]))
         self._keep_alive = False
@@ -71,10 +101,12 @@ class Connection(abc.ABC):
             pieces.append(piece)
         return status, b"".join(pieces)
 
-    async def _chunks(self) -> bytes:
+    async def _chunks(self, sink: Sink | None) -> bytes:
         chunks = []
         while size := int((await self._until(b"\r\n")).partition(b";")[0], 16):
             chunks.append(await self._exactly(size))
+            if sink:
+                await sink(chunks.pop())
             await self._until(b"\r\n")
         while await self._until(b"\r\n"):
             pass  # A trailer.

@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from typing import Literal, TypeVar
 
+from ._backups import BackupMethods
 from ._batch import AsyncBatch
 from ._definition import (
     ColumnType,
@@ -40,7 +41,13 @@ T = TypeVar("T")
 
 
 class AsyncTable(
-    AggregateMethods, FrameMethods, IndexMethods, RecoveryMethods, SettingMethods, Writer
+    AggregateMethods,
+    BackupMethods,
+    FrameMethods,
+    IndexMethods,
+    RecoveryMethods,
+    SettingMethods,
+    Writer,
 ):
     """A directory of items, from `Client.table`. It exists once it is created or written to.
 

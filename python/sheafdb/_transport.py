@@ -15,7 +15,7 @@ import random
 import ssl
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Generic, TypeVar
 
@@ -29,7 +29,7 @@ from ._errors import (
     error_from,
     is_error,
 )
-from ._http import Connection
+from ._http import Connection, Sink, Source
 
 T = TypeVar("T")
 
@@ -167,7 +167,7 @@ class Transport(abc.ABC):
         lost: OutcomeUnknownError | None = None
         while True:
             try:
-                return await self._send_once(subject, head, body)
+                return await self._send_once(subject, lambda it: it.exchange(head, body))
             except OutcomeUnknownError as error:
                 lost = error
                 if effect is Effect.WRITE:
@@ -190,15 +190,40 @@ class Transport(abc.ABC):
         lost.args = (f"{lost}. The write may have been applied; read before repeating it",)
         raise lost
 
+    async def download(self, function: str | None, path: str, sink: Sink) -> None:
+        """Gives the reply's body to `sink` as it comes. The request is sent only once."""
+        head = self.endpoint.head(function, path, 0, "application/json")
+        try:
+            rest = await self._send_once(
+                f"{function or 'GET'} {path}", lambda it: it.exchange(head, b"", sink)
+            )
+        except OutcomeUnknownError as lost:
+            raise UnavailableError(f"{lost}; the server's log may say why") from lost.__cause__
+        await sink(rest)
+
+    async def upload(
+        self, function: str, path: str, query: dict[str, str], source: Source, effect: Effect
+    ) -> bytes:
+        """Sends what `source` gives as the request's body, only once, and returns the reply's."""
+        head = self.endpoint.upload_head(function, path, query)
+        try:
+            return await self._send_once(f"{function} {path}", lambda it: it.upload(head, source))
+        except OutcomeUnknownError as lost:
+            if effect is Effect.READ:
+                raise UnavailableError(str(lost)) from lost.__cause__
+            raise
+
     def close(self) -> None:
         while connection := self._take_idle():
             connection.close()
 
-    async def _send_once(self, subject: str, head: bytes, body: bytes) -> bytes:
+    async def _send_once(
+        self, subject: str, exchange: Callable[[Connection], Awaitable[tuple[int, bytes]]]
+    ) -> bytes:
         async with self._turn():
             connection = await self._connect(subject)
             try:
-                status, reply = await connection.exchange(head, body)
+                status, reply = await exchange(connection)
             except BaseException as error:
                 # A cancellation ends here too, so no half-read reply reaches the pool.
                 connection.close()

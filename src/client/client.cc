@@ -124,16 +124,31 @@ Status Client::Upload(PathView object, const ByteStream& bytes, WriteMode mode) 
 }
 
 Status Client::Download(PathView object, absl::FunctionRef<Status(const ByteStream&)> consume) {
-  return Stream(UrlPath(Object(object)), object, consume);
+  return Stream({.method = "GET", .target = UrlPath(Object(object))}, object, consume);
 }
 
-Status Client::DownloadBackup(absl::FunctionRef<Status(const ByteStream&)> consume) {
-  return Stream("/_/backup", PathView(), consume);
+Status Client::DownloadBackup(PathView table,
+                              absl::FunctionRef<Status(const ByteStream&)> consume) {
+  if (table.empty()) return Stream({.method = "GET", .target = "/_/backup"}, table, consume);
+  return Stream({.method = "POST", .target = UrlPath(Directory(table)), .function = "BackupTable"},
+                table, consume);
 }
 
-Status Client::Stream(std::string target, PathView path,
+Result<Json> Client::RestoreTable(PathView from, PathView to, const ByteStream& backup) {
+  SHEAF_TRY(Exchange({.method = "POST",
+                      .target = UrlPath(Directory(to)) + "?from=" + Escaped(from.text()),
+                      .function = "RestoreTable",
+                      .stream = &backup,
+                      .writes = true},
+                     to));
+  Result<Json> reply = parser_.Parse(reply_);
+  if (!reply) return NotTheWebApi("a reply that is not JSON");
+  return reply;
+}
+
+Status Client::Stream(const Request& request, PathView path,
                       absl::FunctionRef<Status(const ByteStream&)> consume) {
-  SHEAF_ASSIGN(const ReplyHead head, Start({.method = "GET", .target = std::move(target)}, path));
+  SHEAF_ASSIGN(const ReplyHead head, Start(request, path));
   const auto read = [this](std::span<char> buffer) { return connection_.Read(buffer); };
   return consume({read, head.size});
 }

@@ -73,8 +73,10 @@ class Client {
   // Calls `consume` once, if the object exists. It must not use this client.
   Status Download(PathView object, absl::FunctionRef<Status(const ByteStream&)> consume);
 
-  // The same for a backup of the whole store.
-  Status DownloadBackup(absl::FunctionRef<Status(const ByteStream&)> consume);
+  // The same for a backup of the table, or of the whole store if that is empty.
+  Status DownloadBackup(PathView table, absl::FunctionRef<Status(const ByteStream&)> consume);
+  // Makes a new table of the one that lies at `from` in the backup. The reply is as Call's.
+  Result<Json> RestoreTable(PathView from, PathView to, const ByteStream& backup);
 
   // These two fail with kStaleToken unless the object is the one whose status has the Id `id`.
 
@@ -98,7 +100,7 @@ class Client {
   Status List(PathView directory, absl::FunctionRef<Status(std::span<const DirectoryEntry>)> visit);
 
  private:
-  Status Stream(std::string target, PathView path,
+  Status Stream(const Request& request, PathView path,
                 absl::FunctionRef<Status(const ByteStream&)> consume);
   // Sends a request. A reply that is not a success becomes an Error about `path`.
   Result<ReplyHead> Start(const Request& request, PathView path);

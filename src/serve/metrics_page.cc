@@ -7,6 +7,7 @@
 #include <fstream>
 #include <limits>
 
+#include "store/backup/last_backup.h"
 #include "store/changes/read_changes.h"
 #include "store/changes/recorder.h"
 #include "store/streams/streams.h"
@@ -120,6 +121,13 @@ std::vector<MetricFamily> FeedFamilies() {
       Counter("sheaf_changes_read_total", "Changes given to readers", store::changes_read.total())};
 }
 
+std::vector<MetricFamily> BackupFamilies(const store::Store& store) {
+  const std::optional<Nanos> taken = store::LastBackupTime(store);
+  const double age = taken ? Seconds(std::chrono::nanoseconds(store.Now() - *taken)).count()
+                           : std::numeric_limits<double>::infinity();
+  return {Gauge("sheaf_backup_age_seconds", "Since the last good backup of the whole store", age)};
+}
+
 std::vector<MetricFamily> ProcessFamilies() {
   std::uint64_t pages = 0;
   std::uint64_t resident_pages = 0;
@@ -137,7 +145,7 @@ std::string MetricsPage(const Context& context) {
   std::string page;
   for (const auto& families : {RequestFamilies(context.monitor), LoadFamilies(context.capacity),
                                EngineFamilies(context.store.engine()), StreamFamilies(),
-                               FeedFamilies(), ProcessFamilies()}) {
+                               FeedFamilies(), BackupFamilies(context.store), ProcessFamilies()}) {
     page += prometheus::TextSerializer().Serialize(families);
   }
   return page;

@@ -35,6 +35,7 @@ struct StoreState {
   ChildSearches child_searches;
   LiveUploads uploads;
   KnownMoments moments;
+  std::atomic<Nanos> last_backup = 0;  // See backup/last_backup.h.
   Backlog backlog;
   Alarm new_index;
   Alarm new_copy;

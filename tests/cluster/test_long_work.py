@@ -1,5 +1,7 @@
 """Work that outlasts MongoDB's snapshot, and reads whose rows lie in many places."""
 
+import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -7,9 +9,10 @@ import bson
 import pytest
 import v3io_frames
 import wire
-from checks import run
+from checks import Rows, assert_whole, run
 from cli_harness import Cli
 from harness import Api
+from indexes import create_index
 from pymongo.errors import OperationFailure
 from row_groups import contents, eventually, fill
 from wire import MIB
@@ -96,13 +99,51 @@ def test_reads_inference_and_deletes_go_on_in_a_new_snapshot(site):
     assert sorted(frames.read("kv", "t").index) == list(range(0, ROWS, 2))
 
 
-def test_a_backup_fails_and_names_the_setting(site, tmp_path):
+@pytest.mark.parametrize("scope", [[], ["--table", "bigdata/t"]], ids=["store", "table"])
+def test_a_backup_outlasts_its_snapshot_and_holds_one_moment(site, store, serve, scope):
+    other = Api(serve(store, "--collect-after", 0).url)
     site.write_rows(T, ROWS, 1)
-    status, _, errors = site.outlast(
-        lambda: Cli(site.server.url).run("backup", tmp_path / "backup")
-    )
-    assert status != 0 and "minSnapshotHistoryWindowInSeconds" in errors
-    assert not (tmp_path / "backup").exists()
+    create_index(other, T, "by_d", ["d"])
+    wire.write(other, T + "inner/file", random.Random(1).randbytes(MIB))
+    take = partial(Cli(site.server.url), "backup", "-", *scope)
+    before = Rows(take())
+
+    def change():
+        fill(other, T, {str(key): {"k": key, "d": 7} for key in range(0, 2 * ROWS, 3)})
+        wire.delete(other, T + "1")
+        wire.write(other, T + "inner/file", b"shorter")
+        other.ok("DropTable", T, Purge=True)
+        # The collector has freed its items, index entries, extents and blocks.
+        eventually(lambda: not site.rows.count_documents({"_id": {"$regex": "^(0[2347]|12)"}}))
+
+    assert Rows(site.outlast(take, change)) == before
+    eventually(lambda: not site.rows.count_documents({"_id": {"$regex": "^[89a-f]"}}))
+    assert_whole(site.server)
+
+
+def test_the_old_rows_of_a_backup_go_when_its_server_dies(site, store, serve):
+    other = Api(serve(store).url)
+    site.write_rows(T, ROWS, 1)
+    stalled = []
+
+    def reads_items(name, message):
+        if name == b"find" and b"atClusterTime" in message:
+            stalled.extend(re.findall(rb"\$gte\0.{4}82", message, re.DOTALL))
+        return bool(stalled) and b"atClusterTime" in message
+
+    def images():
+        return site.rows.count_documents({"_id": {"$regex": "^82"}})
+
+    site.proxy.hold(reads_items)
+    with Cli(site.server.url).start("backup", "-"):
+        eventually(lambda: stalled)
+        for number in range(3):
+            wire.put(other, T + "5", d=number)
+        assert images() == 1
+        site.server.kill()
+        site.proxy.release()
+    other.ok("SetTable", T, TimeToLive=0)  # A closing removes the dead server.
+    eventually(lambda: images() == 0)
 
 
 def test_a_check_tells_damage_from_what_changed_between_its_snapshots(site, store, serve):

@@ -11,6 +11,7 @@ import select
 import shlex
 import shutil
 import socket
+import string
 import subprocess
 import sys
 from pathlib import Path
@@ -186,13 +187,41 @@ def test_the_package_depends_on_every_library_that_the_command_links(deb, machin
         assert depends & {*owners, *re.split(r"[, ]+", provided)}, library
 
 
-def test_systemd_accepts_the_unit_and_rates_it_as_confined(machine, tmp_path):
-    text = (machine / "usr/lib/systemd/system/sheaf.service").read_text()
-    unit = tmp_path / "sheaf.service"
-    unit.write_text(text.replace("=/usr/bin/sheaf ", f"={machine}/usr/bin/sheaf "))
-    report = run("systemd-analyze", "verify", "--man=no", unit, stderr=subprocess.STDOUT)
+def test_systemd_accepts_the_units_and_rates_them_as_confined(machine, tmp_path):
+    units = [
+        tmp_path / it for it in ("sheaf.service", "sheaf-backup.service", "sheaf-backup.timer")
+    ]
+    for unit in units:
+        text = (machine / "usr/lib/systemd/system" / unit.name).read_text()
+        unit.write_text(text.replace("=/usr/bin/sheaf ", f"={machine}/usr/bin/sheaf "))
+    report = run("systemd-analyze", "verify", "--man=no", *units, stderr=subprocess.STDOUT)
     assert "sheaf" not in report  # A misspelt setting is only a warning.
-    run("systemd-analyze", "security", "--offline=yes", "--threshold=20", unit)
+    for service in units[:2]:
+        run("systemd-analyze", "security", "--offline=yes", "--threshold=20", service)
+
+
+def test_the_timer_is_off_until_it_is_turned_on_and_stays_on_through_an_upgrade(deb, machine):
+    link = machine / "etc/systemd/system/timers.target.wants/sheaf-backup.timer"
+    dpkg(machine, "--install", deb)
+    assert not link.is_symlink()
+    assert (machine / "etc/default/sheaf-backup").stat().st_mode & 0o777 == 0o600
+    run("systemctl", f"--root={machine}", "enable", "sheaf-backup.timer")
+    dpkg(machine, "--install", deb)
+    assert link.is_symlink()
+    dpkg(machine, "--purge", "sheaf")
+    assert not link.is_symlink()
+
+
+def test_the_timers_command_keeps_seven_backups_with_the_services_key(machine, start_service):
+    unit = (machine / "usr/lib/systemd/system/sheaf-backup.service").read_text()
+    settings = dict(re.findall(r"(SHEAF_\w+)=(\S+)", unit.replace("=/var", f"={machine}/var")))
+    command = re.search(r"^ExecStart=/usr/bin/sheaf (.*)", unit, re.MULTILINE)[1]
+    words = string.Template(command).substitute(settings).split()
+    (machine / "etc/passwd").write_text("sheaf:x:0:0::/:/usr/sbin/nologin\n")
+    with start_service() as url:
+        for _ in range(8):
+            assert sheaf_as_root(machine, url, *words).wait() == 0
+    assert len(list((machine / "var/lib/sheaf-backups").iterdir())) == 7
 
 
 def test_the_man_page_holds_every_commands_help(prefix):

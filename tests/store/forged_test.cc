@@ -1,7 +1,8 @@
 // Rows that Sheaf did not write, but that a backup with valid checksums can bring.
 
 #include "base/bytes.h"
-#include "store/backup/backup.h"
+#include "store/backup/backup_format.h"
+#include "store/backup/restore.h"
 #include "store/catalog/catalog.h"
 #include "store/catalog/directories.h"
 #include "store/keys/keys.h"

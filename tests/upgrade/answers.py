@@ -36,7 +36,7 @@ def restored(sample, start_server):
 def marks_of(server):
     """The store's, and that of a backup of it."""
     with closing(Api(server.url)) as api:
-        return (server.data / "FORMAT").read_text(), Rows(backup_of(api)).header[1]
+        return (server.data / "FORMAT").read_text(), Rows(backup_of(api)).format
 
 
 def assert_answers_as_released(server, sample):

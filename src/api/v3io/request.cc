@@ -8,7 +8,6 @@
 #include "api/v3io/tables/request_rows.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "store/access/audit_trail.h"
 #include "store/access/caller.h"
 #include "store/access/reach.h"
 #include "store/catalog/directories.h"
@@ -153,7 +152,7 @@ void WebRequest::NoteTable(const Target& target) {
 WebRequest::Placement WebRequest::placement() const {
   using enum serve::WorkerPool;
   Placement placement{route_->Has(Route::kScans) ? kScans : kShort, table_,
-                      is_sending() || waiting_.began};
+                      is_sending() || transfer_ != nullptr || waiting_.began};
   if (route_ == &RouteOf(Plain::kMetrics)) placement.pool = kReports;
   return placement;
 }
@@ -171,7 +170,8 @@ std::optional<WebRequest::Next> WebRequest::Resume(bool is_last) {
 WebRequest::Next WebRequest::Refuse(const Error& error) {
   writer_.reset();
   reader_.reset();
-  backup_.reset();
+  transfer_.reset();
+  is_transfer_sending_ = false;
   state_.streams = false;
   error_ = error.code;
   (route_->Has(Route::kStream) ? SetStreamError : SetError)(response_, error);
@@ -204,7 +204,7 @@ Result<WebRequest::Next> WebRequest::Run(serve::Workspace& workspace, Scratch& s
     if (reader_->finished()) reader_.reset();
     return Next{.action = Action::kSendPart, .last = !reader_};
   }
-  if (route_ == &RouteOf(Plain::kBackup)) return SendBackup(session);
+  if (route_->transfer != nullptr) return RunTransfer(session, scratch);
   if (route_ == &RouteOf(Plain::kHealth)) {
     ReportHealth(context_, response_);
   } else if (route_ == &RouteOf(Plain::kMetrics)) {
@@ -273,17 +273,20 @@ Result<WebRequest::Next> WebRequest::Read(store::Session& session, const Target&
   return next;
 }
 
-Result<WebRequest::Next> WebRequest::SendBackup(store::Session& session) {
+Result<WebRequest::Next> WebRequest::RunTransfer(store::Session& session, Scratch& scratch) {
   SHEAF_TRY(session.RequireBlocking());
-  if (!backup_) {
-    SHEAF_ASSIGN(backup_, store::Backup::Start(session, response_.body));
-    SHEAF_TRY(store::Audited(session, {}, {.action = "backup", .target = "/"}));
-    response_.AddHeader("Content-Type", "application/octet-stream");
-    return Next{.action = Action::kSendFirstPart, .last = false};
+  if (transfer_ == nullptr) {
+    // The store checks the tables that it comes to name.
+    SHEAF_TRY(ParseTarget(session, request_.target, scratch));
+    SHEAF_ASSIGN(transfer_, route_->transfer(context_, scratch.target));
+    state_.streams = true;
   }
-  SHEAF_TRY(backup_->Continue(response_.body));
-  if (backup_->finished()) backup_.reset();
-  return Next{.action = Action::kSendPart, .last = !backup_};
+  SHEAF_ASSIGN(const std::optional<Next> next, transfer_->Step(session, state_));
+  progress_.yields = !next;
+  if (!next || next->action == Action::kReadBody) return next.value_or(Next());
+  is_transfer_sending_ = !next->last;
+  if (next->last) transfer_.reset();
+  return *next;
 }
 
 Status WebRequest::CallFunction(serve::Workspace& workspace, Scratch& scratch) {

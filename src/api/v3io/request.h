@@ -5,8 +5,8 @@
 
 #include "api/v3io/files/objects.h"
 #include "api/v3io/service.h"
+#include "api/v3io/transfer.h"
 #include "serve/credentials.h"
-#include "store/backup/backup.h"
 
 namespace sheaf::v3io {
 
@@ -35,11 +35,11 @@ class WebRequest final : public serve::RequestRunner {
   Result<Next> Run(serve::Workspace& workspace, Scratch& scratch);
   Result<Next> RunOnTarget(serve::Workspace& workspace, Scratch& scratch);
   Result<Next> Read(store::Session& session, const Target& target);
-  Result<Next> SendBackup(store::Session& session);
+  Result<Next> RunTransfer(store::Session& session, Scratch& scratch);
   Status CallFunction(serve::Workspace& workspace, Scratch& scratch);
   void NoteTable(const Target& target);
 
-  bool is_sending() const { return reader_ || backup_; }
+  bool is_sending() const { return reader_ || is_transfer_sending_; }
   // Escaped, and without the host or the query, either of which could hold a key.
   std::string_view path() const;
 
@@ -60,7 +60,8 @@ class WebRequest final : public serve::RequestRunner {
   // At most one of these is set.
   std::optional<ObjectWriter> writer_;
   std::optional<ObjectReader> reader_;
-  std::optional<store::Backup> backup_;
+  std::unique_ptr<Transfer> transfer_;
+  bool is_transfer_sending_ = false;
 };
 
 }  // namespace sheaf::v3io

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/v3io/admin/console.h"
+#include "api/v3io/backups/backup_functions.h"
 #include "api/v3io/functions.h"
 #include "base/text.h"
 
@@ -21,7 +22,7 @@ constexpr Route kRoutes[] = {
     {"HeadObject", nullptr, kReadOnly, kNamesItem},
     {"PutObject", nullptr, kReadWrite, kWrites | kNamesItem},
     {"DeleteObject", nullptr, kReadWrite, kWrites | kNamesItem},
-    {"Backup", nullptr, kBackup, kWholeStore | kScans},
+    {"Backup", nullptr, kBackup, kWholeStore | kScans, BackupStore},
     {"Console"},
     {"Health"},
     {"Metrics"},
@@ -73,6 +74,10 @@ constexpr Route kRoutes[] = {
     {"SetStatus", SetStatus, kReadWrite, kWrites | kNamesItem},
     {"Create", Create, kReadWrite, kWrites | kNamesItem},
     {"Truncate", Truncate, kReadWrite, kWrites | kNamesItem},
+    {"BackupTable", nullptr, kBackup, kScans, BackupTable},
+    {"RestoreTable", nullptr, kReadWrite, kWrites | kScans, RestoreTable},
+    {"VerifyBackup", nullptr, kBackup, kOfKey | kScans, VerifyBackup},
+    {"ConfirmBackup", ConfirmBackup, kBackup, kWholeStore | kWrites},
     {"CreateKey", CreateKey, kAdmin, kWholeStore | kWrites},
     {"ListKeys", ListKeys, kAdmin, kWholeStore},
     {"DescribeKey", DescribeKey, kBackup, kOfKey},

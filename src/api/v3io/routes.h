@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "api/v3io/call.h"
+#include "api/v3io/transfer.h"
 
 namespace sheaf::v3io {
 
@@ -16,13 +17,14 @@ struct Route {
     kLargeReply = 8,  // It writes, and yet its reply may be large.
     kNamesItem = 16,  // Its URL is an item's, unless it ends with a slash.
     kStream = 32,     // Its errors have the names that streams give them.
-    kOfKey = 64,      // It is about its own key, and its URL names no container.
+    kOfKey = 64,      // It is about its own key or body, and its URL names no container.
   };
 
   std::string_view name;
-  Function run = nullptr;  // Null for a plain one.
+  Function run = nullptr;  // Null for a plain one, and for a transfer.
   serve::Role role = serve::Role::kReadOnly;
   unsigned traits = 0;
+  TransferMaker transfer = nullptr;
 
   bool Has(Trait trait) const { return (traits & trait) != 0; }
 };

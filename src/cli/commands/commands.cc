@@ -15,7 +15,8 @@ std::vector<Command> AllCommands() {
   commands.insert(commands.end(), {LsCommand(), CatCommand(), CpCommand(), MvCommand(), RmCommand(),
                                    MountCommand()});
   commands.insert(commands.end(), {ContainerCommand(), ExpiryCommand(), RegionsCommand()});
-  commands.insert(commands.end(), {BackupCommand(), RestoreCommand(), CheckCommand()});
+  commands.insert(commands.end(),
+                  {BackupCommand(), RestoreCommand(), VerifyCommand(), CheckCommand()});
   return commands;
 }
 

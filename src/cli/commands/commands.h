@@ -55,6 +55,7 @@ Command FeedCommand();
 // backup_commands.cc
 Command BackupCommand();
 Command RestoreCommand();
+Command VerifyCommand();
 
 // check_command.cc
 Command CheckCommand();

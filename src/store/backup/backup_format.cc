@@ -1,15 +1,21 @@
 #include "store/backup/backup_format.h"
 
+#include <utility>
+
 #include "base/bytes.h"
 #include "base/hash.h"
-#include "base/limits.h"
+#include "base/text.h"
 
 namespace sheaf::store {
 namespace {
 
 constexpr std::string_view kFirstLine = "sheaf backup 1\n";
 constexpr std::size_t kPreambleBytes = 12;
-constexpr std::size_t kLargestFrameBytes = 4 * limits::kMiB;
+
+Failure NotABackup() {
+  return Invalid(
+      "it is not a backup that this release reads; give a file as `sheaf backup` wrote it");
+}
 
 }  // namespace
 
@@ -22,69 +28,67 @@ void FrameWriter::Append(std::string& out, FrameKind kind, std::string_view cont
   out.append(frame);
 }
 
-Result<FrameKind> FrameParser::Next() {
-  const bool is_first = offset_ == 0;
-  if (is_first) {
-    SHEAF_TRY(Read(kFirstLine.size()));
-    if (frame_ != kFirstLine) {
-      return Invalid(
-          "it is not a backup that this release reads; give a file that `sheaf backup` wrote, "
-          "uncompressed");
+Result<std::optional<FrameKind>> FrameParser::Take(std::string_view& input) {
+  while (!input.empty()) {
+    if (expects_ == Expects::kNothing) return Altered();
+    if (std::exchange(is_piece_used_, false)) piece_.clear();
+    const std::string_view taken = input.substr(0, wanted_bytes() - piece_.size());
+    piece_.append(taken);
+    input.remove_prefix(taken.size());
+    offset_ += taken.size();
+    if (piece_.size() < wanted_bytes()) break;
+
+    is_piece_used_ = true;
+    if (expects_ == Expects::kFrame) {
+      SHEAF_ASSIGN(const FrameKind kind, CheckFrame());
+      expects_ = kind == FrameKind::kEnd ? Expects::kNothing : Expects::kPreamble;
+      frame_start_ = offset_;
+      return kind;
+    }
+    if (expects_ == Expects::kFirstLine) {
+      if (piece_ != kFirstLine) return NotABackup();
+      expects_ = Expects::kPreamble;
+      frame_start_ = offset_;
+    } else {
+      ByteReader preamble(piece_);
+      frame_bytes_ = preamble.Little<std::uint32_t>();
+      frame_checksum_ = preamble.Little<std::uint64_t>();
+      if (frame_bytes_ == 0 || frame_bytes_ > kLargestFrameBytes) return Altered();
+      expects_ = Expects::kFrame;
     }
   }
-  const std::uint64_t start = offset_;
-  const auto damaged = [start] {
-    return Invalid("the backup was altered after byte {}; use another copy, or take a new one",
-                   start);
-  };
-  const auto cut_short = [this] {
-    return Invalid("the backup is truncated, at byte {}; use a whole copy, or take a new one",
-                   offset_);
-  };
+  return std::nullopt;
+}
 
-  SHEAF_ASSIGN(const bool has_preamble, Read(kPreambleBytes));
-  if (!has_preamble) return cut_short();
-  ByteReader preamble(frame_);
-  const auto size = preamble.Little<std::uint32_t>();
-  const auto checksum = preamble.Little<std::uint64_t>();
-  if (size == 0 || size > kLargestFrameBytes) return damaged();
-  SHEAF_ASSIGN(const bool is_whole, Read(size));
-  if (!is_whole) return cut_short();
-  checksum_ = Hash(frame_, checksum_);
-  const auto kind = static_cast<FrameKind>(frame_.front());
-  if (checksum == checksum_ && kind == FrameKind::kFailure) {
+Status FrameParser::Finish() const {
+  if (expects_ == Expects::kNothing) return {};
+  if (expects_ == Expects::kFirstLine) return NotABackup();
+  return Invalid("the backup is truncated, at byte {}; use a whole copy, or take a new one",
+                 offset_);
+}
+
+std::size_t FrameParser::wanted_bytes() const {
+  if (expects_ == Expects::kFirstLine) return kFirstLine.size();
+  return expects_ == Expects::kPreamble ? kPreambleBytes : frame_bytes_;
+}
+
+Result<FrameKind> FrameParser::CheckFrame() {
+  checksum_ = Hash(piece_, checksum_);
+  if (checksum_ != frame_checksum_) return Altered();
+  const auto kind = static_cast<FrameKind>(piece_.front());
+  if (kind == FrameKind::kFailure && IsUtf8(content())) {
     return Invalid("the server could not finish the backup: {}", content());
   }
-  const bool is_expected =
-      is_first ? kind == FrameKind::kHeader : kind == FrameKind::kRows || kind == FrameKind::kEnd;
-  if (checksum != checksum_ || !is_expected) return damaged();
-
-  if (kind == FrameKind::kEnd) {
-    SHEAF_ASSIGN(const std::size_t more, source_(frame_));
-    if (more != 0) return damaged();
-  }
+  const bool is_expected = frame_start_ == kFirstLine.size()
+                               ? kind == FrameKind::kHeader
+                               : kind == FrameKind::kRows || kind == FrameKind::kEnd;
+  if (!is_expected) return Altered();
   return kind;
 }
 
-Status FrameParser::Skim() {
-  for (FrameKind kind{}; kind != FrameKind::kEnd;) {
-    SHEAF_ASSIGN(kind, Next());
-  }
-  return {};
-}
-
-Result<bool> FrameParser::Read(std::size_t bytes) {
-  frame_.resize(bytes);
-  for (std::size_t filled = 0; filled < bytes;) {
-    SHEAF_ASSIGN(const std::size_t more, source_(std::span(frame_).subspan(filled)));
-    if (more == 0) {
-      frame_.resize(filled);
-      return false;
-    }
-    filled += more;
-    offset_ += more;
-  }
-  return true;
+Failure FrameParser::Altered() const {
+  return Invalid("the backup was altered after byte {}; use another copy, or take a new one",
+                 frame_start_);
 }
 
 }  // namespace sheaf::store

@@ -1,17 +1,19 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
-
 #include <cstdint>
-#include <span>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/limits.h"
 #include "base/result.h"
 
 // A backup is a line that names it, and then frames, each with a checksum of all before it.
 // docs/internals/storage-format.md gives the bytes.
 namespace sheaf::store {
+
+// Of a frame, and also of what it holds once that is decompressed.
+inline constexpr std::size_t kLargestFrameBytes = 4 * limits::kMiB;
 
 // kFailure says why a backup breaks off there. Reading it is an error.
 enum class FrameKind : char { kHeader = 'h', kRows = 'r', kEnd = 'e', kFailure = 'f' };
@@ -24,27 +26,30 @@ class FrameWriter {
   std::uint64_t checksum_ = 0;
 };
 
+// Checks frames as their bytes arrive. Every failure is kInvalidArgument.
 class FrameParser {
  public:
-  // Fills the start of the buffer and returns how many bytes that took: 0 only at the end.
-  using Source = absl::FunctionRef<Result<std::size_t>(std::span<char>)>;
-
-  explicit FrameParser(Source source) : source_(source) {}
-
-  // Reads and checks the next frame. After kEnd, the source is known to have nothing more.
-  Result<FrameKind> Next();
-  std::string_view content() const { return std::string_view(frame_).substr(1); }
-
-  // Checks the frames that are left.
-  Status Skim();
+  // Takes bytes off `input` up to the end of the next frame, or all of them if that gives nullopt.
+  Result<std::optional<FrameKind>> Take(std::string_view& input);
+  // Of the frame that was just taken.
+  std::string_view content() const { return std::string_view(piece_).substr(1); }
+  // For the end of the input: fails unless the backup ended there too.
+  Status Finish() const;
 
  private:
-  // Returns whether the source had that many.
-  Result<bool> Read(std::size_t bytes);
+  enum class Expects : std::uint8_t { kFirstLine, kPreamble, kFrame, kNothing };
 
-  const Source source_;
-  std::string frame_;
+  std::size_t wanted_bytes() const;
+  Result<FrameKind> CheckFrame();
+  Failure Altered() const;
+
+  Expects expects_ = Expects::kFirstLine;
+  std::string piece_;  // What has come of what it expects.
+  bool is_piece_used_ = false;
   std::uint64_t offset_ = 0;
+  std::uint64_t frame_start_ = 0;
+  std::uint32_t frame_bytes_ = 0;
+  std::uint64_t frame_checksum_ = 0;
   std::uint64_t checksum_ = 0;
 };
 

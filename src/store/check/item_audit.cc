@@ -89,11 +89,7 @@ class TableAudit {
     }
     ItemView item;
     SHEAF_TRY(DecodeRecord(row, item));
-    for (std::size_t i = 1; i < item.attributes.size(); ++i) {
-      if (item.attributes[i - 1].name >= item.attributes[i].name) {
-        return Fail(Code::kStorage, "its attributes are out of order");
-      }
-    }
+    SHEAF_TRY(CheckAttributeOrder(item.attributes));
     if (kind != kIdempotency) SHEAF_TRY(naming_.Check(key, item));
     audit_.inventory.items += kind != kIdempotency;
     const int holds = (item.header.expires != 0 ? kHoldsExpiring : 0) |

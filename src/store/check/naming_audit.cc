@@ -51,14 +51,27 @@ Status NamingAudit::CheckDeclared(std::string_view key, const ItemView& item) {
   if (!KeyCodec(directory_, rule_).Locate(item.name, key_, located_) || key_.bytes() != key) {
     return Fail(Code::kStorage, "its key is malformed");
   }
+  return CheckDeclaredAttributes(rule_, located_, item);
+}
+
+Status CheckAttributeOrder(const AttributesView& attributes) {
+  for (std::size_t i = 1; i < attributes.size(); ++i) {
+    if (attributes[i - 1].name >= attributes[i].name) {
+      return Fail(Code::kStorage, "its attributes are out of order");
+    }
+  }
+  return {};
+}
+
+Status CheckDeclaredAttributes(const KeyRule& rule, const ItemName& name, const ItemView& item) {
   if (item.header.body.inode != 0 && item.attributes.size() == 0) return {};
   const AttributesView& attributes = item.attributes;
-  if (!located_.has_keys || attributes.Find(rule_.key.name) != located_.values.key ||
-      (rule_.sorting_key.exists() &&
-       attributes.Find(rule_.sorting_key.name) != located_.values.sorting_key)) {
+  if (!name.has_keys || attributes.Find(rule.key.name) != name.values.key ||
+      (rule.sorting_key.exists() &&
+       attributes.Find(rule.sorting_key.name) != name.values.sorting_key)) {
     return Fail(Code::kStorage, "its key attributes are missing, or differ from its key");
   }
-  if (rule_.partition_by.empty()) return {};
+  if (rule.partition_by.empty()) return {};
   return Fail(Code::kStorage, "it is a row of a partitioned table, and lies in no partition");
 }
 

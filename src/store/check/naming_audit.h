@@ -9,6 +9,11 @@
 
 namespace sheaf::store {
 
+// These two are kStorage for an item that no write could have stored. `name` is what a declared
+// table with this rule makes of the item's name.
+Status CheckAttributeOrder(const AttributesView& attributes);
+Status CheckDeclaredAttributes(const KeyRule& rule, const ItemName& name, const ItemView& item);
+
 // Checks that one directory's items are named as their table's definition says.
 class NamingAudit {
  public:

@@ -314,6 +314,16 @@ Result<std::uint64_t> ReadStoredBytes(engine::Reader& reader, const Body& body, 
   return Fail(Code::kStorage, "a file's bytes from {} are missing", begin);
 }
 
+Result<StoredExtent> DecodeExtent(std::string_view key, std::string_view row) {
+  constexpr std::uint64_t kMostBlocks = limits::kFileBytes / kBlockBytes;
+  SHEAF_ASSIGN(const Extent extent, Extent::Parse(key, row));
+  if (key != ExtentKey(IdOf(key), extent.end) || extent.begin >= extent.end ||
+      extent.blocks.count > kMostBlocks || extent.blocks.first > kMostBlocks) {
+    return Fail(Code::kStorage, "an extent of a file is malformed");
+  }
+  return StoredExtent{extent.begin, extent.end, extent.bytes, extent.blocks};
+}
+
 Result<std::vector<Blocks>> CheckExtents(engine::Reader& reader, const Body& body) {
   std::vector<Blocks> used;
   std::uint64_t covered = 0;

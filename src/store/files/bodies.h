@@ -55,6 +55,16 @@ Status ReadBody(engine::Reader& reader, std::uint64_t body, std::uint64_t begin,
 Result<std::uint64_t> ReadStoredBytes(engine::Reader& reader, const Body& body, std::uint64_t begin,
                                       std::size_t most, std::string& out);
 
+// What one row of a body holds: its bytes, the blocks that have them, or neither for zeros.
+struct StoredExtent {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  std::string_view bytes;
+  Blocks blocks;
+};
+// kStorage unless a write could have made the row.
+Result<StoredExtent> DecodeExtent(std::string_view key, std::string_view row);
+
 // Checks that the body's extents cover just its size, and returns the blocks that they name.
 Result<std::vector<Blocks>> CheckExtents(engine::Reader& reader, const Body& body);
 // Checks that each is there, and whole.

@@ -48,6 +48,9 @@ class Upload {
   // Stores whole blocks from the front of `bytes`, and returns how many bytes that took.
   Result<std::size_t> Add(Session& session, std::string_view bytes);
 
+  // Those that it has stored.
+  const Blocks& blocks() const { return blocks_; }
+
   // Atomically makes what was added, and then `last`, the body or a part of it. Creates a missing
   // item, and keeps an existing one's attributes. Returns the new mtime.
   Result<Nanos> Commit(Session& session, PathView path, std::string_view last,

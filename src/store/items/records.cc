@@ -46,6 +46,10 @@ std::size_t SizeOfRecord(std::string_view row) {
   return IsContinued(row) ? std::min(ClaimedSize(row), kLargestRecordBytes) : row.size();
 }
 
+std::string_view StartOfRecord(std::string_view row) {
+  return row.substr(std::min(row.size(), kContinuedPrefixBytes));
+}
+
 Status CompleteRecord(engine::Reader& reader, const ItemKey& key, std::string& record) {
   const std::size_t size = ClaimedSize(record);
   record.reserve(SizeOfRecord(record));
@@ -61,8 +65,7 @@ Status CompleteRecord(engine::Reader& reader, const ItemKey& key, std::string& r
 }
 
 Status DecodeRowHeader(std::string_view row, ItemHeader& header) {
-  if (IsContinued(row)) row.remove_prefix(std::min(row.size(), kContinuedPrefixBytes));
-  SHEAF_TRY(DecodeHeader(row, header));
+  SHEAF_TRY(DecodeHeader(IsContinued(row) ? StartOfRecord(row) : row, header));
   return {};
 }
 

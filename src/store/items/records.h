@@ -28,6 +28,9 @@ inline bool IsContinued(std::string_view row) { return row.starts_with('\2'); }
 // The size of the record that starts in `row`. For a damaged row it is wrong, but never huge.
 std::size_t SizeOfRecord(std::string_view row);
 
+// The part of its record that a continued row holds.
+std::string_view StartOfRecord(std::string_view row);
+
 // Turns `record`, the continued row at `key`, into the whole record.
 Status CompleteRecord(engine::Reader& reader, const ItemKey& key, std::string& record);
 

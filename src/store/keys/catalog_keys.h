@@ -11,8 +11,8 @@ inline constexpr std::string_view kBoundariesLabel = "r";
 inline constexpr std::string_view kAccessKeysLabel = "k";
 inline constexpr std::string_view kJobsLabel = "j";
 inline constexpr std::string_view kMomentsLabel = "m";
-inline constexpr std::string_view kBackupsLabel = "b";
 inline constexpr std::string_view kDetachedLabel = "x";
+inline constexpr std::string_view kLastBackupLabel = "l";
 
 // What follows the group in a key.
 inline constexpr char kCounter = 'c';

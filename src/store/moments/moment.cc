@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "store/catalog/directory_tree.h"
 #include "store/keys/keys.h"
 #include "store/moments/moment_list.h"
 #include "store/scan/regions.h"
@@ -91,19 +92,12 @@ Result<std::vector<engine::KeyRange>> RangesOfTree(engine::Reader& reader,
                                                    const DirectoryEntry& root) {
   std::vector<engine::KeyRange> ranges = {
       engine::KeyRange::Prefixed(DirectoriesGroup(root.container))};
-  std::vector<std::uint64_t> unvisited = {root.id};
+  SHEAF_ASSIGN(const std::vector<TreeEntry> tree, ReadSubdirectories(reader, root.id));
   std::uint8_t holds = root.directory.holds;
-  std::vector<std::uint64_t> ids;
-  while (!unvisited.empty()) {
-    ids.push_back(unvisited.back());
-    unvisited.pop_back();
-    SHEAF_TRY(reader.ForEach(EntriesOf(ids.back()),
-                             [&](std::string_view, std::string_view row) -> Result<bool> {
-                               SHEAF_ASSIGN(const Directory child, DecodeDirectory(row));
-                               unvisited.push_back(child.id);
-                               holds |= child.holds;
-                               return true;
-                             }));
+  std::vector<std::uint64_t> ids = {root.id};
+  for (const TreeEntry& entry : tree) {
+    ids.push_back(entry.directory.id);
+    holds |= entry.directory.holds;
   }
   for (const std::uint64_t id : ids) {
     ranges.insert(ranges.end(), {RangeOf(Space::kItems, id), BoundaryRowsOf(id)});

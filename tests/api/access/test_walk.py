@@ -31,6 +31,7 @@ def names_of(cases):
 
 def test_every_function_of_every_protocol_has_a_case():
     others = {*walk.CONTAINER_CHANGES, *walk.KEY_CALLS, *walk.WHOLE_SERVER, *walk.FOR_ANY_KEY}
+    others |= set(walk.BACKUP_CALLS)
     assert names_in("v3io/routes.cc", "kRoutes") == names_of(FUNCTIONS + walk.PLAIN) | others
     assert names_in("dynamodb/operations.cc", "kOperations") == names_of(walk.DYNAMODB)
     frames = names_of(walk.FRAMES) | set(walk.FRAMES_FOR_ANY_KEY)
@@ -84,6 +85,7 @@ def test_a_key_with_tables_has_no_part_in_the_whole_server(server, root):
     api = Key(server, "bigdata", "fresh", role="admin").api
     replies = [api.call(name, "/", **members) for name, members in walk.KEY_CALLS.items()]
     replies += [api.call(name, "/fresh") for name in walk.CONTAINER_CHANGES]
+    replies += [api.call(name, "/", **members) for name, members in walk.BACKUP_CALLS.items()]
     replies += [api.request("GET", url) for url in walk.WHOLE_SERVER.values()]
     assert [error_of(reply) for reply in replies] == [FORBIDDEN] * len(replies)
 

@@ -32,6 +32,7 @@ READS = {
     "PlanQuery": ("@t/", {}),
     "GetSchema": ("@t/", {}),
     "InferSchema": ("@t/", {"Save": False}),
+    "BackupTable": ("@t/", {}),
     "GetStatus": ("@t/a", {}),
     "ListStatus": ("@t/", {}),
     "DescribeStream": ("@s/", {}),
@@ -61,6 +62,7 @@ WRITES = {
     "SetSchema": ("@t/", {"Schema": SCHEMA}),
     "MergeSchema": ("@t/", {"Schema": SCHEMA}),
     "InferSchema": ("@t/", {}),
+    "RestoreTable": ("@new/", {}),
     "SetStatus": ("@t/a", {"Mode": 0}),
     "Create": ("@t/new", {}),
     "Truncate": ("@t/a", {"Size": 1}),
@@ -118,11 +120,12 @@ KEY_CALLS = {
     "ListKeys": {},
     "RevokeKey": {"Name": "reader"},
 }
+BACKUP_CALLS = {"ConfirmBackup": {"Time": 1}}
 WHOLE_SERVER = {"Backup": "/_/backup", "Metrics": "/_/metrics"}
 # These show nothing that is stored.
-FOR_ANY_KEY = ["DescribeKey", "Console", "Health"]
+FOR_ANY_KEY = ["DescribeKey", "VerifyBackup", "Console", "Health"]
 # The names above that a key of the role `backup` may call.
-FOR_BACKUP_KEYS = ["Backup"]
+FOR_BACKUP_KEYS = ["Backup", "BackupTable", "ConfirmBackup"]
 
 _KEY = {"TableName": "@t", "Key": item(pk="a")}
 _ARN = "arn:aws:dynamodb:us-east-1:000000000000:table/@t"

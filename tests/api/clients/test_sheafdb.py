@@ -291,7 +291,8 @@ def test_the_environment_gives_the_endpoint_and_the_key(start_server, monkeypatc
         client.containers()
 
 
-def test_the_manuals_code_runs(start_server):
+def test_the_manuals_code_runs(start_server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     server, namespace = start_server(), {}
     follow(steps("README.md")[:1], server.url, ROOT)  # A reader has the sample table by now.
     code = "\n".join(blocks("docs/guides/python.md", "python"))

@@ -15,6 +15,29 @@ _xxh3.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
 _xxh3.restype = ctypes.c_uint64
 
 
+_zstd = ctypes.CDLL("libzstd.so.1")
+for _function in (_zstd.ZSTD_compress, _zstd.ZSTD_decompress):
+    _function.argtypes = [ctypes.c_char_p, ctypes.c_size_t] * 2
+    _function.restype = ctypes.c_size_t
+
+# A compressed backup adds this to its format mark.
+COMPRESSED = 100
+FRAME_BYTES, FRAME_ROWS = 4 << 20, 4000
+
+
+def compress(data):
+    out = ctypes.create_string_buffer(len(data) * 2 + 100)
+    size = _zstd.ZSTD_compress(out, len(out), data, len(data), 1)
+    return out.raw[:size]
+
+
+def decompress(data):
+    out = ctypes.create_string_buffer(FRAME_BYTES)
+    size = _zstd.ZSTD_decompress(out, len(out), data, len(data))
+    assert size <= FRAME_BYTES
+    return ctypes.string_at(out, size)
+
+
 def xxh3(data, seed=0):
     return _xxh3(data, len(data), seed)
 
@@ -61,6 +84,15 @@ def _sized(data):
     return varint + bytes([size]) + data
 
 
+def sealed(frames):
+    """The backup that has these frames."""
+    out, checksum = [FIRST_LINE], 0
+    for frame in frames:
+        checksum = xxh3(frame, checksum)
+        out += struct.pack("<IQ", len(frame), checksum), frame
+    return b"".join(out)
+
+
 class Rows(dict):
     """A backup's rows, as docs/internals/storage-format.md describes them."""
 
@@ -72,23 +104,31 @@ class Rows(dict):
             at = end
         self.header = frames[0]
         for frame in frames[1:-1]:
-            stream = io.BytesIO(frame[1:])
-            while stream.tell() < len(frame) - 1:
+            content = decompress(frame[1:]) if self.is_compressed else frame[1:]
+            stream = io.BytesIO(content)
+            while stream.tell() < len(content):
                 key = _read_sized(stream)
                 self[key] = _read_sized(stream)
+
+    @property
+    def is_compressed(self):
+        return self.header[1] > COMPRESSED
+
+    @property
+    def format(self):
+        return self.header[1] % COMPRESSED
 
     def keys_in(self, space, part=b""):
         """Those that hold `part` after their header."""
         return [key for key in sorted(self) if key[0] == space and part in key[10:]]
 
     def backup(self):
-        frames = [self.header, b"r"]
-        for key, value in sorted(self.items()):
-            if len(frames[-1]) > 1 << 20:
-                frames.append(b"r")
-            frames[-1] += _sized(key) + _sized(value)
-        out, checksum = FIRST_LINE, 0
-        for frame in [*frames, b"e"]:
-            checksum = xxh3(frame, checksum)
-            out += struct.pack("<IQ", len(frame), checksum) + frame
-        return out
+        ranks = {3: 4, 4: 3} if self.is_compressed else {}
+        contents, size = [[]], 0
+        for key in sorted(self, key=lambda key: (ranks.get(key[0], key[0]), key)):
+            if size > 1 << 20 or len(contents[-1]) == FRAME_ROWS:
+                contents, size = [*contents, []], 0
+            contents[-1].append(_sized(key) + _sized(self[key]))
+            size += len(contents[-1][-1])
+        pack = compress if self.is_compressed else bytes
+        return sealed([self.header, *(b"r" + pack(b"".join(it)) for it in contents), b"e"])

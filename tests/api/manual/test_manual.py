@@ -47,6 +47,7 @@ def test_the_readme_from_its_first_command(checkout):
     [
         "reference/api",
         "reference/cli",
+        "operations/backup",
         "guides/import",
         "guides/changes",
         "guides/streams",
@@ -84,7 +85,7 @@ def test_every_function_has_an_entry_and_an_example(api):
     index = (ROOT / "docs/reference/api.md").read_text().split("\n## ")[1]
     assert functions == set(re.findall(r"\[`(\w+)`\]\(#", index))
     commands = "".join(command for command, _ in steps("docs/reference/api.md"))
-    assert functions <= set(re.findall(r"\bcall (\w+)", commands))
+    assert functions <= set(re.findall(r"\b(?:call|send) (\w+)", commands))
 
 
 def test_every_command_and_flag_is_in_the_manual(sheaf):

@@ -3,13 +3,27 @@
 #include "base/json_writer.h"
 #include "serve/metrics_page.h"
 #include "serve/periodic.h"
+#include "store/backup/last_backup.h"
 
 namespace sheaf::v3io {
 
+namespace {
+
+// Only on a cluster can another process confirm a backup.
+constexpr int kSecondsPerBackupRefresh = 10;
+
+}  // namespace
+
 std::jthread WatchHealth(const serve::Context& context) {
-  const auto measure = [context] {
+  auto measure = [context, seconds_left = 0]() mutable {
     const std::optional<engine::Usage> usage = context.store.engine().MeasureUsage();
     context.monitor.refuses_writes = usage && usage->refuses_writes;
+    if (seconds_left == 0) {
+      store::Session session(context.store, engine::SessionMode::kBackground);
+      if (store::RefreshLastBackupTime(session)) seconds_left = kSecondsPerBackupRefresh;
+    } else if (context.store.engine().is_shared()) {
+      --seconds_left;
+    }
   };
   measure();
   return serve::EachSecond(measure);
