@@ -1,5 +1,6 @@
 """A client for Sheaf. Start with `Client` or `AsyncClient`; docs/guides/python.md is the manual."""
 
+from ._access_keys import AccessKey, NewAccessKey, Role
 from ._arrays import Float32List
 from ._backups import BackedUpTable, BackupContents
 from ._batch import AsyncBatch
@@ -39,6 +40,7 @@ from ._values import DocumentList, Item, Value
 
 __all__ = [
     "AccessDeniedError",
+    "AccessKey",
     "AlreadyExistsError",
     "AsyncBatch",
     "AsyncChanges",
@@ -72,6 +74,7 @@ __all__ = [
     "Item",
     "Key",
     "Name",
+    "NewAccessKey",
     "NewRecord",
     "NotEmptyError",
     "NotFoundError",
@@ -82,6 +85,7 @@ __all__ = [
     "Record",
     "Region",
     "Result",
+    "Role",
     "Stream",
     "StreamDescription",
     "Table",

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from datetime import datetime
 from xml.etree import ElementTree
 
+from ._access_keys import AccessKey, NewAccessKey, Role, decode_key, decode_new_key, encode_key
 from ._asyncio_driver import AsyncioTransport
 from ._backups import BackupContents, File, back_up_store, verify_backup
 from ._definition import Definition, decode_definition
@@ -101,6 +102,30 @@ class AsyncClient:
     async def verify_backup(self, file: File) -> BackupContents:
         """Has the server check a backup and list its tables. Damage is InvalidArgumentError."""
         return await verify_backup(self._transport, file)
+
+    async def create_key(
+        self,
+        name: str,
+        role: Role = "read-write",
+        *,
+        containers: Iterable[str] | None = None,
+        tables: Iterable[str] | None = None,
+    ) -> NewAccessKey:
+        """Makes an access key: for all, or only for these containers or paths like "bigdata/t"."""
+        request = encode_key(name, role, containers, tables)
+        return decode_new_key(await self._transport.call("CreateKey", "/", request, Effect.WRITE))
+
+    async def keys(self) -> list[AccessKey]:
+        """The store's access keys, in order of name."""
+        reply = await self._transport.call("ListKeys", "/", {}, Effect.READ)
+        return [decode_key(key) for key in reply["Keys"]]
+
+    async def revoke_key(self, name: str) -> None:
+        await self._transport.call("RevokeKey", "/", {"Name": name}, Effect.WRITE)
+
+    async def describe_key(self) -> AccessKey:
+        """The key that this client uses."""
+        return decode_key(await self._transport.call("DescribeKey", "/", {}, Effect.READ))
 
     async def containers(self) -> list[str]:
         listing = ElementTree.fromstring(await self._transport.send(None, "/", b"", Effect.READ))

@@ -1,4 +1,4 @@
-"""TLS and read-only keys, in each connector."""
+"""TLS, read-only keys and keys for one table, in each connector."""
 
 import pytest
 from spark_harness import SparkTable, configured, rows_of
@@ -64,3 +64,28 @@ def test_a_read_only_key_reads_and_each_write_names_the_table_and_the_role(
         with pytest.raises(TrinoUserError, match=refusal):
             sql(statement)
     assert sql(f"SELECT k FROM read_only.bigdata.{table_name}") == [("a",)]
+
+
+@pytest.fixture
+def table_key(db, table_name):
+    return db.create_key(table_name, tables=[f"bigdata/{table_name}"]).secret
+
+
+def test_spark_writes_and_overwrites_with_a_key_for_only_that_table(t, table_key):
+    with configured(t.spark, {"fs.v3io.secret": table_key}):
+        t.write("k string, n long", [("a", 1)], "error", key="k")
+        t.write("k string, n long", [("b", 2)], "overwrite", key="k")
+        t.write("k string, n long", [("b", 3)], key="k", counter="n")
+        assert t.rows() == [("b", 5)]
+        with pytest.raises(Exception, match="only for"):
+            SparkTable(t.spark, None, "/bigdata/t/").rows()
+
+
+def test_trino_replaces_a_table_with_a_key_for_only_that_table(sql, table_name, table_key):
+    sql(f"""CREATE CATALOG {table_name} USING v3io WITH ("v3io.access-key" = '{table_key}')""")
+    table = f"{table_name}.bigdata.{table_name}"
+    for value in "ab":
+        sql(f"CREATE OR REPLACE TABLE {table} WITH (key = 'k') AS SELECT '{value}' AS k")
+    sql(f"INSERT INTO {table} VALUES ('c')")
+    assert sql(f"SELECT k FROM {table} ORDER BY k") == [("b",), ("c",)]
+    assert sql(f"SHOW TABLES FROM {table_name}.bigdata") == [(table_name,)]

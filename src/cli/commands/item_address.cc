@@ -146,6 +146,10 @@ Result<ItemAddress> ItemAddress::Find(Client& client) const {
     return Fail(by_name.error());
   }
   const Result<TableDefinition> definition = client::DescribeTable(client, directory_);
+  // The path may be that of the key's own table, which is missing.
+  if (!definition && definition.error().code == Code::kForbidden && keys_.empty()) {
+    return Fail(by_name.error());
+  }
   if (IsNotFound(definition)) {
     SHEAF_TRY(DefinitionForWriting(client, directory_).map_error([](Error error) {
       return Error{Code::kNotFound, std::move(error.detail)};
@@ -246,7 +250,10 @@ bool EndsInLongName(std::string_view text) {
 Result<TableDefinition> DefinitionForWriting(Client& client, PathView directory) {
   Result<TableDefinition> own = client::DescribeTable(client, directory);
   if (!IsNotFound(own) || directory.is_container()) return own;
-  SHEAF_ASSIGN(TableDefinition above, DefinitionForWriting(client, directory.parent()));
+  Result<TableDefinition> outer = DefinitionForWriting(client, directory.parent());
+  // A key for this table may not describe the directory above, of which it is then no partition.
+  if (!outer && outer.error().code == Code::kForbidden) return TableDefinition();
+  SHEAF_ASSIGN(TableDefinition above, std::move(outer));
   if (NamesPartition(above, directory.name())) {
     above.partition_by.erase(above.partition_by.begin());
     return above;

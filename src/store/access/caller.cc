@@ -31,6 +31,12 @@ Status RequireReach(const Session& session, PathView directory) {
   return caller == nullptr ? Status() : RequireReach(caller->key, directory);
 }
 
+bool IsOnlyDirectory(const Session& session, PathView path) {
+  const Caller* const caller = CallerOf(session);
+  return caller != nullptr && !caller->key.tables.empty() && Sees(caller->key, path) &&
+         (path.is_container() || !Reaches(caller->key, path.parent()));
+}
+
 AncestorAccess::AncestorAccess(Session& session)
     : session_(session), outer_(std::exchange(session.state().resolves_ancestors, true)) {}
 

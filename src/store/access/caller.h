@@ -40,6 +40,11 @@ bool Reaches(const Session& session, PathView directory);
 bool Sees(const Session& session, PathView directory);
 Status RequireReach(const Session& session, PathView directory);
 
+// Whether the caller knows this path only as a directory: one of its tables, or one above them.
+// Clients ask for an item of a name before they try the directory, so a read must say that there
+// is none, without looking.
+bool IsOnlyDirectory(const Session& session, PathView path);
+
 // While it lives, the session also resolves the directories above its caller's tables. Its holder
 // must neither show nor change what else they hold.
 class AncestorAccess {

@@ -47,7 +47,8 @@ Result<ItemHeader> SetItemMetadata(Session& session, PathView path, const Metada
 }
 
 Result<Directory> CreateDirectory(Session& session, PathView path, const MetadataChange& change) {
-  SHEAF_TRY(RequireReach(session, path));
+  // A caller may make the directories above its tables, as its writes would, but not own them.
+  const bool is_reached = Reaches(session, path);
   const AncestorAccess through_parent(session);
   // Resolving the directory itself makes the edit hold the catalog if that is missing.
   std::array tables = {Table{path.parent()}, Table{path}};
@@ -63,7 +64,7 @@ Result<Directory> CreateDirectory(Session& session, PathView path, const Metadat
     if (item != nullptr || tables.back().exists()) return Fail(Code::kItemExists);
     CatalogWriter catalog(edit.transaction());
     SHEAF_ASSIGN(entry, catalog.Create(path));
-    change.ApplyTo(entry.directory);
+    if (is_reached) change.ApplyTo(entry.directory);
     catalog.Save(entry);
     return {};
   }));

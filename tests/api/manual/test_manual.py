@@ -52,6 +52,7 @@ def test_the_readme_from_its_first_command(checkout):
         "guides/changes",
         "guides/streams",
         "guides/indexes",
+        "operations/security",
         "guides/aggregates",
     ],
 )

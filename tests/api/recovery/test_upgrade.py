@@ -69,6 +69,17 @@ def test_a_store_keeps_the_first_format_while_that_describes_it(start_server):
 
 
 @pytest.mark.embedded
+@pytest.mark.parametrize(
+    ("members", "format"),
+    [({"Containers": ["users"]}, 1), ({"Tables": ["users/t"]}, 2), ({"Role": "backup"}, 2)],
+)
+def test_a_key_that_the_first_format_lacks_raises_the_mark(start_server, members, format):
+    server = start_server("--access-key", "any")
+    Api(server.url).ok("CreateKey", "/", **{"Name": "new", "Role": "admin"} | members)
+    assert marks_of(server) == (f"sheaf {format}\n", format)
+
+
+@pytest.mark.embedded
 @pytest.mark.parametrize("format", [1, 2])
 def test_a_restore_gives_the_store_the_format_of_the_backup(format, tmp_path):
     server = Server(tmp_path / "data")

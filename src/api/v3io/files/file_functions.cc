@@ -94,7 +94,7 @@ Status GetStatus(Call& call) {
   SHEAF_TRY(call.members.Only({}));
   const Result<store::Directory> directory = store::GetDirectory(call.session, call.target.path);
   if (directory || directory.error().code != Code::kNotFound || NamesDirectory(call) ||
-      !store::Reaches(call.session, call.target.path.view().parent())) {
+      store::IsOnlyDirectory(call.session, call.target.path)) {
     return Answer(call, directory);
   }
   SHEAF_ASSIGN(const ItemView* const item, store::GetItem(call.session, call.target.path));

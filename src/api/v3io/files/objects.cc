@@ -77,7 +77,10 @@ Result<store::Download> OpenDownload(store::Session& session, PathView path,
   const auto seconds_text = request.Header("ctime-sec");
   const auto nanos_text = request.Header("ctime-nsec");
   const std::optional<std::int64_t> inode = ParseInt(path.inside());
-  if (!seconds_text || !nanos_text || !inode) return store::Download::Open(session, path);
+  if (!seconds_text || !nanos_text || !inode) {
+    if (store::IsOnlyDirectory(session, path)) return Fail(Code::kNotFound);
+    return store::Download::Open(session, path);
+  }
 
   const std::optional<std::int64_t> seconds = ParseInt(*seconds_text);
   const std::optional<std::int64_t> nanos = ParseInt(*nanos_text);
@@ -108,8 +111,7 @@ Result<std::uint64_t> HeadPath(store::Session& session, const Target& target,
                                const http::Request& request, http::Response& response) {
   SHEAF_ASSIGN(const auto directory, IfFound(store::GetDirectory(session, target.path)));
   const bool names_directory = target.trailing_slash || target.path.view().is_container();
-  // A key for a table does not reach an object of the table's name.
-  if ((!directory || !names_directory) && store::Reaches(session, target.path.view().parent())) {
+  if ((!directory || !names_directory) && !store::IsOnlyDirectory(session, target.path)) {
     SHEAF_ASSIGN(const auto object, IfFound(store::Download::Open(session, target.path)));
     if (object) {
       SHEAF_TRY(CheckPreconditions(request, object->mtime()));

@@ -3,6 +3,7 @@
 #include "api/v3io/times.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "store/access/caller.h"
 #include "store/catalog/directories.h"
 #include "store/scan/table_scan.h"
 
@@ -139,7 +140,11 @@ Status GetItem(Call& call) {
   SHEAF_ASSIGN(const Projection* const projection,
                call.decoder.AttributesToGet(call.members, Projection::Use::kLookup));
   if (address.table.empty()) {
-    SHEAF_TRY(store::GetTable(call.session, call.target.path));
+    SHEAF_TRY(store::GetDirectory(call.session, call.target.path));
+    return Fail(Code::kNotFound);
+  }
+  const PathView path = call.target.path;
+  if (store::IsOnlyDirectory(call.session, path) && address.table != path) {
     return Fail(Code::kNotFound);
   }
   SHEAF_ASSIGN(const ItemView* const item,

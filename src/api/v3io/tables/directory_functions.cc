@@ -1,6 +1,7 @@
 #include "api/v3io/functions.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "store/access/caller.h"
 #include "store/catalog/directories.h"
 #include "store/catalog/renaming.h"
 #include "store/files/metadata.h"
@@ -90,7 +91,9 @@ Status Rename(Call& call) {
         Quote(inside));
   }
   const bool overwrite = options.replace != store::RenameOptions::Replace::kNothing;
-  Status renamed = store::RenameItem(call.session, from, to, overwrite);
+  Status renamed = store::IsOnlyDirectory(call.session, from)
+                       ? Fail(Code::kNotFound)
+                       : store::RenameItem(call.session, from, to, overwrite);
   if (!renamed && renamed.error().code == Code::kNotFound) {
     const auto directory = store::GetTable(call.session, from);
     if (directory) {
