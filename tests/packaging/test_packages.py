@@ -1,7 +1,4 @@
-"""What `./dev package` and `./dev install` make works away from the checkout.
-
-With SHEAF_CLONE set to a git URL, they run in a new clone of it, and so compile the server again.
-"""
+"""What `./dev package` and `./dev install` make works away from the checkout."""
 
 import contextlib
 import os
@@ -13,28 +10,13 @@ import shutil
 import socket
 import string
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from harness import ROOT, Api, Server
 from manual import follow, steps
+from products import run
 
 ENABLED = "etc/systemd/system/multi-user.target.wants/sheaf.service"
-
-
-def run(*command, **options):
-    """The output of a command that must succeed."""
-    return subprocess.check_output(command, text=True, **options)
-
-
-@pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    if not (url := os.environ.get("SHEAF_CLONE")):
-        return ROOT
-    clone = tmp_path_factory.mktemp("clone")
-    run("git", "clone", "--quiet", url, clone)
-    return clone
 
 
 @pytest.fixture(scope="module")
@@ -286,19 +268,6 @@ def test_fish_completes_them_too(shell_options):
         end"""
     offers = run("fish", "--no-config", "-c", script, **shell_options)
     assert offers.split() == ["regions", "--first", "trips.csv"]
-
-
-def test_the_wheel_runs_an_example_in_a_new_environment(source, prefix, tmp_path):
-    wheel = source / run(source / "dev", "package", "wheel").strip()
-    python = tmp_path / "venv/bin/python"
-    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-index", wheel)
-    home = Path(run(python, "-I", "-c", "import sheafdb; print(sheafdb.__file__)").strip()).parent
-    assert tmp_path in home.parents and (home / "py.typed").exists()
-    assert run(prefix / "bin/sheaf", "--version").split()[1] == wheel.name.split("-")[1]
-    with serving(prefix, tmp_path / "data") as url:
-        ledger = run(python, "-I", prefix / "share/sheaf/examples/ledger.py", url, cwd=tmp_path)
-    assert "balances: {'checking': 10, 'savings': 90}" in ledger
 
 
 @pytest.mark.parametrize("words", ["install --prefix", "install somewhere", "package rpm"])

@@ -27,6 +27,6 @@ def imports_of(file):
 def test_the_modules_have_no_import_cycle():
     graph = {name: MODULES.keys() & imports_of(file) for name, file in MODULES.items()}
     order = list(TopologicalSorter(graph).static_order())  # It raises CycleError, naming the cycle.
-    order.remove("sheafdb.feast")  # An entry point of its own.
-    order.remove("sheafdb.__main__")
+    for entry_point in "__main__", "feast", "pytest_plugin", "testing":
+        order.remove(f"sheafdb.{entry_point}")
     assert order[-1] == "sheafdb"
