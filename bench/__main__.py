@@ -43,6 +43,7 @@ from bench.suites import (
     spark,
     streams,
     trino,
+    undo,
     waiting,
     ycsb,
 )
@@ -94,6 +95,8 @@ SERIES = [
     Series([groups.transact, groups.hot_group]),
     Series([groups.latest, groups.disk]),
     Series([groups.drop_rename]),
+    Series([undo.undrop]),
+    Series([undo.copy_memory, undo.get_during_copy]),
     Series([waiting.queue, waiting.stalled_readers, waiting.large_items, waiting.shutdown]),
     Series([flat_costs.deleted_rows, flat_costs.partitions, flat_costs.space, flat_costs.removals]),
     Series(

@@ -69,7 +69,7 @@ TEST_F(ForgedRowTest, DamagedItemsStopNeitherExpiryNorTheFreeingOfTheirTable) {
   clock.Move(2000);
   RunJobs();
   EXPECT_EQ(RowsIn(Space::kItems), 20);
-  Must(DropDirectory(session(), path));
+  Must(PurgeDirectory(session(), path));
   clock.Move(2000);
   RunJobs();
   EXPECT_EQ(RowsIn(Space::kItems), 0);

@@ -111,10 +111,12 @@ TEST_F(JobsTest, ADroppedTreeAndItsFilesWaitOnlyOnce) {
   PutNumber(session(), "t/a=1/b=2/k", 0);
   Must(Upload(store()).Commit(session(), At("t/a=1/b=2/f"), std::string(2 * kBlockBytes, 'x'), {}));
   Must(DropDirectory(session(), At("t")));
-  clock.Move(store().options().collect_after.count() - 1);
+  clock.Move(store().options().keep_dropped.count() - 1);
   RunJobs();
   EXPECT_EQ(RowsIn(Space::kItems), 2);
   clock.Move(2);
+  RunJobs();
+  clock.Move(1);
   RunJobs();
   clock.Move(1);
   RunJobs();

@@ -65,7 +65,7 @@ TEST_F(MomentsTest, EachShowsItsOwnPastThroughWritesDropsAndRestarts) {
     Churn(200);
     pasts[Keep(MomentOwner::kJob)] = Items();
   }
-  Must(DropDirectory(session(), At("t1")));
+  Must(PurgeDirectory(session(), At("t1")));
   clock.Move(360'000);
   RunJobs();
   RunJobs();

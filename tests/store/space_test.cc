@@ -161,7 +161,7 @@ TEST_F(SpaceTest, TheCollectorLeavesNoRowOfWhatIsGoneAndSparesTheRest) {
   WriteFile("gone/a/f", RandomBytes(2 * kBlockBytes + 7));
   PutNumber(session(), "kept/brief", 1, /*time_to_live=*/5);
   Must(Upload(store()).Add(session(), RandomBytes(kBlockBytes)));
-  Must(DropDirectory(session(), At("gone")));
+  Must(PurgeDirectory(session(), At("gone")));
   Reopen();
   CollectEverything();
 

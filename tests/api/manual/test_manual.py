@@ -54,6 +54,7 @@ def test_the_readme_from_its_first_command(checkout):
         "guides/indexes",
         "operations/security",
         "guides/aggregates",
+        "guides/undo",
     ],
 )
 def test_a_pages_examples_after_the_readmes_import(page, start_server, checkout):

@@ -5,10 +5,14 @@ import json
 import pytest
 import wire
 from checks import Rows, assert_whole, run
+from copies import dropped
+from dynamodb_harness import Table, connect
 from feeds import read
 from harness import ROOT, Api
+from indexes import plan_of
+from row_groups import contents
 
-from tests.upgrade import dynamodb_sample
+from tests.upgrade import dynamodb_sample, undo_sample
 from tests.upgrade.answers import marks_of, restored, unpacked
 from tests.upgrade.indexes_sample import answers_of
 from tests.upgrade.sample import backup_of
@@ -65,6 +69,24 @@ def test_a_stored_table_of_the_dynamodb_api_answers_as_it_did(open_sample):
     assert_whole(server)
     expected = json.loads((sample / "dynamodb.json").read_text())
     assert dynamodb_sample.answers_of(server.start().url) == expected
+
+
+def test_stored_dropped_tables_and_backups_come_back(open_sample):
+    server = open_sample(ROOT / "tests/upgrade/format-2-undo")
+    assert_whole(server)
+    server.flags = ["--collect-after", str(100 * 365 * 86_400)]
+    api = Api(server.start().url)
+    assert dropped(api, "/bigdata/") == [("replaced", "replaced"), ("t/p=1", "dropped")]
+    wire.assert_invalid(api.call("CopyTable", "/bigdata/t/", To="x", At=1), "partition was dropped")
+    api.ok("UndropTable", "/bigdata/t/p=1/")
+    api.ok("UndropTable", "/bigdata/replaced/", Replace=True)
+    assert plan_of(api, "/bigdata/t/", "n == 1") == "by_n"
+    for table in ("/bigdata/t/p=1/", "/bigdata/replaced/"):
+        assert contents(api, table) == undo_sample.ROWS
+    client = connect(server.url, "any")
+    [backup] = client.list_backups()["BackupSummaries"]
+    client.restore_table_from_backup(TargetTableName="again", BackupArn=backup["BackupArn"])
+    assert Table(client, "again").rows() == [{"pk": "a", "n": 1}]
 
 
 def test_a_table_of_format_1_takes_its_definition_from_what_it_holds(open_sample):

@@ -125,13 +125,16 @@ def test_a_copy_beside_transfers_between_groups_is_one_moment(api, source, table
         moves = update(f"a{a}", "money = money - 1"), update(f"a{b}", "money = money + 1")
         transact(own, source, *moves, CrossGroup=True)
 
-    def copy_thrice(own):
-        return [copy(own, source, f"{table}copy{n}/") for n in range(3)]
+    def copy_until_three_differ(own):
+        seen = []
+        while len(seen) < 3:
+            assert copy(own, source, table + "copy/") == accounts + 1
+            rows = contents(own, table + "copy/")
+            assert sum(row["money"] for row in rows.values()) == 10 * accounts
+            seen += [rows] if rows not in seen else []
+            own.ok("DropTable", table + "copy/", Purge=True)
 
-    assert meanwhile(api, copy_thrice, transfer, transfer)[0] == [accounts + 1] * 3
-    copies = [contents(api, f"{table}copy{n}/") for n in range(3)]
-    assert [sum(row["money"] for row in rows.values()) for rows in copies] == [10 * accounts] * 3
-    assert copies[0] != copies[2]
+    meanwhile(api, copy_until_three_differ, transfer, transfer)
 
 
 def test_a_copy_outlasts_its_source(api, source, target):
@@ -142,6 +145,17 @@ def test_a_copy_outlasts_its_source(api, source, target):
     api.ok("DropTable", source, Purge=True)
     assert copy(api, source, target, Id=begun["Id"]) == 3001
     assert (contents(api, target), wire.read(api, target + "zz/file")) == (rows, b"x" * MIB)
+
+
+def test_a_copy_is_cancelled_unless_it_is_done(api, source, target):
+    wire.put_many(api, source, {f"k{n}": {} for n in range(3000)})
+    begun = api.ok("CopyTable", source, To=inside(target), Wait=0)["Id"]
+    state = try_copy(api, source, target, Id=begun, Cancel=True).json["State"]
+    assert exists(api, target) == {"done": True, "cancelled": False}[state]
+    if state == "cancelled":
+        assert_invalid(try_copy(api, source, target, Id=begun), "cancelled")
+        begun = try_copy(api, source, target).json["Id"]
+    assert copy(api, source, target, Id=begun, Cancel=True) == 3000
 
 
 def test_refusals_name_their_cause_and_change_nothing(api, table, source, target):

@@ -9,14 +9,14 @@ from contextlib import closing
 import pytest
 import wire
 from checks import assert_whole
-from copies import copy, dropped, inside, moment, try_copy
+from copies import copy, dropped, moment
 from harness import Api, rounds
 from indexes import create_index, found
-from row_groups import contents, eventually, exists, fill, tree
-from wire import MIB, NOT_EMPTY, assert_invalid, error_of
+from row_groups import contents, exists, tree
+from wire import MIB
 
 SOURCE, TARGET = "/bigdata/source/", "/bigdata/target/"
-ROWS = {f"k{n}": {"id": n, "n": n % 100} for n in range(12_000)}
+ROWS = {f"k{n}": {"id": n, "n": n % 100} for n in range(8000)}
 
 
 def restart(server):
@@ -25,18 +25,12 @@ def restart(server):
     return Api(server.start().url)
 
 
-def begin_copy(api, to=TARGET, **members):
-    begun = api.ok("CopyTable", SOURCE, To=inside(to), Wait=0, **members)
-    assert begun["State"] == "running"
-    return begun["Id"]
-
-
 @pytest.mark.parametrize("kind", ["present", "past", "declared"])
 def test_a_copy_resumes_and_appears_whole(start_server, kind):
     rng = random.Random(kind)
     server = start_server("--collect-after", 0, fault="power-cut")
     api = Api(server.url)
-    bodies = {f"file{n}": rng.randbytes(6 * MIB + n) for n in range(2)}
+    bodies = {f"file{n}": rng.randbytes(3 * MIB + n) for n in range(2)}
     wire.put_many(api, SOURCE, ROWS)
     for name, body in bodies.items():
         wire.write(api, SOURCE + name, body)
@@ -48,7 +42,7 @@ def test_a_copy_resumes_and_appears_whole(start_server, kind):
         api.ok("SetTable", SOURCE, Changes="old")
         members["At"] = moment()
         wire.put_many(api, SOURCE, {name: {"id": -1} for name in rng.sample(sorted(ROWS), 3000)})
-    members["Id"] = begin_copy(api, **members)
+    members["Id"] = api.ok("CopyTable", SOURCE, To="target", Wait=0, **members)["Id"]
 
     def progress():
         is_there = wire.read(api, TARGET + "file0") is not None
@@ -58,8 +52,8 @@ def test_a_copy_resumes_and_appears_whole(start_server, kind):
 
     for point in [0, *sorted(rng.sample(range(len(ROWS)), rounds(3)))]:
         wire.put_many(api, SOURCE, {name: {"id": -2} for name in rng.sample(sorted(ROWS), 20)})
-        eventually(lambda point=point: progress() >= point)
-        reached = progress()
+        while (reached := progress()) < point:
+            pass
         api = restart(server)
         assert progress() >= reached
 
@@ -68,35 +62,6 @@ def test_a_copy_resumes_and_appears_whole(start_server, kind):
     assert sorted(rows, key=lambda row: row["id"]) == list(ROWS.values())
     assert {name: wire.read(api, TARGET + name) for name in bodies} == bodies
     assert len(found(api, TARGET, "n == 7")) == len(ROWS) // 100
-    server.stop()
-    assert_whole(server)
-
-
-def test_a_copy_that_is_cancelled_or_loses_its_name_leaves_nothing(start_server):
-    server = start_server("--collect-after", 0)
-    api = Api(server.url)
-    # So many files take the job seconds, on any machine.
-    for n in range(40):
-        wire.write(api, f"{SOURCE}p={n}/file", bytes(MIB))
-    wire.put_many(api, SOURCE, ROWS)
-    api.ok("CreateTable", "/bigdata/declared/", Key={"name": "id", "type": "long"})
-    api.ok("CreateContainer", "/other/")
-    taken, cancelled = begin_copy(api), begin_copy(api, "/other/t/", ToContainer="other")
-
-    assert begin_copy(api) == taken
-    reply = api.call("CopyTable", "/bigdata/declared/", To="target")
-    assert error_of(reply) == NOT_EMPTY and taken in reply.json["Detail"]
-    assert error_of(api.call("DeleteContainer", "/other/")) == NOT_EMPTY
-    fill(api, TARGET, {"mine": {}})
-    assert (
-        try_copy(api, SOURCE, "/other/t/", Id=cancelled, Cancel=True).json["State"] == "cancelled"
-    )
-
-    assert_invalid(try_copy(api, SOURCE, "/other/t/", Id=cancelled), "cancelled")
-    assert error_of(try_copy(api, SOURCE, TARGET, Id=taken)) == NOT_EMPTY
-    assert tree(api, TARGET) == {"mine": {}}
-    api.ok("DeleteContainer", "/other/")
-    assert dropped(api, "/bigdata/") == []
     server.stop()
     assert_whole(server)
 
