@@ -85,9 +85,18 @@ export class AttributeRow {
     const end = isPlacing
       ? h("small", keyMark, "key")
       : origin !== "offered" && button("×", removal);
+    const isDocument = stored && !("S" in stored) && this.#before.text.includes("\n");
     const title =
       origin === "added" ? this.nameBox : h("bdi", { class: "name" }, ...wrappable(name));
-    this.element = h("li", {}, title, this.typeBox, this.textBox, end, this.#note);
+    this.element = h(
+      "li",
+      { class: isDocument && "document" },
+      title,
+      this.typeBox,
+      this.textBox,
+      end,
+      this.#note,
+    );
     this.element.addEventListener("input", ({ target }) => {
       this.#hasChosenType ||= target === this.typeBox;
       if (target === this.nameBox && !this.#hasChosenType) {

@@ -4,7 +4,7 @@ import { canWrite } from "../server/identity.js";
 import { fill, h } from "../ui/dom.js";
 import { suggestions } from "../ui/fields.js";
 import { button } from "../ui/widgets.js";
-import { summary } from "../values/values.js";
+import { isSameValue, summary } from "../values/values.js";
 import { AttributeRow } from "./attribute-row.js";
 
 /** @import { Habit } from "../values/columns.js" */
@@ -14,8 +14,8 @@ import { AttributeRow } from "./attribute-row.js";
 export class Editor {
   /** @type {Set<AttributeRow>} */
   #rows = new Set();
-  /** @type {Set<string>} The stored attributes that the user has removed. */
-  #removed = new Set();
+  /** @type {Item} The stored attributes that the user has removed. */
+  #removed = new Map();
   #list = h("ul", { class: "attributes" });
   #adder = button("Add an attribute", { click: () => this.add("", "added").nameBox.focus() });
   #names = suggestions([]);
@@ -54,7 +54,7 @@ export class Editor {
 
   /** @param {AttributeRow} row */
   #remove(row) {
-    if (row.stored) this.#removed.add(row.name);
+    if (row.stored) this.#removed.set(row.name, row.stored);
     this.#rows.delete(row);
     row.element.remove();
   }
@@ -73,14 +73,21 @@ export class Editor {
     for (const old of edited) {
       const row = rows.get(old.name) ?? this.add(old.name, "added");
       rows.delete(old.name);
-      if (JSON.stringify(row.stored) !== JSON.stringify(old.stored)) {
+      if (!isSameValue(row.stored, old.stored)) {
         row.rival = row.stored
           ? `It is now stored as ${summary(row.stored)}.`
           : "It has since been removed.";
       }
       row.copy(old);
     }
-    for (const [name, row] of rows) if (earlier.#removed.has(name)) this.#remove(row);
+    for (const [name, removed] of earlier.#removed) {
+      const row = rows.get(name);
+      if (!row) continue;
+      row.rival =
+        "You removed this, but it has changed since. Remove it again if you still want to.";
+      if (isSameValue(row.stored, removed)) this.#remove(row);
+      else row.review();
+    }
   }
 
   /** The attributes as they stand, or null after marking those that are wrong. */

@@ -5,7 +5,8 @@ import { CONDITION_FALSE, isRefusal, Refusal } from "../server/api.js";
 import { canWrite } from "../server/identity.js";
 import { createItem, StoredItem } from "../server/stored-item.js";
 import { shapeOf, tableOf } from "../server/tables.js";
-import { h, part } from "../ui/dom.js";
+import { h } from "../ui/dom.js";
+import { wordsFor } from "../ui/notices.js";
 import { button, figures } from "../ui/widgets.js";
 import { habitsOf } from "../values/columns.js";
 import { moment, oneLine } from "../values/format.js";
@@ -54,11 +55,7 @@ function editorOf({ directory, attributes }, { Schema, Key, SortingKey }, habits
  */
 function fillItemForm(drawer, item, editor, fields) {
   const name = oneLine(item.name, 60);
-  const saving = {
-    doing: `Saving ${name}`,
-    done: `Saved ${name}`,
-    failed: `Could not save ${name}`,
-  };
+  const saving = wordsFor("save", name);
 
   const storeAgain = () => {
     const attributes = editor.read();
@@ -67,17 +64,14 @@ function fillItemForm(drawer, item, editor, fields) {
   };
   const reload = () =>
     drawer
-      .whileLocked(() => loadItem(drawer, editor))
-      .then(
-        () => part("drawer").querySelector("textarea")?.focus(),
-        (error) => {
-          if (!isRefusal(error, 404)) return drawer.complain(error, reloader);
-          drawer.complain(
-            "The item has been deleted.",
-            button("Store it again", { click: storeAgain }),
-          );
-        },
-      );
+      .reload(() => loadItem(drawer, editor))
+      .catch((error) => {
+        if (!isRefusal(error, 404)) return drawer.complain(error, reloader);
+        drawer.complain(
+          "The item has been deleted.",
+          button("Store it again", { click: storeAgain }),
+        );
+      });
   const reloader = button("Reload, and keep my edits", { click: reload });
   /** @type {(error: unknown) => [string, Child] | undefined} */
   const explain = (error) => {
@@ -96,11 +90,7 @@ function fillItemForm(drawer, item, editor, fields) {
   };
   const remove = () => {
     if (!confirm(`Delete ${name}? This cannot be undone.`)) return;
-    const words = {
-      doing: `Deleting ${name}`,
-      done: `Deleted ${name}`,
-      failed: `Could not delete ${name}`,
-    };
+    const words = wordsFor("delete", name);
     drawer.write(words, () => item.delete(), { explain });
   };
   drawer.question = () => (editor.isChanged ? `Discard your changes to ${name}?` : "");

@@ -7,6 +7,7 @@ import { createItem } from "../server/stored-item.js";
 import { shapeOf, tableOf } from "../server/tables.js";
 import { h } from "../ui/dom.js";
 import { labelled, textInput } from "../ui/fields.js";
+import { wordsFor } from "../ui/notices.js";
 import { asInSchema, habitsOf, typeOfColumn } from "../values/columns.js";
 import { oneLine } from "../values/format.js";
 import { Editor } from "./editor.js";
@@ -65,11 +66,7 @@ export async function loadNewItem(drawer) {
     const attributes = form.reportValidity() && editor.read();
     if (!attributes) return;
     const name = oneLine(shape.Key ? first.textBox.value : nameBox.value, 60);
-    const words = {
-      doing: `Creating ${name}`,
-      done: `Created ${name}`,
-      failed: `Could not create ${name}`,
-    };
+    const words = wordsFor("create", name);
     drawer.write(words, () => store(attributes), { explain });
   };
 

@@ -6,6 +6,7 @@ import { listContainers } from "../server/listings.js";
 import { h } from "../ui/dom.js";
 import { guardForm, labelled, textInput, ticked } from "../ui/fields.js";
 import { cell, grid, heading, nameCell, numberCell } from "../ui/grid.js";
+import { wordsFor } from "../ui/notices.js";
 import { linkTo } from "../ui/route.js";
 import { emptyState, sectionPage } from "../ui/widgets.js";
 import { count, moment, oneLine, pathText, period } from "../values/format.js";
@@ -56,7 +57,7 @@ function droppedRow({ path, Id, Cause, DroppedAt, KeptUntil }) {
   const left = KeptUntil - serverTime();
   return [
     nameCell(name),
-    cell(`${Cause} ${moment(DroppedAt * 1000)}`),
+    cell(moment(DroppedAt * 1000), h("small", {}, Cause)),
     h("td", { title: moment(KeptUntil * 1000) }, left > 0 ? period(left) : "a moment"),
     numberCell(canWrite() && h("a", back, "Bring back")),
   ];
@@ -72,7 +73,7 @@ export async function droppedView(signal) {
     "A table that is dropped or replaced waits here for a while, and can come back whole.";
   if (!tables.length)
     return sectionPage("Dropped tables", null, emptyState("Nothing is waiting", purpose));
-  const headings = [heading("Table"), heading("Since"), heading("Kept for"), cell()];
+  const headings = [heading("Table"), heading("Gone since"), heading("Kept for"), cell()];
   const table = grid("Dropped tables", headings, tables.map(droppedRow));
   table.classList.add("wrapped");
   const cut =
@@ -105,11 +106,7 @@ export async function loadUndrop(drawer) {
     if (!form.reportValidity()) return;
     const path = [container, ...to.value.split("/").filter(Boolean)];
     const name = pathText(path);
-    const words = {
-      doing: `Bringing back ${name}`,
-      done: `Brought back ${name}`,
-      failed: `Could not bring back ${name}`,
-    };
+    const words = wordsFor("bring", `back ${name}`);
     const members = { Id, To: path.slice(1).join("/"), Replace: replaces.checked };
     drawer.write(words, () => call("UndropTable", [container, ...inside], members), {
       next: { path },

@@ -4,7 +4,7 @@ import { call } from "../server/api.js";
 import { identity } from "../server/identity.js";
 import { h } from "../ui/dom.js";
 import { cell, grid, heading, numberCell } from "../ui/grid.js";
-import { writeButton } from "../ui/notices.js";
+import { wordsFor, writeButton } from "../ui/notices.js";
 import { buttonLink, emptyState, sectionPage } from "../ui/widgets.js";
 import { moment } from "../values/format.js";
 
@@ -18,9 +18,7 @@ function revokeButton(Name) {
       : "Whatever uses it is refused from then on.";
   const words = {
     question: `Revoke the key ${Name}? ${who}`,
-    doing: `Revoking the key ${Name}`,
-    done: `Revoked the key ${Name}`,
-    failed: `Could not revoke the key ${Name}`,
+    ...wordsFor("revoke", `the key ${Name}`),
   };
   const attributes = {
     id: `revoke-${Name}`,

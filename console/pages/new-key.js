@@ -6,7 +6,7 @@ import { identity } from "../server/identity.js";
 import { listContainers } from "../server/listings.js";
 import { h } from "../ui/dom.js";
 import { fieldGroup, guardForm, labelled, RowList, textInput, ticked } from "../ui/fields.js";
-import { copyText } from "../ui/notices.js";
+import { copyText, wordsFor } from "../ui/notices.js";
 import { button } from "../ui/widgets.js";
 
 /** @import { Drawer } from "../ui/drawer.js" */
@@ -95,11 +95,7 @@ export async function loadNewKey(drawer) {
       return drawer.complain(`Name the ${member.toLowerCase()} that it opens.`);
     const Name = name.value.trim();
     const members = { Name, Role: data.get("role"), ...(member ? { [member]: names } : {}) };
-    const words = {
-      doing: `Creating the key ${Name}`,
-      done: `Created the key ${Name}`,
-      failed: `Could not create the key ${Name}`,
-    };
+    const words = wordsFor("create", `the key ${Name}`);
     /** @type {CreatedKey} */
     let created;
     const work = async () => {

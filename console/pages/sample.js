@@ -5,7 +5,7 @@ import { accessKey, call, request } from "../server/api.js";
 import { canWrite, identity } from "../server/identity.js";
 import { h } from "../ui/dom.js";
 import { shownDrawer } from "../ui/drawer.js";
-import { copyText, writeButton } from "../ui/notices.js";
+import { copyText, wordsFor, writeButton } from "../ui/notices.js";
 import { refresh } from "../ui/route.js";
 import { button, buttonLink } from "../ui/widgets.js";
 
@@ -56,11 +56,7 @@ export function sampleOffer(containers) {
     `sheaf import accounts.csv ${table.join("/")} --key owner --sorting-key account`,
   ];
   const code = h("pre", {}, commands.filter(Boolean).join("\n"));
-  const words = {
-    doing: "Loading the sample",
-    done: "Loaded the sample",
-    failed: "Could not load the sample",
-  };
+  const words = wordsFor("load", "the sample");
   const load = writeButton("Load the sample", { class: "primary" }, words, async () => {
     if (!container) await call("CreateContainer", ["bigdata"], {});
     await loadSample(table);

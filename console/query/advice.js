@@ -164,11 +164,13 @@ class Adviser {
       return { ...left, advice, fix: spellName(plain(left.value)) };
     }
     if (held.length && given.length && !given.some((family) => held.includes(family))) {
-      const holds = `${subject} holds ${held.map((family) => NOUNS[family][1]).join(" and ")}`;
+      const where =
+        left.op === "name" && !this.#sighting(left)?.type ? " in a sample of the items" : "";
+      const holds = `${subject} holds ${held.map((family) => NOUNS[family][1]).join(" and ")}${where}`;
       const is = isDate(object) ? "a subtraction" : NOUNS[given[0]][0];
       const time =
         held[0] === "time" ? " A filter spells a time as seconds:nanoseconds since 1970." : "";
-      const advice = `${holds}, but ${object} is ${is}, so this test is never true.${time}`;
+      const advice = `${holds}, but ${object} is ${is}, and the two never match.${time}`;
       return { ...right, advice, fix: right.op === "name" ? undefined : literalFor(text, held[0]) };
     }
     if (text === "nan" && given[0] === "number" && op !== "!=") {

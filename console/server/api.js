@@ -82,7 +82,8 @@ async function wholeReply(url, options) {
     const { status, headers } = response;
     return { status, reply: new Response(await response.arrayBuffer(), { headers }) };
   } catch (error) {
-    throw Object(error).name === "AbortError" ? error : new NoReply();
+    // A signal that has timed out has another reason.
+    throw options.signal?.reason?.name === "AbortError" ? error : new NoReply();
   } finally {
     awaited -= weight;
   }

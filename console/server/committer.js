@@ -6,6 +6,9 @@ import { call, isRefusal, isUncertain, NoReply, pause } from "./api.js";
 /** @import { Path } from "../values/types.js" */
 
 const RESEND_PAUSES_MS = [200, 1000];
+// The form is locked meanwhile, so a reply that never comes must not hold it for ever.
+const PATIENCE_MS = 20_000;
+const SLOWEST_BYTES_PER_MS = 50;
 
 const newToken = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
@@ -31,9 +34,10 @@ export class Committer {
       Operations: [{ [kind]: { ...write, ...(await more?.()) } }],
       IdempotencyToken: newToken(),
     };
+    const patience = PATIENCE_MS + Math.ceil(intent.length / SLOWEST_BYTES_PER_MS);
     for (let attempt = 0; ; ++attempt) {
       try {
-        await call("Transact", directory, members);
+        await call("Transact", directory, members, AbortSignal.timeout(patience));
         this.#open = undefined;
         return;
       } catch (error) {

@@ -6,11 +6,11 @@ import { h } from "../ui/dom.js";
 import { choice } from "../ui/fields.js";
 import { heading } from "../ui/grid.js";
 import { followLive } from "../ui/live.js";
-import { writeButton } from "../ui/notices.js";
+import { wordsFor, writeButton } from "../ui/notices.js";
 import { go, linkTo, refresh } from "../ui/route.js";
 import { button, emptyState, nothing, wrappable } from "../ui/widgets.js";
 import { count, moment, oneLine, pathText, period, plural } from "../values/format.js";
-import { textOf, typeOf } from "../values/values.js";
+import { isSameValue, textOf, typeOf } from "../values/values.js";
 
 /** @import { Source } from "../ui/live.js" */
 /** @import { Route } from "../ui/route.js" */
@@ -67,7 +67,7 @@ function sideBySide({ Key, Old, New }) {
   const [before, after] = [toItem(Old ?? {}), toItem(New ?? {})];
   const rows = [...new Set([...before.keys(), ...after.keys()])].map((name) => {
     const [old, now] = [before.get(name), after.get(name)];
-    const isSame = JSON.stringify(old) === JSON.stringify(now);
+    const isSame = isSameValue(old, now);
     const sides = [sideOf(old, now, isSame ? "" : "was"), sideOf(now, old, isSame ? "" : "is")];
     return h("tr", { hidden: isSame }, h("th", { scope: "row" }, ...wrappable(name)), ...sides);
   });
@@ -121,9 +121,7 @@ function feedButton(table, Changes) {
       Changes === "off"
         ? `Turn off ${feed}? Its changes are freed, and every reader's cursor ends.`
         : "",
-    doing: `Turning ${state} ${feed}`,
-    done: `Turned ${state} ${feed}`,
-    failed: `Could not turn ${state} ${feed}`,
+    ...wordsFor("turn", `${state} ${feed}`),
   };
   const attributes = { id: "feed", class: Changes === "off" ? "quiet" : "primary" };
   const element = writeButton(`Turn ${state} the feed`, attributes, words, async () => {

@@ -6,7 +6,7 @@ import { listEntries } from "../server/listings.js";
 import { shapeOf, streamAt, tableOf } from "../server/tables.js";
 import { h } from "../ui/dom.js";
 import { shownDrawer } from "../ui/drawer.js";
-import { writeButton } from "../ui/notices.js";
+import { wordsFor, writeButton } from "../ui/notices.js";
 import { currentRoute, linkTo, refresh, withQuery } from "../ui/route.js";
 import { buttonLink } from "../ui/widgets.js";
 import { oneLine, pathText, plural } from "../values/format.js";
@@ -54,9 +54,7 @@ function dropButton(path, kind) {
   const name = pathText(path);
   const words = {
     question: `Drop ${name}, with all that it holds? For a while, Dropped can bring it back.`,
-    doing: `Dropping ${name}`,
-    done: `Dropped ${name}`,
-    failed: `Could not drop ${name}`,
+    ...wordsFor("drop", name),
   };
   return writeButton(`Drop ${kind}`, { id: "drop", class: "danger" }, words, async () => {
     await call("DropTable", path, {});

@@ -5,7 +5,7 @@ import { canWrite } from "../server/identity.js";
 import { h } from "../ui/dom.js";
 import { cell, grid, heading, numberCell } from "../ui/grid.js";
 import { followLive } from "../ui/live.js";
-import { writeButton } from "../ui/notices.js";
+import { wordsFor, writeButton } from "../ui/notices.js";
 import { refresh } from "../ui/route.js";
 import { buttonLink, emptyState, messageOf } from "../ui/widgets.js";
 import { oneLine, plural } from "../values/format.js";
@@ -34,9 +34,7 @@ function stateOf({ Name, State, PercentDone = 0, RowsDone = 0, Cause }) {
 function dropIndexButton(table, Name) {
   const words = {
     question: `Drop the index ${Name}? Queries that use it will read more, or lose their order.`,
-    doing: `Dropping the index ${Name}`,
-    done: `Dropped the index ${Name}`,
-    failed: `Could not drop the index ${Name}`,
+    ...wordsFor("drop", `the index ${Name}`),
   };
   const attributes = { id: `drop-${Name}`, class: "danger small", "aria-label": `Drop ${Name}` };
   return writeButton("Drop", attributes, words, () => call("DropIndex", table, { Name }));

@@ -14,7 +14,7 @@ import {
   textInput,
   ticked,
 } from "../ui/fields.js";
-import { Notice } from "../ui/notices.js";
+import { Notice, wordsFor } from "../ui/notices.js";
 import { currentRoute, linkTo, storeChanged } from "../ui/route.js";
 import { button, messageOf } from "../ui/widgets.js";
 import { columnsOf } from "../values/columns.js";
@@ -124,11 +124,7 @@ export async function loadNewIndex(drawer) {
       Include,
       Unique: unique.checked,
     };
-    const words = {
-      doing: `Creating the index ${Name}`,
-      done: `Created the index ${Name}`,
-      failed: `Could not create the index ${Name}`,
-    };
+    const words = wordsFor("create", `the index ${Name}`);
     /** @type {Index | undefined} */
     let created;
     const work = async () => {

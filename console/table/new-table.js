@@ -4,6 +4,7 @@ import { call } from "../server/api.js";
 import { listContainers } from "../server/listings.js";
 import { h } from "../ui/dom.js";
 import { choice, fieldGroup, guardForm, labelled, RowList, textInput } from "../ui/fields.js";
+import { wordsFor } from "../ui/notices.js";
 import { KEY_TYPES, SCHEMA_TYPES } from "../values/columns.js";
 import { pathText } from "../values/format.js";
 
@@ -59,11 +60,7 @@ export async function loadNewTable(drawer) {
     const fields = columnsIn([key, sortingKey, ...partitions.rows, ...others.rows]);
     const Schema = { fields, key: Key?.name, sortingKey: SortingKey?.name };
     const text = pathText(path);
-    const words = {
-      doing: `Creating ${text}`,
-      done: `Created ${text}`,
-      failed: `Could not create ${text}`,
-    };
+    const words = wordsFor("create", text);
     const work = () => call("CreateTable", path, { Key, SortingKey, PartitionBy, Schema });
     drawer.write(words, work, { next: { path } });
   };

@@ -114,7 +114,7 @@ export class Drawer {
    * @template T
    * @param {() => Promise<T>} work
    */
-  async whileLocked(work) {
+  async #whileLocked(work) {
     const focused = /** @type {HTMLElement} */ (document.activeElement);
     fill(this.#outcome);
     this.#isWriting = this.#body.inert = true;
@@ -124,6 +124,17 @@ export class Drawer {
     } finally {
       this.#isWriting = this.#body.inert = false;
       if (shown === this && this.#body.contains(focused)) focused.focus();
+    }
+  }
+
+  /** @param {() => Promise<void>} load Fills the drawer anew, from what it holds now. */
+  async reload(load) {
+    try {
+      await this.#whileLocked(load);
+      this.#isInDoubt = false;
+      if (shown === this) this.#focus();
+    } finally {
+      if (shown !== this) this.setAside();
     }
   }
 
@@ -139,7 +150,7 @@ export class Drawer {
   async write(words, work, { next, instead, explain } = {}) {
     const notice = new Notice().wait(words.doing);
     try {
-      await this.whileLocked(work);
+      await this.#whileLocked(work);
     } catch (error) {
       notice.close();
       const [cause, remedy] = explain?.(error) ?? [];

@@ -15,6 +15,31 @@ const SUCCESS_MS = 6000;
  * @typedef {{doing: string, done: string, failed: string}} Words
  */
 
+const VERBS = {
+  bring: ["Bringing", "Brought"],
+  create: ["Creating", "Created"],
+  delete: ["Deleting", "Deleted"],
+  drop: ["Dropping", "Dropped"],
+  load: ["Loading", "Loaded"],
+  revoke: ["Revoking", "Revoked"],
+  save: ["Saving", "Saved"],
+  turn: ["Turning", "Turned"],
+};
+
+/**
+ * @param {keyof typeof VERBS} verb
+ * @param {string} what
+ * @returns {Words}
+ */
+export function wordsFor(verb, what) {
+  const [doing, done] = VERBS[verb];
+  return {
+    doing: `${doing} ${what}`,
+    done: `${done} ${what}`,
+    failed: `Could not ${verb} ${what}`,
+  };
+}
+
 let unfinished = 0;
 /** Whether closing the tab would leave some work without an outcome. */
 export const hasUnfinishedWork = () => unfinished > 0;

@@ -135,6 +135,13 @@ export function summary(value) {
 export const plain = (value) => (value ? String(Object.values(value)[0]) : "");
 
 /**
+ * Whether the server gave the same type and digits for both.
+ * @param {Value | undefined} a
+ * @param {Value | undefined} b
+ */
+export const isSameValue = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+/**
  * The order of an index: by type, then by value, and what is no scalar comes last.
  * @param {Value | undefined} a
  * @param {Value | undefined} b

@@ -44,6 +44,14 @@ def test_copied_code_runs_with_any_name_and_filter(console, api):
     expect(console.drawer.get_by_role("status")).to_contain_text("only declared tables")
 
 
+def test_copied_code_reads_only_the_open_partition(console, api, table):
+    for month in [1, 2]:
+        put_many(api, f"{table}month={month}/", {"a": {"id": f"m{month}"}})
+    console.open(table + "month=2", filter="exists(id)", form="code")
+    assert ids_in(run_here(console.code("sheafdb"))) == ["m2"]
+    assert ids_in(run_code("sheaf", console.code("sheaf"))) == ["m2"]
+
+
 @pytest.fixture
 def orders(api, table):
     keys = {"name": "user", "type": "string"}, {"name": "n", "type": "long"}

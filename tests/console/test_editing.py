@@ -162,6 +162,17 @@ def test_a_concurrent_change_is_neither_overwritten_nor_costs_the_edit(console, 
     assert get(api, table + "a") is None
 
 
+def test_a_removal_is_not_repeated_on_a_value_that_the_user_has_not_seen(console, api, table):
+    put(api, table + "a", n=0)
+    console.open(table, item="a")
+    console.press("Remove n")
+    put(api, table + "a", n=1)
+    console.press("Save")
+    console.press("Reload, and keep my edits")
+    expect(console.drawer.get_by_role("status")).to_contain_text("You removed this")
+    expect(console.field("Value of n")).to_have_value("1")
+
+
 def test_an_edit_outlives_the_deletion_of_its_item(console, api, table):
     put(api, table + "a", n=0, other=1)
     console.open(table, item="a")

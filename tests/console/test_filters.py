@@ -65,7 +65,11 @@ ACCOUNT = {
 MISTAKES = [
     ("owner == ann", "If it is text, put it in quotes", "owner == 'ann'"),
     ("ownr == 'ann'", "No item has an attribute “ownr”. Did you mean", "owner == 'ann'"),
-    ("balance == '1200'", "holds numbers, but '1200' is text", "balance == 1200"),
+    (
+        "balance == '1200'",
+        "numbers in a sample of the items, but '1200' is text",
+        "balance == 1200",
+    ),
     ("'1' < balance", "holds numbers", "1 < balance"),
     ("seen == '2024-05-06T07:08:09.5Z'", "holds times", "seen == 1714979289:500000000"),
     ("seen == 2024-05-06T07:08:09.5Z", "seconds:nanoseconds", "seen == 1714979289:500000000"),
