@@ -64,7 +64,7 @@ SERIES = [
     Series([basics.startup]),
     Series(
         [
-            *(basics.get, scans.scan, scans.get_during_scan),
+            *(basics.get, scans.first_scan, scans.scan, scans.get_during_scan),
             *(operations.guards, operations.connections, basics.put, basics.counter),
         ]
     ),
@@ -90,7 +90,7 @@ SERIES = [
     Series([ycsb.ycsb_c, ycsb.ycsb_b, ycsb.ycsb_a, ycsb.ycsb_f, ycsb.ycsb_e]),
     Series([ycsb.beyond_memory]),
     Series([aggregation.storey]),
-    Series([scaling.scan_cores, scaling.growth]),
+    Series([scaling.scan_cores, scaling.growth, scaling.sustained]),
     Series([operations.soak]),
     Series([groups.transact, groups.hot_group]),
     Series([groups.latest, groups.disk]),

@@ -11,7 +11,7 @@ from typing import Protocol
 
 from bench.figures import Load, Target, alternate, require, summarize
 from bench.lab import Lab
-from bench.processes import Process
+from bench.processes import Process, read_into_cache
 from bench.report import say
 from bench.workload import Keys, Mix
 
@@ -30,7 +30,7 @@ class Side:
     # Fails unless the server's data fits the number of operations that it answered.
     check: Callable[[int], None]
     manner: str = ""
-    # Read into the kernel's cache before each run, since a kernel may drop what has lain idle.
+    # Read into the kernel's cache before each run.
     files: Path | None = None
 
     @property
@@ -39,8 +39,7 @@ class Side:
 
     def run(self, keys: Keys) -> Load:
         if self.files:
-            command = ["find", self.files, "-type", "f", "-exec", "cat", "{}", "+"]
-            subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, check=True)
+            read_into_cache(self.files)
         return self.server.drive(self.mix, keys)
 
 

@@ -31,6 +31,7 @@ class Traffic:
     p50: float
     p99: float
     errors: int
+    slowest_second: int = 0  # The fewest requests that one second answered.
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ def summarize(runs: Sequence[Load]) -> Load:
             median(run.traffic.p50 for run in runs),
             median(run.traffic.p99 for run in runs),
             sum(run.traffic.errors for run in runs),
+            min(run.traffic.slowest_second for run in runs),
         ),
         median(run.cpu_per_request for run in runs),
         max(run.peak_bytes for run in runs),

@@ -43,6 +43,11 @@ def run(command: Command, **options: Any) -> str:
     return str(done.stdout)
 
 
+def read_into_cache(folder: Path) -> None:
+    """A kernel may drop from its cache the files that have lain idle."""
+    run(["find", folder, "-type", "f", "-exec", "cat", "{}", "+"], stdout=subprocess.DEVNULL)
+
+
 def wait_until(condition: Callable[[], object], what: str) -> None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not condition():

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "load/plan.h"
@@ -21,14 +23,15 @@ class Tally {
   explicit Tally(const Plan& plan)
       : seconds_(plan.seconds),
         start_(Clock::now() + Ticks(plan.warm_up_seconds)),
-        end_(start_ + Ticks(plan.seconds)) {}
+        end_(start_ + Ticks(plan.seconds)),
+        by_second_(static_cast<std::size_t>(std::ceil(plan.seconds))) {}
 
   bool IsOver(Clock::time_point now) const { return now >= end_; }
 
   void Add(Clock::time_point began, Clock::time_point ended) {
     ++requests_;
     if (ended < start_) return;
-    in_time_ += IsOver(ended) ? 0 : 1;
+    if (!IsOver(ended)) ++by_second_[(ended - start_) / std::chrono::seconds(1)];
     latencies_.push_back(std::chrono::duration<float>(ended - began).count());
   }
 
@@ -39,10 +42,12 @@ class Tally {
 
   // One line of JSON, with the members of Traffic in bench/figures.py.
   void Print() {
-    fmt::print(R"({{"requests": {}, "rate": {}, "p50": {}, "p99": {}, "errors": {}}})"
+    const double in_time = std::reduce(by_second_.begin(), by_second_.end(), 0.0);
+    fmt::print(R"({{"requests": {}, "rate": {}, "p50": {}, "p99": {}, "errors": {}, )"
+               R"("slowest_second": {}}})"
                "\n",
-               requests_, static_cast<double>(in_time_) / seconds_, Percentile(50), Percentile(99),
-               errors_);
+               requests_, in_time / seconds_, Percentile(50), Percentile(99), errors_,
+               std::ranges::min(by_second_));
   }
 
  private:
@@ -61,8 +66,8 @@ class Tally {
   double seconds_;
   Clock::time_point start_;
   Clock::time_point end_;
+  std::vector<std::int64_t> by_second_;
   std::int64_t requests_ = 0;
-  std::int64_t in_time_ = 0;
   std::int64_t errors_ = 0;
   std::vector<float> latencies_;
 };

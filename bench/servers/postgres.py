@@ -7,6 +7,7 @@ import shutil
 import signal
 import struct
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -78,12 +79,23 @@ class Postgres:
         command.append(f"--shared_buffers={memory_mib}MB")
         if len(cores) == 1:
             command.append("--max_parallel_workers_per_gather=0")
-        self.process = Process(cores, command, self._folder / "log", **owner)
-        lab.callback(self.process.stop, signal.SIGQUIT)  # This also ends its children.
+        self._lab = lab
+        self._launch = partial(Process, cores, command, self._folder / "log", **owner)
+        self._start()
+        self.name = f"PostgreSQL {self.row('SHOW server_version')[0].split()[0]}"
+
+    def _start(self) -> None:
+        (self._folder / "log").unlink(missing_ok=True)
+        self.process = self._launch()
+        self._lab.callback(self.process.stop, signal.SIGQUIT)  # This also ends its children.
         self.process.wait_for_message("ready to accept connections")
         self.connection = psycopg.connect(self.url, autocommit=True)
-        lab.callback(self.connection.close)
-        self.name = f"PostgreSQL {self.row('SHOW server_version')[0].split()[0]}"
+        self._lab.callback(self.connection.close)
+
+    def restart(self) -> None:
+        self.connection.close()
+        self.process.stop(signal.SIGINT)
+        self._start()
 
     def row(self, query: str) -> Any:
         return self.connection.execute(query).fetchone()

@@ -9,7 +9,7 @@ import valkey
 
 from bench.figures import Load, require
 from bench.lab import BUILD, Lab, Settings
-from bench.processes import HOST, Process, apply_load, free_port, run
+from bench.processes import HOST, Process, apply_load, free_port, run, wait_until
 from bench.report import say
 from bench.workload import SOCKET_LOAD, Keys, Mix, Step, write_plan
 
@@ -80,6 +80,12 @@ class Valkey:
         run([self._programs / "valkey-cli", *self._address, "--pipe"], input=lines)
         self.process.settle()
 
-    def drive(self, mix: Mix, keys: Keys) -> Load:
-        plan = write_plan(self._folder, mix, keys, self._seconds, [self._login])
+    def turn_on_rewrites(self) -> None:
+        """Rewrites the log now, and then whenever it has doubled, as Valkey does by default."""
+        self.client.bgrewriteaof()
+        wait_until(lambda: not self.client.info()["aof_rewrite_in_progress"], "the log's rewrite")
+        self.client.config_set("auto-aof-rewrite-percentage", 100)
+
+    def drive(self, mix: Mix, keys: Keys, seconds: int = 0) -> Load:
+        plan = write_plan(self._folder, mix, keys, seconds or self._seconds, [self._login])
         return apply_load(self.process, [SOCKET_LOAD, "resp", self._port, plan])

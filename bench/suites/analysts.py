@@ -76,7 +76,7 @@ def import_csv(lab: Lab) -> None:
             "`sheaf import`": partial(sheaf_import, copies),
             "PostgreSQL `COPY`": partial(postgres_copy, copies),
         }
-        compare(lab, "CSV import", lab.shared(Flights, copies), Target("at least", 0.5), sides)
+        compare(lab, "CSV import", lab.shared(Flights, copies), Target("at least", 1), sides)
     small, large = client_bytes.values()
     lab.report.add_target(
         "Peak memory of `sheaf import`, ten times the file",

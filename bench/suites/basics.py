@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import median
 
@@ -13,7 +13,7 @@ from bench.lab import Lab
 from bench.report import duration, megabytes, say
 from bench.servers.sheaf import Request, Sheaf
 from bench.servers.valkey import Valkey, pipeline
-from bench.workload import KEY, Keys, any_of
+from bench.workload import KEY, Keys, Mix, any_of
 
 TABLE = "items"
 SAMPLED_KEYS = 1000
@@ -27,6 +27,28 @@ SUM_OF_HITS = """
 Reader = Callable[[str], list[int]]
 
 
+class Sample:
+    """Some of the items, as `read` first gave them."""
+
+    def __init__(self, keys: Keys, read: Reader) -> None:
+        chosen = random.Random(0).sample(range(keys.count), min(SAMPLED_KEYS, keys.count))
+        self._keys = keys
+        self._before = {name: read(name) for name in map(keys.name, chosen)}
+
+    def changed(self, read: Reader) -> list[list[int]]:
+        """The numbers of those that differ now."""
+        found = ((read(name), before) for name, before in self._before.items())
+        return [numbers for numbers, before in found if numbers != before]
+
+    def check_puts(self, read: Reader, writes: int) -> None:
+        changed, allowed = self.changed(read), items.WRITTEN.tolist()
+        require(all(item in allowed for item in changed), "a server stored wrong numbers")
+        require(
+            is_plausible_coverage(len(changed), len(self._before), writes, self._keys.count),
+            f"{writes:,} writes changed {len(changed)} of {len(self._before)} items",
+        )
+
+
 class Stored:
     """A million items in Sheaf, each a group of its own."""
 
@@ -35,27 +57,14 @@ class Stored:
         self.keys = Keys(self.count)
         self.names = self.keys.names()
         self.numbers = items.random_numbers(self.count)
-        self.sample = random.Random(0).sample(range(self.count), min(SAMPLED_KEYS, self.count))
+        self.sample = Sample(self.keys, lambda name: self.numbers[int(name)].tolist())
         self.sheaf = Sheaf(lab, lab.settings.server_core)
         items.load(self.sheaf, TABLE, self.names, self.numbers)
         self.sheaf.compact()
         self.sheaf.warm(TABLE, self.names)
 
-    def _changed(self, read: Reader) -> list[list[int]]:
-        """The numbers of the sampled items that are no longer as they were loaded."""
-        found = ((index, read(self.names[index])) for index in self.sample)
-        return [numbers for index, numbers in found if numbers != self.numbers[index].tolist()]
-
     def check_reads(self, read: Reader, _reads: int) -> None:
-        require(not self._changed(read), "a server returned wrong numbers")
-
-    def check_puts(self, read: Reader, writes: int) -> None:
-        changed, allowed = self._changed(read), items.WRITTEN.tolist()
-        require(all(item in allowed for item in changed), "a server stored wrong numbers")
-        require(
-            is_plausible_coverage(len(changed), len(self.sample), writes, self.count),
-            f"{writes:,} writes changed {len(changed)} of {len(self.sample)} items",
-        )
+        require(not self.sample.changed(read), "a server returned wrong numbers")
 
     def read(self, name: str) -> list[int]:
         return items.numbers_of(self.sheaf.item(TABLE, name))
@@ -68,10 +77,15 @@ class Hashes:
         stored = lab.shared(Stored)
         self.valkey = Valkey(lab)
         say(f"loading {stored.count:,} hashes into Valkey")
-        hashes = zip(
-            stored.names, items.formatted(items.VALKEY_FIELDS, stored.numbers), strict=True
-        )
+        self.load(stored.names, stored.numbers)
+
+    def load(self, names: Sequence[str], numbers: items.Numbers) -> None:
+        hashes = zip(names, items.formatted(items.VALKEY_FIELDS, numbers), strict=True)
         self.valkey.run_all(f"HSET {name} {fields}" for name, fields in hashes)
+
+    def puts(self) -> Mix:
+        written = items.formatted(items.VALKEY_FIELDS, items.WRITTEN)
+        return any_of(pipeline([f"HSET {KEY} {fields}"], mark=":0\r\n") for fields in written)
 
     def read(self, name: str) -> list[int]:
         fields = self.valkey.client.hgetall(name)
@@ -107,7 +121,7 @@ def get(lab: Lab) -> None:
 
     gets = items.gets(stored.sheaf, TABLE)
     ours = Side(stored.sheaf, gets, partial(stored.check_reads, stored.read))
-    sheaf, *peers = compete(lab, "GetItem", Target("at least", 1.1), stored.keys, ours, in_valkey)
+    sheaf, *peers = compete(lab, "GetItem", Target("at least", 1.5), stored.keys, ours, in_valkey)
     for peer in peers:
         lab.report.add_target(
             "GetItem's p99",
@@ -125,13 +139,12 @@ def put(lab: Lab) -> None:
 
     def in_valkey() -> Side:
         hashes = lab.shared(Hashes)
-        written = items.formatted(items.VALKEY_FIELDS, items.WRITTEN)
-        mix = any_of(pipeline([f"HSET {KEY} {fields}"], mark=":0\r\n") for fields in written)
-        return Side(hashes.valkey, mix, partial(stored.check_puts, hashes.read), "HSET")
+        check = partial(stored.sample.check_puts, hashes.read)
+        return Side(hashes.valkey, hashes.puts(), check, "HSET")
 
     puts = items.puts(stored.sheaf, TABLE)
-    ours = Side(stored.sheaf, puts, partial(stored.check_puts, stored.read))
-    compete(lab, "Durable PutItem", Target("at least", 1), stored.keys, ours, in_valkey)
+    ours = Side(stored.sheaf, puts, partial(stored.sample.check_puts, stored.read))
+    compete(lab, "Durable PutItem", Target("at least", 1.3), stored.keys, ours, in_valkey)
 
 
 def counter(lab: Lab) -> None:
@@ -150,4 +163,4 @@ def counter(lab: Lab) -> None:
     expression = "hits = if_not_exists(hits, 0) + 1"
     request = Request.of("UpdateItem", f"{TABLE}/{KEY}", UpdateExpression=expression)
     ours = Side(stored.sheaf, any_of([stored.sheaf.step(request)]), adds_up(hits))
-    compete(lab, "Durable counter", Target("at least", 0.8), stored.keys, ours, in_valkey)
+    compete(lab, "Durable counter", Target("at least", 1), stored.keys, ours, in_valkey)

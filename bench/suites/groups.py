@@ -73,7 +73,7 @@ def _accounts_in_postgres(lab: Lab) -> Postgres:
 def transact(lab: Lab) -> None:
     """two-item transactions on random groups, beside PostgreSQL"""
     groups = lab.shared(Accounts).groups
-    _transfer(lab, "Two-item transaction, random groups", groups, Target("at least", 4))
+    _transfer(lab, "Two-item transaction, random groups", groups, Target("at least", 5))
 
 
 def hot_group(lab: Lab) -> None:

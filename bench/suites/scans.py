@@ -11,6 +11,7 @@ from bench import items
 from bench.contest import Side, compete, profiled
 from bench.figures import Load, Target, alternate, require
 from bench.lab import Lab
+from bench.processes import read_into_cache
 from bench.report import duration, number
 from bench.servers.postgres import Postgres
 from bench.servers.sheaf import Request, Sheaf
@@ -25,60 +26,105 @@ NO_MATCH = f"{FILTERED} < 0"
 ROWS_PER_GROUP, RANGE_ROWS = 1000, 100
 SAMPLED_RANGES = 20
 
+Timed = Callable[[], float]
 
-def scan(lab: Lab) -> None:
-    """a filtered full scan beside PostgreSQL's of jsonb, and a bare RocksDB iterator"""
-    stored, limit = lab.shared(Stored), items.NUMBER_LIMIT // 100
-    (matching,) = (stored.numbers[:, -1] < limit).nonzero()
-    expected = [(stored.names[index], stored.numbers[index].tolist()) for index in matching]
 
-    def filtered() -> float:
-        result = stored.sheaf.scan(TABLE, FilterExpression=f"{FILTERED} < {limit}")
-        require(items.by_name(result.items) == expected, "the scan returned the wrong items")
+class Filtered:
+    """A scan that one item in a hundred matches. Each side checks its rows and gives its time."""
+
+    LIMIT = items.NUMBER_LIMIT // 100
+
+    def __init__(self, lab: Lab) -> None:
+        self.stored = stored = lab.shared(Stored)
+        (matching,) = (stored.numbers[:, -1] < self.LIMIT).nonzero()
+        self.expected = [(stored.names[at], stored.numbers[at].tolist()) for at in matching]
+
+    def in_sheaf(self) -> float:
+        result = self.stored.sheaf.scan(TABLE, FilterExpression=f"{FILTERED} < {self.LIMIT}")
+        require(items.by_name(result.items) == self.expected, "the scan returned the wrong items")
         return result.seconds
 
-    def in_postgres(postgres: Postgres) -> float:
+    def in_postgres(self, postgres: Postgres) -> float:
         # This is quicker than a cast of the jsonb value, a comparison of it, or a path.
-        query = f"SELECT * FROM {TABLE} WHERE CAST(item ->> '{FILTERED}' AS int) < {limit}"
+        query = f"SELECT * FROM {TABLE} WHERE CAST(item ->> '{FILTERED}' AS int) < {self.LIMIT}"
         start = time.perf_counter()
         rows = postgres.connection.execute(query)  # They have arrived, but are not yet parsed.
         seconds = time.perf_counter() - start
         found = sorted((name, [item[it] for it in items.ATTRIBUTES]) for name, item in rows)
-        require(found == expected, "PostgreSQL returned the wrong rows")
+        require(found == self.expected, "PostgreSQL returned the wrong rows")
         return seconds
+
+
+def _documents(lab: Lab) -> Postgres:
+    stored, postgres = lab.shared(Stored), Postgres(lab, lab.settings.server_core)
+    rows = zip(stored.names, items.formatted(items.PLAIN_JSON, stored.numbers), strict=True)
+    postgres.load(TABLE, "name text PRIMARY KEY, item jsonb", map("\t".join, rows))
+    return postgres
+
+
+def _report_scans(lab: Lab, work: str, ours: Timed, peers: dict[str, tuple[Timed, float]]) -> None:
+    """Each peer comes with the ratio that Sheaf is to reach."""
+    stored = lab.shared(Stored)
+    runs = alternate(lab.settings.rounds, ours, *(side for side, _ in peers.values()))
+    rate, *others = (stored.count / median(seconds) for seconds in runs)
+    if not peers:
+        lab.report.add_row(("Work", "Sheaf"), work, f"{number(rate)} rows/s")
+    for (name, (_, bound)), theirs in zip(peers.items(), others, strict=True):
+        lab.report.add_target(
+            work,
+            f"{number(rate)} rows/s",
+            f"{name}: {number(theirs)} rows/s",
+            rate / theirs,
+            Target("at least", bound),
+        )
+
+
+def first_scan(lab: Lab) -> None:
+    """the first filtered full scan after a restart, beside PostgreSQL's of jsonb"""
+    stored, filtered = lab.shared(Stored), lab.shared(Filtered)
+
+    def in_sheaf() -> float:
+        stored.sheaf.restart(lab.settings.server_core)
+        stored.sheaf.process.settle()
+        read_into_cache(stored.sheaf.files)
+        return filtered.in_sheaf()
+
+    def in_postgres() -> float:
+        postgres.restart()
+        postgres.process.settle()
+        read_into_cache(postgres.files)
+        return filtered.in_postgres(postgres)
+
+    peers: dict[str, tuple[Timed, float]] = {}
+    if not lab.settings.is_alone:
+        postgres = lab.shared(_documents)
+        peers[f"{postgres.name}, jsonb"] = in_postgres, 1.2
+    _report_scans(lab, "Filtered full scan, the first after a restart", in_sheaf, peers)
+    stored.sheaf.warm(TABLE, stored.names)
+
+
+def scan(lab: Lab) -> None:
+    """a filtered full scan beside PostgreSQL's of jsonb, and a bare RocksDB iterator"""
+    stored, filtered = lab.shared(Stored), lab.shared(Filtered)
 
     def bare() -> float:
         passes = stored.sheaf.iterate_bare(PASSES)
         require({rows for rows, _ in passes} == {stored.count}, "the iterator read other rows")
         return median(seconds for _, seconds in passes)
 
-    def repeated(one_pass: Callable[[], float]) -> Callable[[], float]:
+    def repeated(one_pass: Timed) -> Timed:
         one_pass()  # Fills the cache.
         return lambda: median(one_pass() for _ in range(PASSES))
 
-    work = "Filtered full scan, 1% matching, cached"
-    peers: dict[str, tuple[Callable[[], float], float]] = {}
-    with lab.inner() as inner:
-        if not lab.settings.is_alone:
-            postgres = Postgres(inner, lab.settings.server_core)
-            rows = zip(stored.names, items.formatted(items.PLAIN_JSON, stored.numbers), strict=True)
-            postgres.load(TABLE, "name text PRIMARY KEY, item jsonb", map("\t".join, rows))
-            peers[f"{postgres.name}, jsonb"] = repeated(partial(in_postgres, postgres)), 0.9
-            peers["Bare RocksDB iterator"] = bare, 0.5
-        sides = [repeated(filtered), *(side for side, _ in peers.values())]
-        with profiled(lab, stored.sheaf.process, work):
-            runs = alternate(lab.settings.rounds, *sides)
-    ours, *others = (stored.count / median(seconds) for seconds in runs)
-    if not peers:
-        lab.report.add_row(("Work", "Sheaf"), work, f"{number(ours)} rows/s")
-    for (name, (_, bound)), theirs in zip(peers.items(), others, strict=True):
-        lab.report.add_target(
-            work,
-            f"{number(ours)} rows/s",
-            f"{name}: {number(theirs)} rows/s",
-            ours / theirs,
-            Target("at least", bound),
-        )
+    peers: dict[str, tuple[Timed, float]] = {}
+    if not lab.settings.is_alone:
+        postgres = lab.shared(_documents)
+        postgres.warm(TABLE)
+        peers[f"{postgres.name}, jsonb"] = repeated(partial(filtered.in_postgres, postgres)), 0.9
+        peers["Bare RocksDB iterator"] = bare, 0.5
+    work, ours = "Filtered full scan, 1% matching, cached", repeated(filtered.in_sheaf)
+    with profiled(lab, stored.sheaf.process, work):
+        _report_scans(lab, work, ours, peers)
 
 
 def get_during_scan(lab: Lab) -> None:
@@ -153,4 +199,4 @@ def range_scan(lab: Lab) -> None:
     mix = any_of([sheaf.range_step(TABLE, RANGE_ROWS)])
     ours = Side(sheaf, mix, partial(check, read_sheaf))
     work = f"Range scan of {RANGE_ROWS} rows"
-    compete(lab, work, Target("at least", 3), starts, ours, in_postgres)
+    compete(lab, work, Target("at least", 4), starts, ours, in_postgres)
