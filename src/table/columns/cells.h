@@ -1,5 +1,6 @@
 #pragma once
 
+#include <new>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,9 +22,8 @@ class CellReader {
   // Sets `cell` to null, also for a stored null, or to the value as ConvertCell gives it. That
   // lasts as long as the row, and until the next call. Any other value is an error.
   Status Read(const Row& row, Cell& cell) {
-    cell = field_->type == FieldType::kNull ? std::nullopt
-           : system_                        ? row.item.System(*system_)
-                                            : row.item.attributes.Find(field_->name, hint_);
+    // Made in place, since a copy of what was only just stored stalls the processor.
+    new (&cell) Cell(Find(row));
     if (!cell || cell->type() == native_) return {};
     return Convert(row, cell);
   }
@@ -32,6 +32,11 @@ class CellReader {
   Failure Unreadable(const Row& row, std::string_view what) const;
 
  private:
+  Cell Find(const Row& row) {
+    if (field_->type == FieldType::kNull) return std::nullopt;
+    if (system_) return row.item.System(*system_);
+    return row.item.attributes.Find(field_->name, hint_);
+  }
   Status Convert(const Row& row, Cell& cell);
 
   const Field* field_;

@@ -32,6 +32,11 @@ RowFitter::RowFitter(const WriteSpec& spec)
   names.insert(spec.partition_by.begin(), spec.partition_by.end());
   names.insert(spec.counters.begin(), spec.counters.end());
   for (const Field& column : columns_) {
+    std::optional<Value::Type>& native = native_.emplace_back();
+    using enum Value::Type;
+    for (const Value::Type type : {kInt, kDouble, kBool, kString, kTimestamp}) {
+      if (FieldTypeOf(type) == column.type) native = type;
+    }
     needs_its_type_.push_back(names.contains(column.name));
     keeps_longs_.push_back(spec.declared == nullptr && column.type == FieldType::kDouble &&
                            needs_its_type_.back() &&
@@ -39,19 +44,18 @@ RowFitter::RowFitter(const WriteSpec& spec)
   }
 }
 
-Status RowFitter::Set(std::size_t column, const Cell& cell) {
+Status RowFitter::Convert(std::size_t column, Cell& fitted) {
   const FieldType type = columns_[column].type;
-  Cell& fitted = row_[column] = cell;
-  if (!cell || (type <= FieldType::kTimestamp && FieldTypeOf(cell->type()) == type)) return {};
-  if (cell->is_null()) {
+  const Value given = fitted.value_or(Value::Null());
+  if (given.is_null()) {
     if (needs_its_type_[column]) fitted.reset();
     return {};
   }
-  if (keeps_longs_[column] && cell->type() == Value::Type::kInt) return {};
-  fitted = ConvertCell(*cell, type, converted_);
+  if (keeps_longs_[column] && given.type() == Value::Type::kInt) return {};
+  fitted = ConvertCell(given, type, converted_);
   if (!fitted) {
     return Invalid("it has {} in the {} column {}; correct the value, or change the column's type",
-                   DescribeMisfit(*cell, type), NameOf(type), Quote(columns_[column].name));
+                   DescribeMisfit(given, type), NameOf(type), Quote(columns_[column].name));
   }
   if (IsArray(type) && fitted->bytes().data() == converted_.data())
     fitted = Retain(*fitted, blobs_);

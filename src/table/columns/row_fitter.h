@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,7 +26,10 @@ class RowFitter {
   explicit RowFitter(const WriteSpec& spec);
 
   // Converts the cell as ConvertCell does, or fails and names the column.
-  Status Set(std::size_t column, const Cell& cell);
+  Status Set(std::size_t column, const Cell& cell) {
+    Cell& fitted = row_[column] = cell;
+    return !cell || cell->type() == native_[column] ? Status() : Convert(column, fitted);
+  }
   // Leaves the value's type alone, unless the column is a key, a partition column or a counter.
   Status SetUnconverted(std::size_t column, const Value& value);
 
@@ -38,9 +42,11 @@ class RowFitter {
   void RaiseScales(Schema& incoming) const;
 
  private:
+  Status Convert(std::size_t column, Cell& fitted);
   void NoteScale(std::size_t column, const Value& value);
 
   const std::vector<Field>& columns_;
+  std::vector<std::optional<Value::Type>> native_;  // Values of this type need no check.
   std::vector<bool> needs_its_type_;
   // True of a named table's partition columns, where a large long and its double are spelt apart.
   std::vector<bool> keeps_longs_;

@@ -19,6 +19,14 @@ using Mode = store::Write::Mode;
 // Bounds the memory of the writes that are being put together.
 constexpr std::size_t kRowsPerBatch = 256;
 
+// Sorted rows lie all over the queue, so their cells are fetched from memory this early.
+constexpr std::size_t kRowsAhead = 2;
+
+void Prefetch(std::span<const Cell> row) {
+  constexpr std::size_t kCellsPerLine = 64 / sizeof(Cell);
+  for (std::size_t i = 0; i < row.size(); i += kCellsPerLine) __builtin_prefetch(&row[i]);
+}
+
 Failure InRow(std::size_t row, Error error) {
   error.operation = row;
   return Fail(std::move(error));
@@ -242,6 +250,9 @@ class RowWriter::State {
     if (parts_.size() < rows.size()) parts_.resize(rows.size());
     writes_.clear();
     for (const std::size_t row : rows) {
+      if (const std::size_t ahead = writes_.size() + kRowsAhead; ahead < rows.size()) {
+        Prefetch(CellsOfRow(rows[ahead]));
+      }
       WriteParts& parts = parts_[writes_.size()];
       Result<store::Write> write = Compose(CellsOfRow(row), mode, parts);
       if (!write) return InRow(row, std::move(write.error()));
@@ -309,7 +320,9 @@ class RowWriter::State {
           fmt::format_to(to, "`{0}`=if_not_exists(`{0}`, :{1});", name, placeholder);
         }
       } else {
-        parts.attributes.push_back({name, *row[column]});
+        Attribute& attribute = parts.attributes.emplace_back();
+        attribute.name = name;
+        attribute.value = *row[column];
       }
     }
   }

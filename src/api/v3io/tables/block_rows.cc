@@ -35,6 +35,10 @@ struct BlockColumn {
   std::size_t OffsetAt(std::size_t index) const {
     return LoadLittle<Offset>(offsets.data() + index * sizeof(Offset));
   }
+  template <typename T>
+  T NumberAt(std::size_t row) const {
+    return LoadLittle<T>(values.data() + row * sizeof(T));
+  }
   std::string_view ValueAt(std::size_t row) const {
     if (!layout.has_offsets) return values.substr(row * layout.width, layout.width);
     return values.substr(OffsetAt(row) * layout.width,
@@ -208,13 +212,20 @@ class RowDecoder {
 Status SetRow(std::span<const BlockColumn> columns, std::size_t row, table::RowFitter& fitter) {
   RowDecoder decoder;
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    table::Cell cell;
-    if (const BlockColumn& column = columns[i]; column.nulls[row] == 0) {
+    const BlockColumn& column = columns[i];
+    const FieldType type = column.shape->field.type;
+    // Most cells are numbers, which need no check.
+    if (column.nulls[row] != 0) {
+      SHEAF_TRY(fitter.Set(i, std::nullopt));
+    } else if (type == FieldType::kLong) {
+      SHEAF_TRY(fitter.Set(i, Value::Int(column.NumberAt<std::int64_t>(row))));
+    } else if (type == FieldType::kDouble) {
+      SHEAF_TRY(fitter.Set(i, Value::Double(column.NumberAt<double>(row))));
+    } else {
       Result<Value> value = decoder.Decode(column, row, fitter.blobs());
       if (!value) return table::InColumn(column.shape->field, std::move(value.error()));
-      cell = *value;
+      SHEAF_TRY(fitter.Set(i, *value));
     }
-    SHEAF_TRY(fitter.Set(i, cell));
   }
   return {};
 }
@@ -238,23 +249,25 @@ Result<BlocksBody> SplitBlocksBody(std::string_view body) {
       kColumnBlocksType, kBlockAlignment);
 }
 
-Result<table::RowSource> BlockRows(std::string_view blocks, std::span<const Shape> shapes) {
+Result<RequestRows> BlockRows(std::string_view blocks, std::span<const Shape> shapes) {
   BlockCursor checked(blocks, shapes);
+  RequestRows all;
   for (std::size_t index = 0; !checked.at_end(); ++index) {
     Result<std::size_t> rows = checked.Next();
     if (!rows) return Within(fmt::format("block {}", index), std::move(rows.error()));
+    all.count += *rows;
   }
-  return table::RowSource(
-      [=](table::RowFitter& fitter, absl::FunctionRef<Status()> take) -> Status {
-        for (BlockCursor block(blocks, shapes); !block.at_end();) {
-          SHEAF_ASSIGN(const std::size_t rows, block.Next());
-          for (std::size_t row = 0; row < rows; ++row) {
-            SHEAF_TRY(SetRow(block.columns(), row, fitter));
-            SHEAF_TRY(take());
-          }
-        }
-        return {};
-      });
+  all.source = [=](table::RowFitter& fitter, absl::FunctionRef<Status()> take) -> Status {
+    for (BlockCursor block(blocks, shapes); !block.at_end();) {
+      SHEAF_ASSIGN(const std::size_t rows, block.Next());
+      for (std::size_t row = 0; row < rows; ++row) {
+        SHEAF_TRY(SetRow(block.columns(), row, fitter));
+        SHEAF_TRY(take());
+      }
+    }
+    return {};
+  };
+  return all;
 }
 
 }  // namespace sheaf::v3io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <string_view>
 
@@ -26,7 +27,12 @@ struct BlocksBody {
 };
 Result<BlocksBody> SplitBlocksBody(std::string_view body);
 
+struct RequestRows {
+  table::RowSource source;
+  std::size_t count = 0;
+};
+
 // Checks the sizes and offsets of all the blocks. The source refers to both arguments.
-Result<table::RowSource> BlockRows(std::string_view blocks, std::span<const Shape> shapes);
+Result<RequestRows> BlockRows(std::string_view blocks, std::span<const Shape> shapes);
 
 }  // namespace sheaf::v3io

@@ -46,12 +46,12 @@ Result<table::WriteSpec> DecodeOptions(Call& call) {
   return spec;
 }
 
-Result<table::RowSource> RowsOf(const Call& call, std::span<const Field> fields,
-                                std::span<const Shape> shapes) {
+Result<RequestRows> RowsOf(const Call& call, std::span<const Field> fields,
+                           std::span<const Shape> shapes) {
   if (!call.blocks) {
     if (call.members.json().Find("Shapes")) return Invalid("Shapes is for blocks; leave it out");
     SHEAF_ASSIGN(const Json rows, call.members.RequiredArray("Rows", limits::kOperations));
-    return JsonRows(rows, call.json_text, fields);
+    return RequestRows{JsonRows(rows, call.json_text, fields), rows.size()};
   }
   if (call.members.json().Find("Rows")) return Invalid("the rows are in blocks; leave out Rows");
   return BlockRows(*call.blocks, shapes);
@@ -86,7 +86,7 @@ Status WriteRows(Call& call) {
   SHEAF_ASSIGN(const Schema request, SchemaMember(call.members));
   SHEAF_ASSIGN(const std::vector<Shape> shapes, ShapesMember(call.members, request.fields));
   SHEAF_ASSIGN(const bool is_dry_run, call.members.Flag("DryRun"));
-  SHEAF_ASSIGN(table::RowSource source, RowsOf(call, request.fields, shapes));
+  SHEAF_ASSIGN(RequestRows given, RowsOf(call, request.fields, shapes));
   SHEAF_ASSIGN(table::WriteSpec spec, DecodeOptions(call));
 
   // A table that replaced this one might have other keys.
@@ -100,10 +100,8 @@ Status WriteRows(Call& call) {
   spec.sorting_key = merged.sorting_key;
   spec.buckets = merged.buckets;
   SHEAF_ASSIGN(const store::Naming naming, table::FollowNaming(call.session, table, spec));
-  const std::optional<Json> json_rows = call.members.json().Find("Rows");
-  table::RowBatches rows(
-      table, spec, std::move(source),
-      {.batch_bytes = kBatchBytes, .expected_rows = json_rows ? json_rows->size() : 0});
+  table::RowBatches rows(table, spec, std::move(given.source),
+                         {.batch_bytes = kBatchBytes, .expected_rows = given.count});
   Schema incoming = request;
   SHEAF_TRY(rows.Check(call.session, incoming));
   if (is_dry_run) {
