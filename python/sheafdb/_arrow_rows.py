@@ -13,14 +13,16 @@ import pyarrow.compute as pc
 
 from ._arrow_encoding import encode_block, fitted, padded
 from ._arrow_sources import Source
-from ._arrow_types import BlockColumn, Misfit, in_column, is_list, shapes_of
+from ._arrow_types import BlockColumn, Misfit, in_column, is_bytes, is_list, is_text, shapes_of
 from ._errors import InvalidArgumentError, TooLargeError
 from ._requests import Members, members
 from ._transport import REQUEST_BYTES, to_json
 
-# The server sorts each request's rows, and decodes them twice past about 700,000 cells.
-_REQUEST_CELLS = 500_000
+# The server decodes this many into 8 MB, which its allocator reuses. More would cost page faults.
+_REQUEST_CELLS = 250_000
 _USUAL_BYTES = 6 * 1024 * 1024
+# Arrow groups several times as fast by strings with 32-bit offsets.
+_LARGE_KEY_BYTES = 1024 * 1024 * 1024
 _NUMBERS = ("long", "double", "decimal")
 _ARRAYS = ("long[]", "double[]", "float[]")
 _CONVERTED_BY_SERVER = (("decimal", "double"), ("double[]", "float[]"))
@@ -178,14 +180,22 @@ def check_distinct(identities: list[pa.RecordBatch]) -> None:
         return
     names = identities[0].schema.names
     numbers = [str(number) for number in range(len(names))]
-    cells = (pa.Table.from_arrays(list(map(_comparable, it.columns)), numbers) for it in identities)
+    is_large = sum(batch.nbytes for batch in identities) > _LARGE_KEY_BYTES
+    cells = (
+        pa.Table.from_arrays([_comparable(array, is_large) for array in batch.columns], numbers)
+        for batch in identities
+    )
     counts = pa.concat_tables(cells).group_by(numbers).aggregate([([], "count_all")])
-    if repeats := counts.filter(pc.greater(counts["count_all"], 1)).slice(0, 1).to_pylist():
-        raise repeated_key({name: repeats[0][number] for name, number in zip(names, numbers)})
+    repeats = counts.filter(pc.greater(counts["count_all"], 1)).slice(0, 1)
+    if repeats.num_rows:
+        kinds = identities[0].schema.types
+        key = [repeats[number].cast(kind)[0].as_py() for number, kind in zip(numbers, kinds)]
+        raise repeated_key(dict(zip(names, key)))
 
 
-def _comparable(array: pa.Array) -> pa.Array:
+def _comparable(array: pa.Array, is_large: bool) -> pa.Array:
     if array.type == pa.float64():
         return pc.add(array, 0.0)  # This makes one key of the two zeros.
-    wider = {pa.string(): pa.large_string(), pa.binary(): pa.large_binary()}
-    return array.cast(wider.get(array.type, array.type))
+    if is_text(array.type) or is_bytes(array.type):
+        return array.cast(pa.large_binary() if is_large else pa.binary())
+    return array

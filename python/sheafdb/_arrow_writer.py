@@ -5,6 +5,7 @@ before all have been checked. So a refusal, or a source that fails, changes noth
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import tempfile
 from collections import deque
@@ -132,22 +133,25 @@ class Writing:
             return await self._send(staged, head, encoder.parts(), bar.add)
 
     async def _write_in_place(self, source: Source, keys: Keys) -> int:
-        table = self.table
+        table, name, compute = self.table, self.table._url.strip("/"), self.table._transport.compute
         encoder = RowEncoder(source, keys, (await table._context().schema())[1])
         with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES) as file:
-            spool = await table._transport.compute(lambda: _Spool(file, encoder, self.keep_last))
-            total, name = spool.rows, table._url.strip("/")
-            # One request is checked whole before any of it is written.
-            if spool.has_several_parts:
-                with Progress(f"Checking {name}", total, self.progress) as bar:
+            spool = _Spool(file)
+            parts = spool.keeping(encoder.parts(), checks_keys=not self.keep_last)
+            first = await compute(lambda: list(itertools.islice(parts, 2)))
+            # A lone request is checked whole before any of it is written.
+            if len(first) > 1:
+                with Progress(f"Checking {name}", source.rows, self.progress) as bar:
                     head = encoder.head(Mode=self.mode, DryRun=True)
-                    await self._send(table, head, spool.parts(), bar.add, Effect.READ)
+                    await self._send(
+                        table, head, itertools.chain(first, parts), bar.add, Effect.READ
+                    )
             try:
-                with Progress(f"Writing {name}", total, self.progress) as bar:
+                with Progress(f"Writing {name}", spool.rows, self.progress) as bar:
                     head = encoder.head(Mode=self.mode)
                     return await self._send(table, head, spool.parts(), bar.add)
             except Error as error:
-                if not spool.has_several_parts:
+                if len(first) == 1:
                     raise
                 text = f"{error}. Some of the rows may be written; writing them again is safe"
                 if isinstance(error, UnavailableError):
@@ -204,19 +208,23 @@ class Writing:
 
 
 class _Spool:
-    """All of a source's parts, to be sent more than once."""
+    """Keeps a source's parts, to send them again."""
 
-    def __init__(self, file: IO[bytes], encoder: RowEncoder, allows_repeats: bool) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._sizes: list[tuple[int, int]] = []
+        self.rows = 0
+
+    def keeping(self, parts: Iterator[Part], *, checks_keys: bool) -> Iterator[Part]:
+        """Passes them on. After the last, it refuses a repeated key."""
         identities: list[pa.RecordBatch] = []
-        for part in encoder.parts():
-            self._sizes.append((part.rows, file.write(part.blocks)))
-            if not allows_repeats:
+        for part in parts:
+            self._sizes.append((part.rows, self._file.write(part.blocks)))
+            self.rows += part.rows
+            if checks_keys:
                 identities += part.identities
+            yield part
         check_distinct(identities)
-        self.rows = sum(rows for rows, _ in self._sizes)
-        self.has_several_parts = len(self._sizes) > 1
 
     def parts(self) -> Iterator[Part]:
         self._file.seek(0)
