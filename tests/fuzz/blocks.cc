@@ -17,10 +17,13 @@ using namespace std::string_view_literals;
 struct BlockKind {
   std::string_view type;  // The members of its field, after the name.
   std::string_view value;
-  std::uint32_t end = 0;  // The value's last offset, if it has offsets.
+  std::uint32_t end = 0;        // The value's last offset, if it has offsets.
+  std::string_view shape = "";  // With one, `value` is the buffers of the parts.
 };
 
 constexpr std::string_view kEightBytes = "\1\0\0\0\0\0\0\0"sv;
+constexpr char kZeros[5 * v3io::kBlockAlignment] = {};
+constexpr std::string_view kFiveZeroBuffers(kZeros, sizeof kZeros);
 constexpr BlockKind kBlockKinds[] = {
     {R"("long")", kEightBytes},
     {R"("double")", kEightBytes},
@@ -36,6 +39,11 @@ constexpr BlockKind kBlockKinds[] = {
     {R"("float[]")", kEightBytes, 2},
     {R"("json")", R"({"a":[1,0.5,null]})", 18},
     {R"("null")", ""},
+    {R"("timestamp")", kEightBytes, 0, R"("v": {"type": "nanoseconds"})"},
+    {R"("json")", kFiveZeroBuffers.substr(0, 32), 1,
+     R"("v": {"type": "list", "of": {"type": "decimal", "scale": 2}})"},
+    {R"("json")", kFiveZeroBuffers, 1,
+     R"("v": {"type": "map", "of": {"type": "struct", "fields": [{"name": "a", "type": "date"}]}})"},
 };
 
 void AppendBuffer(std::string& out, std::string_view bytes) {
@@ -43,10 +51,11 @@ void AppendBuffer(std::string& out, std::string_view bytes) {
 }
 
 void RunBlocks(std::string_view input) {
+  const BlockKind& kind = Choose(input, kBlockKinds);
   const std::string fields =
-      fmt::format(R"([{{"name": "k", "type": "long"}}, {{"name": "v", "type": {}}}])",
-                  Choose(input, kBlockKinds).type);
-  const std::string json = fmt::format(R"({{"Schema": {{"key": "k", "fields": {}}}}})", fields);
+      fmt::format(R"([{{"name": "k", "type": "long"}}, {{"name": "v", "type": {}}}])", kind.type);
+  const std::string json = fmt::format(
+      R"({{"Schema": {{"key": "k", "fields": {}}}, "Shapes": {{{}}}}})", fields, kind.shape);
   std::string head;
   AppendLittle(head, static_cast<std::uint32_t>(json.size()));
   std::string request =
@@ -60,8 +69,9 @@ void RunBlocks(std::string_view input) {
     Require(!site.HasChanged(), "bad blocks change nothing", written.body);
     return;
   }
-  const http::Response read = site.Send(
-      fmt::format("Query /bigdata/blocks/\n\n{{\"Aligned\": true, \"Columns\": {}}}", fields));
+  const http::Response read = site.Send(fmt::format(
+      "Query /bigdata/blocks/\n\n{{\"Aligned\": true, \"Columns\": {}, \"Shapes\": {{{}}}}}",
+      fields, kind.shape));
   Require(read.status == 200, "what blocks wrote reads as the same columns", read.body);
   Require(v3io::PaddingAfter(read.body.size()) == 0, "an aligned reply ends on a boundary");
 }
