@@ -49,10 +49,10 @@ def _array_of(values: Any) -> pa.Array:
             return array
         if types.is_date(array.type) and any(isinstance(it, datetime) for it in values.dropna()):
             raise TypeError("it mixes dates and times")
-        if types.is_timestamp(array.type) and any(
-            getattr(it, "nanosecond", 0) > 0 for it in values
-        ):
-            return pa.array(values, pa.timestamp("ns", array.type.tz), from_pandas=True)
+        # pyarrow takes pandas' times for Python's, which have microseconds.
+        precise = _in_nanoseconds(array.type)
+        if precise != array.type and any(map(_has_nanoseconds, values)):
+            return pa.array(values, precise, from_pandas=True)
     except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
         raise Misfit(
             f"has no Arrow type ({error}); give its values one type, as with astype(str)"
@@ -62,6 +62,29 @@ def _array_of(values: Any) -> pa.Array:
         elements = pc.fill_null(array.values, float("nan"))
         return pa.ListArray.from_arrays(array.offsets, elements, mask=array.is_null())
     return array
+
+
+def _in_nanoseconds(kind: pa.DataType) -> pa.DataType:
+    if types.is_timestamp(kind):
+        return pa.timestamp("ns", kind.tz)
+    if types.is_list(kind):
+        return pa.list_(_in_nanoseconds(kind.value_type))
+    if types.is_struct(kind):
+        return pa.struct([(member.name, _in_nanoseconds(member.type)) for member in kind])
+    return pa.duration("ns") if types.is_duration(kind) else kind
+
+
+def _has_nanoseconds(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_has_nanoseconds, value.values()))
+    if isinstance(value, (list, tuple, set)) or getattr(value, "ndim", 0) == 1:
+        return any(map(_has_nanoseconds, value))
+    return bool(getattr(value, "nanosecond", getattr(value, "nanoseconds", 0)) > 0)
+
+
+def _holds_nanoseconds(kind: pa.DataType) -> bool:
+    parts = (kind.field(index).type for index in range(kind.num_fields))
+    return any(getattr(part, "unit", "") == "ns" or _holds_nanoseconds(part) for part in parts)
 
 
 def frame_of_table(table: pa.Table, dtype_backend: str | None) -> Any:
@@ -79,8 +102,11 @@ def frame_of_table(table: pa.Table, dtype_backend: str | None) -> Any:
         for name, column in zip(table.column_names, table.columns)
         if column.null_count and (types.is_integer(column.type) or types.is_boolean(column.type))
     ]
+    # pyarrow would make integers of such times inside a struct.
+    precise = [field.name for field in table.schema if _holds_nanoseconds(field.type)]
     columns = {
-        **table.drop_columns(masked).to_pandas(integer_object_nulls=True),
+        **table.drop_columns(masked + precise).to_pandas(integer_object_nulls=True),
         **table.select(masked).to_pandas(types_mapper=masked_types.get),
+        **{name: pd.Series(table[name].to_pylist(), dtype=object) for name in precise},
     }
     return pd.DataFrame({name: columns[name] for name in table.column_names}, copy=False)

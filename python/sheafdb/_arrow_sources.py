@@ -57,10 +57,22 @@ def open_source(data: Any) -> Source:
             f"`data` is of type {type(data).__name__}; give a DataFrame, anything else with "
             "__arrow_c_stream__, or the path of a Parquet file. `put_rows` takes dicts"
         )
+    if (polars := sys.modules.get("polars")) and isinstance(data, polars.DataFrame):
+        _check_polars(data.schema)
     # A reader's own exceptions would not pass through the C interface.
     is_reader = isinstance(data, pa.RecordBatchReader)
     reader = data if is_reader else pa.RecordBatchReader.from_stream(data)
     return _of_stream(reader.schema, iter(reader), None)
+
+
+def _check_polars(schema: Mapping[str, Any]) -> None:
+    """It exports objects as their addresses, and these integers as no type of Arrow's."""
+    for name, dtype in schema.items():
+        if str(dtype) in ("Object", "Int128", "UInt128"):
+            raise InvalidArgumentError(
+                f"the column {name!r} has the type {dtype}, which Arrow lacks; convert it, or "
+                "leave it out"
+            )
 
 
 def _of_stream(schema: pa.Schema, batches: Iterator[pa.RecordBatch], rows: int | None) -> Source:

@@ -106,7 +106,9 @@ class Writing:
                 rows = AsyncResult(staged, {}, None, {})
                 source = await table._transport.compute(lambda: open_source(rows))
                 written = await self._write_in_place(source, keys)
-        except BaseException:
+        except BaseException as error:
+            if isinstance(error, Error):
+                error.args = (str(error).replace(staged._url, table._url),)
             await _discard(staged)
             raise
         await _discard(staged)
@@ -193,12 +195,10 @@ class Writing:
                 "WriteRows", target._url, head + part.blocks, effect, _BLOCKS_TYPE
             )
         except Error as error:
-            text = str(error).replace(target._url, self.table._url)
             if (row := error.operation) is not None:
                 error.operation = part.first_row + row
-                text = text.replace(f", operation {row}:", ":", 1)
-                text = text.replace(f"row {row}:", f"row {error.operation}:", 1)
-            error.args = (text,)
+                text = str(error).replace(f", operation {row}:", ":", 1)
+                error.args = (text.replace(f"row {row}:", f"row {error.operation}:", 1),)
             raise
         reply = json.loads(body)
         if repeats := reply.get("Existing"):

@@ -177,12 +177,13 @@ def test_a_pandas_frame_comes_back(t):
             "day": [date(2024, 2, 29), None, date(1, 1, 1)],
             "price": [Decimal("19.99"), None, Decimal("0.10")],
             "place": [{"n": LARGE}, None, {"n": None}],
+            "visits": [[{"at": pd.Timestamp(1), "lasts": pd.Timedelta(1)}], [], None],
         }
     )
     t.write(frame, key="id")
     found = t.query().to_pandas().sort_values("id", ignore_index=True)
     pd.testing.assert_frame_equal(found, frame, check_exact=True)
-    assert found.place[0] == {"n": LARGE}
+    assert found.place[0] == {"n": LARGE} and found.visits[0] == frame.visits[0]
     found.loc[0, ["id", "x", "n"]] = 7
     backed = t.query().to_pandas(dtype_backend="pyarrow")
     assert backed.dtypes["price"] == pd.ArrowDtype(pa.decimal128(38, 2))
@@ -270,6 +271,8 @@ def nested(levels):
         (pa.array(["{"], pa.json_()), "malformed JSON"),
         (pd.Series([[1, "a"]]), "no Arrow type"),
         (pd.Series([2**70]), "no Arrow type"),
+        (pl.Series([object()]), "Object"),
+        (pl.Series([1], dtype=pl.Int128), "Int128"),
         (pd.Series([1j]), "no Arrow type"),
         (pd.Series([date.min, datetime.max]), "mixes dates and times"),
         (pd.Series(pd.period_range("2024-01", periods=1, freq="M")), "pandas.period"),
@@ -277,7 +280,7 @@ def nested(levels):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_cannot_be_kept_is_refused_by_name(t, directories, values, cause):
-    make = pd.DataFrame if isinstance(values, pd.Series) else pa.table
+    make = {pd.Series: pd.DataFrame, pl.Series: pl.DataFrame}.get(type(values), pa.table)
     with pytest.raises(InvalidArgumentError, match=cause) as refusal:
         t.write(make({"id": range(len(values)), "odd": values}), key="id")
     assert "'odd'" in str(refusal.value)

@@ -2,6 +2,7 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -11,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 import sheafdb
 from async_tests import in_event_loop
+from harness import Api
 from sheafdb import Column, InvalidArgumentError
 
 
@@ -273,6 +275,22 @@ def test_a_folder_of_parquet_has_the_columns_of_all_its_files_and_paths(t, tmp_p
     (tmp_path / "_SUCCESS").touch()
     t.write(tmp_path, key="id")
     assert rows_of(t) == [{"id": 0, "month": 0, "at": None}, {"id": 1, "month": 1, "at": far}]
+
+
+def test_a_key_for_one_table_writes_it_and_a_read_only_one_reads_it(start_server):
+    url = start_server("--access-key", "root").url
+
+    def with_key(role):
+        with closing(Api(url, "root")) as api:
+            made = api.ok("CreateKey", "/", Name=role, Role=role, Tables=["bigdata/t"])
+        return sheafdb.Client(url, made["Key"])
+
+    with with_key("read-write") as writer, with_key("read-only") as reader:
+        for mode in ["replace", "merge", "overwrite"]:
+            writer.table("bigdata", "t").write(numbered(2), key="id", mode=mode)
+            with pytest.raises(sheafdb.AccessDeniedError):
+                reader.table("bigdata", "t").write(numbered(3), mode=mode)
+        assert rows_of(reader.table("bigdata", "t")) == numbered(2).to_pylist()
 
 
 def test_progress_is_shown_only_to_someone_who_watches(t, capsys):
