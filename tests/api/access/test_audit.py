@@ -80,6 +80,41 @@ def test_the_web_api(trail, table, table_name):
     ]
 
 
+def test_copying_and_recovering(trail, table, table_name):
+    api, path = trail.key.api, trail.path
+    put(api, table + "a", n=1)
+    backup = api.call("BackupTable", table).body
+    api.ok("CopyTable", table, To=f"{table_name}2")
+    for is_dry in True, False:
+        api.ok("DeleteRows", table, FilterExpression="n == 1", DryRun=is_dry)
+    api.ok("DropTable", table)
+    api.ok("UndropTable", table)
+    api.ok("DropTable", table, Purge=True)
+    assert api.request("POST", table, backup, {"X-v3io-function": "RestoreTable"}).status == 200
+    assert trail.take("action", "target", "source") == [
+        ("backup", path, ""),
+        ("copy", path + "2", path),
+        ("delete-rows", path, ""),
+        ("drop", path, ""),
+        ("undrop", path, path),
+        ("purge", path, ""),
+        ("restore", path, path),
+    ]
+
+
+def test_dynamodbs_backups(trail, table_name):
+    client = trail.key.boto3()
+    made = Table.create(client, TableName=table_name).create_backup(BackupName="first")
+    arn = made["BackupDetails"]["BackupArn"]
+    client.restore_table_from_backup(BackupArn=arn, TargetTableName=f"{table_name}2")
+    client.delete_backup(BackupArn=arn)
+    assert trail.take("action", "target", "detail")[1:] == [
+        ("backup", trail.path, "first"),
+        ("restore", trail.path + "2", ""),
+        ("purge", trail.path, "backup first"),
+    ]
+
+
 @pytest.mark.parametrize("transport", ["grpc", "http"])
 def test_frames(server, trail, table_name, transport):
     address = server.frames[transport]
@@ -88,12 +123,14 @@ def test_frames(server, trail, table_name, transport):
     client.write("nosql", table_name, frame)
     trail.take()
     client.write("nosql", table_name, frame, save_mode="overwriteTable")
+    client.delete("nosql", table_name, filter="n == 1")
     client.delete("nosql", table_name)
     client.create("stream", table_name)
     client.delete("stream", table_name)
     lines = trail.take("target", "action", "api", "function")
     assert [line[1:] for line in lines if line[0] == trail.path] == [
         ("replace", "frames", "Write"),
+        ("delete-rows", "frames", "Delete"),
         ("drop", "frames", "Delete"),
         ("create", "frames", "Create"),
         ("drop", "frames", "Delete"),

@@ -9,6 +9,7 @@ import pytest
 import sheafdb
 import streams
 import v3io_frames
+from checks import Rows
 from cli_harness import GUARD_FAILED, MISSING, Cli
 from harness import Api, Server
 from places import ROOT_KEY as ROOT
@@ -57,7 +58,7 @@ def test_a_read_only_key_reads_everything_and_changes_nothing(server, root, keys
     for function, (path, members) in at(
         READS, "", LOCATION=streams.seek(root, "/bigdata/s/")
     ).items():
-        reader.ok(function, f"/bigdata/{path}", **members)
+        assert reader.call(function, f"/bigdata/{path}", **members).status == 200, function
     for method in ["GET", "HEAD"]:
         assert reader.request(method, "/users/t/a").status == 200
     replies = [
@@ -231,7 +232,8 @@ def test_no_secret_reaches_the_store_or_the_log(server, root, keys):
         assert re.fullmatch("sheaf_[0-9a-f]{48}", secret)
         api = Api(server.url, secret)
         api.request("GET", f"http://ann:{secret}@localhost/bigdata/t/a?key={secret}")
-    backup, log = root.request("GET", "/_/backup").body, server.log.read_text()
+    rows, log = Rows(root.request("GET", "/_/backup").body), server.log.read_text()
+    backup = b"".join(key + row for key, row in rows.items())
     assert b"tenant" in backup and '"key_name":"reader"' in log
     for secret in [ROOT, *keys.values()]:
         assert secret[-8:].encode() not in backup and secret[-8:] not in log

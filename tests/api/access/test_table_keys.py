@@ -2,6 +2,7 @@
 
 import os
 
+import pandas as pd
 import pytest
 import sheafdb
 from checks import assert_whole
@@ -200,6 +201,8 @@ def test_sheafdb_makes_a_key_and_overwrites_with_it(server, db, table_name):
             with table.overwrite() as staged:
                 staged.put(name, {"is": name})
         assert [item["is"] for item in table.scan()] == ["new"]
+        table.write(pd.DataFrame({"k": ["a"], "is": ["frame"]}), key="k", mode="overwrite")
+        assert [item["is"] for item in table.scan()] == ["frame"]
         assert len(list(limited.tables("bigdata"))) == 1
         with pytest.raises(sheafdb.AccessDeniedError, match="only for"):
             limited.table("bigdata", "other").put("a", {})
@@ -226,6 +229,15 @@ def test_the_commands_work_with_such_a_key(server, table_name, tmp_path):
     assert sheaf.rows("get", f"{two}/a") == sheaf.rows("query", two)[:1] == [{"k": "a", "n": 1}]
     assert [row["name"] for row in sheaf.rows("ls", f"bigdata/{table_name}")] == ["two"]
     assert "only for" in sheaf.fails("mv", two, f"bigdata/{table_name}/three")
+    for words in [
+        ["table", "copy", two, one],
+        ["backup", tmp_path / "backup", "--table", one],
+        ["rm", "-r", one],
+        ["restore", tmp_path / "backup"],
+    ]:
+        status, _, errors = sheaf.run(*words)
+        assert status == 0, errors
+    assert sheaf.rows("get", f"{one}/a") == [{"k": "a", "n": 1}]
     sheaf("rm", "-r", two)
     for words in ["ls", two], ["get", f"{two}/a"], ["query", two]:
         sheaf.fails(*words, status=MISSING)
@@ -307,3 +319,40 @@ def test_a_key_for_tables_cannot_be_the_only_admin(start_server):
     assert anyone.rows("key", "show")[0]["role"] == "admin"
     for flags in ["--role", "admin", "--table", "bigdata"], ["--role", "backup"]:
         assert "role admin" in anyone.fails("key", "create", "first", *flags)
+
+
+def test_a_copy_needs_its_target_in_the_other_container(server, root, place, key):
+    source, members = f"{place.url}t/", {"To": f"{place.prefix}t", "ToContainer": "users"}
+    for limited in key, Key(server, Containers=["bigdata"]):
+        assert error_of(limited.api.call("CopyTable", source, **members)) == FORBIDDEN
+    assert root.call("GetStatus", f"/users/{place.prefix}").status == 404
+    both = Key(server, source, f"users/{place.prefix}t")
+    assert both.api.ok("CopyTable", source, **members)["State"] == "done"
+    assert get(both.api, f"/users/{place.prefix}t/a") == {"k": "a"}
+
+
+def test_dropped_tables_belong_to_their_old_paths(root, place, key):
+    [theirs] = root.ok("ListDropped", place.url)["Tables"]
+    key.api.ok("DropTable", f"{place.url}t/")
+    listed = key.api.ok("ListDropped", "/bigdata/")["Tables"]
+    assert [table["Path"] for table in listed] == [f"{place.prefix}t"]
+    for function, members in ("UndropTable", {}), ("DropTable", {"Purge": True}):
+        assert key.api.call(function, f"{place.url}t/", Id=theirs["Id"], **members).status == 404
+    key.api.ok("UndropTable", f"{place.url}t/")
+    assert root.ok("ListDropped", place.url)["Tables"] == [theirs]
+
+
+def test_a_backup_restores_only_into_the_keys_tables(server, root, place):
+    backup = Key(server, f"{place.url}t", role="backup").api.call("BackupTable", f"{place.url}t/")
+    assert backup.status == 200
+    root.ok("DropTable", f"{place.url}t/")
+
+    def restore(url):
+        api = Key(server, f"{place.url}new").api
+        return api.request("POST", url, backup.body, {"X-v3io-function": "RestoreTable"})
+
+    # Without a path, it would go where the backup says that it came from.
+    for url in "/", f"{place.url}t/":
+        assert error_of(restore(url)) == FORBIDDEN
+    assert restore(f"{place.url}new/").status == 200
+    assert names_in(root, place.url) == ["new", "s"]
