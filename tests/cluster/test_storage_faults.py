@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import wire
 from backups import fill_store
-from checks import assert_whole, run
+from checks import Rows, assert_whole, run
 from harness import Api
 
 from tests.cluster.local_cluster import Deployment
@@ -37,6 +37,7 @@ def test_writes_are_refused_while_the_shards_have_no_room(cluster, databases, st
         reply = api.call("PutItem", "/bigdata/t/k", Item=wire.typed(n=2))
         assert wire.error_of(reply) == (507, -28, "No space left on device")
         assert wire.get(api, "/bigdata/t/k") == {"n": 1}
+        assert len(Rows(api.request("GET", "/_/backup").body).keys_in(2)) == 1
     wire.put(api, "/bigdata/t/k", n=3)
     assert wire.get(api, "/bigdata/t/k") == {"n": 3}
 

@@ -14,6 +14,8 @@ namespace {
 // Decoding makes a string of each column's name, however short that is.
 constexpr std::size_t kMemoryPerEntryByte = 32;
 constexpr std::size_t kPlainEntryBytes = 54;
+// A list of the tables has each path, and so does the reply that is made from it.
+constexpr std::size_t kCopiesOfPath = 3;
 
 Status CheckBackedUpDefinition(const BackedUpDirectory& place) {
   const TableDef& definition = place.directory.definition;
@@ -154,6 +156,7 @@ Status BackupCatalog::Want(BackedUpDirectory& top, std::string_view path) {
     const bool is_top = place.parent == nullptr;
     place.table = !is_top && IsPartitionName(place.name) ? place.parent->table : &place;
     place.path_bytes = (is_top ? 0 : place.parent->path_bytes + 1) + place.name.size();
+    memory_bytes_ += kCopiesOfPath * std::min(place.path_bytes, limits::kPathBytes);
     if (Status sound = CheckBackedUpDefinition(place); !sound) {
       return Within(Quote(place.PathText()), std::move(sound.error()));
     }

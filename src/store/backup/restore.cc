@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "store/backup/backup_codec.h"
 #include "store/catalog/catalog.h"
+#include "store/catalog/detached.h"
 #include "store/changes/feed_state.h"
 #include "store/keys/image_keys.h"
 #include "store/moments/moment_list.h"
@@ -61,7 +62,15 @@ Status RequireEmpty(engine::Engine& engine) {
                   Quote(found));
     }
   }
-  return {};
+  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
+  return ForEachDetached(
+      *snapshot, DetachedRows(Detached::Kind::kBackup), [](const Detached& kept) -> Result<bool> {
+        return Fail(Code::kNotEmpty,
+                    "the target is not empty: it holds a backup of {} that DynamoDB's CreateBackup "
+                    "made. Nothing was changed; remove that with DeleteBackup, or restore into a "
+                    "new folder or database",
+                    Quote(kept.path));
+      });
 }
 
 // Marks the store as partial, and then deletes all else.

@@ -9,8 +9,9 @@ import pytest
 import wire
 from backups import fill_store, state_of
 from cli_harness import Cli
+from dynamodb_harness import connect, table_request
 from harness import SHEAF, Api, Server
-from row_groups import fill, transact, update
+from row_groups import eventually, fill, transact, update
 
 
 @pytest.fixture(scope="module")
@@ -165,6 +166,23 @@ def test_a_target_in_use_or_with_data_is_left_alone(source, start_server):
     status, message = restore(source[0], server)
     assert status == 1 and "not empty" in message and "users/mine" in message
     assert state_of(server.start()) == before
+
+
+def test_a_target_that_holds_only_a_dynamodb_backup_is_left_alone(source, start_server):
+    server = start_server()
+    dynamodb = connect(server.url, "any")
+    dynamodb.create_table(**table_request(TableName="orders"))
+    made = dynamodb.create_backup(TableName="orders", BackupName="kept")["BackupDetails"]
+
+    def status():
+        described = dynamodb.describe_backup(BackupArn=made["BackupArn"])["BackupDescription"]
+        return described["BackupDetails"]["BackupStatus"]
+
+    eventually(lambda: status() == "AVAILABLE")
+    dynamodb.delete_table(TableName="orders")
+    assert server.stop() == 0
+    failed, message = restore(source[0], server)
+    assert failed and "'orders'" in message and "DeleteBackup" in message
 
 
 def test_a_failed_backup_leaves_the_old_file(start_server, tmp_path):

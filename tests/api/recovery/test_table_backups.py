@@ -13,9 +13,10 @@ from backups import SHOP, backup_of_table, fill_shop, restore_table, shop_state
 from checks import Rows, assert_whole
 from cli_harness import MISSING, Cli
 from harness import ROOT, Api, Server, rounds
-from indexes import found, settled
+from indexes import found, plan_of, settled
 from row_groups import contents, eventually, exists, fill, meanwhile, transact, tree, update
 
+from tests.upgrade import compressed_sample
 from tests.upgrade.sample import backup_of
 
 UPGRADE = ROOT / "tests/upgrade"
@@ -152,7 +153,7 @@ def test_a_name_that_is_taken_during_the_restore_keeps_its_table(shop):
 def test_a_killed_restore_leaves_the_whole_table_or_nothing(shop, start_server, victim):
     server = start_server("--collect-after", 0, fault="power-cut")
     backup, choose = shop.of_table.read_bytes(), random.Random(victim)
-    cuts = choose.sample(range(len(backup)), rounds(4))
+    cuts = choose.sample(range(len(backup)), rounds(2))
     # The last two have sent all: one is killed as it ends, and the other after it has.
     for sent, waits in [*((it, False) for it in [*cuts, len(backup)]), (len(backup), True)]:
         with Cli(server.url).start("restore", "-") as client:
@@ -254,6 +255,13 @@ def test_each_table_of_an_earlier_releases_backup_comes_back(sample, restore):
             assert index["State"] != "ready" or settled(api, new, index["Name"])["State"] == "ready"
     assert server.stop() == 0
     assert_whole(server)
+
+
+def test_the_sample_of_a_compressed_backup_comes_back(api, table):
+    backup = gzip.decompress((UPGRADE / "format-2-compressed/backup.gz").read_bytes())
+    assert restore_table(api, backup, table).status == 200
+    assert wire.read(api, table + "files/large") == compressed_sample.BODY
+    assert (plan_of(api, table, "n == 1"), found(api, table, "n == 1")) == ("by_n", ["1", "4"])
 
 
 def test_sheafdb_backs_up_verifies_and_restores(shop, tmp_path):

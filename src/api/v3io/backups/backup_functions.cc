@@ -97,6 +97,7 @@ class BackupVerifier final : public BackupReceiver {
 
  private:
   Result<Progress> Read(store::Session&, std::string_view& input, bool is_all) override {
+    if (has_finished_) return Progress::kDone;
     const auto deadline = std::chrono::steady_clock::now() + kVerifyStepTime;
     for (bool has_advanced = true; has_advanced;) {
       if (std::chrono::steady_clock::now() >= deadline) return Progress::kHasWork;
@@ -104,7 +105,9 @@ class BackupVerifier final : public BackupReceiver {
     }
     if (!is_all) return Progress::kNeedsBytes;
     SHEAF_TRY(audit_.Finish());
-    return Progress::kDone;
+    // The reply waits for the next step, so that its memory is counted first.
+    has_finished_ = true;
+    return Progress::kHasWork;
   }
   const store::BackupAudit& audit() const override { return audit_; }
   std::size_t memory_bytes() const override { return audit_.memory_bytes(); }
@@ -119,6 +122,7 @@ class BackupVerifier final : public BackupReceiver {
   }
 
   store::BackupAudit audit_;
+  bool has_finished_ = false;
 };
 
 class TableRestorer final : public BackupReceiver {
