@@ -42,7 +42,7 @@ Status Inflate(std::string_view encoding, std::string& body, http::MemoryShare& 
     // One gzip stream may follow another.
     if (state == Z_STREAM_END && stream.avail_in != 0) state = inflateReset(&stream);
   }
-  plain.resize(plain.size() - stream.avail_out);
+  plain.erase(plain.size() - stream.avail_out);
   if (state != Z_STREAM_END) {
     return Raise(Exception::kSerialization, "the body is not whole {}; send it again", encoding);
   }
