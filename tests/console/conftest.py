@@ -100,6 +100,8 @@ def shared_console(context, server):
 def console(shared_console):
     """A tab that has the server's key. A new tab for each test would double the suite's time."""
     yield shared_console
+    shared_console.confirms = True
+    shared_console.page.keyboard.press("Escape")
     shared_console.assert_clean()
     shared_console.page.evaluate("document.getElementById('notices').replaceChildren()")
 
