@@ -57,7 +57,7 @@ TOTALS = Aggregate(
         count=("distance", "size"), miles=("distance", "sum"), worst=("arr_delay", "max")
     ),
 )
-# PostgreSQL has no count_if, so a connector must fetch the rows.
+# Neither store has count_if, so a connector must fetch the rows.
 LATE_FLIGHTS = Aggregate(
     "late flights by carrier",
     "SELECT carrier, count_if(arr_delay > 15), sum(distance) FROM {} GROUP BY carrier",

@@ -142,5 +142,7 @@ def spark_read(lab: Lab) -> None:
         stores = lab.shared(Stores, copies)
         _use(session, stores.sheaf)
         session.read.format("sheaf").load(URL).createOrReplaceTempView("in_sheaf")
+        (plan,) = session.sql("EXPLAIN " + TOTALS.sql.format("in_sheaf")).collect()[0]
+        require("PushedAggregates" in plan, f"Spark did not leave the {TOTALS.name} to Sheaf")
         engine.compare(lab, stores, TOTALS, "in_sheaf", _ways_to_read(session, stores))
         engine.read_one_aircraft(lab, stores.flights, "in_sheaf")

@@ -3,12 +3,19 @@
 Trino and both servers share both cores.
 """
 
-from bench.engines import LATE_FLIGHTS, TOTALS, Engine, Stores
+from bench.engines import LATE_FLIGHTS, TOTALS, Aggregate, Engine, Stores
+from bench.figures import require
 from bench.flights import TABLE
 from bench.lab import Lab
 from bench.servers.sheaf import CONTAINER
 from bench.servers.trino import postgres_catalog, sheaf_catalog, start_trino
 from bench.suites.analysts import COPIES
+from tests.jvm.trino_server import Trino
+
+
+def _is_pushed(server: Trino, query: Aggregate, table: str, stores: Stores) -> bool:
+    server(query.sql.format(table))
+    return bool(server.stats["processedRows"] < stores.flights.rows)
 
 
 def trino(lab: Lab) -> None:
@@ -22,8 +29,11 @@ def trino(lab: Lab) -> None:
         in_sheaf = f"v3io{stores.copies}.{CONTAINER}.{TABLE}"
         in_postgres = f"postgres{stores.copies}.public.{TABLE}"
         for query in (TOTALS, LATE_FLIGHTS):
-            server(query.sql.format(in_postgres))
-            is_pushed = server.stats["processedRows"] < stores.flights.rows
+            is_pushed = _is_pushed(server, query, in_postgres, stores)
+            require(
+                _is_pushed(server, query, in_sheaf, stores) == is_pushed,
+                f"only one of the stores computed the {query.name}",
+            )
             way = "which computes the aggregate" if is_pushed else "which sends the rows"
             engine.compare(lab, stores, query, in_sheaf, {way: in_postgres})
         engine.read_one_aircraft(lab, stores.flights, in_sheaf)

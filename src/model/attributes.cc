@@ -32,6 +32,17 @@ int CompareNames(std::string_view a, std::string_view b) {
   return static_cast<int>(a.size()) - static_cast<int>(b.size());
 }
 
+// Compares a name of 4 to 16 bytes as two words, which may overlap.
+bool AreSameName(std::string_view a, std::string_view b) {
+  const auto has_same_ends = [&]<typename Word>(Word) {
+    const std::size_t last = a.size() - sizeof(Word);
+    return LoadLittle<Word>(a.data()) == LoadLittle<Word>(b.data()) &&
+           LoadLittle<Word>(a.data() + last) == LoadLittle<Word>(b.data() + last);
+  };
+  if (a.size() != b.size() || a.size() < 4 || a.size() > 16) return a == b;
+  return a.size() < 8 ? has_same_ends(std::uint32_t{}) : has_same_ends(std::uint64_t{});
+}
+
 Failure Damaged() {
   return Fail(Code::kStorage,
               "an item's stored attributes are damaged, or have an unknown type tag; if a newer "
@@ -114,9 +125,12 @@ std::optional<Value> AttributesView::Find(std::string_view name) const {
   return Find(name, none);
 }
 
-std::optional<Value> AttributesView::Find(std::string_view name, std::size_t& hint) const {
+// Flattened, it builds the value in place. Copying one that was just written stalls the processor.
+[[gnu::flatten]] std::optional<Value> AttributesView::Find(std::string_view name,
+                                                           std::size_t& hint) const {
   if (hint < count_) {
-    if (const std::string_view entry = Entry(hint); NameOf(entry) == name) return ValueOf(entry);
+    if (const std::string_view entry = Entry(hint); AreSameName(NameOf(entry), name))
+      return ValueOf(entry);
   }
   for (std::size_t low = 0, high = count_; low < high;) {
     const std::size_t middle = (low + high) / 2;

@@ -114,6 +114,16 @@ def test_a_connector_merges_only_few_groups(engine, stored, table):
     assert not is_pushed(engine, query.format("id"))
 
 
+def test_spark_shuffles_partial_results_unless_they_are_few(t, stored):
+    stored.create({"id": int, "g": int}, key="id")
+    stored.put_rows({"id": n, "g": n % 50} for n in range(2500))
+    for column, groups in [("g", 50), ("id", 2500)]:
+        counts = t.read().groupBy(column).count()
+        assert "PushedAggregates" in plan_of(counts)
+        assert ("Exchange" in plan_of(counts)) == (column == "id")
+        assert sorted(map(tuple, counts.collect())) == [(n, 2500 // groups) for n in range(groups)]
+
+
 @pytest.fixture
 def huge(stored):
     """Its sums overflow, and its averages do not."""

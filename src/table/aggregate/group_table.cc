@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <new>
 #include <utility>
 
 #include "base/hash.h"
@@ -16,9 +17,25 @@ namespace {
 // About what an allocation costs beyond its bytes, or an entry in the hash table.
 constexpr std::size_t kGroupOverheadBytes = 32;
 
-Value AsGroupKey(const Value& value) {
-  if (value.type() != Value::Type::kDouble) return value;
-  return Value::Double(std::isnan(value.as_double()) ? NAN : value.as_double() + 0.0);
+// The common types are written anew, which is quicker than a copy so soon after their reading.
+void SetGroupKey(const Value& value, Value& key) {
+  if (value.type() == Value::Type::kInt) {
+    key = Value::Int(value.as_int());
+  } else if (value.type() == Value::Type::kString) {
+    key = Value::String(value.bytes());
+  } else if (value.type() == Value::Type::kDouble) {
+    key = Value::Double(std::isnan(value.as_double()) ? NAN : value.as_double() + 0.0);
+  } else {
+    key = value;
+  }
+}
+
+std::optional<Value::Type> ReadyTypeOf(const Field& field) {
+  using enum Value::Type;
+  for (const Value::Type type : {kInt, kDouble, kBool, kString, kBlob, kTimestamp}) {
+    if (FieldTypeOf(type) == field.type) return type;
+  }
+  return std::nullopt;
 }
 
 std::uint64_t BitsToHash(const Value& value) {
@@ -39,7 +56,8 @@ bool CanAggregate(AggregateFunction function, const Value& value) {
   return !IsExtreme(function) || value.type() < Value::Type::kList;
 }
 
-Failure CannotAggregate(const Row& row, const Aggregate& aggregate, const Value& value) {
+[[gnu::cold, gnu::noinline]] Failure CannotAggregate(const Row& row, const Aggregate& aggregate,
+                                                     const Value& value) {
   return Invalid(
       "{} takes {}, and the item {} in {} has a value of type {} there; correct the item, or "
       "filter it out",
@@ -63,7 +81,7 @@ GroupTable::GroupTable(const Aggregation& aggregation, const AggregateInput& inp
       row_key_(aggregation.group_by.size()) {
   columns_.reserve(input.fields.size());
   for (const Field& field : input.fields) {
-    columns_.push_back({CellReader(field), FindSystemAttribute(field.name)});
+    columns_.push_back({CellReader(field), FindSystemAttribute(field.name), 0, ReadyTypeOf(field)});
   }
   const auto column_of = [&](const std::string& name) -> const Column* {
     return &columns_[std::ranges::lower_bound(input.fields, name, {}, &Field::name) -
@@ -80,32 +98,25 @@ GroupTable::GroupTable(const Aggregation& aggregation, const AggregateInput& inp
   if (key_columns_.empty()) AddEntry({});
 }
 
-Status GroupTable::ReadStrictly(const Row& row, Column& column) {
-  Cell cell;
-  SHEAF_TRY(column.reader.Read(row, cell));
-  column.value = cell.value_or(Value::Null());
+[[gnu::noinline]] Status GroupTable::ConvertStrictly(const Row& row, Column& column) {
+  SHEAF_TRY(column.reader.Read(row, column.cell));
   const std::optional<int> scale = column.reader.field().scale;
-  if (!scale || column.value.type() != Value::Type::kDecimal) return {};
-  const Decimal decimal = column.value.as_decimal();
+  if (!scale || !column.cell || column.cell->type() != Value::Type::kDecimal) return {};
+  const Decimal decimal = column.cell->as_decimal();
   if (decimal.ToScaled(*scale)) return {};
   return column.reader.Unreadable(
       row, fmt::format("{}, which does not fit {} digits with a scale of {},", decimal.ToText(),
                        limits::kDecimalDigits, *scale));
 }
 
-void GroupTable::ReadLeniently(const Row& row, Column& column) {
-  const Field& field = column.reader.field();
-  const Cell cell = column.system ? row.item.System(*column.system)
-                                  : row.item.attributes.Find(field.name, column.hint);
-  column.value = cell.value_or(Value::Null());
-  if (column.value.is_number() && IsNumber(field.type) &&
-      FieldTypeOf(column.value.type()) != field.type) {
-    std::string unused;
-    column.value = ConvertCell(column.value, field.type, unused).value_or(column.value);
-  }
+[[gnu::noinline]] void GroupTable::ConvertLeniently(Column& column) {
+  const FieldType type = column.reader.field().type;
+  if (!column.cell || !column.cell->is_number() || !IsNumber(type)) return;
+  std::string unused;
+  if (const Cell converted = ConvertCell(*column.cell, type, unused)) column.cell = converted;
 }
 
-PartialGroup& GroupTable::AddEntry(std::vector<Value> key) {
+[[gnu::noinline]] PartialGroup& GroupTable::AddEntry(std::vector<Value> key) {
   bytes_ += sizeof(PartialGroup) + 3 * kGroupOverheadBytes + terms_.size() * sizeof(Partial);
   for (const Value& value : key) {
     bytes_ += sizeof value + (value.has_bytes() ? value.bytes().size() + kGroupOverheadBytes : 0);
@@ -137,22 +148,28 @@ inline void GroupTable::Accumulate(PartialGroup& group, std::size_t term, const 
   partial.TryAdd(function, value, count);
 }
 
-Result<std::size_t> GroupTable::Add(const Row& row) {
+[[gnu::flatten]] Result<std::size_t> GroupTable::Add(const Row& row) {
   const std::size_t before = bytes_;
   for (Column& column : columns_) {
+    // It is built in place, since copying a value that was just written stalls the processor.
+    new (&column.cell)
+        Cell(column.system ? row.item.System(*column.system)
+                           : row.item.attributes.Find(column.reader.field().name, column.hint));
+    if (column.cell && column.cell->type() == column.ready) [[likely]]
+      continue;
     if (is_strict_) {
-      SHEAF_TRY(ReadStrictly(row, column));
+      SHEAF_TRY(ConvertStrictly(row, column));
     } else {
-      ReadLeniently(row, column);
+      ConvertLeniently(column);
     }
+    if (!column.cell) column.cell = Value::Null();
   }
-  for (std::size_t i = 0; i < row_key_.size(); ++i) {
-    row_key_[i] = AsGroupKey(key_columns_[i]->value);
-  }
+  for (std::size_t i = 0; i < row_key_.size(); ++i)
+    SetGroupKey(*key_columns_[i]->cell, row_key_[i]);
   PartialGroup& group = GroupOf(row_key_);
   const Value any_row;
   for (std::size_t i = 0; i < terms_.size(); ++i) {
-    const Value& value = terms_[i].column != nullptr ? terms_[i].column->value : any_row;
+    const Value& value = terms_[i].column != nullptr ? *terms_[i].column->cell : any_row;
     if (value.is_null()) continue;
     if (!CanAggregate(terms_[i].function, value)) [[unlikely]] {
       return CannotAggregate(row, aggregation_.aggregates[i], value);

@@ -50,7 +50,8 @@ class GroupTable {
     CellReader reader;
     std::optional<SystemAttribute> system;
     std::size_t hint = 0;
-    Value value;  // Of the current row.
+    std::optional<Value::Type> ready;  // Values of this type need neither conversion nor check.
+    Cell cell;                         // Of the current row. A missing value is a null here.
   };
   struct Term {
     AggregateFunction function;
@@ -65,8 +66,8 @@ class GroupTable {
     bool operator()(Key a, Key b) const;
   };
 
-  static Status ReadStrictly(const Row& row, Column& column);
-  static void ReadLeniently(const Row& row, Column& column);
+  static Status ConvertStrictly(const Row& row, Column& column);
+  static void ConvertLeniently(Column& column);
   PartialGroup& GroupOf(Key key);
   PartialGroup& AddEntry(std::vector<Value> key);
   void Accumulate(PartialGroup& group, std::size_t term, const Value& value, std::int64_t count);

@@ -21,7 +21,7 @@ enum RankTag : char {
 
 }  // namespace
 
-void AppendRank(std::string& out, const Value& value) {
+[[gnu::noinline]] void AppendRank(std::string& out, const Value& value) {
   using enum Value::Type;
   switch (value.type()) {
     case kBool: return out.push_back(value.as_bool() ? kTrueRank : kFalseRank);

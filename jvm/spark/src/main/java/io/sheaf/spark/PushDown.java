@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
-import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.SupportsPushDownAggregates;
 import org.apache.spark.sql.connector.read.SupportsPushDownLimit;
@@ -25,6 +24,9 @@ final class PushDown
         SupportsPushDownAggregates,
         SupportsPushDownLimit {
   private static final long NO_LIMIT = Long.MAX_VALUE;
+
+  /** The regions or partitions that one task aggregates. The server reads them on all its cores. */
+  private static final int PARTS_FOR_ONE_TASK = 16;
 
   /** Who merges the server's partial results. With NOBODY, Spark aggregates the rows. */
   private enum Merger {
@@ -123,25 +125,37 @@ final class PushDown
   public Scan build() {
     String filters = String.join(", ", pushed.stream().map(Predicate::describe).toList());
     Filter filter = translator.filterOf(pushed);
-    boolean merges = aggregation.isPresent() && merger == Merger.CONNECTOR;
-    Table.Plan plan = merges ? table.plan(filter, 1, usesIndexes) : plan(filter);
+    TableScan scan =
+        aggregation
+            .map(it -> scanOfGroups(it, filter, filters))
+            .orElseGet(() -> scanOfRows(filter, filters));
     source.checkColumns();
-    if (aggregation.isEmpty()) {
-      SplitReaders readers =
-          new SplitReaders(table, columns, Types.columnsOf(columns, stored), limit, null);
-      String shown = limit == NO_LIMIT ? "" : ", PushedLimit: " + limit;
-      return new TableScan(table, readers, columns, plan, List.of(), filters, shown);
-    }
-    Aggregation wanted = aggregation.get();
+    return scan;
+  }
+
+  private TableScan scanOfRows(Filter filter, String filters) {
+    SplitReaders readers =
+        new SplitReaders(table, columns, Types.columnsOf(columns, stored), limit, null);
+    String shown = limit == NO_LIMIT ? "" : ", PushedLimit: " + limit;
+    return new TableScan(table, readers, columns, plan(filter), List.of(), false, filters, shown);
+  }
+
+  private TableScan scanOfGroups(Aggregation wanted, Filter filter, String filters) {
+    List<Column> groupBy = wanted.groupBy();
     StructType results = Types.structOf(Aggregates.resultsOf(wanted));
-    PartitionReaderFactory readers =
-        merges
-            ? new GroupReaders(table, wanted)
-            : new SplitReaders(table, results, List.of(), NO_LIMIT, wanted);
     String shown =
         ", PushedAggregates: %s, PushedGroupBy: %s"
-            .formatted(wanted.aggregates(), wanted.groupBy().stream().map(Column::name).toList());
-    return new TableScan(table, readers, results, plan, wanted.groupBy(), filters, shown);
+            .formatted(wanted.aggregates(), groupBy.stream().map(Column::name).toList());
+    if (merger == Merger.CONNECTOR) {
+      Table.Plan whole = table.plan(filter, 1, usesIndexes);
+      GroupReaders readers = new GroupReaders(table, wanted);
+      return new TableScan(table, readers, results, whole, groupBy, false, filters, shown);
+    }
+    int parts = table.plan(filter, 0, usesIndexes).splits().size();
+    boolean isSmall = parts <= PARTS_FOR_ONE_TASK && table.hasFewGroups(groupBy);
+    Table.Plan plan = isSmall ? table.plan(filter, 1, usesIndexes) : plan(filter);
+    SplitReaders readers = new SplitReaders(table, results, List.of(), NO_LIMIT, wanted);
+    return new TableScan(table, readers, results, plan, groupBy, isSmall, filters, shown);
   }
 
   /** A split for each core, and for a large table one for each region, however few the cores. */

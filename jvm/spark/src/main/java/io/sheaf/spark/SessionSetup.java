@@ -16,13 +16,16 @@ import org.apache.spark.sql.SparkSessionExtensionsProvider;
 import scala.Option;
 import scala.runtime.BoxedUnit;
 
-/** Adds to Spark's settings just before a session starts, which is the jar's first chance. */
+/**
+ * Adds to Spark's settings and rules just before a session starts, which is the jar's first chance.
+ */
 public final class SessionSetup implements SparkSessionExtensionsProvider {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     Option<SparkContext> context = SparkContext$.MODULE$.getActive();
     if (context.isDefined()) redactAccessKey(context.get());
     registerFileSystem();
+    extensions.injectPreCBORule(session -> new SkipShuffle());
     return BoxedUnit.UNIT;
   }
 

@@ -13,6 +13,7 @@ import org.apache.spark.sql.types.StructType;
 /**
  * A planned read, with a task for each split. Spark runs equal scans of one query only once.
  *
+ * @param mergesInOneTask whether its only split has the partial results of a few groups
  * @param pushed describes any limit or aggregates
  */
 record TableScan(
@@ -21,6 +22,7 @@ record TableScan(
     StructType schema,
     Table.Plan plan,
     List<Column> groupBy,
+    boolean mergesInOneTask,
     String filters,
     String pushed)
     implements Scan, Batch {
