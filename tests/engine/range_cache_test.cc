@@ -189,5 +189,92 @@ TEST_F(RangeCacheTest, ScansOfALargerTableFindAShareOfItAndAnotherTableStillGets
   EXPECT_GT(hits_in_last_scan('b', 20, 60), 15);
 }
 
+class CompressedRunsTest : public RangeCacheTest {
+ protected:
+  static constexpr int kRows = 20;
+
+  static KeyRange RangeOf(int run) { return KeyRange::Prefixed(fmt::format("k{:03}", run)); }
+
+  // About a tenth of the budget.
+  static rocks::Run RunOf(int number, bool is_random = false) {
+    std::mt19937 random(number);
+    rocks::Run run{RangeOf(number), 1};
+    for (int row = 0; row < kRows; ++row) {
+      std::string value(row * 40, 'x');
+      if (is_random) std::ranges::generate(value, [&] { return static_cast<char>(random()); });
+      run.Add(fmt::format("{}.{:02}", run.range.begin, row), value);
+    }
+    return run;
+  }
+
+  std::shared_ptr<const rocks::Run> Find(int run, Reach reach = Reach::kManyGroups) {
+    std::string gap_end = "z";
+    return ranges.Find(RangeOf(run).begin, 1, gap_end, reach);
+  }
+
+  // Each reading of a compressed run makes a copy.
+  bool IsCompressed(int run) { return Find(run) != Find(run); }
+
+  void Fill(int first, int end) {
+    for (int run = first; run < end; ++run) ranges.Offer(RunOf(run), Reach::kManyGroups);
+  }
+};
+
+TEST_F(CompressedRunsTest, AScanOfManyGroupsGetsMoreThanTheBudgetBackUntilAWrite) {
+  Fill(0, 5);
+  EXPECT_FALSE(IsCompressed(0));
+  Fill(5, 60);
+  EXPECT_TRUE(IsCompressed(0));
+  for (int run = 0; run < 60; ++run) {
+    std::string gap_begin;
+    const auto below = ranges.FindBelow(RangeOf(run).end, 1, gap_begin, Reach::kManyGroups);
+    for (const auto& found : {Find(run), below}) {
+      ASSERT_NE(found, nullptr) << run;
+      EXPECT_TRUE(found->bytes == RunOf(run).bytes && found->starts == RunOf(run).starts) << run;
+    }
+  }
+  for (const int run : {0, 59}) {
+    const PendingWrites writes = WriteOf(RangeOf(run).begin);
+    RangeCache::Change(ranges, writes).Done(2);
+    EXPECT_EQ(Find(run), nullptr);
+  }
+}
+
+TEST_F(CompressedRunsTest, WhatScansOfOneGroupUseStaysOrBecomesUncompressed) {
+  ranges.Offer(RunOf(0), Reach::kOneGroup);
+  Fill(1, 3);
+  Find(1, Reach::kOneGroup);
+  Fill(3, 40);
+  EXPECT_FALSE(IsCompressed(0) || IsCompressed(1));
+  ASSERT_TRUE(IsCompressed(2));
+  for (int scan = 0; scan < 2; ++scan) Find(2, Reach::kOneGroup);
+  EXPECT_FALSE(IsCompressed(2));
+}
+
+TEST_F(CompressedRunsTest, RowsThatDoNotCompressFillTheCache) {
+  for (int run = 0; run < 30; ++run) ranges.Offer(RunOf(run, true), Reach::kManyGroups);
+  int held = 0;
+  for (int run = 0; run < 30; ++run) held += Find(run) != nullptr;
+  EXPECT_THAT(held, testing::AllOf(testing::Ge(5), testing::Le(12)));
+  EXPECT_FALSE(IsCompressed(29));
+}
+
+TEST_F(CompressedRunsTest, NoRunOutlivesAWriteWhileOthersCompressIt) {
+  constexpr int kRuns = 40;
+  InParallel(3, [&](int thread) {
+    for (int step = 0; step < 300; ++step) {
+      const int run = step % kRuns;
+      if (thread == 0) {
+        const PendingWrites writes = WriteOf(RangeOf(run).begin);
+        const RangeCache::Change change(ranges, writes);
+        std::this_thread::yield();
+        EXPECT_EQ(Find(run), nullptr);
+      } else if (!Find(run, thread == 1 && run % 8 == 0 ? Reach::kOneGroup : Reach::kManyGroups)) {
+        Fill(run, run + 1);
+      }
+    }
+  });
+}
+
 }  // namespace
 }  // namespace sheaf::engine::rocks

@@ -1,5 +1,6 @@
 #include "engine/rocks/cached_cursor.h"
 
+#include "base/hash.h"
 #include "engine/rocks/cursors.h"
 
 namespace sheaf::engine::rocks {
@@ -15,7 +16,11 @@ class CachedCursor final : public Cursor {
  public:
   CachedCursor(rocksdb::DB& db, const rocksdb::ReadOptions& options, RangeCache& cache,
                KeyRange range)
-      : db_(db), options_(options), cache_(cache), end_(std::move(range.end)) {
+      : db_(db),
+        options_(options),
+        cache_(cache),
+        reach_(ReachOf(range)),
+        end_(std::move(range.end)) {
     draft_.as_of = options.snapshot->GetSequenceNumber();
     MoveTo(std::move(range.begin));
   }
@@ -52,7 +57,7 @@ class CachedCursor final : public Cursor {
     valid_ = false;
     for (; key < end_ && status(); key = run_ ? run_->range.end : draft_.range.end) {
       draft_.range.end = end_;
-      run_ = cache_.Find(key, draft_.as_of, draft_.range.end);
+      run_ = cache_.Find(key, draft_.as_of, draft_.range.end, reach_);
       if (run_ ? EnterRun(key) : EnterChunk(key)) return;
     }
   }
@@ -93,12 +98,12 @@ class CachedCursor final : public Cursor {
   // Where the chunk ends, `draft_.range.end` is left as the place to go on from.
   bool ShowStored() {
     valid_ = stored_->valid() && (!ends_early_ || stored_->key() < draft_.range.end);
-    if (valid_ && chunk_bytes_ >= kRunBytes) {
+    if (valid_ && IsChunkComplete()) {
       draft_.range.end = stored_->key();
       valid_ = false;
     }
     if (!valid_) {
-      if (copies_ && stored_->status()) cache_.Offer(draft_);
+      if (copies_ && stored_->status()) cache_.Offer(draft_, reach_);
       return false;
     }
     key_ = stored_->key();
@@ -108,6 +113,18 @@ class CachedCursor final : public Cursor {
     copies_ &= value_.size() < kRunBytes;
     if (copies_) draft_.Add(key_, value_);
     return true;
+  }
+
+  // A long scan goes in steps, which seldom begin where they did last time. So its chunks end at
+  // keys that their hashes choose, and soon begin where the last scan's did.
+  bool IsChunkComplete() const {
+    constexpr std::size_t kMeanExcess = kRunBytes / 4;
+    if (reach_ == Reach::kOneGroup) return chunk_bytes_ >= kRunBytes;
+    if (chunk_bytes_ < kRunBytes - kMeanExcess) return false;
+    const std::size_t row_bytes = stored_->key().size() + stored_->value().size();
+    // With the cache's own seed, the chosen keys would crowd into a few of its slots.
+    return chunk_bytes_ >= 2 * kRunBytes ||
+           Hash(stored_->key(), /*seed=*/1) % kMeanExcess < row_bytes;
   }
 
   void ShowCached() {
@@ -123,12 +140,13 @@ class CachedCursor final : public Cursor {
   void LeaveChunk() {
     if (!valid_ || run_ || !copies_) return;
     draft_.range.end.assign(key_).push_back('\0');
-    cache_.Offer(draft_);
+    cache_.Offer(draft_, reach_);
   }
 
   rocksdb::DB& db_;
   const rocksdb::ReadOptions& options_;
   RangeCache& cache_;
+  const Reach reach_;
   const std::string end_;
 
   std::shared_ptr<const Run> run_;

@@ -1,9 +1,11 @@
 #include "engine/rocks/range_cache.h"
 
 #include <algorithm>
-#include <ranges>
+#include <bit>
+#include <utility>
 
 #include "base/hash.h"
+#include "engine/rocks/cursors.h"
 
 namespace sheaf::engine::rocks {
 namespace {
@@ -19,11 +21,8 @@ std::size_t ChargeOf(const Run& run) {
 
 }  // namespace
 
-std::size_t Run::LowerBound(std::string_view bound) const {
-  if (bound <= range.begin) return 0;
-  const auto rows = std::views::iota(std::uint32_t{0}, static_cast<std::uint32_t>(size()));
-  return std::ranges::partition_point(rows, [&](std::size_t row) { return key(row) < bound; }) -
-         rows.begin();
+Reach ReachOf(const KeyRange& range) {
+  return SoleGroupOf(range).empty() ? Reach::kManyGroups : Reach::kOneGroup;
 }
 
 RangeCache::Change::Change(RangeCache& cache, const PendingWrites& writes)
@@ -73,31 +72,25 @@ bool RangeCache::Change::Touches(const KeyRange& range) const {
 }
 
 std::shared_ptr<const Run> RangeCache::Find(std::string_view key, Ticket snapshot,
-                                            std::string& gap_end) {
-  const std::lock_guard lock(mutex_);
+                                            std::string& gap_end, Reach reach) {
+  Lock lock(mutex_);
   const auto found = runs_.upper_bound(key);
   if (found == runs_.end()) return nullptr;
   Entry& entry = found->second;
   const KeyRange& range = entry.run->range;
   const bool holds_key = range.begin <= key;
-  if (holds_key && entry.run->as_of <= snapshot) {
-    entry.was_used = true;
-    return entry.run;
-  }
+  if (holds_key && entry.run->as_of <= snapshot) return Use(entry, reach, lock);
   gap_end = std::min(gap_end, holds_key ? range.end : range.begin);
   return nullptr;
 }
 
 std::shared_ptr<const Run> RangeCache::FindBelow(std::string_view bound, Ticket snapshot,
-                                                 std::string& gap_begin) {
-  const std::lock_guard lock(mutex_);
+                                                 std::string& gap_begin, Reach reach) {
+  Lock lock(mutex_);
   const auto found = runs_.lower_bound(bound);
   if (found != runs_.end() && found->second.run->range.begin < bound) {
     Entry& entry = found->second;
-    if (entry.run->as_of <= snapshot) {
-      entry.was_used = true;
-      return entry.run;
-    }
+    if (entry.run->as_of <= snapshot) return Use(entry, reach, lock);
     gap_begin = std::max(gap_begin, entry.run->range.begin);
   } else if (found != runs_.begin()) {
     gap_begin = std::max(gap_begin, std::prev(found)->second.run->range.end);
@@ -105,28 +98,79 @@ std::shared_ptr<const Run> RangeCache::FindBelow(std::string_view bound, Ticket 
   return nullptr;
 }
 
+std::shared_ptr<const Run> RangeCache::Use(Entry& entry, Reach reach, Lock& lock) {
+  entry.was_used = true;
+  std::shared_ptr<const Run> cached = entry.run;
+  if (!cached->is_compressed()) {
+    if (reach == Reach::kOneGroup) compressible_.erase(cached->range.end);
+    return cached;
+  }
+  lock.unlock();
+  std::shared_ptr<const Run> plain = Decompress(*cached);
+  if (reach == Reach::kOneGroup && Wants(cached->range.begin)) {
+    lock.lock();
+    Replace(cached, plain);
+  }
+  return plain;
+}
+
 bool RangeCache::Wants(std::string_view key) {
   const std::uint64_t hash = Hash(key);
   const auto mark = static_cast<std::uint16_t>(hash >> 48);
-  const bool is_revisited =
-      visited_[hash % visited_.size()].exchange(mark, std::memory_order_relaxed) == mark;
-  return is_revisited && (!IsFull() || ++revisits_while_full_ % kRevisitsPerEviction == 0);
+  std::atomic<std::uint64_t>& slot = visited_[hash % visited_.size()];
+  const std::uint64_t marks = slot.load(std::memory_order_relaxed);
+  if (std::ranges::count(std::bit_cast<std::array<std::uint16_t, 4>>(marks), mark) == 0) {
+    slot.store(marks << 16 | mark, std::memory_order_relaxed);
+    return false;
+  }
+  return !IsFull() || ++revisits_while_full_ % kRevisitsPerEviction == 0;
 }
 
 bool RangeCache::IsFull() {
   const std::lock_guard lock(mutex_);
-  return used_bytes_ > budget_ - budget_ / 16;
+  return used_bytes_ > budget_ - budget_ / 16 && compressible_.empty();
 }
 
-void RangeCache::Offer(const Run& run) {
+void RangeCache::Offer(const Run& run, Reach reach) {
   const std::size_t charge = ChargeOf(run);
   if (charge > budget_) return;
-  auto copy = std::make_shared<const Run>(run);
-  const std::lock_guard lock(mutex_);
+  Lock lock(mutex_);
+  const bool has_room = CompressFor(charge, lock);
+  lock.unlock();
+  const bool is_wide = reach == Reach::kManyGroups;
+  std::shared_ptr<const Run> copy = is_wide && !has_room ? Compress(run) : nullptr;
+  if (!copy) copy = std::make_shared<const Run>(run);
+
+  lock.lock();
   const auto next = runs_.upper_bound(run.range.begin);
   if (next != runs_.end() && next->second.run->range.begin < run.range.end) return;
   if (!IsCurrent(run)) return;
+  if (is_wide && has_room) compressible_.insert(copy->range.end);
+  Insert(std::move(copy));
+}
 
+bool RangeCache::CompressFor(std::size_t charge, Lock& lock) {
+  while (used_bytes_ + charge > budget_) {
+    if (compressible_.empty()) return false;
+    const std::shared_ptr<const Run> plain = runs_.at(*compressible_.begin()).run;
+    compressible_.erase(compressible_.begin());
+    lock.unlock();
+    std::shared_ptr<const Run> compressed = Compress(*plain);
+    lock.lock();
+    if (compressed) Replace(plain, std::move(compressed));
+  }
+  return true;
+}
+
+void RangeCache::Replace(const std::shared_ptr<const Run>& old, std::shared_ptr<const Run> run) {
+  const auto entry = runs_.find(old->range.end);
+  if (entry == runs_.end() || entry->second.run != old || ChargeOf(*run) > budget_) return;
+  Remove(entry);
+  Insert(std::move(run));
+}
+
+void RangeCache::Insert(std::shared_ptr<const Run> run) {
+  const std::size_t charge = ChargeOf(*run);
   // The hand gives a run that was used since its last round a second chance.
   while (used_bytes_ + charge > budget_) {
     if (eviction_hand_ == runs_.end()) eviction_hand_ = runs_.begin();
@@ -137,8 +181,8 @@ void RangeCache::Offer(const Run& run) {
     }
   }
   used_bytes_ += charge;
-  const std::string_view end = copy->range.end;
-  runs_.emplace(end, Entry{std::move(copy)});
+  const std::string_view end = run->range.end;
+  runs_.emplace(end, Entry{std::move(run)});
   rows_.LendBudget(used_bytes_);
 }
 
@@ -154,6 +198,7 @@ bool RangeCache::IsCurrent(const Run& run) const {
 
 RangeCache::Runs::iterator RangeCache::Remove(Runs::iterator entry) {
   used_bytes_ -= ChargeOf(*entry->second.run);
+  compressible_.erase(entry->first);
   if (entry == eviction_hand_) ++eviction_hand_;
   return runs_.erase(entry);
 }

@@ -5,40 +5,19 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "engine/pending_writes.h"
 #include "engine/rocks/row_cache.h"
+#include "engine/rocks/run.h"
 
 namespace sheaf::engine::rocks {
 
-// A write costs the next scan one run, and each run costs a lookup.
-inline constexpr std::size_t kRunBytes = 32 * limits::kKiB;
-
-// All the rows of a range, as one snapshot saw them, side by side in memory.
-struct Run {
-  KeyRange range;
-  Ticket as_of = 0;
-  std::string bytes;
-  // Where each key and each value starts in `bytes`, and then its end.
-  std::vector<std::uint32_t> starts = {0};
-
-  std::size_t size() const { return starts.size() / 2; }
-  std::string_view key(std::size_t row) const { return Part(2 * row); }
-  std::string_view value(std::size_t row) const { return Part(2 * row + 1); }
-  // The first row at or above `bound`.
-  std::size_t LowerBound(std::string_view bound) const;
-
-  void Add(std::string_view key, std::string_view value) {
-    starts.push_back(bytes.append(key).size());
-    starts.push_back(bytes.append(value).size());
-  }
-
- private:
-  std::string_view Part(std::size_t part) const {
-    return {bytes.data() + starts[part], starts[part + 1] - starts[part]};
-  }
-};
+// How far a scan goes. Decompressing a run would slow a scan of one group by far more than its
+// share.
+enum class Reach : std::uint8_t { kOneGroup, kManyGroups };
+Reach ReachOf(const KeyRange& range);
 
 // The runs that scans keep coming back to. Stepping through one costs a tenth of what RocksDB's
 // iterator does. Safe to use from any thread.
@@ -46,6 +25,9 @@ struct Run {
 // No write to a cached run's range has begun since its `as_of`, so every later snapshot may read
 // it. A write removes the runs that it touches before it reaches RocksDB, and a run is let in only
 // if no write that is under way, or newer than it, touches it.
+//
+// Before it evicts any run, it compresses those that only scans of many groups have used. Reading
+// such a run costs a sixth of what RocksDB's iterator does. No run that it returns is compressed.
 class RangeCache {
  public:
   // Its memory is taken from that of `rows`, as it is needed.
@@ -72,17 +54,19 @@ class RangeCache {
 
   // The run that holds `key` for this snapshot. If there is none, `gap_end` is lowered to where the
   // next one may start.
-  std::shared_ptr<const Run> Find(std::string_view key, Ticket snapshot, std::string& gap_end);
+  std::shared_ptr<const Run> Find(std::string_view key, Ticket snapshot, std::string& gap_end,
+                                  Reach reach = Reach::kOneGroup);
   // The same for the keys just below `bound`. It raises `gap_begin`.
   std::shared_ptr<const Run> FindBelow(std::string_view bound, Ticket snapshot,
-                                       std::string& gap_begin);
+                                       std::string& gap_begin, Reach reach);
 
   // Whether to offer the run that a scan enters here. What is read only once is not worth a copy. A
   // full cache wants few, or repeated scans of a larger table would evict each run before its next
   // use.
   bool Wants(std::string_view key);
-  void Offer(const Run& run);
+  void Offer(const Run& run, Reach reach = Reach::kOneGroup);
 
+  // Whether another run would evict one.
   bool IsFull();
 
  private:
@@ -98,7 +82,17 @@ class RangeCache {
     Ticket ticket = 0;  // Never below the one before.
   };
 
+  using Lock = std::unique_lock<std::mutex>;
+
+  // These hold `lock` when they are called, and let go of it for their slow work.
+  std::shared_ptr<const Run> Use(Entry& entry, Reach reach, Lock& lock);
+  // Returns whether there is then room for `charge`.
+  bool CompressFor(std::size_t charge, Lock& lock);
+
   // These need `mutex_`.
+  void Insert(std::shared_ptr<const Run> run);
+  // Does nothing if `old` has left the cache.
+  void Replace(const std::shared_ptr<const Run>& old, std::shared_ptr<const Run> run);
   bool IsCurrent(const Run& run) const;
   Runs::iterator Remove(Runs::iterator entry);
 
@@ -108,6 +102,7 @@ class RangeCache {
   std::mutex mutex_;
   Runs runs_;
   Runs::iterator eviction_hand_ = runs_.end();
+  std::set<std::string_view> compressible_;  // Keys of `runs_`.
   std::size_t used_bytes_ = 0;
   std::vector<const Change*> changes_;
   // The latest writes, in a ring. Those that it has lost are no newer than `forgotten_`.
@@ -115,7 +110,8 @@ class RangeCache {
   std::size_t newest_ = 0;
   Ticket forgotten_ = 0;
 
-  std::array<std::atomic<std::uint16_t>, 1 << 16> visited_{};
+  // Each has the marks of the last four keys that hash to it, so a large table's seldom crowd out.
+  std::array<std::atomic<std::uint64_t>, 1 << 15> visited_{};
   std::atomic<std::uint32_t> revisits_while_full_ = 0;
 };
 

@@ -9,7 +9,11 @@ class ReverseCachedCursor final : public Cursor {
  public:
   ReverseCachedCursor(rocksdb::DB& db, const rocksdb::ReadOptions& options, RangeCache& cache,
                       KeyRange range)
-      : db_(db), options_(options), cache_(cache), begin_(std::move(range.begin)) {
+      : db_(db),
+        options_(options),
+        cache_(cache),
+        reach_(ReachOf(range)),
+        begin_(std::move(range.begin)) {
     draft_.as_of = options.snapshot->GetSequenceNumber();
     MoveBelow(std::move(range.end));
   }
@@ -39,7 +43,7 @@ class ReverseCachedCursor final : public Cursor {
     valid_ = false;
     for (; bound > begin_ && status(); bound = run_ ? run_->range.begin : draft_.range.begin) {
       draft_.range.begin = begin_;
-      run_ = cache_.FindBelow(bound, draft_.as_of, draft_.range.begin);
+      run_ = cache_.FindBelow(bound, draft_.as_of, draft_.range.begin, reach_);
       if (run_ ? EnterRun(bound) : EnterChunk(bound)) return;
     }
   }
@@ -100,12 +104,13 @@ class ReverseCachedCursor final : public Cursor {
   void OfferDraft() {
     Run run{draft_.range, draft_.as_of};
     for (std::size_t row = draft_.size(); row-- > 0;) run.Add(draft_.key(row), draft_.value(row));
-    cache_.Offer(run);
+    cache_.Offer(run, reach_);
   }
 
   rocksdb::DB& db_;
   const rocksdb::ReadOptions& options_;
   RangeCache& cache_;
+  const Reach reach_;
   const std::string begin_;
 
   std::shared_ptr<const Run> run_;
