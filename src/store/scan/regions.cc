@@ -4,6 +4,7 @@
 #include "store/catalog/resolve.h"
 #include "store/keys/catalog_keys.h"
 #include "store/keys/keys.h"
+#include "store/scan/region_list.h"
 #include "store/state.h"
 
 namespace sheaf::store {
@@ -111,6 +112,18 @@ Status ChangeBoundaries(
 }
 
 }  // namespace
+
+Result<std::vector<Region>> ListRegions(Session& session, PathView path) {
+  SHEAF_TRY(session.RequireBlocking());
+  SHEAF_ASSIGN(const TableSnapshot snapshot, OpenTableSnapshot(session, path));
+  SHEAF_ASSIGN(const auto all_bounds, ReadRegionBounds(*snapshot.reader, snapshot.table.id));
+  std::vector<Region> regions;
+  regions.reserve(all_bounds.size());
+  for (const RegionBounds& bounds : all_bounds) {
+    regions.push_back({BoundaryText(bounds.start), BoundaryText(bounds.end)});
+  }
+  return regions;
+}
 
 Result<TableDescription> DescribeTable(Session& session, PathView path) {
   SHEAF_TRY(session.RequireBlocking());

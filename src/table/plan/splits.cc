@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "store/scan/region_list.h"
 #include "table/plan/partitions.h"
 #include "table/plan/pieces.h"
 #include "table/plan/pruner.h"
@@ -19,7 +20,15 @@ struct Part {
   std::vector<store::Region> regions;  // For a full scan.
 };
 
-Result<std::vector<Part>> FindParts(store::Session& session, const Plan& plan, SplitPlan& counts) {
+Result<std::vector<store::Region>> RegionsOfPart(store::Session& session, PathView directory,
+                                                 bool needs_sizes) {
+  if (!needs_sizes) return store::ListRegions(session, directory);
+  SHEAF_ASSIGN(store::TableDescription description, store::DescribeTable(session, directory));
+  return std::move(description.regions);
+}
+
+Result<std::vector<Part>> FindParts(store::Session& session, const Plan& plan,
+                                    std::size_t max_splits, SplitPlan& counts) {
   SHEAF_ASSIGN(const std::vector<Partition> partitions, AllPartitions(session, plan.spec.table));
   Pruner pruner(plan);
   std::vector<Part> parts;
@@ -31,10 +40,9 @@ Result<std::vector<Part>> FindParts(store::Session& session, const Plan& plan, S
     if (plan.access == Access::kFullScan) {
       store::Pins pins(session);
       SHEAF_ASSIGN(const Path directory, part.partition.Pin(plan.spec.table, pins));
-      Result<store::TableDescription> description = store::DescribeTable(session, directory);
-      if (!description && description.error().code == Code::kNotFound) continue;
-      SHEAF_ASSIGN(store::TableDescription found, std::move(description));
-      part.regions = std::move(found.regions);
+      auto regions = RegionsOfPart(session, directory, max_splits > 1 || !part.innermost);
+      if (!regions && regions.error().code == Code::kNotFound) continue;
+      SHEAF_ASSIGN(part.regions, std::move(regions));
     }
     counts.partitions_read += part.innermost;
     parts.push_back(std::move(part));
@@ -128,7 +136,7 @@ Result<SplitPlan> Split(store::Session& session, const Plan& plan, std::size_t m
   store::Pins pins(session);
   SHEAF_ASSIGN(const std::uint64_t table, pins.AddCurrent(plan.spec.table));
   SplitPlan result;
-  SHEAF_ASSIGN(const std::vector<Part> parts, FindParts(session, plan, result));
+  SHEAF_ASSIGN(const std::vector<Part> parts, FindParts(session, plan, max_splits, result));
   std::vector<Piece> pieces = Cut(plan, parts, max_splits);
   const std::string purpose = PurposeOf(plan);
   for (PieceList& list : Pack(std::move(pieces), max_splits == 0 ? limits::kSplits : max_splits)) {

@@ -4,12 +4,25 @@
 
 #include "base/hash.h"
 #include "store/scan/read_ahead.h"
+#include "store/scan/region_list.h"
 
 namespace sheaf::table {
 namespace {
 
 // Pieces are unequal, so each lane gets a few.
 constexpr std::size_t kPiecesPerLane = 4;
+
+Result<std::vector<Piece>> CutForLanes(store::Session& session, const Partition& partition,
+                                       PathView directory, std::size_t lanes) {
+  SHEAF_ASSIGN(const std::vector<store::Region> regions, store::ListRegions(session, directory));
+  std::size_t wanted = lanes * kPiecesPerLane;
+  // A directory with more regions is large, so its size need not be estimated.
+  if (regions.size() == 1) {
+    SHEAF_ASSIGN(const store::TableDescription table, store::DescribeTable(session, directory));
+    wanted = std::min(BytesOf(table.regions) / kSmallestPieceBytes, wanted);
+  }
+  return CutRegions(partition, regions, wanted);
+}
 
 }  // namespace
 
@@ -50,13 +63,9 @@ Status PieceQueue::Add(store::Session& session, const Piece& piece) {
   store::Pins pins(session);
   SHEAF_ASSIGN(const Path directory, piece.partition.Pin(plan_.spec.table, pins));
   if (store::IsKnownSmall(session, directory)) return add_whole();
-  const Result<store::TableDescription> table = store::DescribeTable(session, directory);
-  if (!table) return table.error().code == Code::kNotFound ? Status() : Fail(table.error());
-  const std::size_t wanted =
-      std::min(BytesOf(table->regions) / kSmallestPieceBytes, lanes_ * kPiecesPerLane);
-  for (Piece& part : CutRegions(piece.partition, table->regions, wanted)) {
-    ready_.push_back(std::move(part));
-  }
+  const Result<std::vector<Piece>> parts = CutForLanes(session, piece.partition, directory, lanes_);
+  if (!parts) return parts.error().code == Code::kNotFound ? Status() : Fail(parts.error());
+  ready_.insert(ready_.end(), parts->begin(), parts->end());
   return {};
 }
 
