@@ -33,7 +33,7 @@ SharedIndexes ReadyIndexesOf(const TableDef& table) {
 Result<const TableBuilder::Place*> TableBuilder::OpenRoot(Session& session,
                                                           std::shared_ptr<const Schema> schema) {
   SHEAF_ASSIGN(Detached root, ReadHiddenTable(session.engine(), hidden_));
-  return AddPlace(nullptr, hidden_.path, std::move(root.directory), std::move(schema));
+  return AddPlace(session, nullptr, hidden_.path, std::move(root.directory), std::move(schema));
 }
 
 Result<const TableBuilder::Place*> TableBuilder::OpenChild(Session& session, const Place& parent,
@@ -59,11 +59,11 @@ Result<const TableBuilder::Place*> TableBuilder::OpenChild(Session& session, con
         catalog.Save(entry);
         return {};
       }));
-  return AddPlace(&parent, std::move(path), std::move(entry.directory), std::move(schema));
+  return AddPlace(session, &parent, std::move(path), std::move(entry.directory), std::move(schema));
 }
 
-Result<const TableBuilder::Place*> TableBuilder::AddPlace(const Place* parent, Path path,
-                                                          Directory directory,
+Result<const TableBuilder::Place*> TableBuilder::AddPlace(Session& session, const Place* parent,
+                                                          Path path, Directory directory,
                                                           std::shared_ptr<const Schema> schema) {
   const auto [found, is_new] = places_.try_emplace(directory.id);
   Place& place = found->second;
@@ -80,6 +80,11 @@ Result<const TableBuilder::Place*> TableBuilder::AddPlace(const Place* parent, P
   definition.indexes = IsPartitionName(name) ? above.indexes : ReadyIndexesOf(definition);
   SHEAF_TRY(CompleteKeyRule(above, name, definition,
                             [&] { return Result<std::shared_ptr<const Schema>>(schema); }));
+  SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
+  const auto last =
+      snapshot->Scan(RangeOf(Space::kItems, place.table.id), engine::Direction::kReverse);
+  SHEAF_TRY(last->status());
+  if (last->valid()) place.highest_key = last->key();
   return &place;
 }
 
@@ -91,6 +96,9 @@ void TableBuilder::AddItem(const Place& place, const Position& position, std::st
   bytes_ += (last_key_.bytes().size() + record.size()) *
             (1 + place.table.definition.all_indexes().size());
   items_.push_back({last_place_, last_key_, std::move(record), std::move(origin)});
+  if (items_.back().record.empty() || last_key_.bytes() <= last_place_->highest_key) return;
+  items_.back().may_exist = false;
+  last_place_->highest_key = last_key_.bytes();
 }
 
 void TableBuilder::ResumeItem(const Place& place, const Position& position) {
@@ -184,7 +192,8 @@ Status TableBuilder::SaveHolds(engine::Transaction& transaction, const Place& pl
 Status TableBuilder::WriteItem(Session& session, engine::Transaction& transaction,
                                const Item& item) {
   const Table& table = item.place->table;
-  SHEAF_ASSIGN(const bool exists, transaction.Get(item.key.bytes(), record_));
+  SHEAF_ASSIGN(const bool exists,
+               item.may_exist ? transaction.Get(item.key.bytes(), record_) : false);
   std::string storage;
   if (item.record.empty()) {
     ItemHeader header;

@@ -26,6 +26,7 @@ class TableBuilder {
     Directory directory;
     // Resolved, with just the indexes that are ready.
     Table table;
+    std::string highest_key;  // Of its rows so far. An item above it needs no lookup.
   };
 
   explicit TableBuilder(HiddenTable table) : hidden_(std::move(table)) {}
@@ -66,10 +67,11 @@ class TableBuilder {
     std::string origin;
     std::vector<std::pair<std::uint64_t, std::string>> parts;
     std::uint32_t inode = 0;  // For a new file.
+    bool may_exist = true;
   };
 
-  Result<const Place*> AddPlace(const Place* parent, Path path, Directory directory,
-                                std::shared_ptr<const Schema> schema);
+  Result<const Place*> AddPlace(Session& session, const Place* parent, Path path,
+                                Directory directory, std::shared_ptr<const Schema> schema);
   Place& Own(const Place& place) { return places_.at(place.directory.id); }
   Status Commit(Session& session, absl::FunctionRef<Status(engine::Transaction&)> also,
                 const std::map<Place*, std::uint8_t>& holds);
