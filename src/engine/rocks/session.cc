@@ -278,13 +278,28 @@ class RocksSession final : public Session {
       SHEAF_TRY(ToStatus(write.deletes ? batch_.Delete(name)
                                        : batch_.Put(name, std::string_view(write.value))));
     }
-    const bool adds = growth > (mode_ == SessionMode::kBackground ? kJobNoteBytes : 0);
-    Status published = database_.room.Admit(
-        batch_.GetDataSize(), adds ? DiskRoom::Write::kAdds : DiskRoom::Write::kRemoves);
+    Status published = Admit(writes, growth);
     if (published) published = Publish(writes);
     if (batch_.GetDataSize() > limits::kMiB) batch_ = rocksdb::WriteBatch();
     batch_.Clear();
     return published;
+  }
+
+  // Asks for the batch's room on the disk. `growth` takes no account of the rows that it replaces.
+  Status Admit(const PendingWrites& writes, std::int64_t growth) {
+    using enum DiskRoom::Write;
+    const bool is_job = mode_ == SessionMode::kBackground;
+    const bool adds = growth > (is_job ? kJobNoteBytes : 0);
+    Status admitted = database_.room.Admit(batch_.GetDataSize(), adds ? kAdds : kRemoves);
+    if (admitted || !adds || !is_job) return admitted;
+    // A job may have to rewrite long rows before it can free anything, as when it gives up a copy.
+    std::string replaced;
+    for (const auto& [key, write] : writes) {
+      SHEAF_ASSIGN(const bool exists, write.appends ? false : ReadUncached(key, replaced));
+      if (exists) growth -= std::ssize(replaced);
+    }
+    if (growth > kJobNoteBytes) return admitted;
+    return database_.room.Admit(batch_.GetDataSize(), kRemoves);
   }
 
   Status Publish(const PendingWrites& writes) {

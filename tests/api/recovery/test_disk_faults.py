@@ -101,6 +101,24 @@ def test_a_low_disk_ends_the_wait_of_dropped_tables(on_disk):
     assert "'old' is freed before its time" in on_disk.log.read_text()
 
 
+def test_copies_that_fill_the_disk_fail_and_give_their_space_back(on_disk):
+    api, source = Api(on_disk.url), "/bigdata/" + "s" * 200 + "/"
+    for step in range(120):
+        assert put(api, f"{source}p={step % 20}/k{step}", b=content(step, 100_000))
+    targets = [f"{n}" * 200 for n in range(4)]
+    ends = set()
+    for to, reply in [(to, api.call("CopyTable", source, To=to, Wait=0)) for to in targets]:
+        if reply.status == 200:
+            reply = api.call("CopyTable", source, To=to, Id=reply.json["Id"], Wait=50)
+        ends.add(reply.json.get("State", reply.status))
+    assert ends in ({507}, {507, "done"})
+    for to in targets:
+        api.call("DropTable", f"/bigdata/{to}/")
+    eventually(lambda: put(api, "/bigdata/new/k", b=content(0, 100_000)))
+    on_disk.kill()
+    assert_whole(on_disk)
+
+
 @pytest.mark.parametrize("size", [100, 30_000])
 def test_writes_resume_after_another_program_has_filled_the_disk(on_disk, disk, size):
     api = Api(on_disk.url)
