@@ -11,9 +11,11 @@ using client::JsonObject;
 
 struct RecoveryOptions {
   std::string table;
-  std::string to;
-  std::string id;
-  std::string at;
+  std::string destination;
+  // An unset shell variable makes these empty, which must not pass for leaving them out.
+  std::optional<std::string> to;
+  std::optional<std::string> id;
+  std::optional<std::string> at;
   std::string filter;
   bool replace = false;
   bool no_wait = false;
@@ -65,7 +67,7 @@ Status ListDroppedTables(Client& client, const RecoveryOptions& options) {
 
 Status UndropNamedTable(Client& client, const RecoveryOptions& options) {
   SHEAF_ASSIGN(const Path table, ParseStorePath(options.table));
-  SHEAF_ASSIGN(const Path to, ParseStorePath(options.to.empty() ? options.table : options.to));
+  SHEAF_ASSIGN(const Path to, ParseStorePath(options.to.value_or(options.table)));
   if (to.view().container() != table.view().container()) {
     return Invalid(
         "a table comes back only in its own container; choose a path in {}, and then use `sheaf "
@@ -74,7 +76,7 @@ Status UndropNamedTable(Client& client, const RecoveryOptions& options) {
   }
   JsonObject request;
   request.String("To", to.view().inside()).Bool("Replace", options.replace);
-  if (!options.id.empty()) request.String("Id", options.id);
+  if (options.id) request.String("Id", *options.id);
   const Result<Json> reply = client.Call("UndropTable", client::Directory(table), request.Text());
   if (reply) return {};
   if (reply.error().code == Code::kNotEmpty) {
@@ -98,7 +100,7 @@ Status PurgeNamedTable(Client& client, const RecoveryOptions& options) {
     SHEAF_TRY(tables.ForEachElement([&](Json dropped) {
       const std::string_view id = client::StringMember(dropped, "Id");
       if (client::StringMember(dropped, "Path") == table.view().inside() &&
-          (options.id.empty() || id == options.id)) {
+          (!options.id || id == *options.id)) {
         ids.emplace_back(id);
       }
       return Status();
@@ -118,25 +120,25 @@ Status PurgeNamedTable(Client& client, const RecoveryOptions& options) {
 }
 
 Status CopyNamedTable(Client& client, const RecoveryOptions& options) {
-  if (options.cancel && options.id.empty()) return Invalid("--cancel needs the --id of the copy");
+  if (options.cancel && !options.id) return Invalid("--cancel needs the --id of the copy");
   SHEAF_ASSIGN(const Path from, ParseStorePath(options.table));
-  SHEAF_ASSIGN(const Path to, ParseStorePath(options.to));
+  SHEAF_ASSIGN(const Path to, ParseStorePath(options.destination));
   JsonObject members;
   members.String("To", to.view().inside()).String("ToContainer", to.view().container());
-  if (!options.at.empty()) members.String("At", options.at);
+  if (options.at) members.String("At", *options.at);
   if (options.no_wait) members.Int("Wait", 0);
   if (options.cancel) members.Bool("Cancel", true);
-  for (std::string id = options.id;;) {
+  for (std::optional<std::string> id = options.id;;) {
     JsonObject request = members;
-    if (!id.empty()) request.String("Id", id);
+    if (id) request.String("Id", *id);
     Result<Json> reply = client.Call("CopyTable", client::Directory(from), request.Text());
     if (!reply) {
       const Code code = reply.error().code;
-      if (id.empty() || (code != Code::kUnavailable && code != Code::kStorage)) {
+      if (!id || (code != Code::kUnavailable && code != Code::kStorage)) {
         return Fail(reply.error());
       }
       return Fail(code, "{}. To learn how the copy ends, repeat this command with --id {}",
-                  reply.error().detail, id);
+                  reply.error().detail, *id);
     }
     id = client::StringMember(*reply, "Id");
     const std::string_view state = client::StringMember(*reply, "State");
@@ -144,7 +146,7 @@ Status CopyNamedTable(Client& client, const RecoveryOptions& options) {
     const Attribute record[] = {{"table", Value::String(to.view().text())},
                                 {"state", Value::String(state)},
                                 {"rows", Value::Int(client::IntMember(*reply, "Rows").value_or(0))},
-                                {"id", Value::String(id)}};
+                                {"id", Value::String(*id)}};
     return PrintRecord(options.format, record);
   }
 }
@@ -184,7 +186,8 @@ std::vector<Command> RecoveryCommands() {
        .examples = {"sheaf table copy bigdata/orders bigdata/orders-copy",
                     "sheaf table copy bigdata/orders bigdata/before --at 2025-01-31T09:00:00Z"},
        .arguments = {table,
-                     {"DESTINATION", &options->to, "A free name, or an empty declared table"},
+                     {"DESTINATION", &options->destination,
+                      "A free name, or an empty declared table"},
                      {"--at WHEN", &options->at,
                       "A past time, or Unix seconds, within a feed that keeps old images"},
                      {"--no-wait", &options->no_wait, "Print the copy's state, and let it go on"},

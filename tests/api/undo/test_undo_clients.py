@@ -47,6 +47,19 @@ def test_the_command_purges_only_what_it_is_asked_to(sheaf, api, table):
     assert (exists(api, table), sheaf.rows("table", "dropped", table)) == (False, [])
 
 
+def test_an_unset_shell_variable_does_not_pass_for_a_flag_that_is_left_out(sheaf, api, table):
+    orders, other = table + "orders/", table + "other/"
+    fill(api, orders, ROWS)
+    assert "At is ''" in sheaf.fails("table", "copy", orders, other, "--at", "")
+    assert "Id is empty" in sheaf.fails("table", "copy", orders, other, "--id", "")
+    sheaf("rm", "-r", orders)
+    sheaf.fails("table", "purge", orders, "--id", "", status=MISSING)
+    for flag in ("--id", "--to"):
+        sheaf.fails("table", "undrop", orders, flag, "")
+    assert not exists(api, orders) and not exists(api, other)
+    assert len(sheaf.rows("table", "dropped", table)) == 1
+
+
 def test_the_package_winds_back_a_bad_deletion(db, api, table, table_name):
     orders = db.table("bigdata", f"{table_name}/orders")
     orders.set_changes("old")
