@@ -21,7 +21,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view kBackupNameFormat = "sheaf-%Y%m%dT%H%M%E3SZ.sheaf";
 constexpr std::string_view kBackupNameStart = kBackupNameFormat.substr(0, 6);
 // As OutputFile names them.
-constexpr std::string_view kTemporaryNameStart = ".sheaf-";
+constexpr std::string_view kTemporaryName = ".sheaf-XXXXXX";
+constexpr std::string_view kTemporaryNameStart = kTemporaryName.substr(0, 7);
 
 Failure CannotUse(std::string_view verb, const fs::path& path, int error = errno) {
   return Fail(Code::kStorage, "cannot {} {}: {}", verb, Quote(path.native()), std::strerror(error));
@@ -31,6 +32,13 @@ Failure CannotUse(std::string_view verb, const fs::path& path, int error = errno
 bool IsBackupName(std::string name) {
   std::ranges::replace_if(name, [](char c) { return c >= '0' && c <= '9'; }, '0');
   return name == "sheaf-00000000T000000.000Z.sheaf";
+}
+
+// For a file whose name starts as a temporary one's. The user's own files may do that too.
+bool IsLeftByBackup(const fs::path& file) {
+  std::error_code ignored;
+  return file.filename().native().size() == kTemporaryName.size() &&
+         (fs::file_size(file, ignored) == 0 || BackupInput::Open(file, "Checking"));
 }
 
 Status CheckChecksums(BackupInput& input) {
@@ -115,7 +123,7 @@ Result<std::unique_ptr<BackupFolder>> BackupFolder::Open(const fs::path& path) {
   }
   SHEAF_ASSIGN(const std::vector<fs::path> leftovers, folder->List(kTemporaryNameStart));
   for (const fs::path& file : leftovers) {
-    if (unlink(file.c_str()) != 0) return CannotUse("delete", file);
+    if (IsLeftByBackup(file) && unlink(file.c_str()) != 0) return CannotUse("delete", file);
   }
   return folder;
 }

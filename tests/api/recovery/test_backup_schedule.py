@@ -36,8 +36,12 @@ def test_the_latest_backups_stay_and_nothing_else_is_touched(start_server, tmp_p
     cli("backup", folder, "--keep", 1, "--table", "bigdata/t")
     assert folder.stat().st_mode & 0o777 == 0o700
     cli("backup", folder / "sheaf-before-the-upgrade.sheaf")
+    (folder / ".sheaf-config").write_text("the user's own")
+    (folder / ".sheaf-lock").touch()
     others = set(folder.iterdir())
-    (folder / ".sheaf-abc123").write_text("what a killed backup left")
+    # Killed backups leave these two.
+    (folder / ".sheaf-abc123").write_bytes(cli("backup", "-")[:-20])
+    (folder / ".sheaf-def456").touch()
     taken = []
     for _ in range(4):
         said = cli("backup", folder, "--keep", 2).decode()
