@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.h"
 #include "store/access/audit_trail.h"
 #include "store/catalog/directories.h"
 #include "store/catalog/pins.h"
@@ -139,6 +140,14 @@ Result<Deletion> DeleteRows(store::Session& session, PathView table, const expr:
                             const DeletionOptions& options) {
   store::Pins pins(session);
   SHEAF_ASSIGN(const std::uint64_t id, pins.AddCurrent(table));
+  SHEAF_ASSIGN(const store::Table resolved, store::GetTable(session, table));
+  // Its items are its shards, and each would take all of its records along.
+  if (resolved.definition.stream) {
+    return Invalid(
+        "{} is a stream, whose records no filter selects; name a table, or lower the stream's "
+        "retention",
+        Quote(table.text()));
+  }
   SHEAF_ASSIGN(const Plan plan, PlanDeletion(session, table, filter, options.marker));
   Deleter deleter(session, table, id, &filter);
   std::uint64_t matches = 0;

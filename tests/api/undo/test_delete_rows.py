@@ -2,6 +2,7 @@
 
 import feeds
 import pytest
+import streams
 import wire
 from indexes import create_index, found
 from row_groups import fill, meanwhile, transact, tree, update
@@ -52,3 +53,10 @@ def test_a_filter_that_is_missing_or_mistyped_deletes_nothing(api, table):
     assert_invalid(api.call("DeleteRows", table, FilterExpression="n == 1", Marker="x"))
     assert error_of(api.call("DeleteRows", table + "no/", FilterExpression="n == 1")) == NOT_FOUND
     assert tree(api, table) == {"a": {"n": 1}}
+
+
+def test_a_stream_is_refused_and_keeps_its_records(api, table):
+    streams.create(api, table)
+    streams.append(api, table, b"kept")
+    assert_invalid(api.call("DeleteRows", table, FilterExpression="__mtime_secs > 0"), "stream")
+    assert streams.read(api, table) == [b"kept"]
