@@ -43,6 +43,16 @@ Status RequireAlone(engine::Engine& engine) {
   return Invalid("the target is in use by a running server, so nothing was changed; stop it first");
 }
 
+Status RequireNone(engine::Reader& reader, Detached::Kind kind, std::string_view what,
+                   std::string_view remedy) {
+  return ForEachDetached(reader, DetachedRows(kind), [&](const Detached& kept) -> Result<bool> {
+    return Fail(Code::kNotEmpty,
+                "the target is not empty: it holds {} {}. Nothing was changed; {}, or restore into "
+                "a new folder or database",
+                what, Quote(kept.path), remedy);
+  });
+}
+
 Status RequireEmpty(engine::Engine& engine) {
   SHEAF_ASSIGN(const auto store, Store::Open(engine, {}));
   Session session(*store, engine::SessionMode::kBlocking);
@@ -63,14 +73,10 @@ Status RequireEmpty(engine::Engine& engine) {
     }
   }
   SHEAF_ASSIGN(const auto snapshot, session.engine().Snapshot());
-  return ForEachDetached(
-      *snapshot, DetachedRows(Detached::Kind::kBackup), [](const Detached& kept) -> Result<bool> {
-        return Fail(Code::kNotEmpty,
-                    "the target is not empty: it holds a backup of {} that DynamoDB's CreateBackup "
-                    "made. Nothing was changed; remove that with DeleteBackup, or restore into a "
-                    "new folder or database",
-                    Quote(kept.path));
-      });
+  SHEAF_TRY(RequireNone(*snapshot, Detached::Kind::kBackup, "a DynamoDB backup of",
+                        "remove that with DeleteBackup"));
+  return RequireNone(*snapshot, Detached::Kind::kDropped, "the dropped table",
+                     "bring that back with `sheaf table undrop`, free it with `sheaf table purge`");
 }
 
 // Marks the store as partial, and then deletes all else.

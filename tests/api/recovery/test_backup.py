@@ -185,6 +185,19 @@ def test_a_target_that_holds_only_a_dynamodb_backup_is_left_alone(source, start_
     assert failed and "'orders'" in message and "DeleteBackup" in message
 
 
+def test_a_target_is_left_alone_until_its_dropped_tables_are_purged(source, start_server):
+    server = start_server()
+    with closing(Api(server.url)) as api:
+        fill(api, "/bigdata/orders/", {"newer": {"n": 1}})
+        api.ok("DropTable", "/bigdata/orders/")
+    assert server.stop() == 0
+    failed, message = restore(source[0], server)
+    assert failed and "'orders'" in message and "undrop" in message
+    Cli(server.start().url)("table", "purge", "bigdata/orders")
+    assert server.stop() == 0
+    assert not restore(source[0], server)[0]
+
+
 def test_a_failed_backup_leaves_the_old_file(start_server, tmp_path):
     server, file = start_server("--access-key", "right"), tmp_path / "backups" / "file"
     file.parent.mkdir()
