@@ -26,7 +26,7 @@ final class PushDown
   private static final long NO_LIMIT = Long.MAX_VALUE;
 
   /** The regions or partitions that one task aggregates. The server reads them on all its cores. */
-  private static final int PARTS_FOR_ONE_TASK = 16;
+  private static final int PARTS_FOR_ONE_TASK = 64;
 
   /** Who merges the server's partial results. With NOBODY, Spark aggregates the rows. */
   private enum Merger {
