@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+import itertools
+from collections.abc import Sequence
+from datetime import datetime, time
+from numbers import Integral
 from typing import Any
 
 import pyarrow as pa
@@ -47,8 +50,7 @@ def _array_of(values: Any) -> pa.Array:
         array = pa.array(values, from_pandas=True)
         if values.dtype != object:
             return array
-        if types.is_date(array.type) and any(isinstance(it, datetime) for it in values.dropna()):
-            raise TypeError("it mixes dates and times")
+        has_none = _check_objects(values.to_numpy(), array.type)
         # pyarrow takes pandas' times for Python's, which have microseconds.
         precise = _in_nanoseconds(array.type)
         if precise != array.type and any(map(_has_nanoseconds, values)):
@@ -57,11 +59,55 @@ def _array_of(values: Any) -> pa.Array:
         raise Misfit(
             f"has no Arrow type ({error}); give its values one type, as with astype(str)"
         ) from error
-    if isinstance(array, pa.ListArray) and types.is_floating(array.type.value_type):
+    if types.is_list(array.type) and types.is_floating(array.type.value_type) and not has_none:
         # To pandas a NaN is a null, and an array column has only the former.
         elements = pc.fill_null(array.values, float("nan"))
         return pa.ListArray.from_arrays(array.offsets, elements, mask=array.is_null())
     return array
+
+
+def _check_objects(objects: Sequence[Any], kind: pa.DataType) -> bool:
+    """Raises TypeError for a value that pyarrow changed to make it a `kind`.
+
+    Returns whether the innermost lists, or else the objects themselves, hold a None.
+    """
+    if types.is_struct(kind):
+        maps = [it for it in objects if isinstance(it, dict)]
+        for member in kind:
+            _check_objects([it.get(member.name) for it in maps], member.type)
+        return False
+    if types.is_list(kind):
+        # An array of numbers has one type already.
+        lists = (
+            it for it in objects if hasattr(it, "__len__") and getattr(it, "dtype", "O") == "O"
+        )
+        return _check_objects(list(itertools.chain.from_iterable(lists)), kind.value_type)
+    if types.is_string(kind):
+        return False
+    classes = set(map(type, objects))
+    for found in classes:
+        if _is_coerced(found, kind):
+            raise TypeError(f"it mixes {kind} with {found.__name__}")
+    if types.is_timestamp(kind) or types.is_time(kind):
+        zoned = {
+            it.tzinfo is not None for it in objects if isinstance(it, (datetime, time)) and it == it
+        }
+        if True in zoned and types.is_time(kind):
+            raise TypeError("a time of day cannot keep its zone")
+        if len(zoned) > 1:
+            raise TypeError("it mixes times with and without a zone")
+    return type(None) in classes
+
+
+def _is_coerced(found: type, kind: pa.DataType) -> bool:
+    if types.is_temporal(kind):
+        is_time = issubclass(found, datetime) and found.__name__ != "NaTType"
+        # NumPy's timedelta64 counts as an integer.
+        is_count = issubclass(found, Integral) and found.__name__ != "timedelta64"
+        return is_count or (is_time and types.is_date(kind))
+    if types.is_binary(kind):
+        return issubclass(found, str)
+    return found.__name__ in ("bool", "bool_") and not types.is_boolean(kind)
 
 
 def _in_nanoseconds(kind: pa.DataType) -> pa.DataType:

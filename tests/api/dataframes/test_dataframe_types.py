@@ -210,6 +210,13 @@ def test_pandas_columns_that_arrow_would_change(t):
     assert t.columns()["vector"] == "float[]"
 
 
+def test_a_none_among_pandas_objects_stays_a_null(t):
+    columns = {"xs": [0.5, None], "day": date.min, "at": NOON, "lasts": timedelta(1)}
+    frame = pd.DataFrame({name: [it, pd.NaT] for name, it in columns.items()}, dtype=object)
+    t.write(frame.assign(id=[0, 1]), key="id")
+    assert read(t).drop_columns("id").to_pylist() == [columns, dict.fromkeys(columns)]
+
+
 def test_polars_writes_and_reads(t):
     frame = pl.DataFrame(
         {
@@ -274,7 +281,16 @@ def nested(levels):
         (pl.Series([object()]), "Object"),
         (pl.Series([1], dtype=pl.Int128), "Int128"),
         (pd.Series([1j]), "no Arrow type"),
-        (pd.Series([date.min, datetime.max]), "mixes dates and times"),
+        (pd.Series([date.min, datetime.max]), "mixes date32.* with datetime"),
+        (pd.Series([[{"a": date.min}], [{"a": datetime.max}]]), "mixes date32.* with datetime"),
+        (pd.Series([date.min, 5]), "mixes date32.* with int"),
+        (pd.Series([NOON, 5]), "mixes timestamp.* with int"),
+        (pd.Series([timedelta(1), 5], dtype=object), "mixes duration.* with int"),
+        (pd.Series([NOON, NOON.replace(tzinfo=None)]), "with and without a zone"),
+        (pd.Series([NOON.timetz()]), "cannot keep its zone"),
+        (pd.Series(["a", b"b"]), "mixes binary with str"),
+        (pd.Series([0.5, True]), "mixes double with bool"),
+        (pd.Series([np.array([0.5, True], object)]), "mixes double with bool"),
         (pd.Series(pd.period_range("2024-01", periods=1, freq="M")), "pandas.period"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
