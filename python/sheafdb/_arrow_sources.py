@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -58,21 +58,38 @@ def open_source(data: Any) -> Source:
             "__arrow_c_stream__, or the path of a Parquet file. `put_rows` takes dicts"
         )
     if (polars := sys.modules.get("polars")) and isinstance(data, polars.DataFrame):
-        _check_polars(data.schema)
+        _check_exported(data.schema.items(), _lost_by_polars)
+    if (duckdb := sys.modules.get("duckdb")) and isinstance(data, duckdb.DuckDBPyRelation):
+        _check_exported(zip(data.columns, data.types), _lost_by_duckdb)
     # A reader's own exceptions would not pass through the C interface.
     is_reader = isinstance(data, pa.RecordBatchReader)
     reader = data if is_reader else pa.RecordBatchReader.from_stream(data)
     return _of_stream(reader.schema, iter(reader), None)
 
 
-def _check_polars(schema: Mapping[str, Any]) -> None:
-    """It exports objects as their addresses, and these integers as no type of Arrow's."""
-    for name, dtype in schema.items():
-        if str(dtype) in ("Object", "Int128", "UInt128"):
+def _check_exported(columns: Iterable[tuple[str, Any]], is_lost: Callable[[Any], bool]) -> None:
+    for name, dtype in columns:
+        if is_lost(dtype):
             raise InvalidArgumentError(
                 f"the column {name!r} has the type {dtype}, which Arrow lacks; convert it, or "
                 "leave it out"
             )
+
+
+def _lost_by_polars(dtype: Any) -> bool:
+    """It exports objects as their addresses, and these integers as no type of Arrow's."""
+    if hasattr(dtype, "inner"):
+        return _lost_by_polars(dtype.inner)
+    if hasattr(dtype, "fields"):
+        return any(_lost_by_polars(member.dtype) for member in dtype.fields)
+    return str(dtype) in ("Object", "Int128", "UInt128")
+
+
+def _lost_by_duckdb(dtype: Any) -> bool:
+    """It exports the first with a sign, the second without its zone, and the third with padding."""
+    if dtype.id in ("list", "array", "struct", "map"):
+        return any(_lost_by_duckdb(it) for _, it in dtype.children if not isinstance(it, int))
+    return dtype.id in ("uhugeint", "time with time zone", "bit")
 
 
 def _of_stream(schema: pa.Schema, batches: Iterator[pa.RecordBatch], rows: int | None) -> Source:

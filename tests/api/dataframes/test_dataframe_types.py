@@ -250,6 +250,14 @@ def test_duckdb_writes_and_reads(t):
         assert duck.sql(twice).fetchall() == [(3000,)]
 
 
+@pytest.mark.parametrize(
+    "value", [f"{2**128 - 1}::UHUGEINT", "{'a': ['12:00:00+02'::TIMETZ]}", "['101']::BIT[1]"]
+)
+def test_a_type_that_duckdb_would_export_with_other_values_is_refused(t, value):
+    with duckdb.connect() as duck, pytest.raises(InvalidArgumentError, match="'odd'.*Arrow lacks"):
+        t.write(duck.sql(f"SELECT 1 AS id, {value} AS odd"), key="id")
+
+
 def test_every_type_passes_through_parquet(t, db, table_name, tmp_path):
     data, file = every_type(50), tmp_path / "t.parquet"
     t.write(data, key="id")
@@ -280,6 +288,7 @@ def nested(levels):
         (pd.Series([2**70]), "no Arrow type"),
         (pl.Series([object()]), "Object"),
         (pl.Series([1], dtype=pl.Int128), "Int128"),
+        (pl.Series([[{"a": 1}]], dtype=pl.List(pl.Struct({"a": pl.Int128}))), "Int128"),
         (pd.Series([1j]), "no Arrow type"),
         (pd.Series([date.min, datetime.max]), "mixes date32.* with datetime"),
         (pd.Series([[{"a": date.min}], [{"a": datetime.max}]]), "mixes date32.* with datetime"),
