@@ -68,8 +68,8 @@ class RowEncoder:
         self._source = source
         self.keys = keys
         self._columns = [
-            _column_for(name, sample, fields.get(name))
-            for name, sample in zip(names, source.sample.columns)
+            _column_for(name, kind, sample, fields.get(name))
+            for name, kind, sample in zip(names, source.schema.types, source.sample.columns)
         ]
         self._identity = [names.index(name) for name in keys.identity()]
         self.schema = members(
@@ -145,9 +145,9 @@ class RowEncoder:
 
 
 def _column_for(
-    name: str, sample: pa.ChunkedArray, stored: Mapping[str, Any] | None
+    name: str, kind: pa.DataType, sample: pa.ChunkedArray, stored: Mapping[str, Any] | None
 ) -> BlockColumn:
-    own = BlockColumn.of(name, sample.type)
+    own = BlockColumn.of(name, kind)
     if own.shape["type"] in _ARRAYS and is_list(sample.type):
         if any(chunk.flatten().null_count for chunk in sample.chunks):
             element = pa.int64() if own.shape["type"] == "long[]" else pa.float64()

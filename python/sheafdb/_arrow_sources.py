@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 
@@ -18,12 +21,13 @@ from ._errors import InvalidArgumentError
 _UNNAMED_INDEX = re.compile(r"__index_level_(\d+)__")
 # Spark's times reach the year 9999, which would overflow as nanoseconds.
 _INT96_UNIT = "us"
+_NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
 class Source:
     schema: pa.Schema
-    #: They have the schema's columns in its order, under any names.
+    #: They have the schema's columns in its order, under any names and of any types.
     batches: Iterator[pa.RecordBatch]
     #: The rows that are known before the first is written: all, or a stream's first batch.
     sample: pa.Table
@@ -148,13 +152,63 @@ def _of_folder(path: str) -> Source:
     import pyarrow.dataset as ds
 
     parquet = ds.ParquetFileFormat(coerce_int96_timestamp_unit=_INT96_UNIT)
-    files = ds.dataset(path, format=parquet, partitioning="hive")
+    files = ds.dataset(os.path.abspath(path), format=parquet)
     parts = list(files.get_fragments())
-    # The dataset has the columns of its first file alone.
-    schemas = [files.schema, *(part.physical_schema for part in parts)]
-    schema = pa.unify_schemas(schemas, promote_options="permissive")
-    batches = (batch for part in parts for batch in part.to_batches(schema, batch_readahead=1))
-    return _of_stream(schema, batches, files.count_rows())
+    if not parts:
+        raise InvalidArgumentError(f"the folder {path} holds no files; name one with Parquet files")
+    folders = _folder_columns([os.path.relpath(part.path, path) for part in parts])
+    # Polars keeps a partition's column in its files too, with its true type.
+    schemas = [
+        pa.schema(
+            [*its, *(pa.field(it, folders[it].type) for it in folders if it not in its.names)],
+            its.metadata,
+        )
+        for its in (part.physical_schema for part in parts)
+    ]
+    try:
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+    except pa.ArrowTypeError as error:
+        raise InvalidArgumentError(
+            f"the files in {path} disagree ({error}); give that column one type"
+        ) from error
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        # Each file keeps its own types, since pyarrow's casts would round a decimal.
+        for number, part in enumerate(parts):
+            cells = {name: values[number] for name, values in folders.items()}
+            for batch in part.to_batches(batch_readahead=1):
+                own = dict(zip(batch.schema.names, batch.columns))
+                columns = [
+                    own[it.name]
+                    if it.name in own
+                    else pa.repeat(cells.get(it.name, pa.scalar(None)), batch.num_rows)
+                    for it in schema
+                ]
+                yield pa.RecordBatch.from_arrays(columns, schema.names)
+
+    return _of_stream(schema, batches(), files.count_rows())
+
+
+def _folder_columns(files: list[str]) -> dict[str, pa.Array]:
+    """The columns that `name=value` folders give, with a cell for each file."""
+    rows = []
+    for file in files:
+        pairs = (folder.split("=", 1) for folder in Path(file).parent.parts if "=" in folder)
+        rows.append({unquote(name): unquote(text) for name, text in pairs})
+    return {
+        name: _parsed([None if row.get(name) == _NULL_FOLDER else row.get(name) for row in rows])
+        for name in dict.fromkeys(itertools.chain.from_iterable(rows))
+    }
+
+
+def _parsed(cells: list[str | None]) -> pa.Array:
+    """Integers or dates only if they print as these texts. pyarrow would take 007 for 7."""
+    texts = pa.array(cells)
+    for kind in () if texts.null_count == len(texts) else (pa.int64(), pa.date32()):
+        with contextlib.suppress(pa.ArrowInvalid):
+            if (values := texts.cast(kind)).cast(pa.string()) == texts:
+                return values
+    return texts
 
 
 def _index_levels(schema: pa.Schema) -> list[Any]:
@@ -174,4 +228,5 @@ def _with_index(source: Source) -> Source:
         return source.renamed({levels[0]: "index"})
     sample = source.sample.drop_columns(levels)
     batches = (batch.drop_columns(levels) for batch in source.batches)
-    return Source(sample.schema, batches, sample, source.rows)
+    schema = pa.schema([it for it in source.schema if it.name not in levels])
+    return Source(schema, batches, sample, source.rows)

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from decimal import Decimal
 
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -229,6 +230,8 @@ def test_wrong_data(t, tmp_path, directories):
         t.write([{"id": 1}], key="id")
     with pytest.raises(FileNotFoundError):
         t.write(tmp_path / "absent", key="id")
+    with pytest.raises(InvalidArgumentError, match="holds no files"):
+        t.write(tmp_path, key="id")
     (tmp_path / "rows.csv").write_text("id\n1\n")
     with pytest.raises(InvalidArgumentError, match="as Parquet"):
         t.write(tmp_path / "rows.csv", key="id")
@@ -275,6 +278,53 @@ def test_a_folder_of_parquet_has_the_columns_of_all_its_files_and_paths(t, tmp_p
     (tmp_path / "_SUCCESS").touch()
     t.write(tmp_path, key="id")
     assert rows_of(t) == [{"id": 0, "month": 0, "at": None}, {"id": 1, "month": 1, "at": far}]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["01234", "1234"],
+        ["0x10", "7"],
+        [2**40, -1],
+        [date(2024, 5, 6), None],
+        ["a/b=c %", None],
+        [None],
+    ],
+)
+@pytest.mark.parametrize("writer", ["pyarrow", "polars"])
+def test_the_values_in_a_folders_names_are_kept(t, tmp_path, cells, writer):
+    data = pa.table({"id": range(len(cells)), "p": pa.array(cells, None if cells[0] else "string")})
+    folder = tmp_path / "outer=1"
+    if writer == "polars":
+        pl.DataFrame(data).write_parquet(folder, partition_by="p")
+    else:
+        pq.write_to_dataset(data, folder, ["p"])
+    t.write(folder, key="id")
+    assert rows_of(t) == data.to_pylist()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "refusal"),
+    [
+        (1, 0.5, None),
+        (None, Decimal("0.5"), None),
+        (Decimal("1.5"), Decimal("0.125"), None),
+        (Decimal("1.000000000000000000001"), 0.5, "'v' has values of type decimal"),
+        (0.5, 2**60 + 1, "'v' has a value that"),
+        ("a", b"b", "'v' has values of type string"),
+        (1, "a", "disagree.* v "),
+    ],
+)
+def test_files_with_other_types_change_no_value(t, tmp_path, first, second, refusal):
+    rows = [{"id": 0, "v": first}, {"id": 1, "v": second}]
+    for row in rows:
+        pq.write_table(pa.Table.from_pylist([row]), tmp_path / f"{row['id']}.parquet")
+    if refusal:
+        with pytest.raises(InvalidArgumentError, match=refusal):
+            t.write(tmp_path, key="id")
+    else:
+        t.write(tmp_path, key="id")
+        assert rows_of(t) == rows
 
 
 def test_a_key_for_one_table_writes_it_and_a_read_only_one_reads_it(start_server):
