@@ -14,7 +14,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypeVar, Union
 
-from ._errors import Error
+from ._errors import Error, UnavailableError
 from ._table_base import TableBase
 from ._transport import Effect, Transport
 
@@ -23,6 +23,8 @@ File = Union[str, "os.PathLike[str]"]
 
 # Where a backup's header has its time: after its first line, the frame's start and the format.
 _TIME = struct.Struct("<29xq")
+# The last frame: its size, its checksum, and its one byte.
+_END = struct.Struct("<I8xc")
 _PIECE_BYTES = 1024 * 1024
 
 
@@ -64,6 +66,14 @@ def _time_of(seconds: int) -> datetime:
 
 def _commit(temporary: BinaryIO, name: str, path: Path) -> int:
     """Durably puts the file in its place, and returns the time at which the backup was taken."""
+    # A proxy can pass on a reply that was cut short as a whole one.
+    size = temporary.tell()
+    temporary.seek(max(size - _END.size, 0))
+    if size < _TIME.size + _END.size or _END.unpack(temporary.read()) != (1, b"e"):
+        raise UnavailableError(
+            f"the backup was cut short after {size:,} bytes, and {path} is as it was; try again, "
+            "and see the logs of the server and of any proxy"
+        )
     temporary.seek(0)
     (nanoseconds,) = _TIME.unpack(temporary.read(_TIME.size))
     os.fsync(temporary.fileno())

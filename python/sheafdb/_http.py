@@ -91,26 +91,30 @@ class Connection(abc.ABC):
         self._keep_alive = first.startswith(b"http/1.1") and not is_closing
         if status in (100, 204, 304):
             return status, b""
-        if b"chunked" in headers.get(b"transfer-encoding", b""):
-            return status, await self._chunks(sink if status == 200 else None)
-        if b"content-length" in headers:
-            return status, await self._exactly(int(headers[b"content-length"]))
-        self._keep_alive = False
-        pieces = [self._buffer]
-        while piece := await self._receive(_PIECE_BYTES):
+        pieces: list[bytes] = []
+
+        async def keep(piece: bytes) -> None:
             pieces.append(piece)
+
+        sink = sink if sink and status == 200 else keep
+        if b"chunked" in headers.get(b"transfer-encoding", b""):
+            await self._chunks(sink)
+        elif b"content-length" in headers:
+            await self._exactly(int(headers[b"content-length"]), sink)
+        else:
+            self._keep_alive = False
+            await sink(self._buffer)
+            while piece := await self._receive(_PIECE_BYTES):
+                await sink(piece)
         return status, b"".join(pieces)
 
-    async def _chunks(self, sink: Sink | None) -> bytes:
-        chunks = []
+    async def _chunks(self, sink: Sink) -> None:
         while size := int((await self._until(b"\r\n")).partition(b";")[0], 16):
-            chunks.append(await self._exactly(size))
-            if sink:
-                await sink(chunks.pop())
-            await self._until(b"\r\n")
+            await self._exactly(size, sink)
+            if excess := await self._until(b"\r\n"):
+                raise ValueError(f"a chunk goes on with {excess[:80]!r}")
         while await self._until(b"\r\n"):
             pass  # A trailer.
-        return b"".join(chunks)
 
     async def _until(self, end: bytes) -> bytes:
         while end not in self._buffer:
@@ -120,15 +124,14 @@ class Connection(abc.ABC):
         text, _, self._buffer = self._buffer.partition(end)
         return text
 
-    async def _exactly(self, size: int) -> bytes:
+    async def _exactly(self, size: int, sink: Sink) -> None:
         if size < 0:
             raise ValueError(f"a length of {size}")
-        pieces, self._buffer = [self._buffer[:size]], self._buffer[size:]
-        missing = size - len(pieces[0])
-        while missing:
-            pieces.append(await self._more(min(missing, _PIECE_BYTES)))
-            missing -= len(pieces[-1])
-        return b"".join(pieces)
+        piece, self._buffer = self._buffer[:size], self._buffer[size:]
+        await sink(piece)
+        while size := size - len(piece):
+            piece = await self._more(min(size, _PIECE_BYTES))
+            await sink(piece)
 
     async def _more(self, most: int) -> bytes:
         if piece := await self._receive(most):

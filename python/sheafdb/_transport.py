@@ -194,12 +194,11 @@ class Transport(abc.ABC):
         """Gives the reply's body to `sink` as it comes. The request is sent only once."""
         head = self.endpoint.head(function, path, 0, "application/json")
         try:
-            rest = await self._send_once(
+            await self._send_once(
                 f"{function or 'GET'} {path}", lambda it: it.exchange(head, b"", sink)
             )
         except OutcomeUnknownError as lost:
             raise UnavailableError(f"{lost}; the server's log may say why") from lost.__cause__
-        await sink(rest)
 
     async def upload(
         self, function: str, path: str, query: dict[str, str], source: Source, effect: Effect

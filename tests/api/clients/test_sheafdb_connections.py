@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import socket
+import tracemalloc
 from contextlib import closing
 
 import pytest
@@ -195,6 +196,7 @@ def test_a_gateway_may_frame_a_reply_in_any_way(proxy, proxied, gateway):
     [
         reply_as(CHUNKED, lambda body: in_chunks(body)[:12]),
         reply_as(CHUNKED),
+        reply_as(CHUNKED, lambda body: b"1\r\n%b\r\n0\r\n\r\n" % body),
         reply_as(b"HTTP/1.1 200 OK\r\nContent-Length: -1\r\n\r\n"),
         reply_as(b"SSH-2.0\r\n\r\n"),
     ],
@@ -204,6 +206,35 @@ def test_a_broken_reply_leaves_a_write_in_doubt(proxy, proxied, broken):
     with pytest.raises(sheafdb.OutcomeUnknownError):
         proxied.update("g", "n = n + 1")
     assert proxied.get("g") == {"n": 1}
+
+
+@pytest.mark.parametrize("states_length", [False, True])
+def test_a_backup_through_a_gateway_is_streamed_and_never_cut_short(
+    proxy, proxied, direct, tmp_path, states_length
+):
+    def gateway(body):
+        def relay(exchange):
+            length = b"Content-Length: %d\r\n" % len(body) if states_length else b""
+            exchange.wfile.write(b"HTTP/1.0 200 OK\r\n%b\r\n" % length)
+            exchange.wfile.write(body)
+
+        return relay
+
+    file = tmp_path / "backup"
+    direct.backup(file)
+    real = file.read_bytes()
+    large = real[:50] + bytes(16 * 2**20) + real[50:]
+    proxy.faults = [gateway(large), gateway(real[:-13]), gateway(b"")]
+    tracemalloc.start()
+    try:
+        proxied.backup(file)
+        assert tracemalloc.get_traced_memory()[1] < len(large) / 2
+    finally:
+        tracemalloc.stop()
+    for _ in range(2):
+        with pytest.raises(sheafdb.UnavailableError, match="cut short"):
+            proxied.backup(file)
+    assert list(tmp_path.iterdir()) == [file] and file.read_bytes() == large
 
 
 def test_a_silent_server_is_given_up_after_the_timeout(proxy, direct, access_key):

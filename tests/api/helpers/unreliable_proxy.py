@@ -16,7 +16,7 @@ class Exchange(http.server.BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.members = json.loads(self.body)
+        self.members = json.loads(self.body or "{}")
         self.server.requests.append(self.members)
         fault = self.server.faults.pop(0) if self.server.faults else None
         self.close_connection = fault is not None
