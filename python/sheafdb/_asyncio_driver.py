@@ -38,7 +38,13 @@ class AsyncioTransport(Transport):
         await asyncio.sleep(seconds)
 
     async def compute(self, function: Callable[[], T]) -> T:
-        return await asyncio.to_thread(function)
+        thread = asyncio.ensure_future(asyncio.to_thread(function))
+        try:
+            return await asyncio.shield(thread)
+        except asyncio.CancelledError:
+            # A thread cannot be stopped, and the caller is about to close what it uses.
+            await asyncio.gather(thread, return_exceptions=True)
+            raise
 
     def start(self, operation: Coroutine[Any, Any, T]) -> Job[T]:
         return _TaskJob(asyncio.create_task(operation))

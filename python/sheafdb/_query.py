@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import weakref
 from collections.abc import AsyncIterator, Mapping
 from typing import IO, TYPE_CHECKING, Any, Literal
 
@@ -87,10 +88,12 @@ class AsyncResult:
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """A new stream, which fetches rows only as they are read. Reading it blocks the thread."""
-        transport = self._table._transport
-        if not isinstance(transport, BlockingTransport):
-            transport = BlockingTransport(transport.endpoint)
-        reading = run(self._open(TableBase(transport, self._table.container, self._table.path)))
+        own = self._table._transport
+        transport = own if isinstance(own, BlockingTransport) else BlockingTransport(own.endpoint)
+        table = TableBase(transport, self._table.container, self._table.path)
+        if transport is not own:
+            weakref.finalize(table, transport.close)
+        reading = run(self._open(table))
         import pyarrow as pa
 
         reader = pa.RecordBatchReader.from_batches(reading.schema, iterate(reading.batches()))

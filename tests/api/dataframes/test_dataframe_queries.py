@@ -1,14 +1,20 @@
 """`table.query` and the forms of its result."""
 
+import asyncio
+import gc
+import io
 import os
 import subprocess
 import sys
 import threading
+import time
+import warnings
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import sheafdb
+from async_tests import in_event_loop
 from row_groups import eventually
 from sheafdb import InvalidArgumentError
 
@@ -68,6 +74,40 @@ def test_a_failed_export_leaves_the_file_as_it_was(wide, tmp_path):
         wide.query().to_parquet(file)
     assert file.read_text() == "before" and list(file.parent.iterdir()) == [file]
     assert wide.query("n < 3").to_parquet(file) == 3 and file.stat().st_mode & 0o777 == 0o600
+
+
+@in_event_loop
+async def test_a_cancelled_export_ends_its_write_before_it_closes(endpoint, access_key, wide):
+    loop, writers = asyncio.get_running_loop(), []
+
+    class SlowFile(io.BytesIO):
+        def write(self, data):
+            if threading.current_thread() is not threading.main_thread() and not writers:
+                loop.call_soon_threadsafe(export.cancel)
+                writers.append("began")
+                time.sleep(0.2)
+                writers.append("ended")
+            elif writers == ["began"]:
+                writers.append("overlapped")
+            return super().write(data)
+
+    async with sheafdb.AsyncClient(endpoint, access_key) as client:
+        result = client.table("bigdata", wide.path).query()
+        export = asyncio.create_task(result.to_parquet(SlowFile()))
+        with pytest.raises(asyncio.CancelledError):
+            await export
+    assert writers == ["began", "ended"]
+
+
+def test_a_stream_of_an_async_client_closes_its_connections(endpoint, access_key, wide):
+    result = sheafdb.AsyncClient(endpoint, access_key).table("bigdata", wide.path).query()
+    gc.collect()
+    with warnings.catch_warnings(record=True) as unclosed:
+        warnings.simplefilter("always", ResourceWarning)
+        assert pa.table(result).num_rows == 200
+        pa.RecordBatchReader.from_stream(result)
+        gc.collect()
+    assert unclosed == []
 
 
 def test_a_table_without_a_schema_has_a_column_for_each_attribute(t):
