@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from ._errors import InvalidArgumentError
 from ._keys import Key, encode_bound, encode_group
+from ._times import is_ambiguous
 from ._values import Scalar, Value, encode_item
 
 Members = dict[str, Any]
@@ -29,6 +30,18 @@ def members(values: Mapping[str, Value] | None = None, **named: Any) -> Members:
     if values:
         named["ExpressionValues"] = encode_item(values)
     return {name: value for name, value in named.items() if value is not None}
+
+
+def filter_members(values: Mapping[str, Value] | None, **named: Any) -> Members:
+    """The same for a query, which refuses a time that could mean two moments."""
+    for name, value in (values or {}).items():
+        for it in value if isinstance(value, (list, tuple, set, frozenset)) else [value]:
+            if is_ambiguous(it):
+                raise InvalidArgumentError(
+                    f"{name!r} has the time {it} without a zone, which `put` stores as local time "
+                    "and `write` as UTC; give it astimezone(), or replace(tzinfo=timezone.utc)"
+                )
+    return members(values, **named)
 
 
 def text(kind: str, given: object) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
-from ._requests import members, names
+from ._requests import filter_members, names
 from ._table_base import TableBase
 from ._values import Item, Typed, Value, decode
 
@@ -46,7 +46,7 @@ class AggregateMethods(TableBase):
         skip nulls, and all but a count are None where there are no values.
         """
         texts, columns = _listed("aggregates", aggregates), _listed("group_by", group_by)
-        request = members(
+        request = filter_members(
             values,
             Aggregates=texts,
             GroupBy=columns,

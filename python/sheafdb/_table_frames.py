@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from ._errors import InvalidArgumentError
 from ._query import AsyncResult, require_extra
-from ._requests import check_limit, members, names, text
+from ._requests import check_limit, filter_members, names, text
 from ._table_base import TableBase
 from ._values import Value
 
@@ -84,7 +84,7 @@ class FrameMethods(TableBase):
         """
         if order_by is None and (reverse or missing_last):
             raise InvalidArgumentError("rows have no order without `order_by`; name a column")
-        request = members(
+        request = filter_members(
             values,
             FilterExpression=where,
             OrderBy=order_by,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any, Literal, TypeVar
 
-from ._requests import members, text
+from ._requests import filter_members, members, text
 from ._table_base import TableBase
 from ._transport import Effect
 from ._values import Value
@@ -80,7 +80,7 @@ class RecoveryMethods(TableBase):
         self, where: str, *, values: Mapping[str, Value] | None = None, dry_run: bool = False
     ) -> int:
         """Deletes the rows that match, or with `dry_run` only counts them. It is not atomic."""
-        request = members(values, FilterExpression=text("filter", where), DryRun=dry_run)
+        request = filter_members(values, FilterExpression=text("filter", where), DryRun=dry_run)
         effect = Effect.READ if dry_run else Effect.WRITE
         rows = 0
         while True:

@@ -44,6 +44,13 @@ def encode_time(value: Any) -> str | None:
     return "{}:{}".format(*divmod(nanos, _NANOS_PER_SECOND))
 
 
+def is_ambiguous(value: object) -> bool:
+    """Whether it is a naive datetime, at which local time is not UTC. pandas' times are UTC."""
+    if not isinstance(value, datetime) or hasattr(value, "to_datetime64"):
+        return False
+    return value.utcoffset() is None and bool(value.astimezone().utcoffset())
+
+
 def decode_time(text: str) -> datetime:
     """Raises OverflowError outside datetime's years."""
     seconds, nanos = map(int, text.split(":"))

@@ -51,6 +51,17 @@ def stored(typed_api, table, items):
     return store
 
 
+def test_a_query_refuses_a_time_that_put_and_write_store_differently(db, table_name, in_new_york):
+    table, noon = db.table("bigdata", table_name), datetime(2024, 5, 6, 12)
+    table.write(pd.DataFrame({"id": [1], "at": [noon]}), key="id")
+    for call in (table.query, table.count, table.delete_rows):
+        for given in (noon, [noon]):
+            with pytest.raises(sheafdb.InvalidArgumentError, match="'t' .* without a zone"):
+                call("at <= :t", values={"t": given})
+    for given in (noon.replace(tzinfo=UTC), pd.Timestamp(noon)):
+        assert table.count("at == :t", values={"t": given}) == 1
+
+
 def test_naive_times_of_pandas_and_numpy_are_utc_and_a_naive_datetime_is_local(stored, in_new_york):
     noons = [pd.Timestamp("2024-05-06 12:00"), np.datetime64("2024-05-06T12")]
     noons += [np.array("2024-05-06T12:00", "datetime64[ms]"), datetime(2024, 5, 6, 8)]
