@@ -4,7 +4,6 @@ before all have been checked. So a refusal, or a source that fails, changes noth
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import json
 import tempfile
@@ -109,9 +108,9 @@ class Writing:
         except BaseException as error:
             if isinstance(error, Error):
                 error.args = (str(error).replace(staged._url, table._url),)
-            await _discard(staged)
+            await staged._discard()
             raise
-        await _discard(staged)
+        await staged._discard()
         return written
 
     async def _stays_named(self, encoder: RowEncoder, found: Definition | None) -> bool:
@@ -242,9 +241,3 @@ def _declaration(encoder: RowEncoder) -> dict[str, Any]:
         PartitionBy=list(map(encoder.key_column, keys.partition_by)),
         Schema=encoder.schema,
     )
-
-
-async def _discard(staged: TableBase) -> None:
-    # The failure that led here is the one to report.
-    with contextlib.suppress(Error):
-        await staged._change("DropTable", {})

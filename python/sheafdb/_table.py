@@ -14,7 +14,7 @@ from ._definition import (
     Region,
     encode_fields,
 )
-from ._errors import Error, InvalidArgumentError, NotEmptyError, NotFoundError
+from ._errors import InvalidArgumentError, NotEmptyError, NotFoundError
 from ._keys import Key
 from ._requests import (
     Members,
@@ -238,11 +238,6 @@ class AsyncTable(
 
     async def _replace_with(self, staged: AsyncTable) -> None:
         await staged._change("Rename", {"To": self._path, "KeepSettings": True, "Replace": True})
-
-    async def _discard(self) -> None:
-        # The failure that led here is the one to report.
-        with contextlib.suppress(Error):
-            await self.drop()
 
     async def _write(self, kind: str, key: Key, write: Members) -> None:
         await self._items().write(kind, key, write)

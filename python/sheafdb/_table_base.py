@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 from ._context import TableContext
@@ -9,7 +10,7 @@ from ._definition import (
     Description,
     decode_description,
 )
-from ._errors import InvalidArgumentError
+from ._errors import Error, InvalidArgumentError
 from ._items import Items
 from ._location import TableLocation
 from ._requests import (
@@ -41,6 +42,11 @@ class TableBase(TableLocation):
         raise InvalidArgumentError(
             f"{self._url} has no schema; make the table with `create`, or call `infer_columns`"
         )
+
+    async def _discard(self) -> None:
+        """Drops a staged table. The failure that led here is the one to report."""
+        with contextlib.suppress(Error):
+            await self._change("DropTable", {})
 
     async def _read(self, function: str, request: Members) -> Any:
         return await self._transport.call(function, self._url, request, Effect.READ)
