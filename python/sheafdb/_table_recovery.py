@@ -85,7 +85,7 @@ class RecoveryMethods(TableBase):
         rows = 0
         while True:
             page = await self._transport.call("DeleteRows", self._url, request, effect)
-            rows += page["Rows"]
+            rows += int(page["Rows"])
             if "NextMarker" not in page:
                 return rows
             request["Marker"] = page["NextMarker"]
