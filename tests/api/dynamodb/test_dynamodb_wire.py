@@ -115,7 +115,7 @@ def test_every_operation_of_the_models_is_served_or_refused_by_its_feature(raw, 
             else:
                 assert reply.status == 200 or exception_of(reply) == INVALID, name
                 served += 1
-    assert served == 30
+    assert served == 35
 
 
 @pytest.mark.parametrize(
