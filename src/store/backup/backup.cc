@@ -21,7 +21,7 @@ namespace {
 // One call reads this much, unless it has made this much to send first.
 constexpr std::size_t kBackupStepBytes = 8 * limits::kMiB;
 constexpr std::size_t kBackupPartBytes = limits::kMiB;
-constexpr std::size_t kBackupRowsPerYield = 256;
+constexpr std::size_t kBackupRowsPerYield = 128;
 
 bool IsNamedWithIndexes(const Directory& directory) {
   return directory.definition.indexes != nullptr && !directory.definition.key_rule().is_declared();

@@ -2,6 +2,8 @@
 
 #include <zstd.h>
 
+#include <thread>
+
 #include "base/bytes.h"
 #include "store/keys/image_keys.h"
 #include "store/keys/keys.h"
@@ -14,9 +16,9 @@ namespace {
 // restore it, and yet checks and saves it.
 constexpr std::uint64_t kCompressedMark = 100;
 constexpr int kCompressionLevel = 1;
-// A frame's rows stay in the processor's cache until they are compressed.
-constexpr std::size_t kFrameBytes = 256 * limits::kKiB;
-// A frame is restored as one transaction.
+// Compressing a frame holds up a request on the same core for a fifth of a millisecond.
+constexpr std::size_t kFrameBytes = 128 * limits::kKiB;
+constexpr std::size_t kFramesInFlight = 8;
 constexpr std::size_t kFrameRows = 4000;
 
 const std::string& SchemaRowGroup() {
@@ -85,11 +87,14 @@ void BackupEncoder::Start(std::string& out, const BackupHeader& header) {
 void BackupEncoder::AddRow(std::string& out, std::string_view key, std::string_view value) {
   AppendSized(rows_, key);
   AppendSized(rows_, value);
-  if (++row_count_ == kFrameRows || rows_.size() >= kFrameBytes) Flush(out);
+  if (++row_count_ < kFrameRows && rows_.size() < kFrameBytes) return;
+  Flush();
+  Collect(out, kFramesInFlight);
 }
 
 void BackupEncoder::End(std::string& out) {
-  if (row_count_ > 0) Flush(out);
+  if (row_count_ > 0) Flush();
+  Collect(out, 0);
   frames_.Append(out, FrameKind::kEnd, {});
 }
 
@@ -97,14 +102,28 @@ void BackupEncoder::BreakOff(std::string& out, std::string_view cause) {
   frames_.Append(out, FrameKind::kFailure, cause);
 }
 
-void BackupEncoder::Flush(std::string& out) {
-  // With this much room, compressing cannot fail.
-  compressed_.resize(std::max(compressed_.size(), ZSTD_compressBound(rows_.size())));
-  const std::size_t size = ZSTD_compressCCtx(context_.get(), compressed_.data(), compressed_.size(),
-                                             rows_.data(), rows_.size(), kCompressionLevel);
-  frames_.Append(out, FrameKind::kRows, std::string_view(compressed_).substr(0, size));
-  rows_.clear();
+void BackupEncoder::Flush() {
+  const auto compress = std::make_shared<std::packaged_task<std::string()>>(
+      [context = context_, rows = std::exchange(rows_, {})] {
+        // With this much room, compressing cannot fail.
+        std::string frame(ZSTD_compressBound(rows.size()), '\0');
+        frame.resize(ZSTD_compressCCtx(context.get(), frame.data(), frame.size(), rows.data(),
+                                       rows.size(), kCompressionLevel));
+        return frame;
+      });
+  compressed_.push_back(compress->get_future());
+  compressor_.Submit([compress](std::size_t) {
+    (*compress)();
+    std::this_thread::yield();
+  });
+  rows_.reserve(2 * kFrameBytes);
   row_count_ = 0;
+}
+
+void BackupEncoder::Collect(std::string& out, std::size_t frames_left) {
+  for (; compressed_.size() > frames_left; compressed_.pop_front()) {
+    frames_.Append(out, FrameKind::kRows, compressed_.front().get());
+  }
 }
 
 BackupDecoder::BackupDecoder() : context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {}

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <future>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/clock.h"
+#include "base/thread_pool.h"
 #include "model/path.h"
 #include "store/backup/backup_format.h"
 
@@ -34,7 +37,7 @@ std::string SchemaRowKey(std::uint64_t directory);
 // 0 unless it is the key of one.
 std::uint64_t DirectoryOfSchemaRow(std::string_view key);
 
-// Appends a backup to a string, a frame at a time.
+// Appends a backup to a string, a frame at a time. A thread of its own compresses the last few.
 class BackupEncoder {
  public:
   BackupEncoder();
@@ -46,13 +49,15 @@ class BackupEncoder {
   void BreakOff(std::string& out, std::string_view cause);
 
  private:
-  void Flush(std::string& out);
+  void Flush();
+  void Collect(std::string& out, std::size_t frames_left);
 
   std::shared_ptr<ZSTD_CCtx_s> context_;
   FrameWriter frames_;
   std::string rows_;
   std::size_t row_count_ = 0;
-  std::string compressed_;
+  std::deque<std::future<std::string>> compressed_;
+  ThreadPool compressor_{1};
 };
 
 // Reads a backup as its bytes arrive, in a few times kLargestFrameBytes of memory whatever they

@@ -18,6 +18,8 @@ using engine::KeyRange;
 using engine::Transaction;
 
 constexpr std::size_t kSourcePieceBytes = 256 * limits::kKiB;
+constexpr std::size_t kRowsPerLoad = 4000;
+constexpr std::size_t kBytesPerLoad = limits::kMiB;
 
 Status ChangeMark(engine::Engine& engine, absl::FunctionRef<Status(Transaction&)> change) {
   const auto session = engine.OpenSession(engine::SessionMode::kBlocking);
@@ -110,17 +112,37 @@ Status Claim(engine::Engine& engine) {
   });
 }
 
-Status LoadRows(engine::Session& session, std::vector<BackupDecoder::Row> rows) {
-  std::erase_if(rows, [moments = MomentListKey()](const BackupDecoder::Row& row) {
-    return DirectoryOfSchemaRow(row.key) != 0 || row.key == moments;
-  });
-  return session.Transact({}, [&](Transaction& transaction) -> Status {
-    // Rows that are known to be absent are cheaper to write.
-    SHEAF_TRY(transaction.Prefetch(rows.size(), [&](std::size_t i) { return rows[i].key; }));
-    for (const auto& [key, value] : rows) transaction.Put(key, value);
+// Stores rows in transactions of some size, however small the frames are.
+class RowLoader {
+ public:
+  Status Add(engine::Session& session, const std::vector<BackupDecoder::Row>& rows) {
+    for (const auto& [key, value] : rows) {
+      if (DirectoryOfSchemaRow(key) != 0 || key == moments_) continue;
+      rows_.emplace_back(key, value);
+      bytes_ += key.size() + value.size();
+      if (rows_.size() == kRowsPerLoad || bytes_ >= kBytesPerLoad) SHEAF_TRY(Flush(session));
+    }
     return {};
-  });
-}
+  }
+
+  Status Flush(engine::Session& session) {
+    SHEAF_TRY(session.Transact({}, [&](Transaction& transaction) -> Status {
+      // Rows that are known to be absent are cheaper to write.
+      SHEAF_TRY(transaction.Prefetch(
+          rows_.size(), [&](std::size_t i) -> std::string_view { return rows_[i].first; }));
+      for (const auto& [key, value] : rows_) transaction.Put(key, value);
+      return {};
+    }));
+    rows_.clear();
+    bytes_ = 0;
+    return {};
+  }
+
+ private:
+  const std::string moments_ = MomentListKey();
+  std::vector<std::pair<std::string, std::string>> rows_;
+  std::size_t bytes_ = 0;
+};
 
 // Calls `on_frame` for each frame of a whole store's backup.
 Status DecodeWholeStore(BackupSource source, BackupDecoder& decoder,
@@ -156,11 +178,12 @@ Status CheckRestorable(BackupSource source) {
 
 Result<std::vector<AccessKey>> Restore(BackupSource source, TargetOpener open_target) {
   BackupDecoder decoder;
+  RowLoader loader;
   std::unique_ptr<engine::Engine> engine;
   std::unique_ptr<engine::Session> session;
   SHEAF_TRY(DecodeWholeStore(source, decoder, [&](FrameKind kind) -> Status {
-    if (kind == FrameKind::kRows) return LoadRows(*session, decoder.rows());
-    if (kind != FrameKind::kHeader) return {};
+    if (kind == FrameKind::kRows) return loader.Add(*session, decoder.rows());
+    if (kind == FrameKind::kEnd) return loader.Flush(*session);
     SHEAF_ASSIGN(engine, open_target());
     SHEAF_TRY(Claim(*engine));
     SHEAF_TRY(engine->RaiseFormat(decoder.header().format));

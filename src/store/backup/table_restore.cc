@@ -14,6 +14,8 @@ namespace sheaf::store {
 namespace {
 
 constexpr std::chrono::milliseconds kRestoreStepTime{50};
+// It yields its core this often, and around each commit, so that requests come first.
+constexpr std::size_t kRestoredRowsPerYield = 64;
 constexpr std::size_t kRestoredRunBytes = limits::kMiB;
 constexpr std::uint64_t kBlocksPerRow = engine::kValueBytes / kBlockBytes;
 // A later write to an item takes a stamp above its mtime, and so moves the whole store's stamps.
@@ -51,8 +53,9 @@ Result<TableRestore::Progress> TableRestore::Step(Session& session, std::string_
   session_ = &session;
   if (!to_.view().empty()) SHEAF_TRY(CheckTarget());
   const auto deadline = std::chrono::steady_clock::now() + kRestoreStepTime;
-  while (true) {
+  for (std::size_t rows = 1;; ++rows) {
     SHEAF_TRY(session.CheckCancellation());
+    if (rows % kRestoredRowsPerYield == 0) std::this_thread::yield();
     Result<Progress> progress = Advance(input, is_all);
     if (store_failure_) return Fail(*store_failure_);
     if (!progress || *progress != Progress::kHasWork ||
@@ -225,8 +228,8 @@ Result<const TableBuilder::Place*> TableRestore::Open(const BackedUpDirectory& d
 
 Status TableRestore::FlushIfFull() {
   if (!builder_->IsFull(*session_)) return {};
+  std::this_thread::yield();
   SHEAF_TRY(OfStore(builder_->Flush(*session_)));
-  // Requests come first on a busy machine.
   std::this_thread::yield();
   return {};
 }
