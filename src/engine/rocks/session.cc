@@ -48,6 +48,15 @@ bool HasStripe(std::string_view key, const PendingWrite& write) {
   return !write.appends && !IsMostlyScanned(key);
 }
 
+void PrefetchCached(Database& database, std::size_t count, PointReader::KeyAt key_at) {
+  if (count < 2) return;
+  database.cache.Prefetch(count, [&](std::size_t i) {
+    const std::string_view key = key_at(i);
+    if (!key.empty()) __builtin_prefetch(&database.StripeOf(key));
+    return key;
+  });
+}
+
 // Fails only at the immediate mode, when the holder does not let go soon.
 bool Lock(std::mutex& mutex, SessionMode mode) {
   if (mutex.try_lock()) return true;
@@ -109,12 +118,7 @@ class RocksSnapshot final : public Reader {
   }
 
   Status Prefetch(std::size_t count, KeyAt key_at) override {
-    if (!uses_caches_) return {};
-    database_->cache.Prefetch(count, [&](std::size_t i) {
-      const std::string_view key = key_at(i);
-      if (!key.empty()) __builtin_prefetch(&database_->StripeOf(key));
-      return key;
-    });
+    if (uses_caches_) PrefetchCached(*database_, count, key_at);
     return {};
   }
 
@@ -174,6 +178,11 @@ class RocksSession final : public Session {
     return found;
   }
 
+  Status Prefetch(std::size_t count, KeyAt key_at) override {
+    if (read_options_.fill_cache) PrefetchCached(database_, count, key_at);
+    return {};
+  }
+
   Result<std::unique_ptr<Reader>> Snapshot() override {
     auto snapshot = std::make_unique<RocksSnapshot>(db_, read_options_, &database_);
     Observe(snapshot->ticket());
@@ -200,6 +209,10 @@ class RocksSession final : public Session {
       if (write == writes_.end()) return session_.Get(key, value);
       value.assign(write->second.value);
       return !write->second.deletes;
+    }
+
+    Status Prefetch(std::size_t count, KeyAt key_at) override {
+      return count < kBulkRows ? session_.Prefetch(count, key_at) : Status();
     }
 
     std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {

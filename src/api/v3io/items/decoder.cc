@@ -10,6 +10,7 @@ using Mode = store::Write::Mode;
 
 // Enough for a small transaction.
 constexpr std::size_t kPooledObjects = 16;
+constexpr std::size_t kLongestKeptExpression = 256;
 
 Result<Mode> ModeOf(const Members& members, Kind kind) {
   SHEAF_ASSIGN(const auto mode, members.OptionalText("UpdateMode"));
@@ -133,12 +134,18 @@ Result<const expr::Condition*> Decoder::Condition(const Members& members, std::s
 
 Result<const expr::Update*> Decoder::Update(std::string_view name, std::string_view text,
                                             expr::Bindings bindings) {
-  expr::Update& update = updates_.Take();
-  if (Status parsed = update.Parse(text, bindings, effort_); !parsed) {
-    return Within(name, std::move(parsed.error()));
+  ParsedUpdate& last = updates_.Take();
+  if (!bindings.empty() || last.text != text || last.effort != effort_) {
+    last.text.reset();
+    last.effort = effort_;
+    if (bindings.empty() && text.size() <= kLongestKeptExpression) text = last.text.emplace(text);
+    if (Status parsed = last.update.Parse(text, bindings, effort_); !parsed) {
+      last.text.reset();
+      return Within(name, std::move(parsed.error()));
+    }
   }
-  NotePatterns(update.patterns());
-  return &update;
+  NotePatterns(last.update.patterns());
+  return &last.update;
 }
 
 void Decoder::NotePatterns(std::span<const expr::Pattern> patterns) {

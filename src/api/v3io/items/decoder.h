@@ -79,6 +79,14 @@ class Decoder {
   Status CheckPatternCount() const;
 
  private:
+  // A counter's requests all have the same expression, which is parsed once.
+  struct ParsedUpdate {
+    expr::Update update;
+    // Set if `update` refers to nothing but this copy of its text.
+    std::optional<std::string> text;
+    expr::Effort effort = expr::Effort::kAny;
+  };
+
   Result<std::optional<Value>> KeyMember(const Members& members, std::string_view name);
   void NotePatterns(std::span<const expr::Pattern> patterns);
   Result<const expr::Update*> Update(std::string_view name, std::string_view text,
@@ -91,7 +99,7 @@ class Decoder {
   Pool<std::vector<Attribute>> attributes_;
   Pool<std::array<Value, 2>> keys_;
   Pool<expr::Condition> conditions_;
-  Pool<expr::Update> updates_;
+  Pool<ParsedUpdate> updates_;
   Pool<store::ScanSpec> scans_;
   Pool<Projection> projections_;
 };
