@@ -113,11 +113,26 @@ def _checked(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
 
 
 def _of_parquet(path: str) -> Source:
+    with _reading(path, "`sheaf import` takes CSV and JSON Lines"):
+        source = _of_folder(path) if os.path.isdir(path) else _of_file(path)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        with _reading(path, "it is damaged, so get another copy"):
+            yield from source.batches
+
+    return replace(source, batches=batches())
+
+
+@contextlib.contextmanager
+def _reading(path: str, remedy: str) -> Iterator[None]:
     try:
-        return _of_folder(path) if os.path.isdir(path) else _of_file(path)
-    except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+        yield
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OSError) as error:
+        # pyarrow reports damage as an OSError without a number.
+        if isinstance(error, FileNotFoundError) or getattr(error, "errno", None):
+            raise
         raise InvalidArgumentError(
-            f"{path} cannot be read as Parquet ({error}); `sheaf import` takes CSV and JSON Lines"
+            f"{path} cannot be read as Parquet ({error}); {remedy}"
         ) from error
 
 

@@ -38,7 +38,7 @@ def filter_members(values: Mapping[str, Value] | None, **named: Any) -> Members:
         for it in value if isinstance(value, (list, tuple, set, frozenset)) else [value]:
             if is_ambiguous(it):
                 raise InvalidArgumentError(
-                    f"{name!r} has the time {it!s} without a zone, which `put` stores as local time "
+                    f"{name!r} has {it!s} without a zone, which `put` stores as local time "
                     "and `write` as UTC; give it astimezone(), or replace(tzinfo=timezone.utc)"
                 )
     return members(values, **named)

@@ -238,6 +238,17 @@ def test_wrong_data(t, tmp_path, directories):
     assert directories() == []
 
 
+def test_damage_late_in_a_parquet_file_names_the_file(t, tmp_path, directories):
+    file = tmp_path / "rows.parquet"
+    pq.write_table(numbered(70_000), file, row_group_size=69_000)
+    with file.open("r+b") as damaged:
+        damaged.seek(pq.read_metadata(file).row_group(1).column(0).data_page_offset)
+        damaged.write(b"\xff" * 100)
+    with pytest.raises(InvalidArgumentError, match="rows.parquet cannot be read(.|\n)*damaged"):
+        t.write(file, key="id")
+    assert directories() == []
+
+
 FRAME = pd.DataFrame({"id": ["a", "b"], "v": [1, 2]})
 
 
