@@ -79,6 +79,7 @@ def run_here(code):
 QUERIES = [
     ({}, "scan"),
     ({"key": "o'\"b"}, "table.query"),
+    ({"filter": "NOT exists(absent)"}, "scan"),
     ({"filter": "user == 'ann' AND 3 < n", "order": "n", "reverse": 1}, "ScanIndexForward"),
     ({"filter": "status == 'open' AND total > 2.1", "order": "total"}, "IndexName"),
     ({"filter": "status IN ('open', 'paid')", "order": "total", "reverse": 1}, "items.sort"),

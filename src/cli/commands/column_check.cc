@@ -1,6 +1,7 @@
 #include "cli/commands/column_check.h"
 
 #include <algorithm>
+#include <cctype>
 #include <set>
 
 #include "base/text.h"
@@ -57,6 +58,22 @@ void WarnOfBareDate(std::string_view filter) {
           fmt::format("{0} is a subtraction; for a date, write '{0}'", date));
     }
   }
+}
+
+bool TestsPresenceOf(std::string_view filter, std::string_view name) {
+  constexpr std::string_view kFunction = "exists";  // It ends if_not_exists too.
+  const auto is_in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  for (std::size_t at = 0; (at = filter.find('(', at)) != std::string_view::npos; ++at) {
+    const std::string_view before = Trim(filter.substr(0, at));
+    if (before.size() < kFunction.size() ||
+        !EqualsIgnoringCase(before.substr(before.size() - kFunction.size()), kFunction)) {
+      continue;
+    }
+    const std::string_view argument = Trim(filter.substr(at + 1));
+    const std::string_view bare(argument.begin(), std::ranges::find_if_not(argument, is_in_name));
+    if (bare == name || argument.starts_with(fmt::format("`{}`", name))) return true;
+  }
+  return false;
 }
 
 void WarnOfMismatchedTypes(const expr::Condition& filter, const Schema& schema) {

@@ -24,4 +24,7 @@ void WarnOfMismatchedTypes(const expr::Condition& filter, const Schema& schema);
 // Without quotes, 2024-01-31 is a subtraction.
 void WarnOfBareDate(std::string_view filter);
 
+// Whether the filter gives the name to exists or if_not_exists, and so expects rows to lack it.
+bool TestsPresenceOf(std::string_view filter, std::string_view name);
+
 }  // namespace sheaf::cli

@@ -95,7 +95,9 @@ Status CheckFilter(Client& client, const QueryOptions& options, PathView table,
   std::ranges::sort(bindings, {}, &Attribute::name);
   expr::Condition filter;
   if (!filter.Parse(options.filter, bindings)) return {};
-  const std::vector<std::string_view> names = filter.Names();
+  std::vector<std::string_view> names = filter.Names();
+  std::erase_if(names,
+                [&](std::string_view name) { return TestsPresenceOf(options.filter, name); });
   SHEAF_TRY(CheckColumnsExist(client, table, stored, Names(names.begin(), names.end()),
                               ". If it is a value, put it in quotes"));
   WarnOfBareDate(options.filter);

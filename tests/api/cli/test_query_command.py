@@ -298,3 +298,16 @@ def test_inference_repairs_a_damaged_schema(t, sheaf, api):
     assert "infer a new one" in sheaf.fails("schema", t.path)
     assert sheaf.rows("schema", t.path, "--infer", "--save") == sound
     assert t.rows() == [{"id": "a", "p": 1}]
+
+
+def test_a_filter_may_ask_whether_an_unknown_name_exists(sheaf, table):
+    sheaf("put", table + "a", '{"n": 1}')
+    for filter, count in [
+        ("NOT exists(x)", 1),
+        ("NOT EXISTS ( `x y` )", 1),
+        ("NOT exists(x.inner)", 1),
+        ("if_not_exists(x, 0) == 0", 1),
+        ("exists(x) AND x > 1", 0),
+    ]:
+        assert len(sheaf.rows("query", table, "--filter", filter)) == count, filter
+    assert "no column 'x'" in sheaf.fails("query", table, "--filter", "exists(xy) OR x > 1")
