@@ -14,7 +14,9 @@ const SHOWN_ENTRIES = 8;
 export async function homeView(signal) {
   const names = await listContainers(signal);
   const pages = await Promise.all(names.map((name) => listEntries([name], SHOWN_ENTRIES, signal)));
-  if (pages.every((page) => !page.Entries.length)) return sampleOffer(names);
+  // A key for some tables sees only those, and could not load the sample.
+  const isEmpty = !identity.Tables.length && pages.every((page) => !page.Entries.length);
+  if (isEmpty) return sampleOffer(names);
 
   const cards = pages.map(({ Entries, More }, index) => {
     const route = { path: [names[index]], view: "files" };
@@ -32,9 +34,6 @@ export async function homeView(signal) {
     );
   });
   const all = h("div", { class: "cards" }, ...cards);
-  const create =
-    canWrite() &&
-    !identity.Tables.length &&
-    buttonLink("New table", { path: [], form: "new-table" }, "primary");
+  const create = canWrite() && buttonLink("New table", { path: [], form: "new-table" }, "primary");
   return sectionPage("Containers", create, all);
 }

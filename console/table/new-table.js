@@ -1,6 +1,7 @@
 // The drawer that creates a declared table.
 
 import { call } from "../server/api.js";
+import { identity } from "../server/identity.js";
 import { listContainers } from "../server/listings.js";
 import { h } from "../ui/dom.js";
 import { choice, fieldGroup, guardForm, labelled, RowList, textInput } from "../ui/fields.js";
@@ -36,7 +37,10 @@ const columnsIn = (rows) =>
 export async function loadNewTable(drawer) {
   drawer.title = "New table";
   const containers = await listContainers(drawer.signal);
-  const [here = "bigdata", ...inside] = drawer.route.path;
+  const [here = identity.Tables[0]?.split("/")[0] ?? "bigdata", ...inside] = drawer.route.path;
+  const hint = identity.Tables.length
+    ? `This key is for ${identity.Tables.join(", ")}.`
+    : "Such as orders, or shop/orders.";
   const container = choice({ required: true }, containers, here);
   const name = textInput({ required: true, pattern: ".*[^\\/\\s]\\s*", autofocus: true });
   name.value = inside.map((directory) => `${directory}/`).join("");
@@ -71,7 +75,7 @@ export async function loadNewTable(drawer) {
       "div",
       { class: "columns" },
       labelled("Container", container),
-      labelled("Name", name, "Such as orders, or shop/orders."),
+      labelled("Name", name, hint),
     ),
     fieldGroup(
       "Key",

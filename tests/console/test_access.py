@@ -120,3 +120,17 @@ def test_a_stored_file_never_runs_on_the_consoles_origin(new_console, start_serv
     assert page.evaluate("import('/bigdata/a.js').then(() => 'ran', () => 'refused')") == "refused"
     assert page.evaluate("window.ran") is None
     assert "MIME type" in console.faults.pop()
+
+
+def test_a_key_for_a_table_that_is_yet_to_be_made_can_create_it(new_console, server, api):
+    key = api.ok("CreateKey", "/", Name="planner", Role="read-write", Tables=["projects/planned"])
+    console = new_console(server)
+    console.open("/")
+    console.sign_in(key["Key"])
+    expect(console.page.get_by_role("main")).not_to_contain_text("sample")
+    console.follow("New table")
+    expect(console.drawer).to_contain_text("This key is for projects/planned.")
+    console.field("Name").fill("planned")
+    console.field("Name of the key").fill("id")
+    console.save("Create")
+    assert api.call("DescribeTable", "/projects/planned/").status == 200
