@@ -71,12 +71,7 @@ export async function loadNewTable(drawer) {
 
   const row = (/** @type {ColumnControls} */ controls) => h("div", { class: "row" }, ...controls);
   const fields = [
-    h(
-      "div",
-      { class: "columns" },
-      labelled("Container", container),
-      labelled("Name", name, hint),
-    ),
+    h("div", { class: "columns" }, labelled("Container", container), labelled("Name", name, hint)),
     fieldGroup(
       "Key",
       "Items that share it form a row group: they lie together, and change in one transaction.",
