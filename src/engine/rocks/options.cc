@@ -77,6 +77,10 @@ rocksdb::Options MakeRocksDbOptions(const MemoryPlan& memory) {
   options.max_background_jobs = std::clamp(static_cast<int>(UsableCpus()), 2, 8);
 
   options.write_buffer_size = memory.write_buffer_bytes;
+  // Each compaction of new files rewrites the whole first level, so that must be no larger than
+  // they.
+  options.max_bytes_for_level_base =
+      options.level0_file_num_compaction_trigger * memory.write_buffer_bytes;
   options.max_write_buffer_number = MemoryPlan::kWriteBuffers;
   options.memtable_factory = TreeWriteBuffers();
   options.allow_concurrent_memtable_write = false;

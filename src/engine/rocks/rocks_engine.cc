@@ -4,7 +4,9 @@
 #include <rocksdb/write_batch.h>
 
 #include <filesystem>
+#include <thread>
 
+#include "engine/rocks/background_yield.h"
 #include "engine/rocks/block_watch.h"
 #include "engine/rocks/cursors.h"
 #include "engine/rocks/data_folder.h"
@@ -25,6 +27,8 @@ using Properties = rocksdb::DB::Properties;
 
 // Compactions are left an eighth of the files' size, up to this.
 constexpr std::uint64_t kMostCompactionRoom = 2 * limits::kGiB;
+// Requests that wait for the core get it this often.
+constexpr std::uint64_t kBufferedRowsPerYield = 1024;
 
 // What RocksDB runs on, which must outlive it.
 struct Disk {
@@ -116,7 +120,10 @@ class RocksEngine final : public Engine {
     rocksdb::ReadOptions buffered;
     buffered.read_tier = rocksdb::kMemtableTier;
     const auto cursor = OpenCursor(db_, buffered, range, Direction::kForward);
-    for (; cursor->valid(); cursor->Next()) bytes += cursor->key().size() + cursor->value().size();
+    for (std::uint64_t rows = 0; cursor->valid(); cursor->Next()) {
+      bytes += cursor->key().size() + cursor->value().size();
+      if (++rows % kBufferedRowsPerYield == 0) std::this_thread::yield();
+    }
     SHEAF_TRY(cursor->status());
     return bytes;
   }
@@ -254,6 +261,7 @@ Result<std::unique_ptr<Engine>> OpenRocksEngine(const RocksOptions& options) {
   settings.wal_filter = filter.get();
   const auto old_log_syncer = std::make_shared<OldLogSyncer>();
   settings.listeners = {old_log_syncer, ListenForDiskFailures(*room)};
+  YieldInBackgroundWork(settings);
   auto db = OpenWritable(settings, folder);
   // A failing disk may give other bytes than it gave the rehearsal.
   const Status whole =

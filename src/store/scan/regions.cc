@@ -1,5 +1,7 @@
 #include "store/scan/regions.h"
 
+#include <thread>
+
 #include "base/text.h"
 #include "store/catalog/resolve.h"
 #include "store/keys/catalog_keys.h"
@@ -15,6 +17,8 @@ using engine::KeyRange;
 
 // A region is read from one snapshot. What lies beyond this is cut by a later call.
 constexpr std::uint64_t kMostBytesToCut = 256 * limits::kMiB;
+// Requests that wait for the core get it this often.
+constexpr std::uint64_t kMeasuredRowsPerYield = 512;
 
 std::string BoundariesGroup(std::uint64_t table) {
   return Group(Space::kMeta, table, kBoundariesLabel);
@@ -62,8 +66,10 @@ Result<std::vector<std::string>> FindCuts(Session& session, engine::Reader& read
   std::string group;
   std::uint64_t before_group = 0;
   std::uint64_t in_group = 0;
+  std::uint64_t rows = 0;
   SHEAF_TRY(reader.ForEach(keys, [&](std::string_view key, std::string_view row) -> Result<bool> {
     SHEAF_TRY(session.CheckCancellation());
+    if (++rows % kMeasuredRowsPerYield == 0) std::this_thread::yield();
     if (engine::GroupOf(key) != group) {
       group = engine::GroupOf(key);
       before_group += std::exchange(in_group, 0);
