@@ -14,7 +14,7 @@ namespace sheaf::store {
 namespace {
 
 constexpr std::chrono::milliseconds kRestoreStepTime{50};
-// It yields its core this often, and around each commit, so that requests come first.
+// It yields its core this often, so that requests come first.
 constexpr std::size_t kRestoredRowsPerYield = 64;
 constexpr std::size_t kRestoredRunBytes = limits::kMiB;
 constexpr std::uint64_t kBlocksPerRow = engine::kValueBytes / kBlockBytes;
@@ -228,10 +228,7 @@ Result<const TableBuilder::Place*> TableRestore::Open(const BackedUpDirectory& d
 
 Status TableRestore::FlushIfFull() {
   if (!builder_->IsFull(*session_)) return {};
-  std::this_thread::yield();
-  SHEAF_TRY(OfStore(builder_->Flush(*session_)));
-  std::this_thread::yield();
-  return {};
+  return OfStore(builder_->Flush(*session_));
 }
 
 Status TableRestore::Unspool(std::uint64_t first, std::uint64_t count, std::string& out) {

@@ -17,6 +17,7 @@ namespace {
 constexpr std::size_t kCopiedBodyBytes = limits::kMiB;
 // Rows that are not copied, as expired ones, must not make a step endless.
 constexpr std::size_t kPassedRowsPerCommit = 4096;
+constexpr std::size_t kCopiedRowsPerYield = 64;
 
 }  // namespace
 
@@ -152,7 +153,7 @@ Result<bool> Copier::CopyItems(Session& session, engine::Reader& reader, Source&
   keys.begin = std::max(keys.begin, task_.next_key);
   const auto rows = reader.Scan(std::move(keys), engine::Direction::kForward);
   for (; rows->valid(); rows->Next()) {
-    ++passed_rows_;
+    if (++passed_rows_ % kCopiedRowsPerYield == 0) std::this_thread::yield();
     task_.next_key = rows->key();
     if (IsItemKey(rows->key())) {
       SHEAF_ASSIGN(const bool is_whole,
@@ -226,8 +227,6 @@ Result<bool> Copier::CopyBody(Session& session, engine::Reader& reader, const Bo
 Result<bool> Copier::CommitIfFull(Session& session) {
   if (!builder_.IsFull(session) && passed_rows_ < kPassedRowsPerCommit) return true;
   SHEAF_TRY(Commit(session));
-  // Requests that wait for this core get it now. The kernel would keep them for milliseconds.
-  std::this_thread::yield();
   return std::chrono::steady_clock::now() < deadline_;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <thread>
 
 #include "base/bytes.h"
 #include "base/text.h"
@@ -136,11 +137,14 @@ Status TableBuilder::Flush(Session& session, absl::FunctionRef<Status(engine::Tr
     const std::uint8_t held = item.place->directory.holds;
     if ((needed & ~held) != 0) holds[item.place] |= held | needed;
   }
+  // Requests that wait for this core get it now. The kernel would keep them for milliseconds.
+  std::this_thread::yield();
   Status committed = Commit(session, also, holds);
   while (!committed && committed.error().code == Code::kRestart) {
     committed = Commit(session, also, holds);
   }
   SHEAF_TRY(std::move(committed));
+  std::this_thread::yield();
   for (const auto& [place, bits] : holds) place->directory.holds = bits;
   items_.clear();
   stream_rows_.clear();
