@@ -188,7 +188,7 @@ def test_the_command_sorts_limits_and_formats_groups(stored, sheaf, table):
     assert groups("--order-by", "sum(`a b`)", "-r", "--missing-last", "-n", 1) == "y"
     assert groups("--order-by", "count(*)") == "yzx"
     csv = sheaf(*query, "--format", "csv")
-    assert csv == b'g,sum(`a b`),count(*)\nx,6,2\ny,9,1\nz,,1\n'
+    assert csv == b"g,sum(`a b`),count(*)\nx,6,2\ny,9,1\nz,,1\n"
     assert json.loads(sheaf(*query, "--explain"))["rows_returned"] == 3
     assert "give it one of g, " in sheaf.fails(*query, "--order-by", "k")
     assert "--columns is for rows" in sheaf.fails(*query, "--columns", "k")
