@@ -7,6 +7,8 @@
 #include "engine/rocks/rocks_engine.h"
 #include "serve/credentials.h"
 #include "serve/monitor.h"
+#include "store/access/caller.h"
+#include "store/access/reach.h"
 
 namespace sheaf::bench {
 namespace {
@@ -21,6 +23,7 @@ Status MeasureGuard(const std::string& folder) {
   store::Session session(*store, engine::SessionMode::kBlocking);
   SHEAF_ASSIGN(const std::string secret,
                keyring->Create(session, {.name = "app", .containers = {"users", "bigdata"}}));
+  SHEAF_ASSIGN(const Path table, Path::Parse("bigdata/items"));
   http::Request request;
   request.AddHeader("Host", "127.0.0.1");
   request.AddHeader("X-v3io-session-key", secret);
@@ -34,7 +37,9 @@ Status MeasureGuard(const std::string& folder) {
     SHEAF_TRY(serve::RefuseForeignPages(*keyring, request));
     SHEAF_ASSIGN(const serve::AccessKey* const key, finder.Find(request));
     SHEAF_TRY(serve::RequireRole(*key, serve::Role::kReadOnly));
-    SHEAF_TRY(serve::RequireContainer(*key, "bigdata"));
+    const store::CallerScope caller(session, {*key, "web", "GetItem"});
+    SHEAF_TRY(store::RequireSight(*key, table));
+    SHEAF_TRY(store::RequireResolvable(session, table));
     metrics::cache_hits.Add();
     monitor.Record(stats, {started});
   }

@@ -7,17 +7,15 @@
 namespace sheaf::table {
 namespace {
 
-enum RankTag : char {
-  kFalseRank = 1,
-  kTrueRank,
-  kNumberRank,
-  kNanRank,
-  kTimestampRank,
-  kStringRank,
-  kBlobRank,
-  kDocumentRank,
-  kNullRank,
-};
+constexpr char kFalseRank = 1;
+constexpr char kTrueRank = 2;
+constexpr char kNumberRank = 3;
+constexpr char kNanRank = 4;
+constexpr char kTimestampRank = 5;
+constexpr char kStringRank = 6;
+constexpr char kBlobRank = 7;
+constexpr char kDocumentRank = 8;
+constexpr char kNullRank = 9;
 
 }  // namespace
 

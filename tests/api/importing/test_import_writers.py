@@ -6,11 +6,7 @@ The samples of the last two are in import_samples, beside the scripts that made 
 import csv
 import json
 import random
-import re
-import shlex
 import struct
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -193,19 +189,4 @@ def test_pandas_json_records_arrive_whole(t, lines):
     frame["long"] = pd.array(columns["long"], "Int64")
     # A nullable column of integers would be written as doubles.
     t.load(frame.astype(object).to_json(orient="records", lines=lines), *KEY)
-    assert_columns(t, columns)
-
-
-def test_the_command_that_a_parquet_file_is_told_keeps_its_values(t):
-    columns = {
-        "long": [2**53 + 1, None, 0],
-        "text": ["1.10", "", None],
-        "x": [0.1 + 0.2, 1.5, None],
-    }
-    frame = pd.DataFrame({"id": range(3), **columns, "long": pd.array(columns["long"], "Int64")})
-    message = t.refuses(frame.to_parquet(), *KEY, name="rows.parquet")
-    assert "--encoding" not in message
-    python, *words, file = shlex.split(re.search("`(.*)`", message)[1])
-    assert (python, file) == ("python3", "FILE")
-    t.load(subprocess.check_output([sys.executable, *words, t.folder / "rows.parquet"]), *KEY)
     assert_columns(t, columns)

@@ -11,7 +11,7 @@ from functools import partial
 import duckdb
 import pandas as pd
 import pytest
-from sheafdb._requests import members
+from sheafdb._requests import filter_members
 
 ROWS, QUERIES = 400, 40
 # Each column's type in Sheaf and in DuckDB, and its values. The doubles add up without rounding.
@@ -123,9 +123,8 @@ def test_random_aggregates_are_duckdbs(db, api, sheaf, table, table_name, seed, 
         assert_same(printed_rows(sheaf, table, aggregates, group_by, where), expected, names)
         # Small pages leave nearly all the merging to the client.
         with monkeypatch.context() as patch:
-            patch.setattr(
-                "sheafdb._table_aggregates.members", partial(members, Limit=rng.randint(30, 90))
-            )
+            limited = partial(filter_members, Limit=rng.randint(30, 90))
+            patch.setattr("sheafdb._table_aggregates.filter_members", limited)
             found = stored.aggregate(aggregates, group_by=group_by, where=where)
         assert_same(found, expected, names)
 
