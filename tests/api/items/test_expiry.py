@@ -1,5 +1,6 @@
 """TimeToLive on items and tables."""
 
+import time
 from contextlib import closing
 
 import pytest
@@ -25,6 +26,13 @@ from tables import schema_of
 from wire import CONDITION_FALSE, NOT_FOUND, names_of, plain, typed
 
 HOUR, DAY, CENTURY = 3600, 86_400, 100 * 365 * 86_400
+began = 0
+
+
+@pytest.fixture(autouse=True)
+def note_when_the_test_began():
+    global began
+    began = int(time.time())
 
 
 def lifetime(api, path):
@@ -32,8 +40,9 @@ def lifetime(api, path):
     item = wire.get(api, path, "__mtime_secs,__expires_secs")
     if "__expires_secs" not in item:
         return None
-    hours, rounding = divmod(item["__expires_secs"] - item["__mtime_secs"], HOUR)
-    assert rounding <= 1
+    hours = round((item["__expires_secs"] - item["__mtime_secs"]) / HOUR)
+    # They count from the start of the write, which may lie in a second before its mtime.
+    assert began <= item["__expires_secs"] - hours * HOUR <= item["__mtime_secs"] + 1
     return hours
 
 
