@@ -30,7 +30,7 @@ final class TestServer extends TemporaryFolder {
                 "127.0.0.1:0",
                 "--access-key",
                 KEY)
-            .redirectErrorStream(true)
+            .redirectError(newFile())
             .start();
     url = new Scanner(process.getInputStream()).findWithinHorizon("http://[\\d.]+:\\d+(?=\\D)", 0);
     if (url == null) throw new IOException("The server did not start");
