@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "model/document.h"
 #include "model/plain_json.h"

@@ -5,6 +5,7 @@
 #include "store/backup/backup_bodies.h"
 #include "store/check/naming_audit.h"
 #include "store/items/records.h"
+#include "store/store.h"
 #include "store/streams/shards.h"
 
 namespace sheaf::store {
