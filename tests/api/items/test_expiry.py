@@ -139,7 +139,7 @@ def test_the_default_never_shortens_a_time_that_was_asked_for(api, table, table_
     assert len(kept) == len(names)
     for item in kept.values():
         left = item.get("__expires_secs") and item["__expires_secs"] - item["__ctime_secs"]
-        assert (left and round(left / HOUR)) == hours
+        assert (left and left // HOUR) == hours
 
     api.ok("UpdateItem", table + "moved", UpdateExpression="n = 3", TimeToLive=2 * HOUR)
     assert lifetime(api, table + "moved") == 2

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from http.client import HTTPException
 from pathlib import Path
 
@@ -228,10 +228,14 @@ def write_through_fault(server, acknowledged):
         server.start()
     except AssertionError:
         return
-    with closing(Insistent(server.url)) as api, suppress(ConnectionError, HTTPException):
-        for index, workload in [*enumerate(swept_workloads()), (0, Counter())]:
-            workload.step(api, acknowledged[index])
-            acknowledged[index] += 1
+    try:
+        with closing(Insistent(server.url)) as api:
+            for index, workload in [*enumerate(swept_workloads()), (0, Counter())]:
+                workload.step(api, acknowledged[index])
+                acknowledged[index] += 1
+    except (ConnectionError, HTTPException):
+        # A process that ends closes its sockets before it has an exit status.
+        server.process.wait(60)
     eventually(
         lambda: (
             server.process.poll() is not None
