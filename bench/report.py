@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bench.figures import Load, Target, speed_ratio, summarize
+from bench.figures import Load, Target, Traffic, speed_ratio, summarize
 
 TARGETS = ("Work", "Sheaf", "Compared with", "Result", "Target", "Met")
 LOADS = (
@@ -67,6 +67,19 @@ class Report:
         if target.unit == "x":
             is_met = target.is_met(figure) and not errors
             self.ratios.append(Ratio(work, baseline.partition(": ")[0], figure, target, is_met))
+
+    def add_delay(
+        self, work: str, during: Traffic, baseline: str, without: Traffic, remark: str = ""
+    ) -> None:
+        """Other work on the server's core may make a request's p99 three times as long."""
+        self.add_target(
+            work,
+            duration(during.p99) + remark,
+            f"{baseline}: {duration(without.p99)}",
+            during.p99 / without.p99,
+            Target("at most", 3),
+            during.errors + without.errors,
+        )
 
     def add_failure(self, suite: str) -> None:
         self.add_row(TARGETS, f"Suite `{suite}`", "", "", "failed", "", "**no**")

@@ -133,11 +133,4 @@ def get_during_backup(lab: Lab) -> None:
     for work, command in commands.items():
         runs = [during(command) for _ in rounds]
         busy = lab.report.add_load(f"GetItem during {work}", "Sheaf", runs).traffic
-        lab.report.add_target(
-            f"GetItem's p99 during {work}",
-            duration(busy.p99),
-            f"Otherwise: {duration(quiet.p99)}",
-            busy.p99 / quiet.p99,
-            Target("at most", 3),
-            busy.errors + quiet.errors,
-        )
+        lab.report.add_delay(f"GetItem's p99 during {work}", busy, "Otherwise", quiet)

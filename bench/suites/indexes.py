@@ -250,11 +250,4 @@ def get_during_build(lab: Lab) -> None:
             runs[0].append(running.result())
     during = lab.report.add_load("GetItem during an index build", "Sheaf", runs[0]).traffic
     without = lab.report.add_load("GetItem before those builds", "Sheaf", runs[1]).traffic
-    lab.report.add_target(
-        "GetItem's p99 during an index build",
-        duration(during.p99),
-        f"No build: {duration(without.p99)}",
-        during.p99 / without.p99,
-        Target("at most", 3),
-        during.errors + without.errors,
-    )
+    lab.report.add_delay("GetItem's p99 during an index build", during, "No build", without)

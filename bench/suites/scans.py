@@ -149,13 +149,8 @@ def get_during_scan(lab: Lab) -> None:
         runs = alternate(lab.settings.rounds, get_while_scanning, get)
     during = lab.report.add_load("GetItem during a full scan", "Sheaf", runs[0]).traffic
     without = lab.report.add_load("GetItem between those scans", "Sheaf", runs[1]).traffic
-    lab.report.add_target(
-        work,
-        f"{duration(during.p99)}, at {duration(median(scan_times))} a scan",
-        f"No scan: {duration(without.p99)}",
-        during.p99 / without.p99,
-        Target("at most", 3),
-        during.errors + without.errors,
+    lab.report.add_delay(
+        work, during, "No scan", without, f", at {duration(median(scan_times))} a scan"
     )
 
 

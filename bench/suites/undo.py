@@ -109,11 +109,4 @@ def get_during_copy(lab: Lab) -> None:
             runs[0].append(running.result())
     during = lab.report.add_load("GetItem during a copy", "Sheaf", runs[0]).traffic
     without = lab.report.add_load("GetItem before those copies", "Sheaf", runs[1]).traffic
-    lab.report.add_target(
-        "GetItem's p99 during a copy",
-        duration(during.p99),
-        f"No copy: {duration(without.p99)}",
-        during.p99 / without.p99,
-        Target("at most", 3),
-        during.errors + without.errors,
-    )
+    lab.report.add_delay("GetItem's p99 during a copy", during, "No copy", without)
