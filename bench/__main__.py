@@ -62,12 +62,14 @@ class Series:
 
 SERIES = [
     Series([basics.startup]),
+    # Scans push rows out of the cache, so no single read or write is measured after them.
     Series(
         [
-            *(basics.get, scans.first_scan, scans.scan, scans.get_during_scan),
-            *(operations.guards, operations.connections, basics.put, basics.counter),
+            *(basics.get, operations.guards, operations.connections),
+            *(scans.first_scan, scans.scan, scans.get_during_scan),
         ]
     ),
+    Series([basics.put, basics.counter]),
     Series([features.batch_get]),
     Series([feast.feast]),
     Series([streams.put_records]),

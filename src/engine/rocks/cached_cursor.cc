@@ -9,6 +9,7 @@ namespace {
 // A cached row is fetched into the processor's cache this far ahead.
 constexpr std::size_t kLookAheadBytes = 2048;
 constexpr std::size_t kCacheLineBytes = 64;
+constexpr std::size_t kChunksOfLongScan = 8;
 
 // It is either on a cached run, or on RocksDB's rows in a gap between runs. It cuts a gap into
 // chunks of a run's size, and copies those that an earlier scan has been through.
@@ -71,6 +72,8 @@ class CachedCursor final : public Cursor {
   }
 
   bool EnterChunk(const std::string& key) {
+    // Filling RocksDB's cache costs a long scan more than reading its blocks twice would.
+    if (reach_ == Reach::kManyGroups && ++chunks_ == kChunksOfLongScan) stored_.reset();
     if (stored_) {
       stored_->SkipTo(key);
     } else {
@@ -79,7 +82,7 @@ class CachedCursor final : public Cursor {
       // Scans that outgrow the range cache would only push the blocks in use out of RocksDB's.
       const std::string_view group = SoleGroupOf(rest);
       const bool is_full = cache_.IsFull();
-      options.fill_cache = !group.empty() || !is_full;
+      options.fill_cache = !group.empty() || (!is_full && chunks_ < kChunksOfLongScan);
       // Scans of one group seldom start at the same key twice. Streams and feeds are read only
       // once.
       revisits_group_ =
@@ -155,6 +158,7 @@ class CachedCursor final : public Cursor {
 
   std::unique_ptr<Cursor> stored_;  // Opened at the first gap.
   Run draft_;
+  std::size_t chunks_ = 0;
   std::size_t chunk_bytes_ = 0;
   bool ends_early_ = false;  // The gap ends before the cursor's range does.
   bool revisits_group_ = false;

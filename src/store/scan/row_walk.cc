@@ -1,6 +1,7 @@
 #include "store/scan/row_walk.h"
 
 #include <algorithm>
+#include <thread>
 #include <vector>
 
 #include "store/catalog/directory.h"
@@ -14,6 +15,9 @@ constexpr std::size_t kNonBlockingBytes = 256 * limits::kKiB;
 // Stepping to a row costs about as much as examining this many bytes.
 constexpr std::size_t kRowOverheadBytes = 256;
 constexpr std::uint64_t kRowsPerClockReading = 32;
+// Requests that wait for a scan's core would otherwise wait out the kernel's time slices. Each
+// yield gives up the rest of a slice, so a shorter time would slow the scan on a busy core.
+constexpr std::chrono::microseconds kTimeBetweenYields{300};
 
 }  // namespace
 
@@ -102,7 +106,13 @@ bool RowWalk::IsBudgetSpent() {
   if (rows_read_ == 0) return false;
   if (rows_read_ >= budget.rows || bytes_read_ >= budget.bytes) return true;
   const auto now = std::chrono::steady_clock::now();
-  if (!deadline_) deadline_ = now + budget.time;
+  if (!deadline_) {
+    deadline_ = now + budget.time;
+    next_yield_ = now + kTimeBetweenYields;
+  } else if (now >= next_yield_ && bytes_read_ > kNonBlockingBytes) {
+    std::this_thread::yield();
+    next_yield_ = std::chrono::steady_clock::now() + kTimeBetweenYields;
+  }
   return now >= *deadline_;
 }
 

@@ -106,6 +106,7 @@ class RowWalk {
   std::uint64_t next_check_rows_ = 0;
   std::size_t most_bytes_ = SIZE_MAX;
   std::optional<std::chrono::steady_clock::time_point> deadline_;
+  std::chrono::steady_clock::time_point next_yield_;
   bool sink_is_full_ = false;
   bool cut_ = false;
   ScanResume rest_;
