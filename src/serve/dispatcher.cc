@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/short_requests.h"
+
 namespace sheaf::serve {
 namespace {
 
@@ -59,6 +61,7 @@ class ConnectionHandler final : public http::Handler {
 
   void StepOnLoop() {
     if (const std::optional<Next> next = Step(workspace_)) {
+      if (next->action == Next::Action::kSend) short_requests.Note(*started_);
       Finish(*next);
       return;
     }

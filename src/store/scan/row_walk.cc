@@ -4,6 +4,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/short_requests.h"
 #include "store/catalog/directory.h"
 #include "store/state.h"
 
@@ -109,7 +110,8 @@ bool RowWalk::IsBudgetSpent() {
   if (!deadline_) {
     deadline_ = now + budget.time;
     next_yield_ = now + kTimeBetweenYields;
-  } else if (now >= next_yield_ && bytes_read_ > kNonBlockingBytes) {
+  } else if (now >= next_yield_ && bytes_read_ > kNonBlockingBytes &&
+             short_requests.AreRecent(now)) {
     std::this_thread::yield();
     next_yield_ = std::chrono::steady_clock::now() + kTimeBetweenYields;
   }
