@@ -62,7 +62,7 @@ class Series:
 
 SERIES = [
     Series([basics.startup]),
-    # Scans push rows out of the cache, so no single read or write is measured after them.
+    # Scans push rows out of the cache, so what is compared with Valkey does not follow them.
     Series(
         [
             *(basics.get, operations.guards, operations.connections),

@@ -9,7 +9,7 @@ namespace {
 // A cached row is fetched into the processor's cache this far ahead.
 constexpr std::size_t kLookAheadBytes = 2048;
 constexpr std::size_t kCacheLineBytes = 64;
-constexpr std::size_t kChunksOfLongScan = 8;
+constexpr std::size_t kLongScanBytes = 8 * kRunBytes;
 
 // It is either on a cached run, or on RocksDB's rows in a gap between runs. It cuts a gap into
 // chunks of a run's size, and copies those that an earlier scan has been through.
@@ -73,7 +73,9 @@ class CachedCursor final : public Cursor {
 
   bool EnterChunk(const std::string& key) {
     // Filling RocksDB's cache costs a long scan more than reading its blocks twice would.
-    if (reach_ == Reach::kManyGroups && ++chunks_ == kChunksOfLongScan) stored_.reset();
+    const bool was_long = IsLong();
+    passed_bytes_ += std::exchange(chunk_bytes_, 0);
+    if (IsLong() && !was_long) stored_.reset();
     if (stored_) {
       stored_->SkipTo(key);
     } else {
@@ -82,7 +84,7 @@ class CachedCursor final : public Cursor {
       // Scans that outgrow the range cache would only push the blocks in use out of RocksDB's.
       const std::string_view group = SoleGroupOf(rest);
       const bool is_full = cache_.IsFull();
-      options.fill_cache = !group.empty() || (!is_full && chunks_ < kChunksOfLongScan);
+      options.fill_cache = !group.empty() || (!is_full && !IsLong());
       // Scans of one group seldom start at the same key twice. Streams and feeds are read only
       // once.
       revisits_group_ =
@@ -92,7 +94,6 @@ class CachedCursor final : public Cursor {
     draft_.range.begin = key;
     draft_.bytes.clear();
     draft_.starts.resize(1);
-    chunk_bytes_ = 0;
     ends_early_ = draft_.range.end != end_;
     copies_ = std::exchange(revisits_group_, false) || cache_.Wants(key);
     return ShowStored();
@@ -130,6 +131,8 @@ class CachedCursor final : public Cursor {
            Hash(stored_->key(), /*seed=*/1) % kMeanExcess < row_bytes;
   }
 
+  bool IsLong() const { return reach_ == Reach::kManyGroups && passed_bytes_ >= kLongScanBytes; }
+
   void ShowCached() {
     valid_ = true;
     key_ = run_->key(row_);
@@ -158,7 +161,7 @@ class CachedCursor final : public Cursor {
 
   std::unique_ptr<Cursor> stored_;  // Opened at the first gap.
   Run draft_;
-  std::size_t chunks_ = 0;
+  std::size_t passed_bytes_ = 0;  // Of the chunks before this one.
   std::size_t chunk_bytes_ = 0;
   bool ends_early_ = false;  // The gap ends before the cursor's range does.
   bool revisits_group_ = false;
