@@ -96,7 +96,15 @@ def test_a_low_disk_ends_the_wait_of_dropped_tables(on_disk):
     api.ok("DropTable", "/bigdata/old/")
     assert len(api.ok("ListDropped", "/bigdata/")["Tables"]) == 1
     write_until_refused(api, "/bigdata/new/", 100_000)
-    eventually(lambda: api.ok("ListDropped", "/bigdata/")["Tables"] == [])
+    steps = itertools.count()
+
+    # The first refusal may last only until a compaction ends, and the table then rightly stays.
+    def is_freed_under_writes():
+        step = next(steps)
+        put(api, f"/bigdata/new/later{step}", b=content(step, 100_000))
+        return api.ok("ListDropped", "/bigdata/")["Tables"] == []
+
+    eventually(is_freed_under_writes)
     eventually(lambda: put(api, "/bigdata/new/more", b=content(0, 100_000)))
     assert "'old' is freed before its time" in on_disk.log.read_text()
 
