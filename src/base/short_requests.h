@@ -5,7 +5,7 @@
 
 namespace sheaf {
 
-// Whether the process is serving requests that are short enough for its event loops. Long work
+// Whether the process is serving requests that are short enough for its event loops. A long scan
 // yields its core only then, or it would mostly give way to other programs. Safe from any thread.
 class ShortRequests {
  public:
