@@ -79,7 +79,7 @@ class FrameMethods(TableBase):
 
         They have no order without `order_by`, which a sorting key or an index must give. Rows that
         lack that column come last, and so first with `reverse`, unless `missing_last`. A row whose
-        indexed values change meanwhile may come twice or not at all, unless `use_indexes=False`.
+        place in that order changes meanwhile may come twice or not at all.
         `types` gives columns other Arrow types than the table's, in all forms but dicts.
         """
         if order_by is None and (reverse or missing_last):

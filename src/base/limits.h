@@ -119,6 +119,10 @@ inline constexpr std::size_t kIndexKeyColumns = 8;  // In the key, and again in 
 inline constexpr std::size_t kIncludedColumns = 100;
 // Of one index in one partition. A filter that names more is answered by a wider plan.
 inline constexpr std::size_t kIndexRanges = 10'000;
+// A query whose rows a write could move in its index passes over all its entries for each page, or
+// else scans. One with a lower limit is a page for display, and just follows the index.
+inline constexpr std::uint64_t kIndexPassEntries = 500'000;
+inline constexpr std::uint64_t kIndexPassLimit = 1000;
 // An ordered query holds a cursor on each.
 inline constexpr std::size_t kOrderedRanges = 10'000;
 

@@ -7,7 +7,7 @@ add_custom_command(
 
 sheaf_layer(frames
   PUBLIC sheaf_serve sheaf_table
-  PRIVATE absl::flat_hash_map absl::flat_hash_set PkgConfig::grpc PkgConfig::protobuf)
+  PRIVATE absl::flat_hash_map PkgConfig::grpc PkgConfig::protobuf)
 target_sources(sheaf_frames PRIVATE ${generated}/frames.pb.cc)
 set_source_files_properties(${generated}/frames.pb.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # As a system header, generated code is left out of warnings and lints.

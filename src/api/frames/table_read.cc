@@ -1,13 +1,10 @@
 #include "api/frames/table_read.h"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 #include <set>
 
 #include "api/frames/text_cells.h"
 #include "api/frames/wire.h"
-#include "base/hash.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "store/catalog/pins.h"
@@ -202,22 +199,6 @@ Result<std::string_view> PlainKey(std::string_view text, const Field* key, BlobS
   return blob->bytes();
 }
 
-// A Frames client cannot rule out indexes. If it writes back what it reads, it may move rows ahead
-// of the read, which would never end unless it skipped those. Each row takes a 128-bit hash.
-class SentRows {
- public:
-  // Returns whether the row is new.
-  bool Add(const table::Row& row) {
-    const auto half = [&](std::uint64_t seed) {
-      return Hash(row.item.name, Hash(row.directory.text(), seed));
-    };
-    return hashes_.emplace(half(0), half(1)).second;
-  }
-
- private:
-  absl::flat_hash_set<std::pair<std::uint64_t, std::uint64_t>> hashes_;
-};
-
 Status SendRows(store::Session& session, PathView table, const ReadOptions& options,
                 const std::set<std::int64_t>& segments, const expr::Condition& filter,
                 FrameSink send) {
@@ -245,13 +226,11 @@ Status SendRows(store::Session& session, PathView table, const ReadOptions& opti
     if (is_full()) break;
     spec.segment = segment;
     SHEAF_ASSIGN(const table::Plan plan, table::MakePlan(session, spec));
-    const bool may_repeat = RowsMayMove(plan);
-    SentRows sent;
     // One lane keeps ahead of a client, and gives the rows in the same order each time.
     table::ReadOptions one_lane;
-    if (options.limit > 0 && !may_repeat) one_lane.limit = options.limit - stream.rows();
+    if (options.limit > 0) one_lane.limit = options.limit - stream.rows();
     SHEAF_TRY(table::Read(session, plan, one_lane, [&](const table::Row& row) -> Result<bool> {
-      if (!may_repeat || sent.Add(row)) SHEAF_TRY(stream.Add(row));
+      SHEAF_TRY(stream.Add(row));
       return !is_full();
     }));
   }

@@ -4,23 +4,17 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "store/catalog/directory.h"
 #include "store/catalog/resolve.h"
-#include "store/index/entries.h"
-#include "store/jobs/job.h"
+#include "store/scan/item_loader.h"
+#include "store/scan/key_order_scan.h"
 #include "store/scan/partition_list.h"
 #include "store/scan/run_merge.h"
-#include "store/state.h"
 
 namespace sheaf::store {
 namespace {
 
 // About half a millisecond of an event loop's time.
 constexpr std::size_t kNonBlockingRuns = 32;
-constexpr std::uint64_t kNonBlockingRows = 200;
-constexpr std::size_t kNonBlockingRowBytes = 256 * limits::kKiB;
-// The items of up to this many entries are fetched together.
-constexpr std::uint64_t kEntriesPerFetch = 256;
 
 std::string OrderedMarkerPurpose(const OrderedScan& scan) {
   return fmt::format("ordered {} {} {} {}", scan.seek != nullptr ? scan.seek->index->id : 0,
@@ -45,167 +39,69 @@ std::string SealOrderedMarker(const OrderedScan& scan, const MergePlace& place) 
   return Seal(OrderedMarkerPurpose(scan), bytes.append(place.bytes));
 }
 
-// Turns the rows of a merge into the items that match.
+// Takes the rows of a merge a few at a time, so that their items can be fetched together.
 class OrderedWalk {
  public:
   OrderedWalk(Session& session, engine::Reader& reader, const OrderedScan& scan, DirectorySink sink)
-      : session_(session), reader_(reader), scan_(scan), sink_(sink) {}
+      : scan_(scan), loader_(session, reader, scan, sink) {}
 
   Result<ScanPage> Walk(RunMerge& merge) {
-    const bool fetches_ahead = scan_.seek != nullptr;
-    std::uint64_t count =
-        fetches_ahead ? std::min(scan_.expected_rows - 1, kEntriesPerFetch - 1) + 1 : 1;
+    const std::uint64_t most = scan_.seek != nullptr ? ItemLoader::kEntriesPerFetch : 1;
+    std::uint64_t count = std::min(scan_.expected_rows - 1, most - 1) + 1;
     rows_.reserve(count);
-    SHEAF_ASSIGN(bool has_more, merge.Next());
-    while (has_more) {
-      rows_.clear();
-      taken_.clear();
-      while (has_more && rows_.size() < count && taken_.size() < limits::kMiB) {
-        Take(merge);
-        SHEAF_ASSIGN(has_more, merge.Next());
+    sources_.reserve(count);
+    SHEAF_ASSIGN(has_more_, merge.Next());
+    for (; has_more_; count = std::min(2 * count, most)) {
+      SHEAF_TRY(Take(merge, count));
+      SHEAF_TRY(loader_.Prefetch(rows_));
+      for (std::size_t i = 0; i < rows_.size(); ++i) {
+        SHEAF_ASSIGN(const bool goes_on, loader_.Offer(rows_[i]));
+        if (goes_on) continue;
+        const bool is_last = !has_more_ && i + 1 == rows_.size();
+        return ScanPage{is_last ? "" : SealOrderedMarker(scan_, PlaceOf(i)), loader_.rows_read()};
       }
-      if (rows_.size() > 1) SHEAF_TRY(FetchItems());
-      for (const MergedRow& row : rows_) {
-        SHEAF_ASSIGN(const bool wants_more, Offer(row));
-        if (wants_more && !IsBudgetSpent()) continue;
-        const bool is_last = !has_more && &row == &rows_.back();
-        return ScanPage{is_last ? "" : SealOrderedMarker(scan_, PlaceOf(row)), rows_read_};
-      }
-      if (fetches_ahead) count = std::min(2 * count, kEntriesPerFetch);
     }
-    return ScanPage{"", rows_read_};
+    return ScanPage{"", loader_.rows_read()};
   }
 
  private:
-  // An entry or an item, which outlasts the merge's next move. Its bytes lie in `taken_`.
-  struct MergedRow {
+  struct RowSource {
     const OrderedRun* run = nullptr;
     std::uint64_t tie = 0;
-    std::size_t at = 0;
     std::size_t key_bytes = 0;
     std::size_t value_bytes = 0;
   };
 
-  void Take(const RunMerge& merge) {
-    const engine::Cursor& row = merge.row();
-    rows_.push_back(
-        {&merge.run(), merge.place().tie, taken_.size(), row.key().size(), row.value().size()});
-    taken_.append(row.key()).append(row.value());
-  }
-
-  std::string_view KeyOf(const MergedRow& row) const { return {&taken_[row.at], row.key_bytes}; }
-  std::string_view ValueOf(const MergedRow& row) const {
-    return {KeyOf(row).end(), row.value_bytes};
-  }
-  MergePlace PlaceOf(const MergedRow& row) const {
-    return {row.run->PlaceOf(KeyOf(row)), row.run->table->id, row.tie};
-  }
-
-  bool IsBudgetSpent() const {
-    constexpr std::uint64_t kRowsPerClockReading = 32;
-    return rows_read_ >= scan_.budget.rows || bytes_read_ >= scan_.budget.bytes ||
-           (rows_read_ % kRowsPerClockReading == 0 && stopwatch_.elapsed() >= scan_.budget.time);
-  }
-
-  void EnterDirectory(const Table& table) {
-    if (std::exchange(table_, &table) == &table) return;
-    item_key_ = Prefix(Space::kItems, table.id);
-    item_.directory_inode = InodeOfDirectory(table.id);
-    is_covered_ = scan_.seek != nullptr && scan_.attributes &&
-                  Covers(*scan_.seek->index, table.definition.key_rule(), *scan_.attributes);
-  }
-
-  bool NeedsItem(const StoredEntry& entry) const {
-    return entry.content == StoredEntry::Content::kNothing ||
-           (entry.content == StoredEntry::Content::kAttributes && !is_covered_);
-  }
-
-  std::string_view KeyOfItem(const StoredEntry& entry) {
-    item_key_.resize(kTableBytes);
-    return item_key_.append(entry.position);
-  }
-
-  Status FetchItems() {
-    return reader_.Prefetch(rows_.size(), [&](std::size_t i) {
-      EnterDirectory(*rows_[i].run->table);
-      const Result<StoredEntry> entry = StoredEntry::Decode(KeyOf(rows_[i]), ValueOf(rows_[i]));
-      return entry && NeedsItem(*entry) ? KeyOfItem(*entry) : std::string_view();
-    });
-  }
-
-  // Returns whether the sink wants more.
-  Result<bool> Offer(const MergedRow& row) {
-    EnterDirectory(*row.run->table);
-    bytes_read_ += row.value_bytes;
-    if (++rows_read_ > kNonBlockingRows || bytes_read_ > kNonBlockingRowBytes)
-      SHEAF_TRY(session_.RequireBlocking());
-    SHEAF_TRY(session_.CheckCancellation());
-    SHEAF_ASSIGN(const bool is_live,
-                 scan_.seek != nullptr ? LoadEntry(row) : LoadRecord(KeyOf(row), ValueOf(row)));
-    if (!is_live || (row.run->key_bytes != 0 && keys_.key_bytes() != row.run->key_bytes))
-      return true;
-    SHEAF_ASSIGN(const bool matches, scan_.filter != nullptr ? scan_.filter->Test(&item_) : true);
-    return !matches || sink_(item_, table_->path);
-  }
-
-  // Each of these two sets `item_`, and returns whether that is a live row.
-  Result<bool> LoadEntry(const MergedRow& row) {
-    SHEAF_ASSIGN(const StoredEntry entry, StoredEntry::Decode(KeyOf(row), ValueOf(row)));
-    if (entry.ExpiredAt(now_)) return false;
-    const std::string_view key = KeyOfItem(entry);
-    if (NeedsItem(entry)) {
-      SHEAF_ASSIGN(const bool found, reader_.Get(key, record_));
-      if (!found)
-        return Fail(Code::kStorage,
-                    "the index {} has an entry without an item; drop it, and create it again",
-                    Quote(scan_.seek->index->name));
-      bytes_read_ += record_.size();
-      return LoadRecord(key, record_);
+  // Copies the next rows, so that they outlast the merge's moves.
+  Status Take(RunMerge& merge, std::size_t count) {
+    sources_.clear();
+    taken_.clear();
+    while (has_more_ && sources_.size() < count && taken_.size() < limits::kMiB) {
+      const engine::Cursor& row = merge.row();
+      sources_.push_back({&merge.run(), merge.place().tie, row.key().size(), row.value().size()});
+      taken_.append(row.key()).append(row.value());
+      SHEAF_ASSIGN(has_more_, merge.Next());
     }
-    if (entry.content == StoredEntry::Content::kRecord) return LoadRecord(key, entry.bytes);
-    item_.header = {.expires = entry.expires};
-    SHEAF_ASSIGN(item_.attributes, AttributesView::Parse(entry.bytes));
-    table_->codec().DecodeName(key, name_, item_);
-    keys_.CompletePartitions(table_->definition.key_rule(), item_);
-    return true;
-  }
-
-  Result<bool> LoadRecord(std::string_view key, std::string_view row) {
-    if (IsContinued(row)) [[unlikely]] {
-      SHEAF_TRY(session_.RequireBlocking());
-      ItemMemory& memory = session_.state().memory;
-      SHEAF_TRY(memory.Retry(
-          [&] { return memory.Reserve(ItemMemory::kCopiesToRead * SizeOfRecord(row)); }));
-      SHEAF_TRY(CompleteRecord(reader_, ItemKey::OfRow(key), long_record_.assign(row)));
-      row = long_record_;
-      bytes_read_ += row.size();
+    rows_.clear();
+    const char* next = taken_.data();
+    for (const auto& [run, tie, key_bytes, value_bytes] : sources_) {
+      rows_.push_back(
+          {run->table, {next, key_bytes}, {next + key_bytes, value_bytes}, run->key_bytes});
+      next += key_bytes + value_bytes;
     }
-    SHEAF_TRY(DecodeRecord(row, item_));
-    table_->codec().DecodeName(key, name_, item_);
-    const KeyRule& rule = table_->definition.key_rule();
-    if (rule.derives_attributes()) keys_.Complete(rule, item_);
-    return !item_.header.ExpiredAt(now_) && !IsSchemaFile(item_.name);
+    return {};
   }
 
-  Session& session_;
-  engine::Reader& reader_;
+  MergePlace PlaceOf(std::size_t i) const {
+    return {sources_[i].run->PlaceOf(rows_[i].key), rows_[i].table->id, sources_[i].tie};
+  }
+
   const OrderedScan& scan_;
-  const DirectorySink sink_;
-  const Nanos now_ = session_.store().Now();
-  const Stopwatch stopwatch_;
-  std::uint64_t rows_read_ = 0;
-  std::size_t bytes_read_ = 0;
-  std::vector<MergedRow> rows_;
+  ItemLoader loader_;
+  bool has_more_ = false;
+  std::vector<FoundRow> rows_;  // Their bytes lie in `taken_`.
+  std::vector<RowSource> sources_;
   std::string taken_;
-
-  const Table* table_ = nullptr;
-  bool is_covered_ = false;
-  std::string item_key_;
-  std::string record_;
-  std::string long_record_;
-  ItemView item_;
-  NameBuffer name_;
-  KeyAttributes keys_;
 };
 
 Status RequireReady(const Table& table, const IndexDef& wanted) {
@@ -237,6 +133,11 @@ Result<ScanPage> ScanInOrder(Session& session, const OrderedScan& scan, Director
                   limits::kOrderedRanges);
     }
   }
+  const bool is_in_key_order =
+      scan.seek != nullptr && tables.size() == 1 &&
+      (scan.marker.empty() ? scan.in_key_order
+                           : scan.order_by.empty() && IsKeyOrderMarker(scan.marker));
+  if (is_in_key_order) return ScanInKeyOrder(session, *snapshot, scan, tables.front(), runs, sink);
   return ScanRuns(session, *snapshot, scan, std::move(runs), sink);
 }
 

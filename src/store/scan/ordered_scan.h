@@ -31,6 +31,9 @@ struct OrderedScan {
   // Rows without a scalar in that column follow the others, so `reverse` puts them first, unless
   // this is set.
   bool missing_last = false;
+  // For a seek in one directory, without `order_by`: see key_order_scan.h. A marker keeps the
+  // choice of its first step.
+  bool in_key_order = false;
 
   // All that the filter and the sink read of an item, or nullopt for anything. An item whose entry
   // covers those may come with nothing else.

@@ -103,6 +103,14 @@ ScanPlan PlanRange(KeyRange positions) {
   return {.positions = Normalized({std::move(positions)}), .suffixes = {kItemSuffixes}};
 }
 
+ScanPlan PlanGroups(const std::set<std::string>& labels) {
+  Ranges positions(labels.size());
+  std::ranges::transform(labels, positions.begin(), PositionsOfGroup);
+  return {.positions = Normalized(std::move(positions)),
+          .suffixes = {kItemSuffixes},
+          .names_groups = true};
+}
+
 Result<ScanPlan> PlanScan(const KeyCodec& codec, const ScanSpec& spec) {
   SHEAF_ASSIGN(const std::string region_start, ParseBoundary(spec.region_start));
   SHEAF_ASSIGN(const std::string region_end, ParseBoundary(spec.region_end));

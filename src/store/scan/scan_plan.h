@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <string>
 
 #include "engine/engine.h"
 #include "store/keys/key_codec.h"
@@ -30,5 +32,7 @@ Result<ScanPlan> PlanScan(const KeyCodec& codec, const ScanSpec& spec);
 
 // All of a table's items within `positions`.
 ScanPlan PlanRange(engine::KeyRange positions);
+// All the items of the row groups that have these labels.
+ScanPlan PlanGroups(const std::set<std::string>& labels);
 
 }  // namespace sheaf::store

@@ -279,6 +279,7 @@ class Reading {
     store::OrderedScan scan = OrderedScanOf(plan_);
     scan.directories = {&directory, 1};
     scan.expected_rows = options_.limit;
+    scan.in_key_order = RowsMayMove(plan_) && !options_.follows_index;
     scan.marker = turn.piece.marker;
     scan.budget = options_.step;
     Status delivered;

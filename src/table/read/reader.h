@@ -41,6 +41,9 @@ struct ReadOptions {
   std::string_view marker;  // The `next_marker` of the same plan and split; empty to start.
   std::optional<ReadBudget> budget;
   store::ScanBudget step;  // What it reads from one snapshot.
+  // Whether an index is read in its own order even if RowsMayMove, as it is for a plan with an
+  // order. That costs only the rows that are read.
+  bool follows_index = false;
 };
 
 struct ReadOutcome {
@@ -51,8 +54,9 @@ struct ReadOutcome {
 
 // Gives `sink` each matching row once. Without an order in the plan, those of one range scan come
 // in order of name, and no other order is promised. With one, it may stop after any step. It is not
-// one snapshot, but sees every row that stays unchanged throughout. kGone if the table, or a
-// partition that it reads, is renamed or replaced, or the table dropped.
+// one snapshot, but sees once every row that matches throughout, unless it follows an index in
+// which the row moves. kGone if the table, or a partition that it reads, is renamed or replaced, or
+// the table dropped.
 Result<ReadOutcome> Read(store::Session& session, const Plan& plan, const ReadOptions& options,
                          RowSink sink);
 

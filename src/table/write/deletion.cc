@@ -101,9 +101,7 @@ Result<Plan> PlanDeletion(store::Session& session, PathView table, const expr::C
   if (Status fits = CheckFilterFitsTable(session, table, schema, filter); !fits) {
     return Within("nothing was deleted", std::move(fits.error()));
   }
-  SHEAF_ASSIGN(Plan plan, MakePlan(session, {.table = table, .filter = &filter}));
-  if (!RowsMayMove(plan)) return plan;
-  return MakePlan(session, {.table = table, .filter = &filter, .index = 0});
+  return MakePlan(session, {.table = table, .filter = &filter});
 }
 
 }  // namespace

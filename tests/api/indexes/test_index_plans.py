@@ -180,3 +180,35 @@ def test_the_latest_rows_cost_no_more_than_their_number(api, table):
     assert reply.headers["X-Sheaf-Rows-Read"] == "3"
     reply = api.call("Query", table, FilterExpression="status == 0 AND placed < 10")
     assert reply.headers["X-Sheaf-Rows-Read"] == "5"
+
+
+@pytest.mark.parametrize("step", [-1000, 1000])
+@pytest.mark.parametrize("limit", [{}, {"Limit": 1000}])
+def test_rows_that_move_in_the_index_between_pages_each_come_once(api, table, step, limit):
+    names = [f"k{n:02}" for n in range(30)]
+    rows = {name: {"status": 1, "placed": n, "note": "x" * 2**18} for n, name in enumerate(names)}
+    fill(api, table, rows)
+    create_index(api, table, "i", ["status"], ["placed"])
+    met, marker = [], {}
+    while marker is not None:
+        reply = api.call("Query", table, FilterExpression="status == 1", **limit, **marker)
+        assert reply.headers["X-Sheaf-Index"] == "i"
+        page = names_of(reply.json["Items"])
+        if not met:
+            assert len(page) < len(names)
+            # Either the rows that have come move ahead, or the others move behind.
+            for name in page if step > 0 else set(names) - set(page):
+                api.ok("UpdateItem", table + name, UpdateExpression=f"placed = placed + {step}")
+        met += page
+        marker = {"Marker": reply.json["NextMarker"]} if "NextMarker" in reply.json else None
+        # A client that counts its limit down must not change the order midway.
+        limit = limit and {"Limit": 999}
+    assert sorted(met) == names
+
+
+def test_a_short_page_reads_only_its_own_entries(api, table):
+    put_many(api, table, {f"k{n}": {"status": 1, "placed": n} for n in range(600)})
+    create_index(api, table, "i", ["status"], ["placed"])
+    reply = api.call("Query", table, FilterExpression="status == 1", Limit=3)
+    assert names_of(reply.json["Items"]) == ["k0", "k1", "k2"]
+    assert reply.headers["X-Sheaf-Rows-Read"] == "3"

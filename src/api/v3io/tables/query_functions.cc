@@ -232,6 +232,7 @@ Status ReplyWithPage(Call& call) {
                              .split = planned.split(),
                              .budget = table::ReadBudget()};
   options.limit = limit.value_or(0);
+  options.follows_index = options.limit != 0 && options.limit < limits::kIndexPassLimit;
   SHEAF_ASSIGN(options.marker, members.Text("Marker"));
 
   SHEAF_TRY(aggregation ? ReplyWithGroups(call, plan, options, *aggregation, columns)
