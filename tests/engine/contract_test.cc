@@ -247,6 +247,28 @@ TEST_F(EngineTest, ConcurrentBlindWritesKeepAnIndexExact) {
   EXPECT_EQ(AllRows(), Rows(expected.begin(), expected.end()));
 }
 
+TEST_F(EngineTest, ABulkPrefetchHidesNeitherAStoredRowNorTheTransactionsOwn) {
+  constexpr std::size_t kRows = 120;
+  // One row is stored at either end of the prefetched keys, among them, or past them.
+  for (const std::size_t stored : {kRows, kRows - 1, kRows / 2, std::size_t{0}}) {
+    const std::string group = fmt::format("g{}.", stored);
+    const auto name_of = [&](std::size_t row) { return fmt::format("{}{:03}", group, row); };
+    Put(*session, name_of(stored), "stored");
+    const auto own = engine->OpenSession(SessionMode::kBlocking);
+    Must(Transact(*own, {group}, [&](Transaction& transaction) -> Status {
+      std::string key;
+      SHEAF_TRY(transaction.Prefetch(
+          kRows, [&](std::size_t row) -> std::string_view { return key = Key(name_of(row)); }));
+      for (std::size_t row = 0; row <= kRows; ++row) {
+        EXPECT_EQ(Read(transaction, name_of(row)).has_value(), row == stored) << stored;
+        transaction.Put(Key(name_of(row)), "own");
+        EXPECT_EQ(Read(transaction, name_of(row)), "own");
+      }
+      return {};
+    }));
+  }
+}
+
 TEST_F(EngineTest, TheFormatMarkOnlyRisesAndOutlastsTheProcess) {
   {
     const Gate::Hold hold = Must(engine->gate().Close(SessionMode::kBlocking));

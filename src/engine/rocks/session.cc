@@ -29,6 +29,8 @@ constexpr std::uint64_t kNonBlockingSkips = 1000;
 // A commit of this many rows is part of a load, which must not push the rows in use out of the
 // cache.
 constexpr std::size_t kBulkRows = 100;
+// A load that lies among stored rows looks for a vacant span only once in this many commits.
+constexpr std::uint64_t kBatchesAfterMiss = 16;
 // A commit that only removes may still put a note this long for each row that it deletes.
 constexpr std::int64_t kNoteBytes = 16;
 // A job may have to store this much of its progress before it can free anything.
@@ -206,13 +208,15 @@ class RocksSession final : public Session {
 
     Result<bool> Get(std::string_view key, std::string& value) override {
       const auto write = writes_.find(key);
-      if (write == writes_.end()) return session_.Get(key, value);
+      if (write == writes_.end()) return vacant_.Contains(key) ? false : session_.Get(key, value);
       value.assign(write->second.value);
       return !write->second.deletes;
     }
 
     Status Prefetch(std::size_t count, KeyAt key_at) override {
-      return count < kBulkRows ? session_.Prefetch(count, key_at) : Status();
+      if (count < kBulkRows) return session_.Prefetch(count, key_at);
+      vacant_ = session_.VacantSpan(count, key_at);
+      return {};
     }
 
     std::unique_ptr<Cursor> Scan(KeyRange range, Direction direction) override {
@@ -243,6 +247,7 @@ class RocksSession final : public Session {
     RocksSession& session_;
     std::pmr::monotonic_buffer_resource arena_;
     PendingWrites writes_{&arena_};
+    KeyRange vacant_;  // It had no stored row when it was last prefetched.
   };
 
   Status RunOnGroups(std::span<const std::string_view> groups,
@@ -275,6 +280,21 @@ class RocksSession final : public Session {
     Result<bool> found = ReadStored(db_, read_options_, key, value);
     if (no_wait.has_missed()) return Fail(Code::kWouldBlock);
     return found;
+  }
+
+  // The range from the first key to the last if it holds no row, or else an empty one. A sorted
+  // load mostly falls between two rows, and one seek then spares all its lookups.
+  KeyRange VacantSpan(std::size_t count, KeyAt key_at) {
+    if (mode_ == SessionMode::kNonBlocking || ++batches_since_miss_ < kBatchesAfterMiss) return {};
+    KeyRange span{std::string(key_at(0))};
+    span.end.assign(key_at(count - 1)).push_back('\0');
+    rocksdb::ReadOptions options = read_options_;
+    options.max_skippable_internal_keys = kNonBlockingSkips;
+    const auto cursor = OpenCursor(db_, options, span, Direction::kForward);
+    Observe(db_.GetLatestSequenceNumber());
+    if (!span.begin.empty() && !cursor->valid() && cursor->status()) return span;
+    batches_since_miss_ = 0;
+    return {};
   }
 
   void Observe(Ticket ticket) { ticket_ = std::max(ticket_, ticket); }
@@ -376,6 +396,7 @@ class RocksSession final : public Session {
   rocksdb::ReadOptions read_options_;
   rocksdb::WriteOptions write_options_;
   Ticket ticket_ = 0;
+  std::uint64_t batches_since_miss_ = kBatchesAfterMiss;
   std::vector<Topic> announced_;  // By the open transaction, which then has `slot_` in the list.
   OpenStamps::Slot slot_;
 

@@ -127,13 +127,14 @@ Result<Nanos> WriteItem(Session& session, PathView path, const ItemRef& item, co
 }
 
 Result<std::vector<Status>> WriteBatch(Session& session, PathView path,
-                                       std::span<const NamedWrite> writes) {
+                                       std::span<const NamedWrite> writes, bool is_sorted) {
   SHEAF_TRY(session.RequireBlocking());
   SHEAF_ASSIGN(Table table, FindTable(session, path));
   std::vector<Status> outcomes(writes.size());
   std::vector<std::size_t> order(writes.size());
   std::iota(order.begin(), order.end(), 0);
-  SortByKey(table.codec(), order, [&](std::size_t index) { return writes[index].item; });
+  if (!is_sorted)
+    SortByKey(table.codec(), order, [&](std::size_t index) { return writes[index].item; });
   std::span<const std::size_t> rest = order;
   do {
     const Result<std::size_t> applied = WriteSome(

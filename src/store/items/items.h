@@ -63,9 +63,9 @@ struct NamedWrite {
 };
 
 // Applies each write atomically, those on one item in order, and returns the outcome of each. Much
-// cheaper than as many calls of WriteItem.
+// cheaper than as many calls of WriteItem. It first applies SortByKey, unless the caller has.
 Result<std::vector<Status>> WriteBatch(Session& session, PathView table,
-                                       std::span<const NamedWrite> writes);
+                                       std::span<const NamedWrite> writes, bool is_sorted = false);
 
 // Moves an item within its container. It keeps all but its mtime. Without `overwrite`, an item or
 // a directory at `to` is kItemExists.

@@ -23,10 +23,18 @@ bool IsTextOrBlob(const Value& value) {
 // A long holds no period, so the last one in a name ends the key, and the key's own can stay.
 bool SplitsAtLastPeriod(const KeyRule& rule) { return rule.sorting_key.type == FieldType::kLong; }
 
-Result<Value> CheckedKey(std::string_view role, const KeyColumn& column, std::size_t limit,
-                         const Value& given) {
-  SHEAF_ASSIGN(const Value value, AsValueOf(column, given));
-  if (!IsTextOrBlob(value)) return value;
+Status SetCheckedKey(std::string_view role, const KeyColumn& column, std::size_t limit,
+                     const Value& given, Value& value) {
+  // Most keys need no conversion, and a request may have thousands.
+  const bool has_type =
+      (column.type == FieldType::kString && given.type() == Value::Type::kString) ||
+      (column.type == FieldType::kLong && given.type() == Value::Type::kInt);
+  if (has_type) {
+    value = given;
+  } else {
+    SHEAF_ASSIGN(value, AsValueOf(column, given));
+  }
+  if (!IsTextOrBlob(value)) return {};
   if (value.bytes().empty()) {
     return Invalid("the {} {} is empty; give it at least one byte", role, Quote(column.name));
   }
@@ -34,7 +42,7 @@ Result<Value> CheckedKey(std::string_view role, const KeyColumn& column, std::si
     return Invalid("the {} {} has {} bytes and the limit is {}; shorten it, or store its hash",
                    role, Quote(column.name), value.bytes().size(), limit);
   }
-  return value;
+  return {};
 }
 
 // `spell` appends the one spelling that `value` has.
@@ -88,14 +96,12 @@ std::string_view UnescapedLabel(std::string_view label, std::string& storage) {
 }
 
 Status SetDeclaredKey(const KeyRule& rule, const Value& given, KeyValues& keys) {
-  SHEAF_ASSIGN(keys.key, CheckedKey("key", rule.key, limits::kKeyBytes, given));
-  return {};
+  return SetCheckedKey("key", rule.key, limits::kKeyBytes, given, keys.key);
 }
 
 Status SetDeclaredSortingKey(const KeyRule& rule, const Value& given, KeyValues& keys) {
-  SHEAF_ASSIGN(keys.sorting_key,
-               CheckedKey("sorting key", rule.sorting_key, limits::kSortingKeyBytes, given));
-  return {};
+  return SetCheckedKey("sorting key", rule.sorting_key, limits::kSortingKeyBytes, given,
+                       keys.sorting_key);
 }
 
 Status ParseDeclaredKey(const KeyRule& rule, std::string_view text, KeyValues& keys) {

@@ -111,8 +111,9 @@ class RowWriter::State {
   }
 
   Result<std::span<const RowOutcome>> Flush(store::Session& session) {
-    const Status status = WriteQueued(
-        [&](PathView directory) { return store::WriteBatch(session, directory, writes_); });
+    const Status status = WriteQueued([&](PathView directory) {
+      return store::WriteBatch(session, directory, writes_, /*is_sorted=*/true);
+    });
     partitions_.clear();
     partition_indexes_.clear();
     name_ends_.clear();
