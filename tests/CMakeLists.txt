@@ -23,7 +23,7 @@ function(sheaf_test layer)
   add_dependencies(unit_tests ${layer}_test)
 endfunction()
 
-foreach(folder base model expr engine store table serve v3io client faulty fuzz)
+foreach(folder base model expr engine store table serve v3io client import faulty fuzz)
   add_subdirectory(${folder})
 endforeach()
 if(SHEAF_SANITIZE STREQUAL "thread")

@@ -27,6 +27,12 @@ class Converter {
   // even in a row that is refused or in columns that the layout lacks.
   Status Convert(const Row& row, std::vector<ColumnStats>* column_stats);
 
+  const Layout& layout() const { return layout_; }
+  // How the table stores the names that it gives.
+  const store::KeyRule& key_rule() const {
+    return spec_.declared != nullptr ? *spec_.declared : store::PlainKeyRule();
+  }
+
   // These describe the last row that was converted, and last as long as it does.
   // One for each column that is not empty.
   std::span<const table::Cell> values() const { return values_; }

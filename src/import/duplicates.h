@@ -1,10 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
-#include "import/file.h"
+#include "import/sorter.h"
 
 namespace sheaf::importing {
 
@@ -20,24 +19,14 @@ struct Duplicates {
   std::vector<Example> examples;
 };
 
-// Finds equal keys among any number of rows, by their 64-bit hashes. Memory stays flat: sorted runs
-// go to a scratch file, 16 bytes a row, and are merged at the end.
+// Finds equal keys among any number of rows, by their 64-bit hashes. Lines must ascend.
 class DuplicateFinder {
  public:
   Status Add(std::uint64_t key_hash, std::int64_t line);
   Result<Duplicates> Finish();
 
  private:
-  struct Entry {
-    std::uint64_t hash;
-    std::int64_t line;
-    auto operator<=>(const Entry&) const = default;
-  };
-
-  Status Spill();
-
-  std::vector<Entry> run_;
-  std::optional<File> runs_;
+  Sorter lines_;
 };
 
 }  // namespace sheaf::importing

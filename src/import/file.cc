@@ -1,6 +1,7 @@
 #include "import/file.h"
 
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -62,6 +63,13 @@ Result<File> File::Scratch() {
   if (!file.stream_) return ScratchFailed();
   unlink(path.c_str());
   return file;
+}
+
+std::uint64_t File::ScratchRoom() {
+  const Result<File> file = Scratch();
+  struct statvfs disk{};
+  return file && fstatvfs(fileno(file->stream_.get()), &disk) == 0 ? disk.f_bavail * disk.f_frsize
+                                                                   : 0;
 }
 
 Result<std::span<char>> File::Read(std::uint64_t offset, std::span<char> buffer) const {

@@ -20,6 +20,9 @@ class File {
   // An empty file in $TMPDIR that has no name, and so vanishes however the process ends.
   static Result<File> Scratch();
 
+  // The free bytes in that folder, or 0 if it cannot be used.
+  static std::uint64_t ScratchRoom();
+
   // As it was when opened, plus what was appended here.
   std::uint64_t size() const { return size_; }
 

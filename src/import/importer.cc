@@ -21,22 +21,7 @@ constexpr std::int64_t kSampleRows = 2000;
 constexpr std::int64_t kAllRows = std::numeric_limits<std::int64_t>::max();
 constexpr std::size_t kListedRowErrors = 20;
 constexpr std::size_t kPartitionsCounted = 100'000;
-constexpr std::int64_t kRowsPerProgress = 1024;
-
-// The visitor returns whether it wants more.
-template <typename Visitor>
-Status ForEachRow(const Source& source, terminal::ProgressBar& progress, Visitor visit) {
-  SHEAF_TRY(source.rows.Rewind());
-  for (std::int64_t count = 0;; ++count) {
-    SHEAF_ASSIGN(const Row* const row, source.rows.Next());
-    if (row == nullptr) return {};
-    if (count % kRowsPerProgress == 0) {
-      progress.Show(static_cast<double>(source.lines.bytes_read()) / source.lines.file().size());
-    }
-    SHEAF_ASSIGN(const bool wants_more, visit(*row));
-    if (!wants_more) return {};
-  }
-}
+constexpr std::int64_t kSentRowsPerProgress = 1024;
 
 bool LooksLikeTotals(const Row& row) {
   constexpr std::string_view kLabels[] = {"total", "totals", "sum", "grand total", "total:"};
@@ -47,19 +32,27 @@ bool LooksLikeTotals(const Row& row) {
 
 // Checks rows against `layout`, and gathers what a better layout would go by.
 Result<FileProfile> ProfileWith(const Layout& layout, const Source& source, PathView table,
-                                std::int64_t most_rows) {
+                                std::int64_t most_rows, bool spools) {
   SHEAF_ASSIGN(const auto converter, Converter::Create(layout, table, source.nulls));
   const std::vector<std::string>& names = source.rows.names();
   FileProfile profile{.layout = layout};
+  const bool is_whole = most_rows == kAllRows;
+  if (spools && is_whole && !layout.columns.empty()) profile.spool = std::make_unique<RowSpool>();
   DuplicateFinder keys;
   absl::flat_hash_set<std::uint64_t> partitions;
   terminal::ProgressBar progress("Checking");
-  SHEAF_TRY(ForEachRow(source, progress, [&](const Row& row) -> Result<bool> {
-    profile.column_stats.resize(names.size());
+  const auto for_each = is_whole ? ForEachRowAhead : ForEachRow;
+  SHEAF_TRY(for_each(source, &progress, [&](const Row& row) -> Result<bool> {
+    for (const Cell& cell : row.cells) {
+      if (cell.column >= profile.column_stats.size() && row.fault.empty()) {
+        profile.column_stats.resize(cell.column + 1);
+      }
+    }
     if (Status converted = converter->Convert(row, &profile.column_stats)) {
       ++profile.good_rows;
       const std::uint64_t partition = Hash(converter->partition());
       SHEAF_TRY(keys.Add(Hash(converter->name(), partition), row.line));
+      if (profile.spool && !profile.spool->is_full()) SHEAF_TRY(profile.spool->Add(*converter));
       if (partitions.size() < kPartitionsCounted) partitions.insert(partition);
       profile.totals_line = !row.cells.empty() && LooksLikeTotals(row) ? row.line : 0;
     } else {
@@ -83,13 +76,14 @@ Result<FileProfile> ProfileWith(const Layout& layout, const Source& source, Path
 // calls for another layout, the check is repeated with that one. The loop ends, since the
 // statistics depend only on the notation and on stated types, and neither depends on them.
 Result<FileProfile> ProfileRows(const Source& source, const LayoutSpec& spec, PathView table,
-                                const Destination& destination) {
+                                const Destination& destination, bool spools) {
   const std::vector<std::string>& names = source.rows.names();
   const bool has_header = !names.empty();
   FileProfile profile;
   for (const std::int64_t most_rows : {kSampleRows, kAllRows}) {
     for (bool is_settled = false; !is_settled;) {
-      SHEAF_ASSIGN(profile, ProfileWith(profile.layout, source, table, most_rows));
+      profile.spool.reset();
+      SHEAF_ASSIGN(profile, ProfileWith(profile.layout, source, table, most_rows, spools));
       if (names.empty()) break;
       SHEAF_ASSIGN(Layout better, DecideLayout(names, profile.column_stats, spec, destination));
       SHEAF_TRY(CheckKeyTypes(better));
@@ -115,7 +109,7 @@ Result<std::int64_t> CountRepeatedValues(const Source& source, const Layout& lay
   DuplicateFinder keys;
   std::string typed;
   terminal::ProgressBar progress("Checking");
-  SHEAF_TRY(ForEachRow(source, progress, [&](const Row& row) -> Result<bool> {
+  SHEAF_TRY(ForEachRowAhead(source, &progress, [&](const Row& row) -> Result<bool> {
     if (!converter->Convert(row, nullptr)) return true;
     typed.clear();
     AppendTypedValue(typed, *converter->value(layout.key));
@@ -135,7 +129,7 @@ Result<std::vector<std::string>> NamesOnLines(const Source& source, const Layout
   SHEAF_ASSIGN(const auto converter, Converter::Create(layout, table, source.nulls));
   std::vector<std::string> names;
   terminal::ProgressBar progress("Checking");
-  SHEAF_TRY(ForEachRow(source, progress, [&](const Row& row) -> Result<bool> {
+  SHEAF_TRY(ForEachRow(source, &progress, [&](const Row& row) -> Result<bool> {
     if (std::ranges::binary_search(lines, row.line)) {
       SHEAF_TRY(converter->Convert(row, nullptr));
       names.emplace_back(converter->name());
@@ -145,21 +139,38 @@ Result<std::vector<std::string>> NamesOnLines(const Source& source, const Layout
   return names;
 }
 
-Status WriteRows(const Source& source, const Layout& layout, const client::Endpoint& endpoint,
+Status WriteRows(const Source& source, const FileProfile& profile, const client::Endpoint& endpoint,
                  PathView table) {
-  SHEAF_ASSIGN(const auto converter, Converter::Create(layout, table, source.nulls));
-  Uploader uploader(endpoint, table, layout);
+  RowSpool& spool = *profile.spool;
+  Uploader uploader(endpoint, table, profile.layout);
   terminal::ProgressBar progress("Writing");
-  SHEAF_TRY(ForEachRow(source, progress, [&](const Row& row) -> Result<bool> {
-    if (const Status converted = converter->Convert(row, nullptr)) {
-      SHEAF_TRY(uploader.Add(*converter));
-    } else {
+  std::int64_t sent = 0;
+  const auto send_spooled = [&]() -> Status {
+    SHEAF_TRY(spool.Drain([&](std::string_view key, std::string_view row) {
+      if (sent++ % kSentRowsPerProgress == 0) {
+        progress.Show(static_cast<double>(sent) / profile.good_rows);
+      }
+      return uploader.Add(key, row);
+    }));
+    return uploader.Flush();
+  };
+  const std::int64_t spooled = spool.size();
+  if (spooled == profile.good_rows && profile.bad_rows == 0) return send_spooled();
+
+  SHEAF_ASSIGN(const auto converter, Converter::Create(profile.layout, table, source.nulls));
+  std::int64_t good_rows = 0;
+  SHEAF_TRY(ForEachRowAhead(source, nullptr, [&](const Row& row) -> Result<bool> {
+    if (const Status converted = converter->Convert(row, nullptr); !converted) {
       progress.Erase();
       terminal::PrintNotice("skipped " + converted.error().detail);
+    } else if (++good_rows > spooled) {
+      if (spool.is_full()) SHEAF_TRY(send_spooled());
+      SHEAF_TRY(spool.Add(*converter));
     }
     return true;
   }));
-  return uploader.Finish();
+  SHEAF_TRY(send_spooled());
+  return source.lines.file().HasChanged() ? Invalid("it changed meanwhile") : Status();
 }
 
 }  // namespace sheaf::importing

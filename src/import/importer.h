@@ -1,23 +1,20 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "client/client.h"
 #include "import/duplicates.h"
 #include "import/layout.h"
-#include "import/rows.h"
+#include "import/row_passes.h"
+#include "import/row_spool.h"
 
-// An import reads its file twice. The first pass infers the types and finds every bad row and
-// duplicate key, so that the second pass, which writes, cannot fail on the data.
+// An import first reads its whole file, to infer the types and find every bad row and duplicate
+// key, so that writing cannot fail on the data. It spools the rows meanwhile, and reads the file
+// again only for those that the spool had no room for.
 namespace sheaf::importing {
-
-struct Source {
-  LineReader& lines;
-  RowReader& rows;
-  std::vector<std::string> nulls;
-};
 
 struct FileProfile {
   Layout layout;
@@ -32,11 +29,13 @@ struct FileProfile {
   bool has_more_partitions = false;
   // The last good row, if it looks like a sum of the others; else 0.
   std::int64_t totals_line = 0;
+  // The first good rows, if they were asked for.
+  std::unique_ptr<RowSpool> spool;
 };
 
-// Writes nothing.
+// Writes nothing. WriteRows needs a profile that `spools`.
 Result<FileProfile> ProfileRows(const Source& source, const LayoutSpec& spec, PathView table,
-                                const Destination& destination);
+                                const Destination& destination, bool spools);
 
 // Counts the good rows whose keys have the values of an earlier row's. In a named table these may
 // be fewer than those whose names repeat.
@@ -48,7 +47,7 @@ Result<std::vector<std::string>> NamesOnLines(const Source& source, const Layout
                                               PathView table, std::vector<std::int64_t> lines);
 
 // Writes the good rows, and reports each bad one on standard error.
-Status WriteRows(const Source& source, const Layout& layout, const client::Endpoint& endpoint,
+Status WriteRows(const Source& source, const FileProfile& profile, const client::Endpoint& endpoint,
                  PathView table);
 
 }  // namespace sheaf::importing

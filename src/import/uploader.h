@@ -3,50 +3,46 @@
 #include <cstdint>
 #include <deque>
 #include <future>
-#include <optional>
 #include <string>
-#include <vector>
+#include <string_view>
 
 #include "client/client.h"
-#include "import/converter.h"
+#include "import/layout.h"
 
 namespace sheaf::importing {
 
-// Sends rows in batches over several connections, while the caller goes on reading. Rows of one
-// row group share a connection, so those with one key arrive in order.
+// Sends a RowSpool's rows in batches, several at a time.
 class Uploader {
  public:
   // Refers to `table` and `layout`.
   Uploader(const client::Endpoint& endpoint, PathView table, const Layout& layout);
 
-  // Adds the converter's last row. An error may be that of an earlier batch.
-  Status Add(const Converter& row);
+  // Consecutive rows with one key are written in order. An error may be that of an earlier batch.
+  Status Add(std::string_view key, std::string_view row);
 
   // Sends the rest, and waits for every reply.
-  Status Finish();
+  Status Flush();
 
  private:
   struct Lane {
     explicit Lane(const client::Endpoint& endpoint) : client(endpoint) {}
 
     client::Client client;
-    std::string filling;
-    std::size_t rows = 0;
     std::string sending;
     // Last, since its destructor waits for the thread that uses the others.
     std::future<Status> reply;
   };
 
-  // `rows` holds JSON values with commas between them, as a lane's buffers do.
+  // `rows` holds JSON values with commas between them, as `filling_` does.
   std::string RequestBody(std::string_view rows) const;
-  void AppendRow(std::string& out, const Converter& row) const;
-  void AppendPut(std::string& out, const Converter& row) const;
-  Status Send(Lane& lane);
+  Status Send();
 
   const PathView table_;
   const Layout& layout_;
-  // One for each of a row's values.
-  std::vector<std::optional<Value::Type>> untagged_types_;
+  std::string filling_;
+  std::size_t rows_ = 0;  // In `filling_`.
+  std::string last_key_;
+  std::size_t batches_ = 0;
   std::deque<Lane> lanes_;
 };
 

@@ -92,7 +92,8 @@ void RunImport(std::string_view input) {
   if (!Accepted(rows)) return;
   const importing::Source source{*lines, **rows, {"?"}};
   const Path table = Must(Path::Parse("bigdata/t"));
-  const Result<importing::FileProfile> profile = importing::ProfileRows(source, spec, table, {});
+  const Result<importing::FileProfile> profile =
+      importing::ProfileRows(source, spec, table, {}, /*spools=*/true);
   if (!Accepted(profile) || profile->good_rows == 0 || profile->layout.is_by_name()) return;
   RequireServerTakesRows(source, *profile, table);
 }

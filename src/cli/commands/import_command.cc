@@ -251,8 +251,7 @@ Status Load(const importing::Source& source, const importing::FileProfile& profi
   if (is_new && profile.layout.is_declared && profile.good_rows > 0) {
     SHEAF_TRY(importing::CreateTable(client, table, profile.layout));
   }
-  Status written = importing::WriteRows(source, profile.layout, client.endpoint(), table);
-  if (written && source.lines.file().HasChanged()) written = Invalid("it changed meanwhile");
+  const Status written = importing::WriteRows(source, profile, client.endpoint(), table);
   if (written) return {};
   return Fail(written.error().code,
               "may be partly imported: {}. Importing it again is safe, as a row replaces its item",
@@ -271,8 +270,9 @@ Result<importing::FileProfile> ImportFile(const ImportOptions& options,
   SHEAF_ASSIGN(const std::unique_ptr<importing::RowReader> rows,
                OpenRows(options, csv, lines, spec));
   const importing::Source source{lines, *rows, options.nulls};
-  SHEAF_ASSIGN(importing::FileProfile profile,
-               importing::ProfileRows(source, spec, table, destination));
+  SHEAF_ASSIGN(
+      importing::FileProfile profile,
+      importing::ProfileRows(source, spec, table, destination, /*spools=*/!options.dry_run));
   if (stored.schema)
     SHEAF_TRY(importing::CheckMayWiden(client, table, *stored.schema, profile.layout));
   SHEAF_TRY(Load(source, profile, options, client, table, destination.is_new));

@@ -432,6 +432,21 @@ def test_standard_input_is_imported_and_leaves_no_scratch_file(t, sheaf, content
     assert os.listdir(t.folder) == []
 
 
+@pytest.mark.parametrize("scratch", ["", "missing"])
+@pytest.mark.parametrize("names", [[], ["--v3io-names"]])
+def test_the_last_row_of_each_key_wins_with_or_without_scratch_room(t, sheaf, scratch, names):
+    sheaf.environment["TMPDIR"] = str(t.folder / scratch)
+    # They fill several runs, and those of one key fill several requests.
+    keys = random.Random(1).choices(range(300), weights=[150] + [1] * 299, k=12_000)
+    lines = [f"{key},{n},{'x' * 1000}\n" for n, key in enumerate(keys)]
+    for at in (11_000, 5):
+        lines.insert(at, "1,2,3,4\n")
+    flags = (*KEY, *names, "--keep-last", "--skip-bad-rows")
+    remarks = t.load("id,n,pad\n" + "".join(lines), *flags)
+    assert re.findall(r"skipped line (\d+)", remarks) == ["7", "11003"]
+    assert {row["id"]: row["n"] for row in t.rows()} == {key: n for n, key in enumerate(keys)}
+
+
 def test_a_terminal_gets_a_progress_bar_and_no_control_characters_from_the_file(t, sheaf):
     file = t.save("id,v\n1,2\n2,\x1b[2J\n")
     screen = sheaf.on_terminal("import", file, t.path, *KEY, "--type", "v=long", "--skip-bad-rows")

@@ -1,0 +1,1 @@
+sheaf_test(import SOURCES sorter_test.cc)
