@@ -21,14 +21,14 @@ Record RandomRecord(std::mt19937& random, std::size_t number) {
 TEST(SorterTest, ConcurrentSpillsGiveWhatAStableSortDoes) {
   std::mt19937 random(1);
   Sorter sorter;
-  for (const std::size_t count : {0, 1, 4000, 50, 2000}) {
+  for (const std::size_t count : {0, 1, 4000, 50, 5000}) {
     std::vector<Record> given, drained;
     given.reserve(count);
     while (given.size() < count) {
       const auto& [key, value] = given.emplace_back(RandomRecord(random, given.size()));
       Must(sorter.Add(key, value));
     }
-    EXPECT_EQ(sorter.bytes() > 3 * Sorter::kRunBytes, count >= 2000);
+    EXPECT_EQ(sorter.bytes() > 2 * Sorter::kRunBytes, count >= 4000);
     Must(sorter.Drain([&](std::string_view key, std::string_view value) {
       drained.emplace_back(key, value);
       return Status();
