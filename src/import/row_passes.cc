@@ -100,6 +100,7 @@ Status ForEachRowAhead(const Source& source, terminal::ProgressBar* progress, Ro
     SHEAF_ASSIGN(const bool wants_more, batch.Visit(visit));
     if (!wants_more) return {};
     if (batch.is_last) return batch.status;
+    filling.get();
   }
 }
 

@@ -15,9 +15,8 @@ namespace sheaf::store {
 namespace {
 
 constexpr std::string_view kKeyOrderPurpose = "key order";
-// Passing an entry costs so much less than reading an item that a step may pass this many for each
-// row of its budget.
-constexpr std::uint64_t kEntriesPerRow = limits::kIndexPassEntries / limits::kScanStepRows;
+// Reading an item costs about as much as passing this many entries.
+constexpr std::uint64_t kEntriesPerItem = 100;
 constexpr std::size_t kWindowBytes = 4 * limits::kMiB;
 
 struct KeyOrderPlace {
@@ -115,6 +114,14 @@ class KeyOrderStep {
   }
 
  private:
+  // A pass should cost no more than reading the items of its page.
+  std::uint64_t MostEntries() const {
+    const std::uint64_t most =
+        scan_.budget.rows * limits::kIndexPassEntries / limits::kScanStepRows;
+    if (scan_.expected_rows == 0 || scan_.expected_rows > most) return most;
+    return std::min(most, kEntriesPerItem * std::max(scan_.expected_rows, limits::kIndexPassLimit));
+  }
+
   // Fills the window, and returns whether that took no more than the budget.
   Result<bool> PassOver(std::span<const OrderedRun> runs, const Position& after) {
     constexpr std::uint64_t kEntriesPerCheck = 256;
@@ -123,6 +130,7 @@ class KeyOrderStep {
       std::ranges::transform(runs, ranges.begin(), &OrderedRun::keys);
       reader_.ExpectScans(ranges);
     }
+    const std::uint64_t most_entries = MostEntries();
     const Stopwatch stopwatch;
     std::size_t bytes = 0;
     bool fits = true;
@@ -130,7 +138,7 @@ class KeyOrderStep {
       SHEAF_ASSIGN(const StoredEntry entry, StoredEntry::Decode(key, value));
       if (entry.position > after.bytes()) window_.Add(entry.position, key, value);
       bytes += key.size() + value.size();
-      fits = ++entries_passed_ / kEntriesPerRow <= scan_.budget.rows && bytes <= scan_.budget.bytes;
+      fits = ++entries_passed_ <= most_entries && bytes <= scan_.budget.bytes;
       if (entries_passed_ % kEntriesPerCheck != 0) return fits;
       SHEAF_TRY(session_.CheckCancellation());
       return fits &= stopwatch.elapsed() < scan_.budget.time;

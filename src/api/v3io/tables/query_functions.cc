@@ -232,8 +232,10 @@ Status ReplyWithPage(Call& call) {
                              .split = planned.split(),
                              .budget = table::ReadBudget()};
   options.limit = limit.value_or(0);
-  options.follows_index = options.limit != 0 && options.limit < limits::kIndexPassLimit;
   SHEAF_ASSIGN(options.marker, members.Text("Marker"));
+  // A client counts its limit down, so only that of a first page says what it wants.
+  options.follows_index =
+      options.marker.empty() && options.limit != 0 && options.limit < limits::kIndexPassLimit;
 
   SHEAF_TRY(aggregation ? ReplyWithGroups(call, plan, options, *aggregation, columns)
             : columns   ? ReplyWithColumns(call, plan, options, *columns)
