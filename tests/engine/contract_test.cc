@@ -260,9 +260,12 @@ TEST_F(EngineTest, ABulkPrefetchHidesNeitherAStoredRowNorTheTransactionsOwn) {
       SHEAF_TRY(transaction.Prefetch(
           kRows, [&](std::size_t row) -> std::string_view { return key = Key(name_of(row)); }));
       for (std::size_t row = 0; row <= kRows; ++row) {
-        EXPECT_EQ(Read(transaction, name_of(row)).has_value(), row == stored) << stored;
+        std::string value = "absent";
+        SHEAF_TRY(transaction.Get(Key(name_of(row)), value));
+        EXPECT_EQ(value, row == stored ? "stored" : "absent") << stored;
         transaction.Put(Key(name_of(row)), "own");
-        EXPECT_EQ(Read(transaction, name_of(row)), "own");
+        SHEAF_TRY(transaction.Get(Key(name_of(row)), value));
+        EXPECT_EQ(value, "own");
       }
       return {};
     }));
